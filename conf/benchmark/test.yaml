@@ -1,0 +1,6 @@
+defaults:
+  - train
+  - _self_
+
+name: test
+seeds: 2

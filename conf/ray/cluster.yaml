@@ -1,0 +1,3 @@
+mode: cluster
+cpus: null
+address: null

@@ -1,0 +1,3 @@
+mode: local
+cpus: null
+address: null

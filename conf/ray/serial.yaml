@@ -1,0 +1,3 @@
+mode: serial
+cpus: null
+address: null

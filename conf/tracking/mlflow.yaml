@@ -1,0 +1,2 @@
+mode: mlflow
+uri: null

@@ -1,0 +1,2 @@
+mode: none
+uri: null

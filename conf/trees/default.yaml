@@ -1,0 +1,1 @@
+max_depth: 6  # of each tree

@@ -1,0 +1,1 @@
+"""The only place that joins the parts: one module per command."""

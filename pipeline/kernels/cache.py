@@ -1,0 +1,39 @@
+"""Where compiled kernels are kept.
+
+numba notices an edit only in the file of the function that it loads, so a caller goes stale when a helper
+in another file changes. Here the folder's name is a digest of every source file that a kernel can inline.
+"""
+
+import atexit
+import functools
+import hashlib
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+_SHARED = Path(__file__).parent
+
+
+@functools.cache
+def cache_root() -> Path:
+    """`NUMBA_CACHE_DIR`, else the first writable one of the package's, the user's and a temporary folder."""
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "knapscape"
+    for choice in filter(None, (os.environ.get("NUMBA_CACHE_DIR"), _SHARED / "__pycache__", user_cache)):
+        with suppress(OSError):
+            Path(choice).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=choice).close()
+            return Path(choice).absolute()
+    temporary = tempfile.mkdtemp(prefix="knapscape-")
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    return Path(temporary)
+
+
+@functools.cache
+def cache_folder(package: Path) -> Path:
+    """The cache for the kernels of `package`, which may call only each other and `pipeline.kernels`."""
+    digest = hashlib.sha256()
+    for source in sorted({*package.glob("*.py"), *_SHARED.glob("*.py")}):
+        digest.update(source.read_bytes())
+    return cache_root() / f"{package.name}-{digest.hexdigest()[:16]}"

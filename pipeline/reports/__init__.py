@@ -1,0 +1,1 @@
+"""Tables, figures, pages and exports, made from run folders."""

@@ -1,0 +1,1 @@
+"""Where work runs and what it leaves: Ray, run folders, checkpoints, MLflow and SLURM."""

@@ -1,9 +1,35 @@
-"""Parameters of the EA and of the benchmark. Their defaults are in `conf/`."""
+"""The names and parameters of the EA. The values are in `conf/ea`."""
 
+import itertools
+import math
 from dataclasses import dataclass
 
+from pipeline.errors import require, require_range
+
 TECHNIQUES = ("LP", "QP", "FR", "BO")
+TECHNIQUE_NAMES = (*TECHNIQUES, "auto")
+"""Everything that can rank a population: the paper's four techniques, and the adaptive penalty."""
 STRATEGIES = (*TECHNIQUES, "RS", "LA", "trees", "auto")
+VARIANTS = ("paper", "fitted")
+LANDSCAPE = ("fsr", "rfbx", "fvc", "piz25", "piz04")
+
+MAX_POPULATION = 64
+MAX_BUDGET = 10_000_000
+MAX_RUNS = 10_000
+
+
+@dataclass
+class AutoParameters:
+    """The `ea.auto` keys. None has a unit of profit or weight."""
+
+    period: int
+    start: float
+    step: float
+
+    def __post_init__(self) -> None:
+        require_range("ea.auto.period", self.period, 1, MAX_BUDGET)
+        require_range("ea.auto.start", self.start, 0.001, 1000)
+        require_range("ea.auto.step", self.step, 0, 1)
 
 
 @dataclass
@@ -15,3 +41,22 @@ class EAParameters:
     budget: int
     runs: int
     shared_seeds: bool
+    auto: AutoParameters
+
+    def __post_init__(self) -> None:
+        require(self.variant in VARIANTS, f"ea.variant must be {' or '.join(VARIANTS)}, not {self.variant!r}")
+        require_range("ea.population", self.population, 2, MAX_POPULATION)
+        require(
+            self.budget >= self.population,
+            f"ea.budget must be at least ea.population ({self.population}), not {self.budget:,}: "
+            "the first population counts in the budget",
+        )
+        require_range("ea.budget", self.budget, self.population, MAX_BUDGET)
+        require_range("ea.runs", self.runs, 1, MAX_RUNS)
+
+
+def budgets(parameters: EAParameters) -> list[int]:
+    """The checkpoints: every ceil(10^(1 + k/4)) from the population size on, and `ea.budget` as the last."""
+    scale = (math.ceil(10 ** (1 + k / 4)) for k in itertools.count())
+    earlier = itertools.takewhile(lambda budget: budget < parameters.budget, scale)
+    return [*(budget for budget in earlier if budget >= parameters.population), parameters.budget]

@@ -1,0 +1,1 @@
+"""Reading instances from the files that people bring, and from our own."""

@@ -1,0 +1,1 @@
+"""The exact optimum of an instance, or a bound on it."""

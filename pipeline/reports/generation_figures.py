@@ -1,0 +1,135 @@
+"""Figures of generated instances and of descriptor learning."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from pipeline.novelty.coverage import Grid
+from pipeline.reports import statistics
+from pipeline.reports.style import FAINT, INK, MUTED, add_legend, colours, panels, sample, short
+
+POINTS = 12_000
+_FEATURE_TITLES = {
+    "capacity": "Capacity",
+    "max_p": "Largest profit",
+    "max_w": "Largest weight",
+    "min_p": "Smallest profit",
+    "min_w": "Smallest weight",
+    "avg_eff": "Half the mean of profit / weight",
+    "mean": "Mean of all values",
+    "std": "Standard deviation of all values",
+}
+_PAIRS = (("capacity", "std"), ("mean", "avg_eff"), ("min_p", "min_w"))
+_ACCENT = "#0072B2"
+
+
+def instance_space(instances: pd.DataFrame, portfolio: Sequence[str]) -> Figure:
+    """A sample of the instances in three planes of features, coloured by the solver that wins."""
+    palette = colours(portfolio)
+    drawn = instances.iloc[sample(len(instances), POINTS)]
+    point_colours = np.array([to_rgb(palette[target]) for target in drawn["target"]])
+    size = float(np.clip(30_000 / len(drawn), 3.5, 24))
+    figure, axes = panels(1, len(_PAIRS), 3.7)
+    for plane, (across, up) in zip(axes, _PAIRS, strict=True):
+        plane.scatter(
+            drawn[across], drawn[up], size, point_colours, linewidths=0, alpha=0.85, rasterized=True
+        )
+        plane.set(xlabel=_FEATURE_TITLES[across], ylabel=_FEATURE_TITLES[up])
+        plane.xaxis.set_major_locator(MaxNLocator(5))
+    add_legend(figure, palette)
+    figure.legends[0].set_title("Winning solver")
+    return figure
+
+
+def coverage(
+    instances: pd.DataFrame, portfolio: Sequence[str], ranges: Mapping[str, list], bins: int
+) -> Figure:
+    """For each feature, a row of bins per solver, coloured where one of its instances falls."""
+    grid, palette = Grid(np.array(list(ranges.values()), dtype=float), bins), colours(portfolio)
+    features = instances[list(ranges)].to_numpy(dtype=float)
+    filled = np.array([grid.filled(features[instances["target"] == solver]) for solver in portfolio])
+    paint = np.array([to_rgb(colour) for colour in palette.values()])
+    figure, axes = panels(2, 4, 1.7 + 0.5 * len(portfolio), sharey=True)
+    for index, (panel, (feature, ends)) in enumerate(zip(axes, ranges.items(), strict=True)):
+        cells = np.where(filled[:, index, :, None], paint[:, None], to_rgb(FAINT))
+        panel.pcolormesh(cells, edgecolors="white", linewidth=0.6 if bins <= 50 else 0)
+        panel.set_title(f"{feature}: {filled[:, index].any(axis=0).sum()} of {bins}")
+        panel.set_xticks([0, bins], [f"{end:,.6g}" for end in ends])
+        labels = panel.get_xticklabels()
+        labels[0].set_horizontalalignment("left")
+        labels[1].set_horizontalalignment("right")
+        panel.set_yticks(np.arange(len(portfolio)) + 0.5, map(short, portfolio))
+        panel.set_ylim(len(portfolio), 0)
+        panel.tick_params(length=0)
+        panel.spines[:].set_visible(False)
+        panel.grid(False)
+    return figure
+
+
+def wins(counts: Mapping[str, int]) -> Figure:
+    """A bar of instances per solver."""
+    figure, [axes] = panels(1, 1, 0.8 + 0.3 * len(counts))
+    bars = axes.barh(range(len(counts)), list(counts.values()), color=list(colours(list(counts)).values()))
+    axes.bar_label(bars, [f"{count:,}" for count in counts.values()], padding=4)
+    axes.set_yticks(range(len(counts)), map(short, counts))
+    axes.set(xlabel="Instances won", xlim=(0, 1.08 * max(1, *counts.values())))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.invert_yaxis()
+    axes.grid(False, axis="y")
+    return figure
+
+
+def learning_curve(generations: pd.DataFrame, objective: str, unseen: Mapping[str, float]) -> Figure:
+    """Fitness by generation, beside what the kept network and random ones score on unseen seeds."""
+    fitness = generations.groupby(["generation", "repetition"])["fitness"]
+    means, best = fitness.mean().unstack(), fitness.max().unstack().cummax()
+    figure, [axes] = panels(1, 1, 3.7)
+    handles = []
+    for curves, colour, label in (
+        (best, "#D55E00", "Best seen so far"),
+        (means, _ACCENT, "Mean of the generation"),
+    ):
+        if curves.shape[1] > 1:
+            axes.plot(curves, color=colour, linewidth=0.5, alpha=0.25)
+        handles += axes.plot(curves.mean(axis=1), color=colour, label=label, marker="." * (len(curves) < 30))
+    for name, colour, dashes in (("learned", INK, "--"), ("random", MUTED, ":")):
+        label = f"{name.capitalize()}, on unseen seeds"
+        handles.append(axes.axhline(unseen[name], color=colour, linestyle=dashes, label=label))
+    axes.set(xlabel="Generation of CMA-ES", ylabel=f"Fitness: {objective} of one pass")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    add_legend(figure, {}, *handles)
+    return figure
+
+
+def _strip(axes: Axes, row: int, values: np.ndarray) -> None:
+    number = statistics.mean(values)
+    scatter = np.linspace(-0.2, 0.2, len(values) + 2)[1:-1]
+    axes.plot(values, row + scatter, ".", color=MUTED, alpha=0.5, markeredgewidth=0)
+    axes.plot([number.low, number.high], [row, row], color=_ACCENT, linewidth=2)
+    axes.plot(number.value, row, "o", color=_ACCENT)
+
+
+def passes_compared(groups: Mapping[str, pd.DataFrame]) -> Figure:
+    """The coverage of each pass, with the mean and its interval, for each named group of passes."""
+    measures = ("bins", "solver_bins", "pair_cells")
+    figure, axes = panels(1, len(measures), 1.2 + 0.42 * len(groups), sharey=True)
+    for panel, measure in zip(axes, measures, strict=True):
+        for row, passes in enumerate(groups.values()):
+            _strip(panel, row, passes[measure].to_numpy())
+        panel.set(xlabel=f"{measure} of one pass", ylim=(len(groups) - 0.5, -0.5))
+        panel.set_yticks(range(len(groups)), list(groups))
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    add_legend(
+        figure,
+        {},
+        Line2D([], [], color=MUTED, marker=".", linestyle="", label="One pass"),
+        Line2D([], [], color=_ACCENT, marker="o", label="Mean and 95% interval"),
+    )
+    return figure

@@ -1,0 +1,90 @@
+"""A report page, which writes the files of its figures and tables as they are added."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+from matplotlib.figure import Figure
+from PIL import Image
+
+from pipeline.files import replacing, write_text
+from pipeline.reports.tables import Number, Table, shown
+from pipeline.runtime.folder import Run
+
+_ROWS_SHOWN = 120
+_DATA_SUFFIXES = (".parquet", ".json", ".yaml")
+
+
+class Page:
+    """Blocks of plain text, tables and figures, in order. The template escapes all text."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._blocks: list[dict[str, Any]] = []
+
+    def heading(self, text: str) -> None:
+        self._blocks.append({"kind": "heading", "text": text})
+
+    def subheading(self, text: str) -> None:
+        self._blocks.append({"kind": "subheading", "text": text})
+
+    def paragraph(self, text: str) -> None:
+        self._blocks.append({"kind": "paragraph", "text": text})
+
+    def warning(self, text: str) -> None:
+        self._blocks.append({"kind": "warning", "text": text})
+
+    def table(self, table: Table) -> None:
+        """Show `table`, and write it whole to tables/ as CSV and LaTeX."""
+        self._write(f"tables/{table.name}.csv", table.csv().encode())
+        self._write(f"tables/{table.name}.tex", table.latex().encode())
+        self._blocks.append({"kind": "table", "table": table})
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        """Embed `figure`, and write it to figures/ as PNG and PDF."""
+        drawn, png, pdf = io.BytesIO(), io.BytesIO(), io.BytesIO()
+        figure.savefig(drawn, format="tiff")
+        figure.set_layout_engine("none")  # the layout is settled; solving it again would double the work
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
+        # A palette makes the file about a third as large.
+        Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(png, format="png")
+        self._write(f"figures/{name}.png", png.getvalue())
+        self._write(f"figures/{name}.pdf", pdf.getvalue())
+        image = base64.b64encode(png.getvalue()).decode()
+        self._blocks.append({"kind": "figure", "name": name, "caption": caption, "image": image})
+
+    def save(self, title: str, finding: str) -> Path:
+        """Write report.html, with `finding` at the top, and return its path."""
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("pipeline.reports", "."),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            undefined=jinja2.StrictUndefined,
+        )
+        environment.filters["shown"] = shown
+        environment.tests["estimate"] = lambda cell: isinstance(cell, Number) and cell.has_interval
+        folder, summary = self._run.path, self._run.summary
+        files = sorted(path.name for path in folder.iterdir() if path.suffix in _DATA_SUFFIXES)
+        page = environment.get_template("page.html").render(
+            title=title,
+            finding=finding,
+            command=summary["command"],
+            provenance=summary["provenance"],
+            configuration=yaml.safe_dump(self._run.config, sort_keys=False, allow_unicode=True),
+            blocks=self._blocks,
+            files=files,
+            stages=summary.get("stages", []),
+            rows_shown=_ROWS_SHOWN,
+        )
+        write_text(folder / "report.html", page)
+        return folder / "report.html"
+
+    def _write(self, name: str, content: bytes) -> None:
+        path = self._run.path / name
+        path.parent.mkdir(exist_ok=True)
+        with replacing(path) as temporary:
+            temporary.write_bytes(content)

@@ -1,0 +1,56 @@
+"""A sweep's `ranks.parquet` as arrays, read one column at a time to keep memory small."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from pipeline.reports import statistics
+from pipeline.reports.tables import Number
+from pipeline.runtime.folder import Run
+
+
+class Ranks:
+    """`ranks[column]` is an array [instances, budgets, strategies].
+
+    With `strategies`, only those are kept, and they are ranked again among themselves.
+    """
+
+    def __init__(self, run: Run, strategies: Sequence[str] | None = None) -> None:
+        self.run = run
+        summary = run.summary
+        self.budgets: list[int] = summary["budgets"]
+        self.strategies: list[str] = list(strategies or summary["strategies"])
+        self._path = run.path / "ranks.parquet"
+        keys = pq.read_table(
+            self._path, columns=["instance", "budget", "strategy"], read_dictionary=["instance", "strategy"]
+        ).to_pandas()
+        instance, names = pd.factorize(keys["instance"])
+        self.names: list[str] = list(names)
+        self._rows = np.zeros((len(names), len(self.budgets), len(summary["strategies"])), dtype=np.int64)
+        budget = np.searchsorted(self.budgets, keys["budget"])
+        strategy = keys["strategy"].cat.set_categories(summary["strategies"]).cat.codes
+        self._rows[instance, budget, strategy] = np.arange(len(keys))
+        self._rows = self._rows[:, :, [summary["strategies"].index(name) for name in self.strategies]]
+        # The stored ranks hold the exact order, which means of profits in floating point might not.
+        stored = self["rank"].astype(np.int8)
+        self.rank = 1 + (stored[..., None, :] < stored[..., :, None]).sum(axis=-1, dtype=np.int8)
+        self.best = self.rank == 1
+        self.worst = self.rank == self.rank.max(axis=-1, keepdims=True)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return pq.read_table(self._path, columns=[column])[column].to_numpy()[self._rows]
+
+    def at(self, values: np.ndarray, budget: int, strategy: str) -> np.ndarray:
+        """One value per instance, out of an array [instances, budgets, strategies]."""
+        return values[:, self.budgets.index(budget), self.strategies.index(strategy)]
+
+    def mean_rank(self, budget: int, strategy: str) -> Number:
+        return statistics.mean(self.at(self.rank, budget, strategy), 2, 1, len(self.strategies))
+
+    def best_share(self, budget: int, strategy: str) -> Number:
+        return statistics.percentage(self.at(self.best, budget, strategy))
+
+    def worst_share(self, budget: int, strategy: str) -> Number:
+        return statistics.percentage(self.at(self.worst, budget, strategy))

@@ -1,0 +1,192 @@
+"""The page of a `sweep`. The reproduction's page reuses its parts, under names of its own."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
+from pipeline.constraints.policies import candidates, load_rules, published_rules
+from pipeline.reports import statistics
+from pipeline.reports import sweep_figures as figures
+from pipeline.reports.page import Page
+from pipeline.reports.ranks import Ranks
+from pipeline.reports.tables import Cell, Number, Table, counted
+from pipeline.reports.text import main_budgets, sweep_finding
+from pipeline.runtime.folder import Run
+
+_MEANINGS = {
+    "LP": "linear penalty",
+    "QP": "quadratic penalty",
+    "FR": "feasibility rules",
+    "BO": "bi-objective",
+    "RS": "random switching",
+    "LA": "switching by the published rules",
+    "trees": "switching by retrained trees",
+    "auto": "knapscape's adaptive penalty",
+}
+PERFORMANCE = (
+    "Mean rank with its 95% band, and how often each strategy is among the best and the worst. "
+    "Strategies that tie share the lower rank."
+)
+LANDSCAPES = "The landscape features over instances: median, quartiles and full range."
+SELECTIONS = "Which technique runs, by the number of evaluations spent."
+
+
+def glossary(strategies: list[str]) -> str:
+    return "; ".join(f"{name}: {_MEANINGS[name]}" for name in strategies) + "."
+
+
+def gap_reference(run: Run) -> str:
+    """What gaps are measured from."""
+    return "optimum" if run.summary["proved"] == run.summary["instances"] else "upper bound"
+
+
+def rank_table(ranks: Ranks, name: str) -> Table:
+    """The paper's Tables 2 and 4, with the share of feasible runs and their gap."""
+    success, gap, reference = ranks["success"], ranks["gap"], gap_reference(ranks.run)
+    rows: list[list[Cell]] = [
+        [
+            budget,
+            strategy,
+            ranks.mean_rank(budget, strategy),
+            ranks.best_share(budget, strategy),
+            ranks.worst_share(budget, strategy),
+            Number(100 * ranks.at(success, budget, strategy).mean(), 1),
+            statistics.mean(100 * ranks.at(gap, budget, strategy), 2, 0, 100),
+        ]
+        for budget in main_budgets(ranks.budgets)
+        for strategy in ranks.strategies
+    ]
+    header = ["Evaluations", "Strategy", "Mean rank", "Best (%)", "Worst (%)", "Feasible (%)"]
+    caption = f"Results on {counted(len(ranks.names), 'instance')}, with 95% intervals over instances."
+    return Table(name, caption, [*header, f"Gap to {reference} (%)"], rows)
+
+
+def add_winner_map(page: Page, ranks: Ranks, name: str) -> None:
+    caption = "The strategy with the best mean rank in each cell of the benchmark."
+    page.figure(name, figures.winners(ranks, main_budgets(ranks.budgets)), caption)
+
+
+def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
+    summary = ranks.run.summary
+    caption = "A gap counts feasible runs only, so read it together with their share."
+    if unproved := summary["instances"] - summary["proved"]:
+        caption += (
+            f" For {unproved:,} of {summary['instances']:,} instances the optimum is not proved; "
+            "there the gap is to an upper bound, and the true gap is no larger."
+        )
+    page.figure(name, figures.gaps(ranks, gap_reference(ranks.run)), caption)
+
+
+def _p_value(value: float) -> str:
+    return "p < 1e-300" if value < 1e-300 else f"p = {value:.2g}"
+
+
+def add_tests(page: Page, ranks: Ranks, name: str) -> None:
+    """Friedman's test over all strategies, and Wilcoxon's for each pair."""
+    if len(ranks.names) < statistics.FEWEST_INSTANCES:
+        page.paragraph(f"Significance tests need at least {statistics.FEWEST_INSTANCES} instances.")
+        return
+    rows: list[list[Cell]] = []
+    for budget in main_budgets(ranks.budgets):
+        values = ranks.rank[:, ranks.budgets.index(budget)].astype(float)
+        if len(ranks.strategies) > 2:
+            statistic, p_value = statistics.friedman(values)
+            page.paragraph(
+                f"After {budget:,} evaluations, Friedman's test finds {'a' if p_value < statistics.LEVEL else 'no'} "
+                f"difference between the strategies (χ² = {statistic:,.1f}, {_p_value(p_value)})."
+            )
+        for (first, second), p_value in statistics.pairwise(values).items():
+            pair = ranks.strategies[first], ranks.strategies[second]
+            difference = statistics.mean(values[:, first] - values[:, second])
+            ahead = (
+                pair[difference.value > 0] if p_value < statistics.LEVEL and difference.value else "neither"
+            )
+            rows.append([budget, " − ".join(pair), difference, _p_value(p_value), ahead])
+    caption = (
+        "Wilcoxon's signed-rank test for each pair, with Holm's correction within a budget, at the 5% level."
+    )
+    header = ["Evaluations", "Pair", "Difference in mean rank", "Corrected p-value", "Ahead"]
+    page.table(Table(name, caption, header, rows))
+
+
+def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
+    """The paper's Table 3: the first run of `strategy` on the instance where it switches most evenly."""
+    run, column = ranks.run, ranks.strategies.index(strategy)
+    usage = [ranks[f"share_{technique}"][:, :, column].mean(axis=1) for technique in TECHNIQUES]
+    instance = ranks.names[int(np.argmin(np.max(usage, axis=0)))]
+    steps = pd.read_parquet(
+        run.path / "runs.parquet",
+        columns=["budget", "technique", *LANDSCAPE],
+        filters=[("instance", "==", instance), ("strategy", "==", strategy), ("run", "==", 0)],
+    ).sort_values("budget")
+    rules = published_rules() if strategy == "LA" else load_rules(run.path / "policy.yaml")
+    records = steps.to_dict("records")
+    # A row holds the technique that ran up to its budget, so the choice made there is in the next row.
+    rows: list[list[Cell]] = [
+        [
+            step["budget"],
+            *(Number(step[feature], 3) for feature in LANDSCAPE),
+            ", ".join(candidates(rules, step, step["budget"])) or "none",
+            following["technique"],
+        ]
+        for step, following in pairwise(records)
+    ]
+    caption = (
+        f"One run of {strategy}, on {instance}, where its use of the techniques is most even. "
+        "With no candidate it picks among all four."
+    )
+    return Table(name, caption, ["Evaluations", *LANDSCAPE, "Candidates", "Selected"], rows)
+
+
+def _instance_table(ranks: Ranks) -> Table:
+    profit, best = ranks["profit"][:, -1], ranks.best[:, -1]
+    known = pd.read_parquet(ranks.run.path / "instances.parquet", columns=["name", "optimum", "upper_bound"])
+    known = known.set_index("name").loc[ranks.names]
+    rows: list[list[Cell]] = [
+        [
+            name,
+            ", ".join(np.array(ranks.strategies)[best[index]]),
+            Number(float(bound), 1),
+            "proved" if proved else "upper bound",
+            *(Number(value, 1) for value in profit[index]),
+        ]
+        for index, (name, bound, proved) in enumerate(
+            zip(ranks.names, known["upper_bound"], known["optimum"].notna(), strict=True)
+        )
+    ]
+    caption = (
+        f"Mean profit of the feasible runs after {ranks.budgets[-1]:,} evaluations; n/a if there is none."
+    )
+    return Table("instances", caption, ["Instance", "Best", "Optimum", "Status", *ranks.strategies], rows)
+
+
+def write(page: Page, run: Run) -> str:
+    """Fill the page, and return the finding."""
+    ranks = Ranks(run)
+    rivals, from_files = len(ranks.strategies) > 1, bool(run.config["files"])
+    page.heading("Results")
+    page.paragraph(glossary(ranks.strategies))
+    if rivals:
+        page.figure("performance", figures.performance(ranks), PERFORMANCE)
+    page.table(rank_table(ranks, "ranks"))
+    add_gaps(page, ranks, "gap")
+    if from_files:
+        page.heading("Instances")
+        page.table(_instance_table(ranks))
+    elif rivals:
+        page.heading("Who wins where")
+        add_winner_map(page, ranks, "winners")
+    if rivals:
+        page.heading("Significance")
+        add_tests(page, ranks, "pairwise-tests")
+    page.heading("Landscapes")
+    page.figure("landscape", figures.landscape(ranks, ranks.strategies), LANDSCAPES)
+    switching = [name for name in ranks.strategies if name in ("LA", "trees")]
+    if switching and len(ranks.budgets) > 1:
+        page.heading("Switching")
+        page.figure("selections", figures.selections(ranks, switching), SELECTIONS)
+        for strategy in switching:
+            page.table(switching_table(ranks, strategy, f"switching-{strategy}"))
+    return sweep_finding(run.summary)

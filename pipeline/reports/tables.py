@@ -1,0 +1,143 @@
+"""A table of results, and its spellings as page text, CSV and LaTeX."""
+
+import csv
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Number:
+    """A value, the decimals to show, and the ends of its 95% interval (NaN where there is none)."""
+
+    value: float
+    digits: int = 2
+    low: float = math.nan
+    high: float = math.nan
+
+    @property
+    def has_interval(self) -> bool:
+        return not math.isnan(self.low)
+
+    @property
+    def point(self) -> str:
+        return "n/a" if math.isnan(self.value) else f"{self.value:z,.{self.digits}f}"
+
+    @property
+    def interval(self) -> str:
+        if not self.has_interval:
+            return ""
+        return f"[{self.low:z,.{self.digits}f}, {self.high:z,.{self.digits}f}]"
+
+    def __str__(self) -> str:
+        return f"{self.point} {self.interval}".rstrip()
+
+
+Cell = str | int | Number | None
+
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After the \\ that ends a row, a bare [ or * would be read as its argument.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "\n": " ",
+        "\r": " ",
+        "ρ": r"$\rho$",
+        "×": r"$\times$",
+        "−": "$-$",
+    }
+)
+
+
+def shown(cell: Cell) -> str:
+    """The cell as people read it."""
+    if cell is None:
+        return ""
+    return f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 pass" or "1,080 instances"."""
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def _stored(cell: Cell) -> str | int | float | None:
+    if isinstance(cell, Number):
+        return None if math.isnan(cell.value) else round(float(cell.value), cell.digits + 4)
+    # A spreadsheet would run such text as a formula.
+    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return "'" + cell
+    return cell
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells under a header. `name` is the stem of its files."""
+
+    name: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds numbers and so aligns to the right."""
+        return [
+            any(isinstance(row[column], int | Number) for row in self.rows)
+            for column in range(len(self.header))
+        ]
+
+    def csv(self) -> str:
+        """Numbers with more decimals than the page shows; an interval's ends get columns of their own."""
+        spread = [
+            any(isinstance(cell := row[column], Number) and cell.has_interval for row in self.rows)
+            for column in range(len(self.header))
+        ]
+        header: list[Cell] = []
+        for title, has_ends in zip(self.header, spread, strict=True):
+            header += [title, f"{title} low", f"{title} high"] if has_ends else [title]
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(map(_stored, header))
+        for row in self.rows:
+            cells: list[Cell] = []
+            for cell, has_ends in zip(row, spread, strict=True):
+                cells.append(cell)
+                if has_ends and isinstance(cell, Number):
+                    cells += [Number(cell.low, cell.digits), Number(cell.high, cell.digits)]
+                elif has_ends:
+                    cells += [None, None]
+            writer.writerow(map(_stored, cells))
+        return text.getvalue()
+
+    def latex(self) -> str:
+        """A `tabular` for the booktabs package."""
+
+        def line(cells: Sequence[Cell]) -> str:
+            return " & ".join(shown(cell).translate(_LATEX) for cell in cells) + r" \\"
+
+        columns = "".join(
+            "r" if numeric else "p{6cm}" if any(len(shown(row[column])) > 60 for row in self.rows) else "l"
+            for column, numeric in enumerate(self.numeric)
+        )
+        lines = [
+            f"% {self.caption.translate(_LATEX)}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            line(self.header),
+            r"\midrule",
+            *map(line, self.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        return "\n".join(lines) + "\n"

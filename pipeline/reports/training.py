@@ -1,0 +1,93 @@
+"""The page of a `train` run: the trees, their rules and their accuracy."""
+
+import json
+from itertools import count
+
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+from pipeline.constraints.policies import load_rules
+from pipeline.constraints.trees import Node, count_leaves
+from pipeline.reports.page import Page
+from pipeline.reports.style import FAINT, MUTED, colours, panels
+from pipeline.reports.tables import Cell, Number, Table
+from pipeline.reports.text import training_finding
+from pipeline.runtime.folder import Run
+
+_DEEPEST = 6  # more levels would not fit the page at a legible size
+
+
+def _extent(node: Node, depth: int = 0) -> tuple[int, int]:
+    """The rows and the depth that the drawing of `node` takes."""
+    if "best" in node or depth == _DEEPEST:
+        return 1, depth
+    below, above = _extent(node["below"], depth + 1), _extent(node["above"], depth + 1)
+    return below[0] + above[0], max(below[1], above[1])
+
+
+def tree_figure(technique: str, tree: Node) -> Figure:
+    """A tree from left to right, with a row for each leaf."""
+    rows, deepest = _extent(tree)
+    figure, [axes] = panels(1, 1, 0.45 + 0.26 * rows)
+    tint = tuple(0.6 + 0.4 * channel for channel in to_rgb(colours([technique])[technique]))
+    next_row = count()
+
+    def draw(node: Node, depth: int) -> float:
+        if "best" in node:
+            label = f"{'best' if node['best'] else 'not best'} ({node['right']:,}/{node['wrong']:,})"
+            row, fill, edge = float(next(next_row)), tint if node["best"] else FAINT, "none"
+        elif depth == _DEEPEST:
+            label, row, fill, edge = f"{count_leaves(node):,} more leaves", next(next_row), "white", "none"
+        else:
+            ends = [draw(node[side], depth + 1) for side in ("below", "above")]
+            label, row, fill, edge = node["feature"], sum(ends) / 2, "white", MUTED
+            fork = depth + 0.44
+            axes.plot([depth + 0.1, fork], [row, row], color=MUTED, linewidth=0.8)
+            axes.plot([depth + 1, fork, fork, depth + 1], sorted(ends * 2), color=MUTED, linewidth=0.8)
+            for end, sign in zip(ends, "≤>", strict=True):
+                text = f"{sign} {node['threshold']:,.6g}"
+                axes.text(fork + 0.03, end - 0.04, text, size=7.5, va="bottom", in_layout=False)
+        box = {"boxstyle": "round,pad=0.25", "facecolor": fill, "edgecolor": edge, "linewidth": 0.8}
+        axes.text(depth, row, label, size=8, va="center", bbox=box, in_layout=False)
+        return row
+
+    draw(tree, 0)
+    axes.set(title=f"When is {technique} among the best?", ylim=(rows - 0.5, -0.7))
+    axes.set_xlim(-0.05, max(deepest, 5) + 1.05)
+    axes.axis("off")
+    return figure
+
+
+def add_trees(page: Page, run: Run, prefix: str) -> None:
+    """The paper's Figure 3, for each technique."""
+    for technique, tree in json.loads((run.path / "trees.json").read_bytes()).items():
+        caption = f"The tree for {technique}. A leaf gives its training examples as right/wrong."
+        page.figure(f"{prefix}-{technique}", tree_figure(technique, tree), caption)
+
+
+def write(page: Page, run: Run) -> str:
+    """Fill the page, and return the finding."""
+    page.heading("Accuracy")
+    accuracies = ("training_accuracy", "held_out_accuracy", "majority_accuracy")
+    rows: list[list[Cell]] = [
+        [
+            technique,
+            tree["root"] or "none",
+            tree["leaves"],
+            *(Number(100 * tree[key], 1) for key in accuracies),
+        ]
+        for technique, tree in run.summary["trees"].items()
+    ]
+    header = ["Technique", "Root", "Leaves", "Training (%)", "Held out (%)", "Commoner answer (%)"]
+    caption = "Accuracy on the training examples, and by cross-validation that holds out whole instances."
+    page.table(Table("accuracy", caption, header, rows))
+    page.heading("Trees")
+    add_trees(page, run, "tree")
+    page.heading("Rules")
+    rules = load_rules(run.path / "rules.yaml")
+    rows = [[technique, rule] for technique, lines in rules.items() for rule in lines or ["never"]]
+    caption = (
+        "A technique is a candidate if any of its lines holds. Use them with strategies=[trees] policy=RUN."
+    )
+    page.table(Table("rules", caption, ["Technique", "Candidate when"], rows))
+    return training_finding(run.summary)

@@ -1,2 +1,2 @@
-mode: mlflow
-uri: null
+mode: mlflow  # set by tracking=mlflow or tracking=none
+uri: null  # server or database; null is MLFLOW_TRACKING_URI, else results/mlflow.db

@@ -1,0 +1,255 @@
+"""The life of a run: its folder, signals, Ray, tracking and report, around an experiment's `Plan`.
+
+An experiment holds no resume logic. Its plan runs again from the top, and the tasks that an earlier attempt
+finished come back from the journal.
+"""
+
+from __future__ import annotations
+
+import errno
+import importlib
+import logging
+import re
+import shlex
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+from pipeline.errors import RunError, require
+from pipeline.runtime.executors import Executor, make_executor
+from pipeline.runtime.folder import SUMMARY, Run
+from pipeline.runtime.journal import Journal
+from pipeline.runtime.metrics import MetricsFile
+from pipeline.runtime.progress import progress
+from pipeline.runtime.provenance import provenance
+from pipeline.runtime.record import CHECKPOINT, FREE_GROUPS, Record, new_path, require_vacant
+from pipeline.runtime.signals import Signals, Stopped
+from pipeline.runtime.tasks import Tasks
+from pipeline.runtime.tracking import Tracker
+
+if TYPE_CHECKING:
+    from pipeline.config.schema import Config
+
+log = logging.getLogger(__name__)
+
+_TRACKER_SECONDS = 120
+_TRACKER_SECONDS_AFTER_STOP = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked experiment. `run` returns its headline figures, and `inputs` is a digest of its input files."""
+
+    run: Callable[[Session], dict[str, Any]]
+    inputs: str = ""
+
+
+class Session:
+    """What a running experiment is given: its `config`, the `path` of its folder, and its `tasks`."""
+
+    def __init__(self, config: Config, record: Record, executor: Executor, signals: Signals) -> None:
+        self.config = config
+        self.path = record.path
+        self._record = record
+        self._executor = executor
+        self._signals = signals
+        self._earlier = dict(record.summary)
+        self._stages: list[Run] = []
+
+    def log(self, step: int, metrics: Mapping[str, float], child: str | None = None) -> None:
+        """Record a step of some curves, for the run or for its MLflow child run of that name."""
+        self._metrics.log(step, metrics, child)
+
+    def progress(self, label: str, total: int) -> AbstractContextManager[Callable[..., None]]:
+        """A context that gives `advance(n=1)`."""
+        return progress(label, total, self.tasks)
+
+    def stage(self, name: str, config: Config) -> Run:
+        """Carry out a whole run in the sub-folder `name`, on the same Ray, or what is left of it."""
+        began, run = time.monotonic(), Run(self.path / name)
+        self._stages.append(run)
+        with closing(Record(run.path)) as record:
+            if (run.path / SUMMARY).exists():
+                record.load()
+                if record.summary["status"] == "finished":
+                    return run
+            log.info("Stage %s", name)
+            plan = _prepare(config)
+            if not record.summary:
+                _create(record, config, plan)
+            record.require_inputs(plan.inputs)
+            Session(config, record, self._executor, self._signals)._carry_out(plan, began, report=False)
+        return run
+
+    def _carry_out(self, plan: Plan, began: float, *, report: bool) -> None:
+        """Run `plan`, and leave the status in the summary however it ends."""
+        record, timing = self._record, None
+        with ExitStack() as stack:
+            journal = stack.enter_context(closing(Journal(self.path / CHECKPOINT)))
+            self._metrics = stack.enter_context(closing(MetricsFile(self.path)))
+            self.tasks = Tasks(self._executor, journal, self._signals.check)
+            try:
+                record.update(status="running", provenance=provenance())
+                with threadpool_limits(1):
+                    figures = plan.run(self)
+                timing = self._timing(journal, began)
+                record.update(**figures, timing=timing, seconds=self._seconds(began))
+                if report:
+                    from pipeline.reports import build
+
+                    self._executor.close()
+                    build.report(self.path)
+                with self._signals.held():
+                    journal.close()
+                    record.finish(seconds=self._seconds(began))
+            except BaseException as error:
+                stopped = self._signals.received or isinstance(error, KeyboardInterrupt)
+                with self._signals.held(), suppress(OSError):
+                    journal.close()
+                    record.update(
+                        status="interrupted" if stopped else "failed",
+                        timing=timing or self._timing(journal, began),
+                        seconds=self._seconds(began),
+                    )
+                raise
+
+    def _seconds(self, began: float) -> float:
+        return round(self._earlier["seconds"] + time.monotonic() - began, 3)
+
+    def _timing(self, journal: Journal, began: float) -> dict[str, Any]:
+        """This attempt added to the earlier ones. A run of stages gives the sums of theirs."""
+        now = time.monotonic()
+        working = self.tasks.began or now
+        seconds = {
+            "startup_seconds": working - began,
+            "work_seconds": now - working,
+            "driver_cpu_seconds": self.tasks.driver_cpu_seconds(),
+        }
+        earlier = self._earlier.get("timing", {})
+        seconds = {key: value + earlier.get(key, 0.0) for key, value in seconds.items()}
+        seconds["task_seconds"], hosts = journal.task_seconds, journal.hosts
+        if self._stages:
+            stages = [run.summary.get("timing") for run in self._stages if (run.path / SUMMARY).exists()]
+            seconds = {key: sum(stage[key] for stage in stages if stage) for key in seconds}
+            hosts = sum((Counter(stage["hosts"]) for stage in stages if stage), Counter())
+        rounded = {key: round(value, 3) for key, value in seconds.items()}
+        return {**rounded, "tasks": hosts.total(), "hosts": dict(sorted(hosts.items()))}
+
+
+def start(config: Config) -> Run:
+    """Carry out the experiment of `config` in a new run folder."""
+    began, path = time.monotonic(), _vacant_path(config)
+    executor = make_executor(config.ray)
+    with _stoppable(path) as signals:
+        plan = _prepare(config)
+        signals.check()
+        with closing(Record(path)) as record:
+            _create(record, config, plan)
+            log.info("Run folder: %s", path)
+            _conduct(config, plan, record, executor, signals, began)
+    return Run(path)
+
+
+def enqueue(config: Config) -> Run:
+    """Check the experiment of `config` and give it a run folder, for `resume` to carry out later."""
+    path = _vacant_path(config)
+    plan = _prepare(config)
+    with closing(Record(path)) as record:
+        _create(record, config, plan)
+    return Run(path)
+
+
+def resume(run: str | Path, *overrides: str) -> Run:
+    """Continue the run in the folder `run`. The tables are those of a run that was never interrupted.
+
+    `overrides` may change `ray`, `tracking` and `slurm` keys, for this attempt only.
+    """
+    from pipeline.config import compose
+
+    began, path = time.monotonic(), Run.open(run).path
+    for override in overrides:
+        require(
+            re.split("[.=]", override)[0] in FREE_GROUPS,
+            f"resume cannot take {override}: only ray, tracking and slurm keys leave the results as they "
+            "are. Start a new run to change anything else.",
+        )
+    with _stoppable(path) as signals, closing(Record(path)) as record:
+        record.load()
+        if record.summary["status"] == "finished":
+            record.drop_checkpoint()
+            log.info("%s has already finished.", path)
+            return Run(path)
+        config = compose.revise(compose.from_dict(Run(path).config), *overrides)
+        executor = make_executor(config.ray)
+        plan = _prepare(config)
+        signals.check()
+        record.require_inputs(plan.inputs)
+        before, now = record.summary["provenance"]["version"], provenance()["version"]
+        if before != now:
+            log.warning("This run began under knapscape %s and goes on under %s.", before, now)
+        _conduct(config, plan, record, executor, signals, began)
+    return Run(path)
+
+
+def _vacant_path(config: Config) -> Path:
+    path = new_path(config.command) if config.out is None else Path(config.out).expanduser().absolute()
+    require_vacant(path)
+    return path
+
+
+def _prepare(config: Config) -> Plan:
+    module = importlib.import_module(f"pipeline.experiments.{config.command}")
+    with threadpool_limits(1):
+        return module.prepare(config)
+
+
+def _create(record: Record, config: Config, plan: Plan) -> None:
+    from pipeline.config import compose
+
+    record.create(compose.to_dict(config) | {"out": str(record.path)}, plan.inputs)
+
+
+def _conduct(
+    config: Config, plan: Plan, record: Record, executor: Executor, signals: Signals, began: float
+) -> None:
+    """Carry out a top-level run, with the Ray and the tracker that its stages share."""
+    # Resuming from another working directory must find the same local database.
+    cwd = Path(record.summary.get("tracked_from", Path.cwd()))
+    cwd = cwd if cwd.is_dir() else Path.cwd()
+    record.update(tracked_from=str(cwd))
+    tracker = Tracker(config.tracking, record.path, cwd)
+    try:
+        Session(config, record, executor, signals)._carry_out(plan, began, report=True)
+    finally:
+        with signals.held():
+            executor.close()
+        # The outcome is settled by now, so a signal only ends the wait for MLflow.
+        with suppress(Stopped):
+            finished = record.summary["status"] == "finished" and signals.received is None
+            tracker.close(_TRACKER_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
+
+
+@contextmanager
+def _stoppable(path: Path) -> Iterator[Signals]:
+    """Handle the stop signals, and add to a stop or to a failure of the machine how to go on."""
+    with Signals() as signals:
+        try:
+            yield signals
+        except Exception as error:
+            advice = "No run folder was made, so start the command again."
+            if (path / SUMMARY).exists():
+                advice = f"Finished work is kept. To go on: knapscape resume {shlex.quote(str(path))}"
+            # A library may have wrapped `Stopped` in an error of its own.
+            if signals.received is not None:
+                raise Stopped(f"Stopped by {signals.received.name}. {advice}") from None
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise RunError(f"Cannot write {path}: {error.strerror}. Free some space. {advice}") from error
+            if isinstance(error, RunError):
+                raise RunError(f"{str(error).rstrip()}\n{advice}") from error
+            raise

@@ -1,0 +1,204 @@
+"""The three places where tasks run: this process, a Ray of its own, and somebody's Ray cluster."""
+
+import logging
+import os
+import pickle
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, NamedTuple, Protocol
+
+import psutil
+
+from pipeline.errors import RunError, require
+from pipeline.runtime.companion import Companion, import_path
+from pipeline.runtime.environment import ray_environment, usable_cpus, worker_environment
+from pipeline.runtime.parameters import RayParameters
+from pipeline.runtime.relay import Setup
+from pipeline.runtime.results import Outcome
+from pipeline.runtime.worker import perform
+
+log = logging.getLogger(__name__)
+
+JOIN_SECONDS = 60
+START_SECONDS = 300
+
+
+class Task(NamedTuple):
+    """A call of a module-level function that returns a dict of arrays. `key` is unique in its run."""
+
+    key: str
+    function: Callable[..., Mapping[str, Any]]
+    args: tuple[Any, ...]
+    cpus: int = 1
+
+
+class Executor(Protocol):
+    """Runs tasks. Nothing starts before it is needed."""
+
+    window: int
+    """How many unfinished tasks keep it busy."""
+
+    def width(self, threads: int, at_once: int) -> tuple[int, int]:
+        """See `Tasks.width`."""
+
+    def send(self, task: Task) -> None:
+        """Queue a task."""
+
+    def receive(self) -> Outcome:
+        """Wait for any queued task, and raise its error if it had one."""
+
+    def driver_cpu_seconds(self) -> float:
+        """CPU time spent so far on anything but tasks, by the process that hands them out."""
+
+    def close(self) -> None:
+        """Abandon unfinished tasks and end whatever was started."""
+
+
+def make_executor(parameters: RayParameters) -> Executor:
+    """The executor that the `ray` keys ask for."""
+    if parameters.mode == "serial":
+        return SerialExecutor()
+    if parameters.mode == "local":
+        return RayExecutor(cpus=parameters.cpus or usable_cpus())
+    address = parameters.address or os.environ.get("RAY_ADDRESS")
+    require(address, "ray=cluster needs the address of its head: set ray.address=HOST:PORT or RAY_ADDRESS")
+    return RayExecutor(address=address)
+
+
+class SerialExecutor:
+    """One task at a time, in this process.
+
+    Tasks run on a thread of their own, because a thread inside a compiled kernel cannot handle a signal.
+    """
+
+    window = 1
+
+    def __init__(self) -> None:
+        self._waiting: deque[Task] = deque()
+        self._requests: SimpleQueue[Task | None] = SimpleQueue()
+        self._replies: SimpleQueue[Outcome | BaseException] = SimpleQueue()
+        self._thread = threading.Thread(target=self._work, name="task", daemon=True)
+
+    def width(self, threads: int, at_once: int) -> tuple[int, int]:
+        return 1, 1
+
+    def send(self, task: Task) -> None:
+        self._waiting.append(task)
+
+    def receive(self) -> Outcome:
+        if self._thread.ident is None:
+            self._thread.start()
+        self._requests.put(self._waiting.popleft())
+        reply = self._replies.get()
+        if isinstance(reply, BaseException):
+            raise reply
+        return reply
+
+    def driver_cpu_seconds(self) -> float:
+        return time.thread_time()
+
+    def close(self) -> None:
+        self._requests.put(None)
+
+    def _work(self) -> None:
+        while (task := self._requests.get()) is not None:
+            try:
+                self._replies.put(perform(task.key, task.function, task.args))
+            except BaseException as error:
+                self._replies.put(error)
+
+
+class RayExecutor:
+    """The cluster at `address`, or else a Ray of its own with `cpus`. `relay` is the other end."""
+
+    def __init__(self, *, address: str | None = None, cpus: int = 0) -> None:
+        self._address = address
+        self._nodes = [cpus]
+        self._relay: Companion | None = None
+
+    @property
+    def window(self) -> int:
+        return max(16, 4 * sum(self._nodes))
+
+    def width(self, threads: int, at_once: int) -> tuple[int, int]:
+        if self._address is not None:
+            self._started()
+        threads, total = min(threads, *self._nodes), sum(self._nodes)
+        if self._address is None and total < usable_cpus():
+            return threads, threads
+        # Reserving as little as half lets two tasks overlap, so no core idles while one hands over.
+        return threads, min(max(total // at_once, (threads + 1) // 2), threads)
+
+    def send(self, task: Task) -> None:
+        relay = self._started()
+        call = pickle.dumps((task.function, task.args), pickle.HIGHEST_PROTOCOL)
+        try:
+            relay.connection.send((task.key, call, min(task.cpus, max(self._nodes))))
+        except ConnectionError:
+            raise RunError(f"Lost contact with Ray: {relay.last_words()}") from None
+
+    def receive(self) -> Outcome:
+        relay = self._started()
+        try:
+            reply = relay.connection.recv()
+        except (EOFError, OSError):
+            raise RunError(f"Lost contact with Ray: {relay.last_words()}") from None
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def driver_cpu_seconds(self) -> float:
+        seconds = time.process_time()
+        if self._relay is not None:
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(psutil.Process(self._relay.process.pid).cpu_times()[:2])
+        return seconds
+
+    def close(self) -> None:
+        if self._relay is not None:
+            self._relay.close()
+            self._relay = None
+
+    def _environment(self, scratch: Path) -> dict[str, str]:
+        if self._address is not None:
+            return ray_environment()
+        # Other users of this machine reach loopback too, and whoever reaches Ray can run code.
+        token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        return ray_environment(scratch / "home", loopback=True) | token
+
+    def _started(self) -> Companion:
+        if self._relay is not None:
+            return self._relay
+        environment = worker_environment()
+        if self._address is None:
+            log.info("Starting Ray on %d of this machine's CPUs.", self._nodes[0])
+            environment["HOME"] = str(Path.home())  # The private one is for Ray, not for users' solvers.
+            failure, advice = "Ray did not start", "ray=serial runs without it."
+        else:
+            failure = f"Cannot join the Ray cluster at {self._address}"
+            advice = (
+                "Check the address, that this machine is one of the cluster's nodes, and that "
+                "RAY_AUTH_MODE and RAY_AUTH_TOKEN are those of its head."
+            )
+        self._relay = relay = Companion("pipeline.runtime.relay", self._environment)
+        patience = START_SECONDS if self._address is None else JOIN_SECONDS
+        try:
+            relay.connection.send(Setup(self._address, self._nodes[0], environment, import_path()))
+            answered = relay.connection.poll(patience)
+            reply = relay.connection.recv() if answered else f"no answer in {patience} s"
+        except (EOFError, ConnectionError):
+            reply = relay.last_words()
+        if not isinstance(reply, list):
+            raise RunError(f"{failure}: {str(reply).rstrip('.')}. {advice}")
+        if not reply:
+            raise RunError(f"The Ray cluster at {self._address} has no node with a CPU.")
+        self._nodes = reply
+        if self._address is not None:
+            log.info("Joined Ray at %s: %d CPUs on %d node(s).", self._address, sum(reply), len(reply))
+        return relay

@@ -1,0 +1,220 @@
+"""Copying run folders into MLflow. Copying twice changes nothing, so live runs and imports share this code.
+
+A folder's MLflow run is found by the `id` in its summary, and a tag says how much of `metrics.jsonl` it has.
+Only companion processes import this module, with `MLFLOW_ENVIRONMENT` set.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from pipeline.runtime import companion
+from pipeline.runtime.folder import CONFIG, SUMMARY, Run
+from pipeline.runtime.metrics import read_metrics
+from pipeline.runtime.record import flatten, settings
+
+EXPERIMENT = "knapscape"
+SYNC_SECONDS = 2
+RETRY_SECONDS = 30
+
+_STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED", "finished": "FINISHED"}
+_ARTIFACTS = (CONFIG, SUMMARY, "report.html", "descriptor.json", "rules.yaml", "figures/*.png")
+_NOT_HEADLINES = ("format", "created", "provenance", "fingerprint", "timing", "ranks", "ceilings")
+_LONGEST_PARAMETER = 6000
+
+
+def main() -> None:
+    """Follow one run for a `Tracker`. Each failure is sent as text, and None says that the copy is done."""
+    connection, _ = companion.attach()
+    with suppress(EOFError, ConnectionError):
+        uri, folder = connection.recv()
+        mirror, pause, finishing = None, 0, False
+        while not finishing:
+            finishing = connection.poll(pause)
+            try:
+                mirror = mirror or Mirror(uri)
+                mirror.copy(folder)
+                pause = SYNC_SECONDS
+            except Exception as error:
+                connection.send(brief(error))
+                mirror, pause = None, RETRY_SECONDS
+        connection.send(None)
+    companion.linger()
+
+
+def brief(error: Exception) -> str:
+    """The root cause of an error, in one line. MLflow wraps a refused connection four times."""
+    cause: BaseException = error
+    while (inner := cause.__cause__ or cause.__context__) is not None:
+        cause = inner
+    return f"{type(cause).__name__}: {cause}".splitlines()[0][:200]
+
+
+class Mirror:
+    """The `knapscape` experiment of the MLflow server or database at `uri`."""
+
+    def __init__(self, uri: str) -> None:
+        from mlflow import MlflowClient
+        from mlflow.exceptions import MlflowException
+
+        self._lock: AbstractContextManager[Any] = nullcontext()
+        self.artifacts: Path | None = None
+        if uri.startswith("sqlite:///"):
+            database = Path(uri.removeprefix("sqlite:///"))
+            database.parent.mkdir(parents=True, exist_ok=True)
+            self.artifacts = database.absolute().with_name("mlflow-artifacts")
+            self._lock = FileLock(f"{database}.lock")
+            with self._lock:
+                _create_database(database, self.artifacts)
+        self._client = MlflowClient(uri)
+        with self._lock:
+            if self._client.get_experiment_by_name(EXPERIMENT) is None:
+                # On a server, another run may be quicker.
+                with suppress(MlflowException):
+                    self._client.create_experiment(EXPERIMENT, self.artifacts and self.artifacts.as_uri())
+            experiment = self._client.get_experiment_by_name(EXPERIMENT)
+            if experiment is None:
+                raise MlflowException(f"The server refused to create the experiment {EXPERIMENT!r}")
+            if experiment.lifecycle_stage == "deleted":
+                self._client.restore_experiment(experiment.experiment_id)
+        self.experiment_id: str = experiment.experiment_id
+        self._runs: dict[str, tuple[str, dict[str, str]] | None] = {}
+
+    def unfinished_folders(self) -> list[Path]:
+        """The folders of the runs that were not finished when they were last copied."""
+        runs = self._client.search_runs([self.experiment_id], "attributes.status != 'FINISHED'")
+        tags = [run.data.tags for run in runs if "mlflow.parentRunId" not in run.data.tags]
+        return [Path(each["knapscape.folder"]) for each in tags if "knapscape.folder" in each]
+
+    def copy(self, folder: Path, parent: str | None = None) -> bool:
+        """Bring a run and its stages up to date, and say whether there was anything new."""
+        summary = Run(folder).summary
+        found = self._find_or_create(summary["id"], folder.name, summary["created"], parent)
+        if found is None:
+            return False
+        run_id, tags = found
+        if tags.get("knapscape.status") == "finished":
+            return False
+        if "knapscape.summary" not in tags:
+            self._copy_parameters(folder, run_id)
+        changed = self._copy_metrics(folder, summary["id"], run_id, tags)
+        for stage in sorted(folder.glob(f"*/{SUMMARY}")):
+            changed |= self.copy(stage.parent, run_id)
+        digest = hashlib.sha256(repr(summary).encode()).hexdigest()[:16]
+        if tags.get("knapscape.summary") == digest:
+            return changed
+        self._copy_status(folder, summary, run_id)
+        provenance = summary["provenance"]
+        new = {
+            "knapscape.command": summary["command"],
+            "knapscape.folder": str(folder),
+            "knapscape.version": provenance["version"],
+            "mlflow.source.name": f"knapscape {summary['command']}",
+            **({"mlflow.source.git.commit": provenance["commit"]} if provenance["commit"] else {}),
+            # Written last, so that a copy that is cut short is made again.
+            "knapscape.summary": digest,
+            "knapscape.status": summary["status"],
+        }
+        self._tag(run_id, tags, new)
+        return True
+
+    def _find_or_create(
+        self, identity: str, name: str, created: float, parent: str | None
+    ) -> tuple[str, dict[str, str]] | None:
+        """The MLflow run's id and tags, or None if the user has deleted it."""
+        from mlflow.entities import ViewType
+
+        if identity not in self._runs:
+            tag = hashlib.sha256(identity.encode()).hexdigest()[:32] if "/" in identity else identity
+            with self._lock:
+                query = f"tags.`knapscape.id` = '{tag}'"
+                runs = self._client.search_runs([self.experiment_id], query, ViewType.ALL)
+                tags = {"knapscape.id": tag} | ({"mlflow.parentRunId": parent} if parent else {})
+                start = round(1000 * created)
+                run = runs[0] if runs else self._client.create_run(self.experiment_id, start, tags, name)
+            active = run.info.lifecycle_stage == "active"
+            self._runs[identity] = (run.info.run_id, dict(run.data.tags)) if active else None
+        return self._runs[identity]
+
+    def _tag(self, run_id: str, known: dict[str, str], new: dict[str, str]) -> None:
+        from mlflow.entities import RunTag
+
+        self._client.log_batch(run_id, tags=[RunTag(key, value) for key, value in new.items()])
+        known |= new
+
+    def _copy_parameters(self, folder: Path, run_id: str) -> None:
+        """Only the keys that decide the results: the others may change on resume, and a parameter cannot."""
+        from mlflow.entities import Param
+
+        values = settings(Run(folder).config).items()
+        parameters = [Param(_name(key), str(value)[:_LONGEST_PARAMETER]) for key, value in values]
+        self._client.log_batch(run_id, params=parameters)
+
+    def _copy_metrics(self, folder: Path, identity: str, run_id: str, tags: dict[str, str]) -> bool:
+        from mlflow.entities import Metric
+
+        lines, offset = read_metrics(folder, int(tags.get("knapscape.offset", 0)))
+        by_child = defaultdict(list)
+        for line in lines:
+            # MLflow drops a point that equals a stored one, time included, so a repeated batch is harmless.
+            when = round(1000 * line["time"])
+            by_child[line["child"]] += [
+                Metric(_name(name), value, when, line["step"]) for name, value in line["metrics"].items()
+            ]
+        for child, metrics in by_child.items():
+            if child is None:
+                self._client.log_batch(run_id, metrics)
+            elif found := self._find_or_create(
+                f"{identity}/{child}", child, metrics[0].timestamp / 1000, run_id
+            ):
+                self._client.log_batch(found[0], metrics)
+        if lines:
+            self._tag(run_id, tags, {"knapscape.offset": str(offset)})
+        return bool(lines)
+
+    def _copy_status(self, folder: Path, summary: dict[str, Any], run_id: str) -> None:
+        from mlflow.entities import Metric
+
+        status = _STATUS.get(summary["status"], "FAILED")
+        ended = round(1000 * (folder / SUMMARY).stat().st_mtime)
+        if status == "FINISHED":
+            figures = flatten({key: value for key, value in summary.items() if key not in _NOT_HEADLINES})
+            # A headline figure must not become one more point of a curve with the same name.
+            curves = self._client.get_run(run_id).data.metrics
+            metrics = [
+                Metric(_name(key), value, ended, 0)
+                for key, value in figures.items()
+                if isinstance(value, int | float) and _name(key) not in curves
+            ]
+            self._client.log_batch(run_id, metrics)
+            for file in (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern))):
+                self._client.log_artifact(run_id, file, None if file.parent == folder else file.parent.name)
+        children = self._client.search_runs([self.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
+        curves_only = [run.info.run_id for run in children if "knapscape.summary" not in run.data.tags]
+        for each in (*curves_only, run_id):
+            if status in ("SCHEDULED", "RUNNING"):
+                self._client.update_run(each, status)
+            else:
+                self._client.set_terminated(each, status, ended)
+
+
+def _create_database(database: Path, artifacts: Path) -> None:
+    """Create the tables under another name first: MLflow cannot open a database that it left half made."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    if not database.exists():
+        draft = database.with_name(f"{database.name}.partial")
+        for leftover in (draft, Path(f"{draft}-journal")):
+            leftover.unlink(missing_ok=True)
+        SqlAlchemyStore(f"sqlite:///{draft}", artifacts.as_uri()).engine.dispose()
+        draft.replace(database)
+
+
+def _name(text: str) -> str:
+    """`text` without the characters that MLflow refuses in a key."""
+    return re.sub(r"[^\w.\- /]", "_", text)[:250]

@@ -1,0 +1,46 @@
+"""The software and the machine that a run used."""
+
+import json
+import platform
+import subprocess
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pipeline.runtime.environment import usable_cpus
+
+_PACKAGES = ("numpy", "numba", "cma", "ray", "pandas", "pyarrow", "scipy", "scikit-learn", "mlflow")
+
+
+def provenance() -> dict[str, Any]:
+    """The `provenance` section of `summary.json`."""
+    return {
+        "version": metadata.version("knapscape"),
+        "commit": _commit(),
+        "python": platform.python_version(),
+        "packages": {name: metadata.version(name) for name in _PACKAGES},
+        "cpu": _cpu(),
+        "cores": usable_cpus(),
+    }
+
+
+def _commit() -> str | None:
+    """The commit of a checkout, marked if it has edits, or the one that pip installed from a git URL."""
+    root = Path(__file__).parents[2]
+    if (root / ".git").exists():
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        with suppress(OSError, subprocess.CalledProcessError):
+            return subprocess.run(
+                command, cwd=root, capture_output=True, text=True, check=True
+            ).stdout.strip()
+    origin = json.loads(metadata.distribution("knapscape").read_text("direct_url.json") or "{}")
+    return origin.get("vcs_info", {}).get("commit_id")
+
+
+def _cpu() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text(encoding="utf-8").splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.machine()

@@ -1,0 +1,39 @@
+"""A task's result as plain bytes, which travel through Ray and into the checkpoint unchanged."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Result = dict[str, np.ndarray]
+
+
+class Outcome(NamedTuple):
+    """A finished task: its encoded result, where it ran and how long its function took."""
+
+    key: str
+    data: bytes
+    host: str
+    seconds: float
+
+
+def encode(result: Mapping[str, Any]) -> bytes:
+    """One line of JSON with the arrays' names, types and shapes, then their contents."""
+    arrays = {name: np.asarray(value) for name, value in result.items()}
+    for name, array in arrays.items():
+        if array.dtype.kind not in "biufcU":
+            raise TypeError(f"A task must return numbers, booleans or text, but {name!r} is {array.dtype}")
+    header = json.dumps([(name, array.dtype.str, array.shape) for name, array in arrays.items()])
+    return b"".join([header.encode(), b"\n", *(array.tobytes() for array in arrays.values())])
+
+
+def decode(data: bytes) -> Result:
+    """The arrays that `encode` was given, as aligned and writable copies."""
+    offset = data.index(b"\n") + 1
+    result = {}
+    for name, dtype, shape in json.loads(data[:offset]):
+        result[name] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape).copy()
+        offset += result[name].nbytes
+    return result

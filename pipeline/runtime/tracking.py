@@ -1,0 +1,80 @@
+"""Keeping MLflow up to date while a run goes on. The work is done by `mirror`, in a companion process."""
+
+import logging
+import os
+import re
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from pipeline.runtime.companion import Companion
+from pipeline.runtime.environment import MLFLOW_ENVIRONMENT, worker_environment
+from pipeline.runtime.parameters import TrackingParameters
+
+log = logging.getLogger(__name__)
+
+DEFAULT_URI = "sqlite:///results/mlflow.db"
+
+
+def resolve_uri(uri: str | None) -> str:
+    """`uri`, else `MLFLOW_TRACKING_URI`, else the local database."""
+    return uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
+
+
+def without_passwords(text: str) -> str:
+    """`text` without the user names and passwords of its URLs."""
+    return re.sub(r"://[^/\s]*@", "://", text)
+
+
+def start_mlflow(module: str, cwd: Path | None = None) -> Companion:
+    """A companion process in which MLflow keeps to itself."""
+    return Companion(module, lambda _: MLFLOW_ENVIRONMENT | worker_environment(), cwd)
+
+
+class Tracker:
+    """Mirrors the run in `folder`, with its stages. A relative database is found from the folder `cwd`."""
+
+    def __init__(self, parameters: TrackingParameters, folder: Path, cwd: Path) -> None:
+        self._uri = resolve_uri(parameters.uri)
+        self._warned = self._closing = False
+        self._mirror: Companion | None = None
+        if parameters.mode == "none":
+            return
+        if self._uri.startswith("sqlite") and "SLURM_JOB_ID" in os.environ:
+            # SQLite's locks are not safe on the file systems that clusters share.
+            log.info("A SLURM job opens no SQLite database. knapscape ui brings this run into MLflow.")
+            return
+        self._mirror = start_mlflow("pipeline.runtime.mirror", cwd)
+        self._mirror.connection.send((self._uri, folder))
+        self._listener = threading.Thread(target=self._listen, args=(self._mirror,), daemon=True)
+        self._listener.start()
+
+    def close(self, patience: float) -> None:
+        """Give the mirror `patience` seconds to copy the folder's last state, then end it."""
+        if self._mirror is not None:
+            with suppress(OSError):
+                self._mirror.connection.send("finish")
+            try:
+                self._listener.join(patience)
+                if self._listener.is_alive() and not self._warned:
+                    log.info("MLflow has not caught up with this run. knapscape ui copies the rest.")
+            finally:
+                self._closing = True
+                self._mirror.close()
+
+    def _listen(self, mirror: Companion) -> None:
+        try:
+            while (problem := mirror.connection.recv()) is not None:
+                self._warn(problem)
+        except (EOFError, OSError):
+            self._warn(mirror.last_words())
+
+    def _warn(self, problem: str) -> None:
+        if not self._warned and not self._closing:
+            self._warned = True
+            log.warning(
+                without_passwords(
+                    f"Tracking to {self._uri} failed ({problem}). The run is not affected: "
+                    "its folder holds everything, and knapscape ui imports it."
+                )
+            )

@@ -24,6 +24,11 @@ class NotInstances(InputError):
     """The file holds something else, as opposed to instances with a mistake in them."""
 
 
+def quoted(text: str) -> str:
+    """A piece of the user's file, fit for a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
 @dataclass
 class Column:
     """Values of one kind, NaN where missing, and a function from a position to its file and line."""
@@ -49,8 +54,8 @@ class Parsed:
     offsets: Integers
     capacities: Column
     table: pd.DataFrame | None = None
-    order: str | None = None
-    """How the columns were read, where the file itself does not say."""
+    layout: str | None = None
+    """The layout and the order of columns that it implies, for a file without a header."""
 
 
 def exact_instances(parsed: Parsed) -> InstanceSet:

@@ -65,7 +65,7 @@ def search_core(
                     least_room, fullest = room, old[index, 1]
                 rate = gain_profit / gain_weight if room >= 0 else loss_profit / loss_weight
                 # Half a unit covers the rounding of a product below 10¹⁵.
-                bound = max(bound, old[index, 1] + np.int64(np.floor(room * rate + 0.5)))
+                bound = max(bound, old[index, 1] + np.int64(np.floor(max(room * rate, -(2.0**53)) + 0.5)))
             best = max(best, _filled(profits, weights, right, fullest, least_room))
             return best, min(ceiling, max(best, bound))
 

@@ -1,1 +1,68 @@
-"""knapscape."""
+"""knapscape: instances that tell knapsack solvers apart, and a benchmark of constraint handling.
+
+The names exported here are the public API. Everything below the package is internal.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pipeline.errors import InputError, RunError
+    from pipeline.experiments.api import evolve, generate, reproduce, sweep, train
+    from pipeline.experiments.coverage import coverage
+    from pipeline.experiments.inspect import inspect
+    from pipeline.experiments.session import resume
+    from pipeline.experiments.submit import submit
+    from pipeline.experiments.ui import ui
+    from pipeline.knapsack.formats.reader import read_instances
+    from pipeline.knapsack.instance import Instance
+    from pipeline.reports.build import report
+    from pipeline.reports.exports.export import export
+    from pipeline.runtime.folder import Run
+
+__all__ = [
+    "InputError",
+    "Instance",
+    "Run",
+    "RunError",
+    "coverage",
+    "evolve",
+    "export",
+    "generate",
+    "inspect",
+    "read_instances",
+    "report",
+    "reproduce",
+    "resume",
+    "submit",
+    "sweep",
+    "train",
+    "ui",
+]
+
+# Names are imported at first use, because the command line and every Ray worker import this package.
+_HOMES = {
+    "errors": ("InputError", "RunError"),
+    "experiments.api": ("evolve", "generate", "reproduce", "sweep", "train"),
+    "experiments.coverage": ("coverage",),
+    "experiments.inspect": ("inspect",),
+    "experiments.session": ("resume",),
+    "experiments.submit": ("submit",),
+    "experiments.ui": ("ui",),
+    "knapsack.formats.reader": ("read_instances",),
+    "knapsack.instance": ("Instance",),
+    "reports.build": ("report",),
+    "reports.exports.export": ("export",),
+    "runtime.folder": ("Run",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"pipeline.{module}"), name)
+    raise AttributeError(f"module 'pipeline' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,65 @@
+defaults:
+  - _self_
+  - descriptor: network
+  - benchmark: train
+  - ea: paper
+  - trees: default
+  - ray: local
+  - tracking: mlflow
+  - slurm: default
+  - method: improved
+  - preset: null
+
+out: null  # the run folder; by default a new one under results/runs/
+seed: 0  # the root of every random stream
+
+portfolio: [Def, MaP, MiW, MPW]  # also LP, QP, FR, BO, or the dotted name of a function
+plugin_dir: null  # where dotted names are looked up first; by default the working directory
+
+knapsack:
+  items: 50  # N
+  min_value: 1  # the least profit and weight
+  max_value: 1000  # the greatest profit and weight
+  capacity: ratio  # ratio, fixed or evolved
+  capacity_ratio: 0.8  # capacity / total weight, to six decimals
+  fixed_capacity: null  # for knapsack.capacity=fixed
+  evolved_ratios: [0.05, 0.95]  # the ratio's range for knapsack.capacity=evolved
+
+search:
+  generations: 1000  # of one search
+  repeats: 10  # passes that generate instances; a pass is one search per solver
+  min_gap: 1  # the least margin that counts as a win
+  population: 10  # members, and children per generation
+  k: 3  # neighbours in the novelty score
+  crossover_rate: 0.8  # share of children that are a uniform crossover
+  phi: 0.85  # weight of the gap in the fitness; novelty has the rest
+  archive_threshold: 0.0001  # novelty above which a child is archived
+  archive_rate: 0.01  # chance that any other child is archived
+  solution_threshold: 0.0001  # least distance between two instances kept
+  solver_runs: 1  # R: runs of a stochastic solver per instance
+  confirmation_runs: 30  # fresh runs that must confirm a stochastic win
+  store: true  # false measures coverage and writes no instances
+
+meta:
+  generations: 250  # G of CMA-ES
+  population: 16  # λ; the better half are parents
+  repetitions: 1  # independent runs of CMA-ES, side by side
+  centre: 0.05  # every weight's first mean
+  sigma: 1.0  # the first step size
+  finalists: 4  # best candidates of each repetition, scored again beside its mean
+  finalist_passes: 16  # fresh passes that score each finalist
+
+coverage:
+  bins: 20  # per feature
+  ranges:  # [low, high]; by default the paper's Table 1, or ranges derived for the domain
+    capacity: null
+    max_p: null
+    max_w: null
+    min_p: null
+    min_w: null
+    avg_eff: null
+    mean: null
+    std: null
+
+strategies: [LP, QP, FR, BO]  # also RS, LA, trees and auto
+policy: null  # the train run that strategy trees follows

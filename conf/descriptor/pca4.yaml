@@ -1,0 +1,5 @@
+defaults:
+  - pca
+  - _self_
+
+inputs: [capacity, min_p, mean, std]

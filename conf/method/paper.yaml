@@ -1,0 +1,10 @@
+# @package _global_
+method: paper
+
+search:
+  cap_gap: false
+  refresh_novelty: false
+  move_rate: 0.0
+
+meta:
+  objective: bins

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /method: paper
+
+meta:
+  repetitions: 10

@@ -1,0 +1,71 @@
+"""Arguments and help that several commands share."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from pipeline.config.catalogue import groups, keys_of
+from pipeline.config.schema import KEYS, Config
+from pipeline.errors import require
+
+_OVERRIDE = re.compile(r"[+~]*[\w.]+=")
+
+
+def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
+    """The options of the instance reader."""
+    parser.add_argument(
+        "--columns",
+        choices=("profit-weight", "weight-profit"),
+        help="column order of files without a header (default: from the layout)",
+    )
+    parser.add_argument("--capacity", help="the capacity of an item table that states none")
+
+
+def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
+    """Paths, overrides and Hydra's options."""
+    parser.add_argument("words", nargs="*", metavar="[PATH] key=value", help="input paths and overrides")
+    parser.add_argument(
+        "-m", "--multirun", action="store_true", help="one run for each combination of values like seed=1,2"
+    )
+    parser.add_argument("--config-dir", metavar="DIR", help="a folder of your own Hydra configuration")
+    parser.add_argument("--config-name", metavar="NAME", help="a primary configuration in that folder")
+    if parser.get_default("command") in ("sweep", "submit"):
+        add_reader_arguments(parser)
+
+
+def split_words(words: list[str]) -> tuple[list[str], list[str]]:
+    """The paths and the overrides among `words`. A file named like an override is a path."""
+    overrides = [word for word in words if _OVERRIDE.match(word) and not Path(word).exists()]
+    return [word for word in words if word not in overrides], overrides
+
+
+def configs_from(command: str, args: argparse.Namespace) -> list[Config]:
+    """The checked configuration of each run that the arguments ask for."""
+    from pipeline.config.compose import configure, expand
+
+    paths, overrides = split_words(args.words)
+    options: dict[str, Any] = {"config_dir": args.config_dir, "config_name": args.config_name}
+    if command == "sweep":
+        options |= {"files": paths, "columns": args.columns, "capacity": args.capacity}
+    elif command == "train":
+        require(len(paths) == 1, "name the folder of one sweep: knapscape train RUN")
+        options["source"] = paths[0]
+    else:
+        require(not paths, f"{command} takes key=value overrides only, not {' '.join(paths)!r}")
+    if args.multirun:
+        return expand(command, overrides, **options)
+    return [configure(command, overrides, **options)]
+
+
+def describe_keys(command: str, example: str) -> str:
+    """The help's closing part: the groups and keys of `command`, and an example."""
+    options = [
+        f"  {group}={'|'.join(names)}"
+        for group, names in groups().items()
+        if len(names) > 1 and (group in KEYS[command] or (group == "preset" and "out" in KEYS[command]))
+    ]
+    keys = [f"  {f'{key.name}={key.default}':<36} {key.comment}".rstrip() for key in keys_of(command)]
+    parts = [("groups (the first is the default; no preset is)", options), ("keys", keys)]
+    parts.append(("example", [f"  {example}"]))
+    return "\n\n".join(f"{title}:\n" + "\n".join(lines) for title, lines in parts if lines)

@@ -1,0 +1,87 @@
+"""The `knapscape` command: finds the subcommand, and turns its errors into exit statuses."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from pipeline.errors import InputError, RunError
+
+COMMANDS = {
+    "evolve": "Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds.",
+    "generate": "Generate instances with a given descriptor.",
+    "sweep": "Run constraint-handling strategies over the benchmark, or over given instances.",
+    "train": "Induce the switching trees from a sweep.",
+    "reproduce": "Make every table and figure of both papers, beside the published values.",
+    "coverage": "Measure the coverage and overlap of instance sets.",
+    "inspect": "Show the features, heuristic profits, winner and optimum of instances.",
+    "export": "Write a run's results for other tools.",
+    "report": "Rebuild a run's report.html and figures.",
+    "resume": "Continue an interrupted run.",
+    "submit": "Run an experiment as a SLURM job.",
+    "ui": "Open the runs in the MLflow UI.",
+}
+_EXPERIMENTS = ("evolve", "generate", "sweep", "train", "reproduce")
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and return 0 for success, 2 for bad input and 1 for anything else."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = _overview().parse_args(words[:1]).command
+    module = importlib.import_module(f"pipeline.cli.{'experiment' if command in _EXPERIMENTS else command}")
+    parser = argparse.ArgumentParser(
+        prog=f"knapscape {command}",
+        description=COMMANDS[command],
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(command=command)
+    module.add_arguments(parser)
+    arguments = parser.parse_intermixed_args(words[1:])
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    log = logging.getLogger("pipeline")
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+    try:
+        module.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (InputError, RunError, OSError, KeyboardInterrupt) as error:
+        print(f"knapscape {command}: {str(error) or 'interrupted'}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    return 0
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="knapscape",
+        usage="knapscape COMMAND [PATH ...] [key=value ...]",
+        description="commands:\n" + "\n".join(f"  {name:<11}{job}" for name, job in COMMANDS.items()),
+        epilog="example:\n  knapscape evolve preset=quick\n\nknapscape COMMAND --help shows a command's keys.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"knapscape {version('knapscape')}")
+        parser.exit()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

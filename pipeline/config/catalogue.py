@@ -1,0 +1,57 @@
+"""What `conf/` offers: its groups, and each key with its default and its comment."""
+
+import functools
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from pipeline.config.schema import KEYS
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds conf/ inside the package, and a checkout beside it.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+_DEFAULT_OPTION = re.compile(r"^  - (\w+): (\w+)$", re.MULTILINE)
+_KEY_LINE = re.compile(r"^( *)(\w+):(.*?)(?:  # (.*))?$", re.MULTILINE)
+
+
+class Key(NamedTuple):
+    """One line of a command's help."""
+
+    name: str
+    default: str
+    comment: str
+
+
+@functools.cache
+def groups() -> dict[str, list[str]]:
+    """Each group's options, the default one first if it has one."""
+    found = {}
+    for group, default in _DEFAULT_OPTION.findall((CONF / "config.yaml").read_text(encoding="utf-8")):
+        options = sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+        found[group] = sorted(options, key=lambda option: option != default)
+    return found
+
+
+def keys_of(command: str) -> list[Key]:
+    """The keys that `command` reads, section by section."""
+    keys = _keys_in(CONF / "config.yaml", [])
+    for group, options in groups().items():
+        if group != "preset":
+            keys += _keys_in(CONF / group / f"{options[0]}.yaml", [] if group == "method" else [group])
+    return [
+        key
+        for section in KEYS[command]
+        for key in keys
+        if key.name.split(".")[0] == section and key.name not in groups()
+    ]
+
+
+def _keys_in(path: Path, package: list[str]) -> list[Key]:
+    keys = []
+    parents: list[str] = []
+    for indent, name, default, comment in _KEY_LINE.findall(path.read_text(encoding="utf-8")):
+        parents[len(indent) // 2 :] = [name]
+        if default.strip() or comment:
+            keys.append(Key(".".join(package + parents), default.strip().replace(", ", ","), comment))
+    return keys

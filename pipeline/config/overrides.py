@@ -1,0 +1,52 @@
+"""Users' `key=value` words, checked and made ready for Hydra."""
+
+import difflib
+from collections.abc import Sequence
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException
+
+from pipeline.config.catalogue import groups, keys_of
+from pipeline.config.schema import KEYS, Config
+from pipeline.errors import InputError, require
+
+# Paths and addresses hold characters that Hydra's grammar would reject or read as numbers.
+_TEXT_KEYS = ("out", "policy", "plugin_dir", "descriptor.path", "descriptor.instances", "tracking.uri")
+
+
+def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
+    """Parse `words`, refusing keys that `command` does not read, and sweeps outside a multirun."""
+    parser = OverridesParser.create()
+    overrides = []
+    for word in words:
+        key, equals, value = word.partition("=")
+        require(equals, f"{word!r} is not of the form key=value")
+        _check_key(command, key)
+        is_sweep = multirun and "," in value and key != "out"
+        if key in _TEXT_KEYS and value != "null" and not value.startswith(("'", '"')) and not is_sweep:
+            value = QuotedString(value, Quote.single).with_quotes()
+        try:
+            override = parser.parse_overrides([f"{key}={value}"])[0]
+        except HydraException as error:
+            raise InputError(f"cannot read {word!r}: close any bracket, and put text in quotes") from error
+        require(
+            multirun or not override.is_sweep_override(),
+            f"{word!r} has several values: write a list as {key}=[a,b], or add --multirun for a run each",
+        )
+        overrides.append(override)
+    return overrides
+
+
+def _check_key(command: str, key: str) -> None:
+    if key.startswith("+") or key == "preset":  # the schema checks whatever an overlay adds
+        return
+    known = [entry.name for entry in keys_of(command)] + [name for name in groups() if name in KEYS[command]]
+    if key in known:
+        return
+    section = key.split(".")[0]
+    if section in Config.__annotations__ and section not in KEYS[command]:
+        raise InputError(f"{key} has no effect on {command}. See knapscape {command} --help")
+    close = difflib.get_close_matches(key, [*known, "preset"], n=1)
+    hint = f"Did you mean {close[0]}?" if close else f"See knapscape {command} --help"
+    raise InputError(f"unknown key {key}. {hint}")

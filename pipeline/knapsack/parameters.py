@@ -1,0 +1,42 @@
+"""The names and settings of the knapsack domain. The defaults are in `conf/`."""
+
+from dataclasses import dataclass
+
+from pipeline.errors import require, require_range
+
+HEURISTICS = ("Def", "MaP", "MiW", "MPW")
+FEATURES = ("capacity", "max_p", "max_w", "min_p", "min_w", "avg_eff", "mean", "std")
+
+
+@dataclass
+class KnapsackParameters:
+    """The `knapsack` keys: the instances that a search may generate."""
+
+    items: int
+    min_value: int
+    max_value: int
+    capacity: str
+    capacity_ratio: float
+    fixed_capacity: int | None
+    evolved_ratios: list[float]
+
+    def __post_init__(self) -> None:
+        require_range("knapsack.items", self.items, 2, 10_000)
+        require_range("knapsack.min_value", self.min_value, 1, 10**8 - 1)
+        require_range("knapsack.max_value", self.max_value, self.min_value + 1, 10**8)
+        require_range("knapsack.capacity_ratio", self.capacity_ratio, 0.0001, 1)
+        require(
+            self.capacity in ("ratio", "fixed", "evolved"),
+            f"knapsack.capacity must be ratio, fixed or evolved, not {self.capacity!r}. "
+            "For a given number, write knapsack.capacity=fixed knapsack.fixed_capacity=NUMBER",
+        )
+        require(
+            (self.capacity == "fixed") == (self.fixed_capacity is not None),
+            "knapsack.capacity=fixed and knapsack.fixed_capacity=NUMBER go together",
+        )
+        if self.fixed_capacity is not None:
+            require_range("knapsack.fixed_capacity", self.fixed_capacity, 1, self.items * self.max_value)
+        require(
+            len(self.evolved_ratios) == 2 and 0.0001 <= self.evolved_ratios[0] < self.evolved_ratios[1] <= 1,
+            f"knapsack.evolved_ratios must be [low,high] from 0.0001 to 1, not {self.evolved_ratios}",
+        )

@@ -1,0 +1,95 @@
+"""Parameters of the search, its descriptor and its coverage. The defaults are in `conf/`."""
+
+import math
+from dataclasses import dataclass
+
+from pipeline.errors import require, require_range
+
+MEASURES = ("bins", "published_bins", "solver_bins", "pair_cells")
+DESCRIPTORS = ("network", "random", "features", "scaled", "pca", "performance")
+MAX_EVALUATIONS = 2_000_000
+MAX_LAYER_SIZE = 64
+
+
+@dataclass
+class SearchParameters:
+    """The `search` keys."""
+
+    generations: int
+    repeats: int
+    min_gap: float
+    population: int
+    k: int
+    crossover_rate: float
+    phi: float
+    archive_threshold: float
+    archive_rate: float
+    solution_threshold: float
+    solver_runs: int
+    confirmation_runs: int
+    store: bool
+    cap_gap: bool
+    refresh_novelty: bool
+    move_rate: float
+
+    def __post_init__(self) -> None:
+        require_range("search.population", self.population, 2, 1000)
+        require(
+            1 <= self.k < self.population,
+            f"search.k must be at least 1 and below search.population ({self.population}), not {self.k}",
+        )
+        require_range("search.generations", self.generations, 1, MAX_EVALUATIONS // self.population)
+        require_range("search.repeats", self.repeats, 1, 1000)
+        require(
+            0 < self.min_gap < math.inf,
+            f"search.min_gap must be above 0, because a tie is never a win, not {self.min_gap}",
+        )
+        for name in ("crossover_rate", "phi", "archive_rate", "move_rate"):
+            require_range(f"search.{name}", getattr(self, name), 0, 1)
+        require_range("search.archive_threshold", self.archive_threshold, 0, 10**12)
+        require_range("search.solution_threshold", self.solution_threshold, 0, 10**12)
+        require_range("search.solver_runs", self.solver_runs, 1, 1000)
+        require_range("search.confirmation_runs", self.confirmation_runs, 5, 1000)
+
+
+@dataclass
+class DescriptorParameters:
+    """The `descriptor` keys."""
+
+    kind: str
+    path: str | None
+    layers: list[int]
+    inputs: list[str]
+    instances: str | None
+    sample: int
+
+    def __post_init__(self) -> None:
+        require(self.kind in DESCRIPTORS, f"descriptor.kind must be one of {', '.join(DESCRIPTORS)}")
+        require_range("the length of descriptor.layers", len(self.layers), 1, 8)
+        for size in self.layers:
+            require_range("each of descriptor.layers", size, 1, MAX_LAYER_SIZE)
+        require_range("descriptor.sample", self.sample, 2, 1_000_000)
+        require(
+            self.path is None or self.kind in ("network", "pca"),
+            f"descriptor.path goes with descriptor=network or descriptor=pca, not descriptor={self.kind}",
+        )
+        require(
+            self.instances is None or (self.kind == "pca" and self.path is None),
+            "descriptor.instances goes with descriptor=pca, and without descriptor.path",
+        )
+
+
+@dataclass
+class CoverageParameters:
+    """The `coverage` keys. A range of None is left to the domain."""
+
+    bins: int
+    ranges: dict[str, list[float] | None]
+
+    def __post_init__(self) -> None:
+        require_range("coverage.bins", self.bins, 2, 200)
+        for name, span in self.ranges.items():
+            require(
+                span is None or (len(span) == 2 and -math.inf < span[0] < span[1] < math.inf),
+                f"coverage.ranges.{name} must be [low,high] with low below high, not {span}",
+            )

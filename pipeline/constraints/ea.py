@@ -1,0 +1,121 @@
+"""The steady-state EA of Liefooghe and Malan (2023), under any strategy."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pipeline.constraints.adaptive import Steering
+from pipeline.constraints.breeding import flip_thresholds
+from pipeline.constraints.engine import AT_RANDOM, CHECKPOINT, RULE, Settings, run_once
+from pipeline.constraints.parameters import (
+    STRATEGIES,
+    TECHNIQUE_NAMES,
+    TECHNIQUES,
+    AutoParameters,
+    EAParameters,
+    budgets,
+)
+from pipeline.constraints.policies import Rules, check_rules, intervals, published_rules
+from pipeline.constraints.state import BO, RUN
+from pipeline.errors import InputError, require, require_range
+
+MAX_ITEMS = 10**7
+MAX_TOTAL = 10**18
+"""The limit on the sum of the profits, and on that of the weights. Fitness then fits in 128 bits."""
+MAX_DECIMALS = 18
+
+
+class Trace(NamedTuple):
+    """The runs of one strategy on one instance, at every budget of `parameters.budgets`."""
+
+    profit: np.ndarray  # int64[runs, budgets], of the best solution so far
+    violation: np.ndarray  # int64[runs, budgets]
+    technique: np.ndarray  # int8[runs, budgets], the index in TECHNIQUE_NAMES of what ran up to the budget
+    landscape: np.ndarray  # float64[runs, budgets, 5], in the order of LANDSCAPE
+    solution: np.ndarray  # bool[runs, items], the best solution at the last budget
+
+
+def settings_for(strategy: str, parameters: EAParameters, *, observing: bool, decimals: int = 0) -> Settings:
+    """What the kernel needs to know of `strategy` and `parameters`."""
+    require(strategy in STRATEGIES, f"unknown strategy {strategy!r}: use {', '.join(STRATEGIES)}")
+    require_range("decimals", decimals, 0, MAX_DECIMALS)
+    switching = strategy not in TECHNIQUE_NAMES
+    first = (AT_RANDOM if strategy == "RS" else BO) if switching else TECHNIQUE_NAMES.index(strategy)
+    auto = parameters.auto
+    return Settings(
+        population=int(parameters.population),
+        crossover=parameters.variant == "paper",
+        technique=first,
+        switching=switching,
+        observing=observing,
+        unit=10 ** int(decimals),
+        steering=Steering(int(auto.period), float(auto.start), float(auto.step)),
+    )
+
+
+def rule_table(rules: Rules) -> np.ndarray:
+    """`rules` as RULE[conjunctions]."""
+    rows = [
+        (TECHNIQUES.index(technique), *zip(*intervals(line), strict=True))
+        for technique, lines in check_rules(rules).items()
+        for line in lines
+    ]
+    return np.array(rows, RULE)
+
+
+def _checked(name: str, values: ArrayLike) -> np.ndarray:
+    array = np.asarray(values)
+    require(
+        array.ndim == 1 and array.dtype.kind in "iu",
+        f"the {name} must be a list of integers: multiply decimals by a power of ten, and give `decimals`",
+    )
+    require_range("the number of items", len(array), 1, MAX_ITEMS)
+    require(array.min() >= 0, f"the {name} must not be negative")
+    # The integer sum is exact once the rounded one has shown that it cannot overflow.
+    if array.sum(dtype=float) > 2 * MAX_TOTAL or array.sum() > MAX_TOTAL:
+        raise InputError(f"the {name} add up to more than {MAX_TOTAL:,}: give them in a larger unit")
+    return array.astype(np.int64)
+
+
+def run_strategy(
+    profits: ArrayLike,
+    weights: ArrayLike,
+    capacity: int,
+    strategy: str,
+    parameters: EAParameters,
+    seeds: Sequence[int],
+    rules: Rules | None = None,
+    decimals: int = 0,
+) -> Trace:
+    """Run the EA once for each of `seeds`, which are integers from 0 to 2⁶³ − 1.
+
+    `profits` and `weights` are int[items]. They and the capacity stand for themselves / 10**`decimals`, and the
+    results are in the same units. `rules` are those of the strategy "trees"; no other strategy reads them.
+    """
+    settings = settings_for(strategy, parameters, observing=True, decimals=decimals)
+    profits, weights = _checked("profits", profits), _checked("weights", weights)
+    require(len(profits) == len(weights), f"there are {len(profits)} profits but {len(weights)} weights")
+    require(capacity >= 0 and capacity % 1 == 0, f"the capacity must be an integer from 0 up, not {capacity}")
+    for seed in seeds:
+        require_range("a seed", seed, 0, 2**63 - 1)
+    if strategy != "trees":
+        rules = published_rules() if strategy == "LA" else {}
+    elif rules is None:
+        raise InputError("the strategy trees needs rules: give policy=RUN, the folder of a train run")
+
+    items, room = len(profits), min(int(capacity), MAX_TOTAL)
+    plan = flip_thresholds(items), settings, rule_table(rules), np.array(budgets(parameters), np.int64)
+    trace = np.zeros((len(seeds), len(plan[-1])), CHECKPOINT)
+    best = np.empty((len(seeds), items // 64 + 1), np.int64)
+    for run, seed in enumerate(seeds):
+        run_once(profits, weights, room, int(seed), *plan, np.zeros(1, RUN), trace[run], best[run])
+    bits = np.unpackbits(best.astype("<i8").view(np.uint8), axis=1, count=items, bitorder="little")
+    return Trace(*(trace[field].copy() for field in Trace._fields[:-1]), solution=bits.view(bool))
+
+
+def warm_up() -> None:
+    """Compile the kernel, or load it from the cache. Every strategy uses the same one."""
+    parameters = EAParameters("paper", 2, 2, 1, True, AutoParameters(1, 1.0, 0.0))
+    run_strategy([1], [1], 1, "LP", parameters, [0])

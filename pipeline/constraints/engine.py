@@ -1,0 +1,133 @@
+"""One whole run of the EA, from checkpoint to checkpoint, with its switches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.constraints.adaptive import Steering, steer
+from pipeline.constraints.fronts import evolve_by_fronts
+from pipeline.constraints.landscape import DIGIT_BITS, measure
+from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
+from pipeline.constraints.penalties import evolve_by_fitness
+from pipeline.constraints.population import HEAVIEST, populate, reorder
+from pipeline.constraints.state import AUTO, BO, LP, QP, WORD, Arrays, Run
+from pipeline.kernels.jit import allocating_kernel, helper
+from pipeline.kernels.rng import Stream, random_below, random_bits
+
+AT_RANDOM = -1
+FEATURES, CHOICES = len(LANDSCAPE), len(TECHNIQUES)
+
+
+class Settings(NamedTuple):
+    """What a run does, apart from its instance, seed, rules and budgets."""
+
+    population: int
+    crossover: bool  # under LP, QP, FR and auto. BO always has it.
+    technique: int  # the first one, or AT_RANDOM
+    switching: bool
+    observing: bool  # whether to measure the landscape, which rules need
+    unit: int  # the integer that stands for 1
+    steering: Steering
+
+
+RULE = np.dtype(
+    [("technique", np.int64), ("low", np.float64, FEATURES + 1), ("high", np.float64, FEATURES + 1)],
+    align=True,
+)
+"""A technique is a candidate if low < value <= high for every feature, and for the budget."""
+CHECKPOINT = np.dtype(
+    [
+        ("profit", np.int64),
+        ("violation", np.int64),
+        ("technique", np.int8),
+        ("landscape", np.float64, FEATURES),
+    ],
+    align=True,
+)
+
+
+@helper
+def _switch(rules: np.ndarray, features: np.ndarray, budget: int, stream: Stream) -> int:
+    """A uniform choice among the candidates, or among all four if there is none."""
+    chosen = 0
+    for rule in rules:
+        holds = rule.low[FEATURES] < budget <= rule.high[FEATURES]
+        for feature in range(FEATURES):
+            holds &= rule.low[feature] < features[feature] <= rule.high[feature]
+        chosen |= np.int64(holds) << rule.technique
+    chosen = chosen or 2**CHOICES - 1
+    while True:
+        technique = random_below(stream, CHOICES)
+        if chosen >> technique & 1:
+            return technique
+
+
+@helper
+def _advance(run: Run, arrays: Arrays, settings: Settings, technique: int, spent: int, budget: int) -> None:
+    """Go on under `technique` from `spent` evaluations to `budget`."""
+    if technique != AUTO or run.penalty == 0:
+        # With real values p/u and v/u, QP's p/u − (v/u)² orders solutions as u·p − v² does.
+        reward, linear, quadratic = (settings.unit, 0, 1) if technique == QP else (1, HEAVIEST, 0)
+        reorder(run, reward, 1 if technique == LP else linear, quadratic)
+    if technique == BO:
+        evolve_by_fronts(run, arrays, budget - spent)
+        return
+    period = settings.steering.period
+    while spent < budget:
+        stop = min(budget, (spent // period + 1) * period) if run.adaptive else budget
+        evolve_by_fitness(run, arrays, stop - spent)
+        spent = stop
+        if run.adaptive and spent % period == 0:
+            steer(run, settings.steering, spent)
+
+
+@allocating_kernel
+def run_once(
+    profits: np.ndarray,
+    weights: np.ndarray,
+    capacity: int,
+    seed: int,
+    flip_thresholds: np.ndarray,
+    settings: Settings,
+    rules: np.ndarray,
+    budgets: np.ndarray,
+    record: np.ndarray,
+    trace: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Fill `trace` CHECKPOINT[budgets] and `best` int64[items // 64 + 1], the bits of the best solution.
+
+    `record` is a zeroed RUN[1]. It is the caller's because numba would free an array of its own as soon as
+    only the record in it was still in use.
+    """
+    genomes = np.empty((settings.population + 1, len(best)), WORD)
+    sample = np.empty((budgets[-1], 2), np.int64)
+    work = np.empty((4, budgets[-1] * settings.observing), np.uint32)
+    counts = np.empty(2**DIGIT_BITS, np.uint32)
+    # The seed's stream gives its first word to the EA's generator, and the rest to the switches.
+    stream = np.empty(1, np.uint64)
+    stream[0] = seed
+
+    run, arrays = record[0], Arrays(profits, weights, genomes, best, sample)
+    run.random = random_bits(stream)
+    run.size, run.items, run.capacity = settings.population, len(profits), capacity
+    run.crossover, run.adaptive = settings.crossover, settings.technique == AUTO
+    for flips in range(len(flip_thresholds)):
+        run.flip_thresholds[flips] = flip_thresholds[flips]
+    populate(run, arrays)
+
+    technique = random_below(stream, CHOICES) if settings.technique == AT_RANDOM else settings.technique
+    spent, measured = settings.population, np.int64(0)
+    for index in range(len(budgets)):
+        _advance(run, arrays, settings, technique, spent, budgets[index])
+        spent, checkpoint = budgets[index], trace[index]
+        checkpoint.profit, checkpoint.violation = run.best_profit, run.best_violation
+        checkpoint.technique = technique
+        if settings.observing and run.accepted > measured:
+            measure(sample[: run.accepted], measured, work, counts, checkpoint.landscape)
+            measured = np.int64(run.accepted)
+        elif settings.observing:
+            for feature in range(FEATURES):
+                checkpoint.landscape[feature] = trace[index - 1].landscape[feature]
+        if settings.switching:
+            technique = _switch(rules, checkpoint.landscape, spent, stream)

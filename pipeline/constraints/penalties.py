@@ -1,0 +1,40 @@
+"""The generations of LP, QP, FR and the adaptive penalty, which differ only in the coefficients of fitness."""
+
+import numpy as np
+
+from pipeline.constraints.adaptive import tally
+from pipeline.constraints.arithmetic import exceeds
+from pipeline.constraints.breeding import breed, draw_pair, random_word, split
+from pipeline.constraints.population import adopt, beats_best, examine, fitness, member_fitness, settle
+from pipeline.constraints.state import Arrays, Run
+from pipeline.kernels.jit import helper
+
+
+@helper
+def _tournament(run: Run, word: int) -> tuple[int, int]:
+    one, other, word = draw_pair(run, word)
+    return np.int64(run.order[min(one, other)]), word
+
+
+@helper
+def evolve_by_fitness(run: Run, arrays: Arrays, evaluations: int) -> None:
+    """Evaluate so many children. Each replaces the worst member if it is new and strictly better."""
+    worst = member_fitness(run, run.order[run.size - 1])
+    for _ in range(evaluations):
+        word = random_word(run)
+        if run.crossover:
+            first, word = _tournament(run, word)
+            second, word = _tournament(run, word)
+        else:
+            rank, word = split(word, run.size)
+            first = second = np.int64(run.order[rank])
+        child = breed(run, arrays, first, second, word)
+        if run.adaptive:
+            tally(run, child)
+
+        better = exceeds(fitness(run, child.profit, child.violation), worst)
+        # Under a penalty, the best solution so far need not be good enough to stay.
+        if (better | beats_best(run, child.profit, child.violation)) and examine(run, arrays, child) & better:
+            adopt(run, arrays, child, np.int64(run.order[run.size]))
+            settle(run, np.int64(run.size))
+            worst = member_fitness(run, run.order[run.size - 1])

@@ -1,0 +1,80 @@
+"""The memory of one run.
+
+All that has a fixed size is one record, so that the hot loops reach it through a single register. A member
+keeps its *slot* for life, and `order` lists the slots from the best member to the worst, then the free one.
+Slots and positions are stored unsigned, which spares numba's test for negative indices.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipeline.constraints.parameters import MAX_POPULATION, TECHNIQUE_NAMES
+
+LP, QP, FR, BO, AUTO = range(len(TECHNIQUE_NAMES))
+SLOTS = MAX_POPULATION + 1
+MOST_FLIPS = 20
+"""More flips than this in one child have a probability below 2⁻⁶⁴."""
+
+Run = Any
+"""A record of the type `RUN`."""
+
+RUN = np.dtype(
+    [
+        ("random", np.int64),
+        ("size", np.uint32),
+        ("items", np.uint32),
+        ("capacity", np.int64),
+        ("crossover", np.bool_),
+        ("flip_thresholds", np.int64, MOST_FLIPS + 1),
+        ("flips", np.uint32, MOST_FLIPS),
+        ("best_profit", np.int64),
+        ("best_violation", np.int64),
+        ("accepted", np.uint32),
+        # The members, by slot. `birth` is a member's place in the sample.
+        ("order", np.uint8, SLOTS),
+        ("profit", np.int64, SLOTS),
+        ("weight", np.int64, SLOTS),
+        ("violation", np.int64, SLOTS),
+        ("birth", np.uint32, SLOTS),
+        # penalties.py
+        ("reward", np.int64),
+        ("linear", np.int64),
+        ("quadratic", np.int64),
+        # adaptive.py
+        ("adaptive", np.bool_),
+        ("penalty", np.float64),
+        ("feasible_children", np.int64),
+        ("profit_steps", np.float64),
+        ("violation_steps", np.float64),
+        # fronts.py
+        ("front", np.uint8, SLOTS),
+        ("crowding", np.float64, SLOTS),
+        ("fronts", np.uint32),
+        ("front_size", np.uint8, SLOTS),
+        ("front_members", np.uint8, (SLOTS, SLOTS)),
+        ("last_profit", np.int64, SLOTS + 4),
+        ("last_violation", np.int64, SLOTS + 4),
+        ("last_place", np.float64, SLOTS + 4),
+        ("last_size", np.uint32),
+        ("profit_range", np.float64),
+        ("violation_range", np.float64),
+        ("least_crowding", np.float64),
+    ],
+    align=True,
+)
+
+WORD = np.dtype([("bits", np.int64), ("profit", np.int64), ("weight", np.int64)], align=True)
+"""64 items of a genome, with the profit and the weight of all that the genome packs before them."""
+
+
+class Arrays(NamedTuple):
+    """The part of a run whose size depends on the instance or on the budget."""
+
+    profits: np.ndarray  # int64[items]
+    weights: np.ndarray  # int64[items]
+    genomes: np.ndarray  # WORD[population + 1, items // 64 + 1]
+    best: np.ndarray  # int64[items // 64 + 1], the bits of the best solution so far
+    sample: (
+        np.ndarray
+    )  # int64[budget, 2], profit and violation of the first population and every accepted child

@@ -1,0 +1,205 @@
+"""The EA in plain Python, with lists of bits and exact fractions, on the same random draws as the kernel."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES, budgets
+from pipeline.constraints.policies import candidates
+
+WORD = 2**64
+
+
+def splitmix(state):
+    while True:
+        state = (state + 0x9E3779B97F4A7C15) % WORD
+        bits = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 % WORD
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % WORD
+        yield bits ^ bits >> 31
+
+
+def wyrand(state):
+    while True:
+        state = (state + 0x2D358DCCAA6C78A5) % WORD
+        high, low = divmod(state * (state ^ 0x8BB84B93962EACC9), WORD)
+        yield high ^ low
+
+
+class Draws:
+    """Several uniform choices from one word."""
+
+    def __init__(self, words):
+        self.word = next(words)
+
+    def below(self, bound):
+        choice, self.word = divmod(self.word * bound, WORD)
+        return choice
+
+
+class Solution(NamedTuple):
+    bits: list
+    profit: int
+    violation: int
+    birth: int
+
+
+def landscape(sample):
+    profit, violation = np.array([(each.profit, each.violation) for each in sample]).T
+    feasible, size = violation == 0, len(sample)
+    varied = len(set(profit[~feasible])) > 1 and len(set(violation[~feasible])) > 1
+    # As floats, which is how SciPy would read them, large integers that differ could tie.
+    dense = [np.unique(values[~feasible], return_inverse=True)[1] for values in (profit, violation)]
+    zones = [
+        np.mean((profit >= sorted(profit)[-k]) & (violation <= sorted(violation)[k - 1]))
+        for k in (size // 2 + 1, size // 5 + 1)
+    ]
+    crossings = np.mean(feasible[1:] != feasible[:-1])
+    return [feasible.mean(), crossings, stats.spearmanr(*dense).statistic if varied else 0.0, *zones]
+
+
+def dominates(one, other):
+    no_worse = one.profit >= other.profit and one.violation <= other.violation
+    return no_worse and (one.profit, one.violation) != (other.profit, other.violation)
+
+
+def standings(members):
+    """For each member's birth, (front, -crowding distance): the smaller the better."""
+    found, left, number = {}, members, 0
+    while left:
+        front = [each for each in left if not any(dominates(other, each) for other in left)]
+        crowding = {each.birth: 0 for each in front}
+        for objective in ("profit", "violation"):
+            line = sorted((getattr(each, objective), each.birth) for each in front)
+            crowding[line[0][1]] = crowding[line[-1][1]] = math.inf
+            for before, (_, birth), after in zip(line, line[1:], line[2:], strict=False):
+                crowding[birth] += Fraction(after[0] - before[0], line[-1][0] - line[0][0] or 1)
+        found |= {birth: (number, -distance) for birth, distance in crowding.items()}
+        left, number = [each for each in left if each.birth not in found], number + 1
+    return found
+
+
+class AdaptivePenalty:
+    """Sees the profit and violation of solutions, and nothing else."""
+
+    def __init__(self, parameters):
+        self.parameters = parameters
+        self.penalty = self.profit_steps = self.violation_steps = 0.0
+        self.feasible = 0
+
+    def observe(self, child, parent, best, spent):
+        self.feasible += child.violation == 0
+        if not self.penalty and child.violation:
+            self.profit_steps += abs(child.profit - parent.profit)
+            self.violation_steps += abs(child.violation - parent.violation)
+        if spent % self.parameters.period:
+            return
+        factor = 1 + self.parameters.step
+        if self.penalty:
+            self.penalty *= 1 / factor if self.feasible else factor
+        elif best.violation == 0 and self.profit_steps and self.violation_steps:
+            self.penalty = self.parameters.start * self.profit_steps / self.violation_steps
+        self.feasible = 0
+
+    def rounded(self):
+        mantissa, exponent = math.frexp(self.penalty)
+        return int(mantissa * 2**24) * Fraction(2) ** (exponent - 24)
+
+
+class Twin:
+    def __init__(self, profits, weights, capacity, parameters, seed, decimals=0):
+        self.profits, self.weights, self.capacity = list(map(int, profits)), list(map(int, weights)), capacity
+        self.parameters, self.unit, self.items = parameters, 10**decimals, len(profits)
+        self.switches = splitmix(seed)
+        self.words = wyrand(next(self.switches))
+        self.at_most = stats.binom.cdf(np.arange(min(self.items, 20)), self.items, 1 / self.items)
+        self.adaptive = AdaptivePenalty(parameters.auto)
+        self.sample, self.best = [], None
+        for _ in range(parameters.population):
+            words = [next(self.words) for _ in range(self.items // 64 + 1)]
+            self.sample.append(self.evaluate([words[i // 64] >> i % 64 & 1 for i in range(self.items)]))
+        self.members = list(self.sample)
+
+    def evaluate(self, bits):
+        profit = sum(value for value, bit in zip(self.profits, bits, strict=True) if bit)
+        weight = sum(value for value, bit in zip(self.weights, bits, strict=True) if bit)
+        solution = Solution(bits, profit, max(0, weight - self.capacity), len(self.sample))
+        if self.best is None or (solution.violation, -profit) < (self.best.violation, -self.best.profit):
+            self.best = solution
+        return solution
+
+    def cost(self, technique, solution):
+        profit, violation = solution.profit, solution.violation
+        if technique == "LP":
+            return violation - profit
+        if technique == "QP":
+            return Fraction(violation, self.unit) ** 2 - Fraction(profit, self.unit)
+        if technique == "auto" and self.adaptive.penalty:
+            return self.adaptive.rounded() * violation - profit
+        return violation, -profit
+
+    def flips(self, draws):
+        count = int(np.sum(draws.word / WORD >= self.at_most))
+        draws = Draws(self.words)
+        flips = [draws.below(self.items) for _ in range(3)]
+        if count <= 3 and len(set(flips)) == 3:
+            return flips[:count]
+        distinct = set()
+        while len(distinct) < count:
+            distinct.add(Draws(self.words).below(self.items))
+        return distinct
+
+    def step(self, technique, spent):
+        members = sorted(self.members, key=lambda each: (self.cost(technique, each), each.birth))
+        draws = Draws(self.words)
+        ranks = standings(members) if technique == "BO" else {m.birth: r for r, m in enumerate(members)}
+
+        def tournament():
+            pair = [members[draws.below(len(members))] for _ in range(2)]
+            return min(pair, key=lambda each: ranks[each.birth])
+
+        if technique == "BO" or self.parameters.variant == "paper":
+            first, second = tournament(), tournament()
+        else:
+            first = second = members[draws.below(len(members))]
+        cut = 1 + draws.below(self.items - 1)
+        bits = first.bits[:cut] + second.bits[cut:]
+        for item in self.flips(draws):
+            bits[item] ^= 1
+        child = self.evaluate(bits)
+
+        if all(bits != member.bits for member in members):
+            members.append(child)
+            if technique == "BO":
+                ranks = standings(members)
+                loser = max(members, key=lambda each: (ranks[each.birth], each.birth))
+            else:
+                loser = max(members, key=lambda each: (self.cost(technique, each), each.birth))
+            self.members = [each for each in members if each is not loser]
+            if loser is not child:
+                self.sample.append(child)
+        if technique == "auto":
+            self.adaptive.observe(child, first, self.best, spent)
+
+    def pick(self, names):
+        while (technique := TECHNIQUES[next(self.switches) >> 62]) not in (names or TECHNIQUES):
+            pass
+        return technique
+
+    def run(self, strategy, rules=None):
+        """(profit, violation, technique, features) at each budget."""
+        technique = self.pick([]) if strategy == "RS" else "BO" if strategy in ("LA", "trees") else strategy
+        rows, spent = [], self.parameters.population
+        for budget in budgets(self.parameters):
+            while spent < budget:
+                spent += 1
+                self.step(technique, spent)
+            features = landscape(self.sample)
+            rows.append((self.best.profit, self.best.violation, technique, features))
+            if strategy in ("RS", "LA", "trees"):
+                technique = self.pick(
+                    candidates(rules or {}, dict(zip(LANDSCAPE, features, strict=True)), budget)
+                )
+        return rows

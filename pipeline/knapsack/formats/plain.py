@@ -42,7 +42,7 @@ def parse_plain(path: Path, text: str, head: list[str], name: str, columns: str 
     else:
         raise cells.error(0, "the capacity is missing; write it after the number of items")
 
-    count = item_count(cells, 0, cells.row(0)[0])
+    count = _item_count(cells)
     solved = layout != "Jooken" and end - start == count + 1 and _is_solution(cells, end - 1, count)
     rows = np.arange(start, end - solved)
     numbered = layout == "Jooken"
@@ -56,25 +56,24 @@ def parse_plain(path: Path, text: str, head: list[str], name: str, columns: str 
     if layout == "plain" and not solved and _gap_below_header(cells.lines):
         layout = "DIGNEA"
     order = columns or ("weight-profit" if layout == "DIGNEA" else "profit-weight")
-    pair = (numbered + 0, numbered + 1)
-    profit, weight = pair if order == "profit-weight" else pair[::-1]
+    profit, weight = (1, 2) if numbered else (0, 1) if order == "profit-weight" else (1, 0)
     profits, weights, capacities = cells.numbers(
         (rows, profit), (rows, weight), (np.array(capacity[:1]), capacity[1])
     )
     if titles := [line for line in head[:first] if _is_title(line)]:
         log.info("%s: skipped the text above line %d, from %s", path, first + 1, quoted(titles[0]))
-    return Parsed(
-        [name], profits, weights, np.array([0, count]), capacities, layout=f"{order} from the {layout} layout"
-    )
+    assumption = None if numbered else f"{order} from the {layout} layout"
+    return Parsed([name], profits, weights, np.array([0, count]), capacities, assumption=assumption)
 
 
-def item_count(cells: Cells, row: int, text: str) -> int:
-    """The number of items that a header announces."""
+def _item_count(cells: Cells) -> int:
+    """The number of items that the first row announces."""
+    text = cells.row(0)[0]
     if not re.fullmatch(r"\d+([.,]0{1,2})?|\d+(,\d{3})+", text, re.ASCII):
-        raise cells.error(row, f"the number of items must be a whole number, not {quoted(text)}")
+        raise cells.error(0, f"the number of items must be a whole number, not {quoted(text)}")
     count = float(re.sub(r"[.,]0{1,2}$|,", "", text))
     if not 1 <= count <= MAX_ITEMS:
-        raise cells.error(row, f"the number of items must be from 1 to {MAX_ITEMS:,}, not {quoted(text)}")
+        raise cells.error(0, f"the number of items must be from 1 to {MAX_ITEMS:,}, not {quoted(text)}")
     return int(count)
 
 

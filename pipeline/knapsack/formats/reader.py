@@ -129,13 +129,13 @@ class _Reader:
         if isinstance(parsed, pd.DataFrame):
             return parsed
 
-        if parsed.layout is None:
+        if parsed.assumption is None:
             if self.columns:
                 self._note(path, logging.INFO, "--columns does not apply, as the format fixes the order")
         elif self.columns:
             self._note(path, logging.INFO, f"read as {self.columns}, as --columns says")
         else:
-            self._note(path, logging.WARNING, f"assumed {parsed.layout}; --columns sets the order")
+            self._note(path, logging.WARNING, f"assumed {parsed.assumption}; --columns sets the order")
         if self.capacity is not None:
             stated = parsed.capacities.values
             parsed.capacities.values = np.where(np.isnan(stated), self.capacity, stated)

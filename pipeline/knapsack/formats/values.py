@@ -54,8 +54,8 @@ class Parsed:
     offsets: Integers
     capacities: Column
     table: pd.DataFrame | None = None
-    layout: str | None = None
-    """The layout and the order of columns that it implies, for a file without a header."""
+    assumption: str | None = None
+    """The order in which the columns were read and why, where the format does not fix it."""
 
 
 def exact_instances(parsed: Parsed) -> InstanceSet:

@@ -15,7 +15,7 @@ from pipeline.knapsack.instance import Integers, offsets_of
 from pipeline.knapsack.parameters import FEATURES
 
 _ITEM = re.compile(r"[pw]_\d+")
-_GUARD = r"^'([=+\-@\t\r'])"  # the apostrophe that keeps a spreadsheet from running text as a formula
+_GUARD = r"^'(\s*[=+\-@']|[\t\n])"  # the apostrophe that keeps a spreadsheet from running text as a formula
 
 
 def parse_wide(table: Table, stem: str) -> Parsed:

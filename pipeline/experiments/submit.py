@@ -1,0 +1,146 @@
+"""Runs as SLURM jobs: queueing them on the login node, and starting them inside the job.
+
+The configuration is checked and stored in a run folder before SLURM hears of it. A job only ever resumes that
+folder, so its first turn is like every later one, and no override passes through a shell.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pipeline.config.compose import configure, expand, from_dict, revise
+from pipeline.config.schema import Config
+from pipeline.errors import require
+from pipeline.experiments import session
+from pipeline.runtime.folder import RUNS, SUMMARY, Run
+from pipeline.runtime.record import Record, new_path, require_vacant
+from pipeline.runtime.slurm.job import Supervisor
+from pipeline.runtime.slurm.parameters import SlurmParameters
+from pipeline.runtime.slurm.script import LOG, Script, require_sbatch
+
+_COMMANDS = ("evolve", "generate", "sweep", "reproduce")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A SLURM job, or an array with a task for each of `runs`. After a dry run `id` is None."""
+
+    id: str | None
+    runs: list[Run]
+    script: str
+
+    @property
+    def logs(self) -> list[Path]:
+        """The log of each run."""
+        return [run.path / LOG for run in self.runs]
+
+
+def submit(
+    command: str,
+    *overrides: str,
+    multirun: bool = False,
+    dry_run: bool = False,
+    files: str | Path | Sequence[str | Path] = (),
+    columns: str | None = None,
+    capacity: str | None = None,
+    config_dir: str | Path | None = None,
+) -> Job:
+    """Queue an experiment as a SLURM job, or with `multirun` as a job array.
+
+    `files`, `columns` and `capacity` are those of `sweep`. `submit("resume", RUN)` queues an unfinished run.
+    """
+    if command == "resume":
+        require(overrides and not multirun, "submit resume takes the folder of one run")
+        return resubmit(*overrides, dry_run=dry_run)
+    require(command in _COMMANDS, f"submit takes {', '.join(_COMMANDS)} or resume, not {command!r}")
+    require(command == "sweep" or not (files or columns or capacity), f"{command} reads no instance files")
+    paths = [files] if isinstance(files, str | Path) else files
+    options: dict[str, Any] = {"files": paths, "columns": columns, "capacity": capacity}
+    if multirun:
+        return queue(expand(command, overrides, config_dir=config_dir, **options), dry_run=dry_run)
+    return queue([configure(command, overrides, config_dir=config_dir, **options)], dry_run=dry_run)
+
+
+def queue(configs: list[Config], *, dry_run: bool) -> Job:
+    """Make a run folder for each configuration and queue one job for all, or leave nothing behind."""
+    first, array = configs[0], len(configs) if len(configs) > 1 else None
+    for config in configs:
+        _require_own_ray(config)
+        require(config.slurm == first.slurm, "the runs of a job array share their slurm keys: sweep others")
+    folder = new_path(first.command) if first.out is None else Path(first.out).absolute()
+    folder = folder.parent if array and first.out else folder
+    paths = [folder / str(number) for number in range(array)] if array else [folder]
+    for config, path in zip(configs, paths, strict=True):
+        require(
+            config.out is None or Path(config.out).absolute() == path,
+            "the runs of a job array go into out/0, out/1 and so on: give them all the same out",
+        )
+        require_vacant(path)
+    script = Script(f"knapscape-{first.command}", first.slurm, folder, array)
+    job = Job(None, [Run(path) for path in paths], script.text())
+    if dry_run:
+        return job
+    require_sbatch()
+    with ExitStack() as undo:
+        for config, path in zip(configs, paths, strict=True):
+            created = [each for each in (path, *path.parents) if not each.exists()]
+            session.enqueue(replace(config, out=str(path)))
+            undo.callback(_withdraw, path, created)
+        job = replace(job, id=script.submit())
+        undo.pop_all()
+    return job
+
+
+def resubmit(run: str, *overrides: str, dry_run: bool) -> Job:
+    """Queue a job that continues the run in the folder `run`."""
+    opened = Run.open(run)
+    require(opened.summary["status"] != "finished", f"{run} has already finished")
+    script = Script(f"knapscape-{opened.summary['command']}", _slurm_of(opened, overrides), opened.path, None)
+    if dry_run:
+        return Job(None, [opened], script.text())
+    require_sbatch()
+    with closing(Record(opened.path)) as record:  # Refuses a run that is under way, or was edited.
+        record.load()
+    return Job(script.submit(), [opened], script.text())
+
+
+def start_in_job(config: Config) -> int:
+    """Carry out `config` in the job that this process is the script of, and return its exit status."""
+    supervisor = Supervisor()
+    _require_own_ray(config)
+    # A requeued job is given the same arguments, and must find the same folder.
+    path = Path(config.out or RUNS / f"slurm-{supervisor.allocation.job}-{config.command}").absolute()
+    if not (supervisor.allocation.restarts and (path / SUMMARY).exists()):
+        session.enqueue(replace(config, out=str(path)))
+    return supervisor.run(path, config.slurm)
+
+
+def resume_in_job(run: str, *overrides: str) -> int:
+    """Like `start_in_job`, for the run in the folder `run`."""
+    supervisor = Supervisor()
+    opened = Run.open(run)
+    return supervisor.run(opened.path, _slurm_of(opened, overrides))
+
+
+def _slurm_of(run: Run, overrides: Sequence[str]) -> SlurmParameters:
+    for override in overrides:
+        require(override.startswith("slurm."), f"a resumed job takes slurm keys only, not {override!r}")
+    return revise(from_dict(run.config), *overrides).slurm
+
+
+def _require_own_ray(config: Config) -> None:
+    require(
+        config.ray.mode != "serial" and config.ray.cpus is None and config.ray.address is None,
+        "a job starts its own Ray: leave out the ray keys, and set slurm.nodes and slurm.cpus",
+    )
+
+
+def _withdraw(path: Path, created: list[Path]) -> None:
+    """Remove a queued run, and those of its folders that were made for it and hold nothing else."""
+    for file in path.iterdir():
+        file.unlink()
+    with suppress(OSError):
+        for folder in created:
+            folder.rmdir()

@@ -1,0 +1,78 @@
+"""The batch process of a job: starts Ray and the driver, and requeues the job before its time limit."""
+
+import logging
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from types import FrameType
+
+from pipeline.errors import RunError
+from pipeline.runtime.slurm.allocation import Allocation
+from pipeline.runtime.slurm.commands import call
+from pipeline.runtime.slurm.parameters import SlurmParameters
+from pipeline.runtime.slurm.steps import POLL_SECONDS, RayCluster
+
+log = logging.getLogger(__name__)
+
+
+class Supervisor:
+    """Runs one turn of a job. It takes SIGUSR1 and SIGTERM from the moment it is made."""
+
+    def __init__(self) -> None:
+        self.allocation = Allocation.current()
+        self.signals: set[int] = set()
+        for number in (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._note)
+
+    def _note(self, number: int, frame: FrameType | None) -> None:
+        self.signals.add(number)
+
+    def run(self, folder: Path, parameters: SlurmParameters) -> int:
+        """Resume the run in `folder` on the job's nodes, and return the job's exit status."""
+        job = self.allocation
+        log.info("Job %s, turn %d: %s", job.job, job.restarts + 1, folder)
+        advice = f"To go on in a new job: knapscape submit resume {shlex.quote(str(folder))}"
+        try:
+            with closing(RayCluster(job)) as cluster:
+                address = cluster.start(parameters.join_seconds, abandoned=lambda: bool(self.signals))
+                status = self._drive(folder, address, cluster, parameters) if address else 1
+                head_lost = cluster.steps[0].ended
+            if status and (signal.SIGUSR1 in self.signals or head_lost) and self._is_wanted():
+                self._requeue(parameters.requeues)
+            elif status:
+                log.info("The driver ended with status %d. %s", status, advice)
+        except RunError as error:
+            raise RunError(f"{error}. {advice}") from None
+        return status
+
+    def _is_wanted(self) -> bool:
+        # scontrol would bring a cancelled job back, and scancel's SIGTERM may not have arrived yet.
+        return self.signals <= {signal.SIGUSR1} and self.allocation.is_running()
+
+    def _requeue(self, limit: int) -> None:
+        reason = "The time limit is near" if signal.SIGUSR1 in self.signals else "The Ray head was lost"
+        if self.allocation.restarts >= limit:
+            raise RunError(f"{reason}, and slurm.requeues={limit} allows no further turn")
+        log.info("%s, so job %s requeues itself and will go on unattended.", reason, self.allocation.job)
+        # SLURM answers with a SIGTERM to the whole job, and scontrol inherits this.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        call("scontrol", "requeue", self.allocation.job)
+
+    def _drive(self, folder: Path, address: str, cluster: RayCluster, parameters: SlurmParameters) -> int:
+        # The driver is a process of its own, so that the job can requeue even if it hangs or is killed.
+        resume = [sys.executable, "-P", "-m", "pipeline.cli.main", "resume", str(folder)]
+        driver = subprocess.Popen(
+            [*resume, "ray=cluster", f"ray.address='{address}'"], env=cluster.environment
+        )
+        while driver.poll() is None and not self.signals and cluster.check():
+            time.sleep(POLL_SECONDS)
+        driver.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            driver.wait(parameters.warning_seconds / 2)
+        driver.kill()
+        status = driver.wait()
+        return status if status >= 0 else 128 - status

@@ -1,0 +1,223 @@
+"""Jobs on a real two-node SLURM. Starting a job is what costs, so each test follows one a long way."""
+
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+import pipeline
+from pipeline.runtime.slurm.script import template_path
+from tests.cluster.slurm import NODES, wait_for
+
+KNAPSCAPE = Path(sys.executable).with_name("knapscape")
+SIZES = {
+    "evolve": ("preset=quick", "meta.generations=3", "search.generations=50"),
+    "sweep": ("preset=quick",),
+}
+BOTH_NODES = ("slurm.nodes=2", "slurm.cpus=1")
+ENDED = ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL")
+
+CLIENT = """
+import sys
+import ray
+
+print(len(ray._raylet.GcsClient(sys.argv[1]).get_all_node_info(timeout=60)), "nodes")
+"""
+
+
+@pytest.fixture(scope="module")
+def local(_cluster, tmp_path_factory):
+    """Gives the same experiment, run in one process with no Ray."""
+    folder = tmp_path_factory.mktemp("local")
+
+    def run(command, seed=0):
+        out = folder / f"{command}-{seed}"
+        if not out.exists():
+            overrides = (*SIZES[command], f"seed={seed}", "ray=serial", "tracking=none", f"out={out}")
+            _cluster.run(KNAPSCAPE, command, *overrides)
+        return pipeline.Run(out)
+
+    return run
+
+
+def submit(slurm, command, out, *overrides, **options):
+    arguments = (*SIZES[command], f"out={out}", *overrides)
+    printed = slurm.run(KNAPSCAPE, "submit", command, *arguments, **options).stdout
+    return re.match(r"Submitted job (\d+)\n", printed)[1]
+
+
+def log_of(out):
+    log = out / "slurm.log"
+    return log.read_text() if log.exists() else ""
+
+
+def during(slurm, job, condition, what):
+    """Wait for something that must happen before the job ends."""
+
+    def check():
+        value = condition()
+        assert value or slurm.field(job, "State") not in ENDED or (value := condition()), f"no {what}"
+        return value
+
+    return wait_for(check, what)
+
+
+def freeze_a_task(slurm, job, node):
+    """Suspend a Ray worker in mid-task, so that the job cannot finish before the test has acted.
+
+    A worker's first task imports numba, which leaves ample time to catch it.
+    """
+
+    def freeze():
+        for process, title in slurm.processes(node, job).items():
+            if title.startswith("ray::") and "knapscape_task" in title:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+                    return process
+        return None
+
+    return during(slurm, job, freeze, f"task on {node}")
+
+
+def await_checkpoint(slurm, job, out):
+    during(slurm, job, lambda: any(out.glob("checkpoint/*.segment")), "checkpoint")
+
+
+def outcome(slurm, job):
+    """The job's last state, and how often it was requeued."""
+    wait_for(lambda: slurm.field(job, "State") in ENDED, f"the end of job {job}")
+    return slurm.field(job, "State"), int(slurm.field(job, "RestartCnt"))
+
+
+def assert_same_tables(out, expected):
+    run = pipeline.Run(out)
+    assert run.summary["status"] == "finished"
+    names = sorted(table.stem for table in expected.path.glob("*.parquet"))
+    assert len(names) == 3
+    for name in names:
+        pd.testing.assert_frame_equal(run.table(name), expected.table(name), check_exact=True)
+
+
+def assert_only_the_token_admits(slurm, job, out, home):
+    address = re.search(r"Ray is up at (\S+)\. ", log_of(out))[1]
+    processes = slurm.processes("n1", job)
+    head = next(process for process, title in processes.items() if "gcs_server" in title)
+    token = head.environ()["RAY_AUTH_TOKEN"]
+    assert token not in " ".join([log_of(out), *processes.values(), *slurm.processes("n2", job).values()])
+
+    def connect(status, **variables):
+        client = (sys.executable, "-c", CLIENT, address)
+        result = slurm.run(*client, status=status, HOME=str(home), **variables)
+        return result.stdout + result.stderr
+
+    assert "2 nodes" in connect(0, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token)
+    assert "Authentication" in connect(1, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN="0" * len(token))
+    assert "Authentication" in connect(1, RAY_AUTH_MODE="disabled")
+    return token
+
+
+def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_path):
+    cwd = tmp_path / 'a folder\'s "name" $(touch pwned)'
+    cwd.mkdir()
+    out, sweeps = cwd / "100%j #1 `touch pwned` $HOME", cwd / "%a sweeps"
+    job = submit(slurm, "evolve", out.name, *BOTH_NODES, "slurm.setup=['echo site set-up']", cwd=cwd)
+    freeze_a_task(slurm, job, "n2")
+    await_checkpoint(slurm, job, out)
+
+    # The frozen job stays on both nodes while an array of two more comes and goes.
+    array = submit(slurm, "sweep", sweeps, *BOTH_NODES, "--multirun", "seed=0,1", cwd=cwd)
+    token = assert_only_the_token_admits(slurm, job, out, tmp_path)
+    assert outcome(slurm, f"{array}_0") == outcome(slurm, f"{array}_1") == ("COMPLETED", 0)
+    assert slurm.field(job, "State") == "RUNNING"
+    assert "lost" not in log_of(out)
+
+    # With two minutes to go, SLURM itself sends the warning at its next check.
+    slurm.run("scontrol", "update", f"JobId={job}", "EndTime=now+110seconds")
+    references = local("evolve"), local("sweep", 0), local("sweep", 1)
+    during(slurm, job, lambda: "requeues itself" in log_of(out), "requeue")
+    slurm.run("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+    assert "Stopped by SIG" in log_of(out)
+    during(slurm, job, lambda: log_of(out).count("Ray is up") == 2, "second turn")
+    head = next(process for process, title in slurm.processes("n1", job).items() if "gcs_server" in title)
+    assert head.environ()["RAY_AUTH_TOKEN"] != token
+    assert outcome(slurm, job) == ("COMPLETED", 1)
+
+    for folder, reference in zip((out, sweeps / "0", sweeps / "1"), references, strict=True):
+        assert_same_tables(folder, reference)
+        assert set(pipeline.Run(folder).summary["timing"]["hosts"]) == set(NODES)
+        assert "2 CPUs on 2 node(s)" in log_of(folder)
+    assert log_of(out).count("site set-up") == 2
+    assert sorted(cwd.iterdir()) == sorted([out, sweeps]), "no database, and no text run as a command"
+    assert not list(slurm.folder.glob("knapscape-*")), "Ray's files are removed"
+
+
+def test_runs_survive_the_loss_of_a_worker_node(slurm, local, tmp_path):
+    jobs = {}
+    for command in SIZES:
+        jobs[command] = submit(slurm, command, tmp_path / command, *BOTH_NODES)
+        freeze_a_task(slurm, jobs[command], "n2")
+    slurm.crash("n2")
+    for command, job in jobs.items():
+        assert outcome(slurm, job) == ("COMPLETED", 0)
+        assert_same_tables(tmp_path / command, local(command))
+
+
+def test_plain_sbatch_goes_on_when_the_heads_node_dies(slurm, local, tmp_path):
+    sbatch = ("sbatch", "--parsable", "--cpus-per-task=2", template_path(), "sweep", *SIZES["sweep"])
+    job = slurm.run(*sbatch, cwd=tmp_path, KNAPSCAPE_PYTHON=sys.executable).stdout.strip()
+    out = tmp_path / "results" / "runs" / f"slurm-{job}-sweep"
+    during(slurm, job, out.exists, "run folder")
+    head = slurm.field(job, "BatchHost")
+    freeze_a_task(slurm, job, head)
+    await_checkpoint(slurm, job, out)
+    slurm.crash(head)
+
+    assert outcome(slurm, job) == ("COMPLETED", 1)
+    assert_same_tables(out, local("sweep"))
+    assert set(pipeline.Run(out).summary["timing"]["hosts"]) == set(NODES)
+    assert (tmp_path / f"slurm-{job}.out").read_text().count("2 CPUs on 1 node(s)") == 2
+
+
+def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, local, tmp_path):
+    out = tmp_path / "run"
+    with slurm.silenced("n2"):
+        job = submit(slurm, "sweep", out, *BOTH_NODES, "slurm.join_seconds=1")
+        freeze_a_task(slurm, job, "n1")
+    assert "Node n2 never joined" in log_of(out)
+    refusal = slurm.run(KNAPSCAPE, "submit", "resume", out, status=2).stderr
+    assert "Another process is writing" in refusal
+
+    slurm.run("scancel", job)
+    assert outcome(slurm, job) == ("CANCELLED", 0)
+    assert pipeline.Run(out).summary["status"] == "interrupted"
+
+    # Without slurm.cpus a job takes whole nodes, and these differ in size.
+    whole_nodes = ("slurm.cpus=null", "slurm.join_seconds=300")
+    printed = slurm.run(KNAPSCAPE, "submit", "resume", out, *whole_nodes).stdout
+    assert printed.endswith(f"Run: {out}\nLog: {out / 'slurm.log'}\n")
+    assert outcome(slurm, printed.split()[2]) == ("COMPLETED", 0)
+    assert "n1 (4), n2 (3)" in log_of(out)
+    assert_same_tables(out, local("sweep"))
+
+
+def test_a_refused_job_leaves_nothing_and_a_failed_driver_fails_its_job(slurm, tmp_path):
+    out = tmp_path / "new" / "run"
+    refused = ("sweep", *SIZES["sweep"], f"out={out}", "slurm.partition=nowhere", "--multirun", "seed=0,1")
+    message = slurm.run(KNAPSCAPE, "submit", *refused, status=1).stderr
+    assert "invalid partition" in message.lower() and "Traceback" not in message
+    assert not list(tmp_path.iterdir())
+
+    # The configuration beats a profile's default.
+    options = ("slurm.cpus=1", "slurm.partition=main", "slurm.options=['--hold','--comment=a $(b) #c']")
+    job = submit(slurm, "sweep", out, *options, SBATCH_PARTITION="nowhere")
+    assert slurm.field(job, "Comment") == "a $(b) #c"
+    config = out / "config.yaml"
+    config.write_text(config.read_text().replace("\nseed: 0\n", "\nseed: 1\n"))
+    slurm.run("scontrol", "release", job)
+    assert outcome(slurm, job) == ("FAILED", 0)
+    assert "ExitCode=2:0" in slurm.run("scontrol", "show", "job", job).stdout
+    assert "seed was 0 and is now 1" in log_of(out)

@@ -1,0 +1,92 @@
+"""Induce the switching trees from a sweep."""
+
+import hashlib
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pipeline.config.schema import Config
+from pipeline.constraints.parameters import TECHNIQUES
+from pipeline.constraints.policies import save_rules
+from pipeline.constraints.trees import PREDICTORS, count_leaves, held_out_accuracy, induce, predict, to_rules
+from pipeline.errors import require
+from pipeline.experiments.session import Plan, Session
+from pipeline.files import write_json
+from pipeline.kernels.seeds import seed_for
+from pipeline.runtime.folder import Run
+
+DECADES = [10**power for power in range(2, 10)]
+
+
+def prepare(config: Config) -> Plan:
+    """Check that the source is a sweep to learn from, and read its examples."""
+    examples = read_examples(Run.open(str(config.source)))
+    digest = hashlib.sha256(examples[[*PREDICTORS, "best"]].to_numpy(float).tobytes())
+    return Plan(partial(_run, examples), digest.hexdigest())
+
+
+def read_examples(run: Run) -> pd.DataFrame:
+    """A row per instance, technique and power of ten from 100 evaluations: the predictors and `best`."""
+    summary = run.summary
+    require(
+        summary["command"] == "sweep",
+        f"train learns from a run of `knapscape sweep`, but {run.path} is a run of {summary['command']}",
+    )
+    require(
+        summary["status"] == "finished",
+        f"the sweep {run.path} is {summary['status']}; finish it with `knapscape resume`",
+    )
+    missing = [technique for technique in TECHNIQUES if technique not in summary["strategies"]]
+    require(
+        not missing,
+        f"the sweep {run.path} lacks {', '.join(missing)}; sweep with strategies=[{','.join(TECHNIQUES)}]",
+    )
+    require(
+        DECADES[0] in summary["budgets"],
+        f"the sweep {run.path} has no results at {DECADES[0]} evaluations; "
+        f"sweep with ea.budget at least, and ea.population at most, {DECADES[0]}",
+    )
+    require(
+        summary["instances"] >= 2, f"the sweep {run.path} has one instance, which leaves none to hold out"
+    )
+    path = Path(run.path, "ranks.parquet")
+    require(path.is_file(), f"{path} is missing")
+    examples = pd.read_parquet(
+        path,
+        columns=["instance", "strategy", "rank", *PREDICTORS],
+        filters=[("strategy", "in", TECHNIQUES), ("budget", "in", DECADES)],
+    )
+    # Other strategies of the sweep may have come first, and must not take the label from the techniques.
+    examples["best"] = examples["rank"] == examples.groupby(["instance", "budget"])["rank"].transform("min")
+    return examples
+
+
+def _run(examples: pd.DataFrame, session: Session) -> dict[str, Any]:
+    parameters = session.config.trees
+    seed = seed_for(session.config.seed, "folds")
+    trees, figures = {}, {}
+    with session.progress("Trees", len(TECHNIQUES)) as advance:
+        for technique in TECHNIQUES:
+            own = examples[examples["strategy"] == technique]
+            predictors, best = own[list(PREDICTORS)].to_numpy(float), own["best"].to_numpy()
+            instances = pd.factorize(own["instance"])[0]
+            tree = trees[technique] = induce(predictors, best, parameters)
+            accuracies = {
+                "training_accuracy": float((predict(tree, predictors) == best).mean()),
+                "held_out_accuracy": held_out_accuracy(predictors, best, instances, parameters, seed),
+                "majority_accuracy": float(max(best.mean(), 1 - best.mean())),
+            }
+            figures[technique] = {"root": tree.get("feature"), "leaves": count_leaves(tree), **accuracies}
+            advance()
+    metrics = {
+        f"{measure}/{technique}": value
+        for technique, measures in figures.items()
+        for measure, value in measures.items()
+        if measure != "root"
+    }
+    session.log(0, metrics)
+    write_json(session.path / "trees.json", trees)
+    save_rules(session.path / "rules.yaml", {technique: to_rules(tree) for technique, tree in trees.items()})
+    return {"trees": figures}

@@ -6,6 +6,7 @@ from pathlib import Path
 from pipeline.errors import require
 from pipeline.reports import generation, sweep, training
 from pipeline.reports.page import Page
+from pipeline.reports.reproduction import overview
 from pipeline.reports.style import styled
 from pipeline.runtime.folder import Run
 
@@ -16,6 +17,7 @@ _KINDS: dict[str, tuple[str, str, Callable[[Page, Run], str]]] = {
     "generate": ("Generated instances", "coverage", generation.write),
     "sweep": ("Constraint-handling strategies compared", "ranks", sweep.write),
     "train": ("Trees that choose a technique", "trees", training.write),
+    "reproduce": ("Two papers reproduced", "stages", overview.write),
 }
 
 

@@ -21,8 +21,7 @@ MEASURES = {
 
 def read_instances(run: Run) -> pd.DataFrame:
     """The target, pass and features of a run's instances, without their items."""
-    columns = ["target", "repeat", *run.summary["ranges"]]
-    return pd.read_parquet(run.path / "instances.parquet", columns=columns)
+    return run.table("instances", ["target", "repeat", *run.summary["ranges"]])
 
 
 def read_passes(run: Run, descriptor: str | None = None) -> pd.DataFrame:
@@ -111,8 +110,8 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, pd.DataFrame]) -> N
     learned, random = groups.values()
     page.heading("Learning")
     page.paragraph(
-        f"The best fitness seen was {summary['best_fitness']:g} {objective}. Fitness is noisy, so the best of "
-        "many tries overstates its network. The network that was kept was chosen on fresh seeds, and "
+        f"The best fitness seen was {summary['best_fitness']:g} {objective}. Fitness is noisy, so the best "
+        "of many tries overstates its network. The network that was kept was chosen on fresh seeds, and "
         f"averages {summary['per_pass'][objective]:.1f} on a third set of seeds: that is the figure to quote."
     )
     add_learning_curve(page, run, "learning-curve")

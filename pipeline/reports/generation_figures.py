@@ -133,3 +133,21 @@ def passes_compared(groups: Mapping[str, pd.DataFrame]) -> Figure:
         Line2D([], [], color=_ACCENT, marker="o", label="Mean and 95% interval"),
     )
     return figure
+
+
+def margins(groups: Mapping[float, pd.DataFrame], portfolio: Sequence[str]) -> Figure:
+    """Coverage and wins per pass, for groups of passes by their least winning margin."""
+    figure, axes = panels(1, 3, 3.3)
+    palette = colours(portfolio)
+    curves = [(axes[0], "bins", INK), (axes[1], "solver_bins", INK)]
+    curves += [(axes[2], f"wins_{solver}", colour) for solver, colour in palette.items()]
+    for panel, column, colour in curves:
+        means = [statistics.mean(passes[column], lowest=0) for passes in groups.values()]
+        low, high = [mean.low for mean in means], [mean.high for mean in means]
+        panel.plot([mean.value for mean in means], "o-", color=colour, markersize=4)
+        panel.fill_between(range(len(means)), low, high, color=colour, alpha=0.15, linewidth=0)
+    for panel, title in zip(axes, ("bins", "solver_bins", "Wins"), strict=True):
+        panel.set(title=f"{title} per pass", xlabel="Least margin, search.min_gap", ylim=(0, None))
+        panel.set_xticks(range(len(groups)), [f"{margin:,g}" for margin in groups])
+    add_legend(figure, palette)
+    return figure

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,12 +44,13 @@ def jackknife(value: float, without_each: ArrayLike) -> Number:
     others = np.asarray(without_each, dtype=float)
     if len(others) < 2:
         return Number(value, 0)
-    number = _around(value, math.sqrt((len(others) - 1) * others.var()), len(others), 0)
+    # A count grows with the passes, unlike a mean. This scale makes the interval exact for a plain sum.
+    number = _around(value, math.sqrt(len(others) * others.var(ddof=1)), len(others), 0)
     return Number(value, 0, max(number.low, 0), number.high)
 
 
-def normal_statistic(values: ArrayLike, statistic: Callable[..., np.ndarray], digits: int) -> Number:
-    """A statistic such as the maximum, with the error that it has in normal samples of this size and spread."""
+def normal_statistic(values: ArrayLike, statistic: Callable[..., Any], digits: int) -> Number:
+    """A statistic such as the maximum, with its error in normal samples of this size and spread."""
     known = np.asarray(values, dtype=float)
     if len(known) < 2:
         return Number(float(statistic(known, axis=0)), digits)
@@ -75,7 +77,7 @@ def holm(p_values: ArrayLike) -> np.ndarray:
 
 
 def pairwise(ranks: np.ndarray) -> dict[tuple[int, int], float]:
-    """Holm-corrected p-values of Wilcoxon's signed-rank test, for each two columns of [instances, strategies]."""
+    """Wilcoxon's p-values with Holm's correction, for each two columns of [instances, strategies]."""
     pairs = list(combinations(range(ranks.shape[1]), 2))
     differences = [ranks[:, first] - ranks[:, second] for first, second in pairs]
     # Ranks are full of ties, which the exact distribution does not allow for.

@@ -93,8 +93,9 @@ def add_tests(page: Page, ranks: Ranks, name: str) -> None:
         values = ranks.rank[:, ranks.budgets.index(budget)].astype(float)
         if len(ranks.strategies) > 2:
             statistic, p_value = statistics.friedman(values)
+            found = "a" if p_value < statistics.LEVEL else "no"
             page.paragraph(
-                f"After {budget:,} evaluations, Friedman's test finds {'a' if p_value < statistics.LEVEL else 'no'} "
+                f"After {budget:,} evaluations, Friedman's test finds {found} "
                 f"difference between the strategies (χ² = {statistic:,.1f}, {_p_value(p_value)})."
             )
         for (first, second), p_value in statistics.pairwise(values).items():
@@ -142,7 +143,7 @@ def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
 
 def _instance_table(ranks: Ranks) -> Table:
     profit, best = ranks["profit"][:, -1], ranks.best[:, -1]
-    known = pd.read_parquet(ranks.run.path / "instances.parquet", columns=["name", "optimum", "upper_bound"])
+    known = ranks.run.table("instances", ["name", "optimum", "upper_bound"])
     known = known.set_index("name").loc[ranks.names]
     rows: list[list[Cell]] = [
         [

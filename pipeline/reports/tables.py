@@ -1,10 +1,10 @@
 """A table of results, and its spellings as page text, CSV and LaTeX."""
 
-import csv
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from pipeline.reports.exports.names import csv_text
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
-def _stored(cell: Cell) -> str | int | float | None:
+def _stored(cell: Cell) -> str:
     if isinstance(cell, Number):
-        return None if math.isnan(cell.value) else round(float(cell.value), cell.digits + 4)
-    # A spreadsheet would run such text as a formula.
-    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return "'" + cell
-    return cell
+        return "" if math.isnan(cell.value) else str(round(float(cell.value), cell.digits + 4))
+    if isinstance(cell, str):
+        return csv_text(cell)
+    return "" if cell is None else str(cell)
 
 
 @dataclass(frozen=True)
@@ -106,9 +105,7 @@ class Table:
         header: list[Cell] = []
         for title, has_ends in zip(self.header, spread, strict=True):
             header += [title, f"{title} low", f"{title} high"] if has_ends else [title]
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(map(_stored, header))
+        lines = [header]
         for row in self.rows:
             cells: list[Cell] = []
             for cell, has_ends in zip(row, spread, strict=True):
@@ -117,8 +114,8 @@ class Table:
                     cells += [Number(cell.low, cell.digits), Number(cell.high, cell.digits)]
                 elif has_ends:
                     cells += [None, None]
-            writer.writerow(map(_stored, cells))
-        return text.getvalue()
+            lines.append(cells)
+        return "".join(",".join(map(_stored, line)) + "\n" for line in lines)
 
     def latex(self) -> str:
         """A `tabular` for the booktabs package."""

@@ -19,8 +19,11 @@ def listed(names: Sequence[str]) -> str:
 
 def generation_finding(summary: Mapping[str, Any]) -> str:
     """The finding of an `evolve` or `generate` run."""
-    if not summary["instances"] and not any(summary["wins"].values()):
-        return "The search found no instance that one solver wins. Try more search.generations or a lower search.min_gap."
+    if not any(summary["wins"].values()):
+        return (
+            "The search found no instance that one solver wins. "
+            "Try more search.generations or a lower search.min_gap."
+        )
     wins, coverage, ceilings = summary["wins"], summary["coverage"], summary["ceilings"]
     losers = [solver for solver, count in wins.items() if not count]
     balance = f"none for {listed(losers)}" if losers else f"at least {min(wins.values()):,} for every solver"
@@ -32,8 +35,8 @@ def generation_finding(summary: Mapping[str, Any]) -> str:
     if summary["command"] == "evolve":
         objective = summary["objective"]
         finding += (
-            f" On unseen seeds, a pass with the learned network averages {summary['per_pass'][objective]:.1f} "
-            f"{objective}, against {summary['random_per_pass'][objective]:.1f} with random networks."
+            f" On unseen seeds, the learned network averages {summary['per_pass'][objective]:.1f} "
+            f"{objective} a pass, against {summary['random_per_pass'][objective]:.1f} with random networks."
         )
     return finding
 
@@ -67,8 +70,8 @@ def training_finding(summary: Mapping[str, Any]) -> str:
         return " to ".join(dict.fromkeys([f"{min(values):.1%}", f"{max(values):.1%}"]))
 
     return (
-        f"The trees tell whether a technique ranks first with {span('held_out_accuracy')} accuracy on held-out "
-        f"instances. Always giving the commoner answer scores {span('majority_accuracy')}."
+        f"The trees tell whether a technique ranks first with {span('held_out_accuracy')} accuracy "
+        f"on held-out instances. Always giving the commoner answer scores {span('majority_accuracy')}."
     )
 
 

@@ -65,9 +65,7 @@ def add_trees(page: Page, run: Run, prefix: str) -> None:
         page.figure(f"{prefix}-{technique}", tree_figure(technique, tree), caption)
 
 
-def write(page: Page, run: Run) -> str:
-    """Fill the page, and return the finding."""
-    page.heading("Accuracy")
+def accuracy_table(run: Run, name: str) -> Table:
     accuracies = ("training_accuracy", "held_out_accuracy", "majority_accuracy")
     rows: list[list[Cell]] = [
         [
@@ -80,7 +78,13 @@ def write(page: Page, run: Run) -> str:
     ]
     header = ["Technique", "Root", "Leaves", "Training (%)", "Held out (%)", "Commoner answer (%)"]
     caption = "Accuracy on the training examples, and by cross-validation that holds out whole instances."
-    page.table(Table("accuracy", caption, header, rows))
+    return Table(name, caption, header, rows)
+
+
+def write(page: Page, run: Run) -> str:
+    """Fill the page, and return the finding."""
+    page.heading("Accuracy")
+    page.table(accuracy_table(run, "accuracy"))
     page.heading("Trees")
     add_trees(page, run, "tree")
     page.heading("Rules")

@@ -1,0 +1,145 @@
+"""What the papers lack: the improved search, retrained trees and the strategy `auto`."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pipeline.constraints.parameters import TECHNIQUES
+from pipeline.reports import generation, generation_figures, statistics, sweep, sweep_figures
+from pipeline.reports.generation import difference, lead, read_passes
+from pipeline.reports.page import Page
+from pipeline.reports.ranks import Ranks
+from pipeline.reports.tables import Cell, Number, Table, counted
+from pipeline.reports.text import main_budgets
+from pipeline.runtime.folder import Run
+
+_MEASURES = ("bins", "solver_bins", "pair_cells")
+_RIVALS = (*TECHNIQUES, "RS")
+
+
+def _family(stages: Mapping[str, Run], prefix: str) -> dict[str, Run]:
+    return {name.removeprefix(prefix): run for name, run in stages.items() if name.startswith(prefix)}
+
+
+def _means(passes: pd.DataFrame) -> list[Number]:
+    return [statistics.mean(passes[measure], 1 if measure != "pair_cells" else 0, 0) for measure in _MEASURES]
+
+
+def _add_groups(page: Page, name: str, caption: str, groups: Mapping[str, pd.DataFrame]) -> None:
+    """Groups of passes as a figure and a table, each set against the first."""
+    (first, baseline), *others = groups.items()
+    page.figure(name, generation_figures.passes_compared(groups), caption)
+    rows: list[list[Cell]] = [[first, len(baseline), *_means(baseline), None]]
+    rows += [
+        [label, len(passes), *_means(passes), difference(passes, baseline, "solver_bins")]
+        for label, passes in others
+    ]
+    caption = "Means per pass, with 95% intervals. The difference from the first row is paired by seed."
+    page.table(Table(name, caption, ["Search", "Passes", *_MEASURES, "Difference in solver_bins"], rows))
+
+
+def _add_margins(page: Page, shipped: Run, others: list[Run]) -> None:
+    runs = {run.config["search"]["min_gap"]: run for run in [shipped, *others]}
+    groups = {margin: read_passes(runs[margin]) for margin in sorted(runs)}
+    portfolio = shipped.summary["portfolio"]
+    caption = "Coverage and wins per pass against the least winning margin, with 95% intervals."
+    page.figure("improved-margin", generation_figures.margins(groups, portfolio), caption)
+    rows: list[list[Cell]] = [
+        [
+            f"{margin:g}",
+            *_means(passes),
+            *(statistics.mean(passes[f"wins_{name}"], 0, 0) for name in portfolio),
+        ]
+        for margin, passes in groups.items()
+    ]
+    page.table(Table("improved-margin", caption, ["Margin", *_MEASURES, *portfolio], rows))
+
+
+def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
+    """Add the section on method=improved, and return its finding."""
+    shipped = stages["improved-shipped"]
+    passes, ceilings = read_passes(shipped), shipped.summary["ceilings"]
+    paper = read_passes(stages["evolve-paper"])
+    finding = (
+        f"One pass of the improved search fills {passes['bins'].mean():.1f} of {ceilings['bins']} bins, "
+        f"against {paper['bins'].mean():.1f} for the paper's method."
+    )
+    page.heading("The improved search")
+    page.paragraph(f"{finding} Both spend the same number of evaluations.")
+    if len(instances := generation.read_instances(shipped)):
+        generation.add_instance_space(page, shipped, instances)
+
+    page.subheading("Descriptors under the same search")
+    groups = {
+        "Shipped network": passes,
+        "Network learned in this run": read_passes(stages["evolve-improved"]),
+        "Random networks": read_passes(stages["evolve-improved"], "random"),
+        "PCA": read_passes(stages["improved-pca"]),
+        "The eight features": read_passes(stages["improved-features"]),
+    }
+    names = ("the network learned in this run", "random networks", "PCA", "the eight features")
+    leads = [
+        f"{lead(difference(passes, rival, 'solver_bins'))} {name}"
+        for name, rival in zip(names, list(groups.values())[1:], strict=True)
+    ]
+    page.paragraph(f"On solver_bins, the shipped network {'; '.join(leads)}.")
+    _add_groups(
+        page, "improved-descriptors", "Each descriptor under method=improved, on the same seeds.", groups
+    )
+
+    if ablations := _family(stages, "ablation-"):
+        page.subheading("What each change is worth")
+        groups = {"The whole method": passes} | {name: read_passes(run) for name, run in ablations.items()}
+        caption = (
+            "The improved search with one change at a time undone. The descriptor stays the shipped one."
+        )
+        _add_groups(page, "improved-ablation", caption, groups)
+    if margins := _family(stages, "margin-"):
+        page.subheading("Coverage against the winning margin")
+        _add_margins(page, shipped, list(margins.values()))
+    return finding
+
+
+def _against_qp(contests: Mapping[str, Ranks]) -> Table:
+    rows: list[list[Cell]] = []
+    for label, ranks in contests.items():
+        strategy, gap = ranks.strategies[-1], ranks["gap"]
+        for budget in main_budgets(ranks.budgets):
+            rank_lead = ranks.at(ranks.rank, budget, strategy) - ranks.at(ranks.rank, budget, "QP")
+            gap_lead = 100 * (ranks.at(gap, budget, strategy) - ranks.at(gap, budget, "QP"))
+            means = [ranks.mean_rank(budget, name) for name in (strategy, "QP")]
+            rows.append([label, budget, *means, statistics.mean(rank_lead), statistics.mean(gap_lead)])
+    caption = (
+        "Each policy against QP, in a ranking of six with LP, QP, FR, BO and RS. Differences are paired by "
+        "instance, and negative where the policy leads; gaps count instances where both have a feasible run. "
+        "Shared seeds make ties, which flatter a policy."
+    )
+    header = ["Policy", "Evaluations", "Mean rank", "QP's mean rank", "Difference in rank", "In gap (points)"]
+    return Table("policies-against-qp", caption, header, rows)
+
+
+def write_auto(page: Page, stages: Mapping[str, Run]) -> str:
+    """Add the section on `auto` and the retrained trees, and return its finding."""
+    auto = Ranks(stages["sweep-auto"], [*_RIVALS, "auto"])
+    budget = auto.budgets[-1]
+    finding = (
+        f"Among six strategies after {budget:,} evaluations, auto has mean rank "
+        f"{auto.mean_rank(budget, 'auto').point} and QP {auto.mean_rank(budget, 'QP').point}."
+    )
+    page.heading("Better policies")
+    page.paragraph(
+        f"{finding} Here auto takes LA's place on the {counted(len(auto.names), 'test instance')}, "
+        "and every strategy has random numbers of its own."
+    )
+    page.figure("auto-performance", sweep_figures.performance(auto), sweep.PERFORMANCE)
+    page.table(sweep.rank_table(auto, "auto-ranks"))
+    sweep.add_gaps(page, auto, "auto-gap")
+    sweep.add_winner_map(page, auto, "auto-winners")
+    contests = {
+        "auto, own seeds": auto,
+        "trees, own seeds": Ranks(stages["sweep-auto"], [*_RIVALS, "trees"]),
+        "trees, shared seeds": Ranks(stages["sweep-trees"], [*_RIVALS, "trees"]),
+        "LA, shared seeds": Ranks(stages["sweep-test"], [*_RIVALS, "LA"]),
+    }
+    page.table(_against_qp(contests))
+    return finding

@@ -1,0 +1,158 @@
+"""The second paper, on constraint handling, beside our run of it."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pipeline.constraints.parameters import LANDSCAPE
+from pipeline.constraints.policies import candidates, published_rules
+from pipeline.constraints.trees import Node
+from pipeline.reports import statistics, sweep, sweep_figures, training
+from pipeline.reports.page import Page
+from pipeline.reports.ranks import Ranks
+from pipeline.reports.reproduction import published
+from pipeline.reports.reproduction.verdicts import UNKNOWN, Comparison, Ledger
+from pipeline.reports.tables import Number
+from pipeline.runtime.folder import Run
+
+_Published = Mapping[int, Mapping[str, Sequence[float]]]
+
+_FITTED = (
+    "We run the EA as the paper describes it, and as ea=fitted, where LP, QP and FR mutate one uniformly "
+    "drawn member without crossover. That reading was chosen because it fits Table 2. It contradicts the "
+    "paper's text, and its matches prove nothing about what the authors ran. Intervals treat the instances "
+    "as a random sample."
+)
+
+
+def _rank_comparisons(ranks: Ranks, table: _Published) -> list[Comparison]:
+    measures = (
+        ("mean rank", ranks.mean_rank, 2, -1),
+        ("best (%)", ranks.best_share, 1, 1),
+        ("worst (%)", ranks.worst_share, 1, -1),
+    )
+    return [
+        Comparison(
+            f"{strategy} at {budget:,}: {name}",
+            Number(value, digits),
+            measure(budget, strategy) if budget in ranks.budgets else None,
+            better if strategy == "LA" else 0,  # ranks are relative: only the paper's method can do "better"
+        )
+        for budget, rows in table.items()
+        for strategy, values in rows.items()
+        for (name, measure, digits, better), value in zip(measures, values, strict=True)
+    ]
+
+
+def _explained(written: Comparison, fitted: Comparison) -> Comparison:
+    """`written`, with what the fitted reading shows about its difference."""
+    ours, other, theirs = written.ours, fitted.ours, written.published
+    if fitted.verdict == "matches":
+        value = other.point if isinstance(other, Number) else other
+        return replace(written, reason=f"It depends on how the EA is read: ea=fitted matches, with {value}.")
+    if isinstance(ours, Number) and isinstance(other, Number) and isinstance(theirs, Number):
+        closes_half = abs(other.value - theirs.value) < abs(ours.value - theirs.value) / 2
+        if closes_half:
+            reason = f"It depends in part on how the EA is read: ea=fitted is nearer, with {other.point}."
+            return replace(written, reason=reason)
+    return written
+
+
+def _add_both(ledgers: Sequence[Ledger], name: str, caption: str, *readings: list[Comparison]) -> None:
+    written, fitted = readings
+    ledgers[0].add(name, f"{caption}, as written.", list(map(_explained, written, fitted)))
+    ledgers[1].add(f"{name}-fitted", f"{caption}, with ea=fitted.", fitted)
+
+
+def _add_ranks(
+    page: Page,
+    ledgers: Sequence[Ledger],
+    readings: Sequence[Ranks],
+    table: _Published,
+    figure: int,
+    number: int,
+) -> None:
+    """One of the paper's figures of performance and its table, for both readings of the EA."""
+    for ranks, suffix, reading in zip(
+        readings, ("", "-fitted"), ("as written", "with ea=fitted"), strict=True
+    ):
+        marks = {budget: rows for budget, rows in table.items() if budget in ranks.budgets}
+        caption = f"Figure {figure}, {reading}. {sweep.PERFORMANCE} Rings mark the paper's Table {number}."
+        page.figure(f"constraints-figure-{figure}{suffix}", sweep_figures.performance(ranks, marks), caption)
+    caption = f"Table {number}: {len(readings[0].names):,} instances, with 95% intervals"
+    comparisons = [_rank_comparisons(ranks, table) for ranks in readings]
+    _add_both(ledgers, f"constraints-table-{number}", caption, *comparisons)
+
+
+def _outcomes(node: Node) -> Iterator[bool]:
+    """For each training example, whether the tree gets it right."""
+    if "best" in node:
+        yield from [True] * node["right"] + [False] * node["wrong"]
+    else:
+        yield from _outcomes(node["below"])
+        yield from _outcomes(node["above"])
+
+
+def _tree_comparisons(run: Run) -> list[Comparison]:
+    trees = json.loads((run.path / "trees.json").read_bytes())
+    reason = f"{UNKNOWN} The learner is not the same: CART here, C4.5 in the paper."
+    comparisons = []
+    for technique, (root, accuracy) in published.TREES.items():
+        ours = statistics.percentage(np.fromiter(_outcomes(trees[technique]), bool))
+        comparisons += [
+            Comparison(f"{technique}: root", root, trees[technique].get("feature", "none"), 0, reason),
+            Comparison(f"{technique}: training accuracy (%)", Number(accuracy, 1), ours, 0, reason),
+        ]
+    return comparisons
+
+
+def _candidate_comparisons() -> list[Comparison]:
+    rules = published_rules()
+    return [
+        Comparison(
+            f"Candidates at {budget:,}",
+            theirs,
+            ", ".join(candidates(rules, dict(zip(LANDSCAPE, features, strict=True)), budget)) or "none",
+        )
+        for budget, (features, theirs) in published.SWITCHING_RUN.items()
+    ]
+
+
+def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
+    """Add the section, and return the verdicts of the EA as written."""
+    written, fitted = (Ledger(page, stages["sweep-train"], published.CONSTRAINTS_SIZES) for _ in range(2))
+    ledgers = written, fitted
+    train = [Ranks(stages[stage]) for stage in ("sweep-train", "sweep-train-fitted")]
+    test = [Ranks(stages[stage]) for stage in ("sweep-test", "sweep-test-fitted")]
+    page.heading("Constraint handling")
+    page.paragraph(published.CONSTRAINTS_PAPER)
+    written.warn_of_sizes()
+    page.paragraph(sweep.glossary(test[0].strategies))
+    page.paragraph(_FITTED)
+
+    page.subheading("The four techniques on the training instances")
+    _add_ranks(page, ledgers, train, published.TRAINING_RANKS, figure=1, number=2)
+    sweep.add_winner_map(page, train[0], "constraints-winners")
+    landscape = sweep_figures.landscape(train[0], train[0].strategies)
+    page.figure("constraints-figure-2", landscape, f"Figure 2. {sweep.LANDSCAPES}")
+
+    page.subheading("The trees (Figure 3)")
+    trees = [_tree_comparisons(stages[stage]) for stage in ("train", "train-fitted")]
+    _add_both(ledgers, "constraints-trees", "Section 5.1: roots and training accuracy", *trees)
+    page.table(training.accuracy_table(stages["train"], "constraints-tree-accuracy"))
+    training.add_trees(page, stages["train"], "constraints-figure-3")
+
+    page.subheading("Switching on the test instances")
+    _add_ranks(page, ledgers, test, published.TEST_RANKS, figure=4, number=4)
+    sweep.add_tests(page, test[0], "constraints-pairwise-tests")
+    if len(test[0].budgets) > 1:
+        page.figure(
+            "constraints-figure-5", sweep_figures.selections(test[0], ["LA"]), f"Figure 5. {sweep.SELECTIONS}"
+        )
+        page.table(sweep.switching_table(test[0], "LA", "constraints-switching-run"))
+    caption = "Table 3: the candidates that our copy of the rules gives for the paper's own feature values."
+    written.add("constraints-table-3", caption, _candidate_comparisons())
+    page.paragraph(f"As written: of {written.tally()}. With ea=fitted: of {fitted.tally()}.")
+    return written

@@ -1,0 +1,182 @@
+"""The first paper, on learned descriptors, beside our run of it."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.novelty.coverage import Grid
+from pipeline.reports import statistics
+from pipeline.reports.generation import add_learning_curve, difference, lead, read_instances, read_passes
+from pipeline.reports.page import Page
+from pipeline.reports.reproduction import published
+from pipeline.reports.reproduction.embedding import add_embedding
+from pipeline.reports.reproduction.verdicts import UNKNOWN, Comparison, Ledger
+from pipeline.reports.tables import Number
+from pipeline.runtime.folder import Run
+
+_STAGES = {
+    "NS_NN": "evolve-paper",
+    "NS_f8D": "features",
+    "NS_PCA8D": "pca8",
+    "NS_PCA6D": "pca6",
+    "NS_PCA4D": "pca4",
+}
+_POOLED = ("NS_PCA8D", "NS_PCA6D", "NS_PCA4D")
+
+_SHORT_SEARCHES = (
+    f"No published search kept over {published.MOST_PER_SEARCH} instances, which fits 1,000 evaluations "
+    "better than the 1,000 generations that the paper states and we ran. That is a likely cause."
+)
+_WIDE_CAPACITIES = (
+    "The capacities of the published NS_f8D run from {}% to {}% of total weight; "
+    "ours are the 80% that the paper states."
+).format(*published.FEATURE_SET_CAPACITIES)
+
+
+class _Passes(NamedTuple):
+    filled: np.ndarray  # bool[passes, features, bins], counted as the paper did
+    wins: dict[str, np.ndarray]  # instances in each pass, by solver and for "all"
+
+
+def _read(run: Run) -> tuple[_Passes, np.ndarray]:
+    """A stage's passes, and the features [instances, 8] of all its instances."""
+    summary, instances, passes = run.summary, read_instances(run), read_passes(run)
+    grid = Grid(np.array(list(summary["ranges"].values()), dtype=float), summary["bins_per_feature"])
+    features = instances[list(summary["ranges"])].to_numpy(dtype=float)
+    filled = np.array([grid.published(features[instances["repeat"] == repeat]) for repeat in passes.index])
+    wins = {solver: passes[f"wins_{solver}"].to_numpy() for solver in summary["portfolio"]}
+    return _Passes(filled, wins | {"all": np.sum(list(wins.values()), axis=0)}), features
+
+
+def _shared_bins(*filled: np.ndarray) -> Number:
+    """How many bins all the methods fill, each given as bool[passes, ...] and pooled over its passes."""
+
+    def count(kept: np.ndarray) -> int:
+        return int(np.all([method[kept].any(axis=0) for method in filled], axis=0).sum())
+
+    passes = len(filled[0])
+    return statistics.jackknife(
+        count(np.ones(passes, bool)), [count(kept) for kept in ~np.eye(passes, dtype=bool)]
+    )
+
+
+def _total(per_pass: np.ndarray) -> Number:
+    return statistics.jackknife(int(per_pass.sum()), per_pass.sum() - per_pass)
+
+
+def _coverage_reason(method: str, column: str, ours_is_higher: bool) -> str:
+    """What the authors' data shows that bears on this cell of Table 3, in the direction that it differs."""
+    rows = published.COVERAGE[method]["all"]
+    if method == "NS_NN":
+        return _SHORT_SEARCHES if ours_is_higher else UNKNOWN
+    if method == "NS_f8D":
+        if column == "bins":
+            return UNKNOWN if ours_is_higher else f"{_WIDE_CAPACITIES} That bears on the capacity's bins."
+        return (
+            f"Cause not known. The counts are not alike: ours are all wins, but only "
+            f"{published.FEATURE_SET_WINS} of the {rows:,} published rows are, with the heuristics run again."
+        )
+    if not ours_is_higher:
+        return UNKNOWN
+    if method == "NS_PCAc":
+        return "This pools the three PCA sets above, whose published rows are mostly repeats."
+    distinct = f"The {rows:,} published rows hold only {published.DISTINCT[method]} distinct instances"
+    return f"{distinct}, which may be why." if column == "bins" else f"Cause not known. {distinct}."
+
+
+def _coverage(methods: Mapping[str, _Passes]) -> list[Comparison]:
+    comparisons = []
+    for method, row in published.COVERAGE.items():
+        passes = methods[method]
+        for column, value in row.items():
+            if column == "bins":
+                label, ours = "bins filled", _shared_bins(passes.filled)
+            else:
+                label = "instances in all" if column == "all" else f"instances for {column}"
+                ours = _total(passes.wins[column]) if column in passes.wins else Number(0, 0)
+            reason = _coverage_reason(method, column, ours.value > value)
+            comparisons.append(Comparison(f"{method}: {label}", Number(value, 0), ours, 1, reason))
+    return comparisons
+
+
+def _overlaps(methods: Mapping[str, _Passes], features: list[str]) -> list[Comparison]:
+    comparisons = []
+    for pair, values in published.OVERLAPS.items():
+        first, second = (methods[method].filled for method in pair)
+        cells = [(name, values[index], slice(index, index + 1)) for index, name in enumerate(features)]
+        for name, value, part in [*cells, ("total", sum(values), slice(None))]:
+            ours, reason = _shared_bins(first[:, part], second[:, part]), UNKNOWN
+            if ours.value < value and name == "capacity" and "NS_NN" not in pair:
+                reason = _WIDE_CAPACITIES
+            elif ours.value > value and all(
+                _shared_bins(methods[method].filled).value > published.COVERAGE[method]["bins"]
+                for method in pair
+            ):
+                reason = "Both of our sets fill more bins in all than the published ones, which may be why."
+            comparisons.append(Comparison(f"{' / '.join(pair)}: {name}", Number(value, 0), ours, 0, reason))
+    return comparisons
+
+
+def _best_fitness(best: list[float]) -> list[Comparison]:
+    spread = statistics.normal_statistic(best, partial(np.std, ddof=1), 3) if len(best) > 1 else None
+    ours = {
+        "mean": statistics.mean(best, 1),
+        "median": statistics.normal_statistic(best, np.median, 1),
+        "minimum": statistics.normal_statistic(best, np.min, 0),
+        "maximum": statistics.normal_statistic(best, np.max, 0),
+    }
+    comparisons = []
+    for name, number in ours.items():
+        theirs = Number(published.BEST_FITNESS[name], number.digits)
+        reason = _SHORT_SEARCHES if number.value > theirs.value else UNKNOWN
+        comparisons.append(Comparison(f"Best fitness: {name}", theirs, number, 1, reason))
+    theirs = Number(published.BEST_FITNESS["standard deviation"], 3)
+    return [*comparisons, Comparison("Best fitness: standard deviation", theirs, spread)]
+
+
+def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
+    """Add the section, and return its verdicts."""
+    evolve = stages["evolve-paper"]
+    ledger = Ledger(page, evolve, published.NOVELTY_SIZES)
+    page.heading("Learned descriptors")
+    page.paragraph(published.NOVELTY_PAPER)
+    ledger.warn_of_sizes()
+
+    page.subheading("Meta-evolution")
+    caption = (
+        "Section 5: the best fitness of each repetition, with 95% intervals that assume a normal spread."
+    )
+    ledger.add("novelty-best-fitness", caption, _best_fitness(evolve.summary["best_by_repetition"]))
+    learned = read_passes(evolve)
+    gain = difference(learned, read_passes(evolve, "random"), "bins")
+    page.paragraph(
+        "The best of many noisy scores overstates its network. On unseen seeds the network we kept fills "
+        f"{statistics.mean(learned['bins'], 1)} bins a pass, and {lead(gain)} random networks: "
+        f"the paired difference is {gain}."
+    )
+    add_learning_curve(page, evolve, "novelty-learning-curve")
+
+    page.subheading("Coverage and overlap")
+    methods, features = {}, {}
+    for method, stage in _STAGES.items():
+        methods[method], features[method] = _read(stages[stage])
+    pooled = [methods[method] for method in _POOLED]
+    methods["NS_PCAc"] = _Passes(
+        np.any([passes.filled for passes in pooled], axis=0),
+        {key: np.sum([passes.wins[key] for passes in pooled], axis=0) for key in pooled[0].wins},
+    )
+    page.paragraph(
+        "NS_NN searches with the learned network, NS_f8D with the eight features, and NS_PCA with a "
+        "projection of 8, 6 or 4 of them; NS_PCAc pools those three. Bins are counted as in the paper's data "
+        "(published_bins). Intervals come from leaving out one pass at a time, so they do not cover the "
+        "learning of another network. The paper's row “Best” is the maximum fitness above."
+    )
+    ledger.add(
+        "novelty-table-3", "Table 3: bins filled and instances found, over all passes.", _coverage(methods)
+    )
+    overlaps = _overlaps(methods, list(evolve.summary["ranges"]))
+    ledger.add("novelty-table-4", "Table 4: bins that both methods fill.", overlaps)
+    add_embedding(page, features)
+    return ledger

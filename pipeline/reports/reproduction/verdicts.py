@@ -1,0 +1,92 @@
+"""The rule that sets one of our results against a published one."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pipeline.reports.page import Page
+from pipeline.reports.tables import Cell, Number, Table
+from pipeline.reports.text import listed
+from pipeline.runtime.folder import Run
+
+RULE = (
+    "The papers give no intervals, so we take their sampling error to be like ours. A number matches if the "
+    "published value lies within our 95% interval, widened by √2 for that second error and by half of the "
+    "last published digit. Otherwise it exceeds, if it measures the proposed method's quality and ours is "
+    "the better, and else it differs. A name matches only if it is the same. The rule has no other "
+    "tolerance: a small difference can fail it, and about one true match in twenty fails by chance."
+)
+VERDICTS = ("matches", "exceeds", "differs", "not run")
+UNKNOWN = "Cause not known."
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One published result and ours, which is None if this run did not reach it.
+
+    `better` is 1 where more is better, -1 where less is, and 0 for a number that only describes.
+    `reason` is what the evidence says if the two do not match.
+    """
+
+    label: str
+    published: Number | str
+    ours: Number | str | None
+    better: int = 0
+    reason: str = UNKNOWN
+
+    @property
+    def verdict(self) -> str:
+        ours, published = self.ours, self.published
+        if ours is None:
+            return "not run"
+        if isinstance(ours, str) or isinstance(published, str):
+            return "matches" if ours == published else "differs"
+        lead = ours.value - published.value
+        reach = abs((ours.low if lead > 0 else ours.high) - ours.value) if ours.has_interval else 0
+        if abs(lead) <= math.sqrt(2) * reach + 0.5 * 10**-published.digits:
+            return "matches"
+        return "exceeds" if lead * self.better > 0 else "differs"
+
+
+class Ledger:
+    """Puts the comparisons with one paper on the page, and keeps count of their verdicts."""
+
+    def __init__(self, page: Page, run: Run, sizes: Mapping[str, int]) -> None:
+        """`sizes` are the paper's values of some keys of `run`'s configuration."""
+        self._page = page
+        self.counts: Counter[str] = Counter()
+        self.departures = []
+        config = run.config
+        for key, size in sizes.items():
+            section, name = key.split(".")
+            if config[section][name] != size:
+                self.departures.append(f"{key} is {config[section][name]:,} (paper: {size:,})")
+
+    def warn_of_sizes(self) -> None:
+        if self.departures:
+            self._page.warning(
+                f"This run's sizes are not the paper's: {listed(self.departures)}. "
+                "The verdicts below therefore say nothing about whether the paper reproduces."
+            )
+
+    def add(self, name: str, caption: str, comparisons: Sequence[Comparison]) -> None:
+        rows: list[list[Cell]] = []
+        for comparison in comparisons:
+            verdict = comparison.verdict
+            self.counts[verdict] += 1
+            reason = "Not the paper's sizes." if self.departures else comparison.reason
+            why = None if verdict == "matches" else reason
+            rows.append([comparison.label, comparison.published, comparison.ours, verdict, why])
+        header = ["Quantity", "Published", "Ours", "Verdict", "Why, as far as the evidence goes"]
+        self._page.table(Table(name, caption, header, rows))
+
+    def tally(self) -> str:
+        """Such as "62 results, 20 match, 30 exceed and 12 differ"."""
+        words = {"matches": "match", "exceeds": "exceed", "differs": "differ", "not run": "not run"}
+        parts = [
+            f"{count} {verdict if count == 1 else words[verdict]}"
+            for verdict in VERDICTS
+            if (count := self.counts[verdict])
+        ]
+        return f"{self.counts.total()} results, {listed(parts)}"

@@ -44,7 +44,7 @@ _TRACKER_SECONDS_AFTER_STOP = 3
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked experiment. `run` returns its headline figures, and `inputs` is a digest of its input files."""
+    """A checked experiment. `run` returns its headline figures. `inputs` is a digest of its input files."""
 
     run: Callable[[Session], dict[str, Any]]
     inputs: str = ""

@@ -87,7 +87,7 @@ def attach() -> tuple[Connection, Path]:
 
 
 def linger() -> NoReturn:
-    """Wait in the helper until the parent lets go, so that it can read the last message and clearing up runs."""
+    """Wait in the helper until the parent lets go: exiting earlier would skip the clearing up."""
     while True:
         signal.pause()
 

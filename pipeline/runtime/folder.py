@@ -76,3 +76,10 @@ class Run:
             raise InputError(f"{file} is damaged: {' '.join(str(error).split())}") from None
         require(isinstance(content, dict), f"{file} is damaged: it should hold keys and values")
         return content
+
+
+def find_runs(path: Path, depth: int = 3) -> list[Path]:
+    """`path` if it is a run folder, or else the run folders up to `depth` levels below it."""
+    if (path / SUMMARY).is_file() and (path / CONFIG).is_file():
+        return [path]
+    return [run for inner in sorted(path.glob("*/")) if depth for run in find_runs(inner, depth - 1)]

@@ -1,6 +1,6 @@
 """The checkpoint: every finished task's result, in files that are written once and never changed.
 
-A segment is a SHA-256 digest of the rest of the file, one line of JSON that lists the tasks, and their results.
+A segment is a SHA-256 digest of the rest of the file, a line of JSON that lists tasks, and their results.
 """
 
 import hashlib

@@ -1,0 +1,90 @@
+"""Bringing run folders into MLflow, and showing them in its UI."""
+
+import logging
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+from pipeline.errors import InputError, RunError, require, require_range
+from pipeline.runtime.folder import RUNS, Run, find_runs
+from pipeline.runtime.parameters import TrackingParameters
+from pipeline.runtime.signals import Signals, Stopped
+from pipeline.runtime.tracking import resolve_uri, start_mlflow, without_passwords
+
+log = logging.getLogger(__name__)
+
+_PORTS = range(5000, 5100)
+
+
+class View:
+    """The MLflow UI at `link`. It runs until `close`, the end of a `with` block or of this process."""
+
+    def __init__(self, uri: str, folders: list[Path], port: int | None) -> None:
+        self._serving = port is not None
+        self._viewer = start_mlflow("pipeline.runtime.viewer")
+        try:
+            self._viewer.connection.send((uri, folders, port))
+            while isinstance(message := self._receive(), tuple):
+                log.log(*message)
+        except BaseException:
+            self.close()
+            raise
+        self.link: str = message
+
+    def wait(self) -> None:
+        """Serve until Ctrl-C or SIGTERM. Returns at once if the UI is that of a tracking server."""
+        if self._serving:
+            with suppress(Stopped), Signals():
+                log.info("Ctrl-C stops the UI.")
+                self._receive()
+
+    def close(self) -> None:
+        """Stop the UI."""
+        self._viewer.close()
+
+    def __enter__(self) -> "View":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"MLflow UI at {self.link}"
+
+    def _receive(self) -> str | tuple[int, str]:
+        try:
+            message = self._viewer.connection.recv()
+        except (EOFError, ConnectionError):
+            message = RunError(f"MLflow stopped: {self._viewer.last_words()}")
+        if isinstance(message, RunError):
+            raise RunError(without_passwords(str(message)))
+        return message
+
+
+def ui(*paths: str | Path, port: int | None = None, uri: str | None = None) -> View:
+    """Import the runs under `results/runs` and under `paths`, and start the MLflow UI on loopback.
+
+    Args:
+        paths: Run folders, or folders of them. A run is never imported twice, wherever it has been copied.
+        port: The default is the first free one from 5000.
+        uri: As `tracking.uri`. A server gets the runs, and the link is to its own UI.
+    """
+    uri = resolve_uri(TrackingParameters("mlflow", uri).uri)
+    folders = find_runs(RUNS.absolute())
+    for path in paths:
+        found = find_runs(Path(path).expanduser().absolute())
+        folders += found or [Run.open(path).path]
+    return View(uri, folders, None if uri.startswith(("http://", "https://")) else _free_port(port))
+
+
+def _free_port(wanted: int | None) -> int:
+    if wanted is not None:
+        require_range("--port", wanted, 1, 65535)
+    for port in _PORTS if wanted is None else [wanted]:
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError as error:
+            require(wanted is None, f"Port {port} cannot be used ({error.strerror}): give another --port")
+        else:
+            return port
+    raise InputError(f"Ports {_PORTS[0]} to {_PORTS[-1]} are all taken: give another with --port")

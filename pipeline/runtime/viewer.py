@@ -1,0 +1,76 @@
+"""The companion process of `knapscape ui`: it imports run folders, then keeps the MLflow server.
+
+It sends (level, text) for the parent's log, then the link. A `RunError` may come at any point.
+"""
+
+import http.client
+import logging
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from pipeline.errors import InputError, RunError
+from pipeline.runtime import companion
+from pipeline.runtime.folder import SUMMARY, Run
+from pipeline.runtime.mirror import Mirror, brief
+from pipeline.runtime.tracking import without_passwords
+
+_START_SECONDS = 180
+
+
+def main() -> None:
+    """Serve the parent until it lets go."""
+    connection, scratch = companion.attach()
+    with suppress(EOFError, ConnectionError):
+        uri, folders, port = connection.recv()
+        try:
+            mirror = Mirror(uri)
+            _import(mirror, folders, connection)
+            # An experiment's own page shows no runs.
+            page = f"/#/experiments/{mirror.experiment_id}/runs?workflowType=machine_learning"
+            if port is None:
+                connection.send(without_passwords(uri).rstrip("/") + page)
+            else:
+                server = _start_server(uri, port, mirror.artifacts or scratch)
+                connection.send(f"http://127.0.0.1:{port}{page}")
+                raise RunError(f"its server ended with status {server.wait()}")
+        except Exception as error:
+            connection.send(RunError(f"MLflow at {uri} failed ({brief(error)})"))
+    companion.linger()
+
+
+def _import(mirror: Mirror, folders: list[Path], connection: Connection) -> None:
+    known = [folder for folder in mirror.unfinished_folders() if (folder / SUMMARY).is_file()]
+    changed = 0
+    for folder in dict.fromkeys([*folders, *known]):
+        try:
+            changed += mirror.copy(Run.open(folder).path)
+        except (InputError, KeyError, PermissionError) as error:
+            connection.send((logging.WARNING, f"{folder} was not imported: {error}"))
+    connection.send((logging.INFO, f"Imported or updated {changed} run(s)."))
+
+
+def _start_server(uri: str, port: int, artifacts: Path) -> subprocess.Popen[bytes]:
+    options = {
+        "--backend-store-uri": uri,
+        "--default-artifact-root": artifacts.as_uri(),
+        "--host": "127.0.0.1",
+        "--port": str(port),
+        "--workers": "1",
+    }
+    words = [f"{option}={value}" for option, value in options.items()]
+    server = subprocess.Popen(
+        [sys.executable, "-P", "-m", "mlflow", "server", "--no-serve-artifacts", *words]
+    )
+    deadline = time.monotonic() + _START_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        probe = http.client.HTTPConnection("127.0.0.1", port, timeout=5)
+        with suppress(OSError), closing(probe):
+            probe.request("GET", "/health")
+            if probe.getresponse().status == http.HTTPStatus.OK:
+                return server
+        time.sleep(0.2)
+    raise RunError(f"its server did not start on port {port}")

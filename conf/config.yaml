@@ -36,6 +36,7 @@ search:
   archive_threshold: 0.0001  # novelty above which a child is archived
   archive_rate: 0.01  # chance that any other child is archived
   solution_threshold: 0.0001  # least distance between two instances kept
+  move_size: 0.1  # the largest step of a move, as a share of the value range
   solver_runs: 1  # R: runs of a stochastic solver per instance
   confirmation_runs: 30  # fresh runs that must confirm a stochastic win
   store: true  # false measures coverage and writes no instances

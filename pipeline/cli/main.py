@@ -67,7 +67,7 @@ def _overview() -> argparse.ArgumentParser:
         prog="knapscape",
         usage="knapscape COMMAND [PATH ...] [key=value ...]",
         description="commands:\n" + "\n".join(f"  {name:<11}{job}" for name, job in COMMANDS.items()),
-        epilog="example:\n  knapscape evolve preset=quick\n\nknapscape COMMAND --help shows a command's keys.",
+        epilog="example:\n  knapscape evolve preset=quick\n\nEach command's --help shows its keys.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)

@@ -37,7 +37,7 @@ def keys_of(command: str) -> list[Key]:
     """The keys that `command` reads, section by section."""
     keys = _keys_in(CONF / "config.yaml", [])
     for group, options in groups().items():
-        if group != "preset":
+        if group in KEYS[command]:
             keys += _keys_in(CONF / group / f"{options[0]}.yaml", [] if group == "method" else [group])
     return [
         key

@@ -34,6 +34,8 @@ def configure(
 ) -> Config:
     """The configuration of one run. `values` are the command's arguments, such as `files`."""
     words = [str(override.input_line) for override in parse(command, overrides, multirun=False)]
+    if command == "reproduce" and not any(word.startswith("preset=") for word in words):
+        words.insert(0, "preset=paper")
     return _typed({**_compose(words, config_dir, config_name), "command": command, **values})
 
 

@@ -18,6 +18,8 @@ from pipeline.kernels.cache import cache_folder
 Compiled = Any
 """A numba dispatcher. Kernels mix machine types freely, which a type checker cannot follow."""
 
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+
 log = logging.getLogger(__name__)
 
 
@@ -43,8 +45,12 @@ def allocating_kernel(function: Callable[..., Any]) -> Compiled:
 
 def helper(function: Callable[..., Any]) -> Compiled:
     """A part of a kernel, inlined into its callers. Python cannot call it."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(forceinline=True, error_model="numpy", **options)(function)
+    return numba.njit(forceinline=True, error_model="numpy", **_INTERNAL)(function)
+
+
+def routine(function: Callable[..., Any]) -> Compiled:
+    """A large part of a kernel. It is compiled once and called, which keeps compilation short."""
+    return numba.njit(error_model="numpy", **_INTERNAL)(function)
 
 
 class _Announcer(event.Listener):

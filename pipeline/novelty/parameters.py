@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from pipeline.errors import require, require_range
 
@@ -31,6 +32,7 @@ class SearchParameters:
     cap_gap: bool
     refresh_novelty: bool
     move_rate: float
+    move_size: float
 
     def __post_init__(self) -> None:
         require_range("search.population", self.population, 2, 1000)
@@ -44,7 +46,7 @@ class SearchParameters:
             0 < self.min_gap < math.inf,
             f"search.min_gap must be above 0, because a tie is never a win, not {self.min_gap}",
         )
-        for name in ("crossover_rate", "phi", "archive_rate", "move_rate"):
+        for name in ("crossover_rate", "phi", "archive_rate", "move_rate", "move_size"):
             require_range(f"search.{name}", getattr(self, name), 0, 1)
         require_range("search.archive_threshold", self.archive_threshold, 0, 10**12)
         require_range("search.solution_threshold", self.solution_threshold, 0, 10**12)
@@ -84,12 +86,13 @@ class CoverageParameters:
     """The `coverage` keys. A range of None is left to the domain."""
 
     bins: int
-    ranges: dict[str, list[float] | None]
+    ranges: dict[str, Any]  # [low, high] or None; OmegaConf would refuse whole numbers in nested floats
 
     def __post_init__(self) -> None:
         require_range("coverage.bins", self.bins, 2, 200)
         for name, span in self.ranges.items():
+            is_pair = isinstance(span, list) and [type(end) in (int, float) for end in span] == [True, True]
             require(
-                span is None or (len(span) == 2 and -math.inf < span[0] < span[1] < math.inf),
+                span is None or (is_pair and -math.inf < span[0] < span[1] < math.inf),
                 f"coverage.ranges.{name} must be [low,high] with low below high, not {span}",
             )

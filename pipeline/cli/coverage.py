@@ -1,0 +1,35 @@
+"""`knapscape coverage`."""
+
+import argparse
+import json
+
+from pipeline.cli.arguments import add_reader_arguments, describe_keys, split_words
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="+", metavar="FILE", help="files, folders or runs; then any key=value")
+    parser.add_argument("--pool", action="store_true", help="measure all the files as one set")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_reader_arguments(parser)
+    parser.epilog = describe_keys("coverage", "knapscape coverage results/runs/first mine.csv")
+
+
+def run(args: argparse.Namespace) -> None:
+    import pandas as pd
+
+    from pipeline.experiments.coverage import coverage
+
+    paths, overrides = split_words(args.words)
+    result = coverage(
+        *paths, pool=args.pool, overrides=overrides, columns=args.columns, capacity=args.capacity
+    )
+    if args.json:
+        print(json.dumps(result, indent=2))
+        return
+    sets = pd.DataFrame(result["sets"])
+    targets = pd.DataFrame(sets.pop("targets").tolist()).fillna(0).astype(int)
+    print(pd.concat([sets, targets], axis=1).to_string(index=False))
+    for overlap in result["overlaps"]:
+        shared = pd.DataFrame(overlap["by_feature"]).T
+        print(f"\nOverlap of {overlap['a']} and {overlap['b']}")
+        print(shared.assign(total=shared.sum(axis=1)).to_string())

@@ -1,0 +1,130 @@
+"""`evolve`: learn a descriptor, choose the network on fresh seeds, and generate instances on a third set."""
+
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.config.schema import Config
+from pipeline.errors import require
+from pipeline.experiments.descriptors import network, network_sizes, random_networks
+from pipeline.experiments.generate import checked_setup, inputs_digest
+from pipeline.experiments.generated import generate_instances, mean_coverage, write_table
+from pipeline.experiments.passes import Setup, score_pass
+from pipeline.experiments.session import Plan, Session
+from pipeline.kernels.seeds import seed_for
+from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights
+from pipeline.novelty.descriptor import parameter_count, save
+from pipeline.runtime.tasks import Task
+
+_MAX_WEIGHTS = 2000  # CMA-ES decomposes a matrix of this order
+
+
+def prepare(config: Config) -> Plan:
+    """Check the solvers and the network's size."""
+    weights = parameter_count(network_sizes(config))
+    require(
+        weights <= _MAX_WEIGHTS, f"descriptor.layers gives {weights:,} weights; the limit is {_MAX_WEIGHTS:,}"
+    )
+    return Plan(functools.partial(_run, checked_setup(config)), inputs_digest(config))
+
+
+class _Scorer:
+    """Sends each candidate as one task, and gathers the generations."""
+
+    def __init__(self, session: Session, setup: Setup) -> None:
+        self.session, self.setup, self.meta = session, setup, session.config.meta
+        self.kernel_seconds = 0.0
+        self._width = session.tasks.width(len(setup.portfolio), self.meta.population * self.meta.repetitions)
+        self._places: dict[str, tuple[int, int]] = {}
+        self._fitness: dict[int, Floats] = {}
+
+    def task(self, name: str, weights: Floats, seed: int) -> Task:
+        # With the weights in the key, a checkpoint can never answer for another network.
+        key = f"{name}/{hashlib.sha256(weights.tobytes()).hexdigest()[:12]}"
+        descriptor, (threads, cpus) = network(self.session.config, self.setup, weights), self._width
+        return Task(key, score_pass, (self.setup, descriptor, seed, threads, self.meta.objective), cpus)
+
+    def fitness_of(self, result: dict[str, np.ndarray]) -> float:
+        fitness, seconds = result["score"].tolist()
+        self.kernel_seconds += seconds
+        return fitness
+
+    def submit(self, repetition: int, generation: int, candidates: Floats) -> None:
+        seed = seed_for(self.session.config.seed, "learn", repetition, generation)
+        self._fitness[repetition] = np.full(len(candidates), np.nan)
+        for candidate, weights in enumerate(candidates):
+            task = self.task(f"learn/{repetition}/{generation}/{candidate}", weights, seed)
+            self._places[task.key] = repetition, candidate
+            self.session.tasks.submit(task)
+
+    def completed(self) -> Iterator[tuple[int, Floats]]:
+        for key, result in self.session.tasks.completed():
+            repetition, candidate = self._places.pop(key)
+            self._fitness[repetition][candidate] = self.fitness_of(result)
+            if not np.isnan(self._fitness[repetition]).any():
+                yield repetition, self._fitness.pop(repetition)
+
+
+def _run(setup: Setup, session: Session) -> dict[str, Any]:
+    config, scorer = session.config, _Scorer(session, setup)
+    with session.progress("Learning", config.meta.generations * config.meta.repetitions) as advance:
+        observe = functools.partial(_observe, session, advance)
+        size = parameter_count(network_sizes(config))
+        repetitions = evolve_weights(size, config.meta, config.seed, scorer, observe)
+    fitness = np.array([repetition.fitness for repetition in repetitions], np.int64)
+    index = pd.MultiIndex.from_product(
+        map(range, fitness.shape), names=["repetition", "generation", "candidate"]
+    )
+    write_table(session, "generations", pd.DataFrame({"fitness": fitness.ravel()}, index).reset_index())
+
+    chosen = _choose(repetitions, scorer)
+    descriptor = network(config, setup, repetitions[chosen["repetition"]].finalists[chosen["finalist"]])
+    save(descriptor, session.path / "descriptor.json")
+    descriptors = {"learned": [descriptor] * config.search.repeats, "random": random_networks(config, setup)}
+    headlines, passes = generate_instances(session, setup, descriptors)
+    return headlines | {
+        "objective": config.meta.objective,
+        "best_fitness": int(fitness.max()),
+        "best_by_repetition": fitness.max(axis=(1, 2)).tolist(),
+        "chosen": chosen,
+        "random_per_pass": mean_coverage(passes[passes["descriptor"] == "random"]),
+        "kernel_seconds": round(scorer.kernel_seconds, 3),
+    }
+
+
+def _observe(session: Session, advance: Callable[[], None], generation: Generation) -> None:
+    metrics = {
+        "fitness/mean": float(generation.fitness.mean()),
+        "fitness/max": float(generation.fitness.max()),
+        "fitness/best_so_far": generation.best_so_far,
+        "sigma": generation.sigma,
+    }
+    session.log(generation.number, metrics, child=f"repetition {generation.repetition}")
+    if generation.repetition == 0:  # so that the run's own page has a curve too
+        session.log(generation.number, metrics)
+    advance()
+
+
+def _choose(repetitions: list[Repetition], scorer: _Scorer) -> dict[str, Any]:
+    """Score every finalist on the same fresh seeds, and name the best."""
+    session, passes = scorer.session, scorer.meta.finalist_passes
+    finalists = [(number, name) for number, each in enumerate(repetitions) for name in each.finalists]
+    seeds = [seed_for(session.config.seed, "choose", repeat) for repeat in range(passes)]
+    tasks = (
+        scorer.task(f"choose/{number}/{name}/{repeat}", repetitions[number].finalists[name], seed)
+        for number, name in finalists
+        for repeat, seed in enumerate(seeds)
+    )
+    scores = []
+    with session.progress("Choosing", len(finalists) * passes) as advance:
+        for result in session.tasks.map(tasks):
+            scores.append(scorer.fitness_of(result))
+            advance()
+    table = pd.DataFrame(finalists, columns=["repetition", "finalist"])
+    table["score"] = np.reshape(scores, (-1, passes)).mean(axis=1)
+    write_table(session, "finalists", table)
+    return table.to_dict("records")[table["score"].idxmax()]

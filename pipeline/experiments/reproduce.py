@@ -1,0 +1,72 @@
+"""`reproduce`: the experiments of both papers and our improvements, each a run of its own in a sub-folder."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Any
+
+from pipeline.config.compose import revise
+from pipeline.config.schema import Config
+from pipeline.experiments import evolve, sweep
+from pipeline.experiments.session import Plan, Session
+
+_TEST_SEEDS = 2
+_MARGINS = (10, 30, 100, 300)
+_ABLATIONS = {
+    "uncapped-gap": "search.cap_gap=false",
+    "stale-novelty": "search.refresh_novelty=false",
+    "no-moves": "search.move_rate=0",
+}
+
+log = logging.getLogger(__name__)
+
+
+def prepare(config: Config) -> Plan:
+    """Check every stage's configuration, and compile the kernels of both papers."""
+    stages = _stages(config, Path())
+    evolve.prepare(stages["evolve-paper"])
+    sweep.prepare(stages["sweep-train"])
+    return Plan(_run)
+
+
+def _run(session: Session) -> dict[str, Any]:
+    stages = _stages(session.config, session.path)
+    for number, (name, config) in enumerate(stages.items(), 1):
+        log.info("Stage %d of %d: %s", number, len(stages), name)
+        session.stage(name, config)
+    return {"stages": list(stages)}
+
+
+def _stages(config: Config, folder: Path) -> dict[str, Config]:
+    def stage(command: str, *overrides: str, **values: Any) -> Config:
+        return revise(dataclasses.replace(config, command=command, **values), *overrides)
+
+    def generate(*overrides: str) -> Config:
+        return stage("generate", "method=improved", "search.store=false", *overrides)
+
+    def test(*strategies: str, **values: Any) -> Config:
+        seeds = min(_TEST_SEEDS, config.benchmark.seeds)
+        overrides = ("benchmark.name=test", f"benchmark.seeds={seeds}")
+        return stage("sweep", *overrides, strategies=["LP", "QP", "FR", "BO", "RS", *strategies], **values)
+
+    policy = str(folder / "train")
+    many_passes = f"search.repeats={min(3 * config.search.repeats, 1000)}"
+    baselines = {"features": "features", "pca8": "pca", "pca6": "pca6", "pca4": "pca4"}
+    return {
+        "evolve-paper": stage("evolve", "method=paper"),
+        **{name: stage("generate", "method=paper", f"descriptor={kind}") for name, kind in baselines.items()},
+        "sweep-train": stage("sweep"),
+        "sweep-train-fitted": stage("sweep", "ea.variant=fitted"),
+        "train": stage("train", source=str(folder / "sweep-train")),
+        "sweep-test": test("LA"),
+        "sweep-test-fitted": revise(test("LA"), "ea.variant=fitted"),
+        "sweep-trees": test("trees", policy=policy),
+        "sweep-auto": revise(test("auto", "trees", policy=policy), "ea.shared_seeds=false"),
+        "evolve-improved": stage(
+            "evolve", "method=improved", "meta.repetitions=1", "search.store=false", many_passes
+        ),
+        "improved-shipped": generate(many_passes, "search.store=true"),
+        **{f"improved-{kind}": generate(many_passes, f"descriptor={kind}") for kind in ("features", "pca")},
+        **{f"ablation-{name}": generate(change) for name, change in _ABLATIONS.items()},
+        **{f"margin-{margin}": generate(f"search.min_gap={margin}") for margin in _MARGINS},
+    }

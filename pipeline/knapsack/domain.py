@@ -1,0 +1,45 @@
+"""The knapsack problem as a `Domain` of the search."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipeline.knapsack import evaluation, genome
+from pipeline.knapsack.parameters import FEATURES, HEURISTICS, KnapsackParameters
+from pipeline.knapsack.plugins import Plugin, link
+from pipeline.knapsack.variation import remap
+from pipeline.novelty.domain import Domain
+
+
+def knapsack_domain(parameters: KnapsackParameters, portfolio: Sequence[str | Plugin] = HEURISTICS) -> Domain:
+    """The domain of these instances, with a portfolio of heuristics' names and plug-ins."""
+    rows = dict(enumerate(portfolio, start=len(FEATURES)))
+    plugins = {row: solver for row, solver in rows.items() if isinstance(solver, Plugin)}
+    solve, callback = link(plugins)
+
+    settings = np.zeros(genome.SETTINGS, np.int64)
+    settings[genome.ITEMS], settings[genome.CALLBACK] = parameters.items, callback
+    settings[genome.MIN_VALUE], settings[genome.MAX_VALUE] = parameters.min_value, parameters.max_value
+    for row, solver in rows.items():
+        if isinstance(solver, str):
+            settings[genome.ROWS + HEURISTICS.index(solver)] = row
+    bounds = [[parameters.min_value, parameters.max_value]] * (2 * parameters.items)
+    if parameters.capacity == "evolved":
+        bounds.append([round(ratio * genome.RATIO_UNIT) for ratio in parameters.evolved_ratios])
+    elif parameters.capacity == "ratio":
+        settings[genome.RATIO] = round(parameters.capacity_ratio * genome.RATIO_UNIT)
+    else:
+        settings[genome.FIXED] = parameters.fixed_capacity
+
+    small = parameters.items <= evaluation.SMALL_ITEMS and parameters.max_value <= evaluation.SMALL_VALUE
+    return Domain(
+        features=FEATURES,
+        solvers=tuple(solver if isinstance(solver, str) else solver.name for solver in portfolio),
+        bounds=np.array(bounds, np.int32),
+        settings=settings,
+        workspace_shape=evaluation.WORKSPACE_SHAPE,
+        evaluate=evaluation.evaluate_small if small else evaluation.evaluate_any,
+        solve=solve,
+        move=remap,
+        stochastic=any(plugin.stochastic for plugin in plugins.values()),
+    )

@@ -1,0 +1,151 @@
+"""Users' own solvers: finding them by dotted name, and calling them from the search."""
+
+import importlib
+import inspect
+import math
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.core.errors import NumbaError
+from numba.extending import is_jitted
+
+from pipeline.errors import InputError, require
+from pipeline.kernels.jit import Compiled, allocating_kernel, kernel
+from pipeline.knapsack.genome import CALLBACK, ITEMS
+from pipeline.novelty.domain import SOLVE, Floats, Genomes, Integers
+
+if TYPE_CHECKING:
+    from pipeline.knapsack.instance import InstanceSet
+
+_Stage = Callable[[Genomes, Integers, Integers, Floats], None]
+_MAX_SCORE = 1e18
+_CALLBACKS: list[_Stage] = []
+
+
+class Plugin(NamedTuple):
+    """`function(profits, weights, capacity)`, with a fourth parameter `seed` if it is stochastic."""
+
+    name: str
+    function: Callable[..., Any]
+    stochastic: bool
+
+
+def load_plugin(name: str, directory: str | Path = ".") -> Plugin:
+    """Import the function `module.function`, looking in `directory` first."""
+    folder = str(Path(directory).absolute())
+    module, _, attribute = name.rpartition(".")
+    sys.path.insert(0, folder)
+    try:
+        importlib.invalidate_caches()
+        function = getattr(importlib.import_module(module), attribute)
+        parameters = inspect.signature(getattr(function, "py_func", function)).parameters
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot import solver {name}: {type(error).__name__}: {error}") from error
+    finally:
+        # The folder stays findable for the solver's later imports, but no longer shadows our own.
+        sys.path.remove(folder)
+        if folder not in sys.path:
+            sys.path.append(folder)
+    require(
+        len(parameters) >= 3,
+        f"solver {name} must take (profits, weights, capacity), and then seed if it is stochastic",
+    )
+    return Plugin(name, function, list(parameters)[3:4] == ["seed"])
+
+
+def portfolio_profits(instances: "InstanceSet", names: Sequence[str]) -> Floats:
+    """Each named solver's score, shape (instances, solvers). Stochastic solvers get one run with seed 0."""
+    scores = np.empty((len(instances), len(names)))
+    for column, plugin in enumerate(load_plugin(name) for name in names):
+        call = _with_seed(plugin, compiled=False)
+        for row, instance in enumerate(instances):
+            try:
+                items = np.array(instance.profits), np.array(instance.weights)
+                scores[row, column] = _checked(call(*items, instance.capacity, 0))
+            except (Exception, SystemExit) as error:
+                cause = f"{type(error).__name__}: {error}"
+                raise InputError(f"solver {plugin.name} failed on {instance.name}: {cause}") from error
+    return scores
+
+
+def link(plugins: dict[int, Plugin]) -> tuple[Compiled, int]:
+    """`Domain.solve` for the plug-in of each row of the values, and the `CALLBACK` setting that it needs.
+
+    If all are numba functions, they are compiled into the loop. Otherwise the loop calls back into Python
+    once a generation, where the same source runs uncompiled.
+    """
+    compiled = all(is_jitted(plugin.function) for plugin in plugins.values())
+    stage: Compiled = _no_solvers
+    for row, plugin in plugins.items():
+        stage = _stage(stage, row, plugin, compiled)
+        if compiled:
+            try:
+                stage = numba.njit(SOLVE, nogil=True)(stage)
+            except (NumbaError, TypeError) as error:
+                raise InputError(f"numba cannot compile solver {plugin.name}: {error}") from error
+    if compiled:
+        return stage, 0
+    _CALLBACKS.append(stage)
+    return _call_python, len(_CALLBACKS) - 1
+
+
+def _stage(earlier: _Stage, row: int, plugin: Plugin, compiled: bool) -> _Stage:
+    call, stochastic = _with_seed(plugin, compiled), plugin.stochastic
+    checked = numba.njit(_checked) if compiled else _checked
+
+    def stage(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+        earlier(genomes, settings, seeds, values)
+        items, runs = settings[ITEMS], seeds.shape[1] if stochastic else 1
+        profits, weights = np.empty(items, np.int64), np.empty(items, np.int64)
+        for instance in range(len(genomes)):
+            values[row, instance] = np.nan  # marks this solver as the one that failed, if it raises
+            score = 0.0
+            for run in range(runs):
+                _unpack(
+                    genomes, instance, profits, weights
+                )  # anew each time: a solver may sort them in place
+                seed = int(seeds[instance, run]) if stochastic else 0
+                score += checked(call(profits, weights, int(values[0, instance]), seed))
+            values[row, instance] = score / runs
+
+    return stage
+
+
+def _with_seed(plugin: Plugin, compiled: bool) -> Callable[..., Any]:
+    function = plugin.function
+
+    def call(profits: Integers, weights: Integers, capacity: int, seed: int) -> Any:
+        return function(profits, weights, capacity)
+
+    return function if plugin.stochastic else numba.njit(call) if compiled else call
+
+
+def _checked(score: float) -> float:
+    if not math.fabs(score) <= _MAX_SCORE:
+        raise ValueError("it returned NaN, or a number beyond ±1e18")
+    return float(score)
+
+
+@kernel
+def _unpack(genomes: Genomes, row: int, profits: Integers, weights: Integers) -> None:
+    for item in range(len(profits)):
+        profits[item], weights[item] = genomes[row, item], genomes[row, len(profits) + item]
+
+
+@kernel
+def _no_solvers(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    """The start of every chain of stages."""
+
+
+@allocating_kernel
+def _call_python(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    with numba.objmode():
+        _run_callback(genomes, settings, seeds, values)
+
+
+def _run_callback(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    _CALLBACKS[settings[CALLBACK]](genomes, settings, seeds, values)

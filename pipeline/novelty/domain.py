@@ -1,0 +1,56 @@
+"""What the search needs to know about a problem."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from pipeline.kernels.jit import Compiled
+from pipeline.kernels.vectors import BLOCK, padded_zeros
+
+Genomes = NDArray[np.int32]
+"""One instance a row, from `new_genomes`."""
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+_GENOMES, _SETTINGS, _VALUES = types.int32[:, ::1], types.int64[::1], types.float64[:, ::1]
+EVALUATE = types.none(_GENOMES, _SETTINGS, types.int32[:, ::1], _VALUES)
+SOLVE = types.none(_GENOMES, _SETTINGS, types.int64[:, ::1], _VALUES)
+MOVE = types.none(types.int32[::1], _SETTINGS, types.float64, types.uint64[::1])
+
+
+@dataclass(frozen=True)
+class Domain:
+    """A space of instances, each a row of integer genes, with its features and its portfolio.
+
+    The kernels fill `values`, of shape (features + solvers, instances): first the features, and then each
+    solver's score, higher being better.
+    """
+
+    features: tuple[str, ...]
+    solvers: tuple[str, ...]
+    bounds: NDArray[np.int32]
+    """The least and the greatest value of each gene, shape (genes, 2)."""
+    settings: Integers
+    """Whatever the kernels below need to know."""
+    workspace_shape: tuple[int, int]
+    evaluate: Compiled
+    """(genomes, settings, workspace, values): the features, and the scores of the built-in solvers."""
+    solve: Compiled
+    """(genomes, settings, seeds, values): the other solvers' scores, as means over each instance's seeds.
+
+    A solver that fails leaves NaN as its score, and raises.
+    """
+    move: Compiled
+    """(genome, settings, size, stream): a random change to many genes at once."""
+    stochastic: bool
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The name of each of the values."""
+        return (*self.features, *(f"profit_{solver}" for solver in self.solvers))
+
+    def new_genomes(self, count: int) -> Genomes:
+        """Rows of whole blocks, which kernels may read a block past their end."""
+        return padded_zeros(count, -(-len(self.bounds) // BLOCK) * BLOCK, np.int32)

@@ -1,0 +1,208 @@
+"""The search loop: Algorithm 1's NS procedure of Marrero et al. Both methods are parameters of it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.kernels.jit import Compiled, helper, kernel, routine
+from pipeline.kernels.rng import Stream, random_below, random_bits, random_unit
+from pipeline.kernels.vectors import filled, lane_numbers, load, store, where
+from pipeline.novelty.domain import Floats, Genomes, Integers
+from pipeline.novelty.neighbours import Index, find_nearest, insert
+from pipeline.novelty.projection import LANES, Projection, project
+from pipeline.novelty.spacing import SpacedSet, admit
+from pipeline.novelty.variation import copy_genome, recombine, redraw
+
+
+class Rules(NamedTuple):
+    """The numbers of one search. See `SearchParameters`."""
+
+    generations: int
+    first_score: int
+    """The row of the values at which the solvers' scores begin."""
+    target: int
+    """The row of the target's score."""
+    min_gap: float
+    gap_cap: float
+    phi: float
+    crossover_rate: float
+    move_rate: float
+    move_size: float
+    archive_threshold: float
+    archive_rate: float
+    refresh_novelty: bool
+
+
+class Population(NamedTuple):
+    """The members, or one generation's children. The last axis of the matrices runs over individuals."""
+
+    genomes: Genomes
+    gaps: Floats
+    fitness: Floats
+    descriptors: Floats
+    nearest: Floats
+    """The squared distances to the k nearest neighbours, rising."""
+
+
+class Problem(NamedTuple):
+    """The domain's data, and the arrays that its kernels work on."""
+
+    bounds: NDArray[np.int32]
+    settings: Integers
+    workspace: NDArray[np.int32]
+    seeds: Integers
+    values: Floats
+
+
+class Solutions(NamedTuple):
+    """The solution set. `genomes` has no rows if they are not wanted."""
+
+    spaced: SpacedSet
+    genomes: Genomes
+    values: Floats
+
+
+@kernel
+def run_loop(
+    evaluate: Compiled,
+    solve: Compiled,
+    move: Compiled,
+    problem: Problem,
+    rules: Rules,
+    projection: Projection,
+    members: Population,
+    children: Population,
+    archive: Index,
+    solutions: Solutions,
+    stream: Stream,
+    solver_stream: Stream,
+) -> int:
+    """Run one search, and return the size of its solution set."""
+    found = 0
+    for generation in range(rules.generations + 1):
+        for child in range(len(children.genomes)):
+            if generation == 0:
+                for gene in range(len(problem.bounds)):
+                    redraw(children.genomes, child, gene, problem.bounds, stream)
+            else:
+                recombine(
+                    members.genomes, members.fitness, children.genomes, child, rules.crossover_rate, stream
+                )
+                if random_unit(stream) < rules.move_rate:
+                    move(children.genomes[child], problem.settings, rules.move_size, stream)
+                else:
+                    gene = random_below(stream, len(problem.bounds))
+                    redraw(children.genomes, child, gene, problem.bounds, stream)
+            for run in range(problem.seeds.shape[1]):
+                problem.seeds[child, run] = random_bits(solver_stream) >> np.uint64(33)
+        evaluate(children.genomes, problem.settings, problem.workspace, problem.values)
+        solve(children.genomes, problem.settings, problem.seeds, problem.values)
+        _describe(projection, problem.values, rules, children)
+        _find_neighbours(children, archive)
+        _archive(children, rules, archive, stream)
+        found = _keep_wins(children, problem.values, rules, solutions, found)
+        if rules.refresh_novelty and generation > 0:
+            _refresh(members, children, rules)
+        _replace(members, children)
+    return found
+
+
+@routine
+def _describe(projection: Projection, values: Floats, rules: Rules, children: Population) -> None:
+    """Set the children's descriptors and gaps."""
+    project(projection, values)
+    for start in range(0, values.shape[1], LANES):
+        best_other = filled(-np.inf, LANES)
+        for row in range(rules.first_score, len(values)):
+            if row != rules.target:
+                best_other = max(best_other, load(values, (row, start), LANES))
+        store(children.gaps, (start,), load(values, (rules.target, start), LANES) - best_other)
+
+
+@routine
+def _find_neighbours(children: Population, archive: Index) -> None:
+    """Find each child's nearest among the other children and the archive."""
+    for place in range(len(children.nearest)):
+        for start in range(0, children.nearest.shape[1], LANES):
+            store(children.nearest, (place, start), filled(np.inf, LANES))
+    _meet(children, children, True)
+    for child in range(len(children.genomes)):
+        find_nearest(archive, children.descriptors, child, children.nearest)
+
+
+@helper
+def _meet(population: Population, children: Population, same: bool) -> None:
+    """Merge the distances to all children into the population's nearest, one individual in each lane."""
+    for child in range(len(children.genomes)):
+        for start in range(0, population.nearest.shape[1], LANES):
+            distances = filled(0.0, LANES)
+            for axis in range(len(children.descriptors)):
+                offsets = (
+                    load(population.descriptors, (axis, start), LANES) - children.descriptors[axis, child]
+                )
+                distances = distances + offsets * offsets
+            if same:
+                distances = where(lane_numbers(np.int64, LANES) == child - start, np.inf, distances)
+            for place in range(len(population.nearest)):
+                held = load(population.nearest, (place, start), LANES)
+                store(population.nearest, (place, start), min(held, distances))
+                distances = max(held, distances)
+
+
+@helper
+def _score(population: Population, individual: int, rules: Rules) -> float:
+    """Set an individual's fitness, and return its novelty."""
+    novelty = 0.0
+    for place in range(len(population.nearest)):
+        novelty += math.sqrt(population.nearest[place, individual])
+    novelty /= len(population.nearest)
+    gap = min(population.gaps[individual], rules.gap_cap)
+    population.fitness[individual] = rules.phi * gap + (1 - rules.phi) * novelty
+    return novelty
+
+
+@routine
+def _archive(children: Population, rules: Rules, archive: Index, stream: Stream) -> None:
+    """Score the children, and archive the novel ones and a few of the rest."""
+    for child in range(len(children.genomes)):
+        if (
+            _score(children, child, rules) > rules.archive_threshold
+            or random_unit(stream) < rules.archive_rate
+        ):
+            insert(archive, children.descriptors, child)
+
+
+@routine
+def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: Solutions, found: int) -> int:
+    for child in range(len(children.genomes)):
+        if children.gaps[child] >= rules.min_gap and admit(
+            solutions.spaced, found, children.descriptors, child
+        ):
+            for row in range(len(values)):
+                solutions.values[found, row] = values[row, child]
+            if len(solutions.genomes):
+                copy_genome(children.genomes, child, solutions.genomes, found)
+            found += 1
+    return found
+
+
+@routine
+def _refresh(members: Population, children: Population, rules: Rules) -> None:
+    """Only the newborn can have changed a member's neighbours, so the index is not asked again."""
+    _meet(members, children, False)
+    for member in range(len(members.genomes)):
+        _score(members, member, rules)
+
+
+@routine
+def _replace(members: Population, children: Population) -> None:
+    for child in range(len(children.genomes)):
+        if children.fitness[child] >= members.fitness[child]:
+            copy_genome(children.genomes, child, members.genomes, child)
+            members.gaps[child], members.fitness[child] = children.gaps[child], children.fitness[child]
+            for axis in range(len(children.descriptors)):
+                members.descriptors[axis, child] = children.descriptors[axis, child]
+            for place in range(len(children.nearest)):
+                members.nearest[place, child] = children.nearest[place, child]

@@ -1,0 +1,63 @@
+"""A descriptor applied to a whole generation, with one instance in each vector lane."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.kernels.jit import helper
+from pipeline.kernels.vectors import filled, load, store
+from pipeline.novelty.descriptor import Descriptor
+from pipeline.novelty.domain import Floats, Integers
+
+LANES = 4
+
+
+class Projection(NamedTuple):
+    """A descriptor as flat arrays."""
+
+    rows: Integers
+    """The row of the domain's values that each input reads."""
+    centre: Floats
+    scale: Floats
+    sizes: Integers
+    parameters: Floats
+    """Unit by unit, the bias and then the weights."""
+    units: Floats
+    """Every unit's value, inputs first, shape (units, instances). The last rows are the descriptors."""
+
+
+def new_projection(descriptor: Descriptor, columns: Sequence[str], width: int) -> Projection:
+    """The projection of `width` instances, a multiple of `LANES`, whose values are named `columns`."""
+    layers = [np.column_stack([biases, weights]).ravel() for weights, biases in descriptor.layers]
+    return Projection(
+        np.array([columns.index(name) for name in descriptor.inputs]),
+        np.array(descriptor.centre, float),
+        np.array(descriptor.scale, float),
+        np.array(descriptor.sizes),
+        np.concatenate([np.empty(0), *layers]),
+        np.zeros((sum(descriptor.sizes), width)),
+    )
+
+
+@helper
+def project(projection: Projection, values: Floats) -> None:
+    """Fill `projection.units` from `values`, of shape (values, instances)."""
+    sizes, parameters, units = projection.sizes, projection.parameters, projection.units
+    for start in range(0, units.shape[1], LANES):
+        for unit in range(sizes[0]):
+            inputs = load(values, (projection.rows[unit], start), LANES)
+            store(units, (unit, start), (inputs - projection.centre[unit]) / projection.scale[unit])
+    parameter = first_input = 0
+    for layer in range(1, len(sizes)):
+        inputs_end = first_input + sizes[layer - 1]
+        floor = 0.0 if layer < len(sizes) - 1 else -np.inf
+        for unit in range(inputs_end, inputs_end + sizes[layer]):
+            for start in range(0, units.shape[1], LANES):
+                signal = filled(parameters[parameter], LANES)
+                for source in range(sizes[layer - 1]):
+                    weight = parameters[parameter + 1 + source]
+                    signal = signal + weight * load(units, (first_input + source, start), LANES)
+                store(units, (unit, start), max(signal, floor))
+            parameter += 1 + sizes[layer - 1]
+        first_input = inputs_end

@@ -1,0 +1,154 @@
+"""One novelty search: allocates what the loop needs, runs it, and confirms stochastic wins."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numba.types import FunctionType
+
+from pipeline.errors import InputError, RunError
+from pipeline.kernels.jit import Compiled
+from pipeline.kernels.rng import new_stream
+from pipeline.kernels.seeds import seed_for
+from pipeline.novelty.descriptor import Descriptor
+from pipeline.novelty.domain import EVALUATE, MOVE, SOLVE, Domain, Floats, Genomes
+from pipeline.novelty.loop import Population, Problem, Rules, Solutions, run_loop
+from pipeline.novelty.neighbours import new_index
+from pipeline.novelty.parameters import SearchParameters
+from pipeline.novelty.projection import LANES, new_projection
+from pipeline.novelty.spacing import new_spaced_set
+
+_CONFIDENCE = 0.999  # one-sided, against each rival: a search offers thousands of candidates
+_COMPILING = threading.Lock()
+
+
+class Found(NamedTuple):
+    """A solution set, in the order of discovery."""
+
+    genomes: Genomes
+    """Shape (instances, genes), or no rows if they were not asked for."""
+    values: Floats
+    """Shape (instances, features + solvers), as named by `Domain.columns`."""
+
+
+def search(
+    domain: Domain,
+    descriptor: Descriptor,
+    target: int,
+    parameters: SearchParameters,
+    seed: int,
+    keep_genomes: bool = True,
+) -> Found:
+    """Find instances that solver number `target` wins, and that differ under `descriptor`."""
+    size, dimensions = parameters.population, descriptor.sizes[-1]
+    width = -(-size // LANES) * LANES
+    evaluations = size * (parameters.generations + 1)
+    projection = new_projection(descriptor, domain.columns, width)
+
+    def population(descriptors: Floats) -> Population:
+        nearest = np.zeros((parameters.k, width))
+        return Population(
+            domain.new_genomes(size), np.zeros(width), np.full(size, -np.inf), descriptors, nearest
+        )
+
+    problem = Problem(
+        domain.bounds,
+        domain.settings,
+        workspace=np.zeros(domain.workspace_shape, np.int32),
+        seeds=np.zeros((size, parameters.solver_runs if domain.stochastic else 0), np.int64),
+        values=np.zeros((len(domain.columns), width)),
+    )
+    solutions = Solutions(
+        new_spaced_set(evaluations, dimensions, parameters.solution_threshold),
+        domain.new_genomes(evaluations if keep_genomes or domain.stochastic else 0),
+        np.empty((evaluations, len(domain.columns))),
+    )
+    arguments = (
+        problem,
+        _rules(parameters, len(domain.features), target),
+        projection,
+        population(np.zeros((dimensions, width))),
+        population(projection.units[-dimensions:]),
+        new_index(evaluations, dimensions),
+        solutions,
+        new_stream(seed),
+        new_stream(seed_for(seed, "solvers") if domain.stochastic else 0),
+    )
+    loop = _compiled_loop(arguments)
+    with _naming_failed_solver(domain, problem.values):
+        count = loop(domain.evaluate, domain.solve, domain.move, *arguments)
+    genomes, values = solutions.genomes[:count], solutions.values[:count]
+    if domain.stochastic and count:
+        confirmed, values = _confirm(domain, genomes, values, target, parameters, seed_for(seed, "confirm"))
+        genomes, values = genomes[confirmed], values[confirmed]
+    return Found(genomes[: len(values) if keep_genomes else 0, : len(domain.bounds)], values)
+
+
+def gaps_of(scores: Floats, target: int) -> Floats:
+    """The target's lead over the best of the others, for `scores` of shape (instances, solvers)."""
+    return scores[:, target] - np.delete(scores, target, axis=1).max(axis=1)
+
+
+def _rules(parameters: SearchParameters, features: int, target: int) -> Rules:
+    return Rules(
+        generations=parameters.generations,
+        first_score=features,
+        target=features + target,
+        min_gap=float(parameters.min_gap),
+        gap_cap=float(parameters.min_gap) if parameters.cap_gap else np.inf,
+        phi=float(parameters.phi),
+        crossover_rate=float(parameters.crossover_rate),
+        move_rate=float(parameters.move_rate),
+        move_size=float(parameters.move_size),
+        archive_threshold=float(parameters.archive_threshold),
+        archive_rate=float(parameters.archive_rate),
+        refresh_novelty=parameters.refresh_novelty,
+    )
+
+
+def _compiled_loop(arguments: tuple[object, ...]) -> Compiled:
+    """The loop, with the domain's kernels typed as function pointers: one cached copy serves every domain."""
+    with _COMPILING:
+        if not run_loop.overloads:
+            run_loop.compile((*map(FunctionType, (EVALUATE, SOLVE, MOVE)), *map(numba.typeof, arguments)))
+    return next(iter(run_loop.overloads.values())).entry_point
+
+
+def _confirm(
+    domain: Domain, genomes: Genomes, values: Floats, target: int, parameters: SearchParameters, seed: int
+) -> tuple[np.ndarray, Floats]:
+    """Which instances still win on fresh seeds, by a paired t-test against each rival, and their new means.
+
+    The search has selected for lucky seeds, so its own scores are dropped.
+    """
+    from scipy.special import stdtrit
+
+    runs, features = parameters.confirmation_runs, len(domain.features)
+    samples = np.repeat(values.T[None], runs, axis=0)  # (runs, values, instances)
+    seeds = np.random.default_rng(seed).integers(2**31, size=(runs, len(values), 1))
+    for sample, own_seeds in zip(samples, seeds, strict=True):
+        with _naming_failed_solver(domain, sample):
+            domain.solve(genomes, domain.settings, own_seeds, sample)
+    scores = samples[:, features:]
+    leads = np.delete(scores[:, target, None] - scores, target, axis=1)
+    margins = stdtrit(runs - 1, _CONFIDENCE) * leads.std(axis=0, ddof=1) / np.sqrt(runs)
+    means = np.column_stack([values[:, :features], scores.mean(axis=0).T])
+    significant = (leads.mean(axis=0) > margins).all(axis=0)
+    return significant & (gaps_of(means[:, features:], target) >= parameters.min_gap), means
+
+
+@contextmanager
+def _naming_failed_solver(domain: Domain, values: Floats) -> Iterator[None]:
+    try:
+        yield
+    except RunError:
+        raise
+    except (Exception, SystemExit) as error:
+        failed = np.isnan(values[len(domain.features) :]).any(axis=1)
+        if not failed.any():
+            raise
+        name = domain.solvers[failed.argmax()]
+        raise InputError(f"solver {name} failed: {type(error).__name__}: {error}") from error

@@ -1,0 +1,3 @@
+"""A run's instances and results in the formats of other tools."""
+
+FORMATS = ("kp", "csv", "isa", "aslib", "ioh")

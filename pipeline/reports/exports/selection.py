@@ -1,0 +1,92 @@
+"""The instances chosen for an export, with what the run knows about them."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.errors import InputError, require
+from pipeline.knapsack.formats.reader import read_features, read_instances
+from pipeline.knapsack.instance import Instance
+from pipeline.knapsack.parameters import FEATURES
+from pipeline.reports.exports.spread import spread
+from pipeline.runtime.folder import Run
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some rows of a run's instances.parquet, in their order there."""
+
+    run: Run
+    rows: np.ndarray
+    names: list[str]
+    targets: list[str]  # empty strings where there is none
+    features: np.ndarray  # float64[rows, FEATURES]
+
+    @property
+    def is_sweep(self) -> bool:
+        return self.run.summary["command"] == "sweep"
+
+    @property
+    def algorithms(self) -> list[str]:
+        """A sweep's strategies, or the portfolio that the instances were generated for."""
+        return self.run.summary["strategies" if self.is_sweep else "portfolio"]
+
+    def instances(self) -> Iterator[Instance]:
+        """The items and capacities."""
+        everything = read_instances(Path(self.run.path, "instances.parquet"))
+        return (everything[row] for row in self.rows.tolist())
+
+    def performance(self) -> np.ndarray:
+        """Final profits, [rows, algorithms, runs]. A portfolio's solvers have one run each."""
+        if self.is_sweep:
+            return self.progress(self.run.summary["budgets"][-1:])[..., 0]
+        table = _read(self.run, "instances", [f"profit_{solver}" for solver in self.algorithms])
+        return np.column_stack(table.take(self.rows).columns)[..., None]
+
+    def progress(self, budgets: list[int]) -> np.ndarray:
+        """A sweep's best feasible profits, [rows, strategies, runs, budgets].
+
+        A run that has found no feasible solution scores 0, the profit of the empty knapsack. The profit
+        that it does hold is mostly above the optimum, and would make it the winner.
+        """
+        table = _read(self.run, "runs", ["profit", "violation"], [("budget", "in", budgets)])
+        profit = np.where(table["violation"].to_numpy() == 0, table["profit"].to_numpy(), 0)
+        return profit.reshape(self.run.summary["instances"], len(self.algorithms), -1, len(budgets))[
+            self.rows
+        ]
+
+    def solutions(self) -> np.ndarray:
+        """A sweep's final solutions as packed bits, bytes[rows, strategies, runs]."""
+        packed = _read(self.run, "solutions", ["solution"])["solution"].to_numpy()
+        return packed.reshape(self.run.summary["instances"], len(self.algorithms), -1)[self.rows]
+
+
+def select(run: Run, keep: int | None) -> Selection:
+    """All the instances of `run`, or `keep` of them."""
+    names = _read(run, "instances", ["name"])["name"]
+    require(len(names), f"{run.path} stores no instance, so there is nothing to export")
+    table = read_features(Path(run.path, "instances.parquet"))
+    features = table[list(FEATURES)].to_numpy(float)
+    targets = table.get("target", pd.Series("", index=table.index)).astype(object).fillna("").to_numpy()
+    rows = np.arange(len(names))
+    if keep is not None and keep < len(rows):
+        rows = np.sort(spread(features, pd.factorize(targets)[0], keep))
+    elif keep is not None and keep > len(rows):
+        logger.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
+    return Selection(run, rows, names.take(rows).to_pylist(), targets[rows].tolist(), features[rows])
+
+
+def _read(run: Run, name: str, columns: list[str], filters: list[tuple] | None = None) -> pa.Table:
+    path = Path(run.path, f"{name}.parquet")
+    try:
+        return pq.read_table(path, columns=columns, filters=filters)
+    except (FileNotFoundError, pa.ArrowInvalid) as error:
+        raise InputError(f"{path} is missing or damaged; restore it, or run the experiment again") from error

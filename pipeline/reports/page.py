@@ -8,7 +8,6 @@ from typing import Any
 import jinja2
 import yaml
 from matplotlib.figure import Figure
-from PIL import Image
 
 from pipeline.files import replacing, write_text
 from pipeline.reports.tables import Number, Table, shown
@@ -45,12 +44,10 @@ class Page:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Embed `figure`, and write it to figures/ as PNG and PDF."""
-        drawn, png, pdf = io.BytesIO(), io.BytesIO(), io.BytesIO()
-        figure.savefig(drawn, format="tiff")
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", metadata={"Software": None})
         figure.set_layout_engine("none")  # the layout is settled; solving it again would double the work
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
-        # A palette makes the file about a third as large.
-        Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(png, format="png")
         self._write(f"figures/{name}.png", png.getvalue())
         self._write(f"figures/{name}.pdf", pdf.getvalue())
         image = base64.b64encode(png.getvalue()).decode()

@@ -42,6 +42,11 @@ class Ranks:
     def __getitem__(self, column: str) -> np.ndarray:
         return pq.read_table(self._path, columns=[column])[column].to_numpy()[self._rows]
 
+    @property
+    def decades(self) -> list[int]:
+        """The budgets that are powers of ten from 100 on, at which the paper reads its landscapes."""
+        return [budget for budget in self.budgets if budget >= 100 and str(budget).rstrip("0") == "1"]
+
     def at(self, values: np.ndarray, budget: int, strategy: str) -> np.ndarray:
         """One value per instance, out of an array [instances, budgets, strategies]."""
         return values[:, self.budgets.index(budget), self.strategies.index(strategy)]

@@ -80,7 +80,7 @@ def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
 
 
 def _p_value(value: float) -> str:
-    return "p < 1e-300" if value < 1e-300 else f"p = {value:.2g}"
+    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
 
 
 def add_tests(page: Page, ranks: Ranks, name: str) -> None:
@@ -104,7 +104,7 @@ def add_tests(page: Page, ranks: Ranks, name: str) -> None:
             ahead = (
                 pair[difference.value > 0] if p_value < statistics.LEVEL and difference.value else "neither"
             )
-            rows.append([budget, " − ".join(pair), difference, _p_value(p_value), ahead])
+            rows.append([budget, " − ".join(pair), difference, p_value, ahead])
     caption = (
         "Wilcoxon's signed-rank test for each pair, with Holm's correction within a budget, at the 5% level."
     )

@@ -84,7 +84,7 @@ def gaps(ranks: Ranks, reference: str) -> Figure:
 
 def landscape(ranks: Ranks, strategies: Sequence[str]) -> Figure:
     """Figure 2: box plots of the five features, at the powers of ten from 100 and at the last budget."""
-    budgets = [b for b in ranks.budgets if b == ranks.budgets[-1] or (b >= 100 and str(b).rstrip("0") == "1")]
+    budgets = sorted({*ranks.decades, ranks.budgets[-1]})
     palette, width = colours(strategies), 0.8 / len(strategies)
     figure, axes = panels(2, 3, 5.2)
     for panel, feature in zip(axes, LANDSCAPE, strict=False):
@@ -99,7 +99,7 @@ def landscape(ranks: Ranks, strategies: Sequence[str]) -> Figure:
                 showfliers=False,
                 patch_artist=True,
                 manage_ticks=False,
-                boxprops={"facecolor": colour, "edgecolor": colour},
+                boxprops={"facecolor": (colour, 0.55), "edgecolor": colour},
                 whiskerprops={"color": colour, "linewidth": 0.8},
                 medianprops={"color": INK, "linewidth": 0.9},
             )
@@ -153,10 +153,18 @@ def winners(ranks: Ranks, budgets: Sequence[int]) -> Figure:
         if len(ratios) * len(budgets) <= 26 and len(rhos) <= 20:
             for (y, x), index in np.ndenumerate(winner):
                 tied = [name for name, leads in zip(palette, leaders[y, x], strict=True) if leads]
-                label = "\n".join(tied) if len(tied) <= 2 else "tie"
+                label = "\n".join(tied) if len(tied) <= 3 else "tie"
                 ink = INK if paint[index].mean() > 0.6 else "white"
                 panel.text(
-                    x + 0.5, y + 0.5, label, ha="center", va="center", size=7, color=ink, in_layout=False
+                    x + 0.5,
+                    y + 0.5,
+                    label,
+                    ha="center",
+                    va="center",
+                    size=7 - len(tied) / 3,
+                    linespacing=0.95,
+                    color=ink,
+                    in_layout=False,
                 )
         for axis, values in ((panel.xaxis, ratios), (panel.yaxis, rhos)):
             step = 1 + (len(values) - 1) // (24 // max(2, len(budgets)))

@@ -34,7 +34,7 @@ class Number:
         return f"{self.point} {self.interval}".rstrip()
 
 
-Cell = str | int | Number | None
+Cell = str | int | float | Number | None
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -62,6 +62,8 @@ def shown(cell: Cell) -> str:
     """The cell as people read it."""
     if cell is None:
         return ""
+    if isinstance(cell, float):
+        return f"{cell:.2g}"
     return f"{cell:,}" if isinstance(cell, int) else str(cell)
 
 
@@ -92,7 +94,7 @@ class Table:
     def numeric(self) -> list[bool]:
         """For each column, whether it holds numbers and so aligns to the right."""
         return [
-            any(isinstance(row[column], int | Number) for row in self.rows)
+            any(isinstance(row[column], int | float | Number) for row in self.rows)
             for column in range(len(self.header))
         ]
 

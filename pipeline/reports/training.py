@@ -45,8 +45,8 @@ def tree_figure(technique: str, tree: Node) -> Figure:
             axes.plot([depth + 0.1, fork], [row, row], color=MUTED, linewidth=0.8)
             axes.plot([depth + 1, fork, fork, depth + 1], sorted(ends * 2), color=MUTED, linewidth=0.8)
             for end, sign in zip(ends, "≤>", strict=True):
-                text = f"{sign} {node['threshold']:,.6g}"
-                axes.text(fork + 0.03, end - 0.04, text, size=7.5, va="bottom", in_layout=False)
+                text = f"{sign} {format(node['threshold'], ',' if label == 'budget' else '.5g')}"
+                axes.text(fork + 0.03, end - 0.04, text, size=7, va="bottom", in_layout=False)
         box = {"boxstyle": "round,pad=0.25", "facecolor": fill, "edgecolor": edge, "linewidth": 0.8}
         axes.text(depth, row, label, size=8, va="center", bbox=box, in_layout=False)
         return row

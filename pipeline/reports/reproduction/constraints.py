@@ -1,14 +1,13 @@
 """The second paper, on constraint handling, beside our run of it."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from pipeline.constraints.parameters import LANDSCAPE
+from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.policies import candidates, published_rules
-from pipeline.constraints.trees import Node
+from pipeline.constraints.trees import PREDICTORS, TreeParameters, induce, predict
 from pipeline.reports import statistics, sweep, sweep_figures, training
 from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
@@ -86,23 +85,19 @@ def _add_ranks(
     _add_both(ledgers, f"constraints-table-{number}", caption, *comparisons)
 
 
-def _outcomes(node: Node) -> Iterator[bool]:
-    """For each training example, whether the tree gets it right."""
-    if "best" in node:
-        yield from [True] * node["right"] + [False] * node["wrong"]
-    else:
-        yield from _outcomes(node["below"])
-        yield from _outcomes(node["above"])
-
-
-def _tree_comparisons(run: Run) -> list[Comparison]:
-    trees = json.loads((run.path / "trees.json").read_bytes())
+def _tree_comparisons(ranks: Ranks, parameters: TreeParameters) -> list[Comparison]:
+    """Induce the trees as `train` does. Only the EA as written has a stage of `train` to read them from."""
     reason = f"{UNKNOWN} The learner is not the same: CART here, C4.5 in the paper."
+    kept = np.isin(ranks.budgets, ranks.decades)
+    predictors = np.stack([ranks[name][:, kept] for name in PREDICTORS], axis=-1)
     comparisons = []
     for technique, (root, accuracy) in published.TREES.items():
-        ours = statistics.percentage(np.fromiter(_outcomes(trees[technique]), bool))
+        column = ranks.strategies.index(technique)
+        examples, best = np.concatenate(predictors[:, :, column]), ranks.best[:, kept, column].ravel()
+        tree = induce(examples, best, parameters)
+        ours = statistics.percentage(predict(tree, examples) == best)
         comparisons += [
-            Comparison(f"{technique}: root", root, trees[technique].get("feature", "none"), 0, reason),
+            Comparison(f"{technique}: root", root, tree.get("feature", "none"), 0, reason),
             Comparison(f"{technique}: training accuracy (%)", Number(accuracy, 1), ours, 0, reason),
         ]
     return comparisons
@@ -124,7 +119,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     """Add the section, and return the verdicts of the EA as written."""
     written, fitted = (Ledger(page, stages["sweep-train"], published.CONSTRAINTS_SIZES) for _ in range(2))
     ledgers = written, fitted
-    train = [Ranks(stages[stage]) for stage in ("sweep-train", "sweep-train-fitted")]
+    train = [Ranks(stages[stage], TECHNIQUES) for stage in ("sweep-train", "sweep-train-fitted")]
     test = [Ranks(stages[stage]) for stage in ("sweep-test", "sweep-test-fitted")]
     page.heading("Constraint handling")
     page.paragraph(published.CONSTRAINTS_PAPER)
@@ -139,7 +134,8 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     page.figure("constraints-figure-2", landscape, f"Figure 2. {sweep.LANDSCAPES}")
 
     page.subheading("The trees (Figure 3)")
-    trees = [_tree_comparisons(stages[stage]) for stage in ("train", "train-fitted")]
+    parameters = TreeParameters(**stages["train"].config["trees"])
+    trees = [_tree_comparisons(ranks, parameters) for ranks in train]
     _add_both(ledgers, "constraints-trees", "Section 5.1: roots and training accuracy", *trees)
     page.table(training.accuracy_table(stages["train"], "constraints-tree-accuracy"))
     training.add_trees(page, stages["train"], "constraints-figure-3")

@@ -31,6 +31,8 @@ from pipeline.runtime.tasks import Task
 # a resumed run must find its tasks again whatever the number of workers.
 TASK_WORK = 4_000_000
 RUN_OVERHEAD = 2_000
+# The optimum takes up to items × capacity states. Counting them gives a hard file a task of its own.
+STATES_PER_EVALUATION = 100
 MOST_ROWS = 2_000_000_000
 
 
@@ -117,7 +119,11 @@ def _tasks(sources: Sequence[Instance | Recipe], rules: Rules | None, config: Co
     batch, work = [], 0
     for index, source in enumerate(sources):
         batch.append(source)
-        items = source.items if isinstance(source, Recipe) else len(source.profits)
+        if isinstance(source, Recipe):
+            items = source.items
+        else:
+            items = len(source.profits)
+            work += items * source.capacity // STATES_PER_EVALUATION
         work += runs * (config.ea.budget + RUN_OVERHEAD + items)
         if work >= TASK_WORK or index == len(sources) - 1:
             arguments = (batch, list(config.strategies), config.ea, config.seed, rules)

@@ -66,7 +66,7 @@ def read_examples(run: Run) -> pd.DataFrame:
 def _run(examples: pd.DataFrame, session: Session) -> dict[str, Any]:
     parameters = session.config.trees
     seed = seed_for(session.config.seed, "folds")
-    trees, figures = {}, {}
+    trees, figures, metrics = {}, {}, {}
     with session.progress("Trees", len(TECHNIQUES)) as advance:
         for technique in TECHNIQUES:
             own = examples[examples["strategy"] == technique]
@@ -79,13 +79,8 @@ def _run(examples: pd.DataFrame, session: Session) -> dict[str, Any]:
                 "majority_accuracy": float(max(best.mean(), 1 - best.mean())),
             }
             figures[technique] = {"root": tree.get("feature"), "leaves": count_leaves(tree), **accuracies}
+            metrics |= {f"{measure}/{technique}": value for measure, value in accuracies.items()}
             advance()
-    metrics = {
-        f"{measure}/{technique}": value
-        for technique, measures in figures.items()
-        for measure, value in measures.items()
-        if measure != "root"
-    }
     session.log(0, metrics)
     write_json(session.path / "trees.json", trees)
     save_rules(session.path / "rules.yaml", {technique: to_rules(tree) for technique, tree in trees.items()})

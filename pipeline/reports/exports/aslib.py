@@ -75,7 +75,7 @@ def _write_arff(path: Path, attributes: list[str], rows: Iterable[tuple]) -> Non
 
 def _folds(targets: list[str]) -> list[int]:
     """Each instance's fold, from 1. The seed is fixed, so that two exports of a run agree."""
-    order = np.lexsort((np.random.default_rng(0).permutation(len(targets)), targets))
+    order = np.lexsort((np.random.default_rng(0).permutation(len(targets)), np.array(targets)))
     return (1 + np.argsort(order) % FOLDS).tolist()
 
 

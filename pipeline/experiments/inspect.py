@@ -15,6 +15,7 @@ from pipeline.knapsack.heuristics import heuristic_profits
 from pipeline.knapsack.instance import InstanceSet
 from pipeline.knapsack.optimum.solver import solve
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.knapsack.plugins import portfolio_profits
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +79,11 @@ def inspect(
         not isinstance(portfolio, str) and len(portfolio) >= 1 and len(set(portfolio)) == len(portfolio),
         f"the portfolio must be a list of different solvers, such as Def,MPW, not {portfolio!r}",
     )
+    for name in portfolio:
+        require(
+            name in HEURISTICS or "." in name,
+            f"unknown solver {name!r}: choose from {', '.join(HEURISTICS)}, or give a function's dotted name",
+        )
     instances = read_instances(*paths, columns=columns, capacity=capacity)
     scales = 10**instances.decimals
     starts = instances.offsets[:-1]
@@ -110,13 +116,13 @@ def inspect(
 
 def _profits(instances: InstanceSet, portfolio: Sequence[str]) -> NDArray[np.float64]:
     """Each solver's profit in real units: [instances, solvers]. Within the limits, ties stay exact."""
-    scaled = heuristic_profits(instances.profits, instances.weights, instances.offsets, instances.capacities)
-    profits = dict(zip(HEURISTICS, scaled.T / 10**instances.decimals, strict=True))
-    if others := [name for name in portfolio if name not in HEURISTICS]:
-        from pipeline.knapsack.plugins import portfolio_profits
-
-        profits |= zip(others, portfolio_profits(instances, others).T, strict=True)
-    return np.column_stack([profits[name] for name in portfolio])
+    built_in = heuristic_profits(
+        instances.profits, instances.weights, instances.offsets, instances.capacities
+    )
+    scaled = dict(zip(HEURISTICS, built_in.T, strict=True))
+    if plugins := [name for name in portfolio if name not in HEURISTICS]:
+        scaled |= zip(plugins, portfolio_profits(instances, plugins).T, strict=True)
+    return np.column_stack([scaled[name] / 10**instances.decimals for name in portfolio])
 
 
 def _optima(instances: InstanceSet) -> NDArray[np.int64]:

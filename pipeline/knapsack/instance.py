@@ -106,7 +106,7 @@ class InstanceSet(Sequence[Instance]):
         self.names = list(names)
         self.profits, self.weights, self.offsets, self.capacities = (
             # Read-only arrays would make numba compile every kernel a second time.
-            np.require(array, np.int64, "CW")
+            np.require(array, np.int64, ["C", "W"])
             for array in (profits, weights, offsets, capacities)
         )
         self.decimals: Integers = np.broadcast_to(np.asarray(decimals), len(self.names)).astype(np.int64)

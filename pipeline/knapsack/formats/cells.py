@@ -44,6 +44,8 @@ class Cells:
 
     def __init__(self, path: Path, text: str, separator: str, *, compact: bool = False) -> None:
         self.path, self.separator = path, separator
+        # Where thousands are marked by points, spreadsheets separate cells by semicolons or tabs.
+        self.points_may_group = separator in ";\t"
         rows, self.lines = self._split(text)
         texts = rows.flatten()
         if separator != SPACES:
@@ -122,4 +124,4 @@ class Cells:
             across = np.size(columns)
             return Texts(self.column(rows, columns), lambda position: self.place(rows[position // across]))
 
-        return parse_numbers([texts(*block) for block in blocks], self.separator)
+        return parse_numbers([texts(*block) for block in blocks], self.points_may_group)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,9 @@ from pipeline.knapsack.instance import Integers
 from pipeline.knapsack.parameters import FEATURES
 
 Kind = Literal["wide", "items", "features"]
+
+TOTALS = {"total", "totals", "sum", "grand_total"}
+"""Labels of the row in which a spreadsheet adds up its columns."""
 
 _SYNONYMS = {
     **dict.fromkeys(("profits", "value", "values", "p"), "profit"),
@@ -33,6 +37,11 @@ def meaning(title: str) -> str:
     if item := _ITEM_COLUMN.fullmatch(name):
         return f"{item[1][0]}_{int(item[2])}"
     return _SYNONYMS.get(name, name)
+
+
+def label_of(cells: Cells, row: int) -> str:
+    """The `meaning` of the first cell of a row that is not empty."""
+    return meaning(next(filter(None, cells.row(row))))
 
 
 @dataclass
@@ -90,30 +99,32 @@ class Table:
 
 def find_table(path: Path, text: str, head: list[str]) -> Table | None:
     """The table whose header is among the first lines, if there is one."""
-    for line, content in enumerate(head, 1):
-        if not re.search("[pvPV]", content):  # every header has one, and no row of numbers has
+    filled = [(line, content) for line, content in enumerate(head, 1) if content.strip(' \t,;|"')]
+    for (line, content), (_, below) in pairwise([*filled, (0, "")]):
+        # A title may have the words of a header. Then a header follows it, or a row of another length.
+        if not (found := _as_header(content)) or _as_header(below):
             continue
-        for separator in "\t", ";", ",", "|", SPACES:
-            titles = content.split(None if separator == SPACES else separator)
-            if kind := _kind({meaning(title) for title in titles}):
-                if separator == SPACES and _is_prose(head[line:]):
-                    continue
-                if kind == "items":
-                    text = _CAPACITY_LINE.sub(f"capacity{separator}", text)
-                cells = Cells(path, text, separator)
-                return Table(kind, cells, int(np.searchsorted(cells.lines, line, "right")) - 1)
+        kind, separator = found
+        if separator == SPACES and len(below.split()) != len(content.split()):
+            continue
+        if kind == "items":
+            text = _CAPACITY_LINE.sub(f"capacity{separator}", text)
+        cells = Cells(path, text, separator)
+        return Table(kind, cells, int(np.searchsorted(cells.lines, line, "right")) - 1)
     return None
 
 
-def _kind(names: set[str]) -> Kind | None:
-    if {"p_0", "w_0"} <= names or {"p_1", "w_1"} <= names:
-        return "wide"
-    if {"profit", "weight"} <= names:
-        return "items"
-    return "features" if set(FEATURES) <= names else None
-
-
-def _is_prose(below: list[str]) -> bool:
-    """Whether a line with the words of a header is prose, to judge by the line `below` it."""
-    following = next((line for line in below if line.strip()), "")
-    return not re.search(r"(^|\s)[+-]?[\d.,]+(\s|$)", following)
+def _as_header(line: str) -> tuple[Kind, str] | None:
+    """The kind of table that the line would head, and its separator."""
+    if not re.search("[wW]", line):  # every header names the weights, and this spares rows of numbers
+        return None
+    for separator in "\t", ";", ",", "|", SPACES:
+        titles = set(line.split(None if separator == SPACES else separator))
+        names = {meaning(title) for title in titles if not title.isdecimal()}
+        if {"p_0", "w_0"} <= names or {"p_1", "w_1"} <= names:
+            return "wide", separator
+        if {"profit", "weight"} <= names:
+            return "items", separator
+        if set(FEATURES) <= names:
+            return "features", separator
+    return None

@@ -8,13 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.knapsack.formats.cells import Cells
-from pipeline.knapsack.formats.header import Table, meaning
+from pipeline.knapsack.formats.header import TOTALS, Table, label_of, meaning
 from pipeline.knapsack.formats.values import Column, Parsed
 from pipeline.knapsack.instance import Integers, offsets_of
 
 log = logging.getLogger(__name__)
 
-_TOTALS = {"total", "totals", "sum", "grand_total"}
 _FOOTER_ROWS = 3
 
 
@@ -24,7 +23,7 @@ def parse_items(table: Table, stem: str) -> Parsed:
     profit, weight = table.find("profit") or 0, table.find("weight") or 0
     capacity, instance = table.find("capacity"), table.find("instance")
     rows = table.body()
-    footer = []
+    footer: list[int] = []
     while len(rows) > 1 and len(footer) < _FOOTER_ROWS and _is_footer(cells, rows[-1]):
         rows, footer = rows[:-1], [rows[-1], *footer]
     table.require_shape(rows, max(profit, weight) + 1)
@@ -56,10 +55,10 @@ def parse_items(table: Table, stem: str) -> Parsed:
 
 def _is_footer(cells: Cells, row: int) -> bool:
     """Whether a row at the end is no item, but their total or the capacity."""
-    label = meaning(next(filter(None, cells.row(row))))
-    if label in _TOTALS:
-        log.info("%s: skipped this row of totals", cells.place(row))
-    return label in _TOTALS or label == "capacity"
+    label = label_of(cells, row)
+    if label in TOTALS:
+        log.warning("%s: skipped this row of totals", cells.place(row))
+    return label in TOTALS or label == "capacity"
 
 
 def _capacity_note(cells: Cells, row: int) -> tuple[Integers, int] | None:

@@ -34,8 +34,11 @@ class Texts(NamedTuple):
         return None if position < 0 else f"{self.place(position)}: {quoted(self.cells[position].as_py())}"
 
 
-def parse_numbers(blocks: list[Texts], separator: str) -> list[Column]:
-    """The nearest double to each cell, NaN for an empty one. All of a file's cells share one decimal mark."""
+def parse_numbers(blocks: list[Texts], points_may_group: bool) -> list[Column]:
+    """The nearest double to each cell, NaN for an empty one. All of a file's cells share one decimal mark.
+
+    If no cell settles which, 1,234 is refused, and so is 1.234 where `points_may_group` thousands.
+    """
     blocks = [Texts(_empty_as_null(block.cells), block.place) for block in blocks]
     odd = [block for block in blocks if not pc.all(pc.ascii_is_decimal(block.cells), min_count=0).as_py()]
     # Patterns are slow. If a sample proves a decimal point, Arrow's own parser can vouch for the rest.
@@ -44,7 +47,7 @@ def parse_numbers(blocks: list[Texts], separator: str) -> list[Column]:
             numbers = [block.cells.cast(pa.float64()) for block in blocks]
             if all(pc.all(pc.is_finite(values), min_count=0).as_py() for values in numbers):
                 return [_column(values, block) for values, block in zip(numbers, blocks, strict=True)]
-    mark = _decimal_mark(odd, separator)
+    mark = _decimal_mark(odd, points_may_group)
     columns = []
     for block in blocks:
         cells = pc.replace_substring_regex(block.cells, f"[{_OTHER[mark]}{_GAPS}+]", "")
@@ -66,7 +69,7 @@ def _shows_point(cells: pa.Array) -> bool:
     return bool(pc.and_not(point, comma).true_count)
 
 
-def _decimal_mark(blocks: list[Texts], separator: str) -> str:
+def _decimal_mark(blocks: list[Texts], points_may_group: bool) -> str:
     """The decimal mark that the cells prove. Raises for a cell that is no number, or could be two."""
     proofs: dict[str, str] = {}
     for block in blocks:
@@ -85,8 +88,7 @@ def _decimal_mark(blocks: list[Texts], separator: str) -> str:
     for mark in ",.":
         for block in blocks:
             if cell := block.first(pc.match_substring(block.cells, mark)):
-                # Where the decimal mark is a comma, spreadsheets separate cells by semicolons or tabs.
-                if mark == "," or separator in ";\t":
+                if mark == "," or points_may_group:
                     raise InputError(
                         f"{cell} is ambiguous, since `{mark}` may mark thousands or decimals. Remove the "
                         "thousands separators, or write one of the decimals with a fourth place"

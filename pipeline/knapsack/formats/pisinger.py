@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.knapsack.formats.cells import SPACES, Cells
-from pipeline.knapsack.formats.values import Parsed
-from pipeline.knapsack.instance import MAX_ITEMS, offsets_of
+from pipeline.knapsack.formats.values import Parsed, item_counts
+from pipeline.knapsack.instance import offsets_of
 
 _KEYS = pa.array(["n", "c", "z", "time"])
 _COUNT, _CAPACITY = 0, 1
@@ -25,6 +25,7 @@ def is_pisinger(head: list[str]) -> bool:
 def parse_pisinger(path: Path, text: str, stem: str) -> Parsed:
     """All instances of the file. Its optima and solutions are not read: the optimum is proved afresh."""
     cells = Cells(path, text.translate(_AS_SPACES), SPACES, compact=True)
+    cells.points_may_group = True  # the format has integers only
     labels = pc.ascii_lower(cells.texts.take(cells.starts))
     keys = pc.index_in(labels, _KEYS).fill_null(-1).to_numpy()
     dashes = pc.starts_with(labels, "--").to_numpy(zero_copy_only=False)
@@ -46,9 +47,8 @@ def parse_pisinger(path: Path, text: str, stem: str) -> Parsed:
     cells.require_width(rows, 4, "`number,profit,weight,packed`")
 
     counts, capacities, profits, weights = cells.numbers((heads, 1), (below, 1), (rows, 1), (rows, 2))
-    counts.refuse(counts.values > MAX_ITEMS, f"{{}} items are past the limit of {MAX_ITEMS:,}")
     sizes = np.diff(np.searchsorted(rows, heads), append=len(rows))
-    for wrong in np.flatnonzero(sizes != counts.values)[:1]:
+    for wrong in np.flatnonzero(sizes != item_counts(counts))[:1]:
         problem = f"announces {counts.values[wrong]:,.0f} items, but {sizes[wrong]:,} follow"
         raise cells.error(heads[wrong], f"this line {problem}")
 

@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pipeline.knapsack.formats.cells import SPACES, Cells
-from pipeline.knapsack.formats.values import NotInstances, Parsed, quoted
-from pipeline.knapsack.instance import MAX_ITEMS, Integers
+from pipeline.knapsack.formats.values import NotInstances, Parsed, item_counts, quoted
+from pipeline.knapsack.instance import Integers
 
 log = logging.getLogger(__name__)
 
 _STARTS_WITH_NUMBER = re.compile(r'[\s,;|"]*[+-]?\d')
 _ONLY_NUMBERS = re.compile(r"[\s,;|\"]*[+-]?\d[\s\d,;|\"'’.eE+-]*(#.*)?")
 _MAX_TITLES = 10
+_SIGNS = {"DIGNEA": " (an empty line below the header)"}
 
 
 def parse_plain(path: Path, text: str, head: list[str], name: str, columns: str | None) -> Parsed:
@@ -42,39 +43,30 @@ def parse_plain(path: Path, text: str, head: list[str], name: str, columns: str 
     else:
         raise cells.error(0, "the capacity is missing; write it after the number of items")
 
-    count = _item_count(cells)
-    solved = layout != "Jooken" and end - start == count + 1 and _is_solution(cells, end - 1, count)
-    rows = np.arange(start, end - solved)
     numbered = layout == "Jooken"
+    solved = not numbered and end > start and _is_solution(cells, end - 1, end - start - 1)
+    rows = np.arange(start, end - solved)
+    if layout == "plain" and not solved and _gap_below_header(cells.lines, head[first + 1 : first + 2]):
+        layout = "DIGNEA"
+    order = columns or ("weight-profit" if layout == "DIGNEA" else "profit-weight")
+    profit, weight = (1, 2) if numbered else (0, 1) if order == "profit-weight" else (1, 0)
+
     cells.require_width(rows, 2 + numbered, "`number profit weight`" if numbered else "a profit and a weight")
+    counts, capacities, profits, weights = cells.numbers(
+        (np.array([0]), 0), (np.array(capacity[:1]), capacity[1]), (rows, profit), (rows, weight)
+    )
+    (count,) = item_counts(counts)
     if len(rows) != count:
         raise cells.error(
             rows[count] if len(rows) > count else -1,
             f"line {cells.lines[0]} announces {count:,} items, but the file has {len(rows):,}",
         )
-
-    if layout == "plain" and not solved and _gap_below_header(cells.lines):
-        layout = "DIGNEA"
-    order = columns or ("weight-profit" if layout == "DIGNEA" else "profit-weight")
-    profit, weight = (1, 2) if numbered else (0, 1) if order == "profit-weight" else (1, 0)
-    profits, weights, capacities = cells.numbers(
-        (rows, profit), (rows, weight), (np.array(capacity[:1]), capacity[1])
-    )
+    if solved:
+        cells.require_width(np.array([end - 1]), count, f"a solution of {count:,} zeros and ones")
     if titles := [line for line in head[:first] if _is_title(line)]:
         log.info("%s: skipped the text above line %d, from %s", path, first + 1, quoted(titles[0]))
-    assumption = None if numbered else f"{order} from the {layout} layout"
+    assumption = None if numbered else f"{order} from the {layout} layout{_SIGNS.get(layout, '')}"
     return Parsed([name], profits, weights, np.array([0, count]), capacities, assumption=assumption)
-
-
-def _item_count(cells: Cells) -> int:
-    """The number of items that the first row announces."""
-    text = cells.row(0)[0]
-    if not re.fullmatch(r"\d+([.,]0{1,2})?|\d+(,\d{3})+", text, re.ASCII):
-        raise cells.error(0, f"the number of items must be a whole number, not {quoted(text)}")
-    count = float(re.sub(r"[.,]0{1,2}$|,", "", text))
-    if not 1 <= count <= MAX_ITEMS:
-        raise cells.error(0, f"the number of items must be from 1 to {MAX_ITEMS:,}, not {quoted(text)}")
-    return int(count)
 
 
 def _is_title(line: str) -> bool:
@@ -109,13 +101,16 @@ def _separator(lines: list[str]) -> str:
 
 
 def _is_solution(cells: Cells, row: int, count: int) -> bool:
-    """Whether the row is a zero or a one for each item, and cannot be one item too many."""
-    if cells.widths[row] != count or (count == 2 and cells.row(row)[1] != "0"):
+    """Whether the row is of zeros and ones, one for each of `count` items or too many to be an item."""
+    width = cells.widths[row]
+    if width <= 2 and (width != count or (width == 2 and cells.row(row)[1] != "0")):
         return False
-    return set(pc.unique(cells.texts.slice(cells.starts[row], count)).to_pylist()) <= {"0", "1"}
+    return set(pc.unique(cells.texts.slice(cells.starts[row], width)).to_pylist()) <= {"0", "1"}
 
 
-def _gap_below_header(lines: Integers) -> bool:
+def _gap_below_header(lines: Integers, below: list[str]) -> bool:
     """Whether more empty lines follow the header than follow each item, which only DIGNEA's files have."""
     gaps = np.diff(lines)
+    if not len(gaps) or any(map(_is_title, below)):  # a comment is no empty line
+        return False
     return bool(gaps[0] > (gaps[1:].min() if len(gaps) > 1 else 1))

@@ -58,6 +58,15 @@ class Parsed:
     """The order in which the columns were read and why, where the format does not fix it."""
 
 
+def item_counts(counts: Column) -> Integers:
+    """The numbers of items that headers announce."""
+    counts.refuse(
+        ~((counts.values >= 1) & (counts.values <= MAX_ITEMS) & (counts.values == np.rint(counts.values))),
+        f"the number of items must be a whole number from 1 to {MAX_ITEMS:,}, not {{}}",
+    )
+    return counts.values.astype(np.int64)
+
+
 def exact_instances(parsed: Parsed) -> InstanceSet:
     """Check every value, and scale each instance by the least power of ten that makes it whole."""
     profits, weights, capacities = parsed.profits, parsed.weights, parsed.capacities

@@ -1,5 +1,6 @@
 """Tables with one instance a row: `capacity`, `p_0`, `p_1`, …, `w_0`, `w_1`, …, or the features alone."""
 
+import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,10 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.knapsack.formats.header import Table
+from pipeline.knapsack.formats.header import TOTALS, Table, label_of
 from pipeline.knapsack.formats.values import Column, Parsed
 from pipeline.knapsack.instance import Integers, offsets_of
 from pipeline.knapsack.parameters import FEATURES
+
+log = logging.getLogger(__name__)
 
 _ITEM = re.compile(r"[pw]_\d+")
 _GUARD = r"^'(\s*[=+\-@']|[\t\n])"  # the apostrophe that keeps a spreadsheet from running text as a formula
@@ -27,6 +30,11 @@ def parse_wide(table: Table, stem: str) -> Parsed:
     profits, weights, *numbers = cells.numbers(
         (rows, profit_columns), (rows, weight_columns), *((rows, column) for column in stored.values())
     )
+    firsts = weights.values[:: len(weight_columns)]
+    if len(rows) > 2 and label_of(cells, rows[-1]) in TOTALS and np.isclose(2 * firsts[-1], firsts.sum()):
+        log.warning("%s: skipped this row of totals", cells.place(rows[-1]))
+        cells.keep(slice(rows[-1]))
+        return parse_wide(table, stem)
     features = {name: column.values for name, column in zip(stored, numbers, strict=True)}
     capacities = Column(
         features.pop("capacity", np.full(len(rows), np.nan)), lambda row: cells.place(rows[row])

@@ -32,6 +32,19 @@ def _filled(profits: Integers, weights: Integers, first: int, profit: int, room:
     return profit
 
 
+@helper
+def _paired(states: Integers, count: int, profit: int, room: int) -> int:
+    """`profit` plus that of the richest of states[:count, 2] that fits `room`, or 0 if none does."""
+    low, high = 0, count
+    while low < high:
+        middle = (low + high) // 2
+        if states[middle, 0] <= room:
+            low = middle + 1
+        else:
+            high = middle
+    return profit + states[low - 1, 1] if low else 0
+
+
 @kernel
 def search_core(
     profits: Integers, weights: Integers, capacity: int, best: int, ceiling: int, states: Integers, work: int
@@ -67,6 +80,11 @@ def search_core(
                 # Half a unit covers the rounding of a product below 10¹⁵.
                 bound = max(bound, old[index, 1] + np.int64(np.floor(max(room * rate, -(2.0**53)) + 0.5)))
             best = max(best, _filled(profits, weights, right, fullest, least_room))
+            # One more item from outside the core often fills the knapsack exactly.
+            for item in range(left + 1):
+                best = max(best, _paired(old, count, -profits[item], capacity + weights[item]))
+            for item in range(right, items):
+                best = max(best, _paired(old, count, profits[item], capacity - weights[item]))
             return best, min(ceiling, max(best, bound))
 
         if left < 0 or (right < items and right - split < split - left):

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 JOIN_SECONDS = 60
 START_SECONDS = 300
+START_ATTEMPTS = 3
 
 
 class Task(NamedTuple):
@@ -41,8 +42,9 @@ class Task(NamedTuple):
 class Executor(Protocol):
     """Runs tasks. Nothing starts before it is needed."""
 
-    window: int
-    """How many unfinished tasks keep it busy."""
+    @property
+    def window(self) -> int:
+        """How many unfinished tasks keep it busy."""
 
     def width(self, threads: int, at_once: int) -> tuple[int, int]:
         """See `Tasks.width`."""
@@ -173,32 +175,44 @@ class RayExecutor:
         return ray_environment(scratch / "home", loopback=True) | token
 
     def _started(self) -> Companion:
-        if self._relay is not None:
-            return self._relay
-        environment = worker_environment()
-        if self._address is None:
-            log.info("Starting Ray on %d of this machine's CPUs.", self._nodes[0])
-            environment["HOME"] = str(Path.home())  # The private one is for Ray, not for users' solvers.
-            failure, advice = "Ray did not start", "ray=serial runs without it."
-        else:
-            failure = f"Cannot join the Ray cluster at {self._address}"
-            advice = (
-                "Check the address, that this machine is one of the cluster's nodes, and that "
-                "RAY_AUTH_MODE and RAY_AUTH_TOKEN are those of its head."
+        if self._relay is None:
+            self._nodes = self._start_local() if self._address is None else self._join()
+        assert self._relay is not None
+        return self._relay
+
+    def _start_local(self) -> list[int]:
+        log.info("Starting Ray on %d of this machine's CPUs.", self._nodes[0])
+        # The private home is for Ray, not for users' solvers.
+        environment = worker_environment() | {"HOME": str(Path.home())}
+        # A node gives up unless its Python daemons load within a fixed 15 s, which a busy machine or a cold
+        # network file system can miss.
+        for _ in range(START_ATTEMPTS):
+            reply = self._connect(environment, START_SECONDS)
+            if isinstance(reply, list):
+                return reply
+            self.close()
+        raise RunError(f"Ray did not start in {START_ATTEMPTS} attempts: {reply}. ray=serial needs no Ray.")
+
+    def _join(self) -> list[int]:
+        reply = self._connect(worker_environment(), JOIN_SECONDS)
+        if isinstance(reply, str):
+            raise RunError(
+                f"Cannot join the Ray cluster at {self._address}: {reply}. Check the address, that this "
+                "machine is one of its nodes, and that RAY_AUTH_MODE and RAY_AUTH_TOKEN are those of its head."
             )
-        self._relay = relay = Companion("pipeline.runtime.relay", self._environment)
-        patience = START_SECONDS if self._address is None else JOIN_SECONDS
-        try:
-            relay.connection.send(Setup(self._address, self._nodes[0], environment, import_path()))
-            answered = relay.connection.poll(patience)
-            reply = relay.connection.recv() if answered else f"no answer in {patience} s"
-        except (EOFError, ConnectionError):
-            reply = relay.last_words()
-        if not isinstance(reply, list):
-            raise RunError(f"{failure}: {str(reply).rstrip('.')}. {advice}")
         if not reply:
             raise RunError(f"The Ray cluster at {self._address} has no node with a CPU.")
-        self._nodes = reply
-        if self._address is not None:
-            log.info("Joined Ray at %s: %d CPUs on %d node(s).", self._address, sum(reply), len(reply))
-        return relay
+        log.info("Joined Ray at %s: %d CPUs on %d node(s).", self._address, sum(reply), len(reply))
+        return reply
+
+    def _connect(self, environment: dict[str, str], patience: float) -> list[int] | str:
+        """Start the relay, and return the CPUs of each node, or what went wrong."""
+        self._relay = relay = Companion("pipeline.runtime.relay", self._environment)
+        try:
+            relay.connection.send(Setup(self._address, self._nodes[0], environment, import_path()))
+            if not relay.connection.poll(patience):
+                return f"no answer in {patience} s"
+            reply = relay.connection.recv()
+        except (EOFError, ConnectionError):
+            reply = relay.last_words()
+        return reply if isinstance(reply, list) else str(reply).rstrip(".")

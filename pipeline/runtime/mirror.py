@@ -76,7 +76,8 @@ class Mirror:
             if self._client.get_experiment_by_name(EXPERIMENT) is None:
                 # On a server, another run may be quicker.
                 with suppress(MlflowException):
-                    self._client.create_experiment(EXPERIMENT, self.artifacts and self.artifacts.as_uri())
+                    location = self.artifacts.as_uri() if self.artifacts else None
+                    self._client.create_experiment(EXPERIMENT, location)
             experiment = self._client.get_experiment_by_name(EXPERIMENT)
             if experiment is None:
                 raise MlflowException(f"The server refused to create the experiment {EXPERIMENT!r}")
@@ -159,7 +160,7 @@ class Mirror:
         from mlflow.entities import Metric
 
         lines, offset = read_metrics(folder, int(tags.get("knapscape.offset", 0)))
-        by_child = defaultdict(list)
+        by_child: dict[str | None, list[Metric]] = defaultdict(list)
         for line in lines:
             # MLflow drops a point that equals a stored one, time included, so a repeated batch is harmless.
             when = round(1000 * line["time"])

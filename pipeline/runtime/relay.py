@@ -53,20 +53,28 @@ def main() -> None:
 def _connect(setup: Setup, scratch: Path) -> list[int]:
     import ray
 
-    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if setup.address is not None:
-        ray.init(setup.address, **quiet)
-    else:
-        ray.init(
-            "local",
-            num_cpus=setup.cpus,
-            num_gpus=0,
-            include_dashboard=False,
-            object_store_memory=max(_SMALLEST_STORE_BYTES, _STORE_BYTES_PER_CPU * setup.cpus),
-            _temp_dir=str(scratch),
-            **quiet,
-        )
+    address = setup.address or _start_head(setup.cpus, scratch)
+    ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     return _node_cpus()
+
+
+def _start_head(cpus: int, scratch: Path) -> str:
+    """Run `ray start`, which unlike `ray.init` can do without two daemons, and return the head's address."""
+    from ray.scripts.scripts import start
+
+    options = {
+        "num-cpus": cpus,
+        "num-gpus": 0,
+        "object-store-memory": max(_SMALLEST_STORE_BYTES, _STORE_BYTES_PER_CPU * cpus),
+        "temp-dir": scratch,
+        "include-dashboard": False,
+        "include-log-monitor": False,
+        # Port 0 is any that is free.
+        **dict.fromkeys(("port", "min-worker-port", "max-worker-port", "dashboard-agent-listen-port"), 0),
+    }
+    words = [f"--{option}={value}" for option, value in options.items()]
+    start.main(["--head", "--no-monitor", *words], standalone_mode=False)
+    return (scratch / "ray_current_cluster").read_text(encoding="utf-8")
 
 
 def _node_cpus() -> list[int]:
@@ -103,8 +111,7 @@ def _serve(connection: Connection, setup: Setup) -> None:
     while True:
         key, call, cpus = connection.recv()
         if cpus not in functions:
-            options = ray.remote(num_cpus=cpus, max_retries=RETRIES, enable_task_events=False)
-            functions[cpus] = options(knapscape_task)
+            functions[cpus] = ray.remote(num_cpus=cpus, max_retries=RETRIES)(knapscape_task)
         reference = functions[cpus].remote(key, call)
         running[key] = reference, cpus
         reference.future().add_done_callback(partial(finish, key))

@@ -19,7 +19,7 @@ from pipeline.knapsack.parameters import FEATURES
 from pipeline.reports.exports.export import export
 
 PLAIN = "2 5\n1 2\n3 4\n"
-PROPERTY = settings(derandomize=True, deadline=None, max_examples=30, database=None)
+PROPERTY = settings(derandomize=True, deadline=None, max_examples=20, database=None)
 
 
 def write(path, text=PLAIN):

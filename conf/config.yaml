@@ -31,12 +31,10 @@ search:
   min_gap: 1  # the least margin that counts as a win
   population: 10  # members, and children per generation
   k: 3  # neighbours in the novelty score
-  crossover_rate: 0.8  # share of children that are a uniform crossover
   phi: 0.85  # weight of the gap in the fitness; novelty has the rest
   archive_threshold: 0.0001  # novelty above which a child is archived
   archive_rate: 0.01  # chance that any other child is archived
   solution_threshold: 0.0001  # least distance between two instances kept
-  move_size: 0.1  # the largest step of a move, as a share of the value range
   solver_runs: 1  # R: runs of a stochastic solver per instance
   confirmation_runs: 30  # fresh runs that must confirm a stochastic win
   store: true  # false measures coverage and writes no instances

@@ -42,7 +42,8 @@ class Setup:
     def domain(self) -> Domain:
         """The domain, which each process builds once."""
         if self.run_token not in _DOMAINS:
-            _DOMAINS[self.run_token] = knapsack_domain(self.knapsack, list(map(self._solver, self.portfolio)))
+            solvers = [self._solver(name) for name in self.portfolio]
+            _DOMAINS[self.run_token] = knapsack_domain(self.knapsack, self.grid.ranges, solvers)
         return _DOMAINS[self.run_token]
 
     def _solver(self, name: str) -> str | Plugin:

@@ -16,6 +16,8 @@ _ABLATIONS = {
     "uncapped-gap": "search.cap_gap=false",
     "stale-novelty": "search.refresh_novelty=false",
     "no-moves": "search.move_rate=0",
+    "unclipped-features": "search.clip_features=false",
+    "more-crossover": "search.crossover_rate=0.8",
 }
 
 log = logging.getLogger(__name__)

@@ -8,11 +8,13 @@ from pipeline.knapsack import evaluation, genome
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS, KnapsackParameters
 from pipeline.knapsack.plugins import Plugin, link
 from pipeline.knapsack.variation import remap
-from pipeline.novelty.domain import Domain
+from pipeline.novelty.domain import Domain, Floats
 
 
-def knapsack_domain(parameters: KnapsackParameters, portfolio: Sequence[str | Plugin] = HEURISTICS) -> Domain:
-    """The domain of these instances, with a portfolio of heuristics' names and plug-ins."""
+def knapsack_domain(
+    parameters: KnapsackParameters, ranges: Floats, portfolio: Sequence[str | Plugin] = HEURISTICS
+) -> Domain:
+    """The domain of these instances and feature ranges, with heuristics by name, and plug-ins."""
     rows = dict(enumerate(portfolio, start=len(FEATURES)))
     plugins = {row: solver for row, solver in rows.items() if isinstance(solver, Plugin)}
     solve, callback = link(plugins)
@@ -23,6 +25,7 @@ def knapsack_domain(parameters: KnapsackParameters, portfolio: Sequence[str | Pl
     for row, solver in rows.items():
         if isinstance(solver, str):
             settings[genome.ROWS + HEURISTICS.index(solver)] = row
+    settings[genome.EXTREMES :] = ranges[1:5].clip(parameters.min_value, parameters.max_value).ravel()
     bounds = [[parameters.min_value, parameters.max_value]] * (2 * parameters.items)
     if parameters.capacity == "evolved":
         bounds.append([round(ratio * genome.RATIO_UNIT) for ratio in parameters.evolved_ratios])
@@ -34,6 +37,7 @@ def knapsack_domain(parameters: KnapsackParameters, portfolio: Sequence[str | Pl
     small = parameters.items <= evaluation.SMALL_ITEMS and parameters.max_value <= evaluation.SMALL_VALUE
     return Domain(
         features=FEATURES,
+        ranges=ranges,
         solvers=tuple(solver if isinstance(solver, str) else solver.name for solver in portfolio),
         bounds=np.array(bounds, np.int32),
         settings=settings,

@@ -11,9 +11,11 @@ RATIO_UNIT = 1_000_000
 """Ratios are held in millionths, so that floor(ratio × total weight) is exact."""
 
 # Places in the domain's settings. RATIO and FIXED are 0 unless they give the capacity. CALLBACK numbers the
-# portfolio's Python solvers. From ROWS on come the heuristics' rows of the values, 0 for one that is absent.
+# portfolio's Python solvers. From ROWS on come the heuristics' rows of the values, 0 for one that is absent,
+# and from EXTREMES on the ranges of max_p, max_w, min_p and min_w.
 ITEMS, MIN_VALUE, MAX_VALUE, RATIO, FIXED, CALLBACK, ROWS = range(7)
-SETTINGS = ROWS + len(HEURISTICS)
+EXTREMES = ROWS + len(HEURISTICS)
+SETTINGS = EXTREMES + 8
 
 
 @helper

@@ -1,36 +1,55 @@
 """Moves that remap all profits, or all weights, at once.
 
-One gene barely shifts a feature such as `mean`, and can raise `min_w` only if it holds the minimum. A monotone
+One gene barely shifts a feature such as `mean`, and can raise `min_w` only if it holds the minimum. A rising
 map shifts them directly, and keeps the order of the items, on which a win largely rests.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.kernels.jit import kernel
+from pipeline.kernels.jit import helper, kernel
 from pipeline.kernels.rng import Stream, random_below, random_unit
-from pipeline.knapsack.genome import ITEMS, MAX_VALUE, MIN_VALUE
+from pipeline.kernels.vectors import BLOCK, convert, greatest, lane_numbers, least, load, store, where
+from pipeline.knapsack.genome import EXTREMES, ITEMS, MAX_VALUE, MIN_VALUE
 from pipeline.novelty.domain import Integers
+
+_STRETCHES, _BENDS, _SCALINGS = 4, 2, 1  # the odds of each kind of move
 
 
 @kernel
-def remap(genome: NDArray[np.int32], settings: Integers, size: float, stream: Stream) -> None:
-    """`Domain.move`. `size` is the largest shift, as a share of the value range."""
+def remap(genome: NDArray[np.int32], settings: Integers, stream: Stream) -> None:
+    """`Domain.move`: stretch the values to new extremes, bend them between the old ones, or scale them."""
     items, lowest, highest = settings[ITEMS], settings[MIN_VALUE], settings[MAX_VALUE]
-    first = items * random_below(stream, 2)
-    low = high = genome[first]
-    for gene in range(first, first + items):
-        low, high = min(low, genome[gene]), max(high, genome[gene])
-    kind = random_below(stream, 3)
-    step = size * (2 * random_unit(stream) - 1)
-    new_low, new_high = float(low), float(high)
-    if kind == 0:
-        new_low += step * (highest - lowest)
-    elif kind == 1:
-        new_high += step * (highest - lowest)
+    side = random_below(stream, 2)  # profits or weights
+    first, low, high = side * items, highest, lowest
+    for start in range(0, items, BLOCK):
+        real = lane_numbers(np.int32, BLOCK) < items - start
+        values = load(genome, (first + start,), BLOCK)
+        low = min(low, least(where(real, values, highest)))
+        high = max(high, greatest(where(real, values, lowest)))
+
+    kind, chance = random_below(stream, _STRETCHES + _BENDS + _SCALINGS), random_unit(stream)
+    new_low, new_high, bend = float(low), float(high), 0.0
+    if kind < _STRETCHES:
+        # Squaring favours tiny minima, which alone give a high mean efficiency.
+        new_low = _within_range(settings, 2 + side, chance * chance)
+        new_high = max(new_low, _within_range(settings, side, random_unit(stream)))
+    elif kind < _STRETCHES + _BENDS:
+        bend = 2 * chance - 1
     else:
-        new_low, new_high = low * (1 + step), high * (1 + step)
-    new_low, new_high = min(max(new_low, lowest), highest), min(max(new_high, lowest), highest)
-    slope = (new_high - new_low) / max(high - low, 1)
-    for gene in range(first, first + items):
-        genome[gene] = int(new_low + slope * (genome[gene] - low) + 0.5)
+        new_high = lowest + chance * (highest - lowest)
+        new_low = max(float(lowest), low * new_high / high)
+
+    per_unit = 1 / max(high - low, 1)
+    for start in range(first, first + items, 8):
+        old = load(genome, (start,), 8)
+        place = convert(old - low, np.float64) * per_unit
+        place = place + bend * place * (1.0 - place)
+        new = convert(new_low + 0.5 + (new_high - new_low) * place, np.int32)
+        store(genome, (start,), where(lane_numbers(np.int32, 8) < first + items - start, new, old))
+
+
+@helper
+def _within_range(settings: Integers, extreme: int, share: float) -> float:
+    low, high = settings[EXTREMES + 2 * extreme], settings[EXTREMES + 2 * extreme + 1]
+    return low + share * (high - low)

@@ -17,7 +17,7 @@ Integers = NDArray[np.int64]
 _GENOMES, _SETTINGS, _VALUES = types.int32[:, ::1], types.int64[::1], types.float64[:, ::1]
 EVALUATE = types.none(_GENOMES, _SETTINGS, types.int32[:, ::1], _VALUES)
 SOLVE = types.none(_GENOMES, _SETTINGS, types.int64[:, ::1], _VALUES)
-MOVE = types.none(types.int32[::1], _SETTINGS, types.float64, types.uint64[::1])
+MOVE = types.none(types.int32[::1], _SETTINGS, types.uint64[::1])
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Domain:
     """
 
     features: tuple[str, ...]
+    ranges: Floats
+    """The span of each feature that is worth covering, shape (features, 2)."""
     solvers: tuple[str, ...]
     bounds: NDArray[np.int32]
     """The least and the greatest value of each gene, shape (genes, 2)."""
@@ -43,7 +45,7 @@ class Domain:
     A solver that fails leaves NaN as its score, and raises.
     """
     move: Compiled
-    """(genome, settings, size, stream): a random change to many genes at once."""
+    """(genome, settings, stream): a random change to many genes at once, which tends to keep the winner."""
     stochastic: bool
 
     @property

@@ -29,7 +29,6 @@ class Rules(NamedTuple):
     phi: float
     crossover_rate: float
     move_rate: float
-    move_size: float
     archive_threshold: float
     archive_rate: float
     refresh_novelty: bool
@@ -87,11 +86,12 @@ def run_loop(
                 for gene in range(len(problem.bounds)):
                     redraw(children.genomes, child, gene, problem.bounds, stream)
             else:
-                recombine(
+                parent = recombine(
                     members.genomes, members.fitness, children.genomes, child, rules.crossover_rate, stream
                 )
-                if random_unit(stream) < rules.move_rate:
-                    move(children.genomes[child], problem.settings, rules.move_size, stream)
+                # A loser would use moves to shrink all values, and with them its deficit, and never win.
+                if random_unit(stream) < rules.move_rate and members.gaps[parent] >= rules.min_gap:
+                    move(children.genomes[child], problem.settings, stream)
                 else:
                     gene = random_below(stream, len(problem.bounds))
                     redraw(children.genomes, child, gene, problem.bounds, stream)

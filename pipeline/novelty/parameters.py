@@ -32,7 +32,7 @@ class SearchParameters:
     cap_gap: bool
     refresh_novelty: bool
     move_rate: float
-    move_size: float
+    clip_features: bool
 
     def __post_init__(self) -> None:
         require_range("search.population", self.population, 2, 1000)
@@ -46,7 +46,7 @@ class SearchParameters:
             0 < self.min_gap < math.inf,
             f"search.min_gap must be above 0, because a tie is never a win, not {self.min_gap}",
         )
-        for name in ("crossover_rate", "phi", "archive_rate", "move_rate", "move_size"):
+        for name in ("crossover_rate", "phi", "archive_rate", "move_rate"):
             require_range(f"search.{name}", getattr(self, name), 0, 1)
         require_range("search.archive_threshold", self.archive_threshold, 0, 10**12)
         require_range("search.solution_threshold", self.solution_threshold, 0, 10**12)

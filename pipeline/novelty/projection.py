@@ -1,6 +1,5 @@
 """A descriptor applied to a whole generation, with one instance in each vector lane."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from pipeline.kernels.jit import helper
 from pipeline.kernels.vectors import filled, load, store
 from pipeline.novelty.descriptor import Descriptor
-from pipeline.novelty.domain import Floats, Integers
+from pipeline.novelty.domain import Domain, Floats, Integers
 
 LANES = 4
 
@@ -18,6 +17,8 @@ class Projection(NamedTuple):
 
     rows: Integers
     """The row of the domain's values that each input reads."""
+    limits: Floats
+    """The least and the greatest value of each input."""
     centre: Floats
     scale: Floats
     sizes: Integers
@@ -27,11 +28,16 @@ class Projection(NamedTuple):
     """Every unit's value, inputs first, shape (units, instances). The last rows are the descriptors."""
 
 
-def new_projection(descriptor: Descriptor, columns: Sequence[str], width: int) -> Projection:
-    """The projection of `width` instances, a multiple of `LANES`, whose values are named `columns`."""
+def new_projection(descriptor: Descriptor, domain: Domain, clip: bool, width: int) -> Projection:
+    """The projection of `width` instances, a multiple of `LANES`. `clip` holds features to their ranges."""
+    rows = np.array([domain.columns.index(name) for name in descriptor.inputs])
+    limits = np.tile([-np.inf, np.inf], (len(domain.columns), 1))
+    if clip:
+        limits[: len(domain.features)] = domain.ranges
     layers = [np.column_stack([biases, weights]).ravel() for weights, biases in descriptor.layers]
     return Projection(
-        np.array([columns.index(name) for name in descriptor.inputs]),
+        rows,
+        limits[rows],
         np.array(descriptor.centre, float),
         np.array(descriptor.scale, float),
         np.array(descriptor.sizes),
@@ -47,6 +53,7 @@ def project(projection: Projection, values: Floats) -> None:
     for start in range(0, units.shape[1], LANES):
         for unit in range(sizes[0]):
             inputs = load(values, (projection.rows[unit], start), LANES)
+            inputs = min(max(inputs, projection.limits[unit, 0]), projection.limits[unit, 1])
             store(units, (unit, start), (inputs - projection.centre[unit]) / projection.scale[unit])
     parameter = first_input = 0
     for layer in range(1, len(sizes)):

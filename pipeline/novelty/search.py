@@ -46,7 +46,7 @@ def search(
     size, dimensions = parameters.population, descriptor.sizes[-1]
     width = -(-size // LANES) * LANES
     evaluations = size * (parameters.generations + 1)
-    projection = new_projection(descriptor, domain.columns, width)
+    projection = new_projection(descriptor, domain, parameters.clip_features, width)
 
     def population(descriptors: Floats) -> Population:
         nearest = np.zeros((parameters.k, width))
@@ -102,7 +102,6 @@ def _rules(parameters: SearchParameters, features: int, target: int) -> Rules:
         phi=float(parameters.phi),
         crossover_rate=float(parameters.crossover_rate),
         move_rate=float(parameters.move_rate),
-        move_size=float(parameters.move_size),
         archive_threshold=float(parameters.archive_threshold),
         archive_rate=float(parameters.archive_rate),
         refresh_novelty=parameters.refresh_novelty,

@@ -18,8 +18,8 @@ def redraw(genomes: Genomes, row: int, gene: int, bounds: NDArray[np.int32], str
 @helper
 def recombine(
     members: Genomes, fitness: Floats, children: Genomes, child: int, crossover_rate: float, stream: Stream
-) -> None:
-    """Make `child` the uniform crossover of two tournament winners, or a copy of the first."""
+) -> int:
+    """Make `child` the uniform crossover of two tournament winners, or a copy of the first. Return that."""
     first, second = _tournament(fitness, stream), _tournament(fitness, stream)
     # Crossing a parent with itself copies it, and saves a branch that cannot be predicted.
     second = second if random_unit(stream) < crossover_rate else first
@@ -27,6 +27,7 @@ def recombine(
         genes = load(members, (first, start), BLOCK)
         genes = where(mask_of(random_bits(stream)), load(members, (second, start), BLOCK), genes)
         store(children, (child, start), genes)
+    return first
 
 
 @helper

@@ -83,7 +83,7 @@ def wait_for(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
+        time.sleep(0.2)
     return value
 
 
@@ -94,7 +94,9 @@ class Slurm:
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith(("SLURM", "SBATCH"))
         } | {"SLURM_CONF": str(self.folder / "slurm.conf"), "TMPDIR": str(self.folder)}
-        self.hosts = {}
+        # A job starts a dozen interpreters, and each would compile all of Ray again.
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        self.hosts, self._first_processes = {}, {}
 
     def start(self):
         self.folder.chmod(0o755)
@@ -119,13 +121,11 @@ class Slurm:
             text=True,
         )
         assert process.stdout.readline() == "ready\n", f"{host} did not boot"
-
-    def _first_process(self, host):
-        descendants = psutil.Process(self.hosts[host].pid).children(recursive=True)
-        return next(process for process in descendants if process.name() == "bash")
+        chain = psutil.Process(process.pid).children(recursive=True)
+        self._first_processes[host] = next(link for link in chain if link.name() == "bash")
 
     def _enter(self, cwd):
-        target = f"--target={self._first_process('login').pid}"
+        target = f"--target={self._first_processes['login'].pid}"
         return ["nsenter", target, "--net", "--uts", "--pid", "--mount", "env", f"--chdir={cwd}"]
 
     def revive(self):
@@ -140,7 +140,7 @@ class Slurm:
 
     def _halt(self, host):
         with self.hosts[host]:
-            self._first_process(host).kill()
+            self._first_processes[host].kill()
         del self.hosts[host]
 
     def crash(self, node):
@@ -151,7 +151,7 @@ class Slurm:
     @contextmanager
     def silenced(self, node):
         """A node that SLURM takes for healthy, but that starts nothing."""
-        daemon = next(child for child in self._first_process(node).children() if child.name() == "slurmd")
+        daemon = next(child for child in self._first_processes[node].children() if child.name() == "slurmd")
         daemon.suspend()
         try:
             yield
@@ -183,7 +183,7 @@ class Slurm:
     def processes(self, node, job):
         """The processes of a job on a node, with their command lines."""
         found = {}
-        for process in self._first_process(node).children(recursive=True):
+        for process in self._first_processes[node].children(recursive=True):
             with suppress(psutil.Error):
                 if process.environ().get("SLURM_JOB_ID") == job:
                     found[process] = " ".join(process.cmdline())

@@ -55,12 +55,13 @@ def log_of(out):
     return log.read_text() if log.exists() else ""
 
 
-def during(slurm, job, condition, what):
+def during(slurm, job, condition, what, ends=ENDED):
     """Wait for something that must happen before the job ends."""
 
     def check():
+        ended = slurm.field(job, "State") in ends
         value = condition()
-        assert value or slurm.field(job, "State") not in ENDED or (value := condition()), f"no {what}"
+        assert value or not ended, f"job {job} ended with no {what}"
         return value
 
     return wait_for(check, what)
@@ -80,7 +81,7 @@ def freeze_a_task(slurm, job, node):
                     return process
         return None
 
-    return during(slurm, job, freeze, f"task on {node}")
+    return during(slurm, job, freeze, f"task on {node}", ends=(*ENDED, "COMPLETING"))
 
 
 def await_checkpoint(slurm, job, out):

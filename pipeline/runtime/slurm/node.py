@@ -16,8 +16,12 @@ from pipeline.runtime.environment import ray_environment
 READY = "knapscape: joined "
 """Printed, with the head's address, once Ray runs on this node."""
 
+_ATTEMPTS = 3
+"""Ray gives its own parts fixed times to start, which a cold file system or a crowded node can exceed."""
+
 _OPTIONS = (
     "--block",
+    "--include-log-monitor=false",
     "--num-gpus=0",
     # Port 0 is any that is free, so jobs that share a node never meet.
     "--min-worker-port=0",
@@ -27,22 +31,35 @@ _OPTIONS = (
 
 
 def serve(options: list[str]) -> int:
-    """Run Ray until the job lets go of this step. If Ray ends first, pass on what it printed, and fail."""
+    """Run Ray until the job lets go of this step, and return the step's exit status."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    for attempt in range(1, _ATTEMPTS + 1):
+        joined, output = _run_once(options)
+        if output is None:
+            return 0
+        event = "ended" if joined else f"did not start (attempt {attempt} of {_ATTEMPTS})"
+        print(f"Ray {event} on node {os.environ['SLURMD_NODENAME']}: {output}", file=sys.stderr, flush=True)
+        if joined:
+            break
+    return 1
+
+
+def _run_once(options: list[str]) -> tuple[bool, str | None]:
+    """Whether this node joined, and Ray's last words if it ended before it was asked to."""
+    joined = False
     ray = companion.Companion("pipeline.runtime.slurm.node", lambda folder: ray_environment(folder / "home"))
     try:
         ray.connection.send(options)
         while wait([sys.stdin.fileno(), ray.connection]) == [ray.connection]:
             address, output = ray.connection.recv()
             if address is None:
-                print(f"Ray ended on node {os.environ['SLURMD_NODENAME']}:\n{output}", file=sys.stderr)
-                return 1
+                return joined, output
+            joined = True
             print(READY + address, flush=True)
-        return 0
-    except EOFError:  # SLURM signals the companion too when it ends the job.
-        return 1
+        return joined, None
+    except EOFError:
+        return joined, ray.last_words()
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         ray.close()
 
 
@@ -61,7 +78,8 @@ def main() -> None:
             connection.send((address.read_text(encoding="utf-8"), None))
             ray.wait()
         time.sleep(0.1)
-    connection.send((None, output.read_text("utf-8", "replace").strip()[-2000:]))
+    lines = output.read_text("utf-8", "replace").strip().splitlines()
+    connection.send((None, "\n    ".join(["", *lines[-8:]])))
     companion.linger()
 
 

@@ -68,7 +68,7 @@ class RayCluster:
 
     def start(self, seconds: int, abandoned: Callable[[], bool]) -> str | None:
         """Start the head, then the workers, and return the head's address, or None if `abandoned()`."""
-        options = ["--head", "--port=0", "--include-dashboard=false"]  # Port 0 is any that is free.
+        options = ["--head", "--port=0", "--include-dashboard=false", "--no-monitor"]
         if self.allocation.workers:
             options.append(f"--node-ip-address={self.allocation.head_address()}")
         [head] = self._launch([self.allocation.head], options, _HEAD_SECONDS, abandoned)

@@ -4,6 +4,6 @@ budget: 100000  # evaluations a run
 runs: 10  # runs per instance and strategy
 shared_seeds: true  # all strategies draw the same random numbers in a run
 auto:
-  period: 100  # evaluations between two changes of the penalty
-  start: 2.0  # the first penalty, in observed profit per unit of violation
-  step: 0.02  # relative size of a change
+  start: 1.5  # the first penalty, in observed profit per unit of violation
+  window: 0.3  # the penalty changes after this many times sqrt(evaluations so far) more
+  gain: 3.0  # it changes by the share gain * window's length / evaluations so far

@@ -1,4 +1,11 @@
-"""The strategy `auto`: a linear penalty that steers itself."""
+"""The strategy `auto`: a linear penalty λ that steers itself to the Lagrange multiplier of the capacity.
+
+Past the capacity, p − λv rewards exactly the items whose profit per weight exceeds λ. The smallest λ at which
+those items fit is the multiplier of the linear relaxation, and they are then nearly an optimal solution.
+So λ is lowered while any children are feasible, and raised while none is, in ever smaller steps.
+
+Only the profit and violation of evaluated solutions are read, and only their ratios matter.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,41 +18,59 @@ from pipeline.constraints.state import Run
 from pipeline.kernels.jit import helper
 
 PENALTY_BITS = 24
+"""λ is applied with so many significant bits, as a ratio of integers, which keeps the comparisons exact."""
+LEAST_PENALTY, GREATEST_PENALTY = 2.0**-62, 2.0**61
 
 
 class Steering(NamedTuple):
     """`AutoParameters`, in a form that kernels can read."""
 
-    period: int
     start: float
-    step: float
+    window: float
+    gain: float
+
+
+@helper
+def _open_window(run: Run, steering: Steering, spent: int) -> None:
+    run.window = math.ceil(steering.window * math.sqrt(spent))
+    run.window_end, run.feasible_children = spent + run.window, 0
+
+
+@helper
+def start_steering(run: Run, steering: Steering) -> None:
+    """Begin without a penalty, which stands for the feasibility rules."""
+    run.penalty = run.profit_steps = run.violation_steps = 0.0
+    _open_window(run, steering, np.int64(run.size))
 
 
 @helper
 def tally(run: Run, child: Child) -> None:
-    """Note what steering needs to know of a child."""
+    """Count a feasible child. Until there is a penalty, add up how far infeasible ones are from a parent."""
     run.feasible_children += child.violation == 0
-    if run.penalty == 0 and child.violation > 0:
-        run.profit_steps += abs(child.profit - run.profit[child.first])
-        run.violation_steps += abs(child.violation - run.violation[child.first])
+    if run.penalty == 0:
+        infeasible = child.violation > 0
+        run.profit_steps += abs(child.profit - run.profit[child.first]) * infeasible
+        run.violation_steps += abs(child.violation - run.violation[child.first]) * infeasible
 
 
 @helper
-def apply_penalty(run: Run, penalty: float) -> None:
-    mantissa, exponent = math.frexp(penalty)
-    linear, shift = (
-        np.int64(mantissa * 2**PENALTY_BITS),
-        min(max(exponent - PENALTY_BITS, -62), 62 - PENALTY_BITS),
-    )
-    reorder(run, 1 << max(-shift, 0), linear << max(shift, 0), 0)
+def _apply(run: Run, penalty: float) -> None:
+    run.penalty = min(max(penalty, LEAST_PENALTY), GREATEST_PENALTY)
+    # Below 2⁻³⁸ the denominator would overflow, and λ has fewer bits.
+    shift = min(PENALTY_BITS - math.frexp(run.penalty)[1], 62)
+    numerator = np.int64(math.ldexp(run.penalty, shift))
+    reorder(run, 1 << max(shift, 0), numerator << max(-shift, 0), 0)
 
 
 @helper
-def steer(run: Run, steering: Steering, spent: int) -> None:
-    if run.penalty > 0:
-        run.penalty *= 1 / (1 + steering.step) if run.feasible_children else 1 + steering.step
-    elif run.best_violation == 0 and run.profit_steps > 0 and run.violation_steps > 0:
-        run.penalty = steering.start * run.profit_steps / run.violation_steps
-    run.feasible_children = 0
-    if run.penalty > 0:
-        apply_penalty(run, run.penalty)
+def steer(run: Run, steering: Steering) -> None:
+    """Change the penalty at the end of a window. The first is set once both sides of the capacity are known."""
+    penalty = run.penalty
+    if penalty:
+        factor = 1 + steering.gain * run.window / run.window_end
+        penalty = penalty / factor if run.feasible_children else penalty * factor
+    elif run.best_violation == 0 and run.violation_steps:
+        penalty = steering.start * (run.profit_steps / run.violation_steps)
+    if penalty:
+        _apply(run, penalty)
+    _open_window(run, steering, run.window_end)

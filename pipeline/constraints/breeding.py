@@ -15,8 +15,6 @@ from pipeline.constraints.state import MOST_FLIPS, Arrays, Run
 from pipeline.kernels.jit import helper
 
 CHANCE_BITS = 53
-USUAL_FLIPS = 3
-"""98% of children have no more flips than this. So many are always evaluated, to save guessing a branch."""
 
 _INCREMENT, _MASK = 0x2D358DCCAA6C78A5, 0x8BB84B93962EACC9 - 2**64
 
@@ -31,6 +29,7 @@ class Child(NamedTuple):
     profit: int
     weight: int
     violation: int
+    clone: bool  # if true, it equals a parent. If false, it still may.
 
 
 @functools.lru_cache(maxsize=1024)
@@ -68,16 +67,19 @@ def draw_pair(run: Run, word: int) -> tuple[int, int, int]:
 
 
 @helper
-def _cross(run: Run, arrays: Arrays, first: int, second: int, cut: int) -> tuple[int, int]:
-    """What the child's profit and weight gain by taking the items before `cut` from `first`."""
-    head, tail = arrays.genomes[first, cut >> 6], arrays.genomes[second, cut >> 6]
-    profit, weight = head.profit - tail.profit, head.weight - tail.weight
-    different = (head.bits ^ tail.bits) & ((1 << (cut & 63)) - 1)
+def _cross(arrays: Arrays, first: int, second: int, cut: int) -> tuple[int, int]:
+    """What the profit and weight of `second` gain by taking the items before `cut` from `first`."""
+    # Start from the sums at the nearest word boundary, and correct for the differences between it and the cut.
+    boundary, backwards = arrays.words[(cut + 32) >> 6], -(cut >> 5 & 1)
+    profit = boundary.profit[first] - boundary.profit[second]
+    weight = boundary.weight[first] - boundary.weight[second]
+    bits = arrays.words[cut >> 6].bits
+    different = (bits[first] ^ bits[second]) & ((1 << (cut & 63)) - 1 ^ backwards)
     while different:
         bit = lowest_bit(different)
-        sign = 2 * (head.bits >> bit & 1) - 1
-        profit += sign * arrays.profits[cut & -64 | bit]
-        weight += sign * arrays.weights[cut & -64 | bit]
+        sign, item = 2 * ((bits[first] ^ backwards) >> bit & 1) - 1, arrays.items[cut & -64 | bit]
+        profit += sign * item.profit
+        weight += sign * item.weight
         different &= different - 1
     return profit, weight
 
@@ -85,22 +87,19 @@ def _cross(run: Run, arrays: Arrays, first: int, second: int, cut: int) -> tuple
 @helper
 def _flip_sign(arrays: Arrays, first: int, second: int, cut: int, item: int) -> int:
     """1 if flipping `item` packs it, and -1 if that unpacks it."""
-    bits = arrays.genomes[choose(item < cut, first, second), item >> 6].bits
-    return 1 - 2 * (bits >> (item & 63) & 1)
+    bits = arrays.words[item >> 6].bits[choose(item < cut, first, second)]
+    return -(bits >> (item & 63) & 1) | 1
 
 
 @helper
-def _draw_distinct_flips(run: Run, chance: int) -> int:
-    """Draw all the flips afresh, one word each, and return their number."""
-    count = 0
-    while chance >= run.flip_thresholds[count]:
+def _draw_another_flip(run: Run, earlier: int) -> int:
+    while True:
         item, _ = split(random_word(run), run.items)
         repeated = False
-        for earlier in range(count):
-            repeated |= run.flips[earlier] == item
-        run.flips[count] = item
-        count += not repeated
-    return count
+        for flip in range(earlier):
+            repeated |= run.flips[flip] == item
+        if not repeated:
+            return item
 
 
 @helper
@@ -109,60 +108,85 @@ def breed(run: Run, arrays: Arrays, first: int, second: int, word: int) -> Child
     cut, word = split(word, run.items - 1)
     cut += 1
     chance = word >> (64 - CHANCE_BITS) & (2**CHANCE_BITS - 1)
-    profit, weight = _cross(run, arrays, first, second, cut)
+    profit, weight = _cross(arrays, first, second, cut)
     profit += run.profit[second]
     weight += run.weight[second]
 
+    # 92% of children have at most two flips. Evaluating two for all of them is cheaper than guessing how many.
     one, word = split(random_word(run), run.items)
-    two, word = split(word, run.items)
-    three, word = split(word, run.items)
-    if chance >= run.flip_thresholds[USUAL_FLIPS] or one == two or one == three or two == three:
-        for flip in range(_draw_distinct_flips(run, chance)):
-            item = np.int64(run.flips[flip])
-            sign = _flip_sign(arrays, first, second, cut, item)
-            profit += sign * arrays.profits[item]
-            weight += sign * arrays.weights[item]
-    else:
-        for flip, item in enumerate((one, two, three)):
-            run.flips[flip] = item
-            sign = choose(
-                chance >= run.flip_thresholds[flip], _flip_sign(arrays, first, second, cut, item), 0
-            )
-            profit += sign * arrays.profits[item]
-            weight += sign * arrays.weights[item]
-    return Child(first, second, cut, chance, profit, weight, max(weight - run.capacity, 0))
+    two, word = split(word, run.items - 1)
+    for flip, item in enumerate((one, two + (two >= one))):
+        run.flips[flip] = item
+        sign = choose(chance >= run.flip_thresholds[flip], _flip_sign(arrays, first, second, cut, item), 0)
+        profit += sign * arrays.items[item].profit
+        weight += sign * arrays.items[item].weight
+    flip = 2
+    while chance >= run.flip_thresholds[flip]:
+        item = run.flips[flip] = _draw_another_flip(run, flip)
+        sign = _flip_sign(arrays, first, second, cut, item)
+        profit += sign * arrays.items[item].profit
+        weight += sign * arrays.items[item].weight
+        flip += 1
+
+    unmixed = (cut <= run.same_below[first, second]) | (cut >= run.same_from[first, second])
+    clone = chance < choose(unmixed, run.flip_thresholds[0], 0)
+    return Child(first, second, cut, chance, profit, weight, max(weight - run.capacity, 0), clone)
 
 
 @helper
 def write_bits(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
     """Write the child's bits into `slot`."""
-    genomes, cut_word = arrays.genomes, child.cut >> 6
-    for word in range(genomes.shape[1]):
-        genomes[slot, word].bits = genomes[choose(word < cut_word, child.first, child.second), word].bits
-    different = genomes[child.first, cut_word].bits ^ genomes[child.second, cut_word].bits
-    genomes[slot, cut_word].bits ^= different & ((1 << (child.cut & 63)) - 1)
+    words, first, second, cut = arrays.words, child.first, child.second, child.cut
+    for index in range(len(words)):
+        words[index].bits[slot] = words[index].bits[choose(index < cut >> 6, first, second)]
+    bits = words[cut >> 6].bits
+    bits[slot] ^= (bits[first] ^ bits[second]) & ((1 << (cut & 63)) - 1)
     flip = 0
     while child.chance >= run.flip_thresholds[flip]:
-        genomes[slot, run.flips[flip] >> 6].bits ^= 1 << (run.flips[flip] & 63)
+        words[run.flips[flip] >> 6].bits[slot] ^= 1 << (run.flips[flip] & 63)
         flip += 1
 
 
 @helper
 def write_sums(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
     """Write the child's running sums into `slot`."""
-    genomes, first, second, cut = arrays.genomes, child.first, child.second, child.cut
-    profit, weight = _cross(run, arrays, first, second, cut)
-    for word in range(genomes.shape[1]):
-        late = word > cut >> 6
-        parent = genomes[choose(late, second, first), word]
-        genomes[slot, word].profit = parent.profit + choose(late, profit, 0)
-        genomes[slot, word].weight = parent.weight + choose(late, weight, 0)
+    words, first, second, cut = arrays.words, child.first, child.second, child.cut
+    profit, weight = _cross(arrays, first, second, cut)
+    for index in range(len(words)):
+        word, late = words[index], index > cut >> 6
+        word.profit[slot] = word.profit[choose(late, second, first)] + choose(late, profit, 0)
+        word.weight[slot] = word.weight[choose(late, second, first)] + choose(late, weight, 0)
     flip = 0
     while child.chance >= run.flip_thresholds[flip]:
         item = np.int64(run.flips[flip])
         sign = _flip_sign(arrays, first, second, cut, item)
-        profit, weight = sign * arrays.profits[item], sign * arrays.weights[item]
-        for word in range((item >> 6) + 1, genomes.shape[1]):
-            genomes[slot, word].profit += profit
-            genomes[slot, word].weight += weight
+        profit, weight = sign * arrays.items[item].profit, sign * arrays.items[item].weight
+        for index in range((item >> 6) + 1, len(words)):
+            words[index].profit[slot] += profit
+            words[index].weight[slot] += weight
         flip += 1
+
+
+@helper
+def write_likeness(run: Run, child: Child, slot: int) -> None:
+    """Derive from its parents where the child in `slot` is the same as each member.
+
+    In a converged population one child in four is a copy of a parent. These bounds let `breed` tell without
+    looking at the bits. They may be too cautious, which costs only a full comparison.
+    """
+    first, second, cut = child.first, child.second, child.cut
+    # Where crossover changed nothing, one parent speaks for both sides of the cut.
+    first = choose(cut <= run.same_below[first, second], second, first)
+    second = choose(cut >= run.same_from[first, second], first, second)
+    untouched_below, untouched_from, flip = np.int64(run.items), 0, 0
+    while child.chance >= run.flip_thresholds[flip]:
+        untouched_below = min(untouched_below, run.flips[flip])
+        untouched_from = max(untouched_from, run.flips[flip] + 1)
+        flip += 1
+    for member in range(run.size + 1):
+        below, start = run.same_below[first, member], run.same_from[second, member]
+        below = choose(below < cut, below, max(cut, run.same_below[second, member]))
+        start = choose(start > cut, start, min(cut, run.same_from[first, member]))
+        run.same_below[slot, member] = run.same_below[member, slot] = min(below, untouched_below)
+        run.same_from[slot, member] = run.same_from[member, slot] = max(start, untouched_from)
+    run.same_below[slot, slot], run.same_from[slot, slot] = run.items, 0

@@ -18,7 +18,7 @@ from pipeline.constraints.parameters import (
     budgets,
 )
 from pipeline.constraints.policies import Rules, check_rules, intervals, published_rules
-from pipeline.constraints.state import BO, RUN
+from pipeline.constraints.state import BO, RUN, words_for
 from pipeline.errors import InputError, require, require_range
 
 MAX_ITEMS = 10**7
@@ -51,7 +51,7 @@ def settings_for(strategy: str, parameters: EAParameters, *, observing: bool, de
         switching=switching,
         observing=observing,
         unit=10 ** int(decimals),
-        steering=Steering(int(auto.period), float(auto.start), float(auto.step)),
+        steering=Steering(float(auto.start), float(auto.window), float(auto.gain)),
     )
 
 
@@ -108,14 +108,14 @@ def run_strategy(
     items, room = len(profits), min(int(capacity), MAX_TOTAL)
     plan = flip_thresholds(items), settings, rule_table(rules), np.array(budgets(parameters), np.int64)
     trace = np.zeros((len(seeds), len(plan[-1])), CHECKPOINT)
-    best = np.empty((len(seeds), items // 64 + 1), np.int64)
+    best = np.empty((len(seeds), words_for(items)), np.int64)
     for run, seed in enumerate(seeds):
-        run_once(profits, weights, room, int(seed), *plan, np.zeros(1, RUN), trace[run], best[run])
+        run_once(profits, weights, room, int(seed), *plan, np.empty(1, RUN), trace[run], best[run])
     bits = np.unpackbits(best.astype("<i8").view(np.uint8), axis=1, count=items, bitorder="little")
     return Trace(*(trace[field].copy() for field in Trace._fields[:-1]), solution=bits.view(bool))
 
 
 def warm_up() -> None:
     """Compile the kernel, or load it from the cache. Every strategy uses the same one."""
-    parameters = EAParameters("paper", 2, 2, 1, True, AutoParameters(1, 1.0, 0.0))
+    parameters = EAParameters("paper", 2, 2, 1, True, AutoParameters(1, 1, 1))
     run_strategy([1], [1], 1, "LP", parameters, [0])

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.constraints.adaptive import Steering, steer
+from pipeline.constraints.adaptive import Steering, start_steering, steer
 from pipeline.constraints.fronts import evolve_by_fronts
 from pipeline.constraints.landscape import DIGIT_BITS, measure
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.penalties import evolve_by_fitness
 from pipeline.constraints.population import HEAVIEST, populate, reorder
-from pipeline.constraints.state import AUTO, BO, LP, QP, WORD, Arrays, Run
+from pipeline.constraints.state import AUTO, BO, ITEM, LP, QP, WORD, Arrays, Run
 from pipeline.kernels.jit import allocating_kernel, helper
 from pipeline.kernels.rng import Stream, random_below, random_bits
 
@@ -65,20 +65,19 @@ def _switch(rules: np.ndarray, features: np.ndarray, budget: int, stream: Stream
 @helper
 def _advance(run: Run, arrays: Arrays, settings: Settings, technique: int, spent: int, budget: int) -> None:
     """Go on under `technique` from `spent` evaluations to `budget`."""
-    if technique != AUTO or run.penalty == 0:
+    if run.penalty == 0:
         # With real values p/u and v/u, QP's p/u − (v/u)² orders solutions as u·p − v² does.
         reward, linear, quadratic = (settings.unit, 0, 1) if technique == QP else (1, HEAVIEST, 0)
         reorder(run, reward, 1 if technique == LP else linear, quadratic)
     if technique == BO:
         evolve_by_fronts(run, arrays, budget - spent)
         return
-    period = settings.steering.period
     while spent < budget:
-        stop = min(budget, (spent // period + 1) * period) if run.adaptive else budget
+        stop = min(budget, run.window_end) if run.adaptive else budget
         evolve_by_fitness(run, arrays, stop - spent)
         spent = stop
-        if run.adaptive and spent % period == 0:
-            steer(run, settings.steering, spent)
+        if run.adaptive and spent == run.window_end:
+            steer(run, settings.steering)
 
 
 @allocating_kernel
@@ -95,12 +94,14 @@ def run_once(
     trace: np.ndarray,
     best: np.ndarray,
 ) -> None:
-    """Fill `trace` CHECKPOINT[budgets] and `best` int64[items // 64 + 1], the bits of the best solution.
+    """Fill `trace` CHECKPOINT[budgets] and `best` int64[words_for(items)], the bits of the best solution.
 
-    `record` is a zeroed RUN[1]. It is the caller's because numba would free an array of its own as soon as
+    `record` is an empty RUN[1]. It is the caller's because numba would free an array of its own as soon as
     only the record in it was still in use.
     """
-    genomes = np.empty((settings.population + 1, len(best)), WORD)
+    items, words = np.zeros(len(profits) + 1, ITEM), np.empty(len(best), WORD)
+    for item in range(len(profits)):
+        items[item].profit, items[item].weight = profits[item], weights[item]
     sample = np.empty((budgets[-1], 2), np.int64)
     work = np.empty((4, budgets[-1] * settings.observing), np.uint32)
     counts = np.empty(2**DIGIT_BITS, np.uint32)
@@ -108,13 +109,14 @@ def run_once(
     stream = np.empty(1, np.uint64)
     stream[0] = seed
 
-    run, arrays = record[0], Arrays(profits, weights, genomes, best, sample)
+    run, arrays = record[0], Arrays(items, words, best, sample)
     run.random = random_bits(stream)
     run.size, run.items, run.capacity = settings.population, len(profits), capacity
     run.crossover, run.adaptive = settings.crossover, settings.technique == AUTO
     for flips in range(len(flip_thresholds)):
         run.flip_thresholds[flips] = flip_thresholds[flips]
     populate(run, arrays)
+    start_steering(run, settings.steering)
 
     technique = random_below(stream, CHOICES) if settings.technique == AT_RANDOM else settings.technique
     spent, measured = settings.population, np.int64(0)

@@ -118,13 +118,12 @@ def _is_hopeless(run: Run, child: Child) -> bool:
         (profit < child.profit) & (violation < child.violation) & (child.profit < run.last_profit[left + 1])
     )
     place = _place(run, child.profit, child.violation)
-    crowding = run.last_place[left + 1] - run.last_place[left]
-    most_crowded = (
-        (crowding <= run.least_crowding)
-        & (crowding <= place - run.last_place[np.uint8(left - 1)])
-        & (crowding <= run.last_place[left + 2] - place)
+    others = min(
+        place - run.last_place[np.uint8(left - 1)], run.last_place[left + 2] - place, run.least_crowding
     )
-    return dominated | (between & most_crowded & (run.fronts == 1))
+    crowding = choose(between & (run.fronts == 1), run.last_place[left + 1] - run.last_place[left], np.nan)
+    # All the cases end in one comparison, which NaN always fails. LLVM would give each a branch of its own.
+    return choose(child.clone | dominated, -np.inf, crowding) <= others
 
 
 @helper

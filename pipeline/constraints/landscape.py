@@ -57,15 +57,15 @@ def _extend_order(
 def _rank_infeasible(sample: np.ndarray, axis: int, order: np.ndarray, ranks: np.ndarray) -> None:
     """For each point, the infeasible points below it less those above: twice its average rank, centred."""
     seen, below, previous = 0, 0, -1
-    for index in range(len(sample)):
+    for index in range(len(order)):
         point = order[index]
         below = choose(sample[point, axis] == previous, below, seen)
         previous = sample[point, axis]
         seen += sample[point, VIOLATION] > 0
         ranks[point] = below
     seen, above, previous = 0, 0, -1
-    for index in range(len(sample)):
-        point = order[np.uint32(len(sample) - 1 - index)]
+    for index in range(len(order)):
+        point = order[np.uint32(len(order) - 1 - index)]
         above = choose(sample[point, axis] == previous, above, seen)
         previous = sample[point, axis]
         seen += sample[point, VIOLATION] > 0
@@ -112,8 +112,8 @@ def measure(
     for point in range(len(sample) - 1):
         feasible += sample[point + 1, VIOLATION] == 0
         crossings += (sample[point + 1, VIOLATION] == 0) != (sample[point, VIOLATION] == 0)
-    for axis in range(2):
-        _rank_infeasible(sample, axis, orders[axis], scratch[axis])
+    _rank_infeasible(sample, PROFIT, orders[PROFIT, : len(sample)], scratch[PROFIT])
+    _rank_infeasible(sample, VIOLATION, orders[VIOLATION, feasible : len(sample)], scratch[VIOLATION])
     features[0] = feasible / len(sample)
     features[1] = crossings / (len(sample) - 1)
     features[2] = _spearman(sample, scratch)

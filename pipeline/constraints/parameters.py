@@ -22,14 +22,14 @@ MAX_RUNS = 10_000
 class AutoParameters:
     """The `ea.auto` keys. None has a unit of profit or weight."""
 
-    period: int
     start: float
-    step: float
+    window: float
+    gain: float
 
     def __post_init__(self) -> None:
-        require_range("ea.auto.period", self.period, 1, MAX_BUDGET)
         require_range("ea.auto.start", self.start, 0.001, 1000)
-        require_range("ea.auto.step", self.step, 0, 1)
+        require_range("ea.auto.window", self.window, 0.001, 1000)
+        require_range("ea.auto.gain", self.gain, 0, 20)
 
 
 @dataclass

@@ -3,11 +3,13 @@
 import numpy as np
 
 from pipeline.constraints.adaptive import tally
-from pipeline.constraints.arithmetic import exceeds
+from pipeline.constraints.arithmetic import choose, exceeds
 from pipeline.constraints.breeding import breed, draw_pair, random_word, split
 from pipeline.constraints.population import adopt, beats_best, examine, fitness, member_fitness, settle
 from pipeline.constraints.state import Arrays, Run
 from pipeline.kernels.jit import helper
+
+UNREACHABLE = 2**63 - 1
 
 
 @helper
@@ -32,7 +34,9 @@ def evolve_by_fitness(run: Run, arrays: Arrays, evaluations: int) -> None:
         if run.adaptive:
             tally(run, child)
 
-        better = exceeds(fitness(run, child.profit, child.violation), worst)
+        # A clone faces a bar that nothing clears, so that one branch rejects it with the other losers.
+        bar = choose(child.clone, UNREACHABLE, worst[0]), worst[1]
+        better = exceeds(fitness(run, child.profit, child.violation), bar)
         # Under a penalty, the best solution so far need not be good enough to stay.
         if (better | beats_best(run, child.profit, child.violation)) and examine(run, arrays, child) & better:
             adopt(run, arrays, child, np.int64(run.order[run.size]))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipeline.constraints.arithmetic import Wide, exceeds, lowest_bit, multiply, subtract
-from pipeline.constraints.breeding import Child, random_word, write_bits, write_sums
+from pipeline.constraints.breeding import Child, random_word, write_bits, write_likeness, write_sums
 from pipeline.constraints.state import Arrays, Run
 from pipeline.kernels.jit import helper
 
@@ -58,7 +58,7 @@ def _keep_best(run: Run, arrays: Arrays, slot: int) -> None:
     if beats_best(run, run.profit[slot], run.violation[slot]):
         run.best_profit, run.best_violation = run.profit[slot], run.violation[slot]
         for word in range(len(arrays.best)):
-            arrays.best[word] = arrays.genomes[slot, word].bits
+            arrays.best[word] = arrays.words[word].bits[slot]
 
 
 @helper
@@ -81,15 +81,18 @@ def populate(run: Run, arrays: Arrays) -> None:
     run.accepted, run.best_profit, run.best_violation = 0, 0, HEAVIEST
     for slot in range(run.size):
         profit = weight = 0
-        for word in range(arrays.genomes.shape[1]):
-            left = run.items - 64 * word
+        for index in range(len(arrays.words)):
+            word, left = arrays.words[index], max(run.items - 64 * index, 0)
             bits = random_word(run) & (-1 if left >= 64 else (1 << left) - 1)
-            cell = arrays.genomes[slot, word]
-            cell.bits, cell.profit, cell.weight = bits, profit, weight
+            word.bits[slot], word.profit[slot], word.weight[slot] = bits, profit, weight
             while bits:
-                profit += arrays.profits[64 * word + lowest_bit(bits)]
-                weight += arrays.weights[64 * word + lowest_bit(bits)]
+                item = arrays.items[64 * index + lowest_bit(bits)]
+                profit += item.profit
+                weight += item.weight
                 bits &= bits - 1
+        for other in range(run.size):
+            run.same_below[slot, other] = run.items if other == slot else 0
+            run.same_from[slot, other] = 0 if other == slot else run.items
         run.order[slot] = slot
         _describe(run, slot, profit, weight)
         _keep_best(run, arrays, slot)
@@ -99,17 +102,15 @@ def populate(run: Run, arrays: Arrays) -> None:
 
 @helper
 def _is_duplicate(run: Run, arrays: Arrays, slot: int) -> bool:
-    # Members with the same profit and weight are collected without a branch. There is seldom more than one.
+    # Members with the same profit are collected without a branch. There is seldom more than one.
     alike = 0
     for rank in range(run.size):
-        member = run.order[rank]
-        same = (run.profit[member] == run.profit[slot]) & (run.weight[member] == run.weight[slot])
-        alike |= np.int64(same) << rank
+        alike |= np.int64(run.profit[run.order[rank]] == run.profit[slot]) << rank
     while alike:
         member = run.order[lowest_bit(alike)]
         different = 0
-        for word in range(arrays.genomes.shape[1]):
-            different |= arrays.genomes[member, word].bits ^ arrays.genomes[slot, word].bits
+        for index in range(len(arrays.words)):
+            different |= arrays.words[index].bits[member] ^ arrays.words[index].bits[slot]
         if not different:
             return True
         alike &= alike - 1
@@ -130,4 +131,5 @@ def examine(run: Run, arrays: Arrays, child: Child) -> bool:
 def adopt(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
     """Finish an examined child that has won its place in the order, while its parents are still intact."""
     write_sums(run, arrays, child, slot)
+    write_likeness(run, child, slot)
     _add_to_sample(run, arrays, slot)

@@ -8,7 +8,7 @@ from pipeline.constraints.breeding import flip_thresholds
 from pipeline.constraints.ea import rule_table, settings_for
 from pipeline.constraints.engine import CHECKPOINT, run_once
 from pipeline.constraints.parameters import TECHNIQUE_NAMES, EAParameters
-from pipeline.constraints.state import RUN
+from pipeline.constraints.state import RUN, words_for
 from pipeline.errors import require
 
 Solver = Callable[[np.ndarray, np.ndarray, int, int], float]
@@ -31,10 +31,10 @@ def technique_solver(name: str, parameters: EAParameters) -> Solver:
     def solve(profits: np.ndarray, weights: np.ndarray, capacity: int, seed: int) -> float:
         items = len(profits)
         require(0 < items == len(weights), "give at least one item, with one profit and one weight each")
-        trace, best = np.empty(1, CHECKPOINT), np.empty(items // 64 + 1, np.int64)
+        trace, best = np.empty(1, CHECKPOINT), np.empty(words_for(items), np.int64)
         # Copies, because a read-only or strided array would make numba compile the kernel again.
         instance = np.array(profits, np.int64), np.array(weights, np.int64), int(capacity)
-        run_once(*instance, int(seed) % 2**63, flip_thresholds(items), *plan, np.zeros(1, RUN), trace, best)
+        run_once(*instance, int(seed) % 2**63, flip_thresholds(items), *plan, np.empty(1, RUN), trace, best)
         violation = trace["violation"][0]
         return float(-violation if violation else trace["profit"][0])
 

@@ -37,7 +37,10 @@ RUN = np.dtype(
         ("weight", np.int64, SLOTS),
         ("violation", np.int64, SLOTS),
         ("birth", np.uint32, SLOTS),
-        # penalties.py
+        # For two slots: their bits are known to be the same before `same_below`, and from `same_from` on.
+        ("same_below", np.uint32, (SLOTS, SLOTS)),
+        ("same_from", np.uint32, (SLOTS, SLOTS)),
+        # The coefficients of `population.fitness`
         ("reward", np.int64),
         ("linear", np.int64),
         ("quadratic", np.int64),
@@ -45,6 +48,8 @@ RUN = np.dtype(
         ("adaptive", np.bool_),
         ("penalty", np.float64),
         ("feasible_children", np.int64),
+        ("window", np.int64),
+        ("window_end", np.int64),
         ("profit_steps", np.float64),
         ("violation_steps", np.float64),
         # fronts.py
@@ -64,17 +69,26 @@ RUN = np.dtype(
     align=True,
 )
 
-WORD = np.dtype([("bits", np.int64), ("profit", np.int64), ("weight", np.int64)], align=True)
-"""64 items of a genome, with the profit and the weight of all that the genome packs before them."""
+ITEM = np.dtype([("profit", np.int64), ("weight", np.int64)], align=True)
+
+WORD = np.dtype([(field, np.int64, SLOTS) for field in ("bits", "profit", "weight")], align=True)
+"""For every slot, 64 items of its genome, with the profit and the weight of all it packs before them.
+
+Rows of a fixed length make a member's address a constant multiple of its slot.
+"""
+
+
+def words_for(items: int) -> int:
+    """The words in a genome: enough that the word boundary nearest to any cut starts one."""
+    return (items + 32) // 64 + 1
 
 
 class Arrays(NamedTuple):
     """The part of a run whose size depends on the instance or on the budget."""
 
-    profits: np.ndarray  # int64[items]
-    weights: np.ndarray  # int64[items]
-    genomes: np.ndarray  # WORD[population + 1, items // 64 + 1]
-    best: np.ndarray  # int64[items // 64 + 1], the bits of the best solution so far
+    items: np.ndarray  # ITEM[items + 1]; the last is never packed
+    words: np.ndarray  # WORD[words_for(items)]
+    best: np.ndarray  # int64[words_for(items)], the bits of the best solution so far
     sample: (
         np.ndarray
     )  # int64[budget, 2], profit and violation of the first population and every accepted child

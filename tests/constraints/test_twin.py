@@ -46,7 +46,7 @@ def test_techniques(technique, variant, ratio):
 @pytest.mark.parametrize("technique", TECHNIQUE_NAMES)
 @pytest.mark.parametrize("edge", EDGES)
 def test_edge_instances(edge, technique):
-    assert_same(EDGES[edge], technique, ea_parameters(budget=400, auto={"period": 10}))
+    assert_same(EDGES[edge], technique, ea_parameters(budget=400))
 
 
 @pytest.mark.parametrize("technique", TECHNIQUE_NAMES)

@@ -84,24 +84,27 @@ def standings(members):
 class AdaptivePenalty:
     """Sees the profit and violation of solutions, and nothing else."""
 
-    def __init__(self, parameters):
+    def __init__(self, parameters, spent):
         self.parameters = parameters
         self.penalty = self.profit_steps = self.violation_steps = 0.0
-        self.feasible = 0
+        self.open_window(spent)
+
+    def open_window(self, spent):
+        self.length, self.violations = math.ceil(self.parameters.window * math.sqrt(spent)), []
 
     def observe(self, child, parent, best, spent):
-        self.feasible += child.violation == 0
+        self.violations.append(child.violation)
         if not self.penalty and child.violation:
             self.profit_steps += abs(child.profit - parent.profit)
             self.violation_steps += abs(child.violation - parent.violation)
-        if spent % self.parameters.period:
+        if len(self.violations) < self.length:
             return
-        factor = 1 + self.parameters.step
+        factor = 1 + self.parameters.gain * self.length / spent
         if self.penalty:
-            self.penalty *= 1 / factor if self.feasible else factor
-        elif best.violation == 0 and self.profit_steps and self.violation_steps:
-            self.penalty = self.parameters.start * self.profit_steps / self.violation_steps
-        self.feasible = 0
+            self.penalty = self.penalty / factor if 0 in self.violations else self.penalty * factor
+        elif best.violation == 0 and self.violation_steps:
+            self.penalty = self.parameters.start * (self.profit_steps / self.violation_steps)
+        self.open_window(spent)
 
     def rounded(self):
         mantissa, exponent = math.frexp(self.penalty)
@@ -115,10 +118,10 @@ class Twin:
         self.switches = splitmix(seed)
         self.words = wyrand(next(self.switches))
         self.at_most = stats.binom.cdf(np.arange(min(self.items, 20)), self.items, 1 / self.items)
-        self.adaptive = AdaptivePenalty(parameters.auto)
+        self.adaptive = AdaptivePenalty(parameters.auto, parameters.population)
         self.sample, self.best = [], None
         for _ in range(parameters.population):
-            words = [next(self.words) for _ in range(self.items // 64 + 1)]
+            words = [next(self.words) for _ in range((self.items + 32) // 64 + 1)]
             self.sample.append(self.evaluate([words[i // 64] >> i % 64 & 1 for i in range(self.items)]))
         self.members = list(self.sample)
 
@@ -143,10 +146,8 @@ class Twin:
     def flips(self, draws):
         count = int(np.sum(draws.word / WORD >= self.at_most))
         draws = Draws(self.words)
-        flips = [draws.below(self.items) for _ in range(3)]
-        if count <= 3 and len(set(flips)) == 3:
-            return flips[:count]
-        distinct = set()
+        one, two = draws.below(self.items), draws.below(self.items - 1)
+        distinct = set([one, two + (two >= one)][:count])
         while len(distinct) < count:
             distinct.add(Draws(self.words).below(self.items))
         return distinct

@@ -28,7 +28,7 @@ from pipeline.runtime.journal import Journal
 from pipeline.runtime.metrics import MetricsFile
 from pipeline.runtime.progress import progress
 from pipeline.runtime.provenance import provenance
-from pipeline.runtime.record import CHECKPOINT, FREE_GROUPS, Record, new_path, require_vacant
+from pipeline.runtime.record import CHECKPOINT, FREE_GROUPS, Record, drop_checkpoint, new_path, require_vacant
 from pipeline.runtime.signals import Signals, Stopped
 from pipeline.runtime.tasks import Tasks
 from pipeline.runtime.tracking import Tracker
@@ -78,8 +78,8 @@ class Session:
             if (run.path / SUMMARY).exists():
                 record.load()
                 if record.summary["status"] == "finished":
+                    drop_checkpoint(run.path)
                     return run
-            log.info("Stage %s", name)
             plan = _prepare(config)
             if not record.summary:
                 _create(record, config, plan)
@@ -179,12 +179,13 @@ def resume(run: str | Path, *overrides: str) -> Run:
             f"resume cannot take {override}: only ray, tracking and slurm keys leave the results as they "
             "are. Start a new run to change anything else.",
         )
+    if Run(path).summary["status"] == "finished":
+        drop_checkpoint(path)  # A kill may have come between the last two steps of the run.
+        log.info("%s has already finished.", path)
+        return Run(path)
     with _stoppable(path) as signals, closing(Record(path)) as record:
         record.load()
-        if record.summary["status"] == "finished":
-            record.drop_checkpoint()
-            log.info("%s has already finished.", path)
-            return Run(path)
+        require(record.summary["status"] != "finished", f"Another process has just finished {path}")
         config = compose.revise(compose.from_dict(Run(path).config), *overrides)
         executor = make_executor(config.ray)
         plan = _prepare(config)
@@ -229,10 +230,9 @@ def _conduct(
     finally:
         with signals.held():
             executor.close()
-        # The outcome is settled by now, so a signal only ends the wait for MLflow.
-        with suppress(Stopped):
-            finished = record.summary["status"] == "finished" and signals.received is None
-            tracker.close(_TRACKER_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
+        finished = record.summary["status"] == "finished" and signals.received is None
+        tracker.close(_TRACKER_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
+    signals.check()  # One that came too late for this run still stops the rest of a --multirun.
 
 
 @contextmanager

@@ -64,6 +64,8 @@ class Companion:
     def close(self) -> None:
         """End the helper and its descendants, and wait until they are gone."""
         assert self.process.stdin is not None
+        if self.process.stdin.closed:
+            return
         self.process.stdin.close()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(timeout=10)

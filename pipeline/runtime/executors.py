@@ -198,7 +198,7 @@ class RayExecutor:
         if isinstance(reply, str):
             raise RunError(
                 f"Cannot join the Ray cluster at {self._address}: {reply}. Check the address, that this "
-                "machine is one of its nodes, and that RAY_AUTH_MODE and RAY_AUTH_TOKEN are those of its head."
+                "machine is one of its nodes, and that RAY_AUTH_MODE and RAY_AUTH_TOKEN match its head's."
             )
         if not reply:
             raise RunError(f"The Ray cluster at {self._address} has no node with a CPU.")

@@ -95,7 +95,8 @@ class Mirror:
     def copy(self, folder: Path, parent: str | None = None) -> bool:
         """Bring a run and its stages up to date, and say whether there was anything new."""
         summary = Run(folder).summary
-        found = self._find_or_create(summary["id"], folder.name, summary["created"], parent)
+        name = f"{folder.parent.name}/{folder.name}" if folder.name.isdigit() else folder.name  # --multirun
+        found = self._find_or_create(summary["id"], name, summary["created"], parent)
         if found is None:
             return False
         run_id, tags = found

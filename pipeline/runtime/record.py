@@ -62,6 +62,11 @@ def require_vacant(path: Path) -> None:
     require(not names or unborn, f"out={path} is not empty: give a new or empty folder")
 
 
+def drop_checkpoint(path: Path) -> None:
+    """Remove the journal of the finished run in `path`."""
+    shutil.rmtree(path / CHECKPOINT, ignore_errors=True)
+
+
 class Record:
     """The right to write a run folder, held until `close` or the end of the process."""
 
@@ -134,11 +139,7 @@ class Record:
             summary.pop(key, None)
         write_json(self.path / SUMMARY, summary)
         self.summary = summary
-        self.drop_checkpoint()
-
-    def drop_checkpoint(self) -> None:
-        """Remove the journal of a finished run."""
-        shutil.rmtree(self.path / CHECKPOINT, ignore_errors=True)
+        drop_checkpoint(self.path)
 
     def close(self) -> None:
         """Release the lock."""

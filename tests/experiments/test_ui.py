@@ -1,0 +1,165 @@
+"""Live tracking and `knapscape ui`, checked through the REST interface of the real MLflow server."""
+
+import json
+import logging
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import urllib.request
+from contextlib import chdir, closing
+from urllib.parse import urlencode, urlsplit
+
+import psutil
+import pytest
+
+import pipeline
+from pipeline.errors import InputError
+from pipeline.runtime.folder import Run
+from pipeline.runtime.metrics import MetricsFile
+from pipeline.runtime.parameters import TrackingParameters
+from pipeline.runtime.record import Record
+from pipeline.runtime.tracking import DEFAULT_URI, Tracker
+from tests.runtime.work import alive, wait_until
+
+DATABASE = TrackingParameters("mlflow", None)
+TINY = ["preset=quick", "benchmark.items=20", "benchmark.correlations=[0.4]", "ea.budget=100", "ray=serial"]
+
+
+def write_run(path, steps, status):
+    """A run folder with the first `steps` points of two curves, made or continued."""
+    with closing(Record(path)) as record:
+        if (path / "summary.json").exists():
+            record.load()
+        else:
+            record.create({"command": "evolve", "seed": 7, "portfolio": ["Def", "MaP"]}, inputs="")
+        with closing(MetricsFile(path)) as metrics:
+            for step in range(steps):
+                metrics.log(step, {"best[%]": step}, None)
+                metrics.log(step, {"fitness": -step}, "repetition 0")
+        record.update(status=status, coverage={"bins": 150})
+
+
+class Server:
+    def __init__(self, link):
+        self.link, self.uri = link, f"http://{urlsplit(link).netloc}"
+
+    def ask(self, path, body=None):
+        data, headers = body and json.dumps(body).encode(), {"Content-Type": "application/json"}
+        request = urllib.request.Request(f"{self.uri}/api/2.0/mlflow/{path}", data, headers)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            return json.load(response)
+
+    def runs(self, query):
+        experiment = self.link.split("/experiments/")[1].split("/")[0]
+        return self.ask("runs/search", {"experiment_ids": [experiment], "filter": query}).get("runs", [])
+
+    def run_of(self, path):
+        (run,) = self.runs(f"tags.`knapscape.id` = '{Run(path).summary['id']}'")
+        return run
+
+    def children(self, run):
+        found = self.runs(f"tags.mlflow.parentRunId = '{run['info']['run_id']}'")
+        return sorted(found, key=lambda child: child["info"]["run_name"])
+
+    def steps(self, run, metric):
+        query = urlencode({"run_id": run["info"]["run_id"], "metric_key": metric, "max_results": 1000})
+        return sorted(point["step"] for point in self.ask(f"metrics/get-history?{query}").get("metrics", []))
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A working directory in which two runs have created the database at once, and others await import."""
+    home = tmp_path_factory.mktemp("ui") / "odd ?%41 name"
+    write_run(home / "elsewhere/first", 3, "interrupted")
+    write_run(home / "results/runs/second", 4, "finished")
+    folders = home / "elsewhere/first", home / "results/runs/second"
+    for tracker in [Tracker(DATABASE, folder, home) for folder in folders]:
+        tracker.close(240)
+    write_run(home / "elsewhere/first", 5, "finished")
+    shutil.copytree(home / "results/runs/second", home / "copied/second")
+    write_run(home / "copied/parent", 0, "finished")
+    write_run(home / "copied/parent/stage", 2, "finished")
+    write_run(home / "results/runs/broken", 1, "running")
+    (home / "results/runs/broken/summary.json").write_text("{")
+    return home
+
+
+@pytest.fixture(scope="module")
+def server(home):
+    command = [sys.executable, "-m", "pipeline.cli.main", "ui", "copied"]
+    with psutil.Popen(command, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as ui:
+        try:
+            link = ui.stdout.readline().strip()
+            assert link.startswith("http://127.0.0.1:"), ui.stderr.read()
+            yield Server(link)
+            family = ui.children(recursive=True)
+            listening = [each for child in family for each in child.net_connections() if not each.raddr]
+            assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+        finally:
+            ui.send_signal(signal.SIGINT)
+        messages = ui.communicate()[1]
+    assert ui.returncode == 0 and not alive(family)
+    assert "broken was not imported" in messages
+
+
+def test_a_run_that_went_on_is_topped_up_without_doubled_points(home, server):
+    run = server.run_of(home / "elsewhere/first")
+    (child,) = server.children(run)
+    assert server.steps(run, "best___") == server.steps(child, "fitness") == [0, 1, 2, 3, 4]
+    assert run["info"]["status"] == child["info"]["status"] == "FINISHED"
+    assert {"key": "seed", "value": "7"} in run["data"]["params"]
+    assert {each["key"]: each["value"] for each in run["data"]["metrics"]}["coverage.bins"] == 150
+
+
+def test_a_copied_run_is_not_imported_twice(home, server):
+    assert server.steps(server.run_of(home / "copied/second"), "best___") == [0, 1, 2, 3]
+
+
+def test_stages_are_nested_runs(home, server):
+    (stage,) = server.children(server.run_of(home / "copied/parent"))
+    assert stage["info"]["run_name"] == "stage"
+    assert [child["info"]["run_name"] for child in server.children(stage)] == ["repetition 0"]
+
+
+def test_a_server_gets_points_while_the_run_goes_on_and_even_from_a_slurm_job(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server.uri)
+    monkeypatch.setenv("SLURM_JOB_ID", "1")
+    write_run(tmp_path, 2, "running")
+    tracker = Tracker(DATABASE, tmp_path, tmp_path)
+    try:
+        query = f"tags.`knapscape.id` = '{Run(tmp_path).summary['id']}' and metrics.best___ = 1"
+        (run,) = wait_until(lambda: server.runs(query))
+        assert run["info"]["status"] == "RUNNING"
+        write_run(tmp_path, 3, "finished")
+    finally:
+        tracker.close(240)
+    assert server.steps(run, "best___") == [0, 1, 2]
+    assert server.run_of(tmp_path)["info"]["status"] == "FINISHED"
+
+
+def test_a_slurm_job_opens_no_sqlite_database(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "1")
+    write_run(tmp_path / "run", 1, "finished")
+    Tracker(TrackingParameters("mlflow", DEFAULT_URI), tmp_path / "run", tmp_path).close(240)
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_server_that_is_down_costs_one_warning_without_the_password(tmp_path, caplog):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        run = pipeline.sweep(*TINY, f"tracking.uri='http://me:secret@{address}'", f"out={tmp_path}")
+    (warning,) = (record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING)
+    assert address in warning and "refused" in warning and "secret" not in warning
+    assert run.summary["status"] == "finished"
+
+
+def test_bad_arguments_are_refused_before_anything_starts(tmp_path):
+    with chdir(tmp_path), socket.create_server(("127.0.0.1", 0)) as taken:
+        with pytest.raises(InputError, match="another --port"):
+            pipeline.ui(port=taken.getsockname()[1])
+        with pytest.raises(InputError, match="nowhere does not exist"):
+            pipeline.ui("nowhere")
+    assert not list(tmp_path.iterdir())

@@ -64,7 +64,7 @@ def _apply(run: Run, penalty: float) -> None:
 
 @helper
 def steer(run: Run, steering: Steering) -> None:
-    """Change the penalty at the end of a window. The first is set once both sides of the capacity are known."""
+    """End a window. The first penalty is set once solutions on both sides of the capacity are known."""
     penalty = run.penalty
     if penalty:
         factor = 1 + steering.gain * run.window / run.window_end

@@ -20,7 +20,7 @@ _INCREMENT, _MASK = 0x2D358DCCAA6C78A5, 0x8BB84B93962EACC9 - 2**64
 
 
 class Child(NamedTuple):
-    """The items of the slot `first` before `cut`, those of `second` from there on, and some of `run.flips`."""
+    """The bits of the slot `first` before `cut` and of `second` from there on, with some of `run.flips`."""
 
     first: int
     second: int
@@ -69,12 +69,12 @@ def draw_pair(run: Run, word: int) -> tuple[int, int, int]:
 @helper
 def _cross(arrays: Arrays, first: int, second: int, cut: int) -> tuple[int, int]:
     """What the profit and weight of `second` gain by taking the items before `cut` from `first`."""
-    # Start from the sums at the nearest word boundary, and correct for the differences between it and the cut.
+    # Take the sums at the nearest word boundary, and correct for the differences between it and the cut.
     boundary, backwards = arrays.words[(cut + 32) >> 6], -(cut >> 5 & 1)
     profit = boundary.profit[first] - boundary.profit[second]
     weight = boundary.weight[first] - boundary.weight[second]
     bits = arrays.words[cut >> 6].bits
-    different = (bits[first] ^ bits[second]) & ((1 << (cut & 63)) - 1 ^ backwards)
+    different = (bits[first] ^ bits[second]) & (((1 << (cut & 63)) - 1) ^ backwards)
     while different:
         bit = lowest_bit(different)
         sign, item = 2 * ((bits[first] ^ backwards) >> bit & 1) - 1, arrays.items[cut & -64 | bit]
@@ -112,7 +112,7 @@ def breed(run: Run, arrays: Arrays, first: int, second: int, word: int) -> Child
     profit += run.profit[second]
     weight += run.weight[second]
 
-    # 92% of children have at most two flips. Evaluating two for all of them is cheaper than guessing how many.
+    # 92% of children have at most two flips. Always evaluating two is cheaper than guessing how many.
     one, word = split(random_word(run), run.items)
     two, word = split(word, run.items - 1)
     for flip, item in enumerate((one, two + (two >= one))):

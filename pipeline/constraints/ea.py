@@ -91,8 +91,8 @@ def run_strategy(
 ) -> Trace:
     """Run the EA once for each of `seeds`, which are integers from 0 to 2⁶³ − 1.
 
-    `profits` and `weights` are int[items]. They and the capacity stand for themselves / 10**`decimals`, and the
-    results are in the same units. `rules` are those of the strategy "trees"; no other strategy reads them.
+    `profits` and `weights` are int[items]. They, the capacity and the results stand for themselves divided by
+    10**`decimals`. `rules` are those of the strategy "trees"; no other strategy reads them.
     """
     settings = settings_for(strategy, parameters, observing=True, decimals=decimals)
     profits, weights = _checked("profits", profits), _checked("weights", weights)

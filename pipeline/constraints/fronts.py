@@ -28,7 +28,7 @@ def _sort_into_fronts(run: Run, members: int) -> None:
         slot, front = run.order[rank], 0
         while front < fronts:
             end = run.front_members[front, np.uint8(run.front_size[front] - 1)]
-            # The end's violation is no greater, so it dominates unless it has less profit or is the same point.
+            # The end has no more violation, so it dominates unless it has less profit or is the same point.
             if run.profit[end] < run.profit[slot] or (
                 run.profit[end] == run.profit[slot] and run.violation[end] == run.violation[slot]
             ):
@@ -105,11 +105,11 @@ def _drop_most_crowded(run: Run) -> int:
 
 @helper
 def _is_hopeless(run: Run, child: Child) -> bool:
-    """Whether the child is sure to be the one dropped. Nearly every rejection is decided here, branch-free."""
+    """Whether the child is sure to be dropped. Nearly every rejection is decided here."""
     left = PADDING - 1
     for index in range(run.last_size):
         left += run.last_violation[PADDING + index] <= child.violation
-    left &= 0xFF
+    left = np.uint8(left)
     profit, violation = run.last_profit[left], run.last_violation[left]
     dominated = (profit > child.profit) | ((profit == child.profit) & (violation < child.violation))
 
@@ -136,7 +136,7 @@ def _tournament(run: Run, word: int) -> tuple[int, int]:
 
 @helper
 def evolve_by_fronts(run: Run, arrays: Arrays, evaluations: int) -> None:
-    """Evaluate so many children. Each new one joins the members, and the most crowded of the last front goes."""
+    """Evaluate so many children. Each new one joins, and the most crowded of the last front goes."""
     run.last_profit[PADDING - 1] = -1
     run.last_place[0] = run.last_place[1] = -np.inf
     _rank(run, np.int64(run.size))
@@ -144,7 +144,7 @@ def evolve_by_fronts(run: Run, arrays: Arrays, evaluations: int) -> None:
         first, word = _tournament(run, random_word(run))
         second, word = _tournament(run, word)
         child = breed(run, arrays, first, second, word)
-        # A hopeless child has a member before it in FR's order, so it cannot be the best so far.
+        # A hopeless child is no better than some member in FR's order, so it cannot be the best so far.
         if not _is_hopeless(run, child) and examine(run, arrays, child):
             slot = np.int64(run.order[run.size])
             settle(run, np.int64(run.size))

@@ -1,4 +1,4 @@
-"""The generations of LP, QP, FR and the adaptive penalty, which differ only in the coefficients of fitness."""
+"""The generations of LP, QP, FR and auto, which differ only in the coefficients of `fitness`."""
 
 import numpy as np
 

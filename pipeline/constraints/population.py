@@ -119,7 +119,7 @@ def _is_duplicate(run: Run, arrays: Arrays, slot: int) -> bool:
 
 @helper
 def examine(run: Run, arrays: Arrays, child: Child) -> bool:
-    """Write the child into the free slot, keep it if it is the best so far, and tell if no member equals it."""
+    """Write the child into the free slot, keep it if it is the best so far, and return whether it is new."""
     slot = np.int64(run.order[run.size])
     write_bits(run, arrays, child, slot)
     _describe(run, slot, child.profit, child.weight)

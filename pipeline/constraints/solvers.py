@@ -17,9 +17,9 @@ Solver = Callable[[np.ndarray, np.ndarray, int, int], float]
 def technique_solver(name: str, parameters: EAParameters) -> Solver:
     """`f(profits, weights, capacity, seed)`: one run of `parameters.budget` evaluations, without features.
 
-    It returns the best feasible profit, or minus the least violation if nothing feasible was found, and may be
-    called from several threads. A search calls it on its own instances, so it trusts their values to be what
-    `run_strategy` would accept.
+    It returns the best feasible profit, or minus the least violation if nothing feasible was found, and may
+    be called from several threads. A search calls it on its own instances, so it trusts their values to be
+    what `run_strategy` would accept.
     """
     require(name in TECHNIQUE_NAMES, f"unknown technique {name!r}: use {', '.join(TECHNIQUE_NAMES)}")
     plan = (

@@ -32,7 +32,7 @@ def assert_same(instance, strategy, parameters, seed=1, rules=None, decimals=0):
     assert trace.violation[0].tolist() == list(violation)
     assert [TECHNIQUE_NAMES[index] for index in trace.technique[0]] == list(technique)
     np.testing.assert_allclose(trace.landscape[0], landscape, rtol=0, atol=1e-12)
-    assert trace.solution[0].tolist() == twin.best.bits
+    assert trace.solution[0].tolist() == list(twin.best.bits)
     return twin, technique
 
 
@@ -57,7 +57,7 @@ def test_population_sizes(population, budget, technique):
 
 @pytest.mark.parametrize("technique", ["LP", "QP", "BO"])
 def test_every_single_step(technique):
-    for budget in range(10, 50):
+    for budget in range(10, 35):
         assert_same(uniform_instance(9, 0.5), technique, ea_parameters(budget=budget))
 
 

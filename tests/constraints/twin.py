@@ -1,7 +1,9 @@
 """The EA in plain Python, with lists of bits and exact fractions, on the same random draws as the kernel."""
 
+import functools
 import math
 from fractions import Fraction
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +42,7 @@ class Draws:
 
 
 class Solution(NamedTuple):
-    bits: list
+    bits: bytes
     profit: int
     violation: int
     birth: int
@@ -65,6 +67,7 @@ def dominates(one, other):
     return no_worse and (one.profit, one.violation) != (other.profit, other.violation)
 
 
+@functools.lru_cache(maxsize=4)
 def standings(members):
     """For each member's birth, (front, -crowding distance): the smaller the better."""
     found, left, number = {}, members, 0
@@ -108,7 +111,7 @@ class AdaptivePenalty:
 
     def rounded(self):
         mantissa, exponent = math.frexp(self.penalty)
-        return int(mantissa * 2**24) * Fraction(2) ** (exponent - 24)
+        return math.ldexp(int(mantissa * 2**24), exponent - 24)
 
 
 class Twin:
@@ -126,9 +129,8 @@ class Twin:
         self.members = list(self.sample)
 
     def evaluate(self, bits):
-        profit = sum(value for value, bit in zip(self.profits, bits, strict=True) if bit)
-        weight = sum(value for value, bit in zip(self.weights, bits, strict=True) if bit)
-        solution = Solution(bits, profit, max(0, weight - self.capacity), len(self.sample))
+        profit, weight = sum(compress(self.profits, bits)), sum(compress(self.weights, bits))
+        solution = Solution(bytes(bits), profit, max(0, weight - self.capacity), len(self.sample))
         if self.best is None or (solution.violation, -profit) < (self.best.violation, -self.best.profit):
             self.best = solution
         return solution
@@ -138,9 +140,10 @@ class Twin:
         if technique == "LP":
             return violation - profit
         if technique == "QP":
-            return Fraction(violation, self.unit) ** 2 - Fraction(profit, self.unit)
+            return Fraction(violation**2 - profit * self.unit, self.unit**2)
         if technique == "auto" and self.adaptive.penalty:
-            return self.adaptive.rounded() * violation - profit
+            numerator, denominator = self.adaptive.rounded().as_integer_ratio()
+            return numerator * violation - denominator * profit
         return violation, -profit
 
     def flips(self, draws):
@@ -155,7 +158,9 @@ class Twin:
     def step(self, technique, spent):
         members = sorted(self.members, key=lambda each: (self.cost(technique, each), each.birth))
         draws = Draws(self.words)
-        ranks = standings(members) if technique == "BO" else {m.birth: r for r, m in enumerate(members)}
+        ranks = (
+            standings(tuple(members)) if technique == "BO" else {m.birth: r for r, m in enumerate(members)}
+        )
 
         def tournament():
             pair = [members[draws.below(len(members))] for _ in range(2)]
@@ -166,7 +171,7 @@ class Twin:
         else:
             first = second = members[draws.below(len(members))]
         cut = 1 + draws.below(self.items - 1)
-        bits = first.bits[:cut] + second.bits[cut:]
+        bits = bytearray(first.bits[:cut] + second.bits[cut:])
         for item in self.flips(draws):
             bits[item] ^= 1
         child = self.evaluate(bits)
@@ -174,7 +179,7 @@ class Twin:
         if all(bits != member.bits for member in members):
             members.append(child)
             if technique == "BO":
-                ranks = standings(members)
+                ranks = standings(tuple(members))
                 loser = max(members, key=lambda each: (ranks[each.birth], each.birth))
             else:
                 loser = max(members, key=lambda each: (self.cost(technique, each), each.birth))

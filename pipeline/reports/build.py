@@ -17,7 +17,7 @@ _KINDS: dict[str, tuple[str, str, Callable[[Page, Run], str]]] = {
     "generate": ("Generated instances", "coverage", generation.write),
     "sweep": ("Constraint-handling strategies compared", "ranks", sweep.write),
     "train": ("Trees that choose a technique", "trees", training.write),
-    "reproduce": ("Two papers reproduced", "stages", overview.write),
+    "reproduce": ("Two papers, run again", "stages", overview.write),
 }
 
 

@@ -17,15 +17,10 @@ from pipeline.reports.style import FAINT, INK, MUTED, add_legend, colours, panel
 POINTS = 12_000
 _FEATURE_TITLES = {
     "capacity": "Capacity",
-    "max_p": "Largest profit",
-    "max_w": "Largest weight",
-    "min_p": "Smallest profit",
-    "min_w": "Smallest weight",
-    "avg_eff": "Half the mean of profit / weight",
-    "mean": "Mean of all values",
-    "std": "Standard deviation of all values",
+    "mean": "Mean of profits and weights",
+    "std": "Spread of profits and weights (std)",
 }
-_PAIRS = (("capacity", "std"), ("mean", "avg_eff"), ("min_p", "min_w"))
+_PAIRS = (("capacity", "mean"), ("mean", "std"), ("capacity", "std"))
 _ACCENT = "#0072B2"
 
 
@@ -41,7 +36,8 @@ def instance_space(instances: pd.DataFrame, portfolio: Sequence[str]) -> Figure:
             drawn[across], drawn[up], size, point_colours, linewidths=0, alpha=0.85, rasterized=True
         )
         plane.set(xlabel=_FEATURE_TITLES[across], ylabel=_FEATURE_TITLES[up])
-        plane.xaxis.set_major_locator(MaxNLocator(5))
+        plane.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        plane.xaxis.set_major_formatter(StrMethodFormatter("{x:,.6g}"))
     add_legend(figure, palette)
     figure.legends[0].set_title("Winning solver")
     return figure
@@ -55,7 +51,9 @@ def coverage(
     features = instances[list(ranges)].to_numpy(dtype=float)
     filled = np.array([grid.filled(features[instances["target"] == solver]) for solver in portfolio])
     paint = np.array([to_rgb(colour) for colour in palette.values()])
-    figure, axes = panels(2, 4, 1.7 + 0.5 * len(portfolio), sharey=True)
+    figure, axes = panels(
+        2, 4, 1.7 + 0.45 * len(portfolio), sharey=True, gridspec_kw={"hspace": 0.1, "wspace": 0.08}
+    )
     for index, (panel, (feature, ends)) in enumerate(zip(axes, ranges.items(), strict=True)):
         cells = np.where(filled[:, index, :, None], paint[:, None], to_rgb(FAINT))
         panel.pcolormesh(cells, edgecolors="white", linewidth=0.6 if bins <= 50 else 0)

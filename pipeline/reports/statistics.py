@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,17 +38,25 @@ def percentage(flags: np.ndarray) -> Number:
     return Number(100 * float(flags.mean()), 1, 100 * float(low), 100 * float(high))
 
 
-def jackknife(value: float, without_each: ArrayLike) -> Number:
+def jackknife(value: float, without_each: ArrayLike, highest: float = math.inf) -> Number:
     """A count over pooled passes, with an interval from its values when each pass in turn is left out."""
     others = np.asarray(without_each, dtype=float)
     if len(others) < 2:
         return Number(value, 0)
     # A count grows with the passes, unlike a mean. This scale makes the interval exact for a plain sum.
     number = _around(value, math.sqrt(len(others) * others.var(ddof=1)), len(others), 0)
-    return Number(value, 0, max(number.low, 0), number.high)
+    return Number(value, 0, max(number.low, 0), min(number.high, highest))
 
 
-def normal_statistic(values: ArrayLike, statistic: Callable[..., Any], digits: int) -> Number:
+def deviation(values: ArrayLike, digits: int) -> Number:
+    """The standard deviation of two or more values, with its interval for a normal sample."""
+    known = np.asarray(values, dtype=float)
+    value, freedom = float(known.std(ddof=1)), len(known) - 1
+    low, high = value * np.sqrt(freedom / stats.chi2.ppf([1 - LEVEL / 2, LEVEL / 2], freedom))
+    return Number(value, digits, float(low), float(high))
+
+
+def normal_statistic(values: ArrayLike, statistic: Callable[..., np.ndarray], digits: int) -> Number:
     """A statistic such as the maximum, with its error in normal samples of this size and spread."""
     known = np.asarray(values, dtype=float)
     if len(known) < 2:

@@ -16,6 +16,7 @@ from pipeline.reports.style import FAINT, INK, add_legend, budget_axis, colours,
 
 # Lines that cross, or that are printed in grey, stay apart by their markers.
 _MARKERS = {"LP": "o", "QP": "s", "FR": "^", "BO": "v", "RS": "x", "LA": "D", "trees": "P", "auto": "*"}
+_LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look
 
 
 def _curves(axes: Axes, ranks: Ranks, values: np.ndarray) -> None:
@@ -154,7 +155,7 @@ def winners(ranks: Ranks, budgets: Sequence[int]) -> Figure:
             for (y, x), index in np.ndenumerate(winner):
                 tied = [name for name, leads in zip(palette, leaders[y, x], strict=True) if leads]
                 label = "\n".join(tied) if len(tied) <= 3 else "tie"
-                ink = INK if paint[index].mean() > 0.6 else "white"
+                ink = INK if paint[index] @ _LUMA > 0.55 else "white"
                 panel.text(
                     x + 0.5,
                     y + 0.5,

@@ -28,8 +28,8 @@ def generation_finding(summary: Mapping[str, Any]) -> str:
     losers = [solver for solver, count in wins.items() if not count]
     balance = f"none for {listed(losers)}" if losers else f"at least {min(wins.values()):,} for every solver"
     finding = (
-        f"The search found {counted(sum(wins.values()), 'instance')} with one clear winner, {balance}. "
-        f"They fill {coverage['bins']:,} of {ceilings['bins']:,} feature bins, and "
+        f"The search found {counted(sum(wins.values()), 'instance')} with one winner, {balance}; "
+        f"they fill {coverage['bins']:,} of {ceilings['bins']:,} feature bins, and "
         f"{coverage['solver_bins']:,} of {ceilings['solver_bins']:,} when each solver is counted apart."
     )
     if summary["command"] == "evolve":

@@ -1,5 +1,6 @@
 """What the papers lack: the improved search, retrained trees and the strategy `auto`."""
 
+import json
 from collections.abc import Mapping
 
 import pandas as pd
@@ -10,7 +11,7 @@ from pipeline.reports.generation import difference, lead, read_passes
 from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import Cell, Number, Table, counted
-from pipeline.reports.text import main_budgets
+from pipeline.reports.text import listed, main_budgets
 from pipeline.runtime.folder import Run
 
 _MEASURES = ("bins", "solver_bins", "pair_cells")
@@ -44,15 +45,29 @@ def _add_margins(page: Page, shipped: Run, others: list[Run]) -> None:
     portfolio = shipped.summary["portfolio"]
     caption = "Coverage and wins per pass against the least winning margin, with 95% intervals."
     page.figure("improved-margin", generation_figures.margins(groups, portfolio), caption)
-    rows: list[list[Cell]] = [
-        [
-            f"{margin:g}",
-            *_means(passes),
-            *(statistics.mean(passes[f"wins_{name}"], 0, 0) for name in portfolio),
-        ]
+    rows: list[list[Cell]] = [[f"{margin:g}", *_means(passes)] for margin, passes in groups.items()]
+    page.table(Table("improved-margin", "Coverage per pass.", ["Margin", *_MEASURES], rows))
+    rows = [
+        [f"{margin:g}", *(statistics.mean(passes[f"wins_{name}"], 0, 0) for name in portfolio)]
         for margin, passes in groups.items()
     ]
-    page.table(Table("improved-margin", caption, ["Margin", *_MEASURES, *portfolio], rows))
+    page.table(Table("improved-margin-wins", "Wins per pass.", ["Margin", *portfolio], rows))
+
+
+def _add_ablation(page: Page, shipped: Run, ablations: Mapping[str, Run]) -> None:
+    whole, changes = shipped.config["search"], []
+    for name, run in ablations.items():
+        settings = [
+            f"search.{key}={json.dumps(value)}"
+            for key, value in run.config["search"].items()
+            if value != whole[key] and key not in ("repeats", "store")
+        ]
+        changes.append(f"{name} is {', '.join(settings) or 'the same search'}")
+    page.paragraph(f"One change at a time is undone: {'; '.join(changes)}.")
+    groups = {name: read_passes(run) for name, run in ablations.items()}
+    same_seeds = read_passes(shipped).loc[next(iter(groups.values())).index]
+    caption = "The improved search without each of its changes. The descriptor stays the shipped one."
+    _add_groups(page, "improved-ablation", caption, {"The whole method": same_seeds} | groups)
 
 
 def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
@@ -78,22 +93,18 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
         "The eight features": read_passes(stages["improved-features"]),
     }
     names = ("the network learned in this run", "random networks", "PCA", "the eight features")
-    leads = [
-        f"{lead(difference(passes, rival, 'solver_bins'))} {name}"
-        for name, rival in zip(names, list(groups.values())[1:], strict=True)
-    ]
-    page.paragraph(f"On solver_bins, the shipped network {'; '.join(leads)}.")
+    outcomes: dict[str, list[str]] = {}
+    for name, rival in zip(names, list(groups.values())[1:], strict=True):
+        outcomes.setdefault(lead(difference(passes, rival, "solver_bins")), []).append(name)
+    leads = "; it ".join(f"{outcome} {listed(rivals)}" for outcome, rivals in outcomes.items())
+    page.paragraph(f"On solver_bins, the shipped network {leads}.")
     _add_groups(
         page, "improved-descriptors", "Each descriptor under method=improved, on the same seeds.", groups
     )
 
     if ablations := _family(stages, "ablation-"):
         page.subheading("What each change is worth")
-        groups = {"The whole method": passes} | {name: read_passes(run) for name, run in ablations.items()}
-        caption = (
-            "The improved search with one change at a time undone. The descriptor stays the shipped one."
-        )
-        _add_groups(page, "improved-ablation", caption, groups)
+        _add_ablation(page, shipped, ablations)
     if margins := _family(stages, "margin-"):
         page.subheading("Coverage against the winning margin")
         _add_margins(page, shipped, list(margins.values()))

@@ -65,6 +65,11 @@ def _add_both(ledgers: Sequence[Ledger], name: str, caption: str, *readings: lis
     ledgers[1].add(f"{name}-fitted", f"{caption}, with ea=fitted.", fitted)
 
 
+def _leader(mean_ranks: Mapping[str, float]) -> str:
+    name = min(mean_ranks, key=mean_ranks.__getitem__)
+    return f"{name}'s {mean_ranks[name]:.2f}"
+
+
 def _add_ranks(
     page: Page,
     ledgers: Sequence[Ledger],
@@ -74,6 +79,16 @@ def _add_ranks(
     number: int,
 ) -> None:
     """One of the paper's figures of performance and its table, for both readings of the EA."""
+    for budget in (budget for budget in table if budget in readings[0].budgets):
+        theirs = _leader({strategy: values[0] for strategy, values in table[budget].items()})
+        written, fitted = (
+            _leader({name: ranks.mean_rank(budget, name).value for name in ranks.strategies})
+            for ranks in readings
+        )
+        page.paragraph(
+            f"After {budget:,} evaluations the best mean rank is {theirs} in the paper, "
+            f"{written} as written, and {fitted} with ea=fitted."
+        )
     for ranks, suffix, reading in zip(
         readings, ("", "-fitted"), ("as written", "with ea=fitted"), strict=True
     ):
@@ -149,6 +164,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
         )
         page.table(sweep.switching_table(test[0], "LA", "constraints-switching-run"))
     caption = "Table 3: the candidates that our copy of the rules gives for the paper's own feature values."
-    written.add("constraints-table-3", caption, _candidate_comparisons())
-    page.paragraph(f"As written: of {written.tally()}. With ea=fitted: of {fitted.tally()}.")
+    # These test a transcription and not an experiment, so they stay out of the tally.
+    Ledger(page, stages["sweep-test"], {}).add("constraints-table-3", caption, _candidate_comparisons())
+    page.paragraph(f"Table 3 aside, as written: of {written.tally()}. With ea=fitted: of {fitted.tally()}.")
     return written

@@ -20,7 +20,9 @@ def embedding_figure(features: Mapping[str, np.ndarray]) -> Figure:
     from umap import UMAP
 
     samples = [values[sample(len(values), _PER_METHOD)] for values in features.values()]
-    plane = UMAP(_NEIGHBOURS, random_state=0, n_jobs=1).fit_transform(scale(np.concatenate(samples)))
+    # The compatible layout is that of umap-learn 0.5, the release at the time of the paper.
+    projection = UMAP(_NEIGHBOURS, random_state=0, n_jobs=1, compatibility_layout=True)
+    plane = projection.fit_transform(scale(np.concatenate(samples)))
     owner = np.repeat(np.arange(len(samples)), [len(values) for values in samples])
     figure, axes = panels(1, len(features), 2.5, sharex=True, sharey=True)
     for index, (panel, method) in enumerate(zip(axes, features, strict=True)):

@@ -1,7 +1,6 @@
 """The first paper, on learned descriptors, beside our run of it."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,9 +56,8 @@ def _shared_bins(*filled: np.ndarray) -> Number:
         return int(np.all([method[kept].any(axis=0) for method in filled], axis=0).sum())
 
     passes = len(filled[0])
-    return statistics.jackknife(
-        count(np.ones(passes, bool)), [count(kept) for kept in ~np.eye(passes, dtype=bool)]
-    )
+    without_each = [count(kept) for kept in ~np.eye(passes, dtype=bool)]
+    return statistics.jackknife(count(np.ones(passes, bool)), without_each, filled[0][0].size)
 
 
 def _total(per_pass: np.ndarray) -> Number:
@@ -81,7 +79,7 @@ def _coverage_reason(method: str, column: str, ours_is_higher: bool) -> str:
     if not ours_is_higher:
         return UNKNOWN
     if method == "NS_PCAc":
-        return "This pools the three PCA sets above, whose published rows are mostly repeats."
+        return f"{UNKNOWN} This pools the three PCA sets, whose published rows are mostly repeats."
     distinct = f"The {rows:,} published rows hold only {published.DISTINCT[method]} distinct instances"
     return f"{distinct}, which may be why." if column == "bins" else f"Cause not known. {distinct}."
 
@@ -119,8 +117,28 @@ def _overlaps(methods: Mapping[str, _Passes], features: list[str]) -> list[Compa
     return comparisons
 
 
+def _claims(methods: Mapping[str, _Passes]) -> str:
+    """The paper's two conclusions from Table 3, in its numbers and in ours."""
+
+    def compared(table: Mapping[str, Mapping[str, float]]) -> str:
+        network, features, pca = (table[method] for method in ("NS_NN", "NS_f8D", "NS_PCAc"))
+        return (
+            f"NS_NN finds {network['all']:,} instances to NS_f8D's {features['all']:,}, "
+            f"and fills {network['bins']} bins to NS_PCAc's {pca['bins']}"
+        )
+
+    ours = {
+        method: {"all": passes.wins["all"].sum(), "bins": passes.filled.any(axis=0).sum()}
+        for method, passes in methods.items()
+    }
+    return (
+        "The paper concludes that the learned descriptor finds far more instances than the features, and "
+        f"covers more than PCA: there {compared(published.COVERAGE)}. Here {compared(ours)}."
+    )
+
+
 def _best_fitness(best: list[float]) -> list[Comparison]:
-    spread = statistics.normal_statistic(best, partial(np.std, ddof=1), 3) if len(best) > 1 else None
+    spread = statistics.deviation(best, 3) if len(best) > 1 else None
     ours = {
         "mean": statistics.mean(best, 1),
         "median": statistics.normal_statistic(best, np.median, 1),
@@ -145,9 +163,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     ledger.warn_of_sizes()
 
     page.subheading("Meta-evolution")
-    caption = (
-        "Section 5: the best fitness of each repetition, with 95% intervals that assume a normal spread."
-    )
+    caption = "Section 5: the best fitness of a repetition (ours in bins), with 95% normal-theory intervals."
     ledger.add("novelty-best-fitness", caption, _best_fitness(evolve.summary["best_by_repetition"]))
     learned = read_passes(evolve)
     gain = difference(learned, read_passes(evolve, "random"), "bins")
@@ -173,6 +189,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
         "(published_bins). Intervals come from leaving out one pass at a time, so they do not cover the "
         "learning of another network. The paper's row “Best” is the maximum fitness above."
     )
+    page.paragraph(_claims(methods))
     ledger.add(
         "novelty-table-3", "Table 3: bins filled and instances found, over all passes.", _coverage(methods)
     )

@@ -13,11 +13,20 @@ from pipeline.runtime.folder import Run
 RULE = (
     "The papers give no intervals, so we take their sampling error to be like ours. A number matches if the "
     "published value lies within our 95% interval, widened by √2 for that second error and by half of the "
-    "last published digit. Otherwise it exceeds, if it measures the proposed method's quality and ours is "
-    "the better, and else it differs. A name matches only if it is the same. The rule has no other "
-    "tolerance: a small difference can fail it, and about one true match in twenty fails by chance."
+    "last published digit. A wide interval earns no match: if the two values are more than 2 apart, and more "
+    "than a fifth of the published one, the verdict is undecided. Outside the interval, ours exceeds if it "
+    "is the better of two fitnesses, coverages, instance counts or results of LA, and otherwise it differs. "
+    "A name matches only if it is the same. There is no other tolerance, so a small difference can fail, "
+    "and about one true match in twenty fails by chance."
 )
-VERDICTS = ("matches", "exceeds", "differs", "not run")
+# Each verdict, and how it reads after a count above one.
+_PLURALS = {
+    "matches": "match",
+    "exceeds": "exceed",
+    "differs": "differ",
+    "undecided": "undecided",
+    "not run": "not run",
+}
 UNKNOWN = "Cause not known."
 
 
@@ -45,7 +54,7 @@ class Comparison:
         lead = ours.value - published.value
         reach = abs((ours.low if lead > 0 else ours.high) - ours.value) if ours.has_interval else 0
         if abs(lead) <= math.sqrt(2) * reach + 0.5 * 10**-published.digits:
-            return "matches"
+            return "undecided" if abs(lead) > max(2, published.value / 5) else "matches"
         return "exceeds" if lead * self.better > 0 else "differs"
 
 
@@ -75,18 +84,20 @@ class Ledger:
         for comparison in comparisons:
             verdict = comparison.verdict
             self.counts[verdict] += 1
-            reason = "Not the paper's sizes." if self.departures else comparison.reason
-            why = None if verdict == "matches" else reason
+            why = None
+            if verdict == "undecided":
+                why = "Our interval is too wide to tell."
+            elif verdict in ("exceeds", "differs"):
+                why = "No cause is sought at these sizes." if self.departures else comparison.reason
             rows.append([comparison.label, comparison.published, comparison.ours, verdict, why])
         header = ["Quantity", "Published", "Ours", "Verdict", "Why, as far as the evidence goes"]
         self._page.table(Table(name, caption, header, rows))
 
     def tally(self) -> str:
         """Such as "62 results, 20 match, 30 exceed and 12 differ"."""
-        words = {"matches": "match", "exceeds": "exceed", "differs": "differ", "not run": "not run"}
         parts = [
-            f"{count} {verdict if count == 1 else words[verdict]}"
-            for verdict in VERDICTS
+            f"{count} {verdict if count == 1 else plural}"
+            for verdict, plural in _PLURALS.items()
             if (count := self.counts[verdict])
         ]
         return f"{self.counts.total()} results, {listed(parts)}"

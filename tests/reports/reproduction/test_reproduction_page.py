@@ -1,0 +1,47 @@
+import pytest
+
+import pipeline
+from pipeline.reports.reproduction import embedding
+from tests.reports.pages import QUIET, Report
+
+
+def test_a_quick_reproduction(tmp_path, monkeypatch):
+    # As on a machine without the optional extra, whose compilation has a test of its own.
+    monkeypatch.setattr(embedding, "find_spec", lambda name: None)
+    run = pipeline.reproduce("preset=quick", *QUIET, f"out={tmp_path}/run")
+    report = Report(run.path)
+    assert "This run's sizes are not the papers'" in report.text
+    assert "pip install umap-learn" in report.text
+    assert report.figures >= {
+        *(f"constraints-figure-{number}" for number in (1, 2, "3-LP", 4, 5)),
+        *(f"improved-{name}" for name in ("descriptors", "ablation", "margin")),
+        "novelty-learning-curve",
+        "instance-space",
+        "auto-performance",
+    }
+
+    # The page counts bins from the instances; the stages and `coverage` do it on their own.
+    ours = report.table("novelty-table-3").set_index("Quantity")["Ours"]
+    evolved = pipeline.Run(run.path / "evolve-paper").summary
+    assert ours["NS_NN: bins filled"] == evolved["coverage"]["published_bins"]
+    assert ours["NS_NN: instances for MPW"] == evolved["wins"]["MPW"]
+    pca = [ours[f"NS_PCA{size}D: bins filled"] for size in (8, 6, 4)]
+    assert max(pca) <= ours["NS_PCAc: bins filled"] < sum(pca)
+    overlaps = report.table("novelty-table-4").set_index("Quantity")["Ours"].filter(like="NS_NN / NS_f8D")
+    assert overlaps.iloc[:-1].sum() == overlaps.iloc[-1] <= ours["NS_NN: bins filled"]
+
+    table = report.table("constraints-table-2").set_index("Quantity")
+    swept = pipeline.Run(run.path / "sweep-train").summary["ranks"]["1000"]
+    assert table.loc["LP at 1,000: mean rank", "Ours"] == pytest.approx(swept["LP"]["mean_rank"], abs=1e-5)
+    assert table.loc["LP at 1,000: mean rank", "Verdict"] == "differs"
+    assert table.loc["LP at 100,000: mean rank", "Verdict"] == "not run"
+    assert list(report.table("constraints-table-3")["Verdict"]) == ["matches"] * 16
+
+    trees = report.table("constraints-trees").set_index("Quantity")["Ours"]
+    for technique, tree in pipeline.Run(run.path / "train").summary["trees"].items():
+        assert trees[f"{technique}: root"] == (tree["root"] or "none")
+        accuracy = float(trees[f"{technique}: training accuracy (%)"])
+        assert accuracy == pytest.approx(100 * tree["training_accuracy"], abs=1e-4)
+
+    files = [*(run.path / "figures").glob("*.png"), *(run.path / "tables").iterdir()]
+    assert sum(file.stat().st_size for file in files) < 4_000_000

@@ -1,0 +1,74 @@
+import json
+import shutil
+
+import pytest
+
+import pipeline
+from pipeline.reports.text import describe
+from tests.reports.pages import AWKWARD, QUIET, Report
+
+SMALL = (*QUIET, "preset=quick", "search.generations=40")
+
+
+@pytest.fixture(scope="module")
+def evolved(tmp_path_factory):
+    out = tmp_path_factory.mktemp("evolve") / "run"
+    return pipeline.evolve(
+        *SMALL, "meta.generations=2", "meta.population=4", "search.repeats=3", f"out={out}"
+    )
+
+
+def test_the_page_of_evolve_holds_what_the_folder_does(evolved):
+    report, passes = Report(evolved.path), evolved.table("passes")
+    assert report.figures == {"instance-space", "coverage", "wins", "learning-curve", "learned-and-random"}
+    wins = report.table("wins").set_index("Solver")["All passes"]
+    assert wins[wins > 0].to_dict() == evolved.table("instances")["target"].value_counts().to_dict()
+    means = passes.groupby("descriptor")["solver_bins"].mean()
+    row = report.table("learned-and-random").set_index("Measure").loc["solver_bins"]
+    assert row["Difference"] == pytest.approx(means["learned"] - means["random"], abs=1e-4)
+    assert "overstates" in report.text
+    assert describe(evolved).splitlines()[0] in report.text
+
+
+def test_a_moved_run_gives_the_same_files_again(evolved, tmp_path, knapscape):
+    moved = shutil.copytree(
+        evolved.path, tmp_path / "moved", ignore=shutil.ignore_patterns("*.html", "figures")
+    )
+    assert knapscape("report", "moved").stdout.strip() == str(moved / "report.html")
+    for figure in (evolved.path / "figures").iterdir():
+        assert (moved / "figures" / figure.name).read_bytes() == figure.read_bytes()
+    assert str(evolved.path) not in Report(moved).text.split("Configuration")[0]
+
+
+def test_awkward_solver_names_stay_text(evolved, tmp_path):
+    folder = shutil.copytree(evolved.path, tmp_path / "run")
+    summary = evolved.summary
+    names = dict(zip(summary["portfolio"], AWKWARD, strict=True))
+    summary |= {"portfolio": AWKWARD, "wins": {names[name]: count for name, count in summary["wins"].items()}}
+    (folder / "summary.json").write_text(json.dumps(summary))
+    instances = evolved.table("instances")
+    instances.assign(target=instances["target"].map(names)).to_parquet(folder / "instances.parquet")
+    columns = {f"wins_{old}": f"wins_{new}" for old, new in names.items()}
+    evolved.table("passes").rename(columns=columns).to_parquet(folder / "passes.parquet")
+    pipeline.report(folder)  # "$x^$" is not valid mathtext, so a figure that parsed it would fail
+    report = Report(folder)
+    assert all(name in report.text for name in AWKWARD)
+
+
+def test_one_pass_without_a_win(tmp_path):
+    run = pipeline.generate(
+        *SMALL, "descriptor=features", "search.repeats=1", "search.min_gap=40000", f"out={tmp_path}/run"
+    )
+    report = Report(run.path)
+    assert "found no instance" in report.text
+    assert report.figures == {"wins"}
+    assert list(report.table("coverage")["Per pass"]) == [0, 0, 0, 0]
+
+
+def test_an_unfinished_run_is_refused(evolved, tmp_path):
+    shutil.copy(evolved.path / "config.yaml", tmp_path)
+    summary = {key: evolved.summary[key] for key in ("format", "command", "provenance")}
+    (tmp_path / "summary.json").write_text(json.dumps(summary | {"status": "interrupted"}))
+    with pytest.raises(pipeline.InputError, match=r"interrupted.*knapscape resume"):
+        pipeline.report(tmp_path)
+    assert not (tmp_path / "report.html").exists()

@@ -185,6 +185,8 @@ class Slurm:
         found = {}
         for process in self._first_processes[node].children(recursive=True):
             with suppress(psutil.Error):
-                if process.environ().get("SLURM_JOB_ID") == job:
+                variable = process.environ().get
+                task = f"{variable('SLURM_ARRAY_JOB_ID')}_{variable('SLURM_ARRAY_TASK_ID')}"
+                if job in (variable("SLURM_JOB_ID"), task):
                     found[process] = " ".join(process.cmdline())
         return found

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -84,6 +85,11 @@ def freeze_a_task(slurm, job, node):
     return during(slurm, job, freeze, f"task on {node}", ends=(*ENDED, "COMPLETING"))
 
 
+def ray_head(slurm, job):
+    processes = slurm.processes(slurm.field(job, "BatchHost"), job)
+    return next(process for process, title in processes.items() if "/gcs_server " in title)
+
+
 def await_checkpoint(slurm, job, out):
     during(slurm, job, lambda: any(out.glob("checkpoint/*.segment")), "checkpoint")
 
@@ -98,17 +104,16 @@ def assert_same_tables(out, expected):
     run = pipeline.Run(out)
     assert run.summary["status"] == "finished"
     names = sorted(table.stem for table in expected.path.glob("*.parquet"))
-    assert len(names) == 3
+    assert "instances" in names and names == sorted(table.stem for table in out.glob("*.parquet"))
     for name in names:
         pd.testing.assert_frame_equal(run.table(name), expected.table(name), check_exact=True)
 
 
 def assert_only_the_token_admits(slurm, job, out, home):
     address = re.search(r"Ray is up at (\S+)\. ", log_of(out))[1]
-    processes = slurm.processes("n1", job)
-    head = next(process for process, title in processes.items() if "gcs_server" in title)
-    token = head.environ()["RAY_AUTH_TOKEN"]
-    assert token not in " ".join([log_of(out), *processes.values(), *slurm.processes("n2", job).values()])
+    token = ray_head(slurm, job).environ()["RAY_AUTH_TOKEN"]
+    command_lines = [line for node in NODES for line in slurm.processes(node, job).values()]
+    assert token not in " ".join([log_of(out), *command_lines])
 
     def connect(status, **variables):
         client = (sys.executable, "-c", CLIENT, address)
@@ -124,43 +129,53 @@ def assert_only_the_token_admits(slurm, job, out, home):
 def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_path):
     cwd = tmp_path / 'a folder\'s "name" $(touch pwned)'
     cwd.mkdir()
+    litter = set(slurm.folder.glob("knapscape-*"))
     out, sweeps = cwd / "100%j #1 `touch pwned` $HOME", cwd / "%a sweeps"
     job = submit(slurm, "evolve", out.name, *BOTH_NODES, "slurm.setup=['echo site set-up']", cwd=cwd)
-    freeze_a_task(slurm, job, "n2")
+    # A run this small could end before n2 has a worker ready, so n1 is held back.
+    freeze_a_task(slurm, job, "n1")
     await_checkpoint(slurm, job, out)
 
     # The frozen job stays on both nodes while an array of two more comes and goes.
     array = submit(slurm, "sweep", sweeps, *BOTH_NODES, "--multirun", "seed=0,1", cwd=cwd)
+    held = freeze_a_task(slurm, f"{array}_0", "n1")
+    await_checkpoint(slurm, f"{array}_0", sweeps / "0")
+    held.resume()
     token = assert_only_the_token_admits(slurm, job, out, tmp_path)
+    references = local("evolve"), local("sweep", 0), local("sweep", 1)
     assert outcome(slurm, f"{array}_0") == outcome(slurm, f"{array}_1") == ("COMPLETED", 0)
     assert slurm.field(job, "State") == "RUNNING"
     assert "lost" not in log_of(out)
 
-    # With two minutes to go, SLURM itself sends the warning at its next check.
+    # With under two minutes to go, SLURM itself sends the warning at its next check.
     slurm.run("scontrol", "update", f"JobId={job}", "EndTime=now+110seconds")
-    references = local("evolve"), local("sweep", 0), local("sweep", 1)
     during(slurm, job, lambda: "requeues itself" in log_of(out), "requeue")
     slurm.run("scontrol", "update", f"JobId={job}", "TimeLimit=60")
-    assert "Stopped by SIG" in log_of(out)
+    assert "Stopped by SIGUSR1" in log_of(out)
     during(slurm, job, lambda: log_of(out).count("Ray is up") == 2, "second turn")
-    head = next(process for process, title in slurm.processes("n1", job).items() if "gcs_server" in title)
-    assert head.environ()["RAY_AUTH_TOKEN"] != token
+    assert ray_head(slurm, job).environ()["RAY_AUTH_TOKEN"] != token
     assert outcome(slurm, job) == ("COMPLETED", 1)
 
     for folder, reference in zip((out, sweeps / "0", sweeps / "1"), references, strict=True):
         assert_same_tables(folder, reference)
-        assert set(pipeline.Run(folder).summary["timing"]["hosts"]) == set(NODES)
         assert "2 CPUs on 2 node(s)" in log_of(folder)
+    for folder in (out, sweeps / "0"):
+        assert set(pipeline.Run(folder).summary["timing"]["hosts"]) == set(NODES)
     assert log_of(out).count("site set-up") == 2
     assert sorted(cwd.iterdir()) == sorted([out, sweeps]), "no database, and no text run as a command"
-    assert not list(slurm.folder.glob("knapscape-*")), "Ray's files are removed"
+    assert set(slurm.folder.glob("knapscape-*")) == litter, "Ray's files are removed"
 
 
 def test_runs_survive_the_loss_of_a_worker_node(slurm, local, tmp_path):
-    jobs = {}
-    for command in SIZES:
-        jobs[command] = submit(slurm, command, tmp_path / command, *BOTH_NODES)
-        freeze_a_task(slurm, jobs[command], "n2")
+    def stall_on_n2(command):
+        job = submit(slurm, command, tmp_path / command, *BOTH_NODES)
+        held = freeze_a_task(slurm, job, "n1")
+        freeze_a_task(slurm, job, "n2")
+        held.resume()
+        return job
+
+    with ThreadPoolExecutor() as threads:
+        jobs = dict(zip(SIZES, threads.map(stall_on_n2, SIZES), strict=True))
     slurm.crash("n2")
     for command, job in jobs.items():
         assert outcome(slurm, job) == ("COMPLETED", 0)
@@ -203,6 +218,25 @@ def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, loc
     assert outcome(slurm, printed.split()[2]) == ("COMPLETED", 0)
     assert "n1 (4), n2 (3)" in log_of(out)
     assert_same_tables(out, local("sweep"))
+
+
+def test_tasks_of_an_array_requeue_alone_and_within_their_limit(slurm, tmp_path):
+    array = submit(slurm, "sweep", tmp_path, "slurm.cpus=1", "slurm.requeues=1", "--multirun", "seed=0,1")
+    first, last = f"{array}_0", f"{array}_1"
+
+    def warn_in_turn(turn):
+        during(slurm, last, lambda: f"turn {turn}" in log_of(tmp_path / "1"), f"turn {turn}")
+        slurm.run("scancel", "--batch", "--signal=USR1", last)
+
+    # The last task's own id is the array's.
+    warn_in_turn(1)
+    during(slurm, first, lambda: "Ray is up" in log_of(tmp_path / "0"), "Ray")
+    ray_head(slurm, first).kill()
+    warn_in_turn(2)
+    assert outcome(slurm, last) == ("FAILED", 1)
+    assert "slurm.requeues=1 allows no further turn" in log_of(tmp_path / "1")
+    during(slurm, first, lambda: "turn 2" in log_of(tmp_path / "0"), "second turn")
+    assert "The Ray head was lost" in log_of(tmp_path / "0").partition("turn 2")[0]
 
 
 def test_a_refused_job_leaves_nothing_and_a_failed_driver_fails_its_job(slurm, tmp_path):

@@ -44,7 +44,7 @@ class Supervisor:
             if status and (signal.SIGUSR1 in self.signals or head_lost) and self._is_wanted():
                 self._requeue(parameters.requeues)
             elif status:
-                log.info("The driver ended with status %d. %s", status, advice)
+                log.info("The run is unfinished, and the job ends with status %d. %s", status, advice)
         except RunError as error:
             raise RunError(f"{error}. {advice}") from None
         return status
@@ -70,7 +70,7 @@ class Supervisor:
         )
         while driver.poll() is None and not self.signals and cluster.check():
             time.sleep(POLL_SECONDS)
-        driver.terminate()
+        driver.send_signal(min(self.signals, default=signal.SIGTERM))
         with suppress(subprocess.TimeoutExpired):
             driver.wait(parameters.warning_seconds / 2)
         driver.kill()

@@ -79,7 +79,7 @@ def main() -> None:
             ray.wait()
         time.sleep(0.1)
     lines = output.read_text("utf-8", "replace").strip().splitlines()
-    connection.send((None, "\n    ".join(["", *lines[-8:]])))
+    connection.send((None, "\n    ".join(["", *filter(None, lines[-4:])])))
     companion.linger()
 
 

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import pytest
+
+from pipeline.config.catalogue import groups, keys_of
+from pipeline.config.compose import configure, expand, from_dict, revise, to_dict
+from pipeline.config.schema import KEYS
+from pipeline.errors import InputError
+
+OPTIONS = [f"{group}={option}" for group, options in groups().items() for option in options]
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_every_option_composes_and_survives_storing(option):
+    command = next(
+        (name for name in ("generate", "sweep", "train") if option.split("=")[0] in KEYS[name]), "evolve"
+    )
+    stored = to_dict(configure(command, [option]))
+    assert to_dict(from_dict(stored)) == stored
+
+
+@pytest.mark.parametrize("command", ["evolve", "sweep", "train"])
+def test_the_defaults_in_the_help_are_the_real_ones(command):
+    shown = [f"{key.name}={key.default}" for key in keys_of(command) if key.default]
+    assert configure(command, shown) == configure(command)
+
+
+def test_the_paper_preset_is_the_published_protocol():
+    config = configure("evolve", ["preset=paper"])
+    assert (config.method, config.meta.objective, config.meta.repetitions) == ("paper", "bins", 10)
+    assert (config.meta.generations, config.meta.population, config.search.generations) == (250, 16, 1000)
+    assert revise(configure("evolve"), "method=paper").search == config.search
+    assert configure("reproduce").meta.repetitions == 10
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("search.genrations=3", "Did you mean search.generations"),
+        ("search.generations=many", "search.generations: Value 'many'"),
+        ("search.k=10", r"search.k must be .* below search.population \(10\)"),
+        ("search.min_gap=0", "a tie is never a win"),
+        ("search.phi=nan", "search.phi must be from 0 to 1"),
+        ("search.generations=1000000000", "search.generations must be from 1 to 200,000"),
+        ("portfolio=[]", "portfolio needs at least 2"),
+        ("portfolio=[Def,Def]", "Def twice"),
+        ("portfolio=[Def,Best]", "unknown name 'Best'"),
+        ("portfolio=[Def", "cannot read"),
+        ("ray=remote", "Choose from cluster, local, serial"),
+        ("strategies=[LP]", "no effect on evolve"),
+        ("descriptor=pca", "for generate"),
+        ("knapsack.capacity=500", "knapsack.fixed_capacity"),
+        ("coverage.ranges.std=[3,1]", "coverage.ranges.std"),
+        ("seed=1,2", "--multirun"),
+        ("+extra=1", "extra"),
+    ],
+)
+def test_a_mistake_is_named(override, message):
+    with pytest.raises(InputError, match=message):
+        configure("evolve", [override])
+
+
+@pytest.mark.parametrize("text", ["007", "my run (1)", 'it\'s "x"', "$(touch x)", "a=b,c", "größe", "a\\b\\"])
+def test_a_path_stays_text(text):
+    assert from_dict(to_dict(configure("generate", [f"out={text}"]))).out == text
+
+
+def test_a_multirun_gives_each_combination_a_folder():
+    configs = expand("generate", ["seed=range(2)", "descriptor=pca,features", "out=runs"])
+    assert len({(config.seed, config.descriptor.kind) for config in configs}) == 4
+    assert [config.out for config in configs] == [f"runs/{number}" for number in range(4)]
+    assert [config.out for config in expand("generate", ["seed=4,5", "out=s${seed}"])] == ["s4", "s5"]
+    with pytest.raises(InputError, match="at most 1,000"):
+        expand("generate", ["seed=range(1000000000000)"])
+
+
+def test_a_users_own_folder_adds_presets_and_primary_files(tmp_path):
+    (tmp_path / "preset").mkdir()
+    (tmp_path / "preset/mine.yaml").write_text("# @package _global_\nsearch:\n  k: 5\n")
+    (tmp_path / "big.yaml").write_text("defaults: [config, _self_]\nknapsack:\n  items: 70\n")
+    config = configure("generate", ["preset=mine"], config_dir=tmp_path, config_name="big")
+    assert (config.search.k, config.knapsack.items) == (5, 70)
+
+
+@pytest.mark.parametrize("words", [["evolve", "--help"], ["submit", "--help"], ["sweep", "ea.budgte=1"]])
+def test_help_and_mistakes_need_no_heavy_import(words):
+    command = [sys.executable, "-X", "importtime", "-m", "pipeline.cli.main", *words]
+    lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    imported = {line.split("|")[-1].strip() for line in lines}
+    assert "pipeline.config.schema" in imported
+    assert not imported & {"numba", "pandas", "scipy", "ray", "mlflow", "matplotlib"}

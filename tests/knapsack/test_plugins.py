@@ -1,0 +1,114 @@
+import re
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pipeline
+
+SOLVERS = """
+import numba
+import numpy as np
+
+def backward(profits, weights, capacity):
+    total = 0
+    for item in range(len(profits) - 1, -1, -1):
+        if weights[item] <= capacity:
+            capacity -= weights[item]
+            total += profits[item]
+    profits[:] = 0  # must not reach the search
+    return total
+
+def noise(profits, weights, capacity, seed):
+    return np.random.default_rng(seed).normal()
+
+def other_noise(profits, weights, capacity, seed):
+    return np.random.default_rng([seed, 1]).normal()
+
+def noisy_first_item(profits, weights, capacity, seed):
+    return profits[0] - 500 + seed % 201 - 100
+
+def late_nan(profits, weights, capacity):
+    return np.nan if weights[0] == 1 or weights[1] < 30 else 1.0
+
+def raises(profits, weights, capacity):
+    if capacity:
+        raise ZeroDivisionError("no luck")
+    return 0
+
+def nothing(profits, weights, capacity):
+    pass
+
+def two(profits, weights):
+    return 0
+
+fast_backward, fast_nan, fast_raises, fast_nothing = map(numba.njit, (backward, late_nan, raises, nothing))
+"""
+
+
+@pytest.fixture(autouse=True)
+def solvers(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(SOLVERS)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    sys.modules.pop("mine", None)
+
+
+def generate(*solvers, overrides=("ray=serial",)):
+    sizes = ("search.generations=30", "search.repeats=1", "tracking=none")
+    return pipeline.generate(f"portfolio=[{','.join(solvers)}]", *sizes, *overrides)
+
+
+def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
+    compiled = generate("Def", "mine.fast_backward").table("instances")
+    plain = generate("Def", "mine.backward", overrides=["ray.cpus=2"]).table("instances")
+    assert (plain["target"] == "mine.backward").sum() > 50
+    assert plain["gap"].tolist() == compiled["gap"].tolist()
+    np.testing.assert_array_equal(np.stack(plain["profits"]), np.stack(compiled["profits"]))
+    backward = sys.modules["mine"].backward
+    scores = [backward(row.profits.copy(), row.weights, row.capacity) for row in plain.itertuples()]
+    assert plain["profit_mine.backward"].tolist() == scores
+
+
+def test_luck_is_not_confirmed_as_a_win():
+    run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial", "search.min_gap=0.01"])
+    assert run.summary["instances"] <= 2
+
+
+def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
+    table = generate("mine.noise", "mine.noisy_first_item", overrides=["ray=serial", "search.solver_runs=3"])
+    table = table.table("instances")
+    true_mean = pd.Series([profits[0] - 500 for profits in table["profits"]])
+    assert table["target"].nunique() == 2
+    assert ((true_mean > 0) == (table["target"] == "mine.noisy_first_item")).all()
+    assert abs((table["profit_mine.noisy_first_item"] - true_mean).mean()) < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("absent.solver", "No module named 'absent'"),
+        ("mine.absent", "no attribute 'absent'"),
+        ("mine.two", "must take"),
+        ("mine.raises", "no luck"),
+        ("mine.fast_raises", "no luck"),
+        ("mine.late_nan", "NaN"),
+        ("mine.fast_nan", "NaN"),
+        ("mine.nothing", "NoneType"),
+        ("mine.fast_nothing", "cannot compile"),
+    ],
+)
+def test_a_bad_solver_is_reported_by_name(name, cause):
+    with pytest.raises(pipeline.InputError, match=re.escape(name)) as error:
+        generate("MPW", "mine.fast_backward", name)
+    assert cause in str(error.value)
+
+
+def test_the_techniques_are_solvers_too():
+    sizes = ["ray=serial", "search.generations=8", "search.solver_runs=2", "ea.budget=100"]
+    table = generate("LP", "FR", overrides=[*sizes, "knapsack.capacity_ratio=0.2"]).table("instances")
+    won = table[table["target"] == "FR"]
+    assert len(won) > 0
+    assert (won["profit_FR"] > won["profit_LP"]).all()

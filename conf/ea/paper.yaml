@@ -7,3 +7,4 @@ auto:
   start: 1.5  # the first penalty, in observed profit per unit of violation
   window: 0.3  # the penalty changes after this many times sqrt(evaluations so far) more
   gain: 3.0  # it changes by the share gain * window's length / evaluations so far
+  patience: 200  # windows without a better solution before it changes between the penalty and FR

@@ -4,6 +4,9 @@ Past the capacity, p − λv rewards exactly the items whose profit per weight e
 those items fit is the multiplier of the linear relaxation, and they are then nearly an optimal solution.
 So λ is lowered while any children are feasible, and raised while none is, in ever smaller steps.
 
+With few items, or few that fit, the optimum can be far from the relaxation's. So whenever the best solution
+stops improving, the search changes between the penalty and the feasibility rules, which polish.
+
 Only the profit and violation of evaluated solutions are read, and only their ratios matter.
 """
 
@@ -13,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.constraints.breeding import Child
-from pipeline.constraints.population import reorder
+from pipeline.constraints.population import HEAVIEST, reorder
 from pipeline.constraints.state import Run
 from pipeline.kernels.jit import helper
 
@@ -28,6 +31,7 @@ class Steering(NamedTuple):
     start: float
     window: float
     gain: float
+    patience: int
 
 
 @helper
@@ -40,6 +44,7 @@ def _open_window(run: Run, steering: Steering, spent: int) -> None:
 def start_steering(run: Run, steering: Steering) -> None:
     """Begin without a penalty, which stands for the feasibility rules."""
     run.penalty = run.profit_steps = run.violation_steps = 0.0
+    run.polishing, run.idle_windows, run.known_profit = False, 0, -1
     _open_window(run, steering, np.int64(run.size))
 
 
@@ -54,23 +59,28 @@ def tally(run: Run, child: Child) -> None:
 
 
 @helper
-def _apply(run: Run, penalty: float) -> None:
-    run.penalty = min(max(penalty, LEAST_PENALTY), GREATEST_PENALTY)
+def _apply(run: Run) -> None:
     # Below 2⁻³⁸ the denominator would overflow, and λ has fewer bits.
     shift = min(PENALTY_BITS - math.frexp(run.penalty)[1], 62)
     numerator = np.int64(math.ldexp(run.penalty, shift))
-    reorder(run, 1 << max(shift, 0), numerator << max(-shift, 0), 0)
+    reward, linear = (1, HEAVIEST) if run.polishing else (1 << max(shift, 0), numerator << max(-shift, 0))
+    reorder(run, reward, linear, 0)
 
 
 @helper
 def steer(run: Run, steering: Steering) -> None:
     """End a window. The first penalty is set once solutions on both sides of the capacity are known."""
     penalty = run.penalty
-    if penalty:
+    if penalty and not run.polishing:
         factor = 1 + steering.gain * run.window / run.window_end
         penalty = penalty / factor if run.feasible_children else penalty * factor
-    elif run.best_violation == 0 and run.violation_steps:
+    elif not penalty and run.best_violation == 0 and run.violation_steps:
         penalty = steering.start * (run.profit_steps / run.violation_steps)
     if penalty:
-        _apply(run, penalty)
+        run.penalty = min(max(penalty, LEAST_PENALTY), GREATEST_PENALTY)
+        run.idle_windows = run.idle_windows + 1 if run.best_profit == run.known_profit else 0
+        run.known_profit = run.best_profit
+        if run.idle_windows == steering.patience:
+            run.polishing, run.idle_windows = not run.polishing, 0
+        _apply(run)
     _open_window(run, steering, run.window_end)

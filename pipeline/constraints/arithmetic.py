@@ -4,8 +4,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+from pipeline.kernels.jit import Compiled
+
+intrinsic: Compiled = extending.intrinsic
+"""Callers leave out the first parameter of what this decorates, which a type checker cannot follow."""
 
 Wide = tuple[np.int64, np.int64]
 """A signed 128-bit integer, as its high and its low word."""

@@ -51,7 +51,7 @@ def settings_for(strategy: str, parameters: EAParameters, *, observing: bool, de
         switching=switching,
         observing=observing,
         unit=10 ** int(decimals),
-        steering=Steering(float(auto.start), float(auto.window), float(auto.gain)),
+        steering=Steering(float(auto.start), float(auto.window), float(auto.gain), int(auto.patience)),
     )
 
 
@@ -112,10 +112,10 @@ def run_strategy(
     for run, seed in enumerate(seeds):
         run_once(profits, weights, room, int(seed), *plan, np.empty(1, RUN), trace[run], best[run])
     bits = np.unpackbits(best.astype("<i8").view(np.uint8), axis=1, count=items, bitorder="little")
-    return Trace(*(trace[field].copy() for field in Trace._fields[:-1]), solution=bits.view(bool))
+    return Trace(**{field: trace[field].copy() for field in Trace._fields[:-1]}, solution=bits.view(bool))
 
 
 def warm_up() -> None:
     """Compile the kernel, or load it from the cache. Every strategy uses the same one."""
-    parameters = EAParameters("paper", 2, 2, 1, True, AutoParameters(1, 1, 1))
+    parameters = EAParameters("paper", 2, 2, 1, True, AutoParameters(1, 1, 1, 1))
     run_strategy([1], [1], 1, "LP", parameters, [0])

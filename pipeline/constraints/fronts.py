@@ -106,24 +106,24 @@ def _drop_most_crowded(run: Run) -> int:
 @helper
 def _is_hopeless(run: Run, child: Child) -> bool:
     """Whether the child is sure to be dropped. Nearly every rejection is decided here."""
-    left = PADDING - 1
+    end = PADDING - 1
     for index in range(run.last_size):
-        left += run.last_violation[PADDING + index] <= child.violation
-    left = np.uint8(left)
-    profit, violation = run.last_profit[left], run.last_violation[left]
-    dominated = (profit > child.profit) | ((profit == child.profit) & (violation < child.violation))
+        end += run.last_violation[PADDING + index] <= child.violation
+    left = np.uint8(end)  # the member of the last front that the child would follow
+    further = run.last_violation[left] < child.violation
 
-    # Between two members of a single front, it changes no range and only those two crowding distances.
-    between = (
-        (profit < child.profit) & (violation < child.violation) & (child.profit < run.last_profit[left + 1])
+    # Between two members of a single front, it would change no range and only their two crowding distances.
+    place, crowding = (
+        _place(run, child.profit, child.violation),
+        run.last_place[left + 1] - run.last_place[left],
     )
-    place = _place(run, child.profit, child.violation)
-    others = min(
-        place - run.last_place[np.uint8(left - 1)], run.last_place[left + 2] - place, run.least_crowding
-    )
-    crowding = choose(between & (run.fronts == 1), run.last_place[left + 1] - run.last_place[left], np.nan)
-    # All the cases end in one comparison, which NaN always fails. LLVM would give each a branch of its own.
-    return choose(child.clone | dominated, -np.inf, crowding) <= others
+    beside = min(place - run.last_place[np.uint8(left - 1)], run.last_place[left + 2] - place)
+    crowded = further & (run.fronts == 1) & (crowding <= min(beside, run.least_crowding))
+
+    # Every case comes down to a least profit, so there is one branch to predict. Below the first the child is
+    # dominated or the most crowded; below the second it is dominated.
+    enough = choose(crowded, run.last_profit[left + 1], run.last_profit[left] + further)
+    return choose(child.clone, -2, child.profit) < enough
 
 
 @helper

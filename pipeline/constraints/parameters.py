@@ -25,11 +25,13 @@ class AutoParameters:
     start: float
     window: float
     gain: float
+    patience: int
 
     def __post_init__(self) -> None:
         require_range("ea.auto.start", self.start, 0.001, 1000)
         require_range("ea.auto.window", self.window, 0.001, 1000)
         require_range("ea.auto.gain", self.gain, 0, 20)
+        require_range("ea.auto.patience", self.patience, 1, MAX_BUDGET)
 
 
 @dataclass

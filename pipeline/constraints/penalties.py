@@ -13,7 +13,7 @@ UNREACHABLE = 2**63 - 1
 
 
 @helper
-def _tournament(run: Run, word: int) -> tuple[int, int]:
+def _tournament(run: Run, word: int) -> tuple[np.int64, int]:
     one, other, word = draw_pair(run, word)
     return np.int64(run.order[min(one, other)]), word
 

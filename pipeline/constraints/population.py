@@ -105,7 +105,7 @@ def _is_duplicate(run: Run, arrays: Arrays, slot: int) -> bool:
     # Members with the same profit are collected without a branch. There is seldom more than one.
     alike = 0
     for rank in range(run.size):
-        alike |= np.int64(run.profit[run.order[rank]] == run.profit[slot]) << rank
+        alike |= (run.profit[run.order[rank]] == run.profit[slot]) << rank
     while alike:
         member = run.order[lowest_bit(alike)]
         different = 0

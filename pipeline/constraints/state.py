@@ -50,6 +50,9 @@ RUN = np.dtype(
         ("feasible_children", np.int64),
         ("window", np.int64),
         ("window_end", np.int64),
+        ("polishing", np.bool_),
+        ("idle_windows", np.int64),
+        ("known_profit", np.int64),
         ("profit_steps", np.float64),
         ("violation_steps", np.float64),
         # fronts.py

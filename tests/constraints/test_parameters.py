@@ -31,6 +31,7 @@ def test_budgets_run_from_the_population_to_the_budget(population, budget, expec
         ({"auto": {"start": 0}}, "ea.auto.start"),
         ({"auto": {"window": math.nan}}, "ea.auto.window"),
         ({"auto": {"gain": -1}}, "ea.auto.gain"),
+        ({"auto": {"patience": 0}}, "ea.auto.patience"),
     ],
 )
 def test_bad_values_are_refused(change, message):

@@ -46,7 +46,7 @@ def test_techniques(technique, variant, ratio):
 @pytest.mark.parametrize("technique", TECHNIQUE_NAMES)
 @pytest.mark.parametrize("edge", EDGES)
 def test_edge_instances(edge, technique):
-    assert_same(EDGES[edge], technique, ea_parameters(budget=400))
+    assert_same(EDGES[edge], technique, ea_parameters(budget=400, auto={"patience": 5}))
 
 
 @pytest.mark.parametrize("technique", TECHNIQUE_NAMES)
@@ -67,6 +67,14 @@ def test_random_switching(instance, variant):
     parameters = ea_parameters(variant=variant, budget=1000)
     used = [assert_same(instance, "RS", parameters, seed)[1] for seed in range(3)]
     assert set().union(*used) == set(TECHNIQUES)
+
+
+def test_auto_changes_to_polishing_and_back():
+    instance, samples = uniform_instance(40, 0.3), []
+    for patience in (3, 20, 10**6):
+        twin, _ = assert_same(instance, "auto", ea_parameters(budget=2000, auto={"patience": patience}))
+        samples.append(tuple(twin.sample))
+    assert len(set(samples)) == 3
 
 
 def test_published_rules_at_the_papers_size():

@@ -90,6 +90,7 @@ class AdaptivePenalty:
     def __init__(self, parameters, spent):
         self.parameters = parameters
         self.penalty = self.profit_steps = self.violation_steps = 0.0
+        self.polishing, self.bests = False, []
         self.open_window(spent)
 
     def open_window(self, spent):
@@ -103,10 +104,14 @@ class AdaptivePenalty:
         if len(self.violations) < self.length:
             return
         factor = 1 + self.parameters.gain * self.length / spent
-        if self.penalty:
+        if self.penalty and not self.polishing:
             self.penalty = self.penalty / factor if 0 in self.violations else self.penalty * factor
-        elif best.violation == 0 and self.violation_steps:
+        elif not self.penalty and best.violation == 0 and self.violation_steps:
             self.penalty = self.parameters.start * (self.profit_steps / self.violation_steps)
+        if self.penalty:
+            self.bests.append(best.profit)
+            if self.bests.count(best.profit) > self.parameters.patience:
+                self.polishing, self.bests = not self.polishing, [best.profit]
         self.open_window(spent)
 
     def rounded(self):
@@ -141,7 +146,7 @@ class Twin:
             return violation - profit
         if technique == "QP":
             return Fraction(violation**2 - profit * self.unit, self.unit**2)
-        if technique == "auto" and self.adaptive.penalty:
+        if technique == "auto" and self.adaptive.penalty and not self.adaptive.polishing:
             numerator, denominator = self.adaptive.rounded().as_integer_ratio()
             return numerator * violation - denominator * profit
         return violation, -profit

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import EngFormatter, NullLocator
 
 INK, MUTED, FAINT = "#1f2933", "#7b8794", "#eceff3"
 
@@ -87,10 +87,12 @@ def add_legend(figure: Figure, palette: Mapping[str, str], *more: Any) -> None:
     figure.legend([*handles, *more], labels, loc="outside upper center", ncols=columns, markerscale=1.2)
 
 
-def budget_axis(axes: Axes) -> None:
+def budget_axis(axes: Axes, budgets: Sequence[int]) -> None:
     """Make the horizontal axis one of evaluations, on a logarithmic scale."""
     axes.set_xscale("log")
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if budgets[-1] < 10 * budgets[0]:  # there may be no power of ten to label
+        axes.set_xticks([budgets[0], budgets[-1]])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel("Evaluations")
 

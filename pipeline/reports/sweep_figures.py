@@ -25,7 +25,7 @@ def _curves(axes: Axes, ranks: Ranks, values: np.ndarray) -> None:
         axes.plot(
             ranks.budgets, curve, color=colour, marker=_MARKERS[strategy], markersize=3.5, linewidth=1.3
         )
-    budget_axis(axes)
+    budget_axis(axes, ranks.budgets)
 
 
 def _keys(strategies: Sequence[str]) -> list[Line2D]:
@@ -131,7 +131,7 @@ def selections(ranks: Ranks, strategies: Sequence[str]) -> Figure:
             top = bottom + shares[technique][1:, ranks.strategies.index(strategy)]
             panel.stairs(top, ranks.budgets, baseline=bottom, fill=True, color=colour, linewidth=0)
             bottom = top
-        budget_axis(panel)
+        budget_axis(panel, ranks.budgets)
         panel.set(title=strategy, xlim=(ranks.budgets[0], ranks.budgets[-1]), ylim=(0, 100))
     axes[0].set_ylabel("Runs under each technique (%)")
     add_legend(figure, palette)

@@ -50,11 +50,11 @@ def _explained(written: Comparison, fitted: Comparison) -> Comparison:
     ours, other, theirs = written.ours, fitted.ours, written.published
     if fitted.verdict == "matches":
         value = other.point if isinstance(other, Number) else other
-        return replace(written, reason=f"It depends on how the EA is read: ea=fitted matches, with {value}.")
+        return replace(written, reason=f"Possibly how the EA is read: ea=fitted matches, with {value}.")
     if isinstance(ours, Number) and isinstance(other, Number) and isinstance(theirs, Number):
         closes_half = abs(other.value - theirs.value) < abs(ours.value - theirs.value) / 2
         if closes_half:
-            reason = f"It depends in part on how the EA is read: ea=fitted is nearer, with {other.point}."
+            reason = f"Possibly, in part, how the EA is read: ea=fitted is nearer, with {other.point}."
             return replace(written, reason=reason)
     return written
 

@@ -36,7 +36,7 @@ def instance_space(instances: pd.DataFrame, portfolio: Sequence[str]) -> Figure:
             drawn[across], drawn[up], size, point_colours, linewidths=0, alpha=0.85, rasterized=True
         )
         plane.set(xlabel=_FEATURE_TITLES[across], ylabel=_FEATURE_TITLES[up])
-        plane.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        plane.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         plane.xaxis.set_major_formatter(StrMethodFormatter("{x:,.6g}"))
     add_legend(figure, palette)
     figure.legends[0].set_title("Winning solver")

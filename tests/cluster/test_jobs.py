@@ -1,6 +1,7 @@
 """Jobs on a real two-node SLURM. Starting a job is what costs, so each test follows one a long way."""
 
 import re
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -90,6 +91,11 @@ def ray_head(slurm, job):
     return next(process for process, title in processes.items() if "/gcs_server " in title)
 
 
+def is_warned(process):
+    mask = re.search(r"ShdPnd:\s*(\w+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+    return int(mask, 16) >> (signal.SIGUSR1 - 1) & 1
+
+
 def await_checkpoint(slurm, job, out):
     during(slurm, job, lambda: any(out.glob("checkpoint/*.segment")), "checkpoint")
 
@@ -135,6 +141,9 @@ def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_pa
     # A run this small could end before n2 has a worker ready, so n1 is held back.
     freeze_a_task(slurm, job, "n1")
     await_checkpoint(slurm, job, out)
+    # Ray replaces a frozen worker after some minutes, which a busy machine may take. So the driver waits too.
+    driver = next(each for each, title in slurm.processes("n1", job).items() if "main resume" in title)
+    driver.suspend()
 
     # The frozen job stays on both nodes while an array of two more comes and goes.
     array = submit(slurm, "sweep", sweeps, *BOTH_NODES, "--multirun", "seed=0,1", cwd=cwd)
@@ -149,6 +158,8 @@ def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_pa
 
     # With under two minutes to go, SLURM itself sends the warning at its next check.
     slurm.run("scontrol", "update", f"JobId={job}", "EndTime=now+110seconds")
+    during(slurm, job, lambda: is_warned(driver), "warning")
+    driver.resume()
     during(slurm, job, lambda: "requeues itself" in log_of(out), "requeue")
     slurm.run("scontrol", "update", f"JobId={job}", "TimeLimit=60")
     assert "Stopped by SIGUSR1" in log_of(out)

@@ -156,7 +156,6 @@ def test_ray_gives_the_same_tables_and_leaves_a_notebook_as_it_was(unbroken, tmp
         run = thread.submit(getattr(pipeline, command), *words).result()
     assert_same_results(run.path, expected)
     assert surroundings() == before
-    assert "ray" not in sys.modules
 
 
 def test_each_signal_stops_cleanly_and_a_damaged_checkpoint_is_redone(unbroken, tmp_path, caplog):

@@ -15,6 +15,7 @@ from pipeline.knapsack.instance import Integers, offsets_of
 log = logging.getLogger(__name__)
 
 _FOOTER_ROWS = 3
+_TOTAL_LABEL = r"(?i)^((sub|grand)[ _-]?)?(totals?|sum) ?:?$"
 
 
 def parse_items(table: Table, stem: str) -> Parsed:
@@ -27,6 +28,7 @@ def parse_items(table: Table, stem: str) -> Parsed:
     while len(rows) > 1 and len(footer) < _FOOTER_ROWS and _is_footer(cells, rows[-1]):
         rows, footer = rows[:-1], [rows[-1], *footer]
     table.require_shape(rows, max(profit, weight) + 1)
+    _refuse_totals(cells, rows, min(profit, weight))
 
     names, owners = [stem], np.zeros(len(rows), np.int64)
     if instance is not None:
@@ -59,6 +61,14 @@ def _is_footer(cells: Cells, row: int) -> bool:
     if label in TOTALS:
         log.warning("%s: skipped this row of totals", cells.place(row))
     return label in TOTALS or label == "capacity"
+
+
+def _refuse_totals(cells: Cells, rows: Integers, labels: int) -> None:
+    """Raise if one of the first `labels` columns marks a row among the items as a total."""
+    for column in range(labels):
+        total = pc.index(pc.match_substring_regex(cells.column(rows, column), _TOTAL_LABEL), True).as_py()
+        if total >= 0:
+            raise cells.error(rows[total], "this row of totals would be read as an item; remove or rename it")
 
 
 def _capacity_note(cells: Cells, row: int) -> tuple[Integers, int] | None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import InputError
 from pipeline.knapsack.formats.values import Column, NotInstances, Parsed
-from pipeline.knapsack.instance import InstanceSet, offsets_of
+from pipeline.knapsack.instance import InstanceSet, Integers, offsets_of
 
 MAGIC = b"PAR1"
 
@@ -45,9 +45,14 @@ def parse_parquet(path: Path, stem: str) -> Parsed:
         raise InputError(f"{path}: the Parquet file is damaged or cut short ({error})") from error
     if not len(table):
         raise NotInstances(f"{path}: the table holds no instances")
+    return parse_rows(path, table, np.arange(len(table)), stem)
+
+
+def parse_rows(path: Path, table: pa.Table, rows: Integers, stem: str) -> Parsed:
+    """The instances in `table`, which holds the `rows` of the Parquet file at `path`."""
 
     def row_place(row: int) -> str:
-        return f"{path}, row {row + 1}"
+        return f"{path}, row {rows[row] + 1}"
 
     def item_place(item: int) -> str:
         return row_place(int(np.searchsorted(offsets, item, "right")) - 1)
@@ -62,7 +67,7 @@ def parse_parquet(path: Path, stem: str) -> Parsed:
     names = table["name"].to_pylist() if "name" in table.column_names else [None] * len(table)
     rest = [name for name in table.column_names if name not in ("name", "capacity", "profits", "weights")]
     return Parsed(
-        [f"{stem}_{row}" if name in (None, "") else str(name) for row, name in enumerate(names)],
+        [f"{stem}_{row}" if name in (None, "") else str(name) for row, name in zip(rows, names, strict=True)],
         Column(profits, item_place),
         Column(weights, item_place),
         offsets,

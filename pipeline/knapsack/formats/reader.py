@@ -187,4 +187,4 @@ def _known_targets(targets: pd.Series) -> pd.Series:
         target: _TARGETS.get(str(target).lower().removesuffix("kp").rstrip("_- "), str(target))
         for target in targets.dropna().unique()
     }
-    return targets.astype(object).map(spellings)
+    return targets.astype(object).map(spellings).astype(object)

@@ -1,15 +1,18 @@
 """From the paths that a user gives to files, their text, and names that tell their instances apart."""
 
 import io
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pipeline.errors import InputError
+from pipeline.errors import InputError, require
 from pipeline.knapsack.formats.values import NotInstances
 
 MAX_TEXT_BYTES = 10**9
+RUN_FORMAT = 1
+"""The newest format of run folders whose instances.parquet this reader understands."""
 
 _SUFFIXES = {".csv", ".dat", ".in", ".kp", ".parquet", ".tsv", ".txt"}
 
@@ -17,15 +20,38 @@ _SUFFIXES = {".csv", ".dat", ".in", ".kp", ".parquet", ".tsv", ".txt"}
 def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """The files in and below `folder` by name, less hidden ones. A run counts as its instances.parquet."""
     if (folder / "summary.json").is_file() and (folder / "config.yaml").is_file():
-        if not (folder / "instances.parquet").is_file():
-            raise InputError(
-                f"{folder}: this run has no instances.parquet. Name a finished evolve, generate or sweep run"
-            )
-        yield folder / "instances.parquet"
+        yield _instances_of_run(folder)
     elif folder.resolve() not in above:  # a link may lead back to a folder that is being read
         for path in sorted(folder.iterdir()):
             if not path.name.startswith("."):
                 yield from files_in(path, above | {folder.resolve()}) if path.is_dir() else [path]
+
+
+def _instances_of_run(folder: Path) -> Path:
+    try:
+        summary = json.loads((folder / "summary.json").read_bytes())
+        version, command, status = int(summary["format"]), summary["command"], summary["status"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{folder}: its summary.json is damaged, or not that of a run. Name the instance files themselves"
+        ) from None
+    require(
+        version <= RUN_FORMAT,
+        f"{folder} has format {version}, and this knapscape reads up to {RUN_FORMAT}: upgrade it",
+    )
+    path = folder / "instances.parquet"
+    if path.is_file():
+        return path
+    require(
+        command in ("evolve", "generate", "sweep"),
+        f"{folder}: a run of {command} has no instances of its own. Name a run of evolve, generate or sweep",
+    )
+    require(
+        status == "finished",
+        f"{folder}: this run has no instances yet, as its status is {status}. "
+        "Wait for it, or finish it with `knapscape resume`",
+    )
+    raise InputError(f"{path} is missing; restore it, or run the experiment again")
 
 
 def stem_of(path: Path) -> str:

@@ -107,6 +107,19 @@ def test_a_wide_tables_total_is_no_instance(read):
     assert read(table + "Total,7,1,1\n").names == ["a", "b", "Total"]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a;x;1;2\n;Total;1;2\nb;y;3;4\n;Total;3;4\n",
+        "a;x;1;2\na;Subtotal:;1;2\n",
+        "a;x;1;2\n;SUM;1;2\n;Average;1;2\n",
+    ],
+)
+def test_a_total_among_the_items_is_refused(read, rows):
+    with pytest.raises(InputError, match="line 4: this row of totals"):
+        read("Capacity;9\ninstance;item;profit;weight\n" + rows)
+
+
 def test_an_item_table_may_hold_several_instances(read):
     instances = read("instance,profit,weight,capacity\na,1,2,5\nb,3,4,6\n,5,6,\na,7,8,5\n")
     assert instances.names == ["a", "b"]

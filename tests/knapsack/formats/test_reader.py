@@ -17,6 +17,7 @@ from pipeline.knapsack.formats.reader import read_features, read_instances
 from pipeline.knapsack.instance import Instance, InstanceSet
 from pipeline.knapsack.parameters import FEATURES
 from pipeline.reports.exports.export import export
+from pipeline.runtime.folder import FORMAT
 
 PLAIN = "2 5\n1 2\n3 4\n"
 PROPERTY = settings(derandomize=True, deadline=None, max_examples=20, database=None)
@@ -43,7 +44,7 @@ def instance_sets(draw):
 
 
 def as_run(folder, instances):
-    summary = {"format": 1, "command": "sweep", "status": "finished", "instances": len(instances)}
+    summary = {"format": FORMAT, "command": "sweep", "status": "finished", "instances": len(instances)}
     write(folder / "summary.json", json.dumps(summary))
     write(folder / "config.yaml", "command: sweep\n")
     pq.write_table(to_arrow(instances), folder / "instances.parquet")
@@ -82,10 +83,29 @@ def test_paths_without_instances(tmp_path):
     with pytest.raises(InputError, match="holds no instances"):
         read_instances(run)
     (run / "instances.parquet").unlink()
-    with pytest.raises(InputError, match="this run has no instances"):
+    with pytest.raises(InputError, match=r"instances\.parquet is missing"):
         read_instances(run)
     with pytest.raises(InputError, match="absent: No such file"):
         read_instances(tmp_path / "absent")
+
+
+@pytest.mark.parametrize(
+    ("change", "stored", "message"),
+    [
+        ({"format": FORMAT + 1}, True, f"has format {FORMAT + 1}, and this knapscape reads up to {FORMAT}"),
+        ({"format": None}, True, "summary.json is damaged"),
+        ({"status": "interrupted"}, False, "status is interrupted.*knapscape resume"),
+        ({"command": "train"}, False, "a run of train has no instances"),
+    ],
+)
+def test_a_run_that_cannot_be_read_says_why(tmp_path, change, stored, message):
+    run = as_run(tmp_path / "run", InstanceSet.of([Instance("stored", [1], [1], 1)]))
+    write(run / "summary.json", json.dumps(json.loads((run / "summary.json").read_text()) | change))
+    if not stored:
+        (run / "instances.parquet").unlink()
+    for path in run, tmp_path:
+        with pytest.raises(InputError, match=message):
+            read_instances(path)
 
 
 def test_names_are_unique(tmp_path):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 LONGEST_STEM = 120
-_UNSAFE_IN_FILE_NAMES = re.compile(r"^[.+-]|[^A-Za-z0-9_.+-]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", re.I)
+_UNSAFE_IN_FILE_NAMES = re.compile(r"^[.+-]|[^A-Za-z0-9_.+-]|^(?=(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$))")
 _ARFF_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "%": "\\%", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 

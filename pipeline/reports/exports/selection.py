@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +12,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import InputError, require
-from pipeline.knapsack.formats.reader import read_features, read_instances
-from pipeline.knapsack.instance import Instance
+from pipeline.knapsack.formats.parquet import parse_rows
+from pipeline.knapsack.formats.reader import real_features
+from pipeline.knapsack.formats.values import exact_instances
+from pipeline.knapsack.instance import Instance, InstanceSet
 from pipeline.knapsack.parameters import FEATURES
 from pipeline.reports.exports.spread import spread
 from pipeline.runtime.folder import Run
 
 logger = logging.getLogger(__name__)
+
+# The items are most of a large run, so they are never all in memory at once.
+BATCH_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,7 @@ class Selection:
 
     def instances(self) -> Iterator[Instance]:
         """The items and capacities."""
-        everything = read_instances(Path(self.run.path, "instances.parquet"))
-        return (everything[row] for row in self.rows.tolist())
+        return (instance for batch in _batches(self.run, self.rows) for instance in batch)
 
     def performance(self) -> np.ndarray:
         """Final profits, [rows, algorithms, runs]. A portfolio's solvers have one run each."""
@@ -71,22 +76,44 @@ class Selection:
 
 def select(run: Run, keep: int | None) -> Selection:
     """All the instances of `run`, or `keep` of them."""
-    names = _read(run, "instances", ["name"])["name"]
-    require(len(names), f"{run.path} stores no instance, so there is nothing to export")
-    table = read_features(Path(run.path, "instances.parquet"))
-    features = table[list(FEATURES)].to_numpy(float)
-    targets = table.get("target", pd.Series("", index=table.index)).astype(object).fillna("").to_numpy()
-    rows = np.arange(len(names))
+    with _reading(run, "instances") as path:
+        stored = set(pq.read_schema(path).names)
+    table = _read(run, "instances", ["name", *(key for key in ("target", *FEATURES) if key in stored)])
+    require(len(table), f"{run.path} stores no instance, so there is nothing to export")
+    rows = np.arange(len(table))
+    if stored.issuperset(FEATURES):
+        features = np.column_stack([np.asarray(table[feature], float) for feature in FEATURES])
+    else:
+        features = np.concatenate([real_features(batch) for batch in _batches(run, rows)])
+    targets = table["target"].fill_null("").to_numpy() if "target" in stored else np.full(len(rows), "")
     if keep is not None and keep < len(rows):
         rows = np.sort(spread(features, pd.factorize(targets)[0], keep))
     elif keep is not None and keep > len(rows):
         logger.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
-    return Selection(run, rows, names.take(rows).to_pylist(), targets[rows].tolist(), features[rows])
+    return Selection(run, rows, table["name"].take(rows).to_pylist(), targets[rows].tolist(), features[rows])
+
+
+def _batches(run: Run, rows: np.ndarray) -> Iterator[InstanceSet]:
+    """The instances in the ascending `rows`, some at a time."""
+    with _reading(run, "instances") as path, pq.ParquetFile(path) as file:
+        start = 0
+        for batch in file.iter_batches(BATCH_ROWS, columns=["name", "capacity", "profits", "weights"]):
+            wanted = rows[slice(*np.searchsorted(rows, [start, start + len(batch)]))]
+            if len(wanted):
+                table = pa.table(batch.take(wanted - start))
+                yield exact_instances(parse_rows(path, table, wanted, run.path.name))
+            start += len(batch)
 
 
 def _read(run: Run, name: str, columns: list[str], filters: list[tuple] | None = None) -> pa.Table:
+    with _reading(run, name) as path:
+        return pq.read_table(path, columns=columns, filters=filters)
+
+
+@contextmanager
+def _reading(run: Run, name: str) -> Iterator[Path]:
     path = Path(run.path, f"{name}.parquet")
     try:
-        return pq.read_table(path, columns=columns, filters=filters)
+        yield path
     except (FileNotFoundError, pa.ArrowInvalid) as error:
         raise InputError(f"{path} is missing or damaged; restore it, or run the experiment again") from error

@@ -8,7 +8,9 @@ import yaml
 from scipy.spatial.distance import pdist
 
 from pipeline import InputError, export, read_instances
+from pipeline.knapsack.formats.reader import real_features
 from pipeline.knapsack.parameters import FEATURES
+from pipeline.reports.exports import selection
 from pipeline.reports.exports.names import file_stems
 
 
@@ -28,6 +30,7 @@ def test_file_names_are_distinct_short_and_allowed_on_windows():
     stems = file_stems(["a/b", "a_b", "A_B", "a_b~2", "..", "", "nul", "-rf", "é" * 400, "é" * 401])
     assert stems[:8] == ["a_b", "a_b~2", "A_B~3", "a_b_2", "_.", "_", "_nul", "_rf"]
     assert stems[8:] == ["_" * 120, "_" * 120 + "~2"]
+    assert file_stems(["s\u0131ra", "CON.1"]) == ["s_ra", "_CON.1"]
 
 
 def test_csv_reads_back_and_holds_no_formula(swept, tmp_path):
@@ -62,6 +65,25 @@ def test_keep_is_balanced_and_further_apart_than_chance(generated, tmp_path):
     by_chance = [pdist(scaled.loc[rows.groupby("target").head(3)["name"]]).min() for rows in shuffles]
     assert pdist(scaled.loc[kept["instances"]]).min() > np.median(by_chance)
     assert kept["algo_MPW"].tolist() == stored.set_index("name").loc[kept["instances"], "profit_MPW"].tolist()
+
+
+@pytest.mark.parametrize("kind", ["swept", "generated"])
+def test_items_are_parsed_in_batches_and_only_where_needed(kind, request, monkeypatch):
+    run = request.getfixturevalue(kind)
+    original = read_instances(run.path)
+    parsed, parse_rows = [], selection.parse_rows
+
+    def recording(path, table, rows, stem):
+        parsed.append(len(table))
+        return parse_rows(path, table, rows, stem)
+
+    monkeypatch.setattr(selection, "BATCH_ROWS", 4)
+    monkeypatch.setattr(selection, "parse_rows", recording)
+    chosen = selection.select(run, 5)
+    assert list(chosen.instances()) == list(original.take(chosen.rows))
+    np.testing.assert_allclose(chosen.features, real_features(original)[chosen.rows])
+    # A sweep stores no features, so all its items are read once to compute them.
+    assert max(parsed) <= 4 and sum(parsed) == 5 + len(original) * (kind == "swept")
 
 
 def test_an_infeasible_run_scores_nothing(swept, tmp_path):

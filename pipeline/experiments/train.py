@@ -11,7 +11,7 @@ from pipeline.config.schema import Config
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.constraints.policies import save_rules
 from pipeline.constraints.trees import PREDICTORS, count_leaves, held_out_accuracy, induce, predict, to_rules
-from pipeline.errors import require
+from pipeline.errors import InputError, require
 from pipeline.experiments.session import Plan, Session
 from pipeline.files import write_json
 from pipeline.kernels.seeds import seed_for
@@ -52,12 +52,14 @@ def read_examples(run: Run) -> pd.DataFrame:
         summary["instances"] >= 2, f"the sweep {run.path} has one instance, which leaves none to hold out"
     )
     path = Path(run.path, "ranks.parquet")
-    require(path.is_file(), f"{path} is missing")
-    examples = pd.read_parquet(
-        path,
-        columns=["instance", "strategy", "rank", *PREDICTORS],
-        filters=[("strategy", "in", TECHNIQUES), ("budget", "in", DECADES)],
-    )
+    try:
+        examples = pd.read_parquet(
+            path,
+            columns=["instance", "strategy", "rank", *PREDICTORS],
+            filters=[("strategy", "in", TECHNIQUES), ("budget", "in", DECADES)],
+        )
+    except (FileNotFoundError, ValueError) as error:
+        raise InputError(f"{path} is missing or damaged; restore it, or run the sweep again") from error
     # Other strategies of the sweep may have come first, and must not take the label from the techniques.
     examples["best"] = examples["rank"] == examples.groupby(["instance", "budget"])["rank"].transform("min")
     return examples

@@ -179,3 +179,10 @@ def test_train_refuses_a_run_it_cannot_learn_from(run, tmp_path, change, message
     with pytest.raises(InputError, match=message):
         pipeline.train(tmp_path, *LOCAL, f"out={tmp_path / 'run'}")
     assert not (tmp_path / "run").exists()
+
+
+def test_train_refuses_a_damaged_table(run, tmp_path):
+    shutil.copytree(run.path, tmp_path / "sweep")
+    (tmp_path / "sweep" / "ranks.parquet").write_bytes(b"PAR1")
+    with pytest.raises(InputError, match=r"ranks\.parquet is missing or damaged"):
+        pipeline.train(tmp_path / "sweep", *LOCAL, f"out={tmp_path / 'run'}")

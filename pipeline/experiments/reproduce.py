@@ -7,11 +7,14 @@ from typing import Any
 
 from pipeline.config.compose import revise
 from pipeline.config.schema import Config
-from pipeline.experiments import evolve, sweep
+from pipeline.constraints.parameters import budgets
+from pipeline.errors import require
+from pipeline.experiments import evolve, sweep, train
 from pipeline.experiments.session import Plan, Session
 
 _TEST_SEEDS = 2
 _MARGINS = (10, 30, 100, 300)
+_RIVAL_DESCRIPTORS = ("features", "scaled", "pca")
 _ABLATIONS = {
     "uncapped-gap": "search.cap_gap=false",
     "stale-novelty": "search.refresh_novelty=false",
@@ -25,6 +28,20 @@ log = logging.getLogger(__name__)
 
 def prepare(config: Config) -> Plan:
     """Check every stage's configuration, and compile the kernels of both papers."""
+    # The report names each stage by these settings, and counts bins from the stored instances.
+    for key, is_default in {
+        "benchmark.name": config.benchmark.name == "train",
+        "ea.variant": config.ea.variant == "paper",
+        "ea.shared_seeds": config.ea.shared_seeds,
+        "search.store": config.search.store,
+    }.items():
+        require(is_default, f"reproduce sets {key} for each stage: leave it out")
+    first = train.DECADES[0]
+    require(
+        first in budgets(config.ea),
+        f"the trees need results at {first} evaluations: "
+        f"set ea.budget at least, and ea.population at most, {first}",
+    )
     stages = _stages(config, Path())
     evolve.prepare(stages["evolve-paper"])
     sweep.prepare(stages["sweep-train"])
@@ -53,6 +70,7 @@ def _stages(config: Config, folder: Path) -> dict[str, Config]:
 
     policy = str(folder / "train")
     many_passes = f"search.repeats={min(3 * config.search.repeats, 1000)}"
+    learning = ("method=improved", "meta.repetitions=1", "search.store=false", many_passes)
     baselines = {"features": "features", "pca8": "pca", "pca6": "pca6", "pca4": "pca4"}
     return {
         "evolve-paper": stage("evolve", "method=paper"),
@@ -64,11 +82,10 @@ def _stages(config: Config, folder: Path) -> dict[str, Config]:
         "sweep-test-fitted": revise(test("LA"), "ea.variant=fitted"),
         "sweep-trees": test("trees", policy=policy),
         "sweep-auto": revise(test("auto", "trees", policy=policy), "ea.shared_seeds=false"),
-        "evolve-improved": stage(
-            "evolve", "method=improved", "meta.repetitions=1", "search.store=false", many_passes
-        ),
+        "evolve-improved": stage("evolve", *learning),
         "improved-shipped": generate(many_passes, "search.store=true"),
-        **{f"improved-{kind}": generate(many_passes, f"descriptor={kind}") for kind in ("features", "pca")},
+        **{f"improved-{kind}": generate(many_passes, f"descriptor={kind}") for kind in _RIVAL_DESCRIPTORS},
         **{f"ablation-{name}": generate(change) for name, change in _ABLATIONS.items()},
+        "ablation-pooled-objective": stage("evolve", *learning, "meta.objective=bins"),
         **{f"margin-{margin}": generate(f"search.min_gap={margin}") for margin in _MARGINS},
     }

@@ -39,6 +39,16 @@ def _add_groups(page: Page, name: str, caption: str, groups: Mapping[str, pd.Dat
     page.table(Table(name, caption, ["Search", "Passes", *_MEASURES, "Difference in solver_bins"], rows))
 
 
+def _add_wins(
+    page: Page, name: str, title: str, groups: Mapping[str, pd.DataFrame], portfolio: list[str]
+) -> None:
+    rows: list[list[Cell]] = [
+        [label, *(statistics.mean(passes[f"wins_{solver}"], 0, 0) for solver in portfolio)]
+        for label, passes in groups.items()
+    ]
+    page.table(Table(name, "Wins per pass.", [title, *portfolio], rows))
+
+
 def _add_margins(page: Page, shipped: Run, others: list[Run]) -> None:
     runs = {run.config["search"]["min_gap"]: run for run in [shipped, *others]}
     groups = {margin: read_passes(runs[margin]) for margin in sorted(runs)}
@@ -47,11 +57,8 @@ def _add_margins(page: Page, shipped: Run, others: list[Run]) -> None:
     page.figure("improved-margin", generation_figures.margins(groups, portfolio), caption)
     rows: list[list[Cell]] = [[f"{margin:g}", *_means(passes)] for margin, passes in groups.items()]
     page.table(Table("improved-margin", "Coverage per pass.", ["Margin", *_MEASURES], rows))
-    rows = [
-        [f"{margin:g}", *(statistics.mean(passes[f"wins_{name}"], 0, 0) for name in portfolio)]
-        for margin, passes in groups.items()
-    ]
-    page.table(Table("improved-margin-wins", "Wins per pass.", ["Margin", *portfolio], rows))
+    labelled = {f"{margin:g}": passes for margin, passes in groups.items()}
+    _add_wins(page, "improved-margin-wins", "Margin", labelled, portfolio)
 
 
 def _add_ablation(page: Page, shipped: Run, ablations: Mapping[str, Run]) -> None:
@@ -68,6 +75,21 @@ def _add_ablation(page: Page, shipped: Run, ablations: Mapping[str, Run]) -> Non
     same_seeds = read_passes(shipped).loc[next(iter(groups.values())).index]
     caption = "The improved search without each of its changes. The descriptor stays the shipped one."
     _add_groups(page, "improved-ablation", caption, {"The whole method": same_seeds} | groups)
+
+
+def _add_objective(page: Page, whole: Run, pooled: Run) -> None:
+    """The objective acts only through learning, so both sides are networks learned in this run."""
+    groups = {f"Learned for {run.summary['objective']}": read_passes(run) for run in (whole, pooled)}
+    ours, other = groups.values()
+    page.paragraph(
+        "The last change is the objective of learning. On solver_bins, the network learned for "
+        f"{whole.summary['objective']} {lead(difference(ours, other, 'solver_bins'))} the one learned for "
+        f"{pooled.summary['objective']}, which pools the solvers. Each was learned once, so the intervals "
+        "cover the passes and not the learning of another network."
+    )
+    caption = "The improved search with a network learned for each objective, on the same seeds."
+    _add_groups(page, "improved-objective", caption, groups)
+    _add_wins(page, "improved-objective-wins", "Search", groups, whole.summary["portfolio"])
 
 
 def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
@@ -90,21 +112,27 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
         "Network learned in this run": read_passes(stages["evolve-improved"]),
         "Random networks": read_passes(stages["evolve-improved"], "random"),
         "PCA": read_passes(stages["improved-pca"]),
-        "The eight features": read_passes(stages["improved-features"]),
+        "Scaled features": read_passes(stages["improved-scaled"]),
+        "Raw features": read_passes(stages["improved-features"]),
     }
-    names = ("the network learned in this run", "random networks", "PCA", "the eight features")
+    names = ("the network learned in this run", "random networks", "PCA", "scaled features", "raw features")
     outcomes: dict[str, list[str]] = {}
     for name, rival in zip(names, list(groups.values())[1:], strict=True):
         outcomes.setdefault(lead(difference(passes, rival, "solver_bins")), []).append(name)
     leads = "; it ".join(f"{outcome} {listed(rivals)}" for outcome, rivals in outcomes.items())
-    page.paragraph(f"On solver_bins, the shipped network {leads}.")
+    page.paragraph(
+        f"On solver_bins, the shipped network {leads}. "
+        "Scaled features are the eight with each coverage range mapped to [−1, 1], as the networks see them."
+    )
     _add_groups(
         page, "improved-descriptors", "Each descriptor under method=improved, on the same seeds.", groups
     )
 
-    if ablations := _family(stages, "ablation-"):
-        page.subheading("What each change is worth")
-        _add_ablation(page, shipped, ablations)
+    ablations = _family(stages, "ablation-")
+    pooled = ablations.pop("pooled-objective")
+    page.subheading("What each change is worth")
+    _add_ablation(page, shipped, ablations)
+    _add_objective(page, stages["evolve-improved"], pooled)
     if margins := _family(stages, "margin-"):
         page.subheading("Coverage against the winning margin")
         _add_margins(page, shipped, list(margins.values()))

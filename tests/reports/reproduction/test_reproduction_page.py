@@ -14,7 +14,7 @@ def test_a_quick_reproduction(tmp_path, monkeypatch):
     assert "pip install umap-learn" in report.text
     assert report.figures >= {
         *(f"constraints-figure-{number}" for number in (1, 2, "3-LP", 4, 5)),
-        *(f"improved-{name}" for name in ("descriptors", "ablation", "margin")),
+        *(f"improved-{name}" for name in ("descriptors", "ablation", "objective", "margin")),
         "novelty-learning-curve",
         "instance-space",
         "auto-performance",
@@ -43,5 +43,31 @@ def test_a_quick_reproduction(tmp_path, monkeypatch):
         accuracy = float(trees[f"{technique}: training accuracy (%)"])
         assert accuracy == pytest.approx(100 * tree["training_accuracy"], abs=1e-4)
 
+    def solver_bins(stage):
+        return pipeline.Run(run.path / stage).summary["per_pass"]["solver_bins"]
+
+    objective = report.table("improved-objective").set_index("Search")["Difference in solver_bins"]
+    loss = solver_bins("ablation-pooled-objective") - solver_bins("evolve-improved")
+    assert objective["Learned for bins"] == pytest.approx(loss, abs=0.01)
+    assert "pooled-objective" not in list(report.table("improved-ablation")["Search"])
+    descriptors = report.table("improved-descriptors").set_index("Search")["solver_bins"]
+    for label, stage in {"Scaled features": "improved-scaled", "Raw features": "improved-features"}.items():
+        assert descriptors[label] == pytest.approx(solver_bins(stage), abs=0.01)
+
     files = [*(run.path / "figures").glob("*.png"), *(run.path / "tables").iterdir()]
     assert sum(file.stat().st_size for file in files) < 4_000_000
+
+
+@pytest.mark.parametrize(
+    "override", ["ea=fitted", "benchmark=test", "ea.shared_seeds=false", "search.store=false"]
+)
+def test_a_setting_that_would_mislabel_the_stages_is_refused(tmp_path, override):
+    with pytest.raises(pipeline.InputError, match="for each stage"):
+        pipeline.reproduce("preset=quick", *QUIET, override, f"out={tmp_path}/run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_budget_too_small_for_the_trees_is_refused_before_any_stage(tmp_path):
+    with pytest.raises(pipeline.InputError, match="the trees need"):
+        pipeline.reproduce("preset=quick", *QUIET, "ea.budget=50", f"out={tmp_path}/run")
+    assert not (tmp_path / "run").exists()

@@ -25,9 +25,9 @@ def read_instances(run: Run) -> pd.DataFrame:
 
 
 def read_passes(run: Run, descriptor: str | None = None) -> pd.DataFrame:
-    """One row per pass, indexed by `repeat`: those of `descriptor`, or else all but the random networks'."""
+    """One row per pass, indexed by `repeat`: those of `descriptor`, or else of the run's own, the first."""
     passes = run.table("passes").set_index("repeat")
-    return passes[passes["descriptor"] == descriptor if descriptor else passes["descriptor"] != "random"]
+    return passes[passes["descriptor"] == (descriptor or passes["descriptor"].iloc[0])]
 
 
 def difference(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Number:

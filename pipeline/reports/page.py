@@ -12,9 +12,21 @@ from matplotlib.figure import Figure
 from pipeline.files import replacing, write_text
 from pipeline.reports.tables import Number, Table, shown
 from pipeline.runtime.folder import Run
+from pipeline.runtime.record import FREE_GROUPS
 
 _ROWS_SHOWN = 120
 _DATA_SUFFIXES = (".parquet", ".json", ".yaml")
+# These name the user's folders, servers and accounts, and a page is for sharing.
+_PRIVATE_KEYS = ("out", "plugin_dir", *FREE_GROUPS)
+
+
+def _shareable(value: Any) -> Any:
+    """A configuration without its private keys, and with each path cut to its last name."""
+    if isinstance(value, dict):
+        return {key: _shareable(inner) for key, inner in value.items() if key not in _PRIVATE_KEYS}
+    if isinstance(value, list):
+        return [_shareable(inner) for inner in value]
+    return f"…/{Path(value).name}" if isinstance(value, str) and Path(value).is_absolute() else value
 
 
 class Page:
@@ -71,7 +83,7 @@ class Page:
             finding=finding,
             command=summary["command"],
             provenance=summary["provenance"],
-            configuration=yaml.safe_dump(self._run.config, sort_keys=False, allow_unicode=True),
+            configuration=yaml.safe_dump(_shareable(self._run.config), sort_keys=False, allow_unicode=True),
             blocks=self._blocks,
             files=files,
             stages=summary.get("stages", []),

@@ -17,6 +17,7 @@ class Report(HTMLParser):
         self.folder, self.text, self.tags, self.links, self.anchors = folder, "", set(), set(), set()
         self.feed((folder / "report.html").read_text(encoding="utf-8"))
         assert not self.tags & {"script", "iframe", "object"}
+        assert str(folder.parent) not in self.text
         for link in self.links:
             if link.startswith("#"):
                 assert link[1:] in self.anchors

@@ -37,7 +37,7 @@ def test_a_moved_run_gives_the_same_files_again(evolved, tmp_path, knapscape):
     assert knapscape("report", "moved").stdout.strip() == str(moved / "report.html")
     for figure in (evolved.path / "figures").iterdir():
         assert (moved / "figures" / figure.name).read_bytes() == figure.read_bytes()
-    assert str(evolved.path) not in Report(moved).text.split("Configuration")[0]
+    assert str(evolved.path) not in Report(moved).text
 
 
 def test_awkward_solver_names_stay_text(evolved, tmp_path):
@@ -63,6 +63,16 @@ def test_one_pass_without_a_win(tmp_path):
     assert "found no instance" in report.text
     assert report.figures == {"wins"}
     assert list(report.table("coverage")["Per pass"]) == [0, 0, 0, 0]
+
+
+def test_random_networks_are_the_passes_of_their_own_run(tmp_path):
+    run = pipeline.generate(
+        *SMALL, "descriptor=random", "search.store=false", "slurm.account=our-grant", f"out={tmp_path}/run"
+    )
+    report = Report(run.path)
+    per_pass = report.table("coverage").set_index("Measure")["Per pass"]
+    assert per_pass.to_dict() == pytest.approx(run.summary["per_pass"])
+    assert "kind: random" in report.text and "our-grant" not in report.text
 
 
 def test_an_unfinished_run_is_refused(evolved, tmp_path):

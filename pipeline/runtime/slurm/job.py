@@ -18,6 +18,8 @@ from pipeline.runtime.slurm.steps import POLL_SECONDS, RayCluster
 
 log = logging.getLogger(__name__)
 
+_REMINDER_SECONDS = 5
+
 
 class Supervisor:
     """Runs one turn of a job. It takes SIGUSR1 and SIGTERM from the moment it is made."""
@@ -70,9 +72,11 @@ class Supervisor:
         )
         while driver.poll() is None and not self.signals and cluster.check():
             time.sleep(POLL_SECONDS)
-        driver.send_signal(min(self.signals, default=signal.SIGTERM))
-        with suppress(subprocess.TimeoutExpired):
-            driver.wait(parameters.warning_seconds / 2)
+        # The signal is repeated: one that another thread takes does not wake a main thread that is waiting.
+        for _ in range(parameters.warning_seconds // 2 // _REMINDER_SECONDS):
+            driver.send_signal(min(self.signals, default=signal.SIGTERM))
+            with suppress(subprocess.TimeoutExpired):
+                driver.wait(_REMINDER_SECONDS)
         driver.kill()
         status = driver.wait()
         return status if status >= 0 else 128 - status

@@ -1,4 +1,4 @@
-"""Writing files so that a reader, or a crash, never meets half of one."""
+"""Paths, and writing files so that a reader, or a crash, never meets half of one."""
 
 import json
 import os
@@ -6,6 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+RUN_FORMAT = 1
+"""The format of the run folders that this release writes, and the newest that it reads."""
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """`path` with a leading `~` as a shell reads it: unchanged unless it names a home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on "~draft.csv")
 
 
 @contextmanager

@@ -11,15 +11,17 @@ import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from pipeline.config.catalogue import CONF
-from pipeline.config.overrides import parse
+from pipeline.config.catalogue import CONF, groups
+from pipeline.config.overrides import parse, warn_of_idle_keys
 from pipeline.config.schema import KEYS, Config
 from pipeline.errors import InputError, require
+from pipeline.files import expanded
 
 _MAX_RUNS = 1000
 
@@ -36,7 +38,9 @@ def configure(
     words = [str(override.input_line) for override in parse(command, overrides, multirun=False)]
     if command == "reproduce" and not any(word.startswith("preset=") for word in words):
         words.insert(0, "preset=paper")
-    return _typed({**_compose(words, config_dir, config_name), "command": command, **values})
+    config = _typed({**_compose(words, config_dir, config_name), "command": command, **values})
+    warn_of_idle_keys(config, words)
+    return config
 
 
 def expand(command: str, overrides: Sequence[str] = (), **options: Any) -> list[Config]:
@@ -61,7 +65,8 @@ def to_dict(config: Config) -> dict[str, Any]:
 
 def from_dict(data: Mapping[str, Any]) -> Config:
     """The inverse of `to_dict`. Keys that `data` lacks take the defaults of its method."""
-    return _typed(_merged(_compose([f"method={data.get('method', 'improved')}"]), data))
+    method = data.get("method")  # a user's own option is not at hand, and `data` holds its keys anyway
+    return _typed(_merged(_compose([f"method={method}"] if method in groups()["method"] else []), data))
 
 
 def revise(config: Config, *overrides: str) -> Config:
@@ -94,7 +99,8 @@ def _compose(
     search_path = create_config_search_path(str(CONF))
     if config_dir is not None:
         require(Path(config_dir).is_dir(), f"--config-dir {config_dir} is not a folder")
-        search_path.append("command-line", f"file://{Path(config_dir).absolute()}")
+        folder = f"file://{Path(config_dir).absolute()}"
+        search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
     with _as_input_errors():
         loader = ConfigLoaderImpl(search_path)
         composed = loader.load_configuration(config_name or "config", words, RunMode.RUN, from_shell=False)
@@ -113,12 +119,12 @@ def _typed(data: Mapping[str, Any]) -> Config:
     config.descriptor.instances = _absolute(config.descriptor.instances)
     if any("." in name for name in config.portfolio):
         config.plugin_dir = _absolute(config.plugin_dir or ".")
-    config.out = config.out and str(Path(config.out).expanduser())
+    config.out = config.out and str(expanded(config.out))
     return config
 
 
 def _absolute(path: str | None) -> str | None:
-    return None if path is None else str(Path(path).expanduser().absolute())
+    return None if path is None else str(expanded(path).absolute())
 
 
 def _literal(data: Any) -> Any:

@@ -1,6 +1,7 @@
 """Users' `key=value` words, checked and made ready for Hydra."""
 
 import difflib
+import logging
 from collections.abc import Sequence
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -9,10 +10,13 @@ from hydra.errors import HydraException
 
 from pipeline.config.catalogue import groups, keys_of
 from pipeline.config.schema import KEYS, Config
+from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import InputError, require
 
 # Paths and addresses hold characters that Hydra's grammar would reject or read as numbers.
 _TEXT_KEYS = ("out", "policy", "plugin_dir", "descriptor.path", "descriptor.instances", "tracking.uri")
+
+log = logging.getLogger(__name__)
 
 
 def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
@@ -23,8 +27,11 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
         key, equals, value = word.partition("=")
         require(equals, f"{word!r} is not of the form key=value")
         _check_key(command, key)
+        if word == "preset=null":
+            continue
         is_sweep = multirun and "," in value and key != "out"
-        if key in _TEXT_KEYS and value != "null" and not value.startswith(("'", '"')) and not is_sweep:
+        is_text = key in groups() or (key in _TEXT_KEYS and value != "null")
+        if is_text and not value.startswith(("'", '"')) and not is_sweep:
             value = QuotedString(value, Quote.single).with_quotes()
         try:
             override = parser.parse_overrides([f"{key}={value}"])[0]
@@ -36,6 +43,25 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
         )
         overrides.append(override)
     return overrides
+
+
+def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
+    """Warn of each override that the rest of `config` leaves without effect."""
+    kind, searches = config.descriptor.kind, "portfolio" in KEYS[config.command]
+    fits_pca = kind == "pca" and config.descriptor.path is None
+    in_use = {
+        "descriptor.layers": config.command == "evolve" or kind == "random",
+        "descriptor.inputs": fits_pca,
+        "descriptor.sample": fits_pca and config.descriptor.instances is None,
+        "knapsack.capacity_ratio": config.knapsack.capacity == "ratio",
+        "knapsack.evolved_ratios": config.knapsack.capacity == "evolved",
+        "ea.": not searches or any(name in TECHNIQUES for name in config.portfolio),
+        "ea.runs": not searches,
+        "benchmark": not config.files,
+    }
+    for word in words:
+        if any(word.startswith(key) and not used for key, used in in_use.items()):
+            log.warning("%s has no effect with the other settings of this run.", word)
 
 
 def _check_key(command: str, key: str) -> None:

@@ -13,7 +13,7 @@ from pipeline.knapsack.formats.reader import read_features
 from pipeline.knapsack.parameters import FEATURES
 from pipeline.knapsack.ranges import feature_ranges
 from pipeline.novelty.coverage import Grid
-from pipeline.runtime.folder import Run
+from pipeline.runtime.folder import SUMMARY, Run
 
 
 def coverage(
@@ -25,8 +25,8 @@ def coverage(
 ) -> dict[str, Any]:
     """The four coverage measures of each set, or with `pool` of all together, and the overlap of each pair.
 
-    Run folders are measured over their own ranges. `overrides` of `knapsack.*` or `coverage.*` keys give
-    other ranges; the default is the paper's Table 1.
+    All sets are measured over the same ranges: those of the runs among them, or else the paper's Table 1.
+    `overrides` of `knapsack.*` or `coverage.*` keys give others.
     """
     require(paths, "name at least one file or run folder")
     grid = _grid(paths, overrides)
@@ -60,20 +60,17 @@ def coverage(
 
 def _grid(paths: Sequence[str | Path], overrides: Sequence[str]) -> Grid:
     """One grid for all sets, or they could not be compared."""
-    summaries = [Run.open(path).summary for path in paths if (Path(path) / "summary.json").is_file()]
-    stored = [
-        (summary["ranges"], summary["bins_per_feature"]) for summary in summaries if "ranges" in summary
-    ]
-    if stored and not overrides:
+    folders = [path.parent if path.name == "instances.parquet" else path for path in map(Path, paths)]
+    summaries = [Run.open(folder).summary for folder in folders if (folder / SUMMARY).is_file()]
+    stored = [(each["ranges"], each["bins_per_feature"]) for each in summaries if "ranges" in each]
+    if stored and not any(word.startswith("knapsack.") for word in overrides):
         require(
             all(each == stored[0] for each in stored),
-            "these runs were measured over different ranges: choose one with knapsack.* or coverage.* keys",
+            "these runs were measured over different ranges: choose one domain with knapsack.* keys",
         )
         ranges, bins = stored[0]
-        overrides = [
-            f"coverage.bins={bins}",
-            *(f"coverage.ranges.{name}={span}" for name, span in ranges.items()),
-        ]
+        spans = [f"coverage.ranges.{name}={span}" for name, span in ranges.items()]
+        overrides = [f"coverage.bins={bins}", *spans, *overrides]
     config = configure("coverage", overrides)
     bins = config.coverage.bins
     return Grid(feature_ranges(config.knapsack, bins, config.coverage.ranges), bins)

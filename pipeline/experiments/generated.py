@@ -1,7 +1,7 @@
 """Running the passes that a run reports, and writing their instances and coverage."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def generate_instances(
-    session: Session, setup: Setup, descriptors: dict[str, Sequence[Descriptor]]
+    session: Session, setup: Setup, descriptors: Mapping[str, Sequence[Descriptor]]
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Run each label's descriptors, one a pass, on the same seeds. The first label's instances are kept.
 

@@ -97,7 +97,7 @@ def _run_searches(
     domain = setup.domain()
 
     def run(target: int) -> tuple[_Outcome, float]:
-        own_seed = seed_for(seed, domain.solvers[target])
+        own_seed = seed_for(seed, target)
         began = time.thread_time()
         found = search(domain, descriptor, target, setup.search, own_seed, keep_genomes)
         seconds = time.thread_time() - began

@@ -191,7 +191,10 @@ def resume(run: str | Path, *overrides: str) -> Run:
         plan = _prepare(config)
         signals.check()
         record.require_inputs(plan.inputs)
-        before, now = record.summary["provenance"]["version"], provenance()["version"]
+        before, now = (
+            f"{each['version']} (commit {each['commit']})"
+            for each in (record.summary["provenance"], provenance())
+        )
         if before != now:
             log.warning("This run began under knapscape %s and goes on under %s.", before, now)
         _conduct(config, plan, record, executor, signals, began)
@@ -199,7 +202,7 @@ def resume(run: str | Path, *overrides: str) -> Run:
 
 
 def _vacant_path(config: Config) -> Path:
-    path = new_path(config.command) if config.out is None else Path(config.out).expanduser().absolute()
+    path = new_path(config.command) if config.out is None else Path(config.out).absolute()
     require_vacant(path)
     return path
 

@@ -68,7 +68,8 @@ def read_examples(run: Run) -> pd.DataFrame:
 def _run(examples: pd.DataFrame, session: Session) -> dict[str, Any]:
     parameters = session.config.trees
     seed = seed_for(session.config.seed, "folds")
-    trees, figures, metrics = {}, {}, {}
+    trees, figures = {}, {}
+    metrics: dict[str, float] = {}
     with session.progress("Trees", len(TECHNIQUES)) as advance:
         for technique in TECHNIQUES:
             own = examples[examples["strategy"] == technique]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pipeline.errors import InputError, RunError, require, require_range
+from pipeline.files import expanded
 from pipeline.runtime.folder import RUNS, Run, find_runs
 from pipeline.runtime.parameters import TrackingParameters
 from pipeline.runtime.signals import Signals, Stopped
@@ -72,7 +73,7 @@ def ui(*paths: str | Path, port: int | None = None, uri: str | None = None) -> V
     uri = resolve_uri(TrackingParameters("mlflow", uri).uri)
     folders = find_runs(RUNS.absolute())
     for path in paths:
-        found = find_runs(Path(path).expanduser().absolute())
+        found = find_runs(expanded(path).absolute())
         folders += found or [Run.open(path).path]
     return View(uri, folders, None if uri.startswith(("http://", "https://")) else _free_port(port))
 

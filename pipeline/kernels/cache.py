@@ -13,18 +13,20 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from pipeline.files import expanded
+
 _SHARED = Path(__file__).parent
 
 
 @functools.cache
 def cache_root() -> Path:
-    """`NUMBA_CACHE_DIR`, else the first writable one of the package's, the user's and a temporary folder."""
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "knapscape"
-    for choice in filter(None, (os.environ.get("NUMBA_CACHE_DIR"), _SHARED / "__pycache__", user_cache)):
+    """`NUMBA_CACHE_DIR` or the package's own folder; if that is read-only, the user's or a temporary one."""
+    user_cache = expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "knapscape"
+    for choice in (Path(os.environ.get("NUMBA_CACHE_DIR") or _SHARED / "__pycache__"), user_cache):
         with suppress(OSError):
-            Path(choice).mkdir(parents=True, exist_ok=True)
+            choice.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=choice).close()
-            return Path(choice).absolute()
+            return choice.absolute()
     temporary = tempfile.mkdtemp(prefix="knapscape-")
     atexit.register(shutil.rmtree, temporary, ignore_errors=True)
     return Path(temporary)

@@ -28,18 +28,23 @@ def _cached(function: Callable[..., Any], **options: Any) -> Compiled:
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        return numba.njit(cache=True, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_DIR = previous
 
 
 def kernel(function: Callable[..., Any]) -> Compiled:
     """An entry point that is cached on disk, releases the GIL and does not allocate."""
-    return _cached(function, _nrt=False)
+    return _cached(function, nogil=True, _nrt=False)
 
 
 def allocating_kernel(function: Callable[..., Any]) -> Compiled:
     """A `kernel` that may create arrays, and pays for reference counting."""
+    return _cached(function, nogil=True, _nrt=True)
+
+
+def callback_kernel(function: Callable[..., Any]) -> Compiled:
+    """A cached kernel with a `numba.objmode` block, which takes the GIL to run Python."""
     return _cached(function, _nrt=True)
 
 

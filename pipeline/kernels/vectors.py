@@ -86,7 +86,7 @@ def _apply(function: Any, builder: Any, vector: VectorType, left: Any, right: An
     return getattr(builder, str(_ARITHMETIC[function][isinstance(vector.dtype, types.Float)]))(left, right)
 
 
-def _define_operator(function: Callable[..., Any]) -> None:
+def _define_operator(function: Any) -> None:
     def result_type(left: Any, right: Any) -> VectorType | None:
         vectors = {kind for kind in (left, right) if isinstance(kind, VectorType)}
         if len(vectors) != 1:

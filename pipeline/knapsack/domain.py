@@ -32,7 +32,7 @@ def knapsack_domain(
     elif parameters.capacity == "ratio":
         settings[genome.RATIO] = round(parameters.capacity_ratio * genome.RATIO_UNIT)
     else:
-        settings[genome.FIXED] = parameters.fixed_capacity
+        settings[genome.FIXED] = parameters.fixed_capacity or 0
 
     small = parameters.items <= evaluation.SMALL_ITEMS and parameters.max_value <= evaluation.SMALL_VALUE
     return Domain(

@@ -94,7 +94,7 @@ def _scan(genomes: Genomes, row: int, settings: Integers, workspace: Workspace, 
 @helper
 def _pack(workspace: Workspace, heuristic: int, items: int, capacity: int) -> int:
     """The profit of packing, by falling key, each item that still fits."""
-    pivot = np.int64(workspace[_PIVOTS, heuristic])
+    pivot = workspace[_PIVOTS, heuristic]
     room, profit = capacity, 0
     for start in range(0, items, BLOCK):
         packed = load(workspace, (heuristic, start), BLOCK) >= pivot

@@ -14,7 +14,7 @@ def features_of(
     profits: Integers, weights: Integers, offsets: Integers, capacities: Integers
 ) -> NDArray[np.float64]:
     """The `FEATURES`, shape (instances, 8). Instance i has items offsets[i]:offsets[i + 1]."""
-    arrays = [np.require(array, np.int64, "CW") for array in (profits, weights, offsets, capacities)]
+    arrays = [np.require(array, np.int64, ["C", "W"]) for array in (profits, weights, offsets, capacities)]
     result = np.empty((len(capacities), len(FEATURES)))
     fill_features(*arrays, result)
     return result

@@ -16,7 +16,7 @@ def heuristic_profits(
     profits: Integers, weights: Integers, offsets: Integers, capacities: Integers
 ) -> Integers:
     """The profit of each heuristic, shape (instances, 4). Instance i has items offsets[i]:offsets[i + 1]."""
-    arrays = [np.require(array, np.int64, "CW") for array in (profits, weights, offsets, capacities)]
+    arrays = [np.require(array, np.int64, ["C", "W"]) for array in (profits, weights, offsets, capacities)]
     result = np.empty((len(capacities), len(HEURISTICS)), np.int64)
     fill_heuristic_profits(*arrays, result)
     return result
@@ -25,7 +25,9 @@ def heuristic_profits(
 def efficiency_order(profits: Integers, weights: Integers) -> Integers:
     """The items by falling profit / weight, compared exactly, and equal ones by index."""
     orders = np.empty((2, len(profits)), np.int64)
-    _sort_items(_MPW, np.require(profits, np.int64, "CW"), np.require(weights, np.int64, "CW"), orders)
+    _sort_items(
+        _MPW, np.require(profits, np.int64, ["C", "W"]), np.require(weights, np.int64, ["C", "W"]), orders
+    )
     return orders[0]
 
 

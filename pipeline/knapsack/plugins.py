@@ -1,9 +1,11 @@
 """Users' own solvers: finding them by dotted name, and calling them from the search."""
 
+import functools
 import importlib
 import inspect
 import math
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +16,7 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from pipeline.errors import InputError, require
-from pipeline.kernels.jit import Compiled, allocating_kernel, kernel
+from pipeline.kernels.jit import Compiled, callback_kernel, kernel
 from pipeline.knapsack.genome import CALLBACK, ITEMS
 from pipeline.novelty.domain import SOLVE, Floats, Genomes, Integers
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 _Stage = Callable[[Genomes, Integers, Integers, Floats], None]
 _MAX_SCORE = 1e18
 _CALLBACKS: list[_Stage] = []
+_GLOBAL_GENERATORS = threading.Lock()
 
 
 class Plugin(NamedTuple):
@@ -41,7 +44,8 @@ def load_plugin(name: str, directory: str | Path = ".") -> Plugin:
     sys.path.insert(0, folder)
     try:
         importlib.invalidate_caches()
-        function = getattr(importlib.import_module(module), attribute)
+        imported = importlib.import_module(module)
+        function = getattr(imported, attribute)
         parameters = inspect.signature(getattr(function, "py_func", function)).parameters
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot import solver {name}: {type(error).__name__}: {error}") from error
@@ -50,11 +54,27 @@ def load_plugin(name: str, directory: str | Path = ".") -> Plugin:
         sys.path.remove(folder)
         if folder not in sys.path:
             sys.path.append(folder)
+    own_file = Path(folder, *module.split(".")).with_suffix(".py")
     require(
-        len(parameters) >= 3,
-        f"solver {name} must take (profits, weights, capacity), and then seed if it is stochastic",
+        not own_file.exists() or own_file.samefile(getattr(imported, "__file__", None) or folder),
+        f"cannot import solver {name}: another module named {module} is already loaded, so rename {own_file}",
     )
-    return Plugin(name, function, list(parameters)[3:4] == ["seed"])
+    seed = parameters.get("seed")
+    require(
+        len(parameters) >= 3
+        and (seed is None or (list(parameters)[3:4] == ["seed"] and seed.kind != seed.KEYWORD_ONLY)),
+        f"solver {name} must take (profits, weights, capacity), or (profits, weights, capacity, seed)",
+    )
+    if seed is None or is_jitted(function):
+        return Plugin(name, function, stochastic=seed is not None)
+
+    # Many solvers seed a global generator, which the threads of a pass would share. numba's is per thread.
+    @functools.wraps(function)
+    def in_turn(*arguments: Any) -> Any:
+        with _GLOBAL_GENERATORS:
+            return function(*arguments)
+
+    return Plugin(name, in_turn, stochastic=True)
 
 
 def portfolio_profits(instances: "InstanceSet", names: Sequence[str]) -> Floats:
@@ -141,7 +161,7 @@ def _no_solvers(genomes: Genomes, settings: Integers, seeds: Integers, values: F
     """The start of every chain of stages."""
 
 
-@allocating_kernel
+@callback_kernel
 def _call_python(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
     with numba.objmode():
         _run_callback(genomes, settings, seeds, values)

@@ -12,7 +12,7 @@ from pipeline.novelty.domain import Floats
 _TABLE_1 = ((711, 30000), (890, 1000), (860, 1000), (1, 200), (1, 230), (0.1, 12), (400, 610), (240, 330))
 _PAPER = KnapsackParameters(50, 1, 1000, "ratio", 0.8, None, [0.05, 0.95])
 
-_MAXIMA, _MINIMA = slice(1, 3), slice(3, 5)
+_MAXIMA, _MINIMA, _EFFICIENCY = slice(1, 3), slice(3, 5), 5
 _SAMPLED_ITEMS = 400_000
 
 
@@ -29,8 +29,12 @@ def feature_ranges(
 def _derived(parameters: KnapsackParameters, bins: int) -> Floats:
     """Ranges as many standard deviations from uniform random instances as Table 1 is from the paper's."""
     paper, own = _sample(_PAPER), _sample(parameters)
-    deviations = (np.array(_TABLE_1).T - paper.mean(axis=0)) / paper.std(axis=0)
+    table = np.array(_TABLE_1).T
+    for values in (paper, own, table):  # a single light item gives avg_eff a long tail
+        values[:, _EFFICIENCY] = np.log(values[:, _EFFICIENCY])
+    deviations = (table - paper.mean(axis=0)) / paper.std(axis=0)
     ranges = (own.mean(axis=0) + deviations * own.std(axis=0)).T
+    ranges[_EFFICIENCY] = np.exp(ranges[_EFFICIENCY])
 
     # The extremes are whole numbers that lean on the bounds, and each bin should be able to hold one.
     low, high = parameters.min_value, parameters.max_value

@@ -22,7 +22,7 @@ class MetaParameters:
 
     def __post_init__(self) -> None:
         require_range("meta.generations", self.generations, 1, 100_000)
-        require_range("meta.population", self.population, 2, 1024)
+        require_range("meta.population", self.population, 3, 1024)
         require_range("meta.repetitions", self.repetitions, 1, 100)
         require_range("meta.centre", self.centre, -1000, 1000)
         require_range("meta.sigma", self.sigma, 1e-6, 1000)

@@ -49,7 +49,7 @@ class Grid:
     def filled(self, features: Floats) -> Marks:
         """The bins that hold an instance. The last bin is closed, and values outside the range fill none."""
         marks = np.zeros((len(self.ranges), self.bins + 1), bool)
-        _mark_bins(np.require(features, float, "CW"), self._edges(self.bins + 1), marks)
+        _mark_bins(np.require(features, float, ["C", "W"]), self._edges(self.bins + 1), marks)
         return marks[:, :-1]
 
     def published(self, features: Floats) -> Marks:
@@ -63,14 +63,14 @@ class Grid:
         """The cells that hold an instance, on the grid of each pair of features."""
         marks = np.zeros((math.comb(len(self.ranges), 2), self.bins + 1, self.bins + 1), bool)
         places = np.empty(len(self.ranges), np.int64)
-        _mark_pairs(np.require(features, float, "CW"), self._edges(self.bins + 1), places, marks)
+        _mark_pairs(np.require(features, float, ["C", "W"]), self._edges(self.bins + 1), places, marks)
         return marks[:, :-1, :-1]
 
     def footprint(self, by_target: list[Floats]) -> Footprint:
         """All four measures' marks, from a matrix for each target."""
         solver_bins = np.array([self.filled(features) for features in by_target])
         return Footprint(
-            solver_bins.any(axis=0),
+            np.logical_or.reduce(solver_bins),
             np.any([self.published(features) for features in by_target], axis=0),
             solver_bins,
             np.any([self.pairs(features) for features in by_target], axis=0),
@@ -89,7 +89,8 @@ class Grid:
         return {name: marks.size for name, marks in empty._asdict().items()}
 
     def _edges(self, count: int) -> Floats:
-        return np.ascontiguousarray(np.linspace(*np.asarray(self.ranges, float).T, count, axis=1))
+        lows, highs = np.asarray(self.ranges, float).T
+        return np.ascontiguousarray(np.linspace(lows, highs, count, axis=1))
 
 
 @helper

@@ -73,7 +73,8 @@ def principal_components(inputs: Sequence[str], values: Floats) -> Descriptor:
 
     require(
         len(np.unique(values, axis=0)) >= 3,
-        "PCA needs at least three distinct instances: name a larger set with descriptor.instances",
+        "PCA needs at least three distinct instances: name a set with descriptor.instances, "
+        "or let the search find more wins with a smaller search.min_gap",
     )
     scaler = StandardScaler().fit(values)
     components = PCA(2, svd_solver="full").fit(scaler.transform(values)).components_

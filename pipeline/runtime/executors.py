@@ -148,6 +148,9 @@ class RayExecutor:
     def receive(self) -> Outcome:
         relay = self._started()
         try:
+            # A signal that another thread takes would not end an unbounded wait.
+            while not relay.connection.poll(1):
+                pass
             reply = relay.connection.recv()
         except (EOFError, OSError):
             raise RunError(f"Lost contact with Ray: {relay.last_words()}") from None

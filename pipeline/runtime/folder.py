@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from pipeline.errors import InputError, require
+from pipeline.files import RUN_FORMAT, expanded
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
 SUMMARY = "summary.json"
 CONFIG = "config.yaml"
 RUNS = Path("results/runs")
@@ -30,7 +30,7 @@ class Run:
     @classmethod
     def open(cls, path: str | Path) -> "Run":
         """The run in the folder `path`. Raises `InputError` if there is none, or its format is too new."""
-        run = cls(Path(path).expanduser().absolute())
+        run = cls(expanded(path).absolute())
         require(run.path.exists(), f"{path} does not exist: give the folder of a run")
         for name in (SUMMARY, CONFIG):
             require((run.path / name).is_file(), f"{path} is not a run folder: it has no {name}")
@@ -40,8 +40,8 @@ class Run:
             f"{path} is not a run folder: its {SUMMARY} lacks the format, the command or the status",
         )
         require(
-            summary["format"] <= FORMAT,
-            f"{path} has format {summary['format']}, and this knapscape reads up to {FORMAT}: upgrade it",
+            summary["format"] <= RUN_FORMAT,
+            f"{path} has format {summary['format']}, and this knapscape reads up to {RUN_FORMAT}: upgrade it",
         )
         return run
 

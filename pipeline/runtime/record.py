@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 
 from pipeline.errors import InputError, require
-from pipeline.files import write_json, write_text
-from pipeline.runtime.folder import CONFIG, FORMAT, RUNS, SUMMARY, Run
+from pipeline.files import RUN_FORMAT, write_json, write_text
+from pipeline.runtime.folder import CONFIG, RUNS, SUMMARY, Run
 from pipeline.runtime.provenance import provenance
 
 LOCK = ".knapscape.lock"
@@ -89,7 +89,7 @@ class Record:
         require_vacant(self.path)
         write_text(self.path / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         self.update(
-            format=FORMAT,
+            format=RUN_FORMAT,
             command=config["command"],
             status="queued",
             id=uuid.uuid4().hex,

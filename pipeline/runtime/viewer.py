@@ -19,6 +19,7 @@ from pipeline.runtime.mirror import Mirror, brief
 from pipeline.runtime.tracking import without_passwords
 
 _START_SECONDS = 180
+_REFRESH_SECONDS = 5
 
 
 def main() -> None:
@@ -28,7 +29,7 @@ def main() -> None:
         uri, folders, port = connection.recv()
         try:
             mirror = Mirror(uri)
-            _import(mirror, folders, connection)
+            unfinished = _import(mirror, folders, connection)
             # An experiment's own page shows no runs.
             page = f"/#/experiments/{mirror.experiment_id}/runs?workflowType=machine_learning"
             if port is None:
@@ -36,13 +37,17 @@ def main() -> None:
             else:
                 server = _start_server(uri, port, mirror.artifacts or scratch)
                 connection.send(f"http://127.0.0.1:{port}{page}")
-                raise RunError(f"its server ended with status {server.wait()}")
+                while server.poll() is None:
+                    time.sleep(_REFRESH_SECONDS)
+                    unfinished = [folder for folder in unfinished if not _follow(uri, folder)]
+                raise RunError(f"its server ended with status {server.returncode}")
         except Exception as error:
             connection.send(RunError(f"MLflow at {uri} failed ({brief(error)})"))
     companion.linger()
 
 
-def _import(mirror: Mirror, folders: list[Path], connection: Connection) -> None:
+def _import(mirror: Mirror, folders: list[Path], connection: Connection) -> list[Path]:
+    """Import the folders, and return those of unfinished runs."""
     known = [folder for folder in mirror.unfinished_folders() if (folder / SUMMARY).is_file()]
     changed = 0
     for folder in dict.fromkeys([*folders, *known]):
@@ -51,6 +56,19 @@ def _import(mirror: Mirror, folders: list[Path], connection: Connection) -> None
         except (InputError, KeyError, PermissionError) as error:
             connection.send((logging.WARNING, f"{folder} was not imported: {error}"))
     connection.send((logging.INFO, f"Imported or updated {changed} run(s)."))
+    return mirror.unfinished_folders()
+
+
+def _follow(uri: str, folder: Path) -> bool:
+    """Top up a run that a job is writing, and say whether it has finished or gone."""
+    try:
+        run = Run.open(folder)
+        status = run.summary["status"]
+        # A run with a tracker of its own has moved on in the database, so nothing may be remembered.
+        Mirror(uri).copy(run.path)
+    except Exception:  # tried again soon; a half-copied folder must not end the UI
+        return not folder.exists()
+    return status == "finished"
 
 
 def _start_server(uri: str, port: int, artifacts: Path) -> subprocess.Popen[bytes]:

@@ -54,6 +54,8 @@ def test_the_paper_preset_is_the_published_protocol():
         ("coverage.ranges.std=[3,1]", "coverage.ranges.std"),
         ("seed=1,2", "--multirun"),
         ("+extra=1", "extra"),
+        ("method=1", "Choose from improved, paper"),
+        ("descriptor=null", "descriptor/null"),
     ],
 )
 def test_a_mistake_is_named(override, message):
@@ -61,9 +63,23 @@ def test_a_mistake_is_named(override, message):
         configure("evolve", [override])
 
 
-@pytest.mark.parametrize("text", ["007", "my run (1)", 'it\'s "x"', "$(touch x)", "a=b,c", "größe", "a\\b\\"])
+@pytest.mark.parametrize(
+    "text", ["007", "~draft", "my run (1)", 'it\'s "x"', "$(touch x)", "a=b,c", "größe", "a\\b\\"]
+)
 def test_a_path_stays_text(text):
     assert from_dict(to_dict(configure("generate", [f"out={text}"]))).out == text
+
+
+def test_a_key_without_effect_gets_a_warning(caplog):
+    configure("generate", ["descriptor=random", "descriptor.layers=[3]", "preset=null"])
+    assert not caplog.text
+    configure("generate", ["descriptor.layers=[3]"])
+    assert "descriptor.layers=[3] has no effect" in caplog.text
+
+
+def test_a_run_with_a_users_own_method_opens_without_that_file():
+    stored = to_dict(configure("generate", ["method=paper"])) | {"method": "mine"}
+    assert to_dict(from_dict(stored)) == stored
 
 
 def test_a_multirun_gives_each_combination_a_folder():

@@ -80,6 +80,12 @@ def test_the_shipped_descriptor_fills_the_space(tmp_path):
     assert (means.filter(like="wins_") >= 1000).all()
 
 
+def test_coverage_keeps_the_ranges_of_a_run(tmp_path):
+    run = pipeline.generate(*SMALL, "knapsack.items=200", f"out={tmp_path / 'run'}")
+    (measured,) = pipeline.coverage(run.path / "instances.parquet", overrides=["coverage.bins=20"])["sets"]
+    assert run.summary["coverage"].items() <= measured.items()
+
+
 def test_no_win_is_a_result_with_a_warning(knapscape, tmp_path):
     result = knapscape("generate", *SMALL, "knapsack.capacity_ratio=1", "out=run")
     assert "warning: No instance was found" in result.stderr

@@ -6,8 +6,15 @@ import pandas as pd
 import pytest
 
 import pipeline
+from pipeline.config.compose import configure
+from pipeline.experiments.generate import checked_setup
+from pipeline.experiments.passes import run_pass
+from pipeline.knapsack.parameters import FEATURES
+from pipeline.knapsack.plugins import load_plugin
+from pipeline.novelty.descriptor import identity
 
 SOLVERS = """
+import time
 import numba
 import numpy as np
 
@@ -39,6 +46,14 @@ def raises(profits, weights, capacity):
 
 def nothing(profits, weights, capacity):
     pass
+
+def global_noise(profits, weights, capacity, seed):
+    np.random.seed(seed)
+    time.sleep(0)  # lets another thread in
+    return profits[0] - 500 + np.random.normal()
+
+def late_seed(profits, weights, capacity, tries=3, seed=None):
+    return 0
 
 def two(profits, weights):
     return 0
@@ -92,6 +107,7 @@ def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
         ("absent.solver", "No module named 'absent'"),
         ("mine.absent", "no attribute 'absent'"),
         ("mine.two", "must take"),
+        ("mine.late_seed", "must take"),
         ("mine.raises", "no luck"),
         ("mine.fast_raises", "no luck"),
         ("mine.late_nan", "NaN"),
@@ -104,6 +120,22 @@ def test_a_bad_solver_is_reported_by_name(name, cause):
     with pytest.raises(pipeline.InputError, match=re.escape(name)) as error:
         generate("MPW", "mine.fast_backward", name)
     assert cause in str(error.value)
+
+
+def test_threads_do_not_mix_up_a_global_generator():
+    overrides = ["portfolio=[mine.noise,mine.global_noise]", "search.generations=10"]
+    setup = checked_setup(configure("generate", overrides))
+    one, two = (run_pass(setup, identity(FEATURES), 0, threads, True)["values"] for threads in (1, 2))
+    assert len(one) > 20
+    np.testing.assert_array_equal(one, two)
+
+
+def test_a_second_module_of_the_same_name_is_refused(tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/mine.py").write_text(SOLVERS)
+    load_plugin("mine.backward", tmp_path)
+    with pytest.raises(pipeline.InputError, match="already loaded"):
+        load_plugin("mine.backward", tmp_path / "other")
 
 
 def test_the_techniques_are_solvers_too():

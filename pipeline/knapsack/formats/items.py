@@ -15,7 +15,7 @@ from pipeline.knapsack.instance import Integers, offsets_of
 log = logging.getLogger(__name__)
 
 _FOOTER_ROWS = 3
-_TOTAL_LABEL = r"(?i)^((sub|grand)[ _-]?)?(totals?|sum) ?:?$"
+_TOTAL_LABEL = r"(?i)^((sub|grand)[ _-]?)?(totals?|sum|average|mean)( (profit|value|weight)s?)? ?:?$"
 
 
 def parse_items(table: Table, stem: str) -> Parsed:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import InputError, require
+from pipeline.files import expanded
 from pipeline.knapsack.features import features_of
 from pipeline.knapsack.formats.cells import head_of
 from pipeline.knapsack.formats.header import find_table
@@ -98,7 +99,7 @@ class _Reader:
     def read(self, paths: tuple[Source, ...]) -> list[tuple[Path, InstanceSet | pd.DataFrame]]:
         require(paths, "name at least one file or folder of instances")
         try:
-            parts = [part for path in paths for part in self._read_path(Path(path))]
+            parts = [part for path in paths for part in self._read_path(expanded(path))]
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             raise InputError(f"{error.filename}: {error.strerror}") from None
         for (level, note), files in self.notes.items():

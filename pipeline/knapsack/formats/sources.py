@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pipeline.errors import InputError, require
+from pipeline.files import RUN_FORMAT
 from pipeline.knapsack.formats.values import NotInstances
 
 MAX_TEXT_BYTES = 10**9
-RUN_FORMAT = 1
-"""The newest format of run folders whose instances.parquet this reader understands."""
 
 _SUFFIXES = {".csv", ".dat", ".in", ".kp", ".parquet", ".tsv", ".txt"}
 
@@ -23,7 +22,10 @@ def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Pat
         yield _instances_of_run(folder)
     elif folder.resolve() not in above:  # a link may lead back to a folder that is being read
         for path in sorted(folder.iterdir()):
-            if not path.name.startswith("."):
+            # A solver's output beside one of Jooken's test.in would look like a truncated instance.
+            if not path.name.startswith(".") and not (
+                path.suffix == ".out" and (folder / "test.in").exists()
+            ):
                 yield from files_in(path, above | {folder.resolve()}) if path.is_dir() else [path]
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.errors import require
+from pipeline.files import expanded
 from pipeline.reports.exports import FORMATS
 from pipeline.reports.exports.aslib import write_aslib
 from pipeline.reports.exports.instances import write_csv, write_kp
@@ -31,7 +32,7 @@ def export(run: Run | str | Path, dest: str | Path, format: str, keep: int | Non
     require(keep is None or keep >= 1, f"--keep must be at least 1, not {keep}")
     run = Run.open(run.path if isinstance(run, Run) else run)
     _require_exportable(run, format)
-    dest = Path(dest)
+    dest = expanded(dest)
     single_file = format == "csv" and dest.suffix.lower() == ".csv" and not dest.is_dir()
     with _staging(dest, single_file) as folder:
         selection = select(run, keep)

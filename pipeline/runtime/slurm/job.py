@@ -19,6 +19,7 @@ from pipeline.runtime.slurm.steps import POLL_SECONDS, RayCluster
 log = logging.getLogger(__name__)
 
 _REMINDER_SECONDS = 5
+_REQUEUE_RETRIES = 2
 
 
 class Supervisor:
@@ -42,7 +43,7 @@ class Supervisor:
             with closing(RayCluster(job)) as cluster:
                 address = cluster.start(parameters.join_seconds, abandoned=lambda: bool(self.signals))
                 status = self._drive(folder, address, cluster, parameters) if address else 1
-                head_lost = cluster.steps[0].ended
+                head_lost = bool(status) and not self.signals and _ends_soon(cluster)
             if status and (signal.SIGUSR1 in self.signals or head_lost) and self._is_wanted():
                 self._requeue(parameters.requeues)
             elif status:
@@ -62,6 +63,11 @@ class Supervisor:
         log.info("%s, so job %s requeues itself and will go on unattended.", reason, self.allocation.job)
         # SLURM answers with a SIGTERM to the whole job, and scontrol inherits this.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        for _ in range(_REQUEUE_RETRIES):  # a busy controller must not end an unattended run
+            with suppress(RunError):
+                call("scontrol", "requeue", self.allocation.job)
+                return
+            time.sleep(_REMINDER_SECONDS)
         call("scontrol", "requeue", self.allocation.job)
 
     def _drive(self, folder: Path, address: str, cluster: RayCluster, parameters: SlurmParameters) -> int:
@@ -80,3 +86,11 @@ class Supervisor:
         driver.kill()
         status = driver.wait()
         return status if status >= 0 else 128 - status
+
+
+def _ends_soon(cluster: RayCluster) -> bool:
+    """Whether the head is lost. The driver can notice that a moment before SLURM does."""
+    deadline = time.monotonic() + _REMINDER_SECONDS
+    while not cluster.steps[0].ended and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    return cluster.steps[0].ended

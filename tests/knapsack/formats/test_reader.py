@@ -12,12 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import InputError
+from pipeline.files import RUN_FORMAT
 from pipeline.knapsack.formats.parquet import to_arrow
 from pipeline.knapsack.formats.reader import read_features, read_instances
 from pipeline.knapsack.instance import Instance, InstanceSet
 from pipeline.knapsack.parameters import FEATURES
 from pipeline.reports.exports.export import export
-from pipeline.runtime.folder import FORMAT
 
 PLAIN = "2 5\n1 2\n3 4\n"
 PROPERTY = settings(derandomize=True, deadline=None, max_examples=20, database=None)
@@ -44,7 +44,7 @@ def instance_sets(draw):
 
 
 def as_run(folder, instances):
-    summary = {"format": FORMAT, "command": "sweep", "status": "finished", "instances": len(instances)}
+    summary = {"format": RUN_FORMAT, "command": "sweep", "status": "finished", "instances": len(instances)}
     write(folder / "summary.json", json.dumps(summary))
     write(folder / "config.yaml", "command: sweep\n")
     pq.write_table(to_arrow(instances), folder / "instances.parquet")
@@ -92,7 +92,11 @@ def test_paths_without_instances(tmp_path):
 @pytest.mark.parametrize(
     ("change", "stored", "message"),
     [
-        ({"format": FORMAT + 1}, True, f"has format {FORMAT + 1}, and this knapscape reads up to {FORMAT}"),
+        (
+            {"format": RUN_FORMAT + 1},
+            True,
+            f"has format {RUN_FORMAT + 1}, and this knapscape reads up to {RUN_FORMAT}",
+        ),
         ({"format": None}, True, "summary.json is damaged"),
         ({"status": "interrupted"}, False, "status is interrupted.*knapscape resume"),
         ({"command": "train"}, False, "a run of train has no instances"),

@@ -1,0 +1,46 @@
+"""Run the benchmarks, and print their figures as YAML."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+
+from benchmarks import commands, ea, search, search_parts
+from benchmarks.tools import peer_environment
+from pipeline.runtime.provenance import provenance
+
+PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
+    "search": lambda args: search.beside_peers(peer_environment(args.peer_python), args.rounds),
+    "search-growth": lambda args: search.growth(args.rounds),
+    "search-parts": lambda args: search_parts.measure(),
+    "plugin": lambda args: search.plugin_cost(args.rounds),
+    "ea": lambda args: ea.measure(peer_environment(args.peer_python), args.rounds),
+    "start-up": lambda args: commands.start_up(args.rounds),
+    "two-workers": lambda args: commands.two_workers(args.rounds),
+    "growth": lambda args: commands.growth(),
+    "inspect": lambda args: commands.inspection(),
+    "full-size": lambda args: commands.full_size(),
+}
+
+
+def _rounded(figures: Any) -> Any:
+    if isinstance(figures, dict):
+        return {name: _rounded(value) for name, value in figures.items()}
+    return float(f"{figures:.4g}") if isinstance(figures, float) else figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, help="interleaved rounds, whose median is reported")
+    parser.add_argument("--peer-python", default="python3.12", help="a Python 3.12, which digneapy needs")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"unknown part {', '.join(sorted(unknown))}")
+    print(yaml.safe_dump({"machine": provenance()}, sort_keys=False), flush=True)
+    for name in args.parts or PARTS:
+        print(yaml.safe_dump({name: _rounded(PARTS[name](args))}, sort_keys=False), flush=True)
+
+
+main()

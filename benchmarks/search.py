@@ -1,0 +1,97 @@
+"""The time of one novelty search: beside its peers, at larger sizes, and with a user's solver."""
+
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+import numba
+import numpy as np
+
+from benchmarks.tools import ask_peer, seconds_of
+from pipeline.config.compose import configure
+from pipeline.experiments.descriptors import random_networks
+from pipeline.experiments.generate import checked_setup
+from pipeline.knapsack.domain import knapsack_domain
+from pipeline.knapsack.parameters import HEURISTICS
+from pipeline.knapsack.plugins import Plugin
+from pipeline.novelty.descriptor import to_dict
+from pipeline.novelty.search import search
+
+METHODS = ("paper", "improved")
+TARGETS = range(len(HEURISTICS))
+NETWORKS = 10
+
+
+class Searches:
+    """Searches under random networks, as the first generation of `evolve` runs them, instances included."""
+
+    def __init__(self, *overrides: str) -> None:
+        config = configure("generate", [f"search.repeats={NETWORKS}", *overrides])
+        self.setup = checked_setup(config)
+        self.domain = self.setup.domain()
+        self.networks = random_networks(config, self.setup)
+
+    def seconds(self, target: int, round_: int) -> float:
+        """The mean over the networks, each with a seed of its own."""
+        return fmean(
+            seconds_of(search, self.domain, network, target, self.setup.search, round_ * NETWORKS + number)
+            for number, network in enumerate(self.networks)
+        )
+
+
+def beside_peers(peer_python: Path, rounds: int) -> dict[str, Any]:
+    """Milliseconds a search, mean over the four targets, and the peers' time over ours. Medians of rounds."""
+    ours = {method: Searches(f"method={method}") for method in METHODS}
+    seconds, versions = defaultdict(lambda: np.zeros(rounds)), {}
+    for round_ in range(rounds):
+        for target in TARGETS:
+            network = ours["paper"].networks[(4 * round_ + target) % NETWORKS]
+            job = {"target": target, "seed": round_, "descriptor": to_dict(network)}
+            for peer, method in zip(("digneapy", "pyribs"), METHODS, strict=True):
+                answer = ask_peer(peer_python, f"{peer}_search", job)
+                versions[peer] = answer["version"]
+                seconds[peer][round_] += answer["seconds"] / len(TARGETS)
+                seconds[method][round_] += ours[method].seconds(target, round_) / len(TARGETS)
+    return {
+        "versions": versions,
+        "milliseconds": {name: 1e3 * median(values) for name, values in seconds.items()},
+        "speedup": {
+            peer: {name: median(seconds[peer] / seconds[name]) for name in METHODS} for peer in versions
+        },
+    }
+
+
+def _ratio(slow: Searches, fast: Searches, rounds: int) -> float:
+    times = [
+        [(slow.seconds(at, round_), fast.seconds(at, round_)) for at in TARGETS] for round_ in range(rounds)
+    ]
+    return median(np.divide(*np.sum(times, axis=1).T))
+
+
+def growth(rounds: int) -> dict[str, Any]:
+    """How many times as long a search takes at ten times the generations, and at ten times the items."""
+    return {
+        size: {
+            name: _ratio(Searches(f"method={name}", size), Searches(f"method={name}"), rounds)
+            for name in METHODS
+        }
+        for size in ("search.generations=10000", "knapsack.items=500")
+    }
+
+
+@numba.njit
+def _idle(profits: np.ndarray, weights: np.ndarray, capacity: int) -> float:
+    return 0.0
+
+
+def plugin_cost(rounds: int) -> dict[str, float]:
+    """How many times as long a search takes with an added solver that takes no time and changes no gap."""
+    ratios = {}
+    for kind, function in (("numba", _idle), ("python", _idle.py_func)):
+        plain, extended = Searches(), Searches()
+        portfolio = [*HEURISTICS, Plugin("idle", function, stochastic=False)]
+        extended.domain = knapsack_domain(plain.setup.knapsack, plain.setup.grid.ranges, portfolio)
+        extended.seconds(0, 0)
+        ratios[kind] = _ratio(extended, plain, rounds)
+    return ratios

@@ -1,0 +1,105 @@
+"""Where a search's time goes. Each part replays, on its own, the input that it got in a recorded search."""
+
+import dataclasses
+from collections import Counter
+from typing import Any
+
+import numba
+import numpy as np
+
+from benchmarks.search import METHODS, TARGETS, Searches
+from benchmarks.tools import seconds_of
+from pipeline.novelty.domain import EVALUATE, SOLVE, Domain
+from pipeline.novelty.neighbours import find_nearest, insert, new_index
+from pipeline.novelty.projection import new_projection, project
+from pipeline.novelty.search import gaps_of, search
+from pipeline.novelty.spacing import admit, new_spaced_set
+
+SIZE, WIDTH, EVALUATIONS = 10, 12, 10_010
+_TAPE: list[tuple[np.ndarray, np.ndarray]] = []
+
+
+def _note(genomes: np.ndarray, values: np.ndarray) -> None:
+    _TAPE.append((genomes.copy(), values.copy()))
+
+
+@numba.njit(SOLVE)
+def _record(genomes: Any, settings: Any, seeds: Any, values: Any) -> None:
+    with numba.objmode():
+        _note(genomes, values)
+
+
+@numba.njit((numba.types.FunctionType(EVALUATE), *EVALUATE.args), _nrt=False)
+def _evaluate(evaluate: Any, genomes: Any, settings: Any, workspace: Any, values: Any) -> None:
+    for start in range(0, len(genomes), SIZE):
+        evaluate(genomes[start : start + SIZE], settings, workspace, values)
+
+
+@numba.njit(_nrt=False)
+def _project(projection: Any, values: Any, points: Any) -> None:
+    for generation in range(len(values)):
+        project(projection, values[generation])
+        for child in range(SIZE):
+            for axis in range(2):
+                points[axis, generation * SIZE + child] = projection.units[axis - 2, child]
+
+
+@numba.njit(_nrt=False)
+def _index(index: Any, points: Any, nearest: Any, query: bool) -> None:
+    for start in range(0, points.shape[1], SIZE):
+        for column in range(start, start + SIZE * query):
+            find_nearest(index, points, column, nearest)
+        for column in range(start, start + SIZE):
+            insert(index, points, column)
+
+
+@numba.njit(_nrt=False)
+def _space(spaced: Any, points: Any) -> None:
+    size = 0
+    for column in range(points.shape[1]):
+        size += admit(spaced, size, points, column)
+
+
+def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
+    domain: Domain = searches.domain
+    arguments = searches.networks[number], target, searches.setup.search, number
+    _TAPE.clear()
+    search(dataclasses.replace(domain, solve=_record), *arguments)
+    genomes, values = domain.new_genomes(EVALUATIONS), np.array([values for _, values in _TAPE])
+    genomes[:] = np.concatenate([genomes for genomes, _ in _TAPE])
+    wins = gaps_of(values[:, 8:, :SIZE].transpose(0, 2, 1).reshape(EVALUATIONS, -1), target) >= 1
+
+    def evaluation(settings: np.ndarray) -> float:
+        workspace = np.zeros(domain.workspace_shape, np.int32)
+        return seconds_of(_evaluate, domain.evaluate, genomes, settings, workspace, values[0].copy())
+
+    no_heuristics = Searches("portfolio=[LP,QP]").domain.settings
+    points = np.empty((2, EVALUATIONS))
+    projection = new_projection(arguments[0], domain, searches.setup.search.clip_features, WIDTH)
+    parts = {
+        "features and keys": evaluation(no_heuristics),
+        "descriptor": seconds_of(_project, projection, values, points),
+    }
+    parts["four heuristics"] = evaluation(domain.settings) - parts["features and keys"]
+    siblings = points.reshape(2, -1, SIZE)
+    nearest = np.sort(((siblings[..., None] - siblings[..., None, :]) ** 2).sum(axis=0))[..., 1:4]
+    nearest = nearest.reshape(EVALUATIONS, 3).T.copy()
+    parts["archive insertion"] = seconds_of(_index, new_index(EVALUATIONS, 2), points, nearest, False)
+    both = seconds_of(_index, new_index(EVALUATIONS, 2), points, nearest, True)
+    parts["archive query"] = both - parts["archive insertion"]
+    parts["spacing test"] = seconds_of(_space, new_spaced_set(EVALUATIONS, 2, 1e-4), points[:, wins].copy())
+    whole = seconds_of(search, domain, *arguments)
+    return parts | {"breeding, siblings and copying": whole - sum(parts.values()), "whole": whole}
+
+
+def measure(networks: int = 3) -> dict[str, Any]:
+    """Nanoseconds per evaluation. The last part is what the others leave of the whole."""
+    result = {}
+    for method in METHODS:
+        searches, totals = Searches(f"method={method}"), Counter[str]()
+        _parts(searches, 0, 0)
+        for number in range(networks):
+            for target in TARGETS:
+                totals.update(_parts(searches, number, target))
+        result[method] = {name: 1e9 * total / (networks * 4 * EVALUATIONS) for name, total in totals.items()}
+    return result

@@ -1,0 +1,89 @@
+"""Timing a call, watching a command, and asking a peer."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+PEERS = Path(__file__).with_name("peers")
+_PEER_ENVIRONMENT = Path(__file__).with_name(".peers")
+
+
+class Usage(NamedTuple):
+    """What a command took. Memory is the peak, in MB: resident for the driver, proportional for the total."""
+
+    seconds: float
+    cpu_seconds: float
+    driver_mb: float
+    total_mb: float
+    summary: dict[str, Any]
+
+
+def seconds_of(function: Callable[..., Any], *arguments: Any) -> float:
+    """The wall time of one call."""
+    began = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - began
+
+
+def knapscape(
+    *words: str, status: int = 0, watch: bool = False, one_core: bool = False, **variables: str
+) -> Usage:
+    """Run the command in an empty folder. `watch` samples CPU and memory, which costs a little of the CPU."""
+    command = [Path(sys.executable).with_name("knapscape"), *words]
+    pin = (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) if one_core else None
+    cpu: dict[int, float] = {}
+    driver = total = 0.0
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
+        began = time.perf_counter()
+        process = psutil.Popen(
+            command, cwd=folder, stdout=log, stderr=log, env=os.environ | variables, preexec_fn=pin
+        )
+        while watch and process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                driver = max(driver, _peak_resident(process.pid))
+                cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+                total = max(total, sum(member.memory_full_info().pss for member in family))
+            time.sleep(0.1 if time.perf_counter() - began < 10 else 1)
+        if process.wait() != status:
+            log.seek(0)
+            raise RuntimeError(f"knapscape {' '.join(words)} failed:\n{log.read().decode()}")
+        seconds = time.perf_counter() - began
+        summaries = [
+            json.loads(path.read_bytes()) for path in Path(folder).glob("results/runs/*/summary.json")
+        ]
+    return Usage(seconds, sum(cpu.values()), driver / 1e6, total / 1e6, summaries[0] if summaries else {})
+
+
+def _peak_resident(pid: int) -> float:
+    with suppress(OSError, IndexError):
+        return 1024.0 * int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+    return 0.0
+
+
+def peer_environment(python: str) -> Path:
+    """The interpreter of an environment that has the peers, which is made from `python` at first use."""
+    interpreter, stamp = _PEER_ENVIRONMENT / "bin" / "python", _PEER_ENVIRONMENT / "installed"
+    if not stamp.exists():
+        subprocess.run([python, "-m", "venv", _PEER_ENVIRONMENT], check=True)
+        for packages in (["-r", str(PEERS / "requirements.txt")], ["--no-deps", "digneapy==0.3.0"]):
+            subprocess.run([interpreter, "-m", "pip", "install", "--quiet", *packages], check=True)
+        stamp.touch()
+    return interpreter
+
+
+def ask_peer(python: Path, script: str, job: dict[str, Any]) -> dict[str, Any]:
+    """Run a script of peers/ on `job`, and return the JSON on its last line."""
+    answer = subprocess.run(
+        [python, PEERS / f"{script}.py"], input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True
+    )
+    return json.loads(answer.stdout.splitlines()[-1])

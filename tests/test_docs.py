@@ -1,0 +1,87 @@
+"""The manual's commands and examples, run as a reader would."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pipeline
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "results/README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
+    return [words[1:] for words in lines if words[0] == "knapscape"]
+
+
+def run_commands(page, knapscape):
+    """At quick size, and without the start-up of Ray and MLflow, which `make run` covers."""
+    for words in commands(page):
+        if words[0] in ("evolve", "generate", "sweep", "train"):
+            words += ["ray=serial", "tracking=none", *({"preset=quick"} - set(words))]
+        knapscape(*words)
+
+
+def finished(folder):
+    runs = [pipeline.Run.open(path) for path in (folder / "results/runs").iterdir()]
+    assert {run.summary["status"] for run in runs} == {"finished"}
+    return runs
+
+
+def test_the_readme(knapscape, tmp_path):
+    assert re.findall(r"^make \w+", blocks("README.md", "sh")[0], re.MULTILINE) == ["make run", "make test"]
+    installed = [f"BIN={Path(sys.executable).parent}", "INSTALLED="]
+    subprocess.run(["make", "-f", ROOT / "Makefile", "run", *installed], cwd=tmp_path, check=True)
+    assert sorted(run.summary["command"] for run in finished(tmp_path)) == ["evolve", "sweep"]
+    assert (tmp_path / "results/mlflow.db").is_file()
+    run_commands("README.md", knapscape)
+    assert len(finished(tmp_path)) > 2
+
+
+def test_the_first_experiment(knapscape, tmp_path):
+    run_commands("docs/first-experiment.md", knapscape)
+    assert len(finished(tmp_path)) == 7
+    assert len(pipeline.read_instances(tmp_path / "twenty")) == 20
+
+
+def test_the_example_solvers(knapscape, tmp_path):
+    (tmp_path / "mysolvers.py").write_text(blocks("docs/own-solvers.md", "python")[0])
+    run_commands("docs/own-solvers.md", knapscape)
+    wins = {name: count for run in finished(tmp_path) for name, count in run.summary["wins"].items()}
+    assert {"mysolvers.backward", "mysolvers.shuffled", "mysolvers.external"} < set(wins)
+    assert wins["mysolvers.backward"] > 0
+
+
+def test_the_python_api(tmp_path):
+    subprocess.run(
+        [sys.executable, "-c", blocks("docs/python-api.md", "python")[0]], cwd=tmp_path, check=True
+    )
+    assert len(finished(tmp_path)) == 2
+    page = (ROOT / "docs/python-api.md").read_text()
+    for name in pipeline.__all__:
+        assert getattr(pipeline, name).__doc__
+        assert f"`{name}" in page
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]

@@ -45,11 +45,11 @@ def _project(projection: Any, values: Any, points: Any) -> None:
 
 
 @numba.njit(_nrt=False)
-def _index(index: Any, points: Any, nearest: Any, query: bool) -> None:
-    for start in range(0, points.shape[1], SIZE):
-        for column in range(start, start + SIZE * query):
+def _index(index: Any, points: Any, nearest: Any) -> None:
+    # As in the loop, this test lets the compiler unroll for these shapes.
+    if len(points) == 2 and len(nearest) == 3 and index.corners.shape[2] == 2:
+        for column in range(points.shape[1]):
             find_nearest(index, points, column, nearest)
-        for column in range(start, start + SIZE):
             insert(index, points, column)
 
 
@@ -70,7 +70,7 @@ def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
     wins = gaps_of(values[:, 8:, :SIZE].transpose(0, 2, 1).reshape(EVALUATIONS, -1), target) >= 1
 
     def evaluation(settings: np.ndarray) -> float:
-        workspace = np.zeros(domain.workspace_shape, np.int32)
+        workspace = domain.new_workspace()
         return seconds_of(_evaluate, domain.evaluate, genomes, settings, workspace, values[0].copy())
 
     no_heuristics = Searches("portfolio=[LP,QP]").domain.settings
@@ -82,14 +82,13 @@ def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
     }
     parts["four heuristics"] = evaluation(domain.settings) - parts["features and keys"]
     siblings = points.reshape(2, -1, SIZE)
-    nearest = np.sort(((siblings[..., None] - siblings[..., None, :]) ** 2).sum(axis=0))[..., 1:4]
-    nearest = nearest.reshape(EVALUATIONS, 3).T.copy()
-    parts["archive insertion"] = seconds_of(_index, new_index(EVALUATIONS, 2), points, nearest, False)
-    both = seconds_of(_index, new_index(EVALUATIONS, 2), points, nearest, True)
-    parts["archive query"] = both - parts["archive insertion"]
+    distances = ((siblings[..., None] - siblings[..., None, :]) ** 2).sum(axis=0)
+    later = np.where(np.tri(SIZE, dtype=bool), np.inf, distances)
+    nearest = np.sort(later)[..., :3].reshape(EVALUATIONS, 3).T.copy()
+    parts["archive"] = seconds_of(_index, new_index(EVALUATIONS, 2), points, nearest)
     parts["spacing test"] = seconds_of(_space, new_spaced_set(EVALUATIONS, 2, 1e-4), points[:, wins].copy())
     whole = seconds_of(search, domain, *arguments)
-    return parts | {"breeding, siblings and copying": whole - sum(parts.values()), "whole": whole}
+    return parts | {"breeding, siblings, copying and Python": whole - sum(parts.values()), "whole": whole}
 
 
 def measure(networks: int = 3) -> dict[str, Any]:

@@ -6,6 +6,7 @@ so every machine computes the same bits. Arithmetic and comparison operators wor
 operand stands for itself in every lane.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -35,9 +36,12 @@ _ARITHMETIC = {  # the builder's method for integers, and for floats
 _COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">=", operator.eq: "=="}
 
 
-def padded_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
-    """A matrix followed by spare memory, so that a block may be loaded from any of its cells."""
-    return np.zeros(rows * columns + BLOCK, dtype)[: rows * columns].reshape(rows, columns)
+def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An array that starts on a cache line, with spare memory after it to load a block from any cell."""
+    size = math.prod(shape)
+    memory = np.empty(size + 2 * BLOCK, dtype)
+    start = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[start : start + size].reshape(shape)
 
 
 class VectorType(types.Type):
@@ -80,6 +84,13 @@ def _compare(builder: Any, vector: VectorType, sign: str, left: Any, right: Any)
 def _apply(function: Any, builder: Any, vector: VectorType, left: Any, right: Any) -> Any:
     if function in _COMPARISONS:
         return _compare(builder, vector, _COMPARISONS[function], left, right)
+    if function in (min, max) and isinstance(vector.dtype, types.Float):
+        # A select would become a masked store where the result replaces an operand, and those are slow.
+        name = f"llvm.{function.__name__}num.v{left.type.count}f{vector.dtype.bitwidth}"
+        extreme = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(left.type, [left.type] * 2), name
+        )
+        return builder.call(extreme, [left, right], fastmath=("nnan", "nsz"))
     if function in (min, max):
         wins = _compare(builder, vector, "<" if function is min else ">", left, right)
         return builder.select(wins, left, right)
@@ -195,6 +206,18 @@ def convert(typing: Any, vector: Any, dtype: Any) -> Any:
         return cast(values[0], context.get_value_type(result))
 
     return result(vector, dtype), generate
+
+
+@intrinsic
+def tagged(typing: Any, vector: Any) -> Any:
+    """Finite doubles with the lane's number as their last bits, so that `least` tells its lane too."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), vector.lanes)
+        high = builder.and_(builder.bitcast(values[0], words), words([-vector.lanes] * vector.lanes))
+        return builder.bitcast(builder.or_(high, words(list(range(vector.lanes)))), values[0].type)
+
+    return vector(vector), generate
 
 
 @intrinsic

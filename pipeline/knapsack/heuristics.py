@@ -8,7 +8,7 @@ from pipeline.knapsack.parameters import HEURISTICS
 
 Integers = NDArray[np.int64]
 
-_DEF, _MAP, _MIW, _MPW = range(len(HEURISTICS))
+DEF, MAP, MIW, MPW = range(len(HEURISTICS))
 _EXACT_PRODUCTS = 2**31
 
 
@@ -26,7 +26,7 @@ def efficiency_order(profits: Integers, weights: Integers) -> Integers:
     """The items by falling profit / weight, compared exactly, and equal ones by index."""
     orders = np.empty((2, len(profits)), np.int64)
     _sort_items(
-        _MPW, np.require(profits, np.int64, ["C", "W"]), np.require(weights, np.int64, ["C", "W"]), orders
+        MPW, np.require(profits, np.int64, ["C", "W"]), np.require(weights, np.int64, ["C", "W"]), orders
     )
     return orders[0]
 
@@ -56,7 +56,7 @@ def _sort_items(heuristic: int, profits: Integers, weights: Integers, orders: In
     count = len(profits)
     for item in range(count):
         orders[0, item] = item
-    width = count if heuristic == _DEF else 1
+    width = count if heuristic == DEF else 1
     while width < count:
         for start in range(0, count, 2 * width):
             middle, end = min(start + width, count), min(start + 2 * width, count)
@@ -75,9 +75,9 @@ def _sort_items(heuristic: int, profits: Integers, weights: Integers, orders: In
 
 @helper
 def _precedes(heuristic: int, profits: Integers, weights: Integers, first: int, second: int) -> bool:
-    if heuristic == _MAP:
+    if heuristic == MAP:
         return profits[first] > profits[second]
-    if heuristic == _MIW:
+    if heuristic == MIW:
         return weights[first] < weights[second]
     return _exceeds(profits[first], weights[first], profits[second], weights[second])
 

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from pipeline.kernels.jit import helper, kernel
 from pipeline.kernels.rng import Stream, random_below, random_unit
-from pipeline.kernels.vectors import BLOCK, convert, greatest, lane_numbers, least, load, store, where
+from pipeline.kernels.vectors import convert, filled, greatest, lane_numbers, least, load, store, where
 from pipeline.knapsack.genome import EXTREMES, ITEMS, MAX_VALUE, MIN_VALUE
 from pipeline.novelty.domain import Integers
 
+_LANES = 8
 _STRETCHES, _BENDS, _SCALINGS = 4, 2, 1  # the odds of each kind of move
 
 
@@ -21,12 +22,14 @@ def remap(genome: NDArray[np.int32], settings: Integers, stream: Stream) -> None
     """`Domain.move`: stretch the values to new extremes, bend them between the old ones, or scale them."""
     items, lowest, highest = settings[ITEMS], settings[MIN_VALUE], settings[MAX_VALUE]
     side = random_below(stream, 2)  # profits or weights
-    first, low, high = side * items, highest, lowest
-    for start in range(0, items, BLOCK):
-        real = lane_numbers(np.int32, BLOCK) < items - start
-        values = load(genome, (first + start,), BLOCK)
-        low = min(low, least(where(real, values, highest)))
-        high = max(high, greatest(where(real, values, lowest)))
+    first, end = side * items, (side + 1) * items
+    lows = highs = filled(genome[first], _LANES)
+    for start in range(first, end, _LANES):
+        values = where(
+            lane_numbers(np.int32, _LANES) < end - start, load(genome, (start,), _LANES), genome[first]
+        )
+        lows, highs = min(lows, values), max(highs, values)
+    low, high = least(lows), greatest(highs)
 
     kind, chance = random_below(stream, _STRETCHES + _BENDS + _SCALINGS), random_unit(stream)
     new_low, new_high, bend = float(low), float(high), 0.0
@@ -40,13 +43,14 @@ def remap(genome: NDArray[np.int32], settings: Integers, stream: Stream) -> None
         new_high = lowest + chance * (highest - lowest)
         new_low = max(float(lowest), low * new_high / high)
 
-    per_unit = 1 / max(high - low, 1)
-    for start in range(first, first + items, 8):
-        old = load(genome, (start,), 8)
-        place = convert(old - low, np.float64) * per_unit
-        place = place + bend * place * (1.0 - place)
-        new = convert(new_low + 0.5 + (new_high - new_low) * place, np.int32)
-        store(genome, (start,), where(lane_numbers(np.int32, 8) < first + items - start, new, old))
+    # The parabola through both new extremes. It rises all the way while the bend is within ±1.
+    slope = (new_high - new_low) / max(high - low, 1)
+    linear, quadratic = slope * (1 + bend), -slope * bend / max(high - low, 1)
+    for start in range(first, end, _LANES):
+        old = load(genome, (start,), _LANES)
+        above = convert(old - low, np.float64)
+        new = convert(new_low + 0.5 + above * (linear + quadratic * above), np.int32)
+        store(genome, (start,), where(lane_numbers(np.int32, _LANES) < end - start, new, old))
 
 
 @helper

@@ -1,5 +1,6 @@
 """What the search needs to know about a problem."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ from numba import types
 from numpy.typing import NDArray
 
 from pipeline.kernels.jit import Compiled
-from pipeline.kernels.vectors import BLOCK, padded_zeros
+from pipeline.kernels.pointers import address_of
+from pipeline.kernels.vectors import BLOCK, aligned_empty
 
 Genomes = NDArray[np.int32]
 """One instance a row, from `new_genomes`."""
@@ -53,6 +55,17 @@ class Domain:
         """The name of each of the values."""
         return (*self.features, *(f"profit_{solver}" for solver in self.solvers))
 
+    @functools.cached_property
+    def addresses(self) -> tuple[int, int, int]:
+        """Where `evaluate`, `solve` and `move` start."""
+        return address_of(self.evaluate, EVALUATE), address_of(self.solve, SOLVE), address_of(self.move, MOVE)
+
+    def new_workspace(self) -> NDArray[np.int32]:
+        """The memory that `evaluate` keeps from call to call."""
+        workspace = aligned_empty(self.workspace_shape, np.int32)
+        workspace[:] = 0
+        return workspace
+
     def new_genomes(self, count: int) -> Genomes:
-        """Rows of whole blocks, which kernels may read a block past their end."""
-        return padded_zeros(count, -(-len(self.bounds) // BLOCK) * BLOCK, np.int32)
+        """Unset rows of whole blocks. Kernels may read, but must ignore, a block past a row's genes."""
+        return aligned_empty((count, -(-len(self.bounds) // BLOCK) * BLOCK), np.int32)

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.kernels.jit import Compiled, helper, kernel, routine
+from pipeline.kernels.jit import helper, kernel
+from pipeline.kernels.pointers import caller_of
 from pipeline.kernels.rng import Stream, random_below, random_bits, random_unit
 from pipeline.kernels.vectors import filled, lane_numbers, load, store, where
-from pipeline.novelty.domain import Floats, Genomes, Integers
+from pipeline.novelty.domain import EVALUATE, MOVE, SOLVE, Floats, Genomes, Integers
 from pipeline.novelty.neighbours import Index, find_nearest, insert
 from pipeline.novelty.projection import LANES, Projection, project
 from pipeline.novelty.spacing import SpacedSet, admit
 from pipeline.novelty.variation import copy_genome, recombine, redraw
+
+_call_evaluate, _call_solve, _call_move = map(caller_of, (EVALUATE, SOLVE, MOVE))
 
 
 class Rules(NamedTuple):
@@ -65,9 +68,7 @@ class Solutions(NamedTuple):
 
 @kernel
 def run_loop(
-    evaluate: Compiled,
-    solve: Compiled,
-    move: Compiled,
+    addresses: tuple[int, int, int],
     problem: Problem,
     rules: Rules,
     projection: Projection,
@@ -79,7 +80,7 @@ def run_loop(
     solver_stream: Stream,
 ) -> int:
     """Run one search, and return the size of its solution set."""
-    found = 0
+    (evaluate, solve, move), found = addresses, 0
     for generation in range(rules.generations + 1):
         for child in range(len(children.genomes)):
             if generation == 0:
@@ -91,25 +92,48 @@ def run_loop(
                 )
                 # A loser would use moves to shrink all values, and with them its deficit, and never win.
                 if random_unit(stream) < rules.move_rate and members.gaps[parent] >= rules.min_gap:
-                    move(children.genomes[child], problem.settings, stream)
+                    _call_move(move, (children.genomes[child], problem.settings, stream))
                 else:
                     gene = random_below(stream, len(problem.bounds))
                     redraw(children.genomes, child, gene, problem.bounds, stream)
             for run in range(problem.seeds.shape[1]):
                 problem.seeds[child, run] = random_bits(solver_stream) >> np.uint64(33)
-        evaluate(children.genomes, problem.settings, problem.workspace, problem.values)
-        solve(children.genomes, problem.settings, problem.seeds, problem.values)
+        _call_evaluate(evaluate, (children.genomes, problem.settings, problem.workspace, problem.values))
+        _call_solve(solve, (children.genomes, problem.settings, problem.seeds, problem.values))
         _describe(projection, problem.values, rules, children)
-        _find_neighbours(children, archive)
-        _archive(children, rules, archive, stream)
-        found = _keep_wins(children, problem.values, rules, solutions, found)
-        if rules.refresh_novelty and generation > 0:
-            _refresh(members, children, rules)
-        _replace(members, children)
+        # In the first branch the compiler knows the paper's shapes, and unrolls the loops over them.
+        if _has_shape(members, 2, 3) & _has_shape(children, 2, 3) & (archive.corners.shape[2] == 2):
+            found = _select(members, children, problem.values, rules, archive, solutions, found, stream)
+        else:
+            found = _select(members, children, problem.values, rules, archive, solutions, found, stream)
     return found
 
 
-@routine
+@helper
+def _has_shape(population: Population, dimensions: int, k: int) -> bool:
+    return (len(population.descriptors) == dimensions) & (len(population.nearest) == k)
+
+
+@helper
+def _select(
+    members: Population,
+    children: Population,
+    values: Floats,
+    rules: Rules,
+    archive: Index,
+    solutions: Solutions,
+    found: int,
+    stream: Stream,
+) -> int:
+    """Decide which children are archived, kept and made members. Return the solution set's new size."""
+    _archive(children, rules, archive, stream)
+    if rules.refresh_novelty and members.fitness[0] > -np.inf:
+        _refresh(members, children, rules)
+    _replace(members, children)
+    return _keep_wins(children, values, rules, solutions, found)
+
+
+@helper
 def _describe(projection: Projection, values: Floats, rules: Rules, children: Population) -> None:
     """Set the children's descriptors and gaps."""
     project(projection, values)
@@ -121,34 +145,20 @@ def _describe(projection: Projection, values: Floats, rules: Rules, children: Po
         store(children.gaps, (start,), load(values, (rules.target, start), LANES) - best_other)
 
 
-@routine
-def _find_neighbours(children: Population, archive: Index) -> None:
-    """Find each child's nearest among the other children and the archive."""
-    for place in range(len(children.nearest)):
-        for start in range(0, children.nearest.shape[1], LANES):
-            store(children.nearest, (place, start), filled(np.inf, LANES))
-    _meet(children, children, True)
-    for child in range(len(children.genomes)):
-        find_nearest(archive, children.descriptors, child, children.nearest)
-
-
 @helper
-def _meet(population: Population, children: Population, same: bool) -> None:
-    """Merge the distances to all children into the population's nearest, one individual in each lane."""
-    for child in range(len(children.genomes)):
-        for start in range(0, population.nearest.shape[1], LANES):
-            distances = filled(0.0, LANES)
-            for axis in range(len(children.descriptors)):
-                offsets = (
-                    load(population.descriptors, (axis, start), LANES) - children.descriptors[axis, child]
-                )
-                distances = distances + offsets * offsets
-            if same:
-                distances = where(lane_numbers(np.int64, LANES) == child - start, np.inf, distances)
-            for place in range(len(population.nearest)):
-                held = load(population.nearest, (place, start), LANES)
-                store(population.nearest, (place, start), min(held, distances))
-                distances = max(held, distances)
+def _meet(population: Population, children: Population, child: int, first: int, end: int) -> None:
+    """Merge the distance to `child` into the nearest of individuals first..end-1, one in each lane."""
+    for start in range(first - first % LANES, end, LANES):
+        distances = filled(0.0, LANES)
+        for axis in range(len(children.descriptors)):
+            offsets = load(population.descriptors, (axis, start), LANES) - children.descriptors[axis, child]
+            distances = distances + offsets * offsets
+        individuals = lane_numbers(np.int64, LANES) + start
+        distances = where((individuals >= first) & (individuals < end), distances, np.inf)
+        for place in range(len(population.nearest)):
+            held = load(population.nearest, (place, start), LANES)
+            store(population.nearest, (place, start), min(held, distances))
+            distances = max(held, distances)
 
 
 @helper
@@ -163,18 +173,29 @@ def _score(population: Population, individual: int, rules: Rules) -> float:
     return novelty
 
 
-@routine
+@helper
 def _archive(children: Population, rules: Rules, archive: Index, stream: Stream) -> None:
-    """Score the children, and archive the novel ones and a few of the rest."""
-    for child in range(len(children.genomes)):
-        if (
-            _score(children, child, rules) > rules.archive_threshold
-            or random_unit(stream) < rules.archive_rate
-        ):
+    """Score the children, and archive the novel ones and a few of the rest.
+
+    A child is archived right after its query, whose descent finds its leaf. So a child meets its later
+    siblings directly, and its earlier ones through the archive, unless they stayed out.
+    """
+    size = len(children.genomes)
+    for place in range(len(children.nearest)):
+        for start in range(0, size, LANES):
+            store(children.nearest, (place, start), filled(np.inf, LANES))
+    for child in range(1, size):
+        _meet(children, children, child, 0, child)
+    for child in range(size):
+        find_nearest(archive, children.descriptors, child, children.nearest)
+        novelty = _score(children, child, rules)
+        if novelty > rules.archive_threshold or random_unit(stream) < rules.archive_rate:
             insert(archive, children.descriptors, child)
+        else:
+            _meet(children, children, child, child + 1, size)
 
 
-@routine
+@helper
 def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: Solutions, found: int) -> int:
     for child in range(len(children.genomes)):
         if children.gaps[child] >= rules.min_gap and admit(
@@ -188,15 +209,16 @@ def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: So
     return found
 
 
-@routine
+@helper
 def _refresh(members: Population, children: Population, rules: Rules) -> None:
     """Only the newborn can have changed a member's neighbours, so the index is not asked again."""
-    _meet(members, children, False)
+    for child in range(len(children.genomes)):
+        _meet(members, children, child, 0, len(members.genomes))
     for member in range(len(members.genomes)):
         _score(members, member, rules)
 
 
-@routine
+@helper
 def _replace(members: Population, children: Population) -> None:
     for child in range(len(children.genomes)):
         if children.fitness[child] >= members.fitness[child]:

@@ -12,133 +12,142 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pipeline.kernels.jit import helper, routine
 from pipeline.kernels.vectors import (
-    Vector,
+    aligned_empty,
     bits_of,
     filled,
     greatest,
-    lane_numbers,
     least,
     load,
     store,
-    total,
+    tagged,
     where,
 )
 from pipeline.novelty.domain import Floats, Integers
 
-SLOTS = 16
+SLOTS = 32
 _HALF = SLOTS // 2
 _MAX_LEVELS = 12
 _LOW, _HIGH = 0, 1
 _ROOT, _TOP_LEVEL, _NODES = range(3)
+_NODE, _SLOT, _CURRENT = range(3)
+_FAR, _OUT_OF_REACH = 1e150, 1e299  # a corner beyond any descriptor, and a little less than its square
 
 
 class Index(NamedTuple):
     """A slot of a leaf (level 0) holds a point, and a slot of any other node the box round a child."""
 
     corners: Floats
-    """Shape (2, nodes, dimensions, SLOTS). A point is a low corner, and an empty slot's is infinite."""
+    """Shape (2, nodes, dimensions, SLOTS). A point is a low corner, and an empty slot's is far away."""
     children: Integers
     sizes: Integers
     state: Integers
     path: Integers
-    """Scratch: the node and the slot that a descent took at each level."""
-    pending: Floats
-    """Scratch: the distance to each box of those nodes that is yet to be opened."""
+    """The node and the slot at each level of the latest query's first descent, and the node that it is in."""
+    distances: Floats
+    """Scratch: the distance to each box of those nodes, and after them that of the last one opened."""
 
 
 def new_index(capacity: int, dimensions: int) -> Index:
     """An empty index with room for `capacity` points."""
     nodes = capacity // (_HALF - 1) + _MAX_LEVELS
-    corners = np.empty((2, nodes, dimensions, SLOTS))
-    corners[_LOW, 0] = np.inf
+    corners = aligned_empty((2, nodes, dimensions, SLOTS), float)
+    corners[_LOW, 0] = _FAR
     return Index(
         corners,
         children=np.empty((nodes, SLOTS), np.int64),
         sizes=np.zeros(nodes, np.int64),
         state=np.array([0, 0, 1]),
-        path=np.zeros((_MAX_LEVELS, 2), np.int64),
-        pending=np.empty((_MAX_LEVELS, SLOTS)),
+        path=np.zeros((_MAX_LEVELS, 3), np.int64),
+        distances=aligned_empty((_MAX_LEVELS, 2 * SLOTS), float),
     )
 
 
 @helper
 def find_nearest(index: Index, points: Floats, column: int, nearest: Floats) -> None:
     """Merge the distances from points[:, column] to the index into the rising list nearest[:, column]."""
-    last = len(nearest) - 1
-    top = level = index.state[_TOP_LEVEL]
-    node = index.state[_ROOT]
-    while True:
-        while level > 0:
-            distances = _box_distances(index, node, points, column)
-            closest = least(distances)
-            if closest >= nearest[last, column]:
-                break
-            index.path[level, 0] = node
-            node = _open(index, level, node, distances, closest)
-            level -= 1
-        if level == 0:
-            _scan_leaf(index, node, points, column, nearest)
-        # Climb to the first node that still has a box within reach, and go down again from there.
-        while True:
+    top, node = index.state[_TOP_LEVEL], index.state[_ROOT]
+    for level in range(top, 0, -1):
+        slot = _tag_of(_enter(index, level, node, points, column))
+        index.path[level, _NODE], index.path[level, _SLOT] = node, slot
+        node = index.children[node, slot]
+    index.path[0, _NODE] = node
+    reach = _scan_leaf(index, node, points, column, nearest)
+
+    # Open a level's boxes from the closest on while they are within reach, and then climb.
+    level = 1
+    while level <= top:
+        distances = load(index.distances, (level, 0), SLOTS)
+        closest = least(where(distances > index.distances[level, SLOTS], distances, np.inf))
+        if _without_tag(closest) >= reach:
             level += 1
-            if level > top:
-                return
-            distances = load(index.pending, (level, 0), SLOTS)
-            if bits_of(distances < nearest[last, column]):
+            continue
+        while _without_tag(closest) < reach:
+            index.distances[level, SLOTS] = closest
+            node = index.children[index.path[level, _CURRENT], _tag_of(closest)]
+            if level == 1:
+                reach = _scan_leaf(index, node, points, column, nearest)
                 break
-        node = _open(index, level, index.path[level, 0], distances, least(distances))
-        level -= 1
+            level -= 1
+            closest = _enter(index, level, node, points, column)
 
 
 @helper
-def _open(index: Index, level: int, node: int, distances: Vector, closest: float) -> int:
-    """The closest child of `node`. The others stay pending."""
-    slot = trailing_zeros(bits_of(distances == closest))
-    store(index.pending, (level, 0), where(lane_numbers(np.int64, SLOTS) == slot, np.inf, distances))
-    return index.children[node, slot]
+def _enter(index: Index, level: int, node: int, points: Floats, column: int) -> float:
+    """Make `node` the level's current one, and return the tagged distance to its closest box."""
+    distances = filled(0.0, SLOTS)
+    for axis in range(len(points)):
+        low = load(index.corners, (_LOW, node, axis, 0), SLOTS)
+        high = load(index.corners, (_HIGH, node, axis, 0), SLOTS)
+        offsets = max(low, min(high, points[axis, column])) - points[axis, column]
+        distances = distances + offsets * offsets
+    distances = tagged(distances)
+    store(index.distances, (level, 0), distances)
+    index.path[level, _CURRENT] = node
+    closest = index.distances[level, SLOTS] = least(distances)
+    return closest
 
 
 @helper
-def _scan_leaf(index: Index, leaf: int, points: Floats, column: int, nearest: Floats) -> None:
+def _tag_of(distance: float) -> int:
+    return np.float64(distance).view(np.int64) & (SLOTS - 1)
+
+
+@helper
+def _without_tag(distance: float) -> float:
+    """At most the true distance, so no box is passed over wrongly."""
+    return np.int64(np.float64(distance).view(np.int64) & -SLOTS).view(np.float64)
+
+
+@helper
+def _scan_leaf(index: Index, leaf: int, points: Floats, column: int, nearest: Floats) -> float:
+    """Merge a leaf's points into the nearest, and return the distance within which the query goes on."""
     distances = filled(0.0, SLOTS)
     for axis in range(len(points)):
         offsets = load(index.corners, (_LOW, leaf, axis, 0), SLOTS) - points[axis, column]
         distances = distances + offsets * offsets
-    store(index.pending, (0, 0), distances)
-    closer = bits_of(distances < nearest[len(nearest) - 1, column])
+    store(index.distances, (0, 0), distances)
+    last = len(nearest) - 1
+    closer = bits_of(distances < min(nearest[last, column], _OUT_OF_REACH))
     while closer:
-        distance = index.pending[0, trailing_zeros(closer)]
+        distance = index.distances[0, trailing_zeros(closer)]
         closer &= closer - 1
         for place in range(len(nearest)):
             held = nearest[place, column]
             nearest[place, column] = held if held < distance else distance
             distance = held if held > distance else distance
-
-
-@helper
-def _box_distances(index: Index, node: int, points: Floats, column: int) -> Vector:
-    distances = filled(0.0, SLOTS)
-    for axis in range(len(points)):
-        below = load(index.corners, (_LOW, node, axis, 0), SLOTS) - points[axis, column]
-        above = points[axis, column] - load(index.corners, (_HIGH, node, axis, 0), SLOTS)
-        outside = max(max(below, above), 0.0)
-        distances = distances + outside * outside
-    return distances
+    return min(nearest[last, column], _OUT_OF_REACH)
 
 
 @helper
 def insert(index: Index, points: Floats, column: int) -> None:
-    """Add points[:, column] to the leaf that the closest boxes lead to."""
-    corners, node = index.corners, index.state[_ROOT]
-    for level in range(index.state[_TOP_LEVEL], 0, -1):
-        distances = _box_distances(index, node, points, column)
-        closest = least(distances)
-        slot = trailing_zeros(bits_of(distances == closest))
+    """Add points[:, column], which was the latest query, to the first leaf that this query reached."""
+    corners = index.corners
+    for level in range(1, index.state[_TOP_LEVEL] + 1):
+        node, slot = index.path[level, _NODE], index.path[level, _SLOT]
         for axis in range(len(points)):
             corners[_LOW, node, axis, slot] = min(corners[_LOW, node, axis, slot], points[axis, column])
             corners[_HIGH, node, axis, slot] = max(corners[_HIGH, node, axis, slot], points[axis, column])
-        index.path[level, 0], index.path[level, 1] = node, slot
-        node = index.children[node, slot]
+    node = index.path[0, _NODE]
     for axis in range(len(points)):
         corners[_LOW, node, axis, index.sizes[node]] = points[axis, column]
     index.sizes[node] += 1
@@ -158,9 +167,9 @@ def _split_upward(index: Index, node: int) -> None:
         if level > index.state[_TOP_LEVEL]:
             root = _new_node(index, _HIGH)
             index.state[_ROOT], index.state[_TOP_LEVEL], index.sizes[root] = root, level, 1
-            index.path[level, 0], index.path[level, 1] = root, 0
-        parent = index.path[level, 0]
-        _attach(index, parent, index.path[level, 1], node, high)
+            index.path[level, _NODE], index.path[level, _SLOT] = root, 0
+        parent = index.path[level, _NODE]
+        _attach(index, parent, index.path[level, _SLOT], node, high)
         _attach(index, parent, index.sizes[parent], sibling, high)
         index.sizes[parent] += 1
         node = parent
@@ -172,7 +181,7 @@ def _new_node(index: Index, high: int) -> int:
     index.state[_NODES] += 1
     for side in range(high + 1):
         for axis in range(index.corners.shape[2]):
-            store(index.corners, (side, node, axis, 0), filled(np.inf, SLOTS))
+            store(index.corners, (side, node, axis, 0), filled(_FAR, SLOTS))
     return node
 
 
@@ -186,13 +195,13 @@ def _move_upper_half(index: Index, node: int, sibling: int, high: int) -> None:
         spread = greatest(centres) - least(centres)
         if spread > widest:
             widest = spread
-            store(index.pending, (0, 0), centres)
-    centres, slots = load(index.pending, (0, 0), SLOTS), lane_numbers(np.int64, SLOTS)
-    kept = moved = 0
+            store(index.distances, (0, 0), tagged(centres - least(centres)))  # the tags break ties
+    centres, ranks = load(index.distances, (0, 0), SLOTS), filled(0.0, SLOTS)
     for slot in range(SLOTS):
-        centre = index.pending[0, slot]
-        before = (centres < centre) | ((centres == centre) & (slots < slot))
-        moves = total(where(before, filled(1, SLOTS), 0)) >= _HALF
+        ranks = ranks + where(centres > index.distances[0, slot], filled(1.0, SLOTS), 0.0)
+    upper_half, kept, moved = bits_of(ranks >= _HALF), 0, 0
+    for slot in range(SLOTS):
+        moves = upper_half >> slot & 1
         home, place = (sibling, moved) if moves else (node, kept)
         moved, kept = moved + moves, kept + 1 - moves
         index.children[home, place] = index.children[node, slot]
@@ -200,7 +209,7 @@ def _move_upper_half(index: Index, node: int, sibling: int, high: int) -> None:
             for axis in range(corners.shape[2]):
                 corners[side, home, axis, place] = corners[side, node, axis, slot]
     for axis in range(corners.shape[2]):
-        store(corners, (_LOW, node, axis, _HALF), filled(np.inf, _HALF))
+        store(corners, (_LOW, node, axis, _HALF), filled(_FAR, _HALF))
     index.sizes[node] = index.sizes[sibling] = _HALF
 
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
-from numba.types import FunctionType
 
 from pipeline.errors import InputError, RunError
 from pipeline.kernels.jit import Compiled
 from pipeline.kernels.rng import new_stream
 from pipeline.kernels.seeds import seed_for
 from pipeline.novelty.descriptor import Descriptor
-from pipeline.novelty.domain import EVALUATE, MOVE, SOLVE, Domain, Floats, Genomes
+from pipeline.novelty.domain import Domain, Floats, Genomes
 from pipeline.novelty.loop import Population, Problem, Rules, Solutions, run_loop
 from pipeline.novelty.neighbours import new_index
 from pipeline.novelty.parameters import SearchParameters
@@ -57,7 +56,7 @@ def search(
     problem = Problem(
         domain.bounds,
         domain.settings,
-        workspace=np.zeros(domain.workspace_shape, np.int32),
+        workspace=domain.new_workspace(),
         seeds=np.zeros((size, parameters.solver_runs if domain.stochastic else 0), np.int64),
         values=np.zeros((len(domain.columns), width)),
     )
@@ -67,6 +66,7 @@ def search(
         np.empty((evaluations, len(domain.columns))),
     )
     arguments = (
+        domain.addresses,
         problem,
         _rules(parameters, len(domain.features), target),
         projection,
@@ -79,7 +79,7 @@ def search(
     )
     loop = _compiled_loop(arguments)
     with _naming_failed_solver(domain, problem.values):
-        count = loop(domain.evaluate, domain.solve, domain.move, *arguments)
+        count = loop(*arguments)
     genomes, values = solutions.genomes[:count], solutions.values[:count]
     if domain.stochastic and count:
         confirmed, values = _confirm(domain, genomes, values, target, parameters, seed_for(seed, "confirm"))
@@ -109,10 +109,10 @@ def _rules(parameters: SearchParameters, features: int, target: int) -> Rules:
 
 
 def _compiled_loop(arguments: tuple[object, ...]) -> Compiled:
-    """The loop, with the domain's kernels typed as function pointers: one cached copy serves every domain."""
+    """The loop's one entry point. Calling it spares numba's typing of the arguments, which never varies."""
     with _COMPILING:
         if not run_loop.overloads:
-            run_loop.compile((*map(FunctionType, (EVALUATE, SOLVE, MOVE)), *map(numba.typeof, arguments)))
+            run_loop.compile(tuple(map(numba.typeof, arguments)))
     return next(iter(run_loop.overloads.values())).entry_point
 
 

@@ -20,7 +20,7 @@ def setup_of(overrides):
 def evaluate(domain, rows):
     genomes, values = domain.new_genomes(len(rows)), np.zeros((len(domain.columns), len(rows)))
     genomes[:, : rows.shape[1]] = rows
-    domain.evaluate(genomes, domain.settings, np.zeros(domain.workspace_shape, np.int32), values)
+    domain.evaluate(genomes, domain.settings, domain.new_workspace(), values)
     return values.T
 
 

@@ -59,8 +59,9 @@ def remap(genes, ranges, random):
     else:
         new_high = 1 + chance * 999
         new_low = max(1, low * new_high / high)
-    places = [(value - low) * (1 / max(high - low, 1)) for value in genes[part]]
-    genes[part] = [int(new_low + 0.5 + (new_high - new_low) * (t + bend * t * (1 - t))) for t in places]
+    slope = (new_high - new_low) / max(high - low, 1)
+    linear, quadratic = slope * (1 + bend), -slope * bend / max(high - low, 1)
+    genes[part] = [int(new_low + 0.5 + (x - low) * (linear + quadratic * (x - low))) for x in genes[part]]
 
 
 def search(domain, descriptor, target, rules, seed):

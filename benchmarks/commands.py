@@ -45,31 +45,41 @@ def two_workers(rounds: int) -> dict[str, Any]:
     jobs = {
         "evolve": (
             "evolve",
-            "meta.generations=40",
+            "meta.generations=25",
             "meta.finalists=0",
             "search.repeats=1",
             "search.store=false",
         ),
-        "sweep": ("sweep", "benchmark.seeds=2"),
+        "sweep": ("sweep", "benchmark.seeds=1"),
     }
     result = {}
     for name, words in jobs.items():
-        pairs = [
-            (
-                knapscape(*words, *SERIAL, one_core=True).summary["timing"],
-                knapscape(*words, "ray.cpus=2", "tracking=none").summary["timing"],
+        figures = [
+            _compared(
+                knapscape(*words, *SERIAL, one_core=True), knapscape(*words, "ray.cpus=2", "tracking=none")
             )
             for _ in range(rounds)
         ]
-        result[name] = {
-            "speedup": median(one["work_seconds"] / two["work_seconds"] for one, two in pairs),
-            "task_ms": median(1e3 * one["task_seconds"] / one["tasks"] for one, _ in pairs),
-            "driver_ms_per_task": median(1e3 * two["driver_cpu_seconds"] / two["tasks"] for _, two in pairs),
-            "serial_driver_ms_per_task": median(
-                1e3 * one["driver_cpu_seconds"] / one["tasks"] for one, _ in pairs
-            ),
-        }
+        result[name] = {key: median(each[key] for each in figures) for key in figures[0]}
+        result[name]["speedup_by_round"] = [round(each["speedup"], 2) for each in figures]
     return result
+
+
+def _compared(serial: Usage, parallel: Usage) -> dict[str, Any]:
+    one, two = serial.summary["timing"], parallel.summary["timing"]
+    busy = [
+        usage.summary.get("kernel_seconds", usage.summary["timing"]["task_seconds"])
+        for usage in (serial, parallel)
+    ]
+    speedup = one["work_seconds"] / two["work_seconds"]
+    return {
+        "speedup": speedup,
+        # Both runs do the same work, so any difference in the time that it took is the machine's.
+        "speedup_at_equal_core_speed": speedup * busy[1] / busy[0],
+        "task_ms": 1e3 * one["task_seconds"] / one["tasks"],
+        "driver_ms_per_task": 1e3 * two["driver_cpu_seconds"] / two["tasks"],
+        "serial_driver_ms_per_task": 1e3 * one["driver_cpu_seconds"] / one["tasks"],
+    }
 
 
 def growth() -> dict[str, Any]:

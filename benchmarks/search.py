@@ -20,7 +20,7 @@ from pipeline.novelty.search import search
 
 METHODS = ("paper", "improved")
 TARGETS = range(len(HEURISTICS))
-NETWORKS = 10
+NETWORKS = 8
 
 
 class Searches:

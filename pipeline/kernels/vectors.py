@@ -39,7 +39,7 @@ _COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.
 def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """An array that starts on a cache line, with spare memory after it to load a block from any cell."""
     size = math.prod(shape)
-    memory = np.empty(size + 2 * BLOCK, dtype)
+    memory: np.ndarray = np.empty(size + 2 * BLOCK, dtype)
     start = -memory.ctypes.data % 64 // memory.itemsize
     return memory[start : start + size].reshape(shape)
 

@@ -111,7 +111,7 @@ def _pack_as_given(workspace: Workspace, items: int, capacity: int) -> int:
 
 
 @helper
-def _pack(workspace: Workspace, heuristic: int, items: int, capacity: int, lightest: float) -> int:
+def _pack(workspace: Workspace, heuristic: int, items: int, capacity: int, lightest: float) -> np.int64:
     """The profit of packing, by falling key, each item that still fits."""
     pivot = workspace[heuristic, workspace[_PIVOTS, heuristic]]
     weights = profits = filled(np.int32(0), _LANES)
@@ -148,8 +148,8 @@ def _pack(workspace: Workspace, heuristic: int, items: int, capacity: int, light
 
 
 @helper
-def _item(key: int) -> int:
-    return np.uint32(~key & (SMALL_ITEMS - 1))
+def _item(key: int) -> np.uint32:
+    return np.uint32(~key & (SMALL_ITEMS - 1))  # unsigned, which spares the test for a negative index
 
 
 @allocating_kernel

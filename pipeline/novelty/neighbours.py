@@ -108,7 +108,7 @@ def _enter(index: Index, level: int, node: int, points: Floats, column: int) -> 
 
 
 @helper
-def _tag_of(distance: float) -> int:
+def _tag_of(distance: float) -> np.int64:
     return np.float64(distance).view(np.int64) & (SLOTS - 1)
 
 

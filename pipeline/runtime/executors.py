@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
 
 import psutil
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 JOIN_SECONDS = 60
 START_SECONDS = 300
+_WAKE_SECONDS = 0.1  # a signal that another thread takes would not end an unbounded wait
 START_ATTEMPTS = 3
 
 
@@ -97,7 +98,10 @@ class SerialExecutor:
         if self._thread.ident is None:
             self._thread.start()
         self._requests.put(self._waiting.popleft())
-        reply = self._replies.get()
+        reply = None
+        while reply is None:
+            with suppress(Empty):
+                reply = self._replies.get(timeout=_WAKE_SECONDS)
         if isinstance(reply, BaseException):
             raise reply
         return reply
@@ -148,8 +152,7 @@ class RayExecutor:
     def receive(self) -> Outcome:
         relay = self._started()
         try:
-            # A signal that another thread takes would not end an unbounded wait.
-            while not relay.connection.poll(1):
+            while not relay.connection.poll(_WAKE_SECONDS):
                 pass
             reply = relay.connection.recv()
         except (EOFError, OSError):

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -195,8 +196,13 @@ def test_ctrl_c_while_ray_starts_leaves_no_process_and_no_scratch_folder(tmp_pat
 
 
 def test_a_signal_does_not_wait_for_a_long_task(tmp_path):
+    def working():
+        return any(
+            "sweep_batch" in str(traceback.extract_stack(top)) for top in sys._current_frames().values()
+        )
+
     def interrupt():
-        wait_until(lambda: any(thread.name == "task" for thread in set(threading.enumerate()) - threads))
+        wait_until(working)
         os.kill(os.getpid(), signal.SIGUSR1)
 
     threads = set(threading.enumerate())

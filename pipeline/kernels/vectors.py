@@ -167,6 +167,17 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return (types.none(array, index, vector), generate) if vector.dtype == array.dtype else None
 
 
+@intrinsic
+def store_past_cache(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """`store` for output that the kernel never reads again. array[index] must start a cache line."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        written = builder.store(values[2], _address(context, builder, signature, values, vector), align=64)
+        written.set_metadata("nontemporal", builder.module.add_metadata([_INDEX(1)]))
+
+    return (types.none(array, index, vector), generate) if vector.dtype == array.dtype else None
+
+
 @intrinsic(prefer_literal=True)
 def lane_numbers(typing: Any, dtype: Any, lanes: Any) -> Any:
     """0, 1, 2 and so on, as integers of `dtype`."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pipeline.kernels.jit import helper, kernel
 from pipeline.kernels.pointers import caller_of
 from pipeline.kernels.rng import Stream, random_below, random_bits, random_unit
-from pipeline.kernels.vectors import filled, lane_numbers, load, store, where
+from pipeline.kernels.vectors import BLOCK, filled, lane_numbers, load, store, store_past_cache, where
 from pipeline.novelty.domain import EVALUATE, MOVE, SOLVE, Floats, Genomes, Integers
 from pipeline.novelty.neighbours import Index, find_nearest, insert
 from pipeline.novelty.projection import LANES, Projection, project
@@ -203,8 +203,10 @@ def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: So
         ):
             for row in range(len(values)):
                 solutions.values[found, row] = values[row, child]
-            if len(solutions.genomes):
-                copy_genome(children.genomes, child, solutions.genomes, found)
+            if len(solutions.genomes):  # megabytes of them would push the archive out of the cache
+                for start in range(0, children.genomes.shape[1], BLOCK):
+                    genes = load(children.genomes, (child, start), BLOCK)
+                    store_past_cache(solutions.genomes, (found, start), genes)
             found += 1
     return found
 

@@ -128,6 +128,13 @@ def _scan_leaf(index: Index, leaf: int, points: Floats, column: int, nearest: Fl
     store(index.distances, (0, 0), distances)
     last = len(nearest) - 1
     closer = bits_of(distances < min(nearest[last, column], _OUT_OF_REACH))
+    if len(nearest) == 3:  # the paper's k fits in registers, where an insertion need not wait for memory
+        first, second, third = nearest[0, column], nearest[1, column], nearest[2, column]
+        while closer:
+            new = index.distances[0, trailing_zeros(closer)]
+            closer &= closer - 1
+            first, second, third = min(first, new), min(second, max(first, new)), min(third, max(second, new))
+        nearest[0, column], nearest[1, column], nearest[2, column] = first, second, third
     while closer:
         distance = index.distances[0, trailing_zeros(closer)]
         closer &= closer - 1

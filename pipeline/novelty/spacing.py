@@ -33,7 +33,7 @@ def new_spaced_set(capacity: int, dimensions: int, threshold: float) -> SpacedSe
     """An empty set with room for `capacity` points."""
     return SpacedSet(
         np.empty((capacity + 1, dimensions)),
-        heads=np.zeros(2 << capacity.bit_length(), np.int32),
+        heads=np.zeros(1 << capacity.bit_length(), np.int32),
         links=np.empty(capacity + 1, np.int32),
         threshold=float(threshold),
         cells_per_unit=1 / (_CELL_WIDTH * max(threshold, 1e-9)),

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import pipeline
-from benchmarks.tools import knapscape
+from benchmarks.tools import Usage, knapscape
 
 SERIAL = ("ray=serial", "tracking=none")
 

@@ -1,33 +1,20 @@
 """The time of one evaluation of the EA, beside DEAP and pymoo on the same instances."""
 
-import json
-import subprocess
 import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+from benchmarks.tools import ask_peer
 from pipeline.config.compose import configure
 from pipeline.constraints.benchmark import draw, recipes
 from pipeline.constraints.ea import run_strategy, warm_up
 from pipeline.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
 
-PEERS = Path(__file__).with_name("peers")
 PEER_BUDGETS = {"deap": 1000, "pymoo": 300}
 CELLS = ((-0.7, 0.1), (0.0, 0.3), (0.7, 0.5))
 """The (ρ, c) of the instances: a diagonal through the benchmark."""
-
-
-def _ask(python: Path, peer: str, job: dict[str, Any]) -> dict[str, Any]:
-    answer = subprocess.run(
-        [python, PEERS / f"{peer}_ea.py"],
-        input=json.dumps(job | {"budget": PEER_BUDGETS[peer]}),
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    return json.loads(answer.stdout)
 
 
 def measure(peer_python: Path, rounds: int) -> dict[str, Any]:
@@ -61,7 +48,9 @@ def measure(peer_python: Path, rounds: int) -> dict[str, Any]:
                 run_strategy(profits, weights, capacity, technique, ea, seeds)
                 seconds["knapscape", technique].append((time.perf_counter() - start) / (ea.runs * ea.budget))
                 for peer, options in peers.get(technique, {}).items():
-                    answer = _ask(peer_python, peer, job | options)
+                    answer = ask_peer(
+                        peer_python, f"{peer}_ea", job | options | {"budget": PEER_BUDGETS[peer]}
+                    )
                     versions[peer] = answer["version"]
                     seconds[peer, technique].append(answer["seconds_per_evaluation"])
         for key, values in seconds.items():

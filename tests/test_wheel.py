@@ -19,7 +19,7 @@ def test_the_wheel_holds_all_that_the_command_reads(tmp_path):
         ]
         assert {f"{prefix}{path.relative_to(ROOT)}" for path in files} <= packed
 
-    code = "from pipeline.config.catalogue import CONF; from pipeline.cli.main import main; print(CONF); exit(main())"
+    code = "import pipeline.config.catalogue as c, pipeline.cli.main as m; print(c.CONF); exit(m.main())"
     command = [sys.executable, "-c", code, "submit", "evolve", "preset=quick", "--dry-run"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     assert printed.startswith(f"{tmp_path / 'pipeline/conf'}\n#!")

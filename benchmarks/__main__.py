@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from benchmarks import commands, ea, search, search_parts
+from benchmarks import commands, ea, ea_parts, search, search_parts
 from benchmarks.tools import peer_environment
 from pipeline.runtime.provenance import provenance
 
@@ -16,6 +16,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "search-parts": lambda args: search_parts.measure(),
     "plugin": lambda args: search.plugin_cost(args.rounds),
     "ea": lambda args: ea.measure(peer_environment(args.peer_python), args.rounds),
+    "ea-parts": lambda args: ea_parts.measure(),
     "start-up": lambda args: commands.start_up(args.rounds),
     "two-workers": lambda args: commands.two_workers(args.rounds),
     "growth": lambda args: commands.growth(),

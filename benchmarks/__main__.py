@@ -11,6 +11,7 @@ from benchmarks.tools import peer_environment
 from pipeline.runtime.provenance import provenance
 
 PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
+    "two-workers": lambda args: commands.two_workers(args.rounds),
     "search": lambda args: search.beside_peers(peer_environment(args.peer_python), args.rounds),
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),
@@ -18,7 +19,6 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "ea": lambda args: ea.measure(peer_environment(args.peer_python), args.rounds),
     "ea-parts": lambda args: ea_parts.measure(),
     "start-up": lambda args: commands.start_up(args.rounds),
-    "two-workers": lambda args: commands.two_workers(args.rounds),
     "growth": lambda args: commands.growth(),
     "inspect": lambda args: commands.inspection(),
     "full-size": lambda args: commands.full_size(),

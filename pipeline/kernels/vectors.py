@@ -220,6 +220,15 @@ def convert(typing: Any, vector: Any, dtype: Any) -> Any:
 
 
 @intrinsic
+def narrowed(typing: Any, vector: Any) -> Any:
+    """The low 16 bits of each integer."""
+    result = VectorType(types.int16, vector.lanes)
+    return result(vector), lambda context, builder, _, values: builder.trunc(
+        values[0], context.get_value_type(result)
+    )
+
+
+@intrinsic
 def tagged(typing: Any, vector: Any) -> Any:
     """Finite doubles with the lane's number as their last bits, so that `least` tells its lane too."""
 

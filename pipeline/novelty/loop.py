@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 from pipeline.kernels.jit import helper, kernel
 from pipeline.kernels.pointers import caller_of
 from pipeline.kernels.rng import Stream, random_below, random_bits, random_unit
-from pipeline.kernels.vectors import BLOCK, filled, lane_numbers, load, store, store_past_cache, where
+from pipeline.kernels.vectors import (
+    BLOCK,
+    filled,
+    lane_numbers,
+    load,
+    narrowed,
+    store,
+    store_past_cache,
+    where,
+)
 from pipeline.novelty.domain import EVALUATE, MOVE, SOLVE, Floats, Genomes, Integers
 from pipeline.novelty.neighbours import Index, find_nearest, insert
 from pipeline.novelty.projection import LANES, Projection, project
@@ -59,10 +68,11 @@ class Problem(NamedTuple):
 
 
 class Solutions(NamedTuple):
-    """The solution set. `genomes` has no rows if they are not wanted."""
+    """The solution set. At most one of the two kinds of genomes has rows."""
 
     spaced: SpacedSet
     genomes: Genomes
+    short_genomes: NDArray[np.int16]
     values: Floats
 
 
@@ -203,10 +213,13 @@ def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: So
         ):
             for row in range(len(values)):
                 solutions.values[found, row] = values[row, child]
-            if len(solutions.genomes):  # megabytes of them would push the archive out of the cache
-                for start in range(0, children.genomes.shape[1], BLOCK):
-                    genes = load(children.genomes, (child, start), BLOCK)
+            # Megabytes of genomes would push the archive out of the cache.
+            for start in range(0, children.genomes.shape[1], BLOCK):
+                genes = load(children.genomes, (child, start), BLOCK)
+                if len(solutions.genomes):
                     store_past_cache(solutions.genomes, (found, start), genes)
+                elif len(solutions.short_genomes):
+                    store_past_cache(solutions.short_genomes, (found, start), narrowed(genes))
             found += 1
     return found
 

@@ -27,7 +27,7 @@ _COMPILING = threading.Lock()
 class Found(NamedTuple):
     """A solution set, in the order of discovery."""
 
-    genomes: Genomes
+    genomes: np.ndarray
     """Shape (instances, genes), or no rows if they were not asked for."""
     values: Floats
     """Shape (instances, features + solvers), as named by `Domain.columns`."""
@@ -60,9 +60,13 @@ def search(
         seeds=np.zeros((size, parameters.solver_runs if domain.stochastic else 0), np.int64),
         values=np.zeros((len(domain.columns), width)),
     )
+    # Short genes halve the memory of a long search, but confirmation must hand the domain whole ones.
+    rows = evaluations if keep_genomes or domain.stochastic else 0
+    short = not domain.stochastic and abs(domain.bounds).max() < 2**15
     solutions = Solutions(
         new_spaced_set(evaluations, dimensions, parameters.solution_threshold),
-        domain.new_genomes(evaluations if keep_genomes or domain.stochastic else 0),
+        domain.new_genomes(0 if short else rows),
+        domain.new_genomes(rows if short else 0, np.int16),
         np.empty((evaluations, len(domain.columns))),
     )
     arguments = (
@@ -80,7 +84,8 @@ def search(
     loop = _compiled_loop(arguments)
     with _naming_failed_solver(domain, problem.values):
         count = loop(*arguments)
-    genomes, values = solutions.genomes[:count], solutions.values[:count]
+    genomes: np.ndarray = (solutions.short_genomes if short else solutions.genomes)[:count]
+    values = solutions.values[:count]
     if domain.stochastic and count:
         confirmed, values = _confirm(domain, genomes, values, target, parameters, seed_for(seed, "confirm"))
         genomes, values = genomes[confirmed], values[confirmed]

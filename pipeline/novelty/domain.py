@@ -66,6 +66,6 @@ class Domain:
         workspace[:] = 0
         return workspace
 
-    def new_genomes(self, count: int, dtype: type = np.int32) -> Genomes:
+    def new_genomes(self, count: int, dtype: type = np.int32) -> np.ndarray:
         """Unset rows of whole blocks. Kernels may read, but must ignore, a block past a row's genes."""
         return aligned_empty((count, -(-len(self.bounds) // BLOCK) * BLOCK), dtype)

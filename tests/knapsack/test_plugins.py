@@ -37,7 +37,7 @@ def noisy_first_item(profits, weights, capacity, seed):
     return profits[0] - 500 + seed % 201 - 100
 
 def late_nan(profits, weights, capacity):
-    return np.nan if weights[0] == 1 or weights[1] < 30 else 1.0
+    return np.nan if weights.sum() % 10 == 0 else 1.0
 
 def raises(profits, weights, capacity):
     if capacity:

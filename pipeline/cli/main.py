@@ -1,6 +1,7 @@
 """The `knapscape` command: finds the subcommand, and turns its errors into exit statuses."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -33,6 +34,7 @@ class _Formatter(logging.Formatter):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return 0 for success, 2 for bad input and 1 for anything else."""
+    gc.set_threshold(50_000)  # at the default, the collector walks the libraries' objects for a second a run
     words = list(sys.argv[1:] if argv is None else argv)
     command = _overview().parse_args(words[:1]).command
     module = importlib.import_module(f"pipeline.cli.{'experiment' if command in _EXPERIMENTS else command}")

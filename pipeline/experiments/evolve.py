@@ -13,7 +13,7 @@ from pipeline.errors import require
 from pipeline.experiments.descriptors import network, network_sizes, random_networks
 from pipeline.experiments.generate import checked_setup, inputs_digest
 from pipeline.experiments.generated import generate_instances, mean_coverage, write_table
-from pipeline.experiments.passes import Setup, score_pass
+from pipeline.experiments.passes import Scoring, Setup, score_pass
 from pipeline.experiments.session import Plan, Session
 from pipeline.kernels.seeds import seed_for
 from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights
@@ -36,17 +36,20 @@ class _Scorer:
     """Sends each candidate as one task, and gathers the generations."""
 
     def __init__(self, session: Session, setup: Setup) -> None:
-        self.session, self.setup, self.meta = session, setup, session.config.meta
+        self.session, self.meta = session, session.config.meta
         self.kernel_seconds = 0.0
-        self._width = session.tasks.width(len(setup.portfolio), self.meta.population * self.meta.repetitions)
+        at_once = self.meta.population * self.meta.repetitions
+        threads, self._cpus = session.tasks.width(len(setup.portfolio), at_once)
+        blank = network(session.config, setup, np.zeros(parameter_count(network_sizes(session.config))))
+        self._scoring = Scoring(setup, blank, self.meta.objective, threads)
         self._places: dict[str, tuple[int, int]] = {}
         self._fitness: dict[int, Floats] = {}
 
     def task(self, name: str, weights: Floats, seed: int) -> Task:
         # With the weights in the key, a checkpoint can never answer for another network.
-        key = f"{name}/{hashlib.sha256(weights.tobytes()).hexdigest()[:12]}"
-        descriptor, (threads, cpus) = network(self.session.config, self.setup, weights), self._width
-        return Task(key, score_pass, (self.setup, descriptor, seed, threads, self.meta.objective), cpus)
+        data = weights.tobytes()
+        key = f"{name}/{hashlib.sha256(data).hexdigest()[:12]}"
+        return Task(key, score_pass, (self._scoring, data, seed), self._cpus)
 
     def fitness_of(self, result: dict[str, np.ndarray]) -> float:
         fitness, seconds = result["score"].tolist()

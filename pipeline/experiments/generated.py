@@ -109,9 +109,13 @@ def _instance_writer(session: Session, setup: Setup) -> Iterator[Callable[[int, 
             *((name, pa.list_(pa.int32())) for name in ("profits", "weights")),
         ]
     )
+    # By default every column would try a dictionary and keep statistics, which takes half as long again.
+    few_values = ["target", "profits.list.element", "weights.list.element"]
     with (
         replacing(session.path / "instances.parquet") as temporary,
-        pq.ParquetWriter(temporary, schema) as writer,
+        pq.ParquetWriter(
+            temporary, schema, use_dictionary=few_values, write_statistics=schema.names[:-2]
+        ) as writer,
     ):
         yield lambda repeat, result: writer.write_table(
             pa.table(_columns(setup, repeat, result), schema=schema)

@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,11 +14,13 @@ from pipeline.kernels.seeds import seed_for
 from pipeline.knapsack.domain import knapsack_domain
 from pipeline.knapsack.parameters import HEURISTICS, KnapsackParameters
 from pipeline.knapsack.plugins import Plugin, load_plugin
-from pipeline.novelty.coverage import Grid
+from pipeline.novelty.coverage import Grid, Marks
 from pipeline.novelty.descriptor import Descriptor
 from pipeline.novelty.domain import Domain, Floats
 from pipeline.novelty.parameters import SearchParameters
-from pipeline.novelty.search import Found, search
+from pipeline.novelty.projection import Projection, new_projection
+from pipeline.novelty.search import Found, Searcher, search
+from pipeline.runtime.resident import Resident
 
 Result = dict[str, np.ndarray]
 _Outcome = TypeVar("_Outcome")
@@ -54,17 +56,46 @@ class Setup:
         return name if name in HEURISTICS else load_plugin(name, self.plugin_dir or ".")
 
 
-def score_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, objective: str) -> Result:
-    """One measure of a pass's coverage, and the CPU seconds that its searches took."""
-    mark = setup.grid.pairs if objective == "pair_cells" else setup.grid.filled
-    marks, seconds = _run_searches(setup, descriptor, seed, threads, False, lambda found: mark(found.values))
-    fitness = np.sum(marks) if objective == "solver_bins" else np.any(marks, axis=0).sum()
-    return {"score": np.array([fitness, seconds])}
+@dataclass(frozen=True, eq=False)
+class Scoring(Resident):
+    """What all candidates of a run share: `network` gives their shape and scaling."""
+
+    setup: Setup
+    network: Descriptor
+    objective: str
+    threads: int
+
+    @functools.cached_property
+    def projection(self) -> Projection:
+        """The network's, in which each candidate replaces the parameters."""
+        return new_projection(self.network, self.setup.domain(), self.setup.search.clip_features)
+
+    @functools.cached_property
+    def searchers(self) -> list[Searcher]:
+        """One for each thread."""
+        domain, parameters = self.setup.domain(), self.setup.search
+        return [Searcher(domain, self.network.sizes, parameters, False) for _ in range(self.threads)]
+
+
+def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
+    """One measure of a pass's coverage under the network of `weights`, and its kernels' CPU seconds."""
+    grid, searchers = scoring.setup.grid, scoring.searchers
+    projection = scoring.projection._replace(parameters=np.frombuffer(weights).copy())
+    mark = grid.pairs if scoring.objective == "pair_cells" else grid.filled
+
+    def run(thread: int, target: int, own_seed: int) -> tuple[Marks, float]:
+        began = time.thread_time()
+        return mark(searchers[thread].run(projection, target, own_seed).values), time.thread_time() - began
+
+    marks, seconds = zip(*_for_targets(run, scoring.setup, seed, scoring.threads), strict=True)
+    if scoring.objective != "solver_bins":
+        marks = (functools.reduce(np.logical_or, marks),)
+    return {"score": np.array([sum(map(np.count_nonzero, marks)), sum(seconds)])}
 
 
 def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_instances: bool) -> Result:
     """A pass's footprint, and its wins per target. If asked, also its genomes and values, by target."""
-    sets, _ = _run_searches(setup, descriptor, seed, threads, keep_instances, lambda found: found)
+    sets = _solution_sets(setup, descriptor, seed, threads, keep_instances)
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
     if keep_instances:
@@ -83,29 +114,44 @@ def sample_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, p
         count = len(found.values)
         return found.values[np.linspace(0, count - 1, min(count, per_solver)).astype(int)]
 
-    return {"values": np.concatenate(_run_searches(setup, descriptor, seed, threads, False, sample)[0])}
+    sets = _solution_sets(setup, descriptor, seed, threads, False)
+    return {"values": np.concatenate([sample(found) for found in sets])}
 
 
-def _run_searches(
-    setup: Setup,
-    descriptor: Descriptor,
-    seed: int,
-    threads: int,
-    keep_genomes: bool,
-    digest: Callable[[Found], _Outcome],
-) -> tuple[list[_Outcome], float]:
+def _solution_sets(
+    setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_genomes: bool
+) -> list[Found]:
     domain = setup.domain()
 
-    def run(target: int) -> tuple[_Outcome, float]:
-        own_seed = seed_for(seed, target)
-        began = time.thread_time()
-        found = search(domain, descriptor, target, setup.search, own_seed, keep_genomes)
-        seconds = time.thread_time() - began
-        return digest(found), seconds
+    def run(_: int, target: int, own_seed: int) -> Found:
+        return search(domain, descriptor, target, setup.search, own_seed, keep_genomes)
 
-    targets = range(len(domain.solvers))
-    outcomes = list(map(run, targets) if threads == 1 else _pool(threads).map(run, targets))
-    return [outcome for outcome, _ in outcomes], sum(seconds for _, seconds in outcomes)
+    return _for_targets(run, setup, seed, threads)
+
+
+def _for_targets(
+    run: Callable[[int, int, int], _Outcome], setup: Setup, seed: int, threads: int
+) -> list[_Outcome]:
+    """`run(thread, target, its seed)` for each target. Each thread takes the next one as it comes free."""
+    waiting = enumerate(_target_seeds(seed, len(setup.portfolio)))
+
+    def work(thread: int) -> dict[int, _Outcome]:
+        return {target: run(thread, target, own_seed) for target, own_seed in waiting}
+
+    helpers = [_pool(threads - 1).submit(work, thread) for thread in range(1, threads)]
+    try:
+        outcomes = work(0)
+    finally:
+        wait(helpers)  # even after an error, because the next task reuses their memory
+    for helper in helpers:
+        outcomes |= helper.result()
+    return [outcomes[target] for target in range(len(outcomes))]
+
+
+@functools.lru_cache
+def _target_seeds(seed: int, targets: int) -> list[int]:
+    """Cached, because the candidates of a generation share their seed."""
+    return [seed_for(seed, target) for target in range(targets)]
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """The four measures of how well instances cover the feature space."""
 
+import functools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ class Grid:
     def filled(self, features: Floats) -> Marks:
         """The bins that hold an instance. The last bin is closed, and values outside the range fill none."""
         marks = np.zeros((len(self.ranges), self.bins + 1), bool)
-        _mark_bins(np.require(features, float, ["C", "W"]), self._edges(self.bins + 1), marks)
+        _mark_bins(np.require(features, float, ["C", "W"]), self._bin_edges, marks)
         return marks[:, :-1]
 
     def published(self, features: Floats) -> Marks:
@@ -63,7 +64,7 @@ class Grid:
         """The cells that hold an instance, on the grid of each pair of features."""
         marks = np.zeros((math.comb(len(self.ranges), 2), self.bins + 1, self.bins + 1), bool)
         places = np.empty(len(self.ranges), np.int64)
-        _mark_pairs(np.require(features, float, ["C", "W"]), self._edges(self.bins + 1), places, marks)
+        _mark_pairs(np.require(features, float, ["C", "W"]), self._bin_edges, places, marks)
         return marks[:, :-1, :-1]
 
     def footprint(self, by_target: list[Floats]) -> Footprint:
@@ -87,6 +88,10 @@ class Grid:
         """The most that each measure can be."""
         empty = self.footprint([np.empty((0, len(self.ranges)))] * targets)
         return {name: marks.size for name, marks in empty._asdict().items()}
+
+    @functools.cached_property
+    def _bin_edges(self) -> Floats:
+        return self._edges(self.bins + 1)
 
     def _edges(self, count: int) -> Floats:
         lows, highs = np.asarray(self.ranges, float).T

@@ -66,6 +66,11 @@ def layers_from(parameters: Floats, sizes: Sequence[int]) -> list[Layer]:
     return layers
 
 
+def parameters_of(layers: Sequence[Layer]) -> Floats:
+    """The flat vector from which `layers_from` cuts `layers`."""
+    return np.concatenate([np.empty(0), *(np.column_stack(layer).ravel() for layer in layers)])
+
+
 def principal_components(inputs: Sequence[str], values: Floats) -> Descriptor:
     """Standardise `values`, of shape (instances, inputs), and project them on two principal components."""
     from sklearn.decomposition import PCA

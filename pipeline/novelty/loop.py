@@ -20,9 +20,9 @@ from pipeline.kernels.vectors import (
     where,
 )
 from pipeline.novelty.domain import EVALUATE, MOVE, SOLVE, Floats, Genomes, Integers
-from pipeline.novelty.neighbours import Index, find_nearest, insert
+from pipeline.novelty.neighbours import Index, clear_index, find_nearest, insert
 from pipeline.novelty.projection import LANES, Projection, project
-from pipeline.novelty.spacing import SpacedSet, admit
+from pipeline.novelty.spacing import SpacedSet, admit, clear_spaced_set
 from pipeline.novelty.variation import copy_genome, recombine, redraw
 
 _call_evaluate, _call_solve, _call_move = map(caller_of, (EVALUATE, SOLVE, MOVE))
@@ -82,6 +82,7 @@ def run_loop(
     problem: Problem,
     rules: Rules,
     projection: Projection,
+    units: Floats,
     members: Population,
     children: Population,
     archive: Index,
@@ -89,8 +90,12 @@ def run_loop(
     stream: Stream,
     solver_stream: Stream,
 ) -> int:
-    """Run one search, and return the size of its solution set."""
+    """Run one search, whatever the arrays hold from the last, and return the size of its solution set."""
     (evaluate, solve, move), found = addresses, 0
+    clear_index(archive)
+    clear_spaced_set(solutions.spaced)
+    for member in range(len(members.fitness)):
+        members.fitness[member] = -np.inf
     for generation in range(rules.generations + 1):
         for child in range(len(children.genomes)):
             if generation == 0:
@@ -110,7 +115,8 @@ def run_loop(
                 problem.seeds[child, run] = random_bits(solver_stream) >> np.uint64(33)
         _call_evaluate(evaluate, (children.genomes, problem.settings, problem.workspace, problem.values))
         _call_solve(solve, (children.genomes, problem.settings, problem.seeds, problem.values))
-        _describe(projection, problem.values, rules, children)
+        project(projection, problem.values, units)  # its last rows are the children's descriptors
+        _measure_gaps(problem.values, rules, children)
         # In the first branch the compiler knows the paper's shapes, and unrolls the loops over them.
         if _has_shape(members, 2, 3) & _has_shape(children, 2, 3) & (archive.corners.shape[2] == 2):
             found = _select(members, children, problem.values, rules, archive, solutions, found, stream)
@@ -144,9 +150,7 @@ def _select(
 
 
 @helper
-def _describe(projection: Projection, values: Floats, rules: Rules, children: Population) -> None:
-    """Set the children's descriptors and gaps."""
-    project(projection, values)
+def _measure_gaps(values: Floats, rules: Rules, children: Population) -> None:
     for start in range(0, values.shape[1], LANES):
         best_other = filled(-np.inf, LANES)
         for row in range(rules.first_score, len(values)):

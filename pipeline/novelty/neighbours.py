@@ -48,18 +48,23 @@ class Index(NamedTuple):
 
 
 def new_index(capacity: int, dimensions: int) -> Index:
-    """An empty index with room for `capacity` points."""
+    """Room for `capacity` points, which `clear_index` makes an empty index."""
     nodes = capacity // (_HALF - 1) + _MAX_LEVELS
-    corners = aligned_empty((2, nodes, dimensions, SLOTS), float)
-    corners[_LOW, 0] = _FAR
     return Index(
-        corners,
+        corners=aligned_empty((2, nodes, dimensions, SLOTS), float),
         children=np.empty((nodes, SLOTS), np.int64),
-        sizes=np.zeros(nodes, np.int64),
-        state=np.array([0, 0, 1]),
+        sizes=np.empty(nodes, np.int64),
+        state=np.empty(3, np.int64),
         path=np.zeros((_MAX_LEVELS, 3), np.int64),
         distances=aligned_empty((_MAX_LEVELS, 2 * SLOTS), float),
     )
+
+
+@helper
+def clear_index(index: Index) -> None:
+    """Leave only a root, which is an empty leaf."""
+    index.state[_ROOT] = index.state[_TOP_LEVEL] = index.state[_NODES] = 0
+    index.sizes[_new_node(index, _LOW)] = 0
 
 
 @helper

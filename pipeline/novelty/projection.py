@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.kernels.jit import helper
 from pipeline.kernels.vectors import filled, load, store
-from pipeline.novelty.descriptor import Descriptor
+from pipeline.novelty.descriptor import Descriptor, parameters_of
 from pipeline.novelty.domain import Domain, Floats, Integers
 
 LANES = 4
@@ -23,33 +23,32 @@ class Projection(NamedTuple):
     scale: Floats
     sizes: Integers
     parameters: Floats
-    """Unit by unit, the bias and then the weights."""
-    units: Floats
-    """Every unit's value, inputs first, shape (units, instances). The last rows are the descriptors."""
+    """As `parameters_of` gives them."""
 
 
-def new_projection(descriptor: Descriptor, domain: Domain, clip: bool, width: int) -> Projection:
-    """The projection of `width` instances, a multiple of `LANES`. `clip` holds features to their ranges."""
+def new_projection(descriptor: Descriptor, domain: Domain, clip: bool) -> Projection:
+    """`descriptor` over the values of `domain`. `clip` holds features to their ranges."""
     rows = np.array([domain.columns.index(name) for name in descriptor.inputs])
     limits = np.tile([-np.inf, np.inf], (len(domain.columns), 1))
     if clip:
         limits[: len(domain.features)] = domain.ranges
-    layers = [np.column_stack([biases, weights]).ravel() for weights, biases in descriptor.layers]
     return Projection(
         rows,
         limits[rows],
         np.array(descriptor.centre, float),
         np.array(descriptor.scale, float),
         np.array(descriptor.sizes),
-        np.concatenate([np.empty(0), *layers]),
-        np.zeros((sum(descriptor.sizes), width)),
+        parameters_of(descriptor.layers),
     )
 
 
 @helper
-def project(projection: Projection, values: Floats) -> None:
-    """Fill `projection.units` from `values`, of shape (values, instances)."""
-    sizes, parameters, units = projection.sizes, projection.parameters, projection.units
+def project(projection: Projection, values: Floats, units: Floats) -> None:
+    """Fill `units`, of shape (units, instances), from `values`, of shape (values, instances).
+
+    The inputs come first and the descriptors last. The instances are a multiple of `LANES`.
+    """
+    sizes, parameters = projection.sizes, projection.parameters
     for start in range(0, units.shape[1], LANES):
         for unit in range(sizes[0]):
             inputs = load(values, (projection.rows[unit], start), LANES)
@@ -61,9 +60,9 @@ def project(projection: Projection, values: Floats) -> None:
         floor = 0.0 if layer < len(sizes) - 1 else -np.inf
         for unit in range(inputs_end, inputs_end + sizes[layer]):
             for start in range(0, units.shape[1], LANES):
-                signal = filled(parameters[parameter], LANES)
+                signal = filled(parameters[parameter + sizes[layer - 1]], LANES)
                 for source in range(sizes[layer - 1]):
-                    weight = parameters[parameter + 1 + source]
+                    weight = parameters[parameter + source]
                     signal = signal + weight * load(units, (first_input + source, start), LANES)
                 store(units, (unit, start), max(signal, floor))
             parameter += 1 + sizes[layer - 1]

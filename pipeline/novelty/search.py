@@ -1,9 +1,7 @@
 """One novelty search: allocates what the loop needs, runs it, and confirms stochastic wins."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -17,11 +15,11 @@ from pipeline.novelty.domain import Domain, Floats, Genomes
 from pipeline.novelty.loop import Population, Problem, Rules, Solutions, run_loop
 from pipeline.novelty.neighbours import new_index
 from pipeline.novelty.parameters import SearchParameters
-from pipeline.novelty.projection import LANES, new_projection
+from pipeline.novelty.projection import LANES, Projection, new_projection
 from pipeline.novelty.spacing import new_spaced_set
 
 _CONFIDENCE = 0.999  # one-sided, against each rival: a search offers thousands of candidates
-_COMPILING = threading.Lock()
+_entry_point: Compiled = None
 
 
 class Found(NamedTuple):
@@ -42,54 +40,72 @@ def search(
     keep_genomes: bool = True,
 ) -> Found:
     """Find instances that solver number `target` wins, and that differ under `descriptor`."""
-    size, dimensions = parameters.population, descriptor.sizes[-1]
-    width = -(-size // LANES) * LANES
-    evaluations = size * (parameters.generations + 1)
-    projection = new_projection(descriptor, domain, parameters.clip_features, width)
+    projection = new_projection(descriptor, domain, parameters.clip_features)
+    return Searcher(domain, descriptor.sizes, parameters, keep_genomes).run(projection, target, seed)
 
-    def population(descriptors: Floats) -> Population:
-        nearest = np.zeros((parameters.k, width))
-        return Population(
-            domain.new_genomes(size), np.zeros(width), np.full(size, -np.inf), descriptors, nearest
+
+class Searcher:
+    """The memory for one search at a time, under any descriptor of these `Descriptor.sizes`.
+
+    Between two searches Python runs on cold caches, where setting all this up costs a tenth of a search.
+    """
+
+    def __init__(
+        self, domain: Domain, sizes: Sequence[int], parameters: SearchParameters, keep_genomes: bool
+    ) -> None:
+        self._domain, self._parameters, self._keep_genomes = domain, parameters, keep_genomes
+        size, dimensions = parameters.population, sizes[-1]
+        width = -(-size // LANES) * LANES
+        evaluations = size * (parameters.generations + 1)
+
+        def population(descriptors: Floats) -> Population:
+            nearest = np.zeros((parameters.k, width))
+            return Population(domain.new_genomes(size), np.zeros(width), np.empty(size), descriptors, nearest)
+
+        self._rules = [_rules(parameters, len(domain.features), at) for at in range(len(domain.solvers))]
+        self._problem = Problem(
+            domain.bounds,
+            domain.settings,
+            workspace=domain.new_workspace(),
+            seeds=np.zeros((size, parameters.solver_runs if domain.stochastic else 0), np.int64),
+            values=np.zeros((len(domain.columns), width)),
+        )
+        # Short genes halve the memory of a long search, but confirmation must hand the domain whole ones.
+        rows = evaluations if keep_genomes or domain.stochastic else 0
+        short = not domain.stochastic and abs(domain.bounds).max() < 2**15
+        self._genomes = domain.new_genomes(rows, np.int16 if short else np.int32)
+        self._values = np.empty((evaluations, len(domain.columns)))
+        self._stream, self._solver_stream = new_stream(0), new_stream(0)
+        units = np.zeros((sum(sizes), width))
+        self._memory = (
+            units,
+            population(np.zeros((dimensions, width))),
+            population(units[-dimensions:]),
+            new_index(evaluations, dimensions),
+            Solutions(
+                new_spaced_set(evaluations, dimensions, parameters.solution_threshold),
+                domain.new_genomes(0) if short else self._genomes,
+                self._genomes if short else domain.new_genomes(0, np.int16),
+                self._values,
+            ),
+            self._stream,
+            self._solver_stream,
         )
 
-    problem = Problem(
-        domain.bounds,
-        domain.settings,
-        workspace=domain.new_workspace(),
-        seeds=np.zeros((size, parameters.solver_runs if domain.stochastic else 0), np.int64),
-        values=np.zeros((len(domain.columns), width)),
-    )
-    # Short genes halve the memory of a long search, but confirmation must hand the domain whole ones.
-    rows = evaluations if keep_genomes or domain.stochastic else 0
-    short = not domain.stochastic and abs(domain.bounds).max() < 2**15
-    solutions = Solutions(
-        new_spaced_set(evaluations, dimensions, parameters.solution_threshold),
-        domain.new_genomes(0 if short else rows),
-        domain.new_genomes(rows if short else 0, np.int16),
-        np.empty((evaluations, len(domain.columns))),
-    )
-    arguments = (
-        domain.addresses,
-        problem,
-        _rules(parameters, len(domain.features), target),
-        projection,
-        population(np.zeros((dimensions, width))),
-        population(projection.units[-dimensions:]),
-        new_index(evaluations, dimensions),
-        solutions,
-        new_stream(seed),
-        new_stream(seed_for(seed, "solvers") if domain.stochastic else 0),
-    )
-    loop = _compiled_loop(arguments)
-    with _naming_failed_solver(domain, problem.values):
-        count = loop(*arguments)
-    genomes: np.ndarray = (solutions.short_genomes if short else solutions.genomes)[:count]
-    values = solutions.values[:count]
-    if domain.stochastic and count:
-        confirmed, values = _confirm(domain, genomes, values, target, parameters, seed_for(seed, "confirm"))
-        genomes, values = genomes[confirmed], values[confirmed]
-    return Found(genomes[: len(values) if keep_genomes else 0, : len(domain.bounds)], values)
+    def run(self, projection: Projection, target: int, seed: int) -> Found:
+        """As `search`. The next run overwrites the result."""
+        domain = self._domain
+        self._stream[0] = seed
+        if domain.stochastic:
+            self._solver_stream[0] = seed_for(seed, "solvers")
+        arguments = (domain.addresses, self._problem, self._rules[target], projection, *self._memory)
+        count = _call_naming_solver(domain, self._problem.values, _compiled_loop(arguments), *arguments)
+        genomes, values = self._genomes[:count], self._values[:count]
+        if domain.stochastic and count:
+            fresh = seed_for(seed, "confirm")
+            confirmed, values = _confirm(domain, genomes, values, target, self._parameters, fresh)
+            genomes, values = genomes[confirmed], values[confirmed]
+        return Found(genomes[: len(values) if self._keep_genomes else 0, : len(domain.bounds)], values)
 
 
 def gaps_of(scores: Floats, target: int) -> Floats:
@@ -115,10 +131,10 @@ def _rules(parameters: SearchParameters, features: int, target: int) -> Rules:
 
 def _compiled_loop(arguments: tuple[object, ...]) -> Compiled:
     """The loop's one entry point. Calling it spares numba's typing of the arguments, which never varies."""
-    with _COMPILING:
-        if not run_loop.overloads:
-            run_loop.compile(tuple(map(numba.typeof, arguments)))
-    return next(iter(run_loop.overloads.values())).entry_point
+    global _entry_point
+    if _entry_point is None:
+        _entry_point = run_loop.compile(tuple(map(numba.typeof, arguments)))
+    return _entry_point
 
 
 def _confirm(
@@ -134,8 +150,7 @@ def _confirm(
     samples = np.repeat(values.T[None], runs, axis=0)  # (runs, values, instances)
     seeds = np.random.default_rng(seed).integers(2**31, size=(runs, len(values), 1))
     for sample, own_seeds in zip(samples, seeds, strict=True):
-        with _naming_failed_solver(domain, sample):
-            domain.solve(genomes, domain.settings, own_seeds, sample)
+        _call_naming_solver(domain, sample, domain.solve, genomes, domain.settings, own_seeds, sample)
     scores = samples[:, features:]
     leads = np.delete(scores[:, target, None] - scores, target, axis=1)
     margins = stdtrit(runs - 1, _CONFIDENCE) * leads.std(axis=0, ddof=1) / np.sqrt(runs)
@@ -144,10 +159,10 @@ def _confirm(
     return significant & (gaps_of(means[:, features:], target) >= parameters.min_gap), means
 
 
-@contextmanager
-def _naming_failed_solver(domain: Domain, values: Floats) -> Iterator[None]:
+def _call_naming_solver(domain: Domain, values: Floats, function: Compiled, *arguments: object) -> Any:
+    """Call `function`, which fills `values`. If a solver fails in it, say which."""
     try:
-        yield
+        return function(*arguments)
     except RunError:
         raise
     except (Exception, SystemExit) as error:

@@ -7,6 +7,7 @@ however the parent ends, `kill -9` included.
 """
 
 import ctypes
+import gc
 import os
 import shutil
 import signal
@@ -79,6 +80,7 @@ class Companion:
 
 def attach() -> tuple[Connection, Path]:
     """The helper's side: watch the lifeline, and return the connection and the scratch folder."""
+    gc.set_threshold(50_000)  # Ray and MLflow load faster with fewer collections
     descriptor, scratch = int(sys.argv[1]), Path(sys.argv[2])
     os.set_inheritable(descriptor, False)
     if sys.platform == "linux":

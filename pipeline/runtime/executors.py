@@ -2,7 +2,6 @@
 
 import logging
 import os
-import pickle
 import secrets
 import threading
 import time
@@ -21,7 +20,7 @@ from pipeline.runtime.environment import ray_environment, usable_cpus, worker_en
 from pipeline.runtime.parameters import RayParameters
 from pipeline.runtime.relay import Setup
 from pipeline.runtime.results import Outcome
-from pipeline.runtime.worker import perform
+from pipeline.runtime.worker import perform, pickled_call
 
 log = logging.getLogger(__name__)
 
@@ -143,7 +142,7 @@ class RayExecutor:
 
     def send(self, task: Task) -> None:
         relay = self._started()
-        call = pickle.dumps((task.function, task.args), pickle.HIGHEST_PROTOCOL)
+        call = pickled_call(task.key, task.function, task.args)
         try:
             relay.connection.send((task.key, call, min(task.cpus, max(self._nodes))))
         except ConnectionError:

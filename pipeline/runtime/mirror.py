@@ -19,7 +19,7 @@ from pipeline.runtime.metrics import read_metrics
 from pipeline.runtime.record import flatten, settings
 
 EXPERIMENT = "knapscape"
-SYNC_SECONDS = 2
+SYNC_SECONDS = 5
 RETRY_SECONDS = 30
 
 _STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED", "finished": "FINISHED"}

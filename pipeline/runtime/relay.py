@@ -5,11 +5,10 @@ call, CPUs) and gets an `Outcome` or an exception for each, in the order in whic
 """
 
 import logging
+import pickle
 import threading
 import time
-from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
@@ -24,6 +23,7 @@ RETRIES = 5
 _STORE_BYTES_PER_CPU = 64 * 2**20
 _SMALLEST_STORE_BYTES = 128 * 2**20
 _WATCH_SECONDS = 20
+_GATHER_SECONDS = 0.25
 
 
 class Setup(NamedTuple):
@@ -33,6 +33,12 @@ class Setup(NamedTuple):
     cpus: int
     environment: dict[str, str]
     import_path: list[str]
+
+
+class _Sent(NamedTuple):
+    reference: Any
+    key: str
+    cpus: int
 
 
 def main() -> None:
@@ -46,7 +52,7 @@ def main() -> None:
             connection.send(RunError(_first_line(error)))
         else:
             connection.send(nodes)
-            _serve(connection, setup)
+            _serve(connection, setup, sum(nodes))
     companion.linger()
 
 
@@ -84,52 +90,61 @@ def _node_cpus() -> list[int]:
     return [count for count in counts if count]
 
 
-def _serve(connection: Connection, setup: Setup) -> None:
+def _serve(connection: Connection, setup: Setup, total_cpus: int) -> None:
     import ray
 
     # A closure, so that Ray sends the settings to each worker once and not with every task.
-    def knapscape_task(key: str, call: bytes) -> Any:
+    # Bytes in and bytes out are the one case in which Ray serialises nothing.
+    def knapscape_task(call: bytes) -> bytes:
         from pipeline.runtime import worker
 
         worker.adopt(setup.environment, setup.import_path)
-        return worker.perform_pickled(key, call)
+        return worker.perform_pickled(call)
 
-    # Ray calls back on its own event loop, which must not wait for the parent to read.
-    replies: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_reply, args=(connection, replies), daemon=True).start()
     functions: dict[int, Any] = {}
-    running: dict[str, tuple[Any, int]] = {}
-    threading.Thread(target=_watch_nodes, args=(running, replies), daemon=True).start()
-
-    def finish(key: str, future: Future[Any]) -> None:
-        del running[key]
-        if (error := future.exception()) is None:
-            replies.put(future.result())
-        else:
-            replies.put(RunError(f"Ray could not finish task {key}: {_first_line(error)}"))
-
+    submitted: SimpleQueue[_Sent] = SimpleQueue()
+    threading.Thread(target=_collect, args=(connection, submitted, total_cpus), daemon=True).start()
     while True:
         key, call, cpus = connection.recv()
         if cpus not in functions:
             functions[cpus] = ray.remote(num_cpus=cpus, max_retries=RETRIES)(knapscape_task)
-        reference = functions[cpus].remote(key, call)
-        running[key] = reference, cpus
-        reference.future().add_done_callback(partial(finish, key))
+        submitted.put(_Sent(functions[cpus].remote(call), key, cpus))
 
 
-def _reply(connection: Connection, replies: SimpleQueue[Any]) -> None:
+def _collect(connection: Connection, submitted: SimpleQueue[_Sent], total_cpus: int) -> None:
+    """Pass on the replies. While the workers have tasks queued they gather, which spares many wake-ups."""
+    import ray
+
+    running: dict[Any, _Sent] = {}
+    finished, watch = 0, time.monotonic() + _WATCH_SECONDS
     with suppress(ConnectionError):
         while True:
-            connection.send(replies.get())
+            while not running or not submitted.empty():
+                sent = submitted.get()
+                running[sent.reference] = sent
+            # The first reply comes at once, because it dates the end of start-up.
+            wanted = max(1, min(len(running) - 2 * total_cpus, finished))
+            for reference in ray.wait(list(running), num_returns=wanted, timeout=_GATHER_SECONDS)[0]:
+                connection.send_bytes(_reply(running.pop(reference)))
+                finished += 1
+            if running and time.monotonic() > watch:
+                watch = time.monotonic() + _WATCH_SECONDS
+                _watch_nodes(connection, max(sent.cpus for sent in running.values()))
 
 
-def _watch_nodes(running: dict[str, tuple[Any, int]], replies: SimpleQueue[Any]) -> None:
+def _watch_nodes(connection: Connection, needed: int) -> None:
     """Ray waits for ever once every node that is large enough for a task has gone."""
-    while True:
-        time.sleep(_WATCH_SECONDS)
-        needed = max((cpus for _, cpus in list(running.values())), default=0)
-        if needed > max(_node_cpus(), default=0):
-            replies.put(RunError(f"The Ray cluster has lost every node with {needed} or more CPUs."))
+    if needed > max(_node_cpus(), default=0):
+        connection.send(RunError(f"The Ray cluster has lost every node with {needed} or more CPUs."))
+
+
+def _reply(sent: _Sent) -> bytes:
+    import ray
+
+    try:
+        return ray.get(sent.reference)
+    except Exception as error:
+        return pickle.dumps(RunError(f"Ray could not finish task {sent.key}: {_first_line(error)}"))
 
 
 def _first_line(error: BaseException) -> str:

@@ -1,5 +1,6 @@
 """What runs in the process that executes a task. It imports little, because every Ray worker loads it."""
 
+import io
 import os
 import pickle
 import socket
@@ -37,13 +38,22 @@ def adopt(environment: dict[str, str], import_path: list[str]) -> None:
         threadpool_limits(1)
 
 
-def perform_pickled(key: str, call: bytes) -> Outcome | Exception:
+def pickled_call(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[Any, ...]) -> bytes:
+    """What `perform_pickled` takes. The key stands apart, to name a task whose function fails to import."""
+    return pickle.dumps(key) + pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
+
+
+def perform_pickled(call: bytes) -> bytes:
     """`perform` for a Ray worker. An error comes back as a value, in a type that the driver can unpickle."""
+    stream = io.BytesIO(call)
+    key = pickle.load(stream)
+    reply: Outcome | Exception
     try:
-        return perform(key, *pickle.loads(call))
+        reply = perform(key, *pickle.load(stream))
     except InputError as error:
-        return InputError(str(error))
+        reply = InputError(str(error))
     except (RunError, OSError, MemoryError) as error:
-        return RunError(f"Task {key} failed on {socket.gethostname()}: {error!r}")
+        reply = RunError(f"Task {key} failed on {socket.gethostname()}: {error!r}")
     except Exception:
-        return RunError(f"Task {key} failed on {socket.gethostname()}:\n{traceback.format_exc()}")
+        reply = RunError(f"Task {key} failed on {socket.gethostname()}:\n{traceback.format_exc()}")
+    return pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from pipeline.novelty.neighbours import find_nearest, insert, new_index
-from pipeline.novelty.spacing import admit, new_spaced_set
+from pipeline.novelty.neighbours import clear_index, find_nearest, insert, new_index
+from pipeline.novelty.spacing import admit, clear_spaced_set, new_spaced_set
 
 COUNT = 3000
 CLOUDS = {
@@ -21,6 +21,7 @@ CLOUDS = {
 
 @numba.njit
 def query_then_insert(index, points, nearest):
+    clear_index(index)
     for column in range(points.shape[1]):
         find_nearest(index, points, column, nearest)
         insert(index, points, column)
@@ -28,6 +29,7 @@ def query_then_insert(index, points, nearest):
 
 @numba.njit
 def admit_all(spaced, points):
+    clear_spaced_set(spaced)
     admitted = []
     for column in range(points.shape[1]):
         if admit(spaced, len(admitted), points, column):

@@ -7,7 +7,8 @@ from pipeline.config.compose import configure
 from pipeline.experiments.generate import checked_setup
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.novelty import descriptor
-from pipeline.novelty.search import search
+from pipeline.novelty.projection import new_projection
+from pipeline.novelty.search import Searcher, search
 from tests.knapsack import plain
 from tests.novelty import twin
 
@@ -76,3 +77,17 @@ def test_an_unreachable_margin_gives_an_empty_set():
         setup.domain(), random_network(setup, 0), 0, dataclasses.replace(setup.search, min_gap=1e9), 0
     )
     assert (found.genomes.shape, found.values.shape) == ((0, 100), (0, 12))
+
+
+@pytest.mark.parametrize("method", ["paper", "improved"])
+def test_a_searcher_remembers_nothing_of_its_last_search(method):
+    setup = setup_of(f"method={method}", "search.generations=200")
+    searcher = Searcher(setup.domain(), (8, 4, 2), setup.search, keep_genomes=True)
+    for seed, target in ((0, 3), (0, 3), (1, 1), (2, 3)):
+        network = random_network(setup, seed)
+        found = searcher.run(
+            new_projection(network, setup.domain(), setup.search.clip_features), target, seed
+        )
+        fresh = search(setup.domain(), network, target, setup.search, seed)
+        assert len(fresh.values) > 20
+        np.testing.assert_equal(found, fresh)

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from pipeline.config.compose import configure
+from pipeline.experiments.descriptors import network
+from pipeline.experiments.generate import checked_setup
+from pipeline.experiments.passes import Scoring, run_pass, score_pass
+
+
+@pytest.mark.parametrize("objective", ["bins", "solver_bins", "pair_cells"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_candidates_score_is_the_coverage_of_its_pass(objective, threads):
+    config = configure("evolve", ["search.generations=60"])
+    setup = checked_setup(config)
+    scoring = Scoring(setup, network(config, setup, np.zeros(46)), objective, threads)
+    for seed, weights in enumerate(np.random.default_rng(0).normal(size=(3, 46))):
+        marks = run_pass(setup, network(config, setup, weights), seed, 1, False)[objective]
+        assert score_pass(scoring, weights.tobytes(), seed)["score"][0] == marks.sum() > 50

@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from benchmarks import commands, ea, ea_parts, search, search_parts
+from benchmarks import commands, ea, ea_parts, search, search_parts, workers
 from benchmarks.tools import peer_environment
 from pipeline.runtime.provenance import provenance
 
 PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
-    "two-workers": lambda args: commands.two_workers(args.rounds),
+    "two-workers": lambda args: workers.measure(args.rounds),
     "search": lambda args: search.beside_peers(peer_environment(args.peer_python), args.rounds),
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),

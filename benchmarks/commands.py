@@ -1,4 +1,4 @@
-"""Whole commands, as users run them: start-up, two workers, growth and the papers' sizes. Needs Linux."""
+"""Whole commands, as users run them: start-up, growth and the papers' sizes. Needs Linux."""
 
 import tempfile
 from pathlib import Path
@@ -8,9 +8,7 @@ from typing import Any
 import pandas as pd
 
 import pipeline
-from benchmarks.tools import Usage, knapscape
-
-SERIAL = ("ray=serial", "tracking=none")
+from benchmarks.tools import SERIAL, knapscape
 
 
 def start_up(rounds: int) -> dict[str, float]:
@@ -38,48 +36,6 @@ def start_up(rounds: int) -> dict[str, float]:
         seconds[f"compiling for {command}"] = cold.seconds - warm.seconds
     seconds["generate"] = knapscape("generate").seconds
     return seconds
-
-
-def two_workers(rounds: int) -> dict[str, Any]:
-    """Throughput of ray.cpus=2 over ray=serial on one core, start-up aside, and the driver's own cost."""
-    jobs = {
-        "evolve": (
-            "evolve",
-            "meta.generations=25",
-            "meta.finalists=0",
-            "search.repeats=1",
-            "search.store=false",
-        ),
-        "sweep": ("sweep", "benchmark.seeds=1"),
-    }
-    result = {}
-    for name, words in jobs.items():
-        figures = [
-            _compared(
-                knapscape(*words, *SERIAL, one_core=True), knapscape(*words, "ray.cpus=2", "tracking=none")
-            )
-            for _ in range(rounds)
-        ]
-        result[name] = {key: median(each[key] for each in figures) for key in figures[0]}
-        result[name]["speedup_by_round"] = [round(each["speedup"], 2) for each in figures]
-    return result
-
-
-def _compared(serial: Usage, parallel: Usage) -> dict[str, Any]:
-    one, two = serial.summary["timing"], parallel.summary["timing"]
-    busy = [
-        usage.summary.get("kernel_seconds", usage.summary["timing"]["task_seconds"])
-        for usage in (serial, parallel)
-    ]
-    speedup = one["work_seconds"] / two["work_seconds"]
-    return {
-        "speedup": speedup,
-        # Both runs do the same work, so any difference in the time that it took is the machine's.
-        "speedup_at_equal_core_speed": speedup * busy[1] / busy[0],
-        "task_ms": 1e3 * one["task_seconds"] / one["tasks"],
-        "driver_ms_per_task": 1e3 * two["driver_cpu_seconds"] / two["tasks"],
-        "serial_driver_ms_per_task": 1e3 * one["driver_cpu_seconds"] / one["tasks"],
-    }
 
 
 def growth() -> dict[str, Any]:
@@ -128,11 +84,14 @@ def full_size() -> dict[str, Any]:
     """Both jobs at the papers' sizes on two CPUs, through Ray and MLflow, from start to exit."""
     evolve = knapscape("evolve", "method=paper", "ray.cpus=2", watch=True)
     sweep = knapscape("sweep", "ray.cpus=2", watch=True)
+    kernels, timing = evolve.summary["kernel_seconds"], evolve.summary["timing"]
     return {
         "evolve": {
             "seconds": evolve.seconds,
             "total_mb": evolve.total_mb,
-            "kernel_share": evolve.summary["kernel_seconds"] / evolve.cpu_seconds,
+            "kernel_share": kernels / evolve.cpu_seconds,
+            # Of both cores' whole time, idle time included, from the first task to the last table.
+            "kernel_share_while_working": kernels / (2 * timing["work_seconds"]),
             "best_fitness": evolve.summary["best_fitness"],
         },
         "sweep": {"seconds": sweep.seconds, "driver_mb": sweep.driver_mb, "total_mb": sweep.total_mb},

@@ -10,10 +10,10 @@ import numpy as np
 from benchmarks.search import METHODS, TARGETS, Searches
 from benchmarks.tools import seconds_of
 from pipeline.novelty.domain import EVALUATE, SOLVE, Domain
-from pipeline.novelty.neighbours import find_nearest, insert, new_index
+from pipeline.novelty.neighbours import clear_index, find_nearest, insert, new_index
 from pipeline.novelty.projection import new_projection, project
 from pipeline.novelty.search import gaps_of, search
-from pipeline.novelty.spacing import admit, new_spaced_set
+from pipeline.novelty.spacing import admit, clear_spaced_set, new_spaced_set
 
 SIZE, WIDTH, EVALUATIONS = 10, 12, 10_010
 _TAPE: list[tuple[np.ndarray, np.ndarray]] = []
@@ -36,16 +36,17 @@ def _evaluate(evaluate: Any, genomes: Any, settings: Any, workspace: Any, values
 
 
 @numba.njit(_nrt=False)
-def _project(projection: Any, values: Any, points: Any) -> None:
+def _project(projection: Any, values: Any, units: Any, points: Any) -> None:
     for generation in range(len(values)):
-        project(projection, values[generation])
+        project(projection, values[generation], units)
         for child in range(SIZE):
             for axis in range(2):
-                points[axis, generation * SIZE + child] = projection.units[axis - 2, child]
+                points[axis, generation * SIZE + child] = units[axis - 2, child]
 
 
 @numba.njit(_nrt=False)
 def _index(index: Any, points: Any, nearest: Any) -> None:
+    clear_index(index)
     # As in the loop, this test lets the compiler unroll for these shapes.
     if len(points) == 2 and len(nearest) == 3 and index.corners.shape[2] == 2:
         for column in range(points.shape[1]):
@@ -55,6 +56,7 @@ def _index(index: Any, points: Any, nearest: Any) -> None:
 
 @numba.njit(_nrt=False)
 def _space(spaced: Any, points: Any) -> None:
+    clear_spaced_set(spaced)
     size = 0
     for column in range(points.shape[1]):
         size += admit(spaced, size, points, column)
@@ -75,10 +77,11 @@ def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
 
     no_heuristics = Searches("portfolio=[LP,QP]").domain.settings
     points = np.empty((2, EVALUATIONS))
-    projection = new_projection(arguments[0], domain, searches.setup.search.clip_features, WIDTH)
+    projection = new_projection(arguments[0], domain, searches.setup.search.clip_features)
+    units = np.zeros((sum(projection.sizes), WIDTH))
     parts = {
         "features and keys": evaluation(no_heuristics),
-        "descriptor": seconds_of(_project, projection, values, points),
+        "descriptor": seconds_of(_project, projection, values, units, points),
     }
     parts["four heuristics"] = evaluation(domain.settings) - parts["features and keys"]
     siblings = points.reshape(2, -1, SIZE)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
+SERIAL = ("ray=serial", "tracking=none")
 PEERS = Path(__file__).with_name("peers")
 _PEER_ENVIRONMENT = Path(__file__).with_name(".peers")
 
@@ -35,18 +36,20 @@ def seconds_of(function: Callable[..., Any], *arguments: Any) -> float:
 
 
 def knapscape(
-    *words: str, status: int = 0, watch: bool = False, one_core: bool = False, **variables: str
+    *words: str, status: int = 0, watch: bool = False, core: int | None = None, **variables: str
 ) -> Usage:
-    """Run the command in an empty folder. `watch` samples CPU and memory, which costs a little of the CPU."""
+    """Run the command in an empty folder. `watch` samples CPU and memory, which costs a little of the CPU.
+
+    `core` keeps it to one of this process's cores, counted from 0.
+    """
     command = [Path(sys.executable).with_name("knapscape"), *words]
-    pin = (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) if one_core else None
     cpu: dict[int, float] = {}
     driver = total = 0.0
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         began = time.perf_counter()
-        process = psutil.Popen(
-            command, cwd=folder, stdout=log, stderr=log, env=os.environ | variables, preexec_fn=pin
-        )
+        process = psutil.Popen(command, cwd=folder, stdout=log, stderr=log, env=os.environ | variables)
+        if core is not None:
+            process.cpu_affinity([process.cpu_affinity()[core]])
         while watch and process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]

@@ -35,21 +35,14 @@ def seconds_of(function: Callable[..., Any], *arguments: Any) -> float:
     return time.perf_counter() - began
 
 
-def knapscape(
-    *words: str, status: int = 0, watch: bool = False, core: int | None = None, **variables: str
-) -> Usage:
-    """Run the command in an empty folder. `watch` samples CPU and memory, which costs a little of the CPU.
-
-    `core` keeps it to one of this process's cores, counted from 0.
-    """
+def knapscape(*words: str, status: int = 0, watch: bool = False, **variables: str) -> Usage:
+    """Run the command in an empty folder. `watch` samples CPU and memory, which costs a little of the CPU."""
     command = [Path(sys.executable).with_name("knapscape"), *words]
     cpu: dict[int, float] = {}
     driver = total = 0.0
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         began = time.perf_counter()
         process = psutil.Popen(command, cwd=folder, stdout=log, stderr=log, env=os.environ | variables)
-        if core is not None:
-            process.cpu_affinity([process.cpu_affinity()[core]])
         while watch and process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]

@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -142,7 +142,8 @@ def _for_targets(
     try:
         outcomes = work(0)
     finally:
-        wait(helpers)  # even after an error, because the next task reuses their memory
+        for helper in helpers:
+            helper.exception()  # waits even after an error, because the next task reuses the helper's memory
     for helper in helpers:
         outcomes |= helper.result()
     return [outcomes[target] for target in range(len(outcomes))]

@@ -42,6 +42,7 @@ def ray_environment(home: Path | None = None, *, loopback: bool = False) -> dict
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",
         "RAY_enable_timeline": "0",
+        "RAY_event_stats": "0",
     }
     if home is not None:
         home.mkdir(parents=True, exist_ok=True)

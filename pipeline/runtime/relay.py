@@ -116,17 +116,15 @@ def _collect(connection: Connection, submitted: SimpleQueue[_Sent], total_cpus: 
     import ray
 
     running: dict[Any, _Sent] = {}
-    finished, watch = 0, time.monotonic() + _WATCH_SECONDS
+    watch = time.monotonic() + _WATCH_SECONDS
     with suppress(ConnectionError):
         while True:
             while not running or not submitted.empty():
                 sent = submitted.get()
                 running[sent.reference] = sent
-            # The first reply comes at once, because it dates the end of start-up.
-            wanted = max(1, min(len(running) - 2 * total_cpus, finished))
+            wanted = max(1, len(running) - 2 * total_cpus)
             for reference in ray.wait(list(running), num_returns=wanted, timeout=_GATHER_SECONDS)[0]:
                 connection.send_bytes(_reply(running.pop(reference)))
-                finished += 1
             if running and time.monotonic() > watch:
                 watch = time.monotonic() + _WATCH_SECONDS
                 _watch_nodes(connection, max(sent.cpus for sent in running.values()))

@@ -11,12 +11,13 @@ Result = dict[str, np.ndarray]
 
 
 class Outcome(NamedTuple):
-    """A finished task: its encoded result, where it ran and how long its function took."""
+    """A finished task: its encoded result, where it ran, for how long, and from what `time.time` on."""
 
     key: str
     data: bytes
     host: str
     seconds: float
+    began: float
 
 
 def encode(result: Mapping[str, Any]) -> bytes:

@@ -22,6 +22,7 @@ class Tasks:
         self._executor = executor
         self._journal = journal
         self._check = check
+        self._opened = time.monotonic()
         self._cpu_at_start = 0.0
         self._keys: set[str] = set()
         self._arrived: dict[str, bytes] = {}
@@ -81,7 +82,9 @@ class Tasks:
         self._check()
         outcome = self._executor.receive()
         if self.began is None:
-            self.began = time.monotonic() - outcome.seconds
+            # The reply may have waited in the relay, so the worker's clock says when, as far as that can be.
+            now = time.monotonic()
+            self.began = now - max(outcome.seconds, min(time.time() - outcome.began, now - self._opened))
             self._cpu_at_start = self._executor.driver_cpu_seconds()
         self._journal.add(outcome)
         self._arrived[outcome.key] = outcome.data

@@ -20,9 +20,9 @@ _adopted = False
 
 def perform(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[Any, ...]) -> Outcome:
     """Call a task's function."""
-    began = time.perf_counter()
+    began, counter = time.time(), time.perf_counter()
     data = encode(function(*args))
-    return Outcome(key, data, socket.gethostname(), time.perf_counter() - began)
+    return Outcome(key, data, socket.gethostname(), time.perf_counter() - counter, began)
 
 
 def adopt(environment: dict[str, str], import_path: list[str]) -> None:

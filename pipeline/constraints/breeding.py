@@ -1,7 +1,7 @@
 """Selection, crossover and mutation on packed bits, the same under every technique.
 
-Most children are rejected, so a child is first only a recipe. Its profit and weight come from its parents'
-running sums in a time that does not grow with the items, and its bits are written only if they are needed.
+Most children are rejected, so a child is first only a recipe. Its sums come from its parents' running
+sums in a time that does not grow with the items, and its bits are written only if they are needed.
 """
 
 import functools
@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.constraints.arithmetic import choose, lowest_bit, multiply
-from pipeline.constraints.state import MOST_FLIPS, Arrays, Run
+from pipeline.constraints.state import BITS, FINGERPRINT, LANES, MOST_FLIPS, PROFIT, WEIGHT, Arrays, Run
 from pipeline.kernels.jit import helper
+from pipeline.kernels.vectors import Vector, bits_of, lane, lane_numbers, load, store, where
 
 CHANCE_BITS = 53
 
+_USUAL_SLOTS = 3 * LANES  # enough for the paper's population, and a loop of fixed length is unrolled
 _INCREMENT, _MASK = 0x2D358DCCAA6C78A5, 0x8BB84B93962EACC9 - 2**64
 
 
@@ -26,10 +28,10 @@ class Child(NamedTuple):
     second: int
     cut: int
     chance: int  # flip k happens if this reaches run.flip_thresholds[k]
+    sums: Vector
     profit: int
-    weight: int
     violation: int
-    clone: bool  # if true, it equals a parent. If false, it still may.
+    duplicate: bool  # of a member
 
 
 @functools.lru_cache(maxsize=1024)
@@ -67,28 +69,40 @@ def draw_pair(run: Run, word: int) -> tuple[int, int, int]:
 
 
 @helper
-def _cross(arrays: Arrays, first: int, second: int, cut: int) -> tuple[int, int]:
-    """What the profit and weight of `second` gain by taking the items before `cut` from `first`."""
+def _cross(arrays: Arrays, first: int, second: int, cut: int) -> Vector:
+    """What the sums of `second` gain by taking the items before `cut` from `first`."""
+    words, word, before = arrays.words, cut >> 6, (1 << (cut & 63)) - 1
+    different = words[first, word, BITS] ^ words[second, word, BITS]
+    if not different & before:
+        return load(words, (first, word, 0), LANES) - load(words, (second, word, 0), LANES)
+
     # Take the sums at the nearest word boundary, and correct for the differences between it and the cut.
-    boundary, backwards = arrays.words[(cut + 32) >> 6], -(cut >> 5 & 1)
-    profit = boundary.profit[first] - boundary.profit[second]
-    weight = boundary.weight[first] - boundary.weight[second]
-    bits = arrays.words[cut >> 6].bits
-    different = (bits[first] ^ bits[second]) & (((1 << (cut & 63)) - 1) ^ backwards)
+    boundary, backwards = (cut + 32) >> 6, -(cut >> 5 & 1)
+    gain = load(words, (first, boundary, 0), LANES) - load(words, (second, boundary, 0), LANES)
+    different, packed = different & (before ^ backwards), words[second, word, BITS] ^ backwards
     while different:
         bit = lowest_bit(different)
-        sign, item = 2 * ((bits[first] ^ backwards) >> bit & 1) - 1, arrays.items[cut & -64 | bit]
-        profit += sign * item.profit
-        weight += sign * item.weight
+        gain = gain + load(arrays.changes, (2 * (cut & -64 | bit) + (packed >> bit & 1), 0), LANES)
         different &= different - 1
-    return profit, weight
+    return gain
 
 
 @helper
-def _flip_sign(arrays: Arrays, first: int, second: int, cut: int, item: int) -> int:
-    """1 if flipping `item` packs it, and -1 if that unpacks it."""
-    bits = arrays.words[item >> 6].bits[choose(item < cut, first, second)]
-    return -(bits >> (item & 63) & 1) | 1
+def _change(arrays: Arrays, first: int, second: int, cut: int, item: int) -> int:
+    """The row of `arrays.changes` for flipping `item`."""
+    bits = choose(item < cut, arrays.words[first, item >> 6, BITS], arrays.words[second, item >> 6, BITS])
+    return 2 * item + (bits >> (item & 63) & 1)
+
+
+@helper
+def _is_member(run: Run, fingerprint: int) -> bool:
+    matches = 0
+    for start in range(0, _USUAL_SLOTS, LANES):
+        matches |= bits_of(load(run.fingerprints, (start,), LANES) == fingerprint)
+    if run.size >= _USUAL_SLOTS:
+        for slot in range(_USUAL_SLOTS, run.size + 1):
+            matches |= run.fingerprints[slot] == fingerprint
+    return matches != 0
 
 
 @helper
@@ -108,85 +122,41 @@ def breed(run: Run, arrays: Arrays, first: int, second: int, word: int) -> Child
     cut, word = split(word, run.items - 1)
     cut += 1
     chance = word >> (64 - CHANCE_BITS) & (2**CHANCE_BITS - 1)
-    profit, weight = _cross(arrays, first, second, cut)
-    profit += run.profit[second]
-    weight += run.weight[second]
+    sums = _cross(arrays, first, second, cut) + load(run.sums, (second, 0), LANES)
 
     # 92% of children have at most two flips. Always evaluating two is cheaper than guessing how many.
     one, word = split(random_word(run), run.items)
     two, word = split(word, run.items - 1)
     for flip, item in enumerate((one, two + (two >= one))):
-        run.flips[flip] = item
-        sign = choose(chance >= run.flip_thresholds[flip], _flip_sign(arrays, first, second, cut, item), 0)
-        profit += sign * arrays.items[item].profit
-        weight += sign * arrays.items[item].weight
+        run.flips[flip], change = item, _change(arrays, first, second, cut, item)
+        change = choose(chance >= run.flip_thresholds[flip], change, 2 * run.items)
+        sums = sums + load(arrays.changes, (change, 0), LANES)
     flip = 2
     while chance >= run.flip_thresholds[flip]:
         item = run.flips[flip] = _draw_another_flip(run, flip)
-        sign = _flip_sign(arrays, first, second, cut, item)
-        profit += sign * arrays.items[item].profit
-        weight += sign * arrays.items[item].weight
+        sums = sums + load(arrays.changes, (_change(arrays, first, second, cut, item), 0), LANES)
         flip += 1
 
-    unmixed = (cut <= run.same_below[first, second]) | (cut >= run.same_from[first, second])
-    clone = chance < choose(unmixed, run.flip_thresholds[0], 0)
-    return Child(first, second, cut, chance, profit, weight, max(weight - run.capacity, 0), clone)
+    violation, duplicate = max(lane(sums, WEIGHT) - run.capacity, 0), _is_member(run, lane(sums, FINGERPRINT))
+    return Child(first, second, cut, chance, sums, lane(sums, PROFIT), violation, duplicate)
 
 
 @helper
-def write_bits(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
-    """Write the child's bits into `slot`."""
+def write_words(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
+    """Write the child's bits and running sums into `slot`."""
     words, first, second, cut = arrays.words, child.first, child.second, child.cut
-    for index in range(len(words)):
-        words[index].bits[slot] = words[index].bits[choose(index < cut >> 6, first, second)]
-    bits = words[cut >> 6].bits
-    bits[slot] ^= (bits[first] ^ bits[second]) & ((1 << (cut & 63)) - 1)
-    flip = 0
-    while child.chance >= run.flip_thresholds[flip]:
-        words[run.flips[flip] >> 6].bits[slot] ^= 1 << (run.flips[flip] & 63)
-        flip += 1
-
-
-@helper
-def write_sums(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
-    """Write the child's running sums into `slot`."""
-    words, first, second, cut = arrays.words, child.first, child.second, child.cut
-    profit, weight = _cross(arrays, first, second, cut)
-    for index in range(len(words)):
-        word, late = words[index], index > cut >> 6
-        word.profit[slot] = word.profit[choose(late, second, first)] + choose(late, profit, 0)
-        word.weight[slot] = word.weight[choose(late, second, first)] + choose(late, weight, 0)
+    gain = where(lane_numbers(np.int64, LANES) < BITS, _cross(arrays, first, second, cut), 0)
+    for word in range((cut >> 6) + 1):
+        store(words, (slot, word, 0), load(words, (first, word, 0), LANES))
+    for word in range((cut >> 6) + 1, words.shape[1]):
+        store(words, (slot, word, 0), load(words, (second, word, 0), LANES) + gain)
+    word = cut >> 6
+    words[slot, word, BITS] ^= (words[first, word, BITS] ^ words[second, word, BITS]) & (-1 << (cut & 63))
     flip = 0
     while child.chance >= run.flip_thresholds[flip]:
         item = np.int64(run.flips[flip])
-        sign = _flip_sign(arrays, first, second, cut, item)
-        profit, weight = sign * arrays.items[item].profit, sign * arrays.items[item].weight
-        for index in range((item >> 6) + 1, len(words)):
-            words[index].profit[slot] += profit
-            words[index].weight[slot] += weight
+        gain = load(arrays.changes, (_change(arrays, first, second, cut, item), 0), LANES)
+        for word in range((item >> 6) + 1, words.shape[1]):
+            store(words, (slot, word, 0), load(words, (slot, word, 0), LANES) + gain)
+        words[slot, item >> 6, BITS] ^= 1 << (item & 63)
         flip += 1
-
-
-@helper
-def write_likeness(run: Run, child: Child, slot: int) -> None:
-    """Derive from its parents where the child in `slot` is the same as each member.
-
-    In a converged population one child in four is a copy of a parent. These bounds let `breed` tell without
-    looking at the bits. They may be too cautious, which costs only a full comparison.
-    """
-    first, second, cut = child.first, child.second, child.cut
-    # Where crossover changed nothing, one parent speaks for both sides of the cut.
-    first = choose(cut <= run.same_below[first, second], second, first)
-    second = choose(cut >= run.same_from[first, second], first, second)
-    untouched_below, untouched_from, flip = np.int64(run.items), 0, 0
-    while child.chance >= run.flip_thresholds[flip]:
-        untouched_below = min(untouched_below, run.flips[flip])
-        untouched_from = max(untouched_from, run.flips[flip] + 1)
-        flip += 1
-    for member in range(run.size + 1):
-        below, start = run.same_below[first, member], run.same_from[second, member]
-        below = choose(below < cut, below, max(cut, run.same_below[second, member]))
-        start = choose(start > cut, start, min(cut, run.same_from[first, member]))
-        run.same_below[slot, member] = run.same_below[member, slot] = min(below, untouched_below)
-        run.same_from[slot, member] = run.same_from[member, slot] = max(start, untouched_from)
-    run.same_below[slot, slot], run.same_from[slot, slot] = run.items, 0

@@ -9,8 +9,8 @@ from pipeline.constraints.fronts import evolve_by_fronts
 from pipeline.constraints.landscape import DIGIT_BITS, measure
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.penalties import evolve_by_fitness
-from pipeline.constraints.population import HEAVIEST, populate, reorder
-from pipeline.constraints.state import AUTO, BO, ITEM, LP, QP, WORD, Arrays, Run
+from pipeline.constraints.population import HEAVIEST, list_changes, populate, reorder
+from pipeline.constraints.state import AUTO, BO, LANES, LP, QP, Arrays, Run
 from pipeline.kernels.jit import allocating_kernel, helper
 from pipeline.kernels.rng import Stream, random_below, random_bits
 
@@ -99,9 +99,9 @@ def run_once(
     `record` is an empty RUN[1]. It is the caller's because numba would free an array of its own as soon as
     only the record in it was still in use.
     """
-    items, words = np.zeros(len(profits) + 1, ITEM), np.empty(len(best), WORD)
-    for item in range(len(profits)):
-        items[item].profit, items[item].weight = profits[item], weights[item]
+    changes = np.zeros((2 * len(profits) + 1, LANES), np.int64)
+    list_changes(profits, weights, changes, np.zeros(1, np.uint64))
+    words = np.empty((settings.population + 1, len(best), LANES), np.int64)
     sample = np.empty((budgets[-1], 2), np.int64)
     work = np.empty((4, budgets[-1] * settings.observing), np.uint32)
     counts = np.empty(2**DIGIT_BITS, np.uint32)
@@ -109,7 +109,7 @@ def run_once(
     stream = np.empty(1, np.uint64)
     stream[0] = seed
 
-    run, arrays = record[0], Arrays(items, words, best, sample)
+    run, arrays = record[0], Arrays(changes, words, best, sample)
     run.random = random_bits(stream)
     run.size, run.items, run.capacity = settings.population, len(profits), capacity
     run.crossover, run.adaptive = settings.crossover, settings.technique == AUTO

@@ -123,7 +123,7 @@ def _is_hopeless(run: Run, child: Child) -> bool:
     # Every case comes down to a least profit, so there is one branch to predict. Below the first the child is
     # dominated or the most crowded; below the second it is dominated.
     enough = choose(crowded, run.last_profit[left + 1], run.last_profit[left] + further)
-    return choose(child.clone, -2, child.profit) < enough
+    return choose(child.duplicate, -2, child.profit) < enough
 
 
 @helper
@@ -145,9 +145,9 @@ def evolve_by_fronts(run: Run, arrays: Arrays, evaluations: int) -> None:
         second, word = _tournament(run, word)
         child = breed(run, arrays, first, second, word)
         # A hopeless child is no better than some member in FR's order, so it cannot be the best so far.
-        if not _is_hopeless(run, child) and examine(run, arrays, child):
-            slot = np.int64(run.order[run.size])
+        if not _is_hopeless(run, child):
+            slot = examine(run, arrays, child)
             settle(run, np.int64(run.size))
             _rank(run, run.size + 1)
             if _drop_most_crowded(run) != slot:
-                adopt(run, arrays, child, slot)
+                adopt(run, arrays, slot)

@@ -34,11 +34,13 @@ def evolve_by_fitness(run: Run, arrays: Arrays, evaluations: int) -> None:
         if run.adaptive:
             tally(run, child)
 
-        # A clone faces a bar that nothing clears, so that one branch rejects it with the other losers.
-        bar = choose(child.clone, UNREACHABLE, worst[0]), worst[1]
+        # A duplicate faces a bar that nothing clears, so that one branch rejects it with the other losers.
+        bar = choose(child.duplicate, UNREACHABLE, worst[0]), worst[1]
         better = exceeds(fitness(run, child.profit, child.violation), bar)
         # Under a penalty, the best solution so far need not be good enough to stay.
-        if (better | beats_best(run, child.profit, child.violation)) and examine(run, arrays, child) & better:
-            adopt(run, arrays, child, np.int64(run.order[run.size]))
-            settle(run, np.int64(run.size))
-            worst = member_fitness(run, run.order[run.size - 1])
+        if better | beats_best(run, child.profit, child.violation):
+            slot = examine(run, arrays, child)
+            if better:
+                settle(run, np.int64(run.size))
+                adopt(run, arrays, slot)
+                worst = member_fitness(run, run.order[run.size - 1])

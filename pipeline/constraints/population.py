@@ -1,11 +1,13 @@
-"""The members: the first population, their order, duplicates, the sample and the best solution so far."""
+"""The members: the first population, their order, the sample and the best solution so far."""
 
 import numpy as np
 
 from pipeline.constraints.arithmetic import Wide, exceeds, lowest_bit, multiply, subtract
-from pipeline.constraints.breeding import Child, random_word, write_bits, write_likeness, write_sums
-from pipeline.constraints.state import Arrays, Run
+from pipeline.constraints.breeding import Child, random_word, write_words
+from pipeline.constraints.state import BITS, FINGERPRINT, LANES, PROFIT, WEIGHT, Arrays, Run
 from pipeline.kernels.jit import helper
+from pipeline.kernels.rng import Stream, random_bits
+from pipeline.kernels.vectors import Vector, filled, lane, lane_numbers, load, store, where
 
 HEAVIEST = 2**62
 """A penalty per unit of violation that outweighs any profit."""
@@ -58,78 +60,61 @@ def _keep_best(run: Run, arrays: Arrays, slot: int) -> None:
     if beats_best(run, run.profit[slot], run.violation[slot]):
         run.best_profit, run.best_violation = run.profit[slot], run.violation[slot]
         for word in range(len(arrays.best)):
-            arrays.best[word] = arrays.words[word].bits[slot]
+            arrays.best[word] = arrays.words[slot, word, BITS]
 
 
 @helper
-def _describe(run: Run, slot: int, profit: int, weight: int) -> None:
-    run.profit[slot], run.weight[slot] = profit, weight
-    run.violation[slot] = max(weight - run.capacity, 0)
+def _describe(run: Run, slot: int, sums: Vector) -> None:
+    store(run.sums, (slot, 0), sums)
+    run.profit[slot], run.violation[slot] = lane(sums, PROFIT), max(lane(sums, WEIGHT) - run.capacity, 0)
     run.birth[slot] = run.accepted
 
 
 @helper
-def _add_to_sample(run: Run, arrays: Arrays, slot: int) -> None:
+def adopt(run: Run, arrays: Arrays, slot: int) -> None:
+    """Make the solution in `slot`, which has won its place in the order, a member and part of the sample."""
+    run.fingerprints[slot], run.fingerprints[run.order[run.size]] = run.sums[slot, FINGERPRINT], 0
     arrays.sample[run.accepted, 0] = run.profit[slot]
     arrays.sample[run.accepted, 1] = run.violation[slot]
     run.accepted += 1
 
 
 @helper
+def list_changes(profits: np.ndarray, weights: np.ndarray, changes: np.ndarray, stream: Stream) -> None:
+    """Fill `Arrays.changes`, which holds zeros. `stream` gives the items' fingerprints."""
+    for item in range(len(profits)):
+        for place, value in enumerate((profits[item], weights[item], np.int64(random_bits(stream)))):
+            changes[2 * item, place], changes[2 * item + 1, place] = value, -value
+
+
+@helper
 def populate(run: Run, arrays: Arrays) -> None:
     """Draw the first population, which is still to be ordered."""
     run.accepted, run.best_profit, run.best_violation = 0, 0, HEAVIEST
-    for slot in range(run.size):
-        profit = weight = 0
-        for index in range(len(arrays.words)):
-            word, left = arrays.words[index], max(run.items - 64 * index, 0)
-            bits = random_word(run) & (-1 if left >= 64 else (1 << left) - 1)
-            word.bits[slot], word.profit[slot], word.weight[slot] = bits, profit, weight
-            while bits:
-                item = arrays.items[64 * index + lowest_bit(bits)]
-                profit += item.profit
-                weight += item.weight
-                bits &= bits - 1
-        for other in range(run.size):
-            run.same_below[slot, other] = run.items if other == slot else 0
-            run.same_from[slot, other] = 0 if other == slot else run.items
+    for slot in range(len(run.fingerprints)):
+        run.fingerprints[slot] = 0
+    for slot in range(run.size + 1):
         run.order[slot] = slot
-        _describe(run, slot, profit, weight)
+    for slot in range(run.size):
+        # The empty knapsack's fingerprint is 1, because 0 marks a free slot.
+        sums = where(lane_numbers(np.int64, LANES) == FINGERPRINT, filled(1, LANES), 0)
+        for word in range(len(arrays.best)):
+            left = max(run.items - 64 * word, 0)
+            store(arrays.words, (slot, word, 0), sums)
+            bits = arrays.words[slot, word, BITS] = random_word(run) & (-1 if left >= 64 else (1 << left) - 1)
+            while bits:
+                sums = sums + load(arrays.changes, (2 * (64 * word + lowest_bit(bits)), 0), LANES)
+                bits &= bits - 1
+        _describe(run, slot, sums)
         _keep_best(run, arrays, slot)
-        _add_to_sample(run, arrays, slot)
-    run.order[run.size] = run.size
+        adopt(run, arrays, slot)
 
 
 @helper
-def _is_duplicate(run: Run, arrays: Arrays, slot: int) -> bool:
-    # Members with the same profit are collected without a branch. There is seldom more than one.
-    alike = 0
-    for rank in range(run.size):
-        alike |= (run.profit[run.order[rank]] == run.profit[slot]) << rank
-    while alike:
-        member = run.order[lowest_bit(alike)]
-        different = 0
-        for index in range(len(arrays.words)):
-            different |= arrays.words[index].bits[member] ^ arrays.words[index].bits[slot]
-        if not different:
-            return True
-        alike &= alike - 1
-    return False
-
-
-@helper
-def examine(run: Run, arrays: Arrays, child: Child) -> bool:
-    """Write the child into the free slot, keep it if it is the best so far, and return whether it is new."""
+def examine(run: Run, arrays: Arrays, child: Child) -> np.int64:
+    """Write the child into the free slot, which is returned, and keep it if it is the best so far."""
     slot = np.int64(run.order[run.size])
-    write_bits(run, arrays, child, slot)
-    _describe(run, slot, child.profit, child.weight)
+    write_words(run, arrays, child, slot)
+    _describe(run, slot, child.sums)
     _keep_best(run, arrays, slot)
-    return not _is_duplicate(run, arrays, slot)
-
-
-@helper
-def adopt(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
-    """Finish an examined child that has won its place in the order, while its parents are still intact."""
-    write_sums(run, arrays, child, slot)
-    write_likeness(run, child, slot)
-    _add_to_sample(run, arrays, slot)
+    return slot

@@ -16,6 +16,14 @@ SLOTS = MAX_POPULATION + 1
 MOST_FLIPS = 20
 """More flips than this in one child have a probability below 2⁻⁶⁴."""
 
+LANES = 4
+PROFIT, WEIGHT, FINGERPRINT, BITS = range(LANES)
+"""The *sums* of some items fill the first three lanes of a vector.
+
+A fingerprint adds up a random word for each packed item. Solutions count as equal if their fingerprints are,
+which for two different ones has a probability of 2⁻⁶⁴.
+"""
+
 Run = Any
 """A record of the type `RUN`."""
 
@@ -34,12 +42,10 @@ RUN = np.dtype(
         # The members, by slot. `birth` is a member's place in the sample.
         ("order", np.uint8, SLOTS),
         ("profit", np.int64, SLOTS),
-        ("weight", np.int64, SLOTS),
+        ("sums", np.int64, (SLOTS, LANES)),
         ("violation", np.int64, SLOTS),
         ("birth", np.uint32, SLOTS),
-        # For two slots: their bits are known to be the same before `same_below`, and from `same_from` on.
-        ("same_below", np.uint32, (SLOTS, SLOTS)),
-        ("same_from", np.uint32, (SLOTS, SLOTS)),
+        ("fingerprints", np.int64, SLOTS),  # 0 where there is no member
         # The coefficients of `population.fitness`
         ("reward", np.int64),
         ("linear", np.int64),
@@ -72,14 +78,6 @@ RUN = np.dtype(
     align=True,
 )
 
-ITEM = np.dtype([("profit", np.int64), ("weight", np.int64)], align=True)
-
-WORD = np.dtype([(field, np.int64, SLOTS) for field in ("bits", "profit", "weight")], align=True)
-"""For every slot, 64 items of its genome, with the profit and the weight of all it packs before them.
-
-Rows of a fixed length make a member's address a constant multiple of its slot.
-"""
-
 
 def words_for(items: int) -> int:
     """The words in a genome: enough that the word boundary nearest to any cut starts one."""
@@ -87,11 +85,13 @@ def words_for(items: int) -> int:
 
 
 class Arrays(NamedTuple):
-    """The part of a run whose size depends on the instance or on the budget."""
+    """The part of a run whose size depends on the instance or on the budget. All are int64."""
 
-    items: np.ndarray  # ITEM[items + 1]; the last is never packed
-    words: np.ndarray  # WORD[words_for(items)]
-    best: np.ndarray  # int64[words_for(items)], the bits of the best solution so far
-    sample: (
-        np.ndarray
-    )  # int64[budget, 2], profit and violation of the first population and every accepted child
+    changes: np.ndarray
+    """[2 × items + 1, LANES]: row 2i has the sums of packing item i, 2i + 1 of unpacking, the last zeros."""
+    words: np.ndarray
+    """[slots, words_for(items), LANES]: the sums of all that is packed before a word, and its 64 items."""
+    best: np.ndarray
+    """[words_for(items)]: the bits of the best solution so far."""
+    sample: np.ndarray
+    """[budget, 2]: the profit and violation of the first population and of every accepted child."""

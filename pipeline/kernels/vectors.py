@@ -198,6 +198,12 @@ def filled(typing: Any, value: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def lane(typing: Any, vector: Any, number: Any) -> Any:
+    """The value in one lane."""
+    return vector.dtype(vector, number), lambda context, builder, _, values: builder.extract_element(*values)
+
+
+@intrinsic
 def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` in the lanes where `mask` holds, and `other` in the rest. One of them may be a scalar."""
 

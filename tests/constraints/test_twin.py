@@ -55,6 +55,13 @@ def test_population_sizes(population, budget, technique):
     assert_same(uniform_instance(40, 0.4), technique, ea_parameters(population=population, budget=budget))
 
 
+@pytest.mark.parametrize("technique", ["LP", "BO"])
+@pytest.mark.parametrize("population", [11, 12, 13, 40])
+def test_duplicates_are_refused_in_every_slot(population, technique):
+    # With 64 solutions in all, most children equal a member.
+    assert_same(uniform_instance(6, 0.5), technique, ea_parameters(population=population, budget=300))
+
+
 @pytest.mark.parametrize("technique", ["LP", "QP", "BO"])
 def test_every_single_step(technique):
     for budget in range(10, 35):

@@ -12,10 +12,11 @@ from typing import Any
 
 from pipeline.config.compose import configure, expand, from_dict, revise
 from pipeline.config.schema import Config
-from pipeline.errors import require
+from pipeline.errors import RunError, require
 from pipeline.experiments import session
 from pipeline.runtime.folder import RUNS, SUMMARY, Run
 from pipeline.runtime.record import Record, new_path, require_vacant
+from pipeline.runtime.slurm.commands import Unanswered
 from pipeline.runtime.slurm.job import Supervisor
 from pipeline.runtime.slurm.parameters import SlurmParameters
 from pipeline.runtime.slurm.script import LOG, Script, require_sbatch
@@ -64,7 +65,7 @@ def submit(
 
 
 def queue(configs: list[Config], *, dry_run: bool) -> Job:
-    """Make a run folder for each configuration and queue one job for all, or leave nothing behind."""
+    """Make a run folder for each configuration and queue one job for all. A refusal leaves nothing."""
     first, array = configs[0], len(configs) if len(configs) > 1 else None
     for config in configs:
         _require_own_ray(config)
@@ -88,7 +89,14 @@ def queue(configs: list[Config], *, dry_run: bool) -> Job:
             created = [each for each in (path, *path.parents) if not each.exists()]
             session.enqueue(replace(config, out=str(path)))
             undo.callback(_withdraw, path, created)
-        job = replace(job, id=script.submit())
+        try:
+            job = replace(job, id=script.submit())
+        except (Unanswered, KeyboardInterrupt) as error:
+            undo.pop_all()
+            raise RunError(
+                f"{str(error) or 'Interrupted'}. SLURM may still have taken the job, so {folder} is kept. "
+                "If squeue does not show the job, queue each run with: knapscape submit resume RUN"
+            ) from None
         undo.pop_all()
     return job
 

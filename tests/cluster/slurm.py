@@ -149,9 +149,10 @@ class Slurm:
         self.run("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=Not responding")
 
     @contextmanager
-    def silenced(self, node):
-        """A node that SLURM takes for healthy, but that starts nothing."""
-        daemon = next(child for child in self._first_processes[node].children() if child.name() == "slurmd")
+    def silenced(self, host):
+        """A host that SLURM takes for healthy, but whose daemon does nothing."""
+        children = self._first_processes[host].children()
+        daemon = next(child for child in children if child.name() in ("slurmd", "slurmctld"))
         daemon.suspend()
         try:
             yield

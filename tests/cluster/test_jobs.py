@@ -267,3 +267,15 @@ def test_a_refused_job_leaves_nothing_and_a_failed_driver_fails_its_job(slurm, t
     assert outcome(slurm, job) == ("FAILED", 0)
     assert "ExitCode=2:0" in slurm.run("scontrol", "show", "job", job).stdout
     assert "seed was 0 and is now 1" in log_of(out)
+
+
+def test_a_job_that_slurm_takes_without_answering_keeps_its_folder(slurm, tmp_path):
+    impatient, out = tmp_path / "slurm.conf", tmp_path / "run"
+    configuration = (slurm.folder / "slurm.conf").read_text()
+    impatient.write_text(configuration.replace("MessageTimeout=30", "MessageTimeout=1"))
+    words = ("sweep", *SIZES["sweep"], f"out={out}", "slurm.cpus=1", "slurm.options=['--hold']")
+    with slurm.silenced("login"):
+        message = slurm.run(KNAPSCAPE, "submit", *words, status=1, SLURM_CONF=str(impatient)).stderr
+    assert "may still have taken the job" in message and "Traceback" not in message
+    assert pipeline.Run(out).summary["status"] == "queued"
+    wait_for(lambda: slurm.run("squeue", "--noheader", "--name=knapscape-sweep").stdout, "the job")

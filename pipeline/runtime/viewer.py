@@ -5,6 +5,7 @@ It sends (level, text) for the parent's log, then the link. A `RunError` may com
 
 import http.client
 import logging
+import os
 import subprocess
 import sys
 import time
@@ -73,7 +74,6 @@ def _follow(uri: str, folder: Path) -> bool:
 
 def _start_server(uri: str, port: int, artifacts: Path) -> subprocess.Popen[bytes]:
     options = {
-        "--backend-store-uri": uri,
         "--default-artifact-root": artifacts.as_uri(),
         "--host": "127.0.0.1",
         "--port": str(port),
@@ -81,7 +81,9 @@ def _start_server(uri: str, port: int, artifacts: Path) -> subprocess.Popen[byte
     }
     words = [f"{option}={value}" for option, value in options.items()]
     server = subprocess.Popen(
-        [sys.executable, "-P", "-m", "mlflow", "server", "--no-serve-artifacts", *words]
+        [sys.executable, "-P", "-m", "mlflow", "server", "--no-serve-artifacts", *words],
+        # The URI may hold a password, and every user of the machine can read a command line.
+        env=os.environ | {"MLFLOW_BACKEND_STORE_URI": uri},
     )
     deadline = time.monotonic() + _START_SECONDS
     while server.poll() is None and time.monotonic() < deadline:

@@ -81,6 +81,7 @@ def home(tmp_path_factory):
     shutil.copytree(home / "results/runs/second", home / "copied/second")
     write_run(home / "copied/parent", 0, "finished")
     write_run(home / "copied/parent/stage", 2, "finished")
+    write_run(home / "results/runs/job", 1, "running")
     write_run(home / "results/runs/broken", 1, "running")
     (home / "results/runs/broken/summary.json").write_text("{")
     return home
@@ -95,6 +96,7 @@ def server(home):
             assert link.startswith("http://127.0.0.1:"), ui.stderr.read()
             yield Server(link)
             family = ui.children(recursive=True)
+            assert not any("mlflow.db" in " ".join(child.cmdline()) for child in alive(family))
             listening = [each for child in family for each in child.net_connections() if not each.raddr]
             assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
         finally:
@@ -111,6 +113,14 @@ def test_a_run_that_went_on_is_topped_up_without_doubled_points(home, server):
     assert run["info"]["status"] == child["info"]["status"] == "FINISHED"
     assert {"key": "seed", "value": "7"} in run["data"]["params"]
     assert {each["key"]: each["value"] for each in run["data"]["metrics"]}["coverage.bins"] == 150
+
+
+def test_the_ui_follows_a_run_that_has_no_tracker(home, server):
+    path = home / "results/runs/job"
+    assert server.steps(server.run_of(path), "best___") == [0]
+    write_run(path, 3, "finished")
+    wait_until(lambda: server.run_of(path)["info"]["status"] == "FINISHED")
+    assert server.steps(server.run_of(path), "best___") == [0, 1, 2]
 
 
 def test_a_copied_run_is_not_imported_twice(home, server):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline.cli.arguments import add_reader_arguments
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.reports.tables import aligned, counted
 
 if TYPE_CHECKING:
     from pipeline.experiments.inspect import Inspection
@@ -71,7 +72,7 @@ def _each(inspection: Inspection) -> list[str]:
             profits[-1].append(_exact(record["optimum"]))
         elif sought:
             profits[-1].append(f"unproved: {_exact(best)} to {_exact(record['upper_bound'])}")
-    return [_aligned(features), _aligned(profits)]
+    return [aligned(features), aligned(profits)]
 
 
 def _summary(inspection: Inspection) -> list[str]:
@@ -87,12 +88,12 @@ def _summary(inspection: Inspection) -> list[str]:
         if len(solved):
             solvers[-1].append(f"{(1 - solved[column] / solved['optimum']).mean():.2%}")
     ties = f"Ties for the highest profit: {table['winner'].isna().sum():,}. --json lists every instance."
-    return [_aligned(features), _aligned(solvers), ties]
+    return [aligned(features), aligned(solvers), ties]
 
 
 def _findings(inspection: Inspection) -> str:
     table, targets = inspection.table, inspection.targets
-    lines = [f"{len(table):,} instance{'s' * (len(table) != 1)}, {inspection.distinct:,} distinct."]
+    lines = [f"{counted(len(table), 'instance')}, {inspection.distinct:,} distinct."]
     if table["upper_bound"].notna().any():
         lines[0] += f" The optimum is proved for {table['optimum'].notna().sum():,}."
     if targets and targets.checked:
@@ -111,10 +112,3 @@ def _exact(value: Any) -> str:
 
 def _rounded(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 10**5 else f"{value:,.6g}"
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )

@@ -18,7 +18,7 @@ from pipeline.experiments.session import Plan, Session
 from pipeline.kernels.seeds import seed_for
 from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights
 from pipeline.novelty.descriptor import parameter_count, save
-from pipeline.runtime.tasks import Task
+from pipeline.runtime.tasks import Result, Task
 
 _MAX_WEIGHTS = 2000  # CMA-ES decomposes a matrix of this order
 
@@ -51,7 +51,7 @@ class _Scorer:
         key = f"{name}/{hashlib.sha256(data).hexdigest()[:12]}"
         return Task(key, score_pass, (self._scoring, data, seed), self._cpus)
 
-    def fitness_of(self, result: dict[str, np.ndarray]) -> float:
+    def fitness_of(self, result: Result) -> float:
         fitness, seconds = result["score"].tolist()
         self.kernel_seconds += seconds
         return fitness

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.experiments.passes import Result, Setup, run_pass
+from pipeline.experiments.passes import Setup, run_pass
 from pipeline.experiments.session import Session
 from pipeline.files import replacing
 from pipeline.kernels.seeds import seed_for
@@ -20,7 +20,7 @@ from pipeline.novelty.coverage import Footprint, pooled
 from pipeline.novelty.descriptor import Descriptor
 from pipeline.novelty.parameters import MEASURES
 from pipeline.novelty.search import gaps_of
-from pipeline.runtime.tasks import Task
+from pipeline.runtime.tasks import Result, Task
 
 _WHOLE_FEATURES = FEATURES[:5]
 

@@ -21,8 +21,8 @@ from pipeline.novelty.parameters import SearchParameters
 from pipeline.novelty.projection import Projection, new_projection
 from pipeline.novelty.search import Found, Searcher, search
 from pipeline.runtime.resident import Resident
+from pipeline.runtime.results import Result
 
-Result = dict[str, np.ndarray]
 _Outcome = TypeVar("_Outcome")
 
 _DOMAINS: dict[str, Domain] = {}

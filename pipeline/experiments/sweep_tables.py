@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUE_NAMES
-from pipeline.experiments.sweep_task import Arrays, concatenate
+from pipeline.experiments.sweep_task import concatenate
 from pipeline.files import replacing
 from pipeline.knapsack.instance import offsets_of
+from pipeline.runtime.results import Result
 
 # Building Arrow tables task by task would cost the driver more than a small task costs a worker.
 BUFFER_BYTES = 4_000_000
@@ -41,7 +42,7 @@ class SweepTables:
         )
         self._files = ExitStack()
         self._writers: dict[str, pq.ParquetWriter] = {}
-        self._buffer: list[Arrays] = []
+        self._buffer: list[Result] = []
         self._buffered_bytes = 0
         self._written = 0
         self._totals = np.zeros((len(MEASURES), len(strategies), len(budgets)))
@@ -54,7 +55,7 @@ class SweepTables:
             yield
             self._flush()
 
-    def append(self, result: Arrays) -> None:
+    def append(self, result: Result) -> None:
         """Add the next task's instances."""
         self._buffer.append(result)
         self._buffered_bytes += sum(array.nbytes for array in result.values())
@@ -107,7 +108,7 @@ class SweepTables:
         """Values in the units of the user's file. They stay integers if all the sweep's values are."""
         return scaled if self._whole else scaled / 10.0**decimals
 
-    def _instances_table(self, known: pa.Table, results: Arrays) -> pa.Table:
+    def _instances_table(self, known: pa.Table, results: Result) -> pa.Table:
         columns: dict[str, Any] = {}
         if "profits" in results:
             offsets = offsets_of(results["items"])
@@ -120,7 +121,7 @@ class SweepTables:
             known = known.append_column(key, pa.array(column))
         return known
 
-    def _runs_table(self, known: pa.Table, results: Arrays) -> pa.Table:
+    def _runs_table(self, known: pa.Table, results: Result) -> pa.Table:
         instance, strategy, run, budget = _grid(
             len(known), len(self._strategies), self._runs, len(self._budgets)
         )
@@ -139,7 +140,7 @@ class SweepTables:
             }
         )
 
-    def _ranks_table(self, known: pa.Table, results: Arrays) -> pa.Table:
+    def _ranks_table(self, known: pa.Table, results: Result) -> pa.Table:
         instance, strategy, budget = _grid(len(known), len(self._strategies), len(self._budgets))
         decimals = results["decimals"][instance]
         cell = {
@@ -165,7 +166,7 @@ class SweepTables:
             }
         )
 
-    def _solutions_table(self, known: pa.Table, results: Arrays) -> pa.Table:
+    def _solutions_table(self, known: pa.Table, results: Result) -> pa.Table:
         """Each run's final best solution, eight items a byte, as `numpy.unpackbits` reads them."""
         instance, strategy, run = _grid(len(known), len(self._strategies), self._runs)
         offsets = offsets_of((results["items"][instance] + 7) // 8)

@@ -12,8 +12,7 @@ from pipeline.constraints.ranking import standing
 from pipeline.kernels.seeds import seed_for
 from pipeline.knapsack.instance import Instance
 from pipeline.knapsack.optimum.solver import solve
-
-Arrays = dict[str, np.ndarray]
+from pipeline.runtime.results import Result
 
 
 def sweep_batch(
@@ -22,7 +21,7 @@ def sweep_batch(
     parameters: EAParameters,
     root_seed: int,
     rules: Rules | None,
-) -> Arrays:
+) -> Result:
     """The results of `batch`, as flat columns that the driver only has to append to its tables.
 
     `run_*` columns are in the order (instance, strategy, run, budget) and `rank_*` columns in the order
@@ -31,7 +30,7 @@ def sweep_batch(
     return concatenate([_sweep_one(source, strategies, parameters, root_seed, rules) for source in batch])
 
 
-def concatenate(parts: Sequence[Arrays]) -> Arrays:
+def concatenate(parts: Sequence[Result]) -> Result:
     """Join results along their first axis."""
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
@@ -42,7 +41,7 @@ def _sweep_one(
     parameters: EAParameters,
     root_seed: int,
     rules: Rules | None,
-) -> Arrays:
+) -> Result:
     if isinstance(source, Recipe):
         profits, weights, capacity = draw(source)
         decimals = 0
@@ -88,7 +87,7 @@ def _sweep_one(
 
 def _rank_columns(
     profit: np.ndarray, violation: np.ndarray, technique: np.ndarray, landscape: np.ndarray, gap: np.ndarray
-) -> Arrays:
+) -> Result:
     """Sum up arrays of [strategies, runs, budgets] over the runs."""
     by_budget = standing(profit.transpose(2, 0, 1), violation.transpose(2, 0, 1))
     rank = by_budget.rank.T

@@ -125,9 +125,8 @@ def _stage(earlier: _Stage, row: int, plugin: Plugin, compiled: bool) -> _Stage:
             values[row, instance] = np.nan  # marks this solver as the one that failed, if it raises
             score = 0.0
             for run in range(runs):
-                _unpack(
-                    genomes, instance, profits, weights
-                )  # anew each time: a solver may sort them in place
+                # Anew each time, because a solver may sort them in place.
+                _unpack(genomes, instance, profits, weights)
                 seed = int(seeds[instance, run]) if stochastic else 0
                 score += checked(call(profits, weights, int(values[0, instance]), seed))
             values[row, instance] = score / runs

@@ -73,6 +73,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Rows for a terminal: the first column flush left, and the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    )
+
+
 def _stored(cell: Cell) -> str:
     if isinstance(cell, Number):
         return "" if math.isnan(cell.value) else str(round(float(cell.value), cell.digits + 4))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pipeline.reports.tables import counted
+from pipeline.reports.tables import aligned, counted
 from pipeline.runtime.folder import Run
 
 
@@ -75,13 +75,6 @@ def training_finding(summary: Mapping[str, Any]) -> str:
     )
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    )
-
-
 def _percent(share: float | None, digits: int = 1) -> str:
     return "n/a" if share is None else f"{share:.{digits}%}"
 
@@ -91,7 +84,7 @@ def _rank_table(summary: Mapping[str, Any], budget: int) -> str:
     for strategy, figures in summary["ranks"][str(budget)].items():
         shares = [_percent(figures[key]) for key in ("best", "worst", "success")]
         rows.append([strategy, f"{figures['mean_rank']:.2f}", *shares, _percent(figures["gap"], 2)])
-    return _aligned(rows)
+    return aligned(rows)
 
 
 def describe(run: Run) -> str:
@@ -100,7 +93,7 @@ def describe(run: Run) -> str:
     match summary["command"]:
         case "evolve" | "generate":
             wins = [[solver, f"{count:,}"] for solver, count in summary["wins"].items()]
-            parts = [generation_finding(summary), _aligned([["solver", "wins"], *wins])]
+            parts = [generation_finding(summary), aligned([["solver", "wins"], *wins])]
         case "sweep":
             tables = [_rank_table(summary, budget) for budget in main_budgets(summary["budgets"])]
             parts = [sweep_finding(summary), *tables]
@@ -109,7 +102,7 @@ def describe(run: Run) -> str:
             for technique, tree in summary["trees"].items():
                 accuracies = [_percent(tree["training_accuracy"]), _percent(tree["held_out_accuracy"])]
                 rows.append([technique, tree["root"] or "none", str(tree["leaves"]), *accuracies])
-            parts = [training_finding(summary), _aligned(rows)]
+            parts = [training_finding(summary), aligned(rows)]
         case _:
             stages = counted(len(summary["stages"]), "stage")
             parts = [f"All {stages} have run. The report sets each published number beside ours."]

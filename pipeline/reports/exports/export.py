@@ -16,7 +16,7 @@ from pipeline.reports.exports.isa import write_isa
 from pipeline.reports.exports.selection import select
 from pipeline.runtime.folder import Run
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 WRITERS = {"kp": write_kp, "csv": write_csv, "isa": write_isa, "aslib": write_aslib, "ioh": write_ioh}
 
@@ -37,7 +37,7 @@ def export(run: Run | str | Path, dest: str | Path, format: str, keep: int | Non
     with _staging(dest, single_file) as folder:
         selection = select(run, keep)
         WRITERS[format](selection, folder)
-    logger.info("Exported %s of %s instances", f"{len(selection.rows):,}", f"{run.summary['instances']:,}")
+    log.info("Exported %s of %s instances", f"{len(selection.rows):,}", f"{run.summary['instances']:,}")
     return dest
 
 

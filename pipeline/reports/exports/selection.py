@@ -20,7 +20,7 @@ from pipeline.knapsack.parameters import FEATURES
 from pipeline.reports.exports.spread import spread
 from pipeline.runtime.folder import Run
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 # The items are most of a large run, so they are never all in memory at once.
 BATCH_ROWS = 4096
@@ -89,7 +89,7 @@ def select(run: Run, keep: int | None) -> Selection:
     if keep is not None and keep < len(rows):
         rows = np.sort(spread(features, pd.factorize(targets)[0], keep))
     elif keep is not None and keep > len(rows):
-        logger.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
+        log.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
     return Selection(run, rows, table["name"].take(rows).to_pylist(), targets[rows].tolist(), features[rows])
 
 

@@ -112,6 +112,7 @@ def test_a_wide_tables_total_is_no_instance(read):
     [
         "a;x;1;2\n;Total;1;2\nb;y;3;4\n;Total;3;4\n",
         "a;x;1;2\na;Subtotal:;1;2\n",
+        "a;x;1;2\na;Total weight;1;2\nb;y;3;4\n",
         "a;x;1;2\n;SUM;1;2\n;Average;1;2\n",
     ],
 )

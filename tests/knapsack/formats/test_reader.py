@@ -68,6 +68,7 @@ def test_a_folder_names_what_it_skips(tmp_path, caplog):
     write(tmp_path / "README", "Instances for the spring.\n")
     write(tmp_path / ".hidden", "1 broken\n")
     write(tmp_path / "deep/n_2_eps_0.1/test.in", "1\n0 1 2\n5\n")
+    write(tmp_path / "deep/n_2_eps_0.1/outp.out", "1\n1 2\n")
     (tmp_path / "deep/loop").symlink_to(tmp_path)
     as_run(tmp_path / "run", InstanceSet.of([Instance("stored", [1], [1], 1)]))
     assert read_instances(tmp_path).names == ["a", "n_2_eps_0.1", "stored"]

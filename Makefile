@@ -9,8 +9,8 @@ run: $(INSTALLED)  ## both experiments at quick size, through Ray and MLflow
 	$(BIN)/knapscape sweep preset=quick
 	@echo "Browse the runs with: make ui"
 
-test: $(INSTALLED)
-	$(BIN)/pytest $(PYTEST_ARGS)
+test: $(INSTALLED)  ## in three processes, because many tests wait for Ray, MLflow or SLURM
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

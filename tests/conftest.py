@@ -5,6 +5,21 @@ from pathlib import Path
 
 import pytest
 
+LONGEST_FILES = ("test_jobs.py", "test_session.py", "test_docs.py", "test_reproduction_page.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the longest files, so that no core waits for one of them at the end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+
+
+@pytest.fixture(scope="module")
+def no_reports():
+    """For tests of a run's tables: drawing its report would take most of their time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pipeline.reports.build.report", lambda run: None)
+        yield
+
 
 @pytest.fixture(scope="session")
 def reference():

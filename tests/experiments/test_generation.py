@@ -8,6 +8,8 @@ import pipeline
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS
 from tests.knapsack import plain
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 QUIET = ("ray=serial", "tracking=none")
 SMALL = (*QUIET, "search.generations=40", "search.repeats=2")
 

@@ -18,6 +18,8 @@ from pipeline.experiments import sweep, sweep_tables, train
 from pipeline.experiments.sweep_task import sweep_batch
 from pipeline.kernels.seeds import seed_for
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 LOCAL = ["ray=serial", "tracking=none"]
 SMALL = [
     "benchmark.items=300",

@@ -13,6 +13,8 @@ from pipeline.knapsack.parameters import FEATURES
 from pipeline.knapsack.plugins import load_plugin
 from pipeline.novelty.descriptor import identity
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 SOLVERS = """
 import time
 import numba

@@ -1,13 +1,27 @@
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 
+POINTS = """
+import numpy as np
 from pipeline.reports.reproduction.embedding import embedding_figure
 
+cloud = np.random.default_rng(0).normal(size=(40, 8))
+figure = embedding_figure({"near": cloud[:20], "far": cloud[20:] + 20, "empty": cloud[:0]})
+print([axes.collections[1].get_offsets().tolist() for axes in figure.axes])
+"""
 
+
+@pytest.mark.skipif(not find_spec("umap"), reason="the optional extra umap is not installed")
 def test_methods_with_different_features_lie_apart():
-    pytest.importorskip("umap", reason="the optional extra umap is not installed")
-    cloud = np.random.default_rng(0).normal(size=(60, 8))
-    figure = embedding_figure({"near": cloud[:30], "far": cloud[30:] + 20, "empty": cloud[:0]})
-    near, far, empty = (np.asarray(axes.collections[1].get_offsets()) for axes in figure.axes)
-    assert (len(near), len(far), len(empty)) == (30, 30, 0)
+    # UMAP takes two minutes to compile, and seconds to place so few points uncompiled.
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", POINTS], env=environment)
+    near, far, empty = map(np.array, json.loads(printed))
+    assert (len(near), len(far), len(empty)) == (20, 20, 0)
     assert np.linalg.norm(near.mean(axis=0) - far.mean(axis=0)) > 3 * near.std(axis=0).max()

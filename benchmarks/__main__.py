@@ -11,7 +11,7 @@ from benchmarks.tools import peer_environment
 from pipeline.runtime.provenance import provenance
 
 PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
-    "two-workers": lambda args: workers.measure(3 * args.rounds),
+    "two-workers": lambda args: workers.measure(2 * args.rounds),
     "search": lambda args: search.beside_peers(peer_environment(args.peer_python), args.rounds),
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),

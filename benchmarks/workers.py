@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
-from statistics import fmean, median, quantiles
+from statistics import fmean
 from typing import Any
 
 from benchmarks.tools import SERIAL
@@ -28,7 +28,7 @@ JOBS = {
         "search.repeats=1",
         "search.store=false",
     ),
-    "sweep": ("benchmark.seeds=1", "benchmark.correlations=[-0.7,0,0.7]"),
+    "sweep": ("benchmark.seeds=1", "benchmark.correlations=[-0.9,-0.4,0,0.4,0.9]"),
 }
 
 
@@ -42,21 +42,25 @@ def _timing(command: str, executor: Executor | None = None) -> dict[str, Any]:
         return Session(config, record, executor or serial, Signals()).stage("run", config).summary["timing"]
 
 
+def _side_by_side(command: str, cores: list[ProcessPoolExecutor]) -> list[dict[str, Any]]:
+    return [future.result() for future in [core.submit(_timing, command) for core in cores]]
+
+
 def _round(command: str, ray: Executor, cores: list[ProcessPoolExecutor]) -> dict[str, float]:
-    # These two share no work, so what they lack of a speed-up of 2 is the machine's loss.
-    pair = [future.result() for future in [core.submit(_timing, command) for core in cores]]
-    one, two = cores[0].submit(_timing, command).result(), _timing(command, ray)
+    """Shared cores can differ in speed by a third, so each of the two has its turn at the serial run."""
+    turns = [(core.submit(_timing, command).result(), _timing(command, ray)) for core in cores]
+    serial, parallel = zip(*turns, strict=True)
+    # The last two share no work, so what they lack of a speed-up of 2 is the machine's loss.
+    runs = {"serial": serial, "ray": parallel, "pair": _side_by_side(command, cores)}
     return {
-        "speedup": one["work_seconds"] / two["work_seconds"],
-        "speedup_of_two_serial_runs": 2 * one["work_seconds"] / fmean(each["work_seconds"] for each in pair),
-        "task_ms": 1e3 * one["task_seconds"] / one["tasks"],
-        "driver_ms_per_task": 1e3 * two["driver_cpu_seconds"] / two["tasks"],
-        "serial_driver_ms_per_task": 1e3 * one["driver_cpu_seconds"] / one["tasks"],
+        **{name: fmean(run["tasks"] / run["work_seconds"] for run in each) for name, each in runs.items()},
+        "task_ms": fmean(1e3 * run["task_seconds"] / run["tasks"] for run in serial),
+        "driver_ms_per_task": fmean(1e3 * run["driver_cpu_seconds"] / run["tasks"] for run in parallel),
     }
 
 
 def measure(rounds: int) -> dict[str, Any]:
-    """Medians over `rounds` of the throughput ratios, and of the driver's own cost."""
+    """The ratios of the mean throughputs over `rounds`, and the driver's own cost."""
     result = {}
     with ExitStack() as stack:
         ray = stack.enter_context(closing(RayExecutor(cpus=2)))
@@ -66,9 +70,15 @@ def measure(rounds: int) -> dict[str, Any]:
             for core in sorted(os.sched_getaffinity(0))[:2]
         ]
         for command in JOBS:
-            # The first round loads the kernels. The cores take turns at the serial run.
-            _, *figures = [_round(command, ray, cores[:: (-1) ** turn]) for turn in range(1 + rounds)]
-            low, _, high = quantiles([each["speedup"] for each in figures])
-            medians = {key: median(each[key] for each in figures) for key in figures[0]}
-            result[command] = medians | {"speedup_quartiles": [round(low, 2), round(high, 2)]}
+            _timing(command, ray)  # These two load the kernels.
+            _side_by_side(command, cores)
+            figures = [_round(command, ray, cores) for _ in range(rounds)]
+            means = {key: fmean(each[key] for each in figures) for key in figures[0]}
+            result[command] = {
+                "speedup": means["ray"] / means["serial"],
+                "speedup_by_round": [round(each["ray"] / each["serial"], 2) for each in figures],
+                "speedup_of_two_serial_runs": 2 * means["pair"] / means["serial"],
+                "task_ms": means["task_ms"],
+                "driver_ms_per_task": means["driver_ms_per_task"],
+            }
     return result

@@ -16,7 +16,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),
     "plugin": lambda args: search.plugin_cost(args.rounds),
-    "ea": lambda args: ea.measure(peer_environment(args.peer_python), args.rounds),
+    "ea": lambda args: ea.measure(peer_environment(args.peer_python), 2 * args.rounds),
     "ea-parts": lambda args: ea_parts.measure(),
     "start-up": lambda args: commands.start_up(args.rounds),
     "growth": lambda args: commands.growth(),
@@ -34,7 +34,7 @@ def _rounded(figures: Any) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--rounds", type=int, default=3, help="interleaved rounds, whose median is reported")
+    parser.add_argument("--rounds", type=int, default=3, help="interleaved rounds; twice as many if noisy")
     parser.add_argument("--peer-python", default="python3.12", help="a Python 3.12, which digneapy needs")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):

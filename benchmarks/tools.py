@@ -6,8 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +33,17 @@ def seconds_of(function: Callable[..., Any], *arguments: Any) -> float:
     began = time.perf_counter()
     function(*arguments)
     return time.perf_counter() - began
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep this thread and the peers that it starts on one core: two shared ones can differ by a third."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def knapscape(*words: str, status: int = 0, watch: bool = False, **variables: str) -> Usage:

@@ -1,7 +1,7 @@
 """Two Ray workers against ray=serial on one core, and against the most that this machine's cores give.
 
-Each run is a real one but for its report. Ray and the kernels stay loaded between them, which leaves start-up
-out, and makes runs short enough that the machine's speed drifts little within a round.
+Each run is a real one but for its report and MLflow. Ray and the kernels stay loaded between them, which
+leaves start-up out, and makes runs short enough that the machine's speed drifts little within a round.
 """
 
 import multiprocessing
@@ -62,12 +62,15 @@ def _round(command: str, ray: Executor, cores: list[ProcessPoolExecutor]) -> dic
 def measure(rounds: int) -> dict[str, Any]:
     """The ratios of the mean throughputs over `rounds`, and the driver's own cost."""
     result = {}
+    first, second, *_ = sorted(os.sched_getaffinity(0))
     with ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [first, second])  # Ray's own processes get no third core
         ray = stack.enter_context(closing(RayExecutor(cpus=2)))
         spawn = multiprocessing.get_context("spawn")
         cores = [
             stack.enter_context(ProcessPoolExecutor(1, spawn, os.sched_setaffinity, (0, [core])))
-            for core in sorted(os.sched_getaffinity(0))[:2]
+            for core in (first, second)
         ]
         for command in JOBS:
             _timing(command, ray)  # These two load the kernels.

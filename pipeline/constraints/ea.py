@@ -22,7 +22,7 @@ from pipeline.constraints.state import BO, RUN, words_for
 from pipeline.errors import InputError, require, require_range
 
 MAX_ITEMS = 10**7
-"""The kernel's own limit, whatever the reader's is: a run takes 64 bytes an item."""
+"""The kernel's own limit, whatever the reader's is: a run takes up to 100 bytes an item."""
 MAX_TOTAL = 10**18
 """The limit on the sum of the profits, and on that of the weights. Fitness then fits in 128 bits."""
 MAX_DECIMALS = 18

@@ -4,6 +4,7 @@ The configuration is checked and stored in a run folder before SLURM hears of it
 folder, so its first turn is like every later one, and no override passes through a shell.
 """
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from typing import Any
 
 from pipeline.config.compose import configure, expand, from_dict, revise
 from pipeline.config.schema import Config
-from pipeline.errors import RunError, require
+from pipeline.errors import require
 from pipeline.experiments import session
 from pipeline.runtime.folder import RUNS, SUMMARY, Run
 from pipeline.runtime.record import Record, new_path, require_vacant
@@ -20,6 +21,8 @@ from pipeline.runtime.slurm.commands import Unanswered
 from pipeline.runtime.slurm.job import Supervisor
 from pipeline.runtime.slurm.parameters import SlurmParameters
 from pipeline.runtime.slurm.script import LOG, Script, require_sbatch
+
+log = logging.getLogger(__name__)
 
 _COMMANDS = ("evolve", "generate", "sweep", "reproduce")
 
@@ -91,12 +94,10 @@ def queue(configs: list[Config], *, dry_run: bool) -> Job:
             undo.callback(_withdraw, path, created)
         try:
             job = replace(job, id=script.submit())
-        except (Unanswered, KeyboardInterrupt) as error:
+        except (Unanswered, KeyboardInterrupt):
             undo.pop_all()
-            raise RunError(
-                f"{str(error) or 'Interrupted'}. SLURM may still have taken the job, so {folder} is kept. "
-                "If squeue does not show the job, queue each run with: knapscape submit resume RUN"
-            ) from None
+            log.warning("%s is kept. If no job appears, queue each run with knapscape submit resume.", folder)
+            raise
         undo.pop_all()
     return job
 

@@ -1,7 +1,7 @@
 """The companion process that is Ray's driver: it passes tasks to Ray and outcomes back.
 
 The parent sends a `Setup`, and gets the CPUs of each node or a `RunError`. After that it sends (key, pickled
-call, CPUs) and gets an `Outcome` or an exception for each, in the order in which they finish.
+call, CPUs) and gets an `Outcome` or an exception for each, in any order.
 """
 
 import logging
@@ -117,17 +117,22 @@ def _collect(connection: Connection, submitted: SimpleQueue[_Sent], total_cpus: 
 
     running: dict[Any, _Sent] = {}
     watch = time.monotonic() + _WATCH_SECONDS
-    with suppress(ConnectionError):
+    try:
         while True:
             while not running or not submitted.empty():
                 sent = submitted.get()
                 running[sent.reference] = sent
-            wanted = max(1, len(running) - 2 * total_cpus)
+            # Wake when each CPU is down to a task and a spare. A wait reads the whole list, so a long
+            # list is worth several replies.
+            wanted = max(1, len(running) - 2 * total_cpus, len(running) // 16)
             for reference in ray.wait(list(running), num_returns=wanted, timeout=_GATHER_SECONDS)[0]:
                 connection.send_bytes(_reply(running.pop(reference)))
             if running and time.monotonic() > watch:
                 watch = time.monotonic() + _WATCH_SECONDS
                 _watch_nodes(connection, max(sent.cpus for sent in running.values()))
+    except Exception as error:  # or the parent would wait for ever
+        with suppress(ConnectionError):
+            connection.send(RunError(f"Lost contact with Ray: {_first_line(error)}"))
 
 
 def _watch_nodes(connection: Connection, needed: int) -> None:

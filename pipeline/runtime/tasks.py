@@ -82,7 +82,8 @@ class Tasks:
         self._check()
         outcome = self._executor.receive()
         if self.began is None:
-            # The reply may have waited in the relay, so the worker's clock says when, as far as that can be.
+            # The reply may have waited in the relay, so the worker's clock says when. Nodes' clocks differ,
+            # so that is held between the opening of the run and the latest start that is possible.
             now = time.monotonic()
             self.began = now - max(outcome.seconds, min(time.time() - outcome.began, now - self._opened))
             self._cpu_at_start = self._executor.driver_cpu_seconds()

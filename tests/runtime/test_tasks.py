@@ -5,6 +5,7 @@ import socket
 from contextlib import closing, contextmanager
 from itertools import count, islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -79,6 +80,24 @@ def test_a_key_cannot_be_used_twice(tmp_path):
     with tasks_on(SerialExecutor(), tmp_path) as tasks, pytest.raises(ValueError, match="'3'"):
         for task in squares([3, 3]):
             tasks.submit(task)
+
+
+@pytest.mark.parametrize(("skew", "expected"), [(0, 105), (-1000, 100), (1000, 108)])
+def test_start_up_ends_when_the_first_task_began_however_late_its_reply(
+    monkeypatch, tmp_path, skew, expected
+):
+    clock = SimpleNamespace(now=100)
+    clock.monotonic = clock.time = lambda: clock.now
+    monkeypatch.setattr("pipeline.runtime.tasks.time", clock)
+
+    class Late(SerialExecutor):
+        def receive(self):
+            clock.now = 110
+            return super().receive()._replace(began=105 + skew, seconds=2)
+
+    with closing(Late()) as executor, tasks_on(executor, tmp_path) as tasks:
+        list(tasks.map(squares([1])))
+        assert tasks.began == expected
 
 
 def test_a_replay_starts_no_ray(tmp_path):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.errors import require
-from pipeline.runtime.slurm.commands import call
+from pipeline.runtime.slurm.commands import Unanswered, call
 from pipeline.runtime.slurm.parameters import SlurmParameters
 
 LOG = "slurm.log"
@@ -92,5 +92,8 @@ class Script:
     def submit(self) -> str:
         """Queue the job and return its id."""
         # The options are repeated, as SBATCH_* variables beat the script but not the command line.
-        answer = call("sbatch", "--parsable", *self.options(), script=self.text())
+        try:
+            answer = call("sbatch", "--parsable", *self.options(), script=self.text())
+        except Unanswered as error:
+            raise Unanswered(f"{error}. SLURM may still have taken the job: check with squeue") from None
         return answer.splitlines()[-1].partition(";")[0]

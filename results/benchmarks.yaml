@@ -1,6 +1,6 @@
 machine:
   version: 0.1.0
-  commit: 255e2c9deb31ba615000f52c93141e5ad9206213
+  commit: c18006caf324e5e2a79326f85dcfd173879de75e
   python: 3.11.7
   packages:
     numpy: 2.4.6
@@ -17,73 +17,76 @@ machine:
 
 two-workers:
   evolve:
-    speedup: 1.423
-    speedup_at_equal_core_speed: 1.766
-    task_ms: 44.68
-    driver_ms_per_task: 2.923
-    serial_driver_ms_per_task: 0.4617
+    speedup: 1.679
     speedup_by_round:
-    - 1.42
-    - 1.48
-    - 1.25
+    - 1.61
+    - 1.84
+    - 1.64
+    - 1.67
+    - 1.62
+    - 1.71
+    speedup_of_two_serial_runs: 1.927
+    task_ms: 36.72
+    driver_ms_per_task: 1.747
   sweep:
-    speedup: 1.605
-    speedup_at_equal_core_speed: 1.936
-    task_ms: 213.1
-    driver_ms_per_task: 5.722
-    serial_driver_ms_per_task: 1.565
+    speedup: 1.773
     speedup_by_round:
-    - 1.6
-    - 1.43
-    - 1.81
+    - 1.62
+    - 2.06
+    - 1.65
+    - 1.77
+    - 1.83
+    - 1.75
+    speedup_of_two_serial_runs: 1.939
+    task_ms: 137.7
+    driver_ms_per_task: 2.711
 
 search:
   versions:
     digneapy: 0.3.0
     pyribs: 0.12.2
   milliseconds:
-    digneapy: 8365.0
-    paper: 9.694
-    pyribs: 3720.0
-    improved: 12.83
+    digneapy: 5716.0
+    paper: 6.681
+    pyribs: 3406.0
+    improved: 8.935
   speedup:
     digneapy:
-      paper: 862.9
-      improved: 643.0
+      paper: 850.3
+      improved: 649.8
     pyribs:
-      paper: 383.7
-      improved: 293.9
+      paper: 498.9
+      improved: 381.2
 
-# This part alone is from a run of its own, at commit 8ecf874, which stores 16-bit genes.
 search-growth:
   search.generations=10000:
-    paper: 13.74
-    improved: 13.52
+    paper: 13.86
+    improved: 13.3
   knapsack.items=500:
-    paper: 5.437
-    improved: 5.646
+    paper: 5.591
+    improved: 5.996
 
 search-parts:
   paper:
-    features and keys: 160.0
-    descriptor: 42.81
-    four heuristics: 249.8
-    archive: 284.7
-    spacing test: 26.08
-    breeding, siblings, copying and Python: 152.4
-    whole: 915.8
+    features and keys: 115.2
+    descriptor: 24.52
+    four heuristics: 233.1
+    archive: 227.8
+    spacing test: 21.71
+    breeding, siblings, copying and Python: 111.1
+    whole: 733.4
   improved:
-    features and keys: 173.2
-    descriptor: 44.36
-    four heuristics: 344.6
-    archive: 331.6
-    spacing test: 23.75
-    breeding, siblings, copying and Python: 321.7
-    whole: 1239.0
+    features and keys: 113.1
+    descriptor: 25.15
+    four heuristics: 306.7
+    archive: 257.5
+    spacing test: 15.57
+    breeding, siblings, copying and Python: 211.0
+    whole: 929.0
 
 plugin:
-  numba: 1.037
-  python: 3.549
+  numba: 1.021
+  python: 3.278
 
 ea:
   versions:
@@ -95,112 +98,113 @@ ea:
     pymoo: 300
   nanoseconds:
     knapscape:
-      LP: 45.16
-      QP: 44.95
-      FR: 45.83
-      BO: 85.69
-      auto: 57.8
+      LP: 25.55
+      QP: 26.36
+      FR: 28.47
+      BO: 64.81
+      auto: 33.33
     deap:
-      LP: 189400.0
-      QP: 171400.0
-      FR: 154800.0
-      BO: 414200.0
+      LP: 174900.0
+      QP: 181200.0
+      FR: 187100.0
+      BO: 297700.0
     pymoo:
-      FR: 585500.0
+      FR: 670900.0
   speedup:
     deap:
-      LP: 4513.0
-      QP: 3476.0
-      FR: 3377.0
-      BO: 4834.0
+      LP: 6366.0
+      QP: 6573.0
+      FR: 6574.0
+      BO: 4506.0
     pymoo:
-      FR: 12360.0
-  auto_over_qp: 1.271
+      FR: 23560.0
+  auto_over_qp: 1.274
 
 ea-parts:
   QP:
-    as in a converged run: 24.89
-    more accepted children: 7.046
-    features and Python: 6.403
-    whole: 38.34
+    as in a converged run: 17.64
+    more accepted children: 4.984
+    features and Python: 4.738
+    whole: 27.36
   BO:
-    as in a converged run: 49.38
-    more accepted children: 13.87
-    features and Python: 5.009
-    whole: 68.26
+    as in a converged run: 45.66
+    more accepted children: 9.724
+    features and Python: 5.938
+    whole: 61.32
   auto:
-    as in a converged run: 35.01
-    more accepted children: 14.53
-    features and Python: 11.77
-    whole: 61.31
+    as in a converged run: 20.98
+    more accepted children: 7.616
+    features and Python: 8.191
+    whole: 36.79
 
 start-up:
-  help: 0.0857
-  evolve --help: 0.1249
-  misspelt key: 0.2854
-  wrong type: 0.4713
-  generations past the limit: 0.4859
-  items past the limit: 0.6303
-  budget past the limit: 0.5084
-  instances past the limit: 0.5811
-  compiling for generate: 24.78
-  compiling for sweep: 24.92
-  generate: 19.37
+  help: 0.07521
+  evolve --help: 0.1258
+  misspelt key: 0.291
+  wrong type: 0.4863
+  generations past the limit: 0.5092
+  items past the limit: 0.5153
+  budget past the limit: 0.4497
+  instances past the limit: 0.7412
+  compiling for generate: 20.69
+  compiling for sweep: 16.96
+  generate: 17.93
 
 growth:
   search.generations=1000:
-    seconds: 0.942
-    mb: 438.6
+    seconds: 0.827
+    mb: 459.3
   search.generations=10000:
-    seconds: 9.394
-    mb: 849.0
+    seconds: 8.641
+    mb: 836.4
   knapsack.items=50:
-    seconds: 0.936
-    mb: 439.8
+    seconds: 0.968
+    mb: 454.2
   knapsack.items=500:
-    seconds: 2.992
-    mb: 538.8
+    seconds: 3.05
+    mb: 523.7
   ea.budget=100000:
-    seconds: 0.596
-    mb: 378.9
+    seconds: 0.654
+    mb: 382.0
   ea.budget=1000000:
-    seconds: 4.177
-    mb: 383.3
+    seconds: 3.508
+    mb: 387.0
   benchmark.items=1000:
-    seconds: 0.726
-    mb: 378.9
+    seconds: 0.641
+    mb: 382.2
   benchmark.items=10000:
-    seconds: 3.193
-    mb: 390.9
+    seconds: 1.702
+    mb: 394.3
   benchmark.seeds=10:
-    seconds: 14.75
-    mb: 421.5
+    seconds: 10.62
+    mb: 429.6
   benchmark.seeds=100:
-    seconds: 136.6
-    mb: 457.4
+    seconds: 99.57
+    mb: 458.3
 
 inspect:
   10000 from parquet:
-    seconds: 3.024
-    mb: 315.4
+    seconds: 2.465
+    mb: 302.1
   10000 from csv:
-    seconds: 2.361
+    seconds: 2.573
     mb: 296.7
   100000 from parquet:
-    seconds: 4.647
-    mb: 598.9
+    seconds: 3.256
+    mb: 607.3
   100000 from csv:
-    seconds: 5.257
-    mb: 615.4
+    seconds: 3.884
+    mb: 597.7
 
 full-size:
   evolve:
-    seconds: 126.1
-    total_mb: 1361.0
-    kernel_share: 0.7028
+    seconds: 95.4
+    total_mb: 1348.0
+    kernel_share: 0.77
+    kernel_share_while_working: 0.8297
     best_fitness: 134
   sweep:
-    seconds: 131.9
-    driver_mb: 434.6
-    total_mb: 1113.0
+    seconds: 103.3
+    driver_mb: 432.7
+    total_mb: 1121.0
 

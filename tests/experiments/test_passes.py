@@ -19,7 +19,7 @@ def test_a_candidates_score_is_the_coverage_of_its_pass(objective, threads):
 
 
 def test_stochastic_solvers_score_a_candidate_the_same_twice():
-    config = configure("evolve", ["portfolio=[LP,BO]", "ea.budget=100", "search.generations=10"])
+    config = configure("evolve", ["portfolio=[MPW,LP]", "ea.budget=100", "search.generations=10"])
     setup, weights = checked_setup(config), np.random.default_rng(0).normal(size=46)
     scoring = Scoring(setup, network(config, setup, weights), "pair_cells", 1)
     first, second = (score_pass(scoring, weights.tobytes(), 0)["score"][0] for _ in range(2))

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from benchmarks.tools import ask_peer, one_core
+from benchmarks.tools import ask_peer, on_cores
 from pipeline.config.compose import configure
 from pipeline.constraints.benchmark import draw, recipes
 from pipeline.constraints.ea import run_strategy, warm_up
@@ -17,7 +17,7 @@ CELLS = ((-0.7, 0.1), (0.0, 0.3), (0.7, 0.5))
 """The (ρ, c) of the instances: a diagonal through the benchmark."""
 
 
-@one_core()
+@on_cores(1)
 def measure(peer_python: Path, rounds: int) -> dict[str, Any]:
     """Nanoseconds per evaluation and speed ratios, each the median over `rounds`.
 

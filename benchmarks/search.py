@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from benchmarks.tools import ask_peer, one_core, seconds_of
+from benchmarks.tools import ask_peer, on_cores, seconds_of
 from pipeline.config.compose import configure
 from pipeline.experiments.descriptors import random_networks
 from pipeline.experiments.generate import checked_setup
@@ -40,7 +40,7 @@ class Searches:
         )
 
 
-@one_core()
+@on_cores(1)
 def beside_peers(peer_python: Path, rounds: int) -> dict[str, Any]:
     """Milliseconds a search, mean over the four targets, and the peers' time over ours. Medians of rounds."""
     ours = {method: Searches(f"method={method}") for method in METHODS}

@@ -36,12 +36,13 @@ def seconds_of(function: Callable[..., Any], *arguments: Any) -> float:
 
 
 @contextmanager
-def one_core() -> Iterator[None]:
-    """Keep this thread and the peers that it starts on one core: two shared ones can differ by a third."""
+def on_cores(count: int) -> Iterator[list[int]]:
+    """Keep this thread and what it starts on so many cores. Two shared ones can differ by a third."""
     cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, [min(cores)])
+    chosen = sorted(cores)[:count]
+    os.sched_setaffinity(0, chosen)
     try:
-        yield
+        yield chosen
     finally:
         os.sched_setaffinity(0, cores)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from benchmarks.tools import SERIAL
+from benchmarks.tools import SERIAL, on_cores
 from pipeline.config.compose import configure
 from pipeline.experiments.session import Session
 from pipeline.runtime.executors import Executor, RayExecutor, SerialExecutor
@@ -62,10 +62,8 @@ def _round(command: str, ray: Executor, cores: list[ProcessPoolExecutor]) -> dic
 def measure(rounds: int) -> dict[str, Any]:
     """The ratios of the mean throughputs over `rounds`, and the driver's own cost."""
     result = {}
-    first, second, *_ = sorted(os.sched_getaffinity(0))
     with ExitStack() as stack:
-        stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
-        os.sched_setaffinity(0, [first, second])  # Ray's own processes get no third core
+        first, second = stack.enter_context(on_cores(2))  # Ray's own processes get no third core
         ray = stack.enter_context(closing(RayExecutor(cpus=2)))
         spawn = multiprocessing.get_context("spawn")
         cores = [

@@ -5,7 +5,13 @@ from pathlib import Path
 
 import pytest
 
-LONGEST_FILES = ("test_jobs.py", "test_session.py", "test_docs.py", "test_reproduction_page.py")
+LONGEST_FILES = (
+    "test_jobs.py",
+    "test_release.py",
+    "test_session.py",
+    "test_docs.py",
+    "test_reproduction_page.py",
+)
 
 
 def pytest_collection_modifyitems(items):

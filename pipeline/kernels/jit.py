@@ -4,33 +4,24 @@
 the atomic operations for that cost more than a step of either hot loop. Python allocates, and kernels fill.
 """
 
-import inspect
-import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
 
-from pipeline.kernels.cache import cache_folder
+from pipeline.kernels.stored import keep_on_disk
 
 Compiled = Any
 """A numba dispatcher. Kernels mix machine types freely, which a type checker cannot follow."""
 
 _INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 
-log = logging.getLogger(__name__)
-
 
 def _cached(function: Callable[..., Any], **options: Any) -> Compiled:
-    # numba reads its cache folder when a function is decorated. Users' own functions keep their setting.
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
-    try:
-        return numba.njit(cache=True, error_model="numpy", **options)(function)
-    finally:
-        numba.config.CACHE_DIR = previous
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+    if not numba.config.DISABLE_JIT:
+        keep_on_disk(dispatcher)
+    return dispatcher
 
 
 def kernel(function: Callable[..., Any]) -> Compiled:
@@ -56,19 +47,3 @@ def helper(function: Callable[..., Any]) -> Compiled:
 def routine(function: Callable[..., Any]) -> Compiled:
     """A large part of a kernel. It is compiled once and called, which keeps compilation short."""
     return numba.njit(error_model="numpy", **_INTERNAL)(function)
-
-
-class _Announcer(event.Listener):
-    def __init__(self) -> None:
-        self.announced = False
-
-    def on_start(self, compilation: event.Event) -> None:
-        if not self.announced and compilation.data["dispatcher"].py_func.__module__.startswith("pipeline."):
-            self.announced = True
-            log.info("Compiling kernels. This takes up to a minute, and happens once.")
-
-    def on_end(self, compilation: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())

@@ -46,6 +46,10 @@ def configs_from(command: str, args: argparse.Namespace) -> list[Config]:
 
     paths, overrides = split_words(args.words)
     options: dict[str, Any] = {"config_dir": args.config_dir, "config_name": args.config_name}
+    require(
+        command == "sweep" or not (vars(args).get("columns") or vars(args).get("capacity")),
+        f"--columns and --capacity are for instance files, and {command} reads none",
+    )
     if command == "sweep":
         options |= {"files": paths, "columns": args.columns, "capacity": args.capacity}
     elif command == "train":

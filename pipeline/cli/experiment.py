@@ -3,6 +3,7 @@
 import argparse
 
 from pipeline.cli.arguments import add_experiment_arguments, configs_from, describe_keys
+from pipeline.config.idle import warn_of_slurm_keys
 
 _EXAMPLES = {
     "evolve": "knapscape evolve method=paper meta.generations=50 seed=1 out=results/runs/first",
@@ -24,6 +25,7 @@ def run(args: argparse.Namespace) -> None:
 
     from pipeline.experiments.session import start
 
+    warn_of_slurm_keys(args.words)
     for config in configs:
         finished = start(config)
 

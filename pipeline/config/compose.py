@@ -1,29 +1,26 @@
 """From `conf/` and overrides to a checked `Config`, and between a `Config` and plain data."""
 
 import dataclasses
+import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from pipeline.config.catalogue import CONF, groups
-from pipeline.config.overrides import parse, warn_of_idle_keys
-from pipeline.config.schema import KEYS, Config
-from pipeline.errors import InputError, require
+from pipeline.config.idle import refuse_stage_keys, warn_of_idle_keys
+from pipeline.config.loading import as_input_errors, composed, keys_of_option, merged, read_file
+from pipeline.config.overrides import parse
+from pipeline.config.schema import KEYS, STAGE_KEYS, Config
+from pipeline.errors import require
 from pipeline.files import expanded
 
 _MAX_RUNS = 1000
+
+log = logging.getLogger(__name__)
 
 
 def configure(
@@ -36,9 +33,16 @@ def configure(
 ) -> Config:
     """The configuration of one run. `values` are the command's arguments, such as `files`."""
     words = [str(override.input_line) for override in parse(command, overrides, multirun=False)]
-    if command == "reproduce" and not any(word.startswith("preset=") for word in words):
-        words.insert(0, "preset=paper")
-    config = _typed({**_compose(words, config_dir, config_name), "command": command, **values})
+    if (stored := _stored_settings(command, config_dir, config_name)) is not None:
+        config = _typed(
+            _revised(stored, words, config_dir) | {key: each for key, each in values.items() if each}
+        )
+    else:
+        if command == "reproduce" and not any(word.startswith("preset=") for word in words):
+            words.insert(0, "preset=paper")
+        config = _typed({**composed(words, config_dir, config_name), "command": command, **values})
+    if command == "reproduce":
+        refuse_stage_keys(config, words)
     warn_of_idle_keys(config, words)
     return config
 
@@ -48,7 +52,7 @@ def expand(command: str, overrides: Sequence[str] = (), **options: Any) -> list[
     parsed = parse(command, overrides, multirun=True)
     count = math.prod(_choices(override) for override in parsed if override.is_sweep_override())
     require(count <= _MAX_RUNS, f"--multirun may make at most {_MAX_RUNS:,} runs")
-    with _as_input_errors():
+    with as_input_errors():
         combinations = BasicSweeper.split_arguments(parsed, max_batch_size=None)[0]
     configs = [configure(command, words, **options) for words in combinations]
     if len({config.out for config in configs}) < len(configs):
@@ -60,31 +64,61 @@ def expand(command: str, overrides: Sequence[str] = (), **options: Any) -> list[
 def to_dict(config: Config) -> dict[str, Any]:
     """The keys that the configuration's command reads, as plain data."""
     data = dataclasses.asdict(config)
-    return {key: data[key] for key in ("command", *KEYS[config.command])}
+    return {key: data[key] for key in ("command", *KEYS[config.command], *STAGE_KEYS.get(config.command, ()))}
 
 
 def from_dict(data: Mapping[str, Any]) -> Config:
     """The inverse of `to_dict`. Keys that `data` lacks take the defaults of its method."""
     method = data.get("method")  # a user's own option is not at hand, and `data` holds its keys anyway
-    return _typed(_merged(_compose([f"method={method}"] if method in groups()["method"] else []), data))
+    return _typed(merged(composed([f"method={method}"] if method in groups()["method"] else []), data))
 
 
 def revise(config: Config, *overrides: str) -> Config:
     """`config` with more overrides. An option such as `method=paper` sets every key of its file."""
+    return _typed(_revised(config, overrides))
+
+
+def _revised(config: Config, words: Sequence[str], config_dir: str | Path | None = None) -> dict[str, Any]:
+    """As in Hydra, groups come first, then the preset, and then single keys."""
+
+    def place(override: Any) -> int:
+        return 1 if override.key_or_group == "preset" else 0 if override.key_or_group in groups() else 2
+
     data = dataclasses.asdict(config)
-    for override in parse(config.command, overrides, multirun=False):
-        key, value = override.key_or_group, override.value()
-        if key in ("method", "preset"):
-            require((CONF / key / f"{value}.yaml").is_file(), f"{key} has no option {value!r}")
-            change = yaml.safe_load((CONF / key / f"{value}.yaml").read_text(encoding="utf-8"))
-        elif (CONF / key).is_dir():
-            change = {key: _compose([f"{key}={value}"])[key]}
+    for override in sorted(parse(config.command, words, multirun=False), key=place):
+        key, change = override.key_or_group, override.value()
+        if key in groups():
+            change = keys_of_option(key, str(change), config_dir)
         else:
-            change = value
             for name in reversed(key.split(".")):
                 change = {name: change}
-        data = _merged(data, change)
-    return _typed(data)
+        data = merged(data, change)
+    return data
+
+
+def _stored_settings(command: str, config_dir: str | Path | None, config_name: str | None) -> Config | None:
+    """The settings in a user's own config.yaml, such as a run's, if it is the primary file.
+
+    Hydra would read our file of that name in its place.
+    """
+    file = Path(config_dir or CONF, "config.yaml")
+    if not file.is_file() or file.read_bytes() == (CONF / "config.yaml").read_bytes():
+        return None
+    if config_name not in ("config", "config.yaml"):
+        if config_name is None:
+            log.warning("%s is not read. To start from its settings, add --config-name config.", file)
+        return None
+    data = read_file(file)
+    require(
+        "defaults" not in data,
+        f"{file} has the name of our own primary file: rename it, and give the new name to --config-name",
+    )
+    if "command" in data:  # it is a run's, whose folder is taken
+        require(
+            data["command"] == command, f"{file} holds the settings of {data['command']}, not of {command}"
+        )
+        data["out"] = None
+    return from_dict(data | {"command": command})
 
 
 def _choices(override: Any) -> int:
@@ -92,25 +126,8 @@ def _choices(override: Any) -> int:
     return sum(1 for _ in zip(override.sweep_iterator(), range(_MAX_RUNS + 1), strict=False))
 
 
-def _compose(
-    words: list[str], config_dir: str | Path | None = None, config_name: str | None = None
-) -> dict[str, Any]:
-    # Hydra's public compose() keeps global state, which would clash with a user's own Hydra application.
-    search_path = create_config_search_path(str(CONF))
-    if config_dir is not None:
-        require(Path(config_dir).is_dir(), f"--config-dir {config_dir} is not a folder")
-        folder = f"file://{Path(config_dir).absolute()}"
-        search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
-    with _as_input_errors():
-        loader = ConfigLoaderImpl(search_path)
-        composed = loader.load_configuration(config_name or "config", words, RunMode.RUN, from_shell=False)
-        OmegaConf.set_struct(composed, False)
-        del composed["hydra"]
-        return cast(dict[str, Any], OmegaConf.to_container(composed, resolve=True))
-
-
 def _typed(data: Mapping[str, Any]) -> Config:
-    with _as_input_errors():
+    with as_input_errors():
         config = cast(Config, OmegaConf.to_object(OmegaConf.merge(Config, _literal(data))))
     # A run may be resumed, or start as a job, in another working directory.
     config.files = [str(Path(path).absolute()) for path in config.files]
@@ -134,22 +151,3 @@ def _literal(data: Any) -> Any:
     if isinstance(data, list | tuple):
         return [_literal(value) for value in data]
     return str(data).replace("${", r"\${") if isinstance(data, str | Path) else data
-
-
-def _merged(base: Any, change: Any) -> Any:
-    if isinstance(base, Mapping) and isinstance(change, Mapping):
-        return {**base, **{key: _merged(base.get(key), value) for key, value in change.items()}}
-    return change
-
-
-@contextmanager
-def _as_input_errors() -> Iterator[None]:
-    try:
-        yield
-    except MissingConfigException as error:
-        options = f". Choose from {', '.join(error.options)}" if error.options else ""
-        raise InputError(f"there is no configuration {error.missing_cfg_file}{options}") from error
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
-        key = getattr(cause, "full_key", None)
-        raise InputError(f"{key}: {str(cause).splitlines()[0]}" if key else str(error)) from error

@@ -1,7 +1,6 @@
 """Users' `key=value` words, checked and made ready for Hydra."""
 
 import difflib
-import logging
 from collections.abc import Sequence
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -10,13 +9,10 @@ from hydra.errors import HydraException
 
 from pipeline.config.catalogue import groups, keys_of
 from pipeline.config.schema import KEYS, Config
-from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import InputError, require
 
 # Paths and addresses hold characters that Hydra's grammar would reject or read as numbers.
 _TEXT_KEYS = ("out", "policy", "plugin_dir", "descriptor.path", "descriptor.instances", "tracking.uri")
-
-log = logging.getLogger(__name__)
 
 
 def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
@@ -45,29 +41,12 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
     return overrides
 
 
-def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
-    """Warn of each override that the rest of `config` leaves without effect."""
-    kind, searches = config.descriptor.kind, "portfolio" in KEYS[config.command]
-    fits_pca = kind == "pca" and config.descriptor.path is None
-    in_use = {
-        "descriptor.layers": config.command == "evolve" or kind == "random",
-        "descriptor.inputs": fits_pca,
-        "descriptor.sample": fits_pca and config.descriptor.instances is None,
-        "knapsack.capacity_ratio": config.knapsack.capacity == "ratio",
-        "knapsack.evolved_ratios": config.knapsack.capacity == "evolved",
-        "ea.": not searches or any(name in TECHNIQUES for name in config.portfolio),
-        "ea.runs": not searches,
-        "benchmark": not config.files,
-    }
-    for word in words:
-        if any(word.startswith(key) and not used for key, used in in_use.items()):
-            log.warning("%s has no effect with the other settings of this run.", word)
-
-
 def _check_key(command: str, key: str) -> None:
     if key.startswith("+") or key == "preset":  # the schema checks whatever an overlay adds
         return
     known = [entry.name for entry in keys_of(command)] + [name for name in groups() if name in KEYS[command]]
+    if command == "reproduce":  # it refuses the keys of a method itself, and says why
+        known += [entry.name for entry in keys_of("evolve") if entry.name.startswith(("search.", "meta."))]
     if key in known:
         return
     section = key.split(".")[0]

@@ -22,6 +22,8 @@ KEYS = {
     "reproduce": (*_RUN, "search", "meta", "benchmark", "ea", "trees"),
     "coverage": ("knapsack", "coverage"),
 }
+STAGE_KEYS = {"reproduce": ("portfolio", "plugin_dir", "knapsack", "descriptor", "coverage", "strategies")}
+"""Keys that only a preset can set, and that a run must record because its stages read them."""
 
 _MAX_SEARCH_GENES = 250_000_000
 _MAX_CANDIDATES = 2_000_000

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from pipeline.config.compose import configure
+from pipeline.config.idle import warn_of_slurm_keys
 from pipeline.experiments.session import start
 from pipeline.runtime.folder import Run
 
 
 def evolve(*overrides: str, config_dir: str | Path | None = None) -> Run:
     """Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds."""
-    return start(configure("evolve", overrides, config_dir=config_dir))
+    return _run("evolve", overrides, config_dir=config_dir)
 
 
 def generate(*overrides: str, config_dir: str | Path | None = None) -> Run:
     """Generate instances with a given descriptor, by default the shipped one."""
-    return start(configure("generate", overrides, config_dir=config_dir))
+    return _run("generate", overrides, config_dir=config_dir)
 
 
 def sweep(
@@ -27,16 +29,20 @@ def sweep(
 ) -> Run:
     """Run constraint-handling strategies over the benchmark, or over the instances in `files`."""
     paths = [files] if isinstance(files, str | Path) else files
-    return start(
-        configure("sweep", overrides, config_dir=config_dir, files=paths, columns=columns, capacity=capacity)
-    )
+    return _run("sweep", overrides, config_dir=config_dir, files=paths, columns=columns, capacity=capacity)
 
 
 def train(run: str | Path, *overrides: str, config_dir: str | Path | None = None) -> Run:
     """Induce the switching trees from the sweep in the folder `run`."""
-    return start(configure("train", overrides, config_dir=config_dir, source=run))
+    return _run("train", overrides, config_dir=config_dir, source=run)
 
 
 def reproduce(*overrides: str, config_dir: str | Path | None = None) -> Run:
     """Run the experiments of both papers, and then our improvements on them."""
-    return start(configure("reproduce", overrides, config_dir=config_dir))
+    return _run("reproduce", overrides, config_dir=config_dir)
+
+
+def _run(command: str, overrides: Sequence[str], **options: Any) -> Run:
+    config = configure(command, overrides, **options)
+    warn_of_slurm_keys(overrides)
+    return start(config)

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from pipeline.config.catalogue import groups, keys_of
 from pipeline.config.compose import configure, expand, from_dict, revise, to_dict
@@ -75,6 +76,71 @@ def test_a_key_without_effect_gets_a_warning(caplog):
     assert not caplog.text
     configure("generate", ["descriptor.layers=[3]"])
     assert "descriptor.layers=[3] has no effect" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("generate", "++meta.generations=3"),
+        ("generate", "ea=fitted"),
+        ("generate", "search.solver_runs=3"),
+        ("generate", "plugin_dir=here"),
+        ("generate", "portfolio=[LP,QP] ea.shared_seeds=false"),
+        ("sweep", "ea.auto.gain=2"),
+        ("sweep", "ray=serial ray.cpus=2"),
+        ("sweep", "tracking=none tracking.uri=sqlite:///a.db"),
+    ],
+)
+def test_every_kind_of_idle_key_is_named(caplog, command, words):
+    configure(command, words.split())
+    assert [message.split()[0].replace("'", "") for message in caplog.messages] == words.split()[-1:]
+
+
+def test_options_for_a_job_or_a_file_are_not_dropped_in_silence(knapscape, tmp_path):
+    (tmp_path / "taken").write_text("")
+    printed = knapscape("sweep", "slurm.nodes=2", "--capacity", 5, "out=taken", status=2).stderr
+    assert "slurm.nodes=2 has no effect" in printed and "--capacity have no effect" in printed
+    assert "evolve reads none" in knapscape("submit", "evolve", "--capacity", 5, "--dry-run", status=2).stderr
+
+
+def test_reproduce_refuses_what_its_stages_would_overwrite_and_records_what_they_read(tmp_path):
+    (tmp_path / "preset").mkdir()
+    (tmp_path / "preset/mine.yaml").write_text("# @package _global_\nsearch:\n  move_rate: 0.5\n")
+    for word in ("search.crossover_rate=0.5", "++meta.objective=bins", "preset=mine"):
+        with pytest.raises(InputError, match="for each stage"):
+            configure("reproduce", [word], config_dir=tmp_path)
+    assert from_dict(to_dict(configure("reproduce", ["preset=techniques"]))).portfolio[0] == "LP"
+
+
+def test_a_runs_own_configuration_can_be_the_primary_file(tmp_path, caplog):
+    stored = to_dict(
+        configure("sweep", ["seed=4", "ea.runs=7", "ea.population=12", "out=old"], files=["a.kp"])
+    )
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(stored))
+    options = {"config_dir": tmp_path, "config_name": "config", "files": []}
+    assert to_dict(configure("sweep", **options)) == stored | {"out": None}
+    config = configure("sweep", ["ea.budget=50", "preset=paper", "preset=quick"], **options)
+    assert (config.seed, config.ea.population, config.ea.runs, config.ea.budget) == (4, 12, 3, 50)
+    assert not config.search.cap_gap
+    with pytest.raises(InputError, match="settings of sweep, not of generate"):
+        configure("generate", **options)
+    assert configure("sweep", config_dir=tmp_path).seed == 0
+    assert "config.yaml is not read" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "words", "name", "message"),
+    [
+        ("preset/quick.yaml", "# @package _global_\nseed: 3", ["preset=quick"], None, "would not be read"),
+        ("config.yaml", "defaults: [config, _self_]\nseed: 3", [], "config", "rename it"),
+        ("big.yaml", "defaults: [config, _self_]\nmethod: paper", [], "big", "would not change the search"),
+    ],
+)
+def test_a_users_file_that_would_not_count_is_refused(tmp_path, file, text, words, name, message):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text(text)
+    with pytest.raises(InputError, match=message):
+        configure("generate", words, config_dir=tmp_path, config_name=name)
 
 
 def test_a_run_with_a_users_own_method_opens_without_that_file():

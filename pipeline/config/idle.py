@@ -1,0 +1,78 @@
+"""Settings that a run would accept and then not use. None is dropped in silence."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+
+import yaml
+
+from pipeline.config.catalogue import CONF, groups
+from pipeline.config.schema import KEYS, STAGE_KEYS, Config
+from pipeline.constraints.parameters import TECHNIQUES
+from pipeline.errors import require
+
+log = logging.getLogger(__name__)
+
+
+def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
+    """Warn of each override, and each option of the reader, that has no effect under `config`."""
+    idle = [key for key, used in _conditions(config).items() if not used]
+    for word in words:
+        key = _key_of(word)
+        if any(key == name or key.startswith(f"{name}.") for name in idle):
+            log.warning("%s has no effect with the other settings of this run.", word)
+    if (config.columns or config.capacity) and not config.files:
+        log.warning("--columns and --capacity have no effect, because no instance file is named.")
+
+
+def warn_of_slurm_keys(words: Sequence[str]) -> None:
+    """For a run that is not submitted, warn of the overrides that describe a job."""
+    for word in words:
+        if _key_of(word).split(".")[0] == "slurm":
+            log.warning("%s has no effect on this machine. For a SLURM job, use knapscape submit.", word)
+
+
+def refuse_stage_keys(config: Config, words: Sequence[str]) -> None:
+    """`reproduce` runs each method as it is defined, so it takes none of the keys that define one."""
+    methods = [yaml.safe_load((CONF / "method" / f"{name}.yaml").read_bytes()) for name in groups()["method"]]
+    given, data = set(map(_key_of, words)), dataclasses.asdict(config)
+    for section in ("search", "meta"):
+        for name in methods[0][section]:
+            key = f"{section}.{name}"
+            require(
+                key not in given and any(data[section][name] == method[section][name] for method in methods),
+                f"reproduce sets {key} for each stage: leave it out, or try it with generate or evolve",
+            )
+
+
+def _key_of(word: str) -> str:
+    return word.partition("=")[0].lstrip("+")
+
+
+def _conditions(config: Config) -> dict[str, bool]:
+    """For each key or section that may be idle, whether this run uses it."""
+    read = (*KEYS[config.command], *STAGE_KEYS.get(config.command, ()))
+    kind, searches = config.descriptor.kind, "portfolio" in KEYS[config.command]
+    fits_pca = kind == "pca" and config.descriptor.path is None
+    own_solvers = any("." in name for name in config.portfolio)
+    techniques = any(name in TECHNIQUES for name in config.portfolio)
+    return {
+        # Written with a leading +, a key of any command is let through.
+        **{field.name: field.name in read for field in dataclasses.fields(Config)},
+        "descriptor.layers": config.command in ("evolve", "reproduce") or kind == "random",
+        "descriptor.inputs": fits_pca,
+        "descriptor.sample": fits_pca and config.descriptor.instances is None,
+        "knapsack.capacity_ratio": config.knapsack.capacity == "ratio",
+        "knapsack.evolved_ratios": config.knapsack.capacity == "evolved",
+        "plugin_dir": own_solvers,
+        "search.solver_runs": own_solvers or techniques,
+        "search.confirmation_runs": own_solvers or techniques,
+        "search.clip_features": kind != "performance",
+        "ea": "ea" in read and (not searches or techniques),
+        "ea.runs": not searches,
+        "ea.shared_seeds": not searches,
+        "ea.auto": config.command == "reproduce" or (not searches and "auto" in config.strategies),
+        "benchmark": "benchmark" in read and not config.files,
+        "ray.cpus": config.ray.mode == "local",
+        "tracking.uri": config.tracking.mode != "none",
+    }

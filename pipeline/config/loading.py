@@ -1,0 +1,105 @@
+"""Reading configuration files, ours and a user's, into plain data. Hydra does the composing."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from pipeline.config.catalogue import CONF, groups
+from pipeline.errors import InputError, require
+
+
+def composed(
+    words: list[str], config_dir: str | Path | None = None, config_name: str | None = None
+) -> dict[str, Any]:
+    """The defaults, or the primary file `config_name`, under the overrides `words`."""
+    # Hydra's public compose() keeps global state, which would clash with a user's own Hydra application.
+    search_path = create_config_search_path(str(CONF))
+    if config_dir is not None:
+        require(Path(config_dir).is_dir(), f"--config-dir {config_dir} is not a folder")
+        folder = f"file://{Path(config_dir).absolute()}"
+        search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
+    with as_input_errors():
+        loader = ConfigLoaderImpl(search_path)
+        loaded = loader.load_configuration(config_name or "config", words, RunMode.RUN, from_shell=False)
+        choices = dict(loaded.hydra.runtime.choices)
+        OmegaConf.set_struct(loaded, False)
+        del loaded["hydra"]
+        data = cast(dict[str, Any], OmegaConf.to_container(loaded, resolve=True))
+    if config_dir is not None:
+        _refuse_hidden_files(Path(config_dir), choices)
+    method, chosen = data.get("method"), choices.get("method")
+    require(
+        method == chosen or chosen not in groups()["method"] or method not in groups()["method"],
+        f"`method: {method}` alone would not change the search. Give method={method} on the command line, "
+        f"or put `override /method: {method}` in the file's list of defaults",
+    )
+    return data
+
+
+def _refuse_hidden_files(config_dir: Path, choices: Mapping[Any, Any]) -> None:
+    """Hydra prefers our file to a user's of the same name, and would not say so."""
+    for group, name in choices.items():
+        ours, theirs = (folder / group / f"{name}.yaml" for folder in (CONF, config_dir))
+        require(
+            not (ours.is_file() and theirs.is_file()) or read_file(ours) == read_file(theirs),
+            f"{theirs} would not be read, because knapscape has its own {group}={name}: rename the file",
+        )
+
+
+def keys_of_option(group: str, name: str, config_dir: str | Path | None) -> dict[str, Any]:
+    """The keys that one option of a group sets."""
+    chosen = composed([f"{group}={name}"], config_dir)
+    if group not in ("method", "preset"):
+        return {group: chosen[group]}
+    file = next(
+        path for folder in (CONF, config_dir) if (path := Path(str(folder), group, f"{name}.yaml")).exists()
+    )
+    own = {key: value for key, value in read_file(file).items() if key != "defaults"}
+    return merged(own, _changes(composed([]), chosen))
+
+
+def _changes(base: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _changes(base[key], value) if isinstance(base.get(key), Mapping) else value
+        for key, value in new.items()
+        if base.get(key, ...) != value
+    }
+
+
+def read_file(file: Path) -> dict[str, Any]:
+    """One file as it stands."""
+    with as_input_errors():
+        data = yaml.safe_load(file.read_bytes()) or {}
+    require(isinstance(data, dict), f"{file} must hold keys and values")
+    return data
+
+
+def merged(base: Any, change: Any) -> Any:
+    """`base` with the keys of `change` put in, at any depth."""
+    if isinstance(base, Mapping) and isinstance(change, Mapping):
+        return {**base, **{key: merged(base.get(key), value) for key, value in change.items()}}
+    return change
+
+
+@contextmanager
+def as_input_errors() -> Iterator[None]:
+    """Turn the errors of Hydra, OmegaConf and YAML into one line that names the key."""
+    try:
+        yield
+    except MissingConfigException as error:
+        options = f". Choose from {', '.join(error.options)}" if error.options else ""
+        raise InputError(f"there is no configuration {error.missing_cfg_file}{options}") from error
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
+        key = getattr(cause, "full_key", None)
+        raise InputError(f"{key}: {str(cause).splitlines()[0]}" if key else str(error)) from error

@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     from pipeline.experiments.api import evolve, generate, reproduce, sweep, train
     from pipeline.experiments.coverage import coverage
     from pipeline.experiments.inspect import inspect
+    from pipeline.experiments.report import report
     from pipeline.experiments.session import resume
     from pipeline.experiments.submit import submit
     from pipeline.experiments.ui import ui
     from pipeline.knapsack.formats.reader import read_instances
     from pipeline.knapsack.instance import Instance
-    from pipeline.reports.build import report
     from pipeline.reports.exports.export import export
     from pipeline.runtime.folder import Run
 
@@ -46,12 +46,12 @@ _HOMES = {
     "experiments.api": ("evolve", "generate", "reproduce", "sweep", "train"),
     "experiments.coverage": ("coverage",),
     "experiments.inspect": ("inspect",),
+    "experiments.report": ("report",),
     "experiments.session": ("resume",),
     "experiments.submit": ("submit",),
     "experiments.ui": ("ui",),
     "knapsack.formats.reader": ("read_instances",),
     "knapsack.instance": ("Instance",),
-    "reports.build": ("report",),
     "reports.exports.export": ("export",),
     "runtime.folder": ("Run",),
 }

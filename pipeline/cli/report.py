@@ -8,6 +8,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pipeline.reports.build import report
+    from pipeline.experiments.report import report
 
     print(report(args.run))

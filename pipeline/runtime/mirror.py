@@ -13,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from pipeline.runtime import companion
+from pipeline.runtime import companion, database
 from pipeline.runtime.folder import CONFIG, SUMMARY, Run
 from pipeline.runtime.metrics import read_metrics
 from pipeline.runtime.record import flatten, settings
@@ -32,13 +32,14 @@ def main() -> None:
     """Follow one run for a `Tracker`. Each failure is sent as text, and None says that the copy is done."""
     connection, _ = companion.attach()
     with suppress(EOFError, ConnectionError):
-        uri, folder = connection.recv()
+        uri, folder, may_add = connection.recv()
         mirror, pause, finishing = None, 0, False
         while not finishing:
             finishing = connection.poll(pause)
             try:
                 mirror = mirror or Mirror(uri)
-                mirror.copy(folder)
+                if may_add or mirror.holds(folder):
+                    mirror.copy(folder)
                 pause = SYNC_SECONDS
             except Exception as error:
                 connection.send(brief(error))
@@ -64,13 +65,13 @@ class Mirror:
 
         self._lock: AbstractContextManager[Any] = nullcontext()
         self.artifacts: Path | None = None
-        if uri.startswith("sqlite:///"):
-            database = Path(uri.removeprefix("sqlite:///"))
-            database.parent.mkdir(parents=True, exist_ok=True)
-            self.artifacts = database.absolute().with_name("mlflow-artifacts")
-            self._lock = FileLock(f"{database}.lock")
+        if uri.startswith(database.SQLITE):
+            file = Path(uri.removeprefix(database.SQLITE))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            self.artifacts = database.artifacts_of(file)
+            self._lock = FileLock(f"{file}.lock")
             with self._lock:
-                _create_database(database, self.artifacts)
+                (database.follow_move if file.exists() else database.create)(file)
         self._client = MlflowClient(uri)
         with self._lock:
             if self._client.get_experiment_by_name(EXPERIMENT) is None:
@@ -92,6 +93,10 @@ class Mirror:
         tags = [run.data.tags for run in runs if "mlflow.parentRunId" not in run.data.tags]
         return [Path(each["knapscape.folder"]) for each in tags if "knapscape.folder" in each]
 
+    def holds(self, folder: Path) -> bool:
+        """Whether the run in `folder` has been copied before."""
+        return bool(self._search(Run(folder).summary["id"]))
+
     def copy(self, folder: Path, parent: str | None = None) -> bool:
         """Bring a run and its stages up to date, and say whether there was anything new."""
         summary = Run(folder).summary
@@ -100,14 +105,14 @@ class Mirror:
         if found is None:
             return False
         run_id, tags = found
-        if tags.get("knapscape.status") == "finished":
+        if tags.get("knapscape.status") == "finished" != summary["status"]:  # a copy from before its end
             return False
         if "knapscape.summary" not in tags:
             self._copy_parameters(folder, run_id)
         changed = self._copy_metrics(folder, summary["id"], run_id, tags)
         for stage in sorted(folder.glob(f"*/{SUMMARY}")):
             changed |= self.copy(stage.parent, run_id)
-        digest = hashlib.sha256(repr(summary).encode()).hexdigest()[:16]
+        digest = _digest(folder, summary)
         if tags.get("knapscape.summary") == digest:
             return changed
         self._copy_status(folder, summary, run_id)
@@ -129,19 +134,23 @@ class Mirror:
         self, identity: str, name: str, created: float, parent: str | None
     ) -> tuple[str, dict[str, str]] | None:
         """The MLflow run's id and tags, or None if the user has deleted it."""
-        from mlflow.entities import ViewType
-
         if identity not in self._runs:
-            tag = hashlib.sha256(identity.encode()).hexdigest()[:32] if "/" in identity else identity
             with self._lock:
-                query = f"tags.`knapscape.id` = '{tag}'"
-                runs = self._client.search_runs([self.experiment_id], query, ViewType.ALL)
-                tags = {"knapscape.id": tag} | ({"mlflow.parentRunId": parent} if parent else {})
+                runs = self._search(identity)
+                tags = {"knapscape.id": _id_tag(identity)} | (
+                    {"mlflow.parentRunId": parent} if parent else {}
+                )
                 start = round(1000 * created)
                 run = runs[0] if runs else self._client.create_run(self.experiment_id, start, tags, name)
             active = run.info.lifecycle_stage == "active"
             self._runs[identity] = (run.info.run_id, dict(run.data.tags)) if active else None
         return self._runs[identity]
+
+    def _search(self, identity: str) -> list[Any]:
+        from mlflow.entities import ViewType
+
+        query = f"tags.`knapscape.id` = '{_id_tag(identity)}'"
+        return self._client.search_runs([self.experiment_id], query, ViewType.ALL)
 
     def _tag(self, run_id: str, known: dict[str, str], new: dict[str, str]) -> None:
         from mlflow.entities import RunTag
@@ -183,7 +192,8 @@ class Mirror:
         from mlflow.entities import Metric
 
         status = _STATUS.get(summary["status"], "FAILED")
-        ended = round(1000 * (folder / SUMMARY).stat().st_mtime)
+        # MLflow shows the end less the start as the duration, which leaves out any wait in a queue this way.
+        ended = round(1000 * summary["created"]) + round(1000 * summary["seconds"])
         if status == "FINISHED":
             figures = flatten({key: value for key, value in summary.items() if key not in _NOT_HEADLINES})
             # A headline figure must not become one more point of a curve with the same name.
@@ -197,24 +207,28 @@ class Mirror:
             for file in (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern))):
                 self._client.log_artifact(run_id, file, None if file.parent == folder else file.parent.name)
         children = self._client.search_runs([self.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
-        curves_only = [run.info.run_id for run in children if "knapscape.summary" not in run.data.tags]
-        for each in (*curves_only, run_id):
+        last_points = {line["child"]: round(1000 * line["time"]) for line in read_metrics(folder)[0]}
+        ends = {
+            run.info.run_id: last_points.get(run.info.run_name, ended)
+            for run in children
+            if "knapscape.summary" not in run.data.tags  # a stage has a folder, and a status, of its own
+        }
+        for each, end in (ends | {run_id: ended}).items():
             if status in ("SCHEDULED", "RUNNING"):
                 self._client.update_run(each, status)
             else:
-                self._client.set_terminated(each, status, ended)
+                self._client.set_terminated(each, status, end)
 
 
-def _create_database(database: Path, artifacts: Path) -> None:
-    """Create the tables under another name first: MLflow cannot open a database that it left half made."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+def _digest(folder: Path, summary: dict[str, Any]) -> str:
+    """It changes with the summary, the report and the folder's place."""
+    page = folder / "report.html"
+    parts = repr((summary, folder)).encode(), page.read_bytes() if page.is_file() else b""
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
-    if not database.exists():
-        draft = database.with_name(f"{database.name}.partial")
-        for leftover in (draft, Path(f"{draft}-journal")):
-            leftover.unlink(missing_ok=True)
-        SqlAlchemyStore(f"sqlite:///{draft}", artifacts.as_uri()).engine.dispose()
-        draft.replace(database)
+
+def _id_tag(identity: str) -> str:
+    return hashlib.sha256(identity.encode()).hexdigest()[:32] if "/" in identity else identity
 
 
 def _name(text: str) -> str:

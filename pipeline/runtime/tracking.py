@@ -8,12 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from pipeline.runtime.companion import Companion
+from pipeline.runtime.database import SQLITE
 from pipeline.runtime.environment import MLFLOW_ENVIRONMENT, worker_environment
+from pipeline.runtime.folder import Run
 from pipeline.runtime.parameters import TrackingParameters
 
 log = logging.getLogger(__name__)
 
 DEFAULT_URI = "sqlite:///results/mlflow.db"
+PATIENCE_SECONDS = 120
+"""How long a finished run waits for MLflow."""
 
 
 def resolve_uri(uri: str | None) -> str:
@@ -31,10 +35,23 @@ def start_mlflow(module: str, cwd: Path | None = None) -> Companion:
     return Companion(module, lambda _: MLFLOW_ENVIRONMENT | worker_environment(), cwd)
 
 
-class Tracker:
-    """Mirrors the run in `folder`, with its stages. A relative database is found from the folder `cwd`."""
+def renew(run: Run) -> None:
+    """Bring MLflow's copy of a finished run up to date, if it has one. No database is created for that."""
+    parameters = TrackingParameters(**run.config["tracking"])
+    uri, places = resolve_uri(parameters.uri), [Path.cwd(), *run.path.parents]
+    if uri.startswith(SQLITE):
+        places = [place for place in places if (place / uri.removeprefix(SQLITE)).is_file()]
+    if places:
+        Tracker(parameters, run.path, places[0], may_add=False).close(PATIENCE_SECONDS)
 
-    def __init__(self, parameters: TrackingParameters, folder: Path, cwd: Path) -> None:
+
+class Tracker:
+    """Mirrors the run in `folder`, with its stages. A relative database is found from the folder `cwd`.
+
+    Without `may_add`, a run that is not yet in MLflow stays out of it.
+    """
+
+    def __init__(self, parameters: TrackingParameters, folder: Path, cwd: Path, may_add: bool = True) -> None:
         self._uri = resolve_uri(parameters.uri)
         self._warned = self._closing = False
         self._mirror: Companion | None = None
@@ -45,7 +62,7 @@ class Tracker:
             log.info("A SLURM job opens no SQLite database. knapscape ui brings this run into MLflow.")
             return
         self._mirror = start_mlflow("pipeline.runtime.mirror", cwd)
-        self._mirror.connection.send((self._uri, folder))
+        self._mirror.connection.send((self._uri, folder, may_add))
         self._listener = threading.Thread(target=self._listen, args=(self._mirror,), daemon=True)
         self._listener.start()
 

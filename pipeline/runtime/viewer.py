@@ -50,10 +50,14 @@ def main() -> None:
 def _import(mirror: Mirror, folders: list[Path], connection: Connection) -> list[Path]:
     """Import the folders, and return those of unfinished runs."""
     known = [folder for folder in mirror.unfinished_folders() if (folder / SUMMARY).is_file()]
-    changed = 0
+    changed, finished = 0, set()
     for folder in dict.fromkeys([*folders, *known]):
         try:
-            changed += mirror.copy(Run.open(folder).path)
+            summary = Run.open(folder).summary
+            if summary["id"] not in finished:  # of several copies of a run, the first counts
+                changed += mirror.copy(folder)
+            if summary["status"] == "finished":
+                finished.add(summary["id"])
         except (InputError, KeyError, PermissionError) as error:
             connection.send((logging.WARNING, f"{folder} was not imported: {error}"))
     connection.send((logging.INFO, f"Imported or updated {changed} run(s)."))

@@ -38,7 +38,7 @@ def write_run(path, steps, status):
             for step in range(steps):
                 metrics.log(step, {"best[%]": step}, None)
                 metrics.log(step, {"fitness": -step}, "repetition 0")
-        record.update(status=status, coverage={"bins": 150})
+        record.update(status=status, seconds=12.5, coverage={"bins": 150})
 
 
 class Server:
@@ -111,6 +111,8 @@ def test_a_run_that_went_on_is_topped_up_without_doubled_points(home, server):
     (child,) = server.children(run)
     assert server.steps(run, "best___") == server.steps(child, "fitness") == [0, 1, 2, 3, 4]
     assert run["info"]["status"] == child["info"]["status"] == "FINISHED"
+    assert int(run["info"]["end_time"]) - int(run["info"]["start_time"]) == 12_500
+    assert int(child["info"]["end_time"]) >= int(child["info"]["start_time"])
     assert {"key": "seed", "value": "7"} in run["data"]["params"]
     assert {each["key"]: each["value"] for each in run["data"]["metrics"]}["coverage.bins"] == 150
 
@@ -147,6 +149,38 @@ def test_a_server_gets_points_while_the_run_goes_on_and_even_from_a_slurm_job(se
         tracker.close(240)
     assert server.steps(run, "best___") == [0, 1, 2]
     assert server.run_of(tmp_path)["info"]["status"] == "FINISHED"
+
+
+def test_artifacts_follow_a_moved_project_and_a_rebuilt_report(tmp_path):
+    def page_in_ui(server, run):
+        query = urlencode({"run_id": server.run_of(run)["info"]["run_id"], "path": "report.html"})
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            f"{server.uri}/get-artifact?{query}"
+        ) as page:
+            return page.read()
+
+    old, new = tmp_path / "old place", tmp_path / "new place"
+    old.mkdir()
+    with chdir(old):
+        pipeline.sweep(*TINY, "out=results/runs/before")
+    old.rename(new)
+    before, after = new / "results/runs/before", new / "results/runs/after"
+    with chdir(new):
+        pipeline.sweep(*TINY, f"out={after}")
+        view = pipeline.ui()
+    with view:
+        server = Server(view.link)
+        assert not old.exists()
+        assert [page_in_ui(server, run) for run in (before, after)] == [
+            (run / "report.html").read_bytes() for run in (before, after)
+        ]
+        assert {"key": "knapscape.folder", "value": str(before)} in server.run_of(before)["data"]["tags"]
+
+        (before / "notes.json").write_text("{}")  # the page lists its folder's data files
+        with chdir(tmp_path):
+            rebuilt = pipeline.report(before).read_bytes()
+        assert b"notes.json" in rebuilt and page_in_ui(server, before) == rebuilt
+    assert [path.name for path in tmp_path.iterdir()] == ["new place"]
 
 
 def test_a_slurm_job_opens_no_sqlite_database(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ import pandas as pd
 from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments.descriptors import network, network_sizes, random_networks
-from pipeline.experiments.generate import checked_setup, inputs_digest
+from pipeline.experiments.generate import checked_setup, inputs_digest, own_code
 from pipeline.experiments.generated import generate_instances, mean_coverage, write_table
 from pipeline.experiments.passes import Scoring, Setup, score_pass
 from pipeline.experiments.session import Plan, Session
@@ -29,7 +29,7 @@ def prepare(config: Config) -> Plan:
     require(
         weights <= _MAX_WEIGHTS, f"descriptor.layers gives {weights:,} weights; the limit is {_MAX_WEIGHTS:,}"
     )
-    return Plan(functools.partial(_run, checked_setup(config)), inputs_digest(config))
+    return Plan(functools.partial(_run, checked_setup(config)), inputs_digest(config), own_code(config))
 
 
 class _Scorer:

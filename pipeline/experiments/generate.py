@@ -11,6 +11,7 @@ from typing import Any
 from pipeline.config.schema import Config
 from pipeline.experiments.descriptors import given_descriptor, pca, random_networks
 from pipeline.experiments.generated import generate_instances
+from pipeline.experiments.own_code import digests
 from pipeline.experiments.passes import Setup, run_pass, sample_pass
 from pipeline.experiments.session import Plan, Session
 from pipeline.kernels.seeds import seed_for
@@ -26,7 +27,9 @@ def prepare(config: Config) -> Plan:
     """Check the solvers and the descriptor."""
     setup = checked_setup(config)
     descriptor = given_descriptor(config, setup)
-    return Plan(functools.partial(_run, setup, descriptor), inputs_digest(config, descriptor))
+    return Plan(
+        functools.partial(_run, setup, descriptor), inputs_digest(config, descriptor), own_code(config)
+    )
 
 
 def checked_setup(config: Config) -> Setup:
@@ -50,6 +53,12 @@ def inputs_digest(config: Config, descriptor: Descriptor | None = None) -> str:
             source = getattr(inspect.getmodule(function), "__file__", None)
             digest.update(Path(source).read_bytes() if source else b"")
     return digest.hexdigest()
+
+
+def own_code(config: Config) -> dict[str, str]:
+    """The digest of each module that users' solvers import from `plugin_dir`."""
+    modules = [name.rpartition(".")[0] for name in config.portfolio if "." in name]
+    return digests(modules, config.plugin_dir or ".")
 
 
 def _run(setup: Setup, descriptor: Descriptor | None, session: Session) -> dict[str, Any]:

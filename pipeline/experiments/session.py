@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,23 +31,26 @@ from pipeline.runtime.provenance import provenance
 from pipeline.runtime.record import CHECKPOINT, FREE_GROUPS, Record, drop_checkpoint, new_path, require_vacant
 from pipeline.runtime.signals import Signals, Stopped
 from pipeline.runtime.tasks import Tasks
-from pipeline.runtime.tracking import Tracker
+from pipeline.runtime.tracking import PATIENCE_SECONDS, Tracker
 
 if TYPE_CHECKING:
     from pipeline.config.schema import Config
 
 log = logging.getLogger(__name__)
 
-_TRACKER_SECONDS = 120
 _TRACKER_SECONDS_AFTER_STOP = 3
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked experiment. `run` returns its headline figures. `inputs` is a digest of its input files."""
+    """A checked experiment."""
 
     run: Callable[[Session], dict[str, Any]]
+    """Carries it out, and returns its headline figures."""
     inputs: str = ""
+    """A digest of its input files."""
+    code: Mapping[str, str] = field(default_factory=dict)
+    """The digest of each file of the user's own code."""
 
 
 class Session:
@@ -83,7 +86,7 @@ class Session:
             plan = _prepare(config)
             if not record.summary:
                 _create(record, config, plan)
-            record.require_inputs(plan.inputs)
+            _require_same_inputs(record, plan)
             Session(config, record, self._executor, self._signals)._carry_out(plan, began, report=False)
         return run
 
@@ -170,7 +173,7 @@ def resume(run: str | Path, *overrides: str) -> Run:
 
     `overrides` may change `ray`, `tracking` and `slurm` keys, for this attempt only.
     """
-    from pipeline.config import compose
+    from pipeline.config import compose, idle
 
     began, path = time.monotonic(), Run.open(run).path
     for override in overrides:
@@ -187,10 +190,12 @@ def resume(run: str | Path, *overrides: str) -> Run:
         record.load()
         require(record.summary["status"] != "finished", f"Another process has just finished {path}")
         config = compose.revise(compose.from_dict(Run(path).config), *overrides)
+        idle.warn_of_idle_keys(config, overrides)
+        idle.warn_of_slurm_keys(overrides)
         executor = make_executor(config.ray)
         plan = _prepare(config)
         signals.check()
-        record.require_inputs(plan.inputs)
+        _require_same_inputs(record, plan)
         before, now = (
             f"{each['version']} (commit {each['commit']})"
             for each in (record.summary["provenance"], provenance())
@@ -217,6 +222,17 @@ def _create(record: Record, config: Config, plan: Plan) -> None:
     from pipeline.config import compose
 
     record.create(compose.to_dict(config) | {"out": str(record.path)}, plan.inputs)
+    if plan.code:
+        record.update(fingerprint=record.summary["fingerprint"] | {"code": plan.code})
+
+
+def _require_same_inputs(record: Record, plan: Plan) -> None:
+    for file, digest in record.summary["fingerprint"].get("code", {}).items():
+        require(
+            plan.code.get(file) == digest,
+            f"{file} has changed since the run began. Restore it, or start a new run.",
+        )
+    record.require_inputs(plan.inputs)
 
 
 def _conduct(
@@ -234,7 +250,7 @@ def _conduct(
         with signals.held():
             executor.close()
         finished = record.summary["status"] == "finished" and signals.received is None
-        tracker.close(_TRACKER_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
+        tracker.close(PATIENCE_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
     signals.check()  # One that came too late for this run still stops the rest of a --multirun.
 
 

@@ -45,5 +45,5 @@ def knapsack_domain(
         evaluate=evaluation.evaluate_small if small else evaluation.evaluate_any,
         solve=solve,
         move=remap,
-        stochastic=any(plugin.stochastic for plugin in plugins.values()),
+        seeded=tuple(isinstance(solver, Plugin) and solver.stochastic for solver in portfolio),
     )

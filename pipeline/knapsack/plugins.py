@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import math
+import re
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _Stage = Callable[[Genomes, Integers, Integers, Floats], None]
 _MAX_SCORE = 1e18
+_MAY_RETURN = "a solver must return one number, such as the profit of the items that it packs"
 _CALLBACKS: list[_Stage] = []
 _GLOBAL_GENERATORS = threading.Lock()
 
@@ -103,19 +105,38 @@ def link(plugins: dict[int, Plugin]) -> tuple[Compiled, int]:
     for row, plugin in plugins.items():
         stage = _stage(stage, row, plugin, compiled)
         if compiled:
-            try:
-                stage = numba.njit(SOLVE, nogil=True)(stage)
-            except (NumbaError, TypeError) as error:
-                raise InputError(f"numba cannot compile solver {plugin.name}: {error}") from error
+            _check_compiles(plugin)
+            stage = numba.njit(SOLVE, nogil=True)(stage)
     if compiled:
         return stage, 0
     _CALLBACKS.append(stage)
     return _call_python, len(_CALLBACKS) - 1
 
 
+def _check_compiles(plugin: Plugin) -> None:
+    """Compile a numba solver on its own, where numba's message is about the user's code and not ours."""
+    items = numba.int64[::1]
+    try:
+        call: Compiled = _with_seed(plugin, compiled=True)
+        returned = numba.typeof(call).get_call_type(
+            call.typingctx, (items, items, numba.int64, numba.int64), {}
+        )
+    except (NumbaError, TypeError) as error:
+        lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", str(error)).splitlines()]
+        cause = next(line for line in lines if line and not line.startswith("Failed in"))
+        raise InputError(f"numba cannot compile solver {plugin.name}: {cause}") from error
+    kind = returned.return_type if returned else "nothing for these arguments"
+    require(
+        isinstance(
+            getattr(kind, "type", kind), numba.types.Integer | numba.types.Float | numba.types.Boolean
+        ),
+        f"solver {plugin.name} returns {kind}, but {_MAY_RETURN}",
+    )
+
+
 def _stage(earlier: _Stage, row: int, plugin: Plugin, compiled: bool) -> _Stage:
     call, stochastic = _with_seed(plugin, compiled), plugin.stochastic
-    checked = numba.njit(_checked) if compiled else _checked
+    checked = numba.njit(_finite) if compiled else _checked
 
     def stage(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
         earlier(genomes, settings, seeds, values)
@@ -143,7 +164,14 @@ def _with_seed(plugin: Plugin, compiled: bool) -> Callable[..., Any]:
     return function if plugin.stochastic else numba.njit(call) if compiled else call
 
 
-def _checked(score: float) -> float:
+def _checked(score: Any) -> float:
+    try:
+        return _finite(score)
+    except TypeError:
+        raise TypeError(f"it returned a {type(score).__name__}, but {_MAY_RETURN}") from None
+
+
+def _finite(score: float) -> float:
     if not math.fabs(score) <= _MAX_SCORE:
         raise ValueError("it returned NaN, or a number beyond ±1e18")
     return float(score)

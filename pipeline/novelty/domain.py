@@ -48,7 +48,13 @@ class Domain:
     """
     move: Compiled
     """(genome, settings, stream): a random change to many genes at once, which tends to keep the winner."""
-    stochastic: bool
+    seeded: tuple[bool, ...]
+    """For each solver, whether it takes a seed."""
+
+    @property
+    def stochastic(self) -> bool:
+        """Whether any solver takes a seed."""
+        return any(self.seeded)
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from pipeline.errors import InputError, RunError
 from pipeline.kernels.jit import Compiled
 from pipeline.kernels.rng import new_stream
 from pipeline.kernels.seeds import seed_for
+from pipeline.novelty.confirmation import confirm
 from pipeline.novelty.descriptor import Descriptor
 from pipeline.novelty.domain import Domain, Floats, Genomes
 from pipeline.novelty.loop import Population, Problem, Rules, Solutions, run_loop
@@ -18,7 +19,6 @@ from pipeline.novelty.parameters import SearchParameters
 from pipeline.novelty.projection import LANES, Projection, new_projection
 from pipeline.novelty.spacing import new_spaced_set
 
-_CONFIDENCE = 0.999  # one-sided, against each rival: a search offers thousands of candidates
 _entry_point: Compiled = None
 
 
@@ -140,23 +140,21 @@ def _compiled_loop(arguments: tuple[object, ...]) -> Compiled:
 def _confirm(
     domain: Domain, genomes: Genomes, values: Floats, target: int, parameters: SearchParameters, seed: int
 ) -> tuple[np.ndarray, Floats]:
-    """Which instances still win on fresh seeds, by a paired t-test against each rival, and their new means.
+    """Which instances still win on fresh seeds, and their values with the new mean scores."""
+    features = len(domain.features)
 
-    The search has selected for lucky seeds, so its own scores are dropped.
-    """
-    from scipy.special import stdtrit
+    def solve(rows: np.ndarray, seeds: np.ndarray) -> Floats:
+        chosen = domain.new_genomes(len(rows))
+        chosen[:] = genomes[rows]
+        samples = np.repeat(values[rows].T[None], len(seeds), axis=0)  # (runs, values, instances)
+        for sample, own_seeds in zip(samples, seeds, strict=True):
+            _call_naming_solver(
+                domain, sample, domain.solve, chosen, domain.settings, own_seeds[:, None], sample
+            )
+        return samples[:, features:]
 
-    runs, features = parameters.confirmation_runs, len(domain.features)
-    samples = np.repeat(values.T[None], runs, axis=0)  # (runs, values, instances)
-    seeds = np.random.default_rng(seed).integers(2**31, size=(runs, len(values), 1))
-    for sample, own_seeds in zip(samples, seeds, strict=True):
-        _call_naming_solver(domain, sample, domain.solve, genomes, domain.settings, own_seeds, sample)
-    scores = samples[:, features:]
-    leads = np.delete(scores[:, target, None] - scores, target, axis=1)
-    margins = stdtrit(runs - 1, _CONFIDENCE) * leads.std(axis=0, ddof=1) / np.sqrt(runs)
-    means = np.column_stack([values[:, :features], scores.mean(axis=0).T])
-    significant = (leads.mean(axis=0) > margins).all(axis=0)
-    return significant & (gaps_of(means[:, features:], target) >= parameters.min_gap), means
+    confirmed, means = confirm(solve, len(values), domain.seeded, target, parameters, seed)
+    return confirmed, np.column_stack([values[:, :features], means])
 
 
 def _call_naming_solver(domain: Domain, values: Floats, function: Compiled, *arguments: object) -> Any:

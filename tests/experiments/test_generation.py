@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_rel
 
 import pipeline
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS
@@ -75,11 +76,17 @@ def test_each_descriptor_generates_and_is_saved(evolved, tmp_path, override, inp
     assert run.summary["wins"]["MPW"] > 100
 
 
-def test_the_shipped_descriptor_fills_the_space(tmp_path):
-    run = pipeline.generate(*QUIET, "search.store=false", "seed=77", f"out={tmp_path / 'run'}")
-    means = run.table("passes").mean(numeric_only=True)
+def test_the_shipped_descriptor_fills_the_space_and_beats_random_networks(tmp_path):
+    words = (*QUIET, "search.store=false", "seed=77", "search.repeats=120")
+    shipped, random = (
+        pipeline.generate(*words, f"descriptor={kind}", f"out={tmp_path / kind}").table("passes")
+        for kind in ("network", "random")
+    )
+    means = shipped.mean(numeric_only=True)
     assert (means[["bins", "solver_bins", "pair_cells"]] >= [158, 590, 8500]).all()
     assert (means.filter(like="wins_") >= 1000).all()
+    # Random networks meet those thresholds too.
+    assert ttest_rel(shipped["solver_bins"], random["solver_bins"], alternative="greater").pvalue < 0.001
 
 
 def test_coverage_keeps_the_ranges_of_a_run(tmp_path):

@@ -9,6 +9,7 @@ import pipeline
 from pipeline.config.compose import configure
 from pipeline.experiments.generate import checked_setup
 from pipeline.experiments.passes import run_pass
+from pipeline.experiments.session import enqueue
 from pipeline.knapsack.parameters import FEATURES
 from pipeline.knapsack.plugins import load_plugin
 from pipeline.novelty.descriptor import identity
@@ -29,7 +30,10 @@ def backward(profits, weights, capacity):
     profits[:] = 0  # must not reach the search
     return total
 
+calls = []
+
 def noise(profits, weights, capacity, seed):
+    calls.append(seed)
     return np.random.default_rng(seed).normal()
 
 def other_noise(profits, weights, capacity, seed):
@@ -57,10 +61,26 @@ def global_noise(profits, weights, capacity, seed):
 def late_seed(profits, weights, capacity, tries=3, seed=None):
     return 0
 
+def pair(profits, weights, capacity):
+    return capacity, 0
+
+def mistyped(profits, weights, capacity):
+    return profits.no_such_thing
+
+def mostly_one(profits, weights, capacity, seed):
+    return -500 if seed % 40 == 7 else 1
+
+def always_one(profits, weights, capacity, seed):
+    return 1
+
+def zero(profits, weights, capacity):
+    return 0
+
 def two(profits, weights):
     return 0
 
 fast_backward, fast_nan, fast_raises, fast_nothing = map(numba.njit, (backward, late_nan, raises, nothing))
+fast_pair, fast_mistyped = map(numba.njit, (pair, mistyped))
 """
 
 
@@ -91,7 +111,15 @@ def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
 
 def test_luck_is_not_confirmed_as_a_win():
     run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial", "search.min_gap=0.01"])
+    in_searches = 2 * 310 + 2 * 4  # and in the trial of the solvers before them
+    candidates, rest = divmod(len(sys.modules["mine"].calls) - in_searches, 30)
+    assert candidates > 200 and rest == 0
     assert run.summary["instances"] <= 2
+
+
+def test_an_unvarying_sample_is_not_taken_for_certainty():
+    assert generate("mine.mostly_one", "mine.zero").summary["instances"] == 0
+    assert generate("mine.always_one", "mine.zero").summary["wins"]["mine.always_one"] > 200
 
 
 def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
@@ -115,13 +143,36 @@ def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
         ("mine.late_nan", "NaN"),
         ("mine.fast_nan", "NaN"),
         ("mine.nothing", "NoneType"),
-        ("mine.fast_nothing", "cannot compile"),
+        ("mine.fast_nothing", "must return one number"),
+        ("mine.pair", "must return one number"),
+        ("mine.fast_pair", "must return one number"),
+        ("mine.fast_mistyped", "no_such_thing"),
     ],
 )
 def test_a_bad_solver_is_reported_by_name(name, cause):
     with pytest.raises(pipeline.InputError, match=re.escape(name)) as error:
         generate("MPW", "mine.fast_backward", name)
-    assert cause in str(error.value)
+    assert cause in str(error.value) and "\n" not in str(error.value)
+
+
+def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path):
+    files = {
+        "tuned.py": "def solve(p, w, c):\n    from kit.rules import scale\n    return scale\n",
+        "kit/rules.py": "from . import numbers\nscale = numbers.ten\n",
+        "kit/numbers.py": "ten = 10\n",
+        "kit/unused.py": "",
+    }
+    (tmp_path / "kit").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    words = ["portfolio=[Def,tuned.solve]", "search.generations=2", "ray=serial", "tracking=none"]
+    run = enqueue(configure("generate", words))
+    (tmp_path / "kit/unused.py").write_text("other = 1\n")
+    (tmp_path / "kit/numbers.py").write_text("ten = 11\n")
+    with pytest.raises(pipeline.InputError, match=r"numbers\.py has changed"):
+        pipeline.resume(run.path)
+    (tmp_path / "kit/numbers.py").write_text(files["kit/numbers.py"])
+    assert pipeline.resume(run.path).summary["status"] == "finished"
 
 
 def test_threads_do_not_mix_up_a_global_generator():

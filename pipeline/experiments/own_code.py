@@ -1,0 +1,53 @@
+"""The files of a user's own code, so that `resume` can tell whether any has been edited."""
+
+import ast
+import hashlib
+import importlib.util
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+
+def digests(modules: Iterable[str], folder: str) -> dict[str, str]:
+    """The digest of each file under `folder` that `modules` are, or import, directly or through each other.
+
+    The import statements are read, not run, so those inside functions count too.
+    """
+    found, waiting, seen = {}, list(modules), set()
+    while waiting:
+        for name, package, file in _files_of(waiting.pop(), folder):
+            if name not in seen:
+                seen.add(name)
+                source = file.read_bytes()
+                found[str(file)] = hashlib.sha256(source).hexdigest()
+                waiting += _imports(source, package) if file.suffix == ".py" else []
+    return dict(sorted(found.items()))
+
+
+def _files_of(module: str, folder: str) -> Iterator[tuple[str, str, Path]]:
+    """The name, package and file of each module under `folder` that importing `module` runs."""
+    parts, places = module.split("."), [folder]
+    if parts[0] == __name__.partition(".")[0]:  # knapscape itself, for those who work in its checkout
+        return
+    for end, part in enumerate(parts, 1):
+        spec = PathFinder.find_spec(part, places)
+        if spec is None:
+            return
+        is_package = spec.submodule_search_locations is not None
+        if spec.origin:
+            yield ".".join(parts[:end]), ".".join(parts[: end - (not is_package)]), Path(spec.origin)
+        places = [str(Path(places[0], part))] if is_package else []
+        if not places:
+            return
+
+
+def _imports(source: bytes, package: str) -> Iterator[str]:
+    with suppress(SyntaxError):  # then Python cannot have imported it either
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                with suppress(ImportError):
+                    base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                    yield from (f"{base}.{alias.name}" for alias in node.names)

@@ -1,98 +1,82 @@
 """Tables with one item a row, as typed in a spreadsheet."""
 
 import logging
+import re
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.knapsack.formats.cells import Cells
-from pipeline.knapsack.formats.header import TOTALS, Table, label_of, meaning
-from pipeline.knapsack.formats.values import Column, Parsed
-from pipeline.knapsack.instance import Integers, offsets_of
+from pipeline.knapsack.formats.common.notation import Column
+from pipeline.knapsack.formats.common.table import NUMBER, TOTALS, Rows, Table, plain_title
+from pipeline.knapsack.formats.titles import find_capacity, may_be_capacity, meaning
+from pipeline.knapsack.formats.values import Parsed
+from pipeline.knapsack.instance import offsets_of
 
 log = logging.getLogger(__name__)
 
-_FOOTER_ROWS = 3
 _TOTAL_LABEL = r"(?i)^((sub|grand)[ _-]?)?(totals?|sum|average|mean)( (profit|value|weight)s?)? ?:?$"
+_ITEM_LABEL = re.compile(r"((item|object)s?_?)?(ids?|index|idx|i|no\.?|nr\.?|number|names?|labels?)?")
 
 
-def parse_items(table: Table, stem: str) -> Parsed:
-    """One instance called `stem`, or one for each name in the column `instance`."""
-    cells = table.cells
-    profit, weight = table.find("profit") or 0, table.find("weight") or 0
-    capacity, instance = table.find("capacity"), table.find("instance")
-    rows = table.body()
-    footer: list[int] = []
-    while len(rows) > 1 and len(footer) < _FOOTER_ROWS and _is_footer(cells, rows[-1]):
-        rows, footer = rows[:-1], [rows[-1], *footer]
+def parse_items(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
+    """One instance called after the page, or one for each name in the column `instance`."""
+    profit, weight, instance = table.find("profit") or 0, table.find("weight") or 0, table.find("instance")
+    while len(rows) > 1 and _is_footer(table, rows[-1]):
+        rows = rows[:-1]
     table.require_shape(rows, max(profit, weight) + 1)
-    _refuse_totals(cells, rows, min(profit, weight))
+    for column in range(min(profit, weight)):
+        totals = pc.match_substring_regex(table.column(rows, column).values, _TOTAL_LABEL)
+        for index in pc.indices_nonzero(totals).to_pylist():
+            raise table.error(rows[index], "this row of totals would be read as an item; remove or rename it")
+    outside = *range(table.header + 1), *range(rows[-1] + 1, len(table))
+    notes = [note for row in outside for note in table.notes(row, may_be_capacity)]
+    capacity, notes = find_capacity(table, rows, notes, capacity_given)
+    if unused := [
+        repr(title)
+        for column, title in enumerate(table.titles)
+        if column not in (profit, weight, capacity, instance)
+        if not _ITEM_LABEL.fullmatch(plain_title(title)) and table.is_numeric(rows, column)
+    ]:
+        warning = f"ignored the numeric columns {', '.join(unused)}; only the weights are limited"
+        table.page.remarks[warning] = logging.WARNING
 
-    names, owners = [stem], np.zeros(len(rows), np.int64)
+    names, owners = [table.page.name], np.zeros(len(rows), np.int64)
     if instance is not None:
-        labels = cells.column(rows, instance).fill_null("")
         # A spreadsheet's merged cell names only the first of its rows.
-        labels = pc.fill_null_forward(pc.if_else(pc.equal(labels, ""), pa.scalar(None, pa.string()), labels))
-        owners, found = pd.factorize(labels.fill_null(stem).to_pandas())
+        labels = pc.fill_null_forward(table.column(rows, instance).values).fill_null(table.page.name)
+        owners, found = pd.factorize(labels.to_pandas())
         order = np.argsort(owners, kind="stable")
         names, owners, rows = list(found), owners[order], rows[order]
     offsets = offsets_of(np.bincount(owners))
+    columns = profit, weight, len(table.titles) if capacity is None else capacity  # the one after is empty
+    profits, weights, stated, *noted = table.numbers(
+        *(table.column(rows, column) for column in columns), *(note.numbers for note in notes)
+    )
+    if len(rows) > 3 and all(np.isclose(2 * values[-1], values.sum()) for values, _ in (profits, weights)):
+        log.warning("%s: read as an item, though it is the sum of those above", table.place(rows[-1]))
 
-    notes = [note for row in (*range(table.header), *footer) if (note := _capacity_note(cells, row))]
-    in_column = (rows, len(table.titles) if capacity is None else capacity)  # past the last, all are empty
-    profits, weights, stated, *noted = cells.numbers((rows, profit), (rows, weight), in_column, *notes)
-    capacities = _capacities(stated, noted, owners, offsets)
-
-    used = (profit, weight, capacity, instance)
-    if ignored := [title for column, title in enumerate(table.titles) if title and column not in used]:
-        log.info("%s: ignored the columns %s", cells.path, ", ".join(map(repr, ignored)))
-    if len(rows) > 3 and all(
-        np.isclose(2 * part.values[-1], part.values.sum()) for part in (profits, weights)
-    ):
-        log.warning("%s: read as an item, though it is the sum of those above", cells.place(rows[-1]))
-    return Parsed(names, profits, weights, offsets, capacities)
-
-
-def _is_footer(cells: Cells, row: int) -> bool:
-    """Whether a row at the end is no item, but their total or the capacity."""
-    label = label_of(cells, row)
-    if label in TOTALS:
-        log.warning("%s: skipped this row of totals", cells.place(row))
-    return label in TOTALS or label == "capacity"
-
-
-def _refuse_totals(cells: Cells, rows: Integers, labels: int) -> None:
-    """Raise if one of the first `labels` columns marks a row among the items as a total."""
-    for column in range(labels):
-        total = pc.index(pc.match_substring_regex(cells.column(rows, column), _TOTAL_LABEL), True).as_py()
-        if total >= 0:
-            raise cells.error(rows[total], "this row of totals would be read as an item; remove or rename it")
-
-
-def _capacity_note(cells: Cells, row: int) -> tuple[Integers, int] | None:
-    """The cell beside the word "capacity", in a row above or below the items."""
-    filled = [(column, text) for column, text in enumerate(cells.row(row)) if text]
-    if len(filled) < 2 or meaning(filled[0][1]) != "capacity":
-        return None
-    if len(filled) > 2 and filled[2][1][0].isdigit():
-        raise cells.error(row, "more than one number follows `capacity`")
-    return np.array([row]), filled[1][0]
-
-
-def _capacities(stated: Column, noted: list[Column], owners: Integers, offsets: Integers) -> Column:
-    """The capacity of each instance, from a column of the items or from notes, which must all agree."""
-    # The row in which each instance first states a capacity, or else its first row.
-    rows = np.arange(len(owners))
-    first = np.minimum.reduceat(np.where(np.isnan(stated.values), len(rows), rows), offsets[:-1])
-    first = np.where(first < len(rows), first, offsets[:-1])
-    values = stated.values[first]
+    # An instance needs its capacity only once, but all who state it must agree.
+    capacities = pd.Series(stated.values).groupby(owners).first().to_numpy()
     stated.refuse(
-        ~np.isnan(stated.values) & (stated.values != values[owners]),
+        ~np.isnan(stated.values) & (stated.values != capacities[owners]),
         "the capacity {} differs from the one above; tell instances apart with a column `instance`",
     )
     for note in noted:
-        values = np.where(np.isnan(values), note.values[0], values)
-        note.refuse(np.array([(values != note.values[0]).any()]), "the capacity {} differs from another")
-    return Column(values, lambda owner: noted[0].place(0) if noted else stated.place(first[owner]))
+        note.refuse(np.arange(len(note.values)) > 0, "more than one number follows the capacity's label")
+        capacities = np.where(np.isnan(capacities), note.values[0], capacities)
+        note.refuse(np.any(capacities != note.values, keepdims=True), "the capacity {} differs from another")
+    place = noted[0].place if noted else lambda owner: stated.place(int(offsets[owner]))
+    return Parsed(names, profits, weights, offsets, Column(capacities, place))
+
+
+def _is_footer(table: Table, row: int) -> bool:
+    """Whether a row at the end is no item, but their total or the capacity."""
+    if (label := table.label(row)) in TOTALS:
+        log.warning("%s: skipped this row of totals", table.place(row))
+        return True
+    # An item has two numbers, but one that is cut short and called "C" or "Cap" must not pass for a note.
+    noted = any(len(note.label) > 3 for note in table.notes(row, may_be_capacity))
+    return meaning(label) == "capacity" or (
+        noted and sum(map(bool, map(NUMBER.fullmatch, table.row(row)))) < 2
+    )

@@ -4,16 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.knapsack.formats.values import Column, NotInstances, Parsed
+from pipeline.knapsack.formats.common.notation import Column
+from pipeline.knapsack.formats.common.page import NotInstances
+from pipeline.knapsack.formats.values import Parsed, item_place
 from pipeline.knapsack.instance import InstanceSet, Integers, offsets_of
 
-MAGIC = b"PAR1"
+_COLUMNS = ["name", "capacity", "profits", "weights"]
 
 
 def to_arrow(instances: InstanceSet) -> pa.Table:
@@ -24,14 +25,8 @@ def to_arrow(instances: InstanceSet) -> pa.Table:
         item_scales = np.repeat(scales, instances.sizes)
         columns = [columns[0] / scales, columns[1] / item_scales, columns[2] / item_scales]
     offsets = pa.array(instances.offsets, pa.int32())
-    return pa.table(
-        {
-            "name": pa.array(instances.names, pa.string()),
-            "capacity": columns[0],
-            "profits": pa.ListArray.from_arrays(offsets, columns[1]),
-            "weights": pa.ListArray.from_arrays(offsets, columns[2]),
-        }
-    )
+    profits, weights = (pa.ListArray.from_arrays(offsets, values) for values in columns[1:])
+    return pa.table([pa.array(instances.names, pa.string()), columns[0], profits, weights], names=_COLUMNS)
 
 
 def parse_parquet(path: Path, stem: str) -> Parsed:
@@ -54,26 +49,18 @@ def parse_rows(path: Path, table: pa.Table, rows: Integers, stem: str) -> Parsed
     def row_place(row: int) -> str:
         return f"{path}, row {rows[row] + 1}"
 
-    def item_place(item: int) -> str:
-        return row_place(int(np.searchsorted(offsets, item, "right")) - 1)
-
     sizes, profits = _lists(path, table, "profits")
     weight_sizes, weights = _lists(path, table, "weights")
     Column(sizes, row_place).refuse(sizes != weight_sizes, "{} profits, but another number of weights")
     offsets = offsets_of(sizes)
-    capacities = np.full(len(table), np.nan)
-    if "capacity" in table.column_names:
-        capacities = _numbers(path, "capacity", table["capacity"])
-    names = table["name"].to_pylist() if "name" in table.column_names else [None] * len(table)
-    rest = [name for name in table.column_names if name not in ("name", "capacity", "profits", "weights")]
-    return Parsed(
-        [f"{stem}_{row}" if name in (None, "") else str(name) for row, name in zip(rows, names, strict=True)],
-        Column(profits, item_place),
-        Column(weights, item_place),
-        offsets,
-        Column(capacities, row_place),
-        table.select(rest).to_pandas(ignore_metadata=True) if rest else pd.DataFrame(index=range(len(table))),
-    )
+    stated = table["capacity"] if "capacity" in table.column_names else pa.nulls(len(table), pa.float64())
+    capacities = Column(_numbers(path, "capacity", stated), row_place)
+    given = table["name"].to_pylist() if "name" in table.column_names else [None] * len(table)
+    names = [f"{stem}_{rows[i]}" if name in (None, "") else str(name) for i, name in enumerate(given)]
+    rest = [name for name in table.column_names if name not in _COLUMNS]
+    others = table.select(rest).to_pandas(ignore_metadata=True) if rest else None
+    place = item_place(row_place, offsets)
+    return Parsed(names, Column(profits, place), Column(weights, place), offsets, capacities, others)
 
 
 def _lists(path: Path, table: pa.Table, name: str) -> tuple[NDArray[Any], NDArray[Any]]:

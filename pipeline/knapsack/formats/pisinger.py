@@ -1,31 +1,33 @@
 """Pisinger's CSV: per instance a name, the lines `n`, `c`, `z` and `time`, the items, and dashes."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.knapsack.formats.cells import SPACES, Cells
+from pipeline.knapsack.formats.common.cells import SPACES, Cells
+from pipeline.knapsack.formats.common.page import Page
 from pipeline.knapsack.formats.values import Parsed, item_counts
 from pipeline.knapsack.instance import offsets_of
 
 _KEYS = pa.array(["n", "c", "z", "time"])
 _COUNT, _CAPACITY = 0, 1
 _COUNT_LINE = re.compile(r'[\s"]*n[\s,;"]+\d+[\s,;"]*', re.IGNORECASE)
+_ITEM_LINE = re.compile(r'[\s"]*\d+([\s,;"]+[^\s,;"]+){2}')
 _AS_SPACES = str.maketrans(',;"', "   ")
 
 
-def is_pisinger(head: list[str]) -> bool:
-    """Whether one of the first lines is like `n 50`."""
-    return any(_COUNT_LINE.fullmatch(line) for line in head)
+def is_pisinger(page: Page) -> bool:
+    """Whether one of the first lines is like `n 50`, and another like an item."""
+    return any(map(_COUNT_LINE.fullmatch, page.head)) and any(map(_ITEM_LINE.match, page.head))
 
 
-def parse_pisinger(path: Path, text: str, stem: str) -> Parsed:
+def parse_pisinger(page: Page) -> Parsed:
     """All instances of the file. Its optima and solutions are not read: the optimum is proved afresh."""
-    cells = Cells(path, text.translate(_AS_SPACES), SPACES, compact=True)
-    cells.points_may_group = True  # the format has integers only
+    page.text = page.text.translate(_AS_SPACES)
+    cells = Cells(page, SPACES, compact=True)
+    cells.lone_point = "refuse"  # the format has integers only
     labels = pc.ascii_lower(cells.texts.take(cells.starts))
     keys = pc.index_in(labels, _KEYS).fill_null(-1).to_numpy()
     dashes = pc.starts_with(labels, "--").to_numpy(zero_copy_only=False)
@@ -46,13 +48,14 @@ def parse_pisinger(path: Path, text: str, stem: str) -> Parsed:
     rows = np.flatnonzero(is_item)
     cells.require_width(rows, 4, "`number,profit,weight,packed`")
 
-    counts, capacities, profits, weights = cells.numbers((heads, 1), (below, 1), (rows, 1), (rows, 2))
+    blocks = (heads, 1), (below, 1), (rows, 1), (rows, 2)
+    counts, capacities, profits, weights = cells.numbers(*(cells.column(*block) for block in blocks))
     sizes = np.diff(np.searchsorted(rows, heads), append=len(rows))
     for wrong in np.flatnonzero(sizes != item_counts(counts))[:1]:
         problem = f"announces {counts.values[wrong]:,.0f} items, but {sizes[wrong]:,} follow"
         raise cells.error(heads[wrong], f"this line {problem}")
 
-    names = cells.column(above, 0).to_pylist()
+    names = cells.column(above, 0).values.to_pylist()
     for index in np.flatnonzero(~named | (cells.widths[above] > 1)).tolist():
-        names[index] = " ".join(cells.row(above[index])) if named[index] else f"{stem}_{index + 1}"
+        names[index] = " ".join(cells.row(above[index])) if named[index] else f"{page.name}_{index + 1}"
     return Parsed(names, profits, weights, offsets_of(sizes), capacities)

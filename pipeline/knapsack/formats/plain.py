@@ -2,33 +2,43 @@
 
 import logging
 import re
-from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
-from pipeline.knapsack.formats.cells import SPACES, Cells
-from pipeline.knapsack.formats.values import NotInstances, Parsed, item_counts, quoted
-from pipeline.knapsack.instance import Integers
+from pipeline.knapsack.formats.common.cells import SPACES, Cells
+from pipeline.knapsack.formats.common.page import NotInstances, Page, is_filled, quoted
+from pipeline.knapsack.formats.titles import HEADERS
+from pipeline.knapsack.formats.values import Parsed, item_counts
 
-log = logging.getLogger(__name__)
-
-_STARTS_WITH_NUMBER = re.compile(r'[\s,;|"]*[+-]?\d')
 _ONLY_NUMBERS = re.compile(r"[\s,;|\"]*[+-]?\d[\s\d,;|\"'’.eE+-]*(#.*)?")
+# "10 abc" is a header with a mistake in it, where "10 items for the van" is a title.
+_HEADER = re.compile(rf"{_ONLY_NUMBERS.pattern}|\s*\d+[\s,;]+\S+\s*")
 _MAX_TITLES = 10
-_SIGNS = {"DIGNEA": " (an empty line below the header)"}
 
 
-def parse_plain(path: Path, text: str, head: list[str], name: str, columns: str | None) -> Parsed:
-    """The one instance of the file. `columns` overrides the order that its layout suggests."""
-    first = _first_numbers(path, head)
-    body = "\n" * first + text.split("\n", first)[-1]
-    if "#" in body:
-        body = re.sub(r"(?m)(^|(?<=\s))#.*", "", body)
+def parse_plain(page: Page, columns: str | None) -> Parsed:
+    """The one instance of the page. `columns` overrides the order that its layout suggests."""
+    head = page.head
+    first = next((index for index, line in enumerate(head) if _HEADER.fullmatch(line)), len(head))
+    titles = [line for line in head[:first] if is_filled(line) and not line.startswith("#")]
+    if first == len(head) or len(titles) > _MAX_TITLES:
+        expected = f"the number of items and the capacity, or a header with {HEADERS.expected}"
+        raise NotInstances(f"{page.place(1)}: not an instance file. Expected {expected}, or `p_0` and `w_0`")
+    page.text = "\n" * first + page.text.split("\n", first)[-1]
+    if "#" in page.text:
+        page.text = re.sub(r"(?m)(^|(?<=\s))#.*", "", page.text)
     separator = _separator([line for line in head[first:] if _ONLY_NUMBERS.fullmatch(line)])
-    # Bare numbers need quotes only round a comma, and tabs are often mixed with spaces.
-    cells = Cells(path, body if separator == "," else body.replace('"', ""), separator, compact=True)
+    if separator != ",":  # bare numbers need quotes only round a comma
+        page.text = page.text.replace('"', "")
 
+    # A third number, or a title for each column, suggests a table of something else.
+    *above, width = (len(line.split(separator.strip() or None)) for line in (*titles[-1:], head[first]))
+    with page.doubting(first + 1, foreign=width > 2 or above == [width]):
+        return _parse_cells(Cells(page, separator, compact=True), columns)
+
+
+def _parse_cells(cells: Cells, columns: str | None) -> Parsed:
     if cells.widths[0] > 2:
         raise cells.error(0, f"expected `items capacity`, found {quoted(' '.join(cells.row(0)))}")
     # The capacity's row and column, the first item's row, and the end of the items.
@@ -46,49 +56,21 @@ def parse_plain(path: Path, text: str, head: list[str], name: str, columns: str 
     numbered = layout == "Jooken"
     solved = not numbered and end > start and _is_solution(cells, end - 1, end - start - 1)
     rows = np.arange(start, end - solved)
-    if layout == "plain" and not solved and _gap_below_header(cells.lines, head[first + 1 : first + 2]):
-        layout = "DIGNEA"
-    order = columns or ("weight-profit" if layout == "DIGNEA" else "profit-weight")
-    profit, weight = (1, 2) if numbered else (0, 1) if order == "profit-weight" else (1, 0)
+    if layout == "plain" and not solved and not columns and _is_dignea(cells):
+        columns = "weight-profit"
+    profit, weight = (1, 2) if numbered else (1, 0) if columns == "weight-profit" else (0, 1)
 
     cells.require_width(rows, 2 + numbered, "`number profit weight`" if numbered else "a profit and a weight")
     counts, capacities, profits, weights = cells.numbers(
-        (np.array([0]), 0), (np.array(capacity[:1]), capacity[1]), (rows, profit), (rows, weight)
+        cells.column(0, 0), cells.column(*capacity), cells.column(rows, profit), cells.column(rows, weight)
     )
     (count,) = item_counts(counts)
     if len(rows) != count:
-        raise cells.error(
-            rows[count] if len(rows) > count else -1,
-            f"line {cells.lines[0]} announces {count:,} items, but the file has {len(rows):,}",
-        )
+        problem = f"line {cells.lines[0]} announces {count:,} items, but the file has {len(rows):,}"
+        raise cells.error(rows[count] if len(rows) > count else -1, problem)
     if solved:
         cells.require_width(np.array([end - 1]), count, f"a solution of {count:,} zeros and ones")
-    if titles := [line for line in head[:first] if _is_title(line)]:
-        log.info("%s: skipped the text above line %d, from %s", path, first + 1, quoted(titles[0]))
-    assumption = None if numbered else f"{order} from the {layout} layout{_SIGNS.get(layout, '')}"
-    return Parsed([name], profits, weights, np.array([0, count]), capacities, assumption=assumption)
-
-
-def _is_title(line: str) -> bool:
-    return bool(line.strip(' \t,;|"'))
-
-
-def _first_numbers(path: Path, head: list[str]) -> int:
-    """The index of the first line that holds only numbers. What is above it is a title."""
-    titles = 0
-    for index, line in enumerate(head):
-        # "10 abc" is a header with a mistake in it, where "10 items for the van" is a title.
-        if _ONLY_NUMBERS.fullmatch(line) or (
-            _STARTS_WITH_NUMBER.match(line) and re.fullmatch(r"\s*\d+[\s,;]+\S+\s*", line)
-        ):
-            return index
-        titles += _is_title(line) and not line.startswith("#")
-        if titles > _MAX_TITLES:
-            break
-    raise NotInstances(
-        f"{path}, line 1: not an instance file. Expected the number of items and the capacity, or a header "
-        "with `profit` and `weight`, or with `p_0` and `w_0`"
-    )
+    return Parsed([cells.page.name], profits, weights, np.array([0, count]), capacities, labelled=numbered)
 
 
 def _separator(lines: list[str]) -> str:
@@ -108,9 +90,16 @@ def _is_solution(cells: Cells, row: int, count: int) -> bool:
     return set(pc.unique(cells.texts.slice(cells.starts[row], width)).to_pylist()) <= {"0", "1"}
 
 
-def _gap_below_header(lines: Integers, below: list[str]) -> bool:
-    """Whether more empty lines follow the header than follow each item, which only DIGNEA's files have."""
-    gaps = np.diff(lines)
-    if not len(gaps) or any(map(_is_title, below)):  # a comment is no empty line
+def _is_dignea(cells: Cells) -> bool:
+    """Whether the file has DIGNEA's empty line below its header, and its suffix. Tells the user of either."""
+    page, gaps = cells.page, np.diff(cells.lines)
+    # A comment is no empty line, and neither is double spacing.
+    usual = gaps[1:].min() if len(gaps) > 1 else 1
+    if not any(gaps[:1] > usual) or any(map(is_filled, page.head[cells.lines[0] :][:1])):
         return False
-    return bool(gaps[0] > (gaps[1:].min() if len(gaps) > 1 else 1))
+    if page.path.suffix.lower() != ".kp":
+        page.remarks["read profit first; if the empty line is DIGNEA's, give --columns"] = logging.INFO
+        return False
+    cause = "the file ends in .kp and has an empty line below its header, as DIGNEA's do"
+    page.remarks[f"assumed weight-profit, since {cause}; --columns sets the order"] = logging.WARNING
+    return True

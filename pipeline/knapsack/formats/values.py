@@ -4,44 +4,19 @@ Values travel as doubles. Within the limits each has at most 15 digits, so its d
 the integer behind it can be recovered without rounding.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pipeline.errors import InputError
+from pipeline.knapsack.formats.common.notation import Column
+from pipeline.knapsack.formats.common.page import Place
 from pipeline.knapsack.instance import MAX_DECIMALS, MAX_ITEMS, MAX_TOTAL, InstanceSet, Integers
 
 Floats = NDArray[np.float64]
 
 _POWERS = 10 ** np.arange(MAX_DECIMALS + 1)
-
-
-class NotInstances(InputError):
-    """The file holds something else, as opposed to instances with a mistake in them."""
-
-
-def quoted(text: str) -> str:
-    """A piece of the user's file, fit for a message."""
-    return repr(text if len(text) <= 40 else text[:40] + "…")
-
-
-@dataclass
-class Column:
-    """Values of one kind, NaN where missing, and a function from a position to its file and line."""
-
-    values: NDArray[Any]
-    place: Callable[[int], str]
-
-    def refuse(self, wrong: NDArray[np.bool_], problem: str) -> None:
-        """Raise for the first value that is `wrong`. It takes the place of `{}` in `problem`."""
-        if wrong.any():
-            first = int(wrong.argmax())
-            value = str(self.values[first]).removesuffix(".0")
-            raise InputError(f"{self.place(first)}: {problem.format(value)}")
 
 
 @dataclass
@@ -54,16 +29,19 @@ class Parsed:
     offsets: Integers
     capacities: Column
     table: pd.DataFrame | None = None
-    assumption: str | None = None
-    """The order in which the columns were read and why, where the format does not fix it."""
+    labelled: bool = True
+    """Whether the format says which column is the profit."""
+
+
+def item_place(row_place: Place, offsets: Integers) -> Place:
+    """The place of an item, where each instance has a row."""
+    return lambda item: row_place(int(np.searchsorted(offsets, item, "right")) - 1)
 
 
 def item_counts(counts: Column) -> Integers:
     """The numbers of items that headers announce."""
-    counts.refuse(
-        ~((counts.values >= 1) & (counts.values <= MAX_ITEMS) & (counts.values == np.rint(counts.values))),
-        f"the number of items must be a whole number from 1 to {MAX_ITEMS:,}, not {{}}",
-    )
+    wrong = counts.values != np.rint(counts.values).clip(1, MAX_ITEMS)
+    counts.refuse(wrong, f"the number of items must be a whole number from 1 to {MAX_ITEMS:,}, not {{}}")
     return counts.values.astype(np.int64)
 
 
@@ -74,7 +52,7 @@ def exact_instances(parsed: Parsed) -> InstanceSet:
     capacities.refuse(sizes == 0, "the instance has no items")
     capacities.refuse(sizes > MAX_ITEMS, f"the instance has more than the limit of {MAX_ITEMS:,} items")
     for kind, column in ("profit", profits), ("weight", weights), ("capacity", capacities):
-        advice = "; write it in the file or give --capacity" if column is capacities else ""
+        advice = "; write it with the items or give --capacity" if column is capacities else ""
         column.refuse(np.isnan(column.values), f"the {kind} is missing{advice}")
         column.refuse(column.values < 0, f"the {kind} {{}} is negative")
         column.refuse(column.values > MAX_TOTAL, f"the {kind} {{}} is past the limit of 10^15")
@@ -102,14 +80,10 @@ def _decimals(column: Column) -> NDArray[np.int8]:
     """The number of decimal places that each value needs."""
     values = column.values
     places = np.zeros(len(values), np.int8)
-    if values.dtype.kind == "f":
-        open_ = np.flatnonzero(values != np.rint(values))
-        for power in _POWERS[1:]:
-            if not len(open_):
-                break
-            places[open_] += 1
-            rest = values[open_]
-            open_ = open_[np.rint(rest * power) / power != rest]
-        places[open_] += 1
+    left = np.flatnonzero(values != np.rint(values))
+    for power in _POWERS[1:] if len(left) else ():
+        places[left] += 1
+        left = left[np.rint(values[left] * power) / power != values[left]]
+    places[left] += 1
     column.refuse(places > MAX_DECIMALS, f"{{}} has more than {MAX_DECIMALS} decimal places; round it")
     return places

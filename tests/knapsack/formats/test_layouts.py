@@ -51,8 +51,8 @@ SAVINGS = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, **options):
-        path = tmp_path / "sample.txt"
+    def read(text, suffix=".txt", **options):
+        path = tmp_path / f"sample{suffix}"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return read_instances(path, **options)
 
@@ -65,8 +65,9 @@ def values(instances):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_however_it_was_saved(read, layout):
+    suffix = ".kp" if layout in ("dignea", "kplib") else ".txt"
     for name, saving in SAVINGS.items():
-        assert values(read(saving(LAYOUTS[layout]))) == [WHOLE], name
+        assert values(read(saving(LAYOUTS[layout]), suffix)) == [WHOLE], name
 
 
 @pytest.mark.parametrize(
@@ -92,6 +93,8 @@ def test_decimal_values_are_exact_in_any_notation(read, text):
         "w_2,p_2,w_1,p_1,w_0,p_0,capacity\n1260,47,4,1010,95,55,1300\n",
         "profit,weight,capacity\n55,95,1300\n1010,4\nprofit,weight,capacity\n47,1260,\n",
         "Capacity: 1300\nprofit,weight\n55,95\n1010,4\n47,1260\n",
+        "capacity 1300 at most\nprofit weight\n55 95\n1010 4\n47 1260\n",
+        PISINGER.replace(",55,", ",5.5E+01,").replace(",1010,", ",1.01E+03,").replace(",47,", ",4.7E+01,"),
         "Columns: name, profit, weight\n" + ITEMS,
         ";name;profit;weight\n;a;55;95\n;b;1010;4\n;c;47;1260\n;Total;1112;1359\n;Capacity;1300;\n",
         'note,profit,weight,capacity\n"two\nlines",55,95,1300\n5" nail,1010,4,\n"a,b",47,1260,\n',
@@ -132,15 +135,90 @@ def test_pisingers_names_may_be_damaged_or_missing(read):
     assert read(text).names == ["one", "7 two", "sample_3"]
 
 
-def test_says_which_order_it_assumed_and_takes_another(read, caplog):
-    read(LAYOUTS["dignea"])
-    assert "assumed weight-profit from the DIGNEA layout" in caplog.text
-    read(PLAIN)
-    assert "assumed profit-weight from the plain layout" in caplog.text
-    swapped = [(WHOLE[1], WHOLE[0], 1300, 0)]
-    assert values(read(PLAIN, columns="weight-profit")) == swapped
-    assert values(read(LAYOUTS["dignea"], columns="profit-weight")) == swapped
+SWAPPED = (WHOLE[1], WHOLE[0], 1300, 0)
+
+
+@pytest.mark.parametrize(
+    ("layout", "suffix", "expected", "warns"),
+    [
+        ("dignea", ".kp", WHOLE, True),
+        ("dignea", ".KP", WHOLE, True),
+        ("dignea", ".txt", SWAPPED, False),
+        ("dignea", "", SWAPPED, False),
+        ("plain", ".kp", WHOLE, False),
+        ("plain", ".txt", WHOLE, False),
+        ("kplib", ".kp", WHOLE, False),
+    ],
+)
+def test_weight_comes_first_only_with_digneas_empty_line_and_suffix(
+    read, caplog, layout, suffix, expected, warns
+):
+    with caplog.at_level("INFO", "pipeline"):
+        assert values(read(LAYOUTS[layout], suffix)) == [expected]
+    assert ("WARNING" in caplog.text) == ("assumed weight-profit, since" in caplog.text) == warns
+    assert ("empty line" in caplog.text) == (layout == "dignea")
+
+
+def test_the_columns_option_settles_the_order(read, caplog):
+    assert values(read(PLAIN, columns="weight-profit")) == [SWAPPED]
+    assert values(read(LAYOUTS["dignea"], ".kp", columns="profit-weight")) == [SWAPPED]
     assert values(read(ITEMS, columns="weight-profit")) == [WHOLE]
+    assert "WARNING" not in caplog.text
+
+
+BARE_ITEMS = "item,profit,weight\ntent,55,95\nstove,1010,4\nrope,47,1260\n"
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("Max. Capacity", "max_capacity", "maxCapacity", "Capacity kg", "Van capacity (kg)", "capacities"),
+        *("Capacity of the bag", "Max weight", "Weight limit", "weightLimit", "Knapsack size", "Budget"),
+    ],
+)
+def test_a_capacity_in_other_words(read, label):
+    for text in (
+        ITEMS.replace("capacity", label),
+        WIDE.replace("capacity", label) if label != "Max weight" else WIDE,
+        f"{label},1300\n{BARE_ITEMS}",
+        f"Spring trip\n{label}: 1300 kg\n\n{BARE_ITEMS}",
+        f"Items,{label}\n3,1300\n{BARE_ITEMS}",
+        f"# {label} = 1300\n" + BARE_ITEMS.replace(",", " "),
+        BARE_ITEMS.replace("weight\n", f"weight,,{label},1300\n"),
+        f"{BARE_ITEMS}\n{label},,1300\n",
+    ):
+        assert values(read(text)) == [WHOLE], text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ITEMS.replace("capacity", "volume_capacity"),
+        ITEMS.replace("capacity", "Capacity used"),
+        ITEMS.replace("capacity", "Time limit"),
+        WIDE.replace("capacity", "max_weight"),
+        "Capacity: 50%\n" + BARE_ITEMS,
+    ],
+)
+def test_other_limits_are_not_the_capacity(read, text):
+    with pytest.raises(InputError, match="capacity is missing"):
+        read(text)
+
+
+def test_other_wordings_yield_to_a_plain_capacity_and_to_the_option(read, caplog):
+    assert values(read("Budget,5\n" + ITEMS.replace("rope", "Budget"))) == [WHOLE]
+    assert values(read("Max. capacity,5\n" + BARE_ITEMS, capacity=1300)) == [WHOLE]
+    assert "from --capacity, not from 'Max. capacity'" in caplog.text
+    with pytest.raises(InputError, match="both 'limit' and 'budget' could be the column `capacity`"):
+        read("profit,weight,limit,budget\n1,2,3,4\n")
+
+
+def test_unused_numeric_columns_are_named_in_a_warning(read, caplog):
+    read("No.,item_id,colour,profit,weight,capacity\n1,17,red,1,2,9\n2,18,blue,3,4,9\n")
+    assert not caplog.text
+    read("Bulk;profit;weight;colour;capacity;Bulk limit\n0,5;1;2;red;9;3\n2;3;4;blue;;\n")
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert "ignored the numeric columns 'Bulk', 'Bulk limit';" in caplog.text
 
 
 def test_the_capacity_option_fills_in_and_does_not_overrule(read, caplog):
@@ -207,6 +285,8 @@ def test_warns_of_guesses(read, caplog):
         (ITEMS.replace("55", "55,5"), 2, "comma inside a number"),
         (ITEMS.replace("4,1300", "4,1200"), 3, "capacity 1200 differs"),
         ("capacity,7\n" + ITEMS, 1, "capacity 7 differs"),
+        ("Capacity,1300,5\n" + BARE_ITEMS, 1, "more than one number"),
+        (BARE_ITEMS + "C,9,\n", 5, "weight is missing"),
         (ITEMS.replace("stove", '"stove'), 3, "quotes do not match"),
         (ITEMS.replace("tent", '"a\nb"').replace("47", "x"), 5, "'x' is not a number"),
     ],

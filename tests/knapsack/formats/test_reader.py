@@ -79,6 +79,51 @@ def test_a_folder_names_what_it_skips(tmp_path, caplog):
         read_instances(tmp_path)
 
 
+OTHER_FILES = {
+    "about.json": json.dumps({"seeds": [1, 2], "note": "by hand", "n": 2}, indent=2),
+    "seeds.json": json.dumps([1, 2, 3], indent=2),
+    "ranges.json": json.dumps({"capacity": 9, **{key: {"min": 1, "max": 9} for key in ("profit", "weight")}}),
+    "loose.json": '{\n// sizes\n"n": [\n10,\n20]}',
+    "results.csv": "run,best,seconds\n1,20,0.5\n2,25,0.6\n3,22,0.5\n",
+    "optima.csv": "run,best\n1,20\n2,25\n3,22\n",
+    "seeds.txt": "11\n12\n13\n",
+    "optimum.txt": "295\n",
+    "solution.txt": "0 1 1 0\n",
+    "settings.txt": "n 50\nc 100\nseed 3\n",
+    "notes.txt": "Columns are name, profit, weight\nMade in spring.\n",
+    "README.md": "An example:\n```\n2 5\n1 2\n3 4\n```\n",
+    "make.py": "x = f(n, profits, weights, c)\ny = g(1, 2)\n",
+    "archive.zip": "PK\3\4\0",
+}
+
+
+@pytest.mark.parametrize("name", OTHER_FILES)
+def test_no_other_file_stops_a_folder(tmp_path, caplog, name):
+    write(tmp_path / "a.kp")
+    other = write(tmp_path / name, OTHER_FILES[name])
+    assert read_instances(tmp_path).names == ["a"]
+    assert f"skipped {other}" in caplog.text
+    with pytest.raises(InputError, match=name):
+        read_instances(other)
+
+
+def test_another_programs_summary_does_not_make_a_run(tmp_path):
+    write(tmp_path / "a.kp")
+    write(tmp_path / "summary.json", '{"solved": 1}')
+    write(tmp_path / "config.yaml", "seed: 1\n")
+    assert read_instances(tmp_path).names == ["a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Spring trip\n3,5\n1,2\n3,4\n", "profit,weight,capacity\n1,x,5\n", '{"values": [1], "weights": [2'],
+)
+def test_an_instance_with_a_mistake_stops_a_folder(tmp_path, text):
+    write(tmp_path / "a.kp")
+    with pytest.raises(InputError, match="broken"):
+        read_instances(write(tmp_path / "broken", text).parent)
+
+
 def test_paths_without_instances(tmp_path):
     run = as_run(tmp_path / "run", InstanceSet.of([]))
     with pytest.raises(InputError, match="holds no instances"):

@@ -1,0 +1,62 @@
+"""The text that every layout is read from: a text file, a sheet of a workbook or a table in a JSON file."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pipeline.errors import InputError
+
+HEAD_LINES = 100  # how far down a page its header is looked for
+FORMULA = "=formula"  # the text of a workbook's cell whose formula has no stored result
+Place = Callable[[int], str]  # says where something is, to start a message with: "items.csv, line 3"
+
+_NUMBER_START = re.compile(r'(?:^|[\s,;|"])[+-]?[\d=]')
+_DOCUMENT = re.compile(r"(?i)^readme|\.(md|rst|tex|html|log|ya?ml|toml|ini|py|sh|r|m|c|cpp|java)$")
+
+
+class NotInstances(InputError):
+    """The file holds something else, as opposed to instances with a mistake in them."""
+
+
+class Page:
+    """A text from `path`, whose instances are called after `name`. `place` takes a line's number, from 1.
+
+    Rows of stored values become a `typed` text: CSV in which no row is cut short and a point marks decimals.
+    """
+
+    def __init__(self, path: Path, name: str, text: str | Iterable[Iterable[str]], place: Place) -> None:
+        self.path, self.name, self.place, self.typed = path, name, place, not isinstance(text, str)
+        if not isinstance(text, str):
+            rows = ([" ".join(cell.split()) for cell in row] for row in text)
+            csv.writer(stream := io.StringIO(), delimiter=";", lineterminator="\n").writerows(rows)
+            text = stream.getvalue()
+        self.text, self.head = text, text.split("\n", HEAD_LINES)[:HEAD_LINES]
+        self.remarks: dict[str, int] = {}  # what the user should hear of it, and at which level of the log
+
+    @contextmanager
+    def doubting(self, header: int, *, foreign: bool = False) -> Iterator[None]:
+        """Turn a mistake into `NotInstances`, unless mostly rows of numbers follow the line `header`.
+
+        Even those prove nothing in a README or a script, or in a page that its layout finds `foreign`.
+        """
+        try:
+            yield
+        except InputError as error:
+            below = [line for line in self.head[header:] if is_filled(line) and not line.startswith("#")]
+            numeric = sum(len(_NUMBER_START.findall(line)) >= 2 for line in below)
+            if foreign or 2 * numeric < max(1, len(below)) or _DOCUMENT.search(self.path.name):
+                raise NotInstances(str(error)) from None
+            raise
+
+
+def quoted(text: str) -> str:
+    """A piece of the user's file, fit for a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+def is_filled(line: str) -> bool:
+    """Whether a line holds more than separators."""
+    return bool(line.strip(' \t,;|"'))

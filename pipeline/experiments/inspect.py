@@ -13,7 +13,7 @@ from pipeline.errors import require
 from pipeline.knapsack.formats.reader import Source, read_instances, real_features
 from pipeline.knapsack.heuristics import heuristic_profits
 from pipeline.knapsack.instance import InstanceSet
-from pipeline.knapsack.optimum.solver import solve
+from pipeline.knapsack.optimum.solver import EFFORTS, solve
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.knapsack.plugins import portfolio_profits
 
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _BLOCK_ROWS = 2_000
 _PROGRESS_ROWS = 20_000
+_ROUNDING = 0.01  # of a profit's last digit: a solver that adds in floating point may be off by a little
 
 
 class Targets(NamedTuple):
@@ -73,7 +74,8 @@ def inspect(
     """Inspect the instances in files, folders of files and run folders.
 
     Everything is computed from the items, whatever a file stores. `columns` and `capacity` are as for
-    `read_instances`. `portfolio` holds built-in names or dotted names of functions.
+    `read_instances`. `portfolio` holds built-in names or dotted names of functions. A function that returns
+    more profit than is possible is named in a warning.
     """
     require(
         not isinstance(portfolio, str) and len(portfolio) >= 1 and len(set(portfolio)) == len(portfolio),
@@ -104,6 +106,9 @@ def inspect(
     best, bound = (_optima(instances) if optimum else np.full((2, len(instances)), np.nan)) / scales
     table["optimum"] = np.where(best == bound, best, np.nan)
     table["best_found"], table["upper_bound"] = best, bound
+    for name, claims in zip(portfolio, profits.T, strict=True):
+        if name not in HEURISTICS:
+            _warn_of_impossible(name, claims, instances, bound)
 
     targets = None
     if "target" in instances.table and instances.table["target"].notna().any():
@@ -137,6 +142,31 @@ def _optima(instances: InstanceSet) -> NDArray[np.int64]:
         if not result.proved:
             log.info("%r: the optimum is not proved within the solver's limit", instances.names[row])
     return results.T
+
+
+def _warn_of_impossible(
+    solver: str, claims: NDArray[np.float64], instances: InstanceSet, bounds: NDArray[np.float64]
+) -> None:
+    """Warn if a solver's claims[instances] of profit pass the upper bounds[instances], both in real units.
+
+    Where the optimum was not sought, the bound is NaN, and the exact solver's shortest search supplies one.
+    """
+    scales, bounds = 10**instances.decimals, bounds.copy()
+    for row in np.flatnonzero(np.isnan(bounds)).tolist():
+        one = instances[row]
+        bounds[row] = solve(one.profits, one.weights, one.capacity, EFFORTS[:1]).upper_bound / scales[row]
+    rows = np.flatnonzero((claims - bounds) * scales > _ROUNDING)
+    if len(rows):
+        log.warning(
+            "%s claims more profit than any solution has on %s of %s instances, so do not trust its wins: "
+            "on %r it returns %.15g, where at most %.15g is possible. Does it keep to the capacity?",
+            solver,
+            f"{len(rows):,}",
+            f"{len(claims):,}",
+            instances.names[rows[0]],
+            claims[rows[0]],
+            bounds[rows[0]],
+        )
 
 
 def _plain(column: pd.Series) -> list[Any]:

@@ -94,6 +94,21 @@ def test_a_users_solver_competes_in_real_units(table, tmp_path, monkeypatch):
     assert inspection.targets == Targets(wins=1, checked=2, unchecked={"Def": 1, "MPW": 1})
 
 
+@pytest.mark.parametrize("optimum", [True, False])
+def test_a_solver_that_claims_the_impossible_is_named(table, tmp_path, monkeypatch, caplog, optimum):
+    (tmp_path / "claims.py").write_text(
+        "def everything(profits, weights, capacity):\n    return profits.sum()\n"
+        "def rounded(profits, weights, capacity):\n    return profits.max() + 1e-9\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    inspect(table, portfolio=["MaP", "claims.everything", "claims.rounded"], optimum=optimum)
+    del sys.modules["claims"]
+    (warning,) = caplog.messages
+    assert warning.startswith("claims.everything claims more profit than any solution has on 2 of 4")
+    assert "on 'a' it returns 13, where at most 10 is possible" in warning
+
+
 @pytest.mark.parametrize("portfolio", [[], ["Def", "Def"], ["Def", "Best"], "Def", ["absent.solve"]])
 def test_a_bad_portfolio(table, portfolio):
     with pytest.raises(InputError, match="solver"):

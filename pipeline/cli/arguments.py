@@ -17,7 +17,7 @@ def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--columns",
         choices=("profit-weight", "weight-profit"),
-        help="column order of files without a header (default: from the layout)",
+        help="column order of files without a header (default: profit first, except in DIGNEA's)",
     )
     parser.add_argument("--capacity", help="the capacity of an item table that states none")
 

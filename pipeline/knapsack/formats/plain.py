@@ -98,7 +98,7 @@ def _is_dignea(cells: Cells) -> bool:
     if not any(gaps[:1] > usual) or any(map(is_filled, page.head[cells.lines[0] :][:1])):
         return False
     if page.path.suffix.lower() != ".kp":
-        page.remarks["read profit first; if the empty line is DIGNEA's, give --columns"] = logging.INFO
+        page.remarks["read profit first; if the empty line is DIGNEA's, give --columns"] = logging.WARNING
         return False
     cause = "the file ends in .kp and has an empty line below its header, as DIGNEA's do"
     page.remarks[f"assumed weight-profit, since {cause}; --columns sets the order"] = logging.WARNING

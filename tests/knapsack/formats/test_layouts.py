@@ -155,8 +155,8 @@ def test_weight_comes_first_only_with_digneas_empty_line_and_suffix(
 ):
     with caplog.at_level("INFO", "pipeline"):
         assert values(read(LAYOUTS[layout], suffix)) == [expected]
-    assert ("WARNING" in caplog.text) == ("assumed weight-profit, since" in caplog.text) == warns
-    assert ("empty line" in caplog.text) == (layout == "dignea")
+    assert ("assumed weight-profit, since" in caplog.text) == warns
+    assert ("WARNING" in caplog.text) == ("empty line" in caplog.text) == (layout == "dignea")
 
 
 def test_the_columns_option_settles_the_order(read, caplog):

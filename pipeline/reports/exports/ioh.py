@@ -9,6 +9,8 @@ from pipeline.errors import require
 from pipeline.reports.exports.names import file_stems
 from pipeline.reports.exports.selection import Selection
 
+# IOHanalyzer reads `version` as that of the log format, and takes JSON logs from this one on.
+LOG_VERSION = "0.3.3"
 MOST_FUNCTIONS = 65_535  # iohinspector holds a function's number in 16 bits
 # Readers know a new run by its row for evaluation 1, when only the empty knapsack is known to be feasible.
 RUN_START = "evaluations raw_y\n1 0\n"
@@ -20,8 +22,7 @@ def write_ioh(selection: Selection, folder: Path) -> None:
         len(selection.rows) <= MOST_FUNCTIONS,
         f"ioh holds at most {MOST_FUNCTIONS:,} instances, not {len(selection.rows):,}; choose with --keep",
     )
-    summary, ea = selection.run.summary, selection.run.config["ea"]
-    budgets = summary["budgets"]
+    budgets, ea = selection.run.summary["budgets"], selection.run.config["ea"]
     progress, solutions = selection.progress(budgets), selection.solutions()
     for row, (stem, instance) in enumerate(
         zip(file_stems(selection.names), selection.instances(), strict=True)
@@ -37,7 +38,7 @@ def write_ioh(selection: Selection, folder: Path) -> None:
                 for run, packed in zip(profits, solutions[row, column], strict=True)
             ]
             description = {
-                "version": summary["provenance"]["version"],
+                "version": LOG_VERSION,
                 "suite": "knapscape",
                 "function_id": function,
                 "function_name": selection.names[row],

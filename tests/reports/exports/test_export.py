@@ -116,6 +116,12 @@ def test_ioh_solutions_are_feasible_and_have_the_profit_stated(swept, tmp_path):
             assert profit == run["best"]["y"] == float(log.split()[-1])
 
 
+def test_ioh_states_the_version_of_the_log_format_that_iohanalyzer_needs(swept, tmp_path):
+    paths = export(swept, tmp_path, "ioh", keep=1).glob("*/*.json")
+    (version,) = {json.loads(path.read_text())["version"] for path in paths}
+    assert tuple(map(int, version.split("."))) >= (0, 3, 3)
+
+
 def test_a_refused_export_changes_nothing(swept, generated, tmp_path):
     (tmp_path / "taken").mkdir()
     (tmp_path / "taken" / "mine.csv").write_text("mine")

@@ -93,15 +93,18 @@ def predict(node: Node, examples: np.ndarray) -> np.ndarray:
 
 
 def held_out_accuracy(
-    examples: np.ndarray, best: np.ndarray, instances: np.ndarray, parameters: TreeParameters, seed: int
-) -> float:
-    """Cross-validated accuracy. `instances` int[examples] numbers the instances from 0.
+    examples: np.ndarray, best: np.ndarray, groups: np.ndarray, parameters: TreeParameters, seed: int
+) -> float | None:
+    """Cross-validated accuracy, or None if there is only one group, which leaves none to learn from.
 
-    The examples of one instance resemble each other, so they are always held out together.
+    `groups` int[examples] numbers from 0 the sets of examples that resemble each other, such as those of one
+    instance or of its near-copies. A group is always held out whole.
     """
     import numpy as np
 
-    folds = np.random.default_rng(seed).permutation(instances.max() + 1)[instances] % parameters.folds
+    if groups.max() == 0:
+        return None
+    folds = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % parameters.folds
     right = 0
     for fold in np.unique(folds):
         held = folds == fold

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pipeline.config.compose import to_dict
 from pipeline.experiments.passes import Setup, run_pass
 from pipeline.experiments.session import Session
 from pipeline.files import replacing
@@ -20,6 +21,8 @@ from pipeline.novelty.coverage import Footprint, pooled
 from pipeline.novelty.descriptor import Descriptor
 from pipeline.novelty.parameters import MEASURES
 from pipeline.novelty.search import gaps_of
+from pipeline.reports.advice import advice_without_wins
+from pipeline.reports.relatives import generated_name
 from pipeline.runtime.tasks import Result, Task
 
 _WHOLE_FEATURES = FEATURES[:5]
@@ -61,7 +64,11 @@ def generate_instances(
 
     table = pd.DataFrame(rows)
     write_table(session, "passes", table)
-    return _headlines(setup, table[table["descriptor"] == kept], footprints), table
+    headlines = _headlines(setup, table[table["descriptor"] == kept], footprints)
+    if losers := [name for name, count in headlines["wins"].items() if count == 0]:
+        advice = advice_without_wins(to_dict(session.config))
+        log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
+    return headlines, table
 
 
 def write_table(session: Session, name: str, table: pd.DataFrame) -> None:
@@ -77,11 +84,6 @@ def mean_coverage(passes: pd.DataFrame) -> dict[str, float]:
 
 def _headlines(setup: Setup, passes: pd.DataFrame, footprints: Iterable[Footprint]) -> dict[str, Any]:
     wins = {name: int(passes[f"wins_{name}"].sum()) for name in setup.portfolio}
-    if losers := [name for name, count in wins.items() if count == 0]:
-        log.warning(
-            "No instance was found that %s wins. Try more search.generations or a smaller search.min_gap.",
-            " or ".join(losers),
-        )
     return {
         "portfolio": setup.portfolio,
         "instances": sum(wins.values()),
@@ -128,7 +130,7 @@ def _columns(setup: Setup, repeat: int, result: Result) -> list[Any]:
     offsets = np.arange(len(values) + 1, dtype=np.int32) * items
     return [
         [
-            f"{name}-{repeat}-{at}"
+            generated_name(name, repeat, at)
             for name, count in zip(setup.portfolio, wins, strict=True)
             for at in range(count)
         ],

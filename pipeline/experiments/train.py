@@ -1,6 +1,7 @@
 """Induce the switching trees from a sweep."""
 
 import hashlib
+import logging
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,12 @@ from pipeline.errors import InputError, require
 from pipeline.experiments.session import Plan, Session
 from pipeline.files import write_json
 from pipeline.kernels.seeds import seed_for
+from pipeline.reports.relatives import Relatives
 from pipeline.runtime.folder import Run
 
 DECADES = [10**power for power in range(2, 10)]
+
+log = logging.getLogger(__name__)
 
 
 def prepare(config: Config) -> Plan:
@@ -68,23 +72,31 @@ def read_examples(run: Run) -> pd.DataFrame:
 def _run(examples: pd.DataFrame, session: Session) -> dict[str, Any]:
     parameters = session.config.trees
     seed = seed_for(session.config.seed, "folds")
+    instance, names = pd.factorize(examples["instance"])
+    relatives = Relatives.of(names)
+    examples = examples.assign(group=relatives.groups[instance])
+    warning = relatives.warning(f"{parameters.folds} folds of whole passes", parameters.folds)
+    if warning:
+        log.warning("%s", warning)
     trees, figures = {}, {}
     metrics: dict[str, float] = {}
     with session.progress("Trees", len(TECHNIQUES)) as advance:
         for technique in TECHNIQUES:
             own = examples[examples["strategy"] == technique]
             predictors, best = own[list(PREDICTORS)].to_numpy(float), own["best"].to_numpy()
-            instances = pd.factorize(own["instance"])[0]
+            groups = own["group"].to_numpy()
             tree = trees[technique] = induce(predictors, best, parameters)
             accuracies = {
                 "training_accuracy": float((predict(tree, predictors) == best).mean()),
-                "held_out_accuracy": held_out_accuracy(predictors, best, instances, parameters, seed),
+                "held_out_accuracy": held_out_accuracy(predictors, best, groups, parameters, seed),
                 "majority_accuracy": float(max(best.mean(), 1 - best.mean())),
             }
             figures[technique] = {"root": tree.get("feature"), "leaves": count_leaves(tree), **accuracies}
-            metrics |= {f"{measure}/{technique}": value for measure, value in accuracies.items()}
+            metrics |= {f"{key}/{technique}": value for key, value in accuracies.items() if value is not None}
             advance()
     session.log(0, metrics)
     write_json(session.path / "trees.json", trees)
     save_rules(session.path / "rules.yaml", {technique: to_rules(tree) for technique, tree in trees.items()})
+    if relatives.exist:
+        return {"trees": figures, "held_out": {"unit": relatives.unit, "warning": warning}}
     return {"trees": figures}

@@ -76,10 +76,11 @@ def principal_components(inputs: Sequence[str], values: Floats) -> Descriptor:
     from sklearn.decomposition import PCA
     from sklearn.preprocessing import StandardScaler
 
+    distinct = len(np.unique(values, axis=0))
     require(
-        len(np.unique(values, axis=0)) >= 3,
-        "PCA needs at least three distinct instances: name a set with descriptor.instances, "
-        "or let the search find more wins with a smaller search.min_gap",
+        distinct >= 3,
+        f"PCA needs at least three distinct instances, and has {distinct}: "
+        "name a set of more with descriptor.instances, or use another descriptor",
     )
     scaler = StandardScaler().fit(values)
     components = PCA(2, svd_solver="full").fit(scaler.transform(values)).components_

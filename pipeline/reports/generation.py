@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 
 from pipeline.reports import generation_figures as figures
-from pipeline.reports import statistics
 from pipeline.reports.page import Page
-from pipeline.reports.tables import Cell, Number, Table, counted
+from pipeline.reports.passes import Passes, lead
+from pipeline.reports.tables import Cell, Table, counted
 from pipeline.reports.text import generation_finding
 from pipeline.runtime.folder import Run
 
@@ -22,24 +22,6 @@ MEASURES = {
 def read_instances(run: Run) -> pd.DataFrame:
     """The target, pass and features of a run's instances, without their items."""
     return run.table("instances", ["target", "repeat", *run.summary["ranges"]])
-
-
-def read_passes(run: Run, descriptor: str | None = None) -> pd.DataFrame:
-    """One row per pass, indexed by `repeat`: those of `descriptor`, or else of the run's own, the first."""
-    passes = run.table("passes").set_index("repeat")
-    return passes[passes["descriptor"] == (descriptor or passes["descriptor"].iloc[0])]
-
-
-def difference(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Number:
-    """The mean of `first` minus `second` over the passes that both made, which share their seeds."""
-    return statistics.mean(first[measure].astype(float) - second[measure], 1)
-
-
-def lead(number: Number) -> str:
-    """What a paired difference shows, as the words between its two subjects."""
-    if not number.has_interval:
-        return "cannot be compared, on one pass, with"
-    return "beats" if number.low > 0 else "falls behind" if number.high < 0 else "cannot be told apart from"
 
 
 def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
@@ -60,7 +42,7 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
     )
 
 
-def _add_instances(page: Page, run: Run, passes: pd.DataFrame) -> None:
+def _add_instances(page: Page, run: Run, passes: Passes) -> None:
     summary, instances = run.summary, read_instances(run)
     page.heading("Instances")
     if len(instances):
@@ -71,7 +53,7 @@ def _add_instances(page: Page, run: Run, passes: pd.DataFrame) -> None:
         [
             measure,
             summary["coverage"][measure],
-            statistics.mean(passes[measure], 1, 0, summary["ceilings"][measure]),
+            passes.mean(measure),
             summary["ceilings"][measure],
             meaning,
         ]
@@ -84,10 +66,7 @@ def _add_instances(page: Page, run: Run, passes: pd.DataFrame) -> None:
 
     page.heading("Wins per solver")
     page.figure("wins", figures.wins(summary["wins"]), "The instances on which each solver beats all others.")
-    rows = [
-        [solver, count, statistics.mean(passes[f"wins_{solver}"], 0, 0)]
-        for solver, count in summary["wins"].items()
-    ]
+    rows = [[solver, count, passes.mean(f"wins_{solver}", 0)] for solver, count in summary["wins"].items()]
     page.table(
         Table("wins", "Instances won, with 95% intervals.", ["Solver", "All passes", "Per pass"], rows)
     )
@@ -104,7 +83,7 @@ def add_learning_curve(page: Page, run: Run, name: str) -> None:
     page.figure(name, figures.learning_curve(run.table("generations"), objective, unseen), caption)
 
 
-def _add_learning(page: Page, run: Run, groups: Mapping[str, pd.DataFrame]) -> None:
+def _add_learning(page: Page, run: Run, groups: Mapping[str, Passes]) -> None:
     summary = run.summary
     objective = summary["objective"]
     learned, random = groups.values()
@@ -115,7 +94,7 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, pd.DataFrame]) -> N
         f"averages {summary['per_pass'][objective]:.1f} on a third set of seeds: that is the figure to quote."
     )
     add_learning_curve(page, run, "learning-curve")
-    gain = difference(learned, random, objective)
+    gain = learned.minus(random, objective)
     page.paragraph(
         f"On {objective}, the learned network {lead(gain)} random networks: the difference is {gain}."
     )
@@ -125,12 +104,7 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, pd.DataFrame]) -> N
         "The learned network beside random networks, on the same unseen seeds.",
     )
     rows: list[list[Cell]] = [
-        [
-            measure,
-            statistics.mean(learned[measure], 1),
-            statistics.mean(random[measure], 1),
-            difference(learned, random, measure),
-        ]
+        [measure, learned.mean(measure), random.mean(measure), learned.minus(random, measure)]
         for measure in MEASURES
     ]
     caption = f"Means of {counted(len(learned), 'pass')}, with 95% intervals. Differences are paired by seed."
@@ -139,8 +113,8 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, pd.DataFrame]) -> N
 
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
-    passes = read_passes(run)
+    passes = Passes.of(run)
     _add_instances(page, run, passes)
     if run.summary["command"] == "evolve":
-        _add_learning(page, run, {"Learned network": passes, "Random networks": read_passes(run, "random")})
-    return generation_finding(run.summary)
+        _add_learning(page, run, {"Learned network": passes, "Random networks": Passes.of(run, "random")})
+    return generation_finding(run)

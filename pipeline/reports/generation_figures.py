@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from pipeline.novelty.coverage import Grid
-from pipeline.reports import statistics
+from pipeline.reports.passes import Passes
 from pipeline.reports.style import FAINT, INK, MUTED, add_legend, colours, panels, sample, short
 
 POINTS = 12_000
@@ -106,21 +106,21 @@ def learning_curve(generations: pd.DataFrame, objective: str, unseen: Mapping[st
     return figure
 
 
-def _strip(axes: Axes, row: int, values: np.ndarray) -> None:
-    number = statistics.mean(values)
+def _strip(axes: Axes, row: int, passes: Passes, measure: str) -> None:
+    values, number = passes.table[measure].to_numpy(), passes.mean(measure)
     scatter = np.linspace(-0.2, 0.2, len(values) + 2)[1:-1]
     axes.plot(values, row + scatter, ".", color=MUTED, alpha=0.5, markeredgewidth=0)
     axes.plot([number.low, number.high], [row, row], color=_ACCENT, linewidth=2)
     axes.plot(number.value, row, "o", color=_ACCENT)
 
 
-def passes_compared(groups: Mapping[str, pd.DataFrame]) -> Figure:
+def passes_compared(groups: Mapping[str, Passes]) -> Figure:
     """The coverage of each pass, with the mean and its interval, for each named group of passes."""
     measures = ("bins", "solver_bins", "pair_cells")
     figure, axes = panels(1, len(measures), 1.2 + 0.42 * len(groups), sharey=True)
     for panel, measure in zip(axes, measures, strict=True):
         for row, passes in enumerate(groups.values()):
-            _strip(panel, row, passes[measure].to_numpy())
+            _strip(panel, row, passes, measure)
         panel.set(xlabel=f"{measure} of one pass", ylim=(len(groups) - 0.5, -0.5))
         panel.set_yticks(range(len(groups)), list(groups))
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -133,14 +133,14 @@ def passes_compared(groups: Mapping[str, pd.DataFrame]) -> Figure:
     return figure
 
 
-def margins(groups: Mapping[float, pd.DataFrame], portfolio: Sequence[str]) -> Figure:
+def margins(groups: Mapping[float, Passes], portfolio: Sequence[str]) -> Figure:
     """Coverage and wins per pass, for groups of passes by their least winning margin."""
     figure, axes = panels(1, 3, 3.3)
     palette = colours(portfolio)
     curves = [(axes[0], "bins", INK), (axes[1], "solver_bins", INK)]
     curves += [(axes[2], f"wins_{solver}", colour) for solver, colour in palette.items()]
     for panel, column, colour in curves:
-        means = [statistics.mean(passes[column], lowest=0) for passes in groups.values()]
+        means = [passes.mean(column) for passes in groups.values()]
         low, high = [mean.low for mean in means], [mean.high for mean in means]
         panel.plot([mean.value for mean in means], "o-", color=colour, markersize=4)
         panel.fill_between(range(len(means)), low, high, color=colour, alpha=0.15, linewidth=0)

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from pipeline.reports import statistics
+from pipeline.reports.relatives import Relatives
 from pipeline.reports.tables import Number
 from pipeline.runtime.folder import Run
 
@@ -14,7 +15,8 @@ from pipeline.runtime.folder import Run
 class Ranks:
     """`ranks[column]` is an array [instances, budgets, strategies].
 
-    With `strategies`, only those are kept, and they are ranked again among themselves.
+    With `strategies`, only those are kept, and they are ranked again among themselves. Every mean over
+    instances gets its interval here, so that relatives count as one observation in all of them.
     """
 
     def __init__(self, run: Run, strategies: Sequence[str] | None = None) -> None:
@@ -28,6 +30,7 @@ class Ranks:
         ).to_pandas()
         instance, names = pd.factorize(keys["instance"])
         self.names: list[str] = list(names)
+        self.relatives = Relatives.of(self.names)
         self._rows = np.zeros((len(names), len(self.budgets), len(summary["strategies"])), dtype=np.int64)
         budget = np.searchsorted(self.budgets, keys["budget"])
         strategy = keys["strategy"].cat.set_categories(summary["strategies"]).cat.codes
@@ -51,11 +54,15 @@ class Ranks:
         """One value per instance, out of an array [instances, budgets, strategies]."""
         return values[:, self.budgets.index(budget), self.strategies.index(strategy)]
 
+    def mean(self, values: np.ndarray, digits: int, lowest: float, highest: float) -> Number:
+        """The mean of one value per instance, whose possible range is from `lowest` to `highest`."""
+        return statistics.mean(values, digits, lowest, highest, self.relatives.groups)
+
     def mean_rank(self, budget: int, strategy: str) -> Number:
-        return statistics.mean(self.at(self.rank, budget, strategy), 2, 1, len(self.strategies))
+        return self.mean(self.at(self.rank, budget, strategy), 2, 1, len(self.strategies))
 
     def best_share(self, budget: int, strategy: str) -> Number:
-        return statistics.percentage(self.at(self.best, budget, strategy))
+        return statistics.percentage(self.at(self.best, budget, strategy), self.relatives.groups)
 
     def worst_share(self, budget: int, strategy: str) -> Number:
-        return statistics.percentage(self.at(self.worst, budget, strategy))
+        return statistics.percentage(self.at(self.worst, budget, strategy), self.relatives.groups)

@@ -1,8 +1,11 @@
-"""95% intervals and significance tests. One observation has no interval."""
+"""95% intervals and significance tests.
+
+An interval stays within the range of its measure. A sample that never varies gives no estimate of its error,
+so it has no interval, and neither has one observation.
+"""
 
 import math
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,63 +14,97 @@ from scipy import stats
 from pipeline.reports.tables import Number
 
 LEVEL = 0.05
-# SciPy's chi-squared approximation to Friedman's statistic is reliable above this many instances.
-FEWEST_INSTANCES = 11
+# Even if one side wins them all, fewer observations than this leave the sign test's p-value above LEVEL.
+FEWEST_FOR_SIGN_TEST = 6
+# SciPy's chi-squared approximation to Friedman's statistic is reliable from this many observations on.
+FEWEST_FOR_FRIEDMAN = 11
 
 
-def _around(value: float, error: float, count: int, digits: int) -> Number:
+def _varies(sample: np.ndarray) -> bool:
+    """Whether the values differ by more than rounding."""
+    return len(sample) > 1 and np.ptp(sample) > 1e-12 * np.abs(sample).max()
+
+
+def _around(value: float, error: float, count: int, digits: int, lowest: float, highest: float) -> Number:
+    """Student's interval for a standard `error` that was estimated from `count` observations."""
     half = float(stats.t.ppf(1 - LEVEL / 2, count - 1)) * error
-    return Number(value, digits, value - half, value + half)
+    return Number(value, digits, max(value - half, lowest), min(value + half, highest), sampled=True)
 
 
-def mean(values: ArrayLike, digits: int = 2, lowest: float = -math.inf, highest: float = math.inf) -> Number:
-    """The mean of the values that are not NaN, with Student's interval cut to the possible range."""
+def mean(
+    values: ArrayLike, digits: int, lowest: float, highest: float, groups: np.ndarray | None = None
+) -> Number:
+    """The mean of the values that are not NaN, with an interval from `lowest` to `highest` at most.
+
+    `groups` int[values] is the same for values that are not independent of each other. The error comes from
+    leaving out one group at a time (the jackknife). Without groups, that gives Student's usual interval.
+    """
     known = np.asarray(values, dtype=float)
+    groups = (np.arange(len(known)) if groups is None else groups)[~np.isnan(known)]
     known = known[~np.isnan(known)]
-    if len(known) < 2:
-        return Number(float(known[0]) if len(known) else math.nan, digits)
-    number = _around(
-        float(known.mean()), float(known.std(ddof=1)) / math.sqrt(len(known)), len(known), digits
-    )
-    return Number(number.value, digits, max(number.low, lowest), min(number.high, highest))
+    value = float(known.mean()) if len(known) else math.nan
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    totals = np.bincount(group, known)
+    if not _varies(totals / sizes):
+        return Number(value, digits, sampled=True)
+    shifts = (sizes * value - totals) / (len(known) - sizes)  # of the mean, when each group is left out
+    return _around(value, math.sqrt((len(sizes) - 1) * shifts.var()), len(sizes), digits, lowest, highest)
 
 
-def percentage(flags: np.ndarray) -> Number:
-    """The percentage of true flags, with Wilson's interval, which stays open at 0 and at 100."""
-    low, high = stats.binomtest(int(flags.sum()), len(flags)).proportion_ci(1 - LEVEL, method="wilson")
-    return Number(100 * float(flags.mean()), 1, 100 * float(low), 100 * float(high))
+def percentage(flags: np.ndarray, groups: np.ndarray | None = None) -> Number:
+    """The percentage of true flags, with Wilson's interval, which stays open at 0 and at 100.
+
+    If some flags share one of the `groups`, the interval is that of `mean`. Where the groups do not vary,
+    it is Wilson's with each group as one observation.
+    """
+    share, count = float(flags.mean()), len(flags if groups is None else np.unique(groups))
+    if count < len(flags):
+        number = mean(100.0 * flags, 1, 0, 100, groups)
+        if number.has_interval or count == 1:
+            return number
+    low, high = stats.binomtest(round(share * count), count).proportion_ci(1 - LEVEL, method="wilson")
+    return Number(100 * share, 1, 100 * float(low), 100 * float(high), sampled=True)
 
 
-def jackknife(value: float, without_each: ArrayLike, highest: float = math.inf) -> Number:
+def jackknife(value: float, without_each: ArrayLike, highest: float) -> Number:
     """A count over pooled passes, with an interval from its values when each pass in turn is left out."""
     others = np.asarray(without_each, dtype=float)
-    if len(others) < 2:
-        return Number(value, 0)
+    if not _varies(others):
+        return Number(value, 0, sampled=True)
     # A count grows with the passes, unlike a mean. This scale makes the interval exact for a plain sum.
-    number = _around(value, math.sqrt(len(others) * others.var(ddof=1)), len(others), 0)
-    return Number(value, 0, max(number.low, 0), min(number.high, highest))
+    return _around(value, math.sqrt(len(others) * others.var(ddof=1)), len(others), 0, 0, highest)
 
 
-def deviation(values: ArrayLike, digits: int) -> Number:
-    """The standard deviation of two or more values, with its interval for a normal sample."""
+def deviation(values: ArrayLike, digits: int, highest: float) -> Number:
+    """The standard deviation of two or more values from 0 to `highest`, with a normal sample's interval."""
     known = np.asarray(values, dtype=float)
     value, freedom = float(known.std(ddof=1)), len(known) - 1
+    if not _varies(known):
+        return Number(value, digits, sampled=True)
     low, high = value * np.sqrt(freedom / stats.chi2.ppf([1 - LEVEL / 2, LEVEL / 2], freedom))
-    return Number(value, digits, float(low), float(high))
+    widest = highest / 2 * math.sqrt(len(known) / freedom)  # with half of the values at each end
+    return Number(value, digits, float(low), min(float(high), widest), sampled=True)
 
 
-def normal_statistic(values: ArrayLike, statistic: Callable[..., np.ndarray], digits: int) -> Number:
-    """A statistic such as the maximum, with its error in normal samples of this size and spread."""
+def normal_statistic(
+    values: ArrayLike, statistic: Callable[..., np.ndarray], digits: int, highest: float
+) -> Number:
+    """A statistic, such as the maximum, of values from 0 to `highest`, with its error in normal samples."""
     known = np.asarray(values, dtype=float)
-    if len(known) < 2:
-        return Number(float(statistic(known, axis=0)), digits)
+    value = float(statistic(known, axis=0))
+    if not _varies(known):
+        return Number(value, digits, sampled=True)
     simulated = statistic(np.random.default_rng(0).standard_normal((4000, len(known))), axis=1)
-    error = float(simulated.std() * known.std(ddof=1))
-    return _around(float(statistic(known, axis=0)), error, len(known), digits)
+    return _around(value, float(simulated.std() * known.std(ddof=1)), len(known), digits, 0, highest)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The two-sided p-value of this split, if a win is as likely as a loss. Ties are left out."""
+    return float(stats.binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
 def friedman(ranks: np.ndarray) -> tuple[float, float]:
-    """Friedman's statistic and p-value for ranks [instances, three or more strategies]."""
+    """Friedman's statistic and p-value for ranks [observations, three or more strategies]."""
     if (ranks == ranks[:, :1]).all():
         return 0.0, 1.0
     result = stats.friedmanchisquare(*ranks.T)
@@ -81,12 +118,3 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     adjusted = np.empty_like(raw)
     adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
     return np.minimum(adjusted, 1)
-
-
-def pairwise(ranks: np.ndarray) -> dict[tuple[int, int], float]:
-    """Wilcoxon's p-values with Holm's correction, for each two columns of [instances, strategies]."""
-    pairs = list(combinations(range(ranks.shape[1]), 2))
-    differences = [ranks[:, first] - ranks[:, second] for first, second in pairs]
-    # Ranks are full of ties, which the exact distribution does not allow for.
-    raw = [stats.wilcoxon(pair, method="asymptotic").pvalue if pair.any() else 1.0 for pair in differences]
-    return dict(zip(pairs, map(float, holm(raw)), strict=True))

@@ -7,10 +7,11 @@ import pandas as pd
 
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.policies import candidates, load_rules, published_rules
-from pipeline.reports import statistics
 from pipeline.reports import sweep_figures as figures
 from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
+from pipeline.reports.relatives import INFERENCE
+from pipeline.reports.significance import add_tests
 from pipeline.reports.tables import Cell, Number, Table, counted
 from pipeline.reports.text import main_budgets, sweep_finding
 from pipeline.runtime.folder import Run
@@ -53,18 +54,19 @@ def rank_table(ranks: Ranks, name: str) -> Table:
             ranks.best_share(budget, strategy),
             ranks.worst_share(budget, strategy),
             Number(100 * ranks.at(success, budget, strategy).mean(), 1),
-            statistics.mean(100 * ranks.at(gap, budget, strategy), 2, 0, 100),
+            ranks.mean(100 * ranks.at(gap, budget, strategy), 2, 0, 100),
         ]
         for budget in main_budgets(ranks.budgets)
         for strategy in ranks.strategies
     ]
     header = ["Evaluations", "Strategy", "Mean rank", "Best (%)", "Worst (%)", "Feasible (%)"]
-    caption = f"Results on {counted(len(ranks.names), 'instance')}, with 95% intervals over instances."
+    units = ranks.relatives if ranks.relatives.exist else "instances"
+    caption = f"Results on {counted(len(ranks.names), 'instance')}, with 95% intervals over {units}."
     return Table(name, caption, [*header, f"Gap to {reference} (%)"], rows)
 
 
 def add_winner_map(page: Page, ranks: Ranks, name: str) -> None:
-    caption = "The strategy with the best mean rank in each cell of the benchmark."
+    caption = "The strategy with the best mean rank in each cell of the benchmark, however small its lead."
     page.figure(name, figures.winners(ranks, main_budgets(ranks.budgets)), caption)
 
 
@@ -77,39 +79,6 @@ def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
             "there the gap is to an upper bound, and the true gap is no larger."
         )
     page.figure(name, figures.gaps(ranks, gap_reference(ranks.run)), caption)
-
-
-def _p_value(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
-
-
-def add_tests(page: Page, ranks: Ranks, name: str) -> None:
-    """Friedman's test over all strategies, and Wilcoxon's for each pair."""
-    if len(ranks.names) < statistics.FEWEST_INSTANCES:
-        page.paragraph(f"Significance tests need at least {statistics.FEWEST_INSTANCES} instances.")
-        return
-    rows: list[list[Cell]] = []
-    for budget in main_budgets(ranks.budgets):
-        values = ranks.rank[:, ranks.budgets.index(budget)].astype(float)
-        if len(ranks.strategies) > 2:
-            statistic, p_value = statistics.friedman(values)
-            found = "a" if p_value < statistics.LEVEL else "no"
-            page.paragraph(
-                f"After {budget:,} evaluations, Friedman's test finds {found} "
-                f"difference between the strategies (χ² = {statistic:,.1f}, {_p_value(p_value)})."
-            )
-        for (first, second), p_value in statistics.pairwise(values).items():
-            pair = ranks.strategies[first], ranks.strategies[second]
-            difference = statistics.mean(values[:, first] - values[:, second])
-            ahead = (
-                pair[difference.value > 0] if p_value < statistics.LEVEL and difference.value else "neither"
-            )
-            rows.append([budget, " − ".join(pair), difference, p_value, ahead])
-    caption = (
-        "Wilcoxon's signed-rank test for each pair, with Holm's correction within a budget, at the 5% level."
-    )
-    header = ["Evaluations", "Pair", "Difference in mean rank", "Corrected p-value", "Ahead"]
-    page.table(Table(name, caption, header, rows))
 
 
 def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
@@ -163,12 +132,32 @@ def _instance_table(ranks: Ranks) -> Table:
     return Table("instances", caption, ["Instance", "Best", "Optimum", "Status", *ranks.strategies], rows)
 
 
+def _add_relatives(page: Page, ranks: Ranks) -> None:
+    """Say what counts as one observation."""
+    relatives = ranks.relatives
+    if not relatives.exist:
+        page.paragraph(
+            "Intervals and tests take the instances to be independent. "
+            "If some are near-copies of others, they claim too much."
+        )
+        return
+    page.paragraph(
+        f"By their names, the instances come from {relatives}. A pass is one search per solver, and a "
+        f"search makes near-copies, so intervals and tests count each {relatives.unit} as one observation. "
+        f"Means are over all instances. Their intervals come from leaving out one {relatives.unit} at a time."
+    )
+    if warning := relatives.warning(INFERENCE):
+        page.warning(warning)
+
+
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     ranks = Ranks(run)
     rivals, from_files = len(ranks.strategies) > 1, bool(run.config["files"])
     page.heading("Results")
     page.paragraph(glossary(ranks.strategies))
+    if from_files:
+        _add_relatives(page, ranks)
     if rivals:
         page.figure("performance", figures.performance(ranks), PERFORMANCE)
     page.table(rank_table(ranks, "ranks"))
@@ -190,4 +179,4 @@ def write(page: Page, run: Run) -> str:
         page.figure("selections", figures.selections(ranks, switching), SELECTIONS)
         for strategy in switching:
             page.table(switching_table(ranks, strategy, f"switching-{strategy}"))
-    return sweep_finding(run.summary)
+    return sweep_finding(ranks)

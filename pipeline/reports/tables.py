@@ -9,12 +9,16 @@ from pipeline.reports.exports.names import csv_text
 
 @dataclass(frozen=True)
 class Number:
-    """A value, the decimals to show, and the ends of its 95% interval (NaN where there is none)."""
+    """A value, the decimals to show, and the ends of its 95% interval (NaN where there is none).
+
+    `sampled` marks an estimate from a sample, even one too small or too uniform to give an interval.
+    """
 
     value: float
     digits: int = 2
     low: float = math.nan
     high: float = math.nan
+    sampled: bool = False
 
     @property
     def has_interval(self) -> bool:
@@ -69,7 +73,7 @@ def shown(cell: Cell) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 pass" or "1,080 instances"."""
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    ending = "" if count == 1 else "es" if noun.endswith(("s", "ch")) else "s"
     return f"{count:,} {noun}{ending}"
 
 
@@ -106,10 +110,22 @@ class Table:
             for column in range(len(self.header))
         ]
 
+    @property
+    def lacks_intervals(self) -> bool:
+        """Whether some estimate has a value but no interval."""
+        return any(
+            isinstance(cell, Number) and cell.sampled and not cell.has_interval and not math.isnan(cell.value)
+            for row in self.rows
+            for cell in row
+        )
+
     def csv(self) -> str:
         """Numbers with more decimals than the page shows; an interval's ends get columns of their own."""
         spread = [
-            any(isinstance(cell := row[column], Number) and cell.has_interval for row in self.rows)
+            any(
+                isinstance(cell := row[column], Number) and (cell.has_interval or cell.sampled)
+                for row in self.rows
+            )
             for column in range(len(self.header))
         ]
         header: list[Cell] = []

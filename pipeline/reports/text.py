@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pipeline.reports import statistics
+from pipeline.reports.advice import advice_without_wins
+from pipeline.reports.contest import Contest
+from pipeline.reports.passes import Passes, lead
+from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import aligned, counted
 from pipeline.runtime.folder import Run
 
@@ -17,13 +22,11 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def generation_finding(summary: Mapping[str, Any]) -> str:
+def generation_finding(run: Run) -> str:
     """The finding of an `evolve` or `generate` run."""
+    summary = run.summary
     if not any(summary["wins"].values()):
-        return (
-            "The search found no instance that one solver wins. "
-            "Try more search.generations or a lower search.min_gap."
-        )
+        return f"The search found no instance that one solver wins. {advice_without_wins(run.config)}"
     wins, coverage, ceilings = summary["wins"], summary["coverage"], summary["ceilings"]
     losers = [solver for solver, count in wins.items() if not count]
     balance = f"none for {listed(losers)}" if losers else f"at least {min(wins.values()):,} for every solver"
@@ -33,32 +36,46 @@ def generation_finding(summary: Mapping[str, Any]) -> str:
         f"{coverage['solver_bins']:,} of {ceilings['solver_bins']:,} when each solver is counted apart."
     )
     if summary["command"] == "evolve":
-        objective = summary["objective"]
+        objective, learned, random = summary["objective"], Passes.of(run), Passes.of(run, "random")
         finding += (
-            f" On unseen seeds, the learned network averages {summary['per_pass'][objective]:.1f} "
-            f"{objective} a pass, against {summary['random_per_pass'][objective]:.1f} with random networks."
+            f" On unseen seeds, the learned network {lead(learned.minus(random, objective))} random networks "
+            f"({learned.mean(objective).point} {objective} a pass, and {random.mean(objective).point})."
         )
     return finding
 
 
-def sweep_finding(summary: Mapping[str, Any]) -> str:
+def standing(ranks: Ranks, budget: int) -> str:
+    """Who leads at `budget`, as a clause. A strategy is named only if the tests put it ahead."""
+    leaders = Contest(ranks, budget).leaders
+    if not leaders:
+        return "no strategy is significantly ahead of all the others"
+    means = listed([ranks.mean_rank(budget, name).point for name in leaders])
+    verb, noun = ("is", "mean rank") if len(leaders) == 1 else ("are", "mean ranks")
+    rest = [name for name in ranks.strategies if name not in leaders]
+    others = rest[0] if len(rest) == 1 else "all the others"
+    return f"{listed(leaders)} ({noun} {means}) {verb} ahead of {others}"
+
+
+def sweep_finding(ranks: Ranks) -> str:
     """The finding of a `sweep`."""
-    budgets, instances = main_budgets(summary["budgets"]), counted(summary["instances"], "instance")
-    if len(summary["strategies"]) == 1:
-        [(strategy, figures)] = summary["ranks"][str(budgets[-1])].items()
+    budgets, relatives = main_budgets(ranks.budgets), ranks.relatives
+    instances = counted(len(ranks.names), "instance") + f" from {relatives}" * relatives.exist
+    if len(ranks.strategies) == 1:
+        [(strategy, figures)] = ranks.run.summary["ranks"][str(budgets[-1])].items()
         return (
             f"On {instances}, {figures['success']:.1%} of the runs of {strategy} are feasible after "
             f"{budgets[-1]:,} evaluations."
         )
-    leads = []
-    for budget in budgets:
-        ranks = {name: figures["mean_rank"] for name, figures in summary["ranks"][str(budget)].items()}
-        lowest = min(ranks.values())
-        leaders = listed([name for name, rank in ranks.items() if rank == lowest])
-        leads.append(f"{leaders} after {budget:,} evaluations ({lowest:.2f})")
-    return (
-        f"Among {len(ranks)} strategies on {instances}, the best mean rank goes to {', and to '.join(leads)}."
-    )
+    opening = f"{len(ranks.strategies)} strategies ran on {instances}"
+    if relatives.count < statistics.FEWEST_FOR_SIGN_TEST:
+        return f"{opening}, which is too few to tell whether one is significantly ahead."
+    leads = [f"After {budget:,} evaluations, {standing(ranks, budget)}." for budget in budgets]
+    return " ".join([f"{opening}.", *leads])
+
+
+def held_out_units(summary: Mapping[str, Any]) -> str:
+    """What the cross-validation of a `train` run held out: "instances", "searches" or "passes"."""
+    return f"{summary['held_out']['unit']}es" if "held_out" in summary else "instances"
 
 
 def training_finding(summary: Mapping[str, Any]) -> str:
@@ -69,9 +86,12 @@ def training_finding(summary: Mapping[str, Any]) -> str:
         values = [tree[key] for tree in trees]
         return " to ".join(dict.fromkeys([f"{min(values):.1%}", f"{max(values):.1%}"]))
 
+    if any(tree["held_out_accuracy"] is None for tree in trees):
+        return "The trees are untested: all instances come from one search, which leaves none to hold out."
     return (
-        f"The trees tell whether a technique ranks first with {span('held_out_accuracy')} accuracy "
-        f"on held-out instances. Always giving the commoner answer scores {span('majority_accuracy')}."
+        f"The trees tell whether a technique ranks first with {span('held_out_accuracy')} accuracy on "
+        f"held-out {held_out_units(summary)}. Always giving the commoner answer scores "
+        f"{span('majority_accuracy')}."
     )
 
 
@@ -93,10 +113,10 @@ def describe(run: Run) -> str:
     match summary["command"]:
         case "evolve" | "generate":
             wins = [[solver, f"{count:,}"] for solver, count in summary["wins"].items()]
-            parts = [generation_finding(summary), aligned([["solver", "wins"], *wins])]
+            parts = [generation_finding(run), aligned([["solver", "wins"], *wins])]
         case "sweep":
             tables = [_rank_table(summary, budget) for budget in main_budgets(summary["budgets"])]
-            parts = [sweep_finding(summary), *tables]
+            parts = [sweep_finding(Ranks(run)), *tables]
         case "train":
             rows = [["technique", "root", "leaves", "training", "held out"]]
             for technique, tree in summary["trees"].items():

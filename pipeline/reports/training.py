@@ -1,6 +1,7 @@
 """The page of a `train` run: the trees, their rules and their accuracy."""
 
 import json
+import math
 from itertools import count
 
 from matplotlib.colors import to_rgb
@@ -11,7 +12,7 @@ from pipeline.constraints.trees import Node, count_leaves
 from pipeline.reports.page import Page
 from pipeline.reports.style import FAINT, MUTED, colours, panels
 from pipeline.reports.tables import Cell, Number, Table
-from pipeline.reports.text import training_finding
+from pipeline.reports.text import held_out_units, training_finding
 from pipeline.runtime.folder import Run
 
 _DEEPEST = 6  # more levels would not fit the page at a legible size
@@ -72,18 +73,21 @@ def accuracy_table(run: Run, name: str) -> Table:
             technique,
             tree["root"] or "none",
             tree["leaves"],
-            *(Number(100 * tree[key], 1) for key in accuracies),
+            *(Number(math.nan if tree[key] is None else 100 * tree[key], 1) for key in accuracies),
         ]
         for technique, tree in run.summary["trees"].items()
     ]
     header = ["Technique", "Root", "Leaves", "Training (%)", "Held out (%)", "Commoner answer (%)"]
-    caption = "Accuracy on the training examples, and by cross-validation that holds out whole instances."
+    units = held_out_units(run.summary)
+    caption = f"Accuracy on the training examples, and by cross-validation that holds out whole {units}."
     return Table(name, caption, header, rows)
 
 
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     page.heading("Accuracy")
+    if warning := run.summary.get("held_out", {}).get("warning"):
+        page.warning(warning)
     page.table(accuracy_table(run, "accuracy"))
     page.heading("Trees")
     add_trees(page, run, "tree")

@@ -1,9 +1,11 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 import pipeline
+from pipeline.reports.page import Page
 from pipeline.reports.text import describe
 from tests.reports.pages import AWKWARD, QUIET, Report
 
@@ -28,6 +30,37 @@ def test_the_page_of_evolve_holds_what_the_folder_does(evolved):
     assert row["Difference"] == pytest.approx(means["learned"] - means["random"], abs=1e-4)
     assert "overstates" in report.text
     assert describe(evolved).splitlines()[0] in report.text
+
+
+def with_passes(evolved, folder, **columns):
+    """The report of `evolved`, had its three learned and three random passes given these values."""
+    shutil.copytree(evolved.path, folder)
+    evolved.table("passes").assign(**columns).to_parquet(folder / "passes.parquet")
+    pipeline.report(folder)
+    return Report(folder)
+
+
+def test_a_mean_has_one_interval_within_its_range_and_a_lead_needs_evidence(evolved, tmp_path, monkeypatch):
+    figures = {}
+    monkeypatch.setattr(Page, "figure", lambda page, name, figure, caption: figures.update({name: figure}))
+    columns = {"bins": [160, 160, 150, 0, 0, 9], "solver_bins": [600, 500, 400, 450, 520, 410]}
+    report = with_passes(evolved, tmp_path / "run", **columns, pair_cells=77, wins_MPW=[410, 410, 300] * 2)
+    coverage, compared = (
+        report.table(name).set_index("Measure") for name in ("coverage", "learned-and-random")
+    )
+    for end in ("", " low", " high"):
+        np.testing.assert_array_equal(coverage[f"Per pass{end}"], compared[f"Learned network{end}"])
+    bins = compared.loc["bins"]
+    assert (bins["Learned network high"], bins["Random networks low"], bins["Difference high"]) == (
+        160,
+        0,
+        160,
+    )
+    drawn = [x for line in figures["learned-and-random"].axes[0].lines for x in line.get_xdata()]
+    assert (min(drawn), max(drawn)) == (0, 160)
+    assert report.table("wins").set_index("Solver").loc["MPW", "Per pass high"] == 10 * 41
+    assert np.isnan(coverage.loc["pair_cells", "Per pass low"]) and "unknown, not zero" in report.text
+    assert "cannot be told apart from random networks" in describe(pipeline.Run(report.folder))
 
 
 def test_a_moved_run_gives_the_same_files_again(evolved, tmp_path, knapscape):

@@ -1,5 +1,6 @@
 """A scenario of ASlib, the algorithm selection library."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import yaml
 from pipeline.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.reports.exports.names import arff_text
 from pipeline.reports.exports.selection import Selection
+from pipeline.reports.relatives import Relatives
+
+log = logging.getLogger(__name__)
 
 FOLDS = 10
 STEP = "items"
@@ -21,10 +25,14 @@ README = """\
 The measure is the profit, which is maximised. {runs}
 No run has a limit on time or memory, so the cutoffs are set above every possible value.
 The eight features are statistics of the items and the capacity, and their cost is not measured.
-Instances are dealt into {folds} folds at random, evenly within each target solver.
+{folds}
 """
 SWEEP_RUNS = "Each repetition is an EA run of {budget:,} evaluations.\nOne that ends infeasible scores 0."
 PORTFOLIO_RUNS = "Each solver has the one value that the run stores."
+RANDOM_FOLDS = "Instances are dealt into {count} folds at random, evenly within each target solver."
+GROUPED_FOLDS = (
+    "Generated instances are near-copies of each other, so each {unit} lies in one fold, of {count}."
+)
 
 
 def write_aslib(selection: Selection, folder: Path) -> None:
@@ -51,7 +59,8 @@ def write_aslib(selection: Selection, folder: Path) -> None:
             for repetition, profit in enumerate(profits, start=1)
         ),
     )
-    folds = _folds(selection.targets)
+    relatives = Relatives.of(selection.names)
+    folds = _grouped_folds(relatives) if relatives.exist else _random_folds(selection.targets)
     _write_arff(
         folder / "cv.arff",
         ["fold NUMERIC"],
@@ -60,7 +69,13 @@ def write_aslib(selection: Selection, folder: Path) -> None:
     (folder / "description.txt").write_text(_description(selection), encoding="utf-8")
     summary = selection.run.summary
     runs = SWEEP_RUNS.format(budget=summary["budgets"][-1]) if selection.is_sweep else PORTFOLIO_RUNS
-    readme = README.format(command=summary["command"], runs=runs, folds=max(folds))
+    dealing = (GROUPED_FOLDS if relatives.exist else RANDOM_FOLDS).format(
+        count=max(folds), unit=relatives.unit
+    )
+    readme = README.format(command=summary["command"], runs=runs, folds=dealing)
+    if warning := relatives.warning(f"{FOLDS} folds of whole passes", FOLDS):
+        log.warning("%s", warning)
+        readme += f"{warning}\n"
     (folder / "readme.txt").write_text(readme, encoding="utf-8")
 
 
@@ -73,7 +88,19 @@ def _write_arff(path: Path, attributes: list[str], rows: Iterable[tuple]) -> Non
         file.writelines(",".join(map(str, row)) + "\n" for row in rows)
 
 
-def _folds(targets: list[str]) -> list[int]:
+def _grouped_folds(relatives: Relatives) -> list[int]:
+    """Each instance's fold, from 1. Groups stay whole, and the folds are about equally large."""
+    from sklearn.model_selection import GroupKFold
+
+    groups, folds = relatives.groups, np.ones(len(relatives.groups), int)
+    if relatives.count > 1:
+        splits = GroupKFold(min(FOLDS, relatives.count)).split(groups, groups=groups)
+        for fold, (_, held_out) in enumerate(splits, start=1):
+            folds[held_out] = fold
+    return folds.tolist()
+
+
+def _random_folds(targets: list[str]) -> list[int]:
     """Each instance's fold, from 1. The seed is fixed, so that two exports of a run agree."""
     order = np.lexsort((np.random.default_rng(0).permutation(len(targets)), np.array(targets)))
     return (1 + np.argsort(order) % FOLDS).tolist()

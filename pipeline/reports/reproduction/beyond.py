@@ -3,12 +3,11 @@
 import json
 from collections.abc import Mapping
 
-import pandas as pd
-
 from pipeline.constraints.parameters import TECHNIQUES
-from pipeline.reports import generation, generation_figures, statistics, sweep, sweep_figures
-from pipeline.reports.generation import difference, lead, read_passes
+from pipeline.reports import generation, generation_figures, sweep, sweep_figures
+from pipeline.reports.contest import duel
 from pipeline.reports.page import Page
+from pipeline.reports.passes import Passes, lead
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import Cell, Number, Table, counted
 from pipeline.reports.text import listed, main_budgets
@@ -22,28 +21,26 @@ def _family(stages: Mapping[str, Run], prefix: str) -> dict[str, Run]:
     return {name.removeprefix(prefix): run for name, run in stages.items() if name.startswith(prefix)}
 
 
-def _means(passes: pd.DataFrame) -> list[Number]:
-    return [statistics.mean(passes[measure], 1 if measure != "pair_cells" else 0, 0) for measure in _MEASURES]
+def _means(passes: Passes) -> list[Number]:
+    return [passes.mean(measure, 1 if measure != "pair_cells" else 0) for measure in _MEASURES]
 
 
-def _add_groups(page: Page, name: str, caption: str, groups: Mapping[str, pd.DataFrame]) -> None:
+def _add_groups(page: Page, name: str, caption: str, groups: Mapping[str, Passes]) -> None:
     """Groups of passes as a figure and a table, each set against the first."""
     (first, baseline), *others = groups.items()
     page.figure(name, generation_figures.passes_compared(groups), caption)
     rows: list[list[Cell]] = [[first, len(baseline), *_means(baseline), None]]
     rows += [
-        [label, len(passes), *_means(passes), difference(passes, baseline, "solver_bins")]
+        [label, len(passes), *_means(passes), passes.minus(baseline, "solver_bins")]
         for label, passes in others
     ]
     caption = "Means per pass, with 95% intervals. The difference from the first row is paired by seed."
     page.table(Table(name, caption, ["Search", "Passes", *_MEASURES, "Difference in solver_bins"], rows))
 
 
-def _add_wins(
-    page: Page, name: str, title: str, groups: Mapping[str, pd.DataFrame], portfolio: list[str]
-) -> None:
+def _add_wins(page: Page, name: str, title: str, groups: Mapping[str, Passes], portfolio: list[str]) -> None:
     rows: list[list[Cell]] = [
-        [label, *(statistics.mean(passes[f"wins_{solver}"], 0, 0) for solver in portfolio)]
+        [label, *(passes.mean(f"wins_{solver}", 0) for solver in portfolio)]
         for label, passes in groups.items()
     ]
     page.table(Table(name, "Wins per pass.", [title, *portfolio], rows))
@@ -51,7 +48,7 @@ def _add_wins(
 
 def _add_margins(page: Page, shipped: Run, others: list[Run]) -> None:
     runs = {run.config["search"]["min_gap"]: run for run in [shipped, *others]}
-    groups = {margin: read_passes(runs[margin]) for margin in sorted(runs)}
+    groups = {margin: Passes.of(runs[margin]) for margin in sorted(runs)}
     portfolio = shipped.summary["portfolio"]
     caption = "Coverage and wins per pass against the least winning margin, with 95% intervals."
     page.figure("improved-margin", generation_figures.margins(groups, portfolio), caption)
@@ -71,19 +68,19 @@ def _add_ablation(page: Page, shipped: Run, ablations: Mapping[str, Run]) -> Non
         ]
         changes.append(f"{name} is {', '.join(settings) or 'the same search'}")
     page.paragraph(f"One change at a time is undone: {'; '.join(changes)}.")
-    groups = {name: read_passes(run) for name, run in ablations.items()}
-    same_seeds = read_passes(shipped).loc[next(iter(groups.values())).index]
+    groups = {name: Passes.of(run) for name, run in ablations.items()}
+    same_seeds = Passes.of(shipped).on_seeds_of(next(iter(groups.values())))
     caption = "The improved search without each of its changes. The descriptor stays the shipped one."
     _add_groups(page, "improved-ablation", caption, {"The whole method": same_seeds} | groups)
 
 
 def _add_objective(page: Page, whole: Run, pooled: Run) -> None:
     """The objective acts only through learning, so both sides are networks learned in this run."""
-    groups = {f"Learned for {run.summary['objective']}": read_passes(run) for run in (whole, pooled)}
+    groups = {f"Learned for {run.summary['objective']}": Passes.of(run) for run in (whole, pooled)}
     ours, other = groups.values()
     page.paragraph(
         "The last change is the objective of learning. On solver_bins, the network learned for "
-        f"{whole.summary['objective']} {lead(difference(ours, other, 'solver_bins'))} the one learned for "
+        f"{whole.summary['objective']} {lead(ours.minus(other, 'solver_bins'))} the one learned for "
         f"{pooled.summary['objective']}, which pools the solvers. Each was learned once, so the intervals "
         "cover the passes and not the learning of another network."
     )
@@ -95,11 +92,11 @@ def _add_objective(page: Page, whole: Run, pooled: Run) -> None:
 def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     """Add the section on method=improved, and return its finding."""
     shipped = stages["improved-shipped"]
-    passes, ceilings = read_passes(shipped), shipped.summary["ceilings"]
-    paper = read_passes(stages["evolve-paper"])
+    passes, ceilings = Passes.of(shipped), shipped.summary["ceilings"]
+    paper = Passes.of(stages["evolve-paper"])
     finding = (
-        f"One pass of the improved search fills {passes['bins'].mean():.1f} of {ceilings['bins']} bins, "
-        f"against {paper['bins'].mean():.1f} for the paper's method."
+        f"The improved search {lead(passes.minus(paper, 'bins'))} the paper's method "
+        f"({passes.mean('bins').point} of {ceilings['bins']} bins a pass, and {paper.mean('bins').point})."
     )
     page.heading("The improved search")
     page.paragraph(f"{finding} Both spend the same number of evaluations.")
@@ -109,16 +106,16 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     page.subheading("Descriptors under the same search")
     groups = {
         "Shipped network": passes,
-        "Network learned in this run": read_passes(stages["evolve-improved"]),
-        "Random networks": read_passes(stages["evolve-improved"], "random"),
-        "PCA": read_passes(stages["improved-pca"]),
-        "Scaled features": read_passes(stages["improved-scaled"]),
-        "Raw features": read_passes(stages["improved-features"]),
+        "Network learned in this run": Passes.of(stages["evolve-improved"]),
+        "Random networks": Passes.of(stages["evolve-improved"], "random"),
+        "PCA": Passes.of(stages["improved-pca"]),
+        "Scaled features": Passes.of(stages["improved-scaled"]),
+        "Raw features": Passes.of(stages["improved-features"]),
     }
     names = ("the network learned in this run", "random networks", "PCA", "scaled features", "raw features")
     outcomes: dict[str, list[str]] = {}
     for name, rival in zip(names, list(groups.values())[1:], strict=True):
-        outcomes.setdefault(lead(difference(passes, rival, "solver_bins")), []).append(name)
+        outcomes.setdefault(lead(passes.minus(rival, "solver_bins")), []).append(name)
     leads = "; it ".join(f"{outcome} {listed(rivals)}" for outcome, rivals in outcomes.items())
     page.paragraph(
         f"On solver_bins, the shipped network {leads}. "
@@ -144,27 +141,29 @@ def _against_qp(contests: Mapping[str, Ranks]) -> Table:
     for label, ranks in contests.items():
         strategy, gap = ranks.strategies[-1], ranks["gap"]
         for budget in main_budgets(ranks.budgets):
-            rank_lead = ranks.at(ranks.rank, budget, strategy) - ranks.at(ranks.rank, budget, "QP")
+            alone = duel(ranks, budget, strategy, "QP")
             gap_lead = 100 * (ranks.at(gap, budget, strategy) - ranks.at(gap, budget, "QP"))
             means = [ranks.mean_rank(budget, name) for name in (strategy, "QP")]
-            rows.append([label, budget, *means, statistics.mean(rank_lead), statistics.mean(gap_lead)])
+            differences = alone.difference, ranks.mean(gap_lead, 2, -100, 100)
+            rows.append([label, budget, *means, *differences, alone.ahead or "neither"])
     caption = (
-        "Each policy against QP, in a ranking of six with LP, QP, FR, BO and RS. Differences are paired by "
-        "instance, and negative where the policy leads; gaps count instances where both have a feasible run. "
-        "Shared seeds make ties, which flatter a policy."
+        "Each policy against QP. Mean ranks are among six, with LP, QP, FR, BO and RS. The difference in "
+        "rank is between these two alone, so it runs from −1 to 1, and the sign test says which is ahead. "
+        "Differences are negative where the policy leads; gaps count instances where both have a feasible "
+        "run. Shared seeds make ties, which flatter a policy."
     )
     header = ["Policy", "Evaluations", "Mean rank", "QP's mean rank", "Difference in rank", "In gap (points)"]
-    return Table("policies-against-qp", caption, header, rows)
+    return Table("policies-against-qp", caption, [*header, "Ahead"], rows)
 
 
 def write_auto(page: Page, stages: Mapping[str, Run]) -> str:
     """Add the section on `auto` and the retrained trees, and return its finding."""
     auto = Ranks(stages["sweep-auto"], [*_RIVALS, "auto"])
     budget = auto.budgets[-1]
-    finding = (
-        f"Among six strategies after {budget:,} evaluations, auto has mean rank "
-        f"{auto.mean_rank(budget, 'auto').point} and QP {auto.mean_rank(budget, 'QP').point}."
-    )
+    outcomes = {"auto": "is ahead of", "QP": "is behind", None: "cannot be told apart from"}
+    outcome = outcomes[duel(auto, budget, "auto", "QP").ahead]
+    means = listed([auto.mean_rank(budget, name).point for name in ("auto", "QP")])
+    finding = f"After {budget:,} evaluations, auto {outcome} QP (mean ranks {means} among six strategies)."
     page.heading("Better policies")
     page.paragraph(
         f"{finding} Here auto takes LA's place on the {counted(len(auto.names), 'test instance')}, "

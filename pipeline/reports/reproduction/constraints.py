@@ -8,12 +8,13 @@ import numpy as np
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.policies import candidates, published_rules
 from pipeline.constraints.trees import PREDICTORS, TreeParameters, induce, predict
-from pipeline.reports import statistics, sweep, sweep_figures, training
+from pipeline.reports import significance, statistics, sweep, sweep_figures, training
 from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.reproduction import published
-from pipeline.reports.reproduction.verdicts import UNKNOWN, Comparison, Ledger
+from pipeline.reports.reproduction.verdicts import PERCENTAGE_SLACK, UNKNOWN, Comparison, Ledger
 from pipeline.reports.tables import Number
+from pipeline.reports.text import standing
 from pipeline.runtime.folder import Run
 
 _Published = Mapping[int, Mapping[str, Sequence[float]]]
@@ -28,9 +29,9 @@ _FITTED = (
 
 def _rank_comparisons(ranks: Ranks, table: _Published) -> list[Comparison]:
     measures = (
-        ("mean rank", ranks.mean_rank, 2, -1),
-        ("best (%)", ranks.best_share, 1, 1),
-        ("worst (%)", ranks.worst_share, 1, -1),
+        ("mean rank", ranks.mean_rank, 2, -1, 0),
+        ("best (%)", ranks.best_share, 1, 1, PERCENTAGE_SLACK),
+        ("worst (%)", ranks.worst_share, 1, -1, PERCENTAGE_SLACK),
     )
     return [
         Comparison(
@@ -38,10 +39,11 @@ def _rank_comparisons(ranks: Ranks, table: _Published) -> list[Comparison]:
             Number(value, digits),
             measure(budget, strategy) if budget in ranks.budgets else None,
             better if strategy == "LA" else 0,  # ranks are relative: only the paper's method can do "better"
+            slack=slack,
         )
         for budget, rows in table.items()
         for strategy, values in rows.items()
-        for (name, measure, digits, better), value in zip(measures, values, strict=True)
+        for (name, measure, digits, better, slack), value in zip(measures, values, strict=True)
     ]
 
 
@@ -65,11 +67,6 @@ def _add_both(ledgers: Sequence[Ledger], name: str, caption: str, *readings: lis
     ledgers[1].add(f"{name}-fitted", f"{caption}, with ea=fitted.", fitted)
 
 
-def _leader(mean_ranks: Mapping[str, float]) -> str:
-    name = min(mean_ranks, key=mean_ranks.__getitem__)
-    return f"{name}'s {mean_ranks[name]:.2f}"
-
-
 def _add_ranks(
     page: Page,
     ledgers: Sequence[Ledger],
@@ -80,14 +77,11 @@ def _add_ranks(
 ) -> None:
     """One of the paper's figures of performance and its table, for both readings of the EA."""
     for budget in (budget for budget in table if budget in readings[0].budgets):
-        theirs = _leader({strategy: values[0] for strategy, values in table[budget].items()})
-        written, fitted = (
-            _leader({name: ranks.mean_rank(budget, name).value for name in ranks.strategies})
-            for ranks in readings
-        )
+        rank, name = min((values[0], strategy) for strategy, values in table[budget].items())
+        written, fitted = (standing(ranks, budget) for ranks in readings)
         page.paragraph(
-            f"After {budget:,} evaluations the best mean rank is {theirs} in the paper, "
-            f"{written} as written, and {fitted} with ea=fitted."
+            f"After {budget:,} evaluations the paper's best mean rank is {name}'s {rank:.2f}. "
+            f"As written, {written}. With ea=fitted, {fitted}."
         )
     for ranks, suffix, reading in zip(
         readings, ("", "-fitted"), ("as written", "with ea=fitted"), strict=True
@@ -157,7 +151,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
 
     page.subheading("Switching on the test instances")
     _add_ranks(page, ledgers, test, published.TEST_RANKS, figure=4, number=4)
-    sweep.add_tests(page, test[0], "constraints-pairwise-tests")
+    significance.add_tests(page, test[0], "constraints-pairwise-tests")
     if len(test[0].budgets) > 1:
         page.figure(
             "constraints-figure-5", sweep_figures.selections(test[0], ["LA"]), f"Figure 5. {sweep.SELECTIONS}"

@@ -7,12 +7,13 @@ import numpy as np
 
 from pipeline.novelty.coverage import Grid
 from pipeline.reports import statistics
-from pipeline.reports.generation import add_learning_curve, difference, lead, read_instances, read_passes
+from pipeline.reports.generation import add_learning_curve, read_instances
 from pipeline.reports.page import Page
+from pipeline.reports.passes import Passes, lead, most_wins
 from pipeline.reports.reproduction import published
 from pipeline.reports.reproduction.embedding import add_embedding
 from pipeline.reports.reproduction.verdicts import UNKNOWN, Comparison, Ledger
-from pipeline.reports.tables import Number
+from pipeline.reports.tables import Cell, Number, shown
 from pipeline.runtime.folder import Run
 
 _STAGES = {
@@ -37,16 +38,17 @@ _WIDE_CAPACITIES = (
 class _Passes(NamedTuple):
     filled: np.ndarray  # bool[passes, features, bins], counted as the paper did
     wins: dict[str, np.ndarray]  # instances in each pass, by solver and for "all"
+    most_wins: int  # the most that one solver can win in a pass
 
 
 def _read(run: Run) -> tuple[_Passes, np.ndarray]:
     """A stage's passes, and the features [instances, 8] of all its instances."""
-    summary, instances, passes = run.summary, read_instances(run), read_passes(run)
+    summary, instances, passes = run.summary, read_instances(run), Passes.of(run).table
     grid = Grid(np.array(list(summary["ranges"].values()), dtype=float), summary["bins_per_feature"])
     features = instances[list(summary["ranges"])].to_numpy(dtype=float)
     filled = np.array([grid.published(features[instances["repeat"] == repeat]) for repeat in passes.index])
     wins = {solver: passes[f"wins_{solver}"].to_numpy() for solver in summary["portfolio"]}
-    return _Passes(filled, wins | {"all": np.sum(list(wins.values()), axis=0)}), features
+    return _Passes(filled, wins | {"all": np.sum(list(wins.values()), axis=0)}, most_wins(run)), features
 
 
 def _shared_bins(*filled: np.ndarray) -> Number:
@@ -60,8 +62,11 @@ def _shared_bins(*filled: np.ndarray) -> Number:
     return statistics.jackknife(count(np.ones(passes, bool)), without_each, filled[0][0].size)
 
 
-def _total(per_pass: np.ndarray) -> Number:
-    return statistics.jackknife(int(per_pass.sum()), per_pass.sum() - per_pass)
+def _total(passes: _Passes, column: str) -> Number:
+    """The instances of all passes that the solver `column` wins, or that any wins for "all"."""
+    per_pass, solvers = passes.wins[column], len(passes.wins) - 1 if column == "all" else 1
+    ceiling = passes.most_wins * solvers * len(per_pass)
+    return statistics.jackknife(int(per_pass.sum()), per_pass.sum() - per_pass, ceiling)
 
 
 def _coverage_reason(method: str, column: str, ours_is_higher: bool) -> str:
@@ -89,12 +94,13 @@ def _coverage(methods: Mapping[str, _Passes]) -> list[Comparison]:
     for method, row in published.COVERAGE.items():
         passes = methods[method]
         for column, value in row.items():
+            ours: Number | None
             if column == "bins":
                 label, ours = "bins filled", _shared_bins(passes.filled)
             else:
                 label = "instances in all" if column == "all" else f"instances for {column}"
-                ours = _total(passes.wins[column]) if column in passes.wins else Number(0, 0)
-            reason = _coverage_reason(method, column, ours.value > value)
+                ours = _total(passes, column) if column in passes.wins else None
+            reason = _coverage_reason(method, column, ours is not None and ours.value > value)
             comparisons.append(Comparison(f"{method}: {label}", Number(value, 0), ours, 1, reason))
     return comparisons
 
@@ -120,15 +126,15 @@ def _overlaps(methods: Mapping[str, _Passes], features: list[str]) -> list[Compa
 def _claims(methods: Mapping[str, _Passes]) -> str:
     """The paper's two conclusions from Table 3, in its numbers and in ours."""
 
-    def compared(table: Mapping[str, Mapping[str, float]]) -> str:
+    def compared(table: Mapping[str, Mapping[str, Cell]]) -> str:
         network, features, pca = (table[method] for method in ("NS_NN", "NS_f8D", "NS_PCAc"))
         return (
-            f"NS_NN finds {network['all']:,} instances to NS_f8D's {features['all']:,}, "
+            f"NS_NN finds {shown(network['all'])} instances to NS_f8D's {shown(features['all'])}, "
             f"and fills {network['bins']} bins to NS_PCAc's {pca['bins']}"
         )
 
     ours = {
-        method: {"all": passes.wins["all"].sum(), "bins": passes.filled.any(axis=0).sum()}
+        method: {"all": _total(passes, "all"), "bins": _shared_bins(passes.filled)}
         for method, passes in methods.items()
     }
     return (
@@ -137,13 +143,15 @@ def _claims(methods: Mapping[str, _Passes]) -> str:
     )
 
 
-def _best_fitness(best: list[float]) -> list[Comparison]:
-    spread = statistics.deviation(best, 3) if len(best) > 1 else None
+def _best_fitness(run: Run) -> list[Comparison]:
+    summary = run.summary
+    best, ceiling = summary["best_by_repetition"], summary["ceilings"][summary["objective"]]
+    spread = statistics.deviation(best, 3, ceiling) if len(best) > 1 else None
     ours = {
-        "mean": statistics.mean(best, 1),
-        "median": statistics.normal_statistic(best, np.median, 1),
-        "minimum": statistics.normal_statistic(best, np.min, 0),
-        "maximum": statistics.normal_statistic(best, np.max, 0),
+        "mean": statistics.mean(best, 1, 0, ceiling),
+        "median": statistics.normal_statistic(best, np.median, 1, ceiling),
+        "minimum": statistics.normal_statistic(best, np.min, 0, ceiling),
+        "maximum": statistics.normal_statistic(best, np.max, 0, ceiling),
     }
     comparisons = []
     for name, number in ours.items():
@@ -164,12 +172,12 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
 
     page.subheading("Meta-evolution")
     caption = "Section 5: the best fitness of a repetition (ours in bins), with 95% normal-theory intervals."
-    ledger.add("novelty-best-fitness", caption, _best_fitness(evolve.summary["best_by_repetition"]))
-    learned = read_passes(evolve)
-    gain = difference(learned, read_passes(evolve, "random"), "bins")
+    ledger.add("novelty-best-fitness", caption, _best_fitness(evolve))
+    learned = Passes.of(evolve)
+    gain = learned.minus(Passes.of(evolve, "random"), "bins")
     page.paragraph(
         "The best of many noisy scores overstates its network. On unseen seeds the network we kept fills "
-        f"{statistics.mean(learned['bins'], 1)} bins a pass, and {lead(gain)} random networks: "
+        f"{learned.mean('bins')} bins a pass, and {lead(gain)} random networks: "
         f"the paired difference is {gain}."
     )
     add_learning_curve(page, evolve, "novelty-learning-curve")
@@ -182,6 +190,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     methods["NS_PCAc"] = _Passes(
         np.any([passes.filled for passes in pooled], axis=0),
         {key: np.sum([passes.wins[key] for passes in pooled], axis=0) for key in pooled[0].wins},
+        sum(passes.most_wins for passes in pooled),
     )
     page.paragraph(
         "NS_NN searches with the learned network, NS_f8D with the eight features, and NS_PCA with a "

@@ -11,14 +11,17 @@ from pipeline.reports.text import listed
 from pipeline.runtime.folder import Run
 
 RULE = (
-    "The papers give no intervals, so we take their sampling error to be like ours. A number matches if the "
+    "The papers give no intervals, so we take their sampling error to be like ours. A number agrees if the "
     "published value lies within our 95% interval, widened by √2 for that second error and by half of the "
-    "last published digit. A wide interval earns no match: if the two values are more than 2 apart, and more "
-    "than a fifth of the published one, the verdict is undecided. Outside the interval, ours exceeds if it "
-    "is the better of two fitnesses, coverages, instance counts or results of LA, and otherwise it differs. "
-    "A name matches only if it is the same. There is no other tolerance, so a small difference can fail, "
-    "and about one true match in twenty fails by chance."
+    "last published digit. It matches only if it is also precise: neither the published value nor an end of "
+    "our interval may be further from our value than a fifth of the published one, or 2 points for a "
+    "percentage if that is more. Otherwise it is undecided. So is a number without an interval, because one "
+    "observation, or several equal ones, do not show how much it can vary. Where the two do not agree, ours "
+    "exceeds if it is the better of two fitnesses, coverages, instance counts or results of LA, and "
+    "otherwise it differs. A name matches only if it is the same. There is no other tolerance, so a small "
+    "difference can fail, and about one true match in twenty fails by chance."
 )
+PERCENTAGE_SLACK = 2
 # Each verdict, and how it reads after a count above one.
 _PLURALS = {
     "matches": "match",
@@ -35,7 +38,8 @@ class Comparison:
     """One published result and ours, which is None if this run did not reach it.
 
     `better` is 1 where more is better, -1 where less is, and 0 for a number that only describes.
-    `reason` is what the evidence says if the two do not match.
+    `reason` is what the evidence says if the two do not match. `slack` is a distance that counts as
+    precise even where it is more than a fifth of the published value, as it must be for a share of 0%.
     """
 
     label: str
@@ -43,6 +47,12 @@ class Comparison:
     ours: Number | str | None
     better: int = 0
     reason: str = UNKNOWN
+    slack: float = 0
+
+    @property
+    def lacks_interval(self) -> bool:
+        """Whether ours is a number whose error is unknown."""
+        return isinstance(self.ours, Number) and not self.ours.low < self.ours.high
 
     @property
     def verdict(self) -> str:
@@ -51,10 +61,13 @@ class Comparison:
             return "not run"
         if isinstance(ours, str) or isinstance(published, str):
             return "matches" if ours == published else "differs"
+        if self.lacks_interval:
+            return "undecided"
         lead = ours.value - published.value
-        reach = abs((ours.low if lead > 0 else ours.high) - ours.value) if ours.has_interval else 0
-        if abs(lead) <= math.sqrt(2) * reach + 0.5 * 10**-published.digits:
-            return "undecided" if abs(lead) > max(2, published.value / 5) else "matches"
+        below, above = ours.value - ours.low, ours.high - ours.value
+        if abs(lead) <= math.sqrt(2) * (below if lead > 0 else above) + 0.5 * 10**-published.digits:
+            precise = max(abs(lead), below, above) <= max(self.slack, published.value / 5)
+            return "matches" if precise else "undecided"
         return "exceeds" if lead * self.better > 0 else "differs"
 
 
@@ -85,7 +98,9 @@ class Ledger:
             verdict = comparison.verdict
             self.counts[verdict] += 1
             why = None
-            if verdict == "undecided":
+            if comparison.lacks_interval:
+                why = "Our observations are too few, or too alike, to give an interval."
+            elif verdict == "undecided":
                 why = "Our interval is too wide to tell."
             elif verdict in ("exceeds", "differs"):
                 why = "No cause is sought at these sizes." if self.departures else comparison.reason

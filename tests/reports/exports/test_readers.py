@@ -84,9 +84,8 @@ def test_features_and_profits_arrive(format, swept, generated, tmp_path):
     assert len(from_search) == len(stored)
     np.testing.assert_allclose(from_search.set_index("name").loc[stored.index, columns], stored[columns])
     if format == "aslib":
-        sizes = from_search["fold"].value_counts()
-        assert sorted(sizes.index) == list(range(1, 11))
-        assert sizes.max() - sizes.min() <= 1
+        searches = from_search.groupby(from_search["name"].map(stored["target"]))["fold"].unique()
+        assert sorted(map(list, searches)) == [[fold] for fold in range(1, len(searches) + 1)]
 
 
 def test_every_checkpoint_of_every_run_arrives(swept, tmp_path):

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import pipeline
@@ -53,6 +54,25 @@ def test_a_quick_reproduction(tmp_path, monkeypatch):
     descriptors = report.table("improved-descriptors").set_index("Search")["solver_bins"]
     for label, stage in {"Scaled features": "improved-scaled", "Raw features": "improved-features"}.items():
         assert descriptors[label] == pytest.approx(solver_bins(stage), abs=0.01)
+
+    # Two passes give wide intervals, or none, and neither settles anything.
+    names = ("novelty-best-fitness", "novelty-table-3", "novelty-table-4")
+    table = pd.concat(map(report.table, names)).query("Verdict != 'not run'").set_index("Quantity")
+    width = table["Ours high"] - table["Ours low"]
+    assert set(table["Verdict"][~(width > 0)]) == {"undecided"}
+    assert "matches" not in set(table["Verdict"][width > table["Published"] / 2])
+    assert table.loc["NS_f8D: instances for MPW", "Ours high"] <= 2 * 10 * 201
+    for name in ("descriptors", "ablation", "objective", "margin"):
+        table = report.table(f"improved-{name}")
+        assert not (table[["bins high", "solver_bins high"]] > [160, 640]).any(axis=None)
+
+    against_qp = report.table("policies-against-qp").set_index(["Policy", "Evaluations"])
+    ranks = pipeline.Run(run.path / "sweep-auto").table("ranks").query("budget == 1000")
+    ranks = ranks.pivot(index="instance", columns="strategy", values="rank")
+    alone = (ranks["auto"] > ranks["QP"]).mean() - (ranks["auto"] < ranks["QP"]).mean()
+    assert against_qp.loc[("auto, own seeds", 1000), "Difference in rank"] == pytest.approx(alone, abs=1e-5)
+    # The best two of the four techniques are level at 1,000 evaluations, so neither is named alone.
+    assert "As written, QP and FR (" in report.text
 
     files = [*(run.path / "figures").glob("*.png"), *(run.path / "tables").iterdir()]
     assert sum(file.stat().st_size for file in files) < 4_000_000

@@ -1,7 +1,7 @@
 import pytest
 
 from pipeline.reports.reproduction import published
-from pipeline.reports.reproduction.verdicts import Comparison
+from pipeline.reports.reproduction.verdicts import PERCENTAGE_SLACK, Comparison
 from pipeline.reports.tables import Number
 
 OURS = Number(100, 1, 98, 101)
@@ -17,10 +17,14 @@ OURS = Number(100, 1, 98, 101)
         (Number(101.4, 1), OURS, 1, "matches"),
         (Number(101.5, 1), OURS, 1, "differs"),
         (Number(101.5, 1), OURS, -1, "exceeds"),
-        (Number(2.55, 2), Number(2.554), 0, "matches"),
-        (Number(2.55, 2), Number(2.556), 0, "differs"),
+        (Number(2.55, 2), Number(2.554, 2, 2.5539, 2.5541), 0, "matches"),
+        (Number(2.55, 2), Number(2.556, 2, 2.5559, 2.5561), 0, "differs"),
         (Number(131, 0), Number(2065, 0, 0, 4000), 1, "undecided"),
-        (Number(1.4, 1), Number(2.8, 1, 1.3, 5.9), 0, "matches"),
+        (Number(125, 0), Number(116, 0, 0, 168), 1, "undecided"),
+        (Number(2.55, 2), Number(2.5, 2, 1.2, 3.8), 0, "undecided"),
+        (Number(15, 0), Number(21, 0, 21, 21), 0, "undecided"),
+        (Number(15, 0), Number(21, 0), 1, "undecided"),
+        (Number(15, 0), Number(15, 0), 0, "undecided"),
         ("rfbx", "rfbx", 0, "matches"),
         ("rfbx", "fvc", 0, "differs"),
         (Number(1), None, 1, "not run"),
@@ -28,6 +32,13 @@ OURS = Number(100, 1, 98, 101)
 )
 def test_the_rule(theirs, ours, better, verdict):
     assert Comparison("", theirs, ours, better).verdict == verdict
+
+
+def test_a_small_percentage_matches_within_two_points():
+    def verdict(high):
+        return Comparison("", Number(0, 1), Number(0, 1, 0, high), slack=PERCENTAGE_SLACK).verdict
+
+    assert (verdict(1.7), verdict(3.4)) == ("matches", "undecided")
 
 
 def test_the_published_numbers_add_up_as_in_the_papers():

@@ -1,0 +1,56 @@
+"""The passes of an `evolve` or `generate` run. Every mean over passes gets its interval here."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from pipeline.reports import statistics
+from pipeline.reports.tables import Number
+from pipeline.runtime.folder import Run
+
+
+@dataclass(frozen=True)
+class Passes:
+    """`table` has a row per pass, indexed by `repeat`. `ceilings` is the most that each column can hold."""
+
+    table: pd.DataFrame
+    ceilings: dict[str, int]
+
+    @classmethod
+    def of(cls, run: Run, descriptor: str | None = None) -> "Passes":
+        """The passes of `descriptor`, or else of the run's own, which is the first."""
+        table, summary = run.table("passes").set_index("repeat"), run.summary
+        table = table[table["descriptor"] == (descriptor or table["descriptor"].iloc[0])]
+        wins = {f"wins_{solver}": most_wins(run) for solver in summary["portfolio"]}
+        return cls(table, summary["ceilings"] | wins)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def on_seeds_of(self, other: "Passes") -> "Passes":
+        """Only the passes that `other` made too."""
+        return replace(self, table=self.table.loc[other.table.index])
+
+    def mean(self, column: str, digits: int = 1) -> Number:
+        """The mean per pass of a measure of coverage, or of `wins_SOLVER`."""
+        return statistics.mean(self.table[column], digits, 0, self.ceilings[column])
+
+    def minus(self, other: "Passes", column: str) -> Number:
+        """The mean difference from `other`, over the passes that both made, which share their seeds."""
+        differences = self.table[column].astype(float) - other.table[column]
+        return statistics.mean(differences, 1, -other.ceilings[column], self.ceilings[column])
+
+
+def most_wins(run: Run) -> int:
+    """The most instances that one search of `run` can keep: all that it evaluates."""
+    search = run.config["search"]
+    return search["population"] * (search["generations"] + 1)
+
+
+def lead(difference: Number) -> str:
+    """What a result of `Passes.minus` shows, as the words between its two subjects."""
+    if not difference.has_interval:
+        return "cannot be tested, on passes too few or too alike, against"
+    if difference.low > 0:
+        return "beats"
+    return "falls behind" if difference.high < 0 else "cannot be told apart from"

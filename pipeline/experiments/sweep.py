@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,23 +18,26 @@ from pipeline.constraints.parameters import budgets
 from pipeline.constraints.policies import Rules, load_rules, save_rules
 from pipeline.errors import require
 from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.sweep_batches import batches, finished_batches
 from pipeline.experiments.sweep_tables import SweepTables
 from pipeline.experiments.sweep_task import sweep_batch
 from pipeline.knapsack.formats.parquet import to_arrow
 from pipeline.knapsack.formats.reader import read_instances
 from pipeline.knapsack.instance import Instance, InstanceSet
 from pipeline.knapsack.optimum.solver import solve
+from pipeline.reports.relatives import INFERENCE, Relatives
 from pipeline.runtime.folder import Run
 from pipeline.runtime.tasks import Task
 
 # Work is counted in evaluations. A task of the papers' size, one instance, dwarfs the cost of sending it,
-# so smaller instances are batched up to that size. Batches depend on the configuration alone, because
-# a resumed run must find its tasks again whatever the number of workers.
+# so smaller instances are batched up to that size.
 TASK_WORK = 4_000_000
 RUN_OVERHEAD = 2_000
 # The optimum takes up to items × capacity states. Counting them gives a hard file a task of its own.
 STATES_PER_EVALUATION = 100
 MOST_ROWS = 2_000_000_000
+
+log = logging.getLogger(__name__)
 
 
 def prepare(config: Config) -> Plan:
@@ -60,6 +64,8 @@ def prepare(config: Config) -> Plan:
         f"instances × strategies × ea.runs × checkpoints is {rows:,}, and the limit is {MOST_ROWS:,}; "
         "sweep fewer instances or lower ea.runs",
     )
+    if isinstance(sources, InstanceSet) and (warning := Relatives.of(sources.names).warning(INFERENCE)):
+        log.warning("%s", warning)
     warm_up()
     solve(np.array([6, 5, 5]), np.array([4, 3, 3]), 6)
     return Plan(partial(_run, sources, rules), digest.hexdigest())
@@ -82,7 +88,7 @@ def _run(sources: InstanceSet | list[Recipe], rules: Rules | None, session: Sess
     checkpoints = budgets(config.ea)
     tables = SweepTables(session.path, _catalogue(sources), config.strategies, config.ea.runs, checkpoints)
     with tables.writing(), session.progress("Instances", len(sources)) as advance:
-        for result in session.tasks.map(_tasks(sources, rules, config)):
+        for result in session.tasks.map(_tasks(sources, rules, session)):
             tables.append(result)
             advance(len(result["items"]))
 
@@ -114,18 +120,17 @@ def _catalogue(sources: InstanceSet | list[Recipe]) -> pa.Table:
     return pa.table({key: [getattr(recipe, key) for recipe in sources] for key in ("name", "rho", "c")})
 
 
-def _tasks(sources: Sequence[Instance | Recipe], rules: Rules | None, config: Config) -> Iterator[Task]:
-    runs = len(config.strategies) * config.ea.runs
-    batch, work = [], 0
-    for index, source in enumerate(sources):
-        batch.append(source)
-        if isinstance(source, Recipe):
-            items = source.items
-        else:
-            items = len(source.profits)
-            work += items * source.capacity // STATES_PER_EVALUATION
-        work += runs * (config.ea.budget + RUN_OVERHEAD + items)
-        if work >= TASK_WORK or index == len(sources) - 1:
-            arguments = (batch, list(config.strategies), config.ea, config.seed, rules)
-            yield Task(f"instances-to-{index}", sweep_batch, arguments)
-            batch, work = [], 0
+def _tasks(sources: Sequence[Instance | Recipe], rules: Rules | None, session: Session) -> Iterator[Task]:
+    config, finished = session.config, finished_batches(session.path, len(sources))
+    for key, batch in batches(sources, partial(_work, config), TASK_WORK, finished):
+        yield Task(key, sweep_batch, (batch, list(config.strategies), config.ea, config.seed, rules))
+
+
+def _work(config: Config, source: Instance | Recipe) -> int:
+    """What sweeping one instance costs, in evaluations."""
+    if isinstance(source, Recipe):
+        items, optimum = source.items, 0
+    else:
+        items = len(source.profits)
+        optimum = items * source.capacity // STATES_PER_EVALUATION
+    return optimum + len(config.strategies) * config.ea.runs * (config.ea.budget + RUN_OVERHEAD + items)

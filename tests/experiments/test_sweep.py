@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import closing
 from itertools import product
 
 import numpy as np
@@ -15,8 +16,11 @@ from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.policies import candidates, load_rules
 from pipeline.constraints.ranking import rank
 from pipeline.experiments import sweep, sweep_tables, train
+from pipeline.experiments.session import enqueue
 from pipeline.experiments.sweep_task import sweep_batch
 from pipeline.kernels.seeds import seed_for
+from pipeline.runtime.journal import Journal
+from pipeline.runtime.results import Outcome, encode
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 
@@ -99,6 +103,40 @@ def test_results_do_not_depend_on_what_else_is_swept(shared):
     assert (whole[2, 1] == alone).all()
     same_start = (whole[:, 0, :, 0] == whole[:, 1, :, 0]).all()
     assert same_start == shared
+
+
+@pytest.mark.parametrize("work_after", [1, 100_000, 250_000, 10**9])
+def test_a_sweep_resumes_under_another_batch_size_and_redoes_nothing(run, tmp_path, monkeypatch, work_after):
+    swept = []
+
+    def until_the_fourth_batch(batch, *arguments):
+        if sweep.TASK_WORK == 150_000 and len(swept) == 12:
+            raise pipeline.RunError("stopped")
+        swept.extend(recipe.name for recipe in batch)
+        return sweep_batch(batch, *arguments)
+
+    monkeypatch.setattr(sweep, "sweep_batch", until_the_fourth_batch)
+    monkeypatch.setattr(sweep, "TASK_WORK", 150_000)  # four instances a batch
+    with pytest.raises(pipeline.RunError, match="stopped"):
+        pipeline.sweep(*LOCAL, *SMALL, f"out={tmp_path}")
+    monkeypatch.setattr(sweep, "TASK_WORK", work_after)
+    resumed = pipeline.resume(tmp_path)
+    for name in ("instances", "runs", "ranks", "solutions"):
+        pd.testing.assert_frame_equal(resumed.table(name), run.table(name))
+    assert swept == run.table("instances")["name"].tolist()
+
+
+def test_a_checkpoint_with_holes_is_filled_in(run, tmp_path):
+    config = configure("sweep", [*LOCAL, *SMALL, f"out={tmp_path}"])
+    enqueue(config)
+    sources = recipes(config.benchmark, config.seed)
+    with closing(Journal(tmp_path / "checkpoint")) as journal:
+        for first, last in [(2, 4), (5, 5), (11, 17)]:
+            result = sweep_batch(sources[first : last + 1], config.strategies, config.ea, config.seed, None)
+            journal.add(Outcome(f"instances-to-{last}", encode(result), "earlier", 1.0, 0.0))
+    resumed = pipeline.resume(tmp_path)
+    pd.testing.assert_frame_equal(resumed.table("runs"), run.table("runs"))
+    assert resumed.summary["timing"]["tasks"] == 3 + 2
 
 
 def test_files_are_reported_in_their_own_units_and_a_policy_steers(policy, tmp_path):

@@ -1,0 +1,59 @@
+"""Cutting a sweep's instances into batches, one a task, around those that an earlier attempt finished.
+
+A batch's key names its last instance, and its result says how many instances it holds. So a resumed sweep
+learns from its checkpoint which instances are done, whatever the size of the batches that did them.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from pipeline.constraints.benchmark import Recipe
+from pipeline.knapsack.instance import Instance
+from pipeline.runtime.journal import Journal
+from pipeline.runtime.record import CHECKPOINT
+from pipeline.runtime.results import decode
+
+
+def key_of(last: int) -> str:
+    """The key of the task whose batch ends with instance number `last`."""
+    return f"instances-to-{last}"
+
+
+def finished_batches(folder: Path, instances: int) -> dict[int, int]:
+    """The batches in the checkpoint of the run in `folder`, as {first instance: last instance}."""
+    finished = {}
+    with closing(Journal(folder / CHECKPOINT)) as journal:
+        last = instances - 1
+        while last >= 0:
+            size = 1
+            if key_of(last) in journal:
+                size = len(decode(journal.read(key_of(last)))["items"])
+                finished[last - size + 1] = last
+            last -= size
+    return finished
+
+
+def batches(
+    sources: Sequence[Instance | Recipe],
+    work_of: Callable[[Instance | Recipe], int],
+    task_work: int,
+    finished: Mapping[int, int],
+) -> Iterator[tuple[str, list[Instance | Recipe]]]:
+    """The key and the instances of each batch, in order.
+
+    The `finished` batches stay as they were. Any other is closed once its instances' work adds up to
+    `task_work`, or where a finished one begins.
+    """
+    batch, work = [], 0
+    for index, source in enumerate(sources):
+        batch.append(source)
+        work += work_of(source)
+        first = index - len(batch) + 1
+        if first in finished:
+            complete = index == finished[first]
+        else:
+            complete = work >= task_work or index + 1 in finished or index + 1 == len(sources)
+        if complete:
+            yield key_of(index), batch
+            batch, work = [], 0

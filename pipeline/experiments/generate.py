@@ -8,7 +8,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from pipeline.config import compose
 from pipeline.config.schema import Config
+from pipeline.errors import InputError
 from pipeline.experiments.descriptors import given_descriptor, pca, random_networks
 from pipeline.experiments.generated import generate_instances
 from pipeline.experiments.own_code import digests
@@ -20,6 +22,7 @@ from pipeline.knapsack.plugins import load_plugin
 from pipeline.knapsack.ranges import feature_ranges
 from pipeline.novelty.coverage import Grid
 from pipeline.novelty.descriptor import Descriptor, identity, save, to_dict
+from pipeline.reports.advice import advice_without_wins
 from pipeline.runtime.tasks import Task
 
 
@@ -77,4 +80,7 @@ def _searched_pca(setup: Setup, session: Session) -> Descriptor:
     threads, cpus = session.tasks.width(len(setup.portfolio), 1)
     arguments = (setup, identity(FEATURES), seed_for(session.config.seed, "pca"), threads, parameters.sample)
     (sample,) = session.tasks.map([Task("pca sample", sample_pass, arguments, cpus)])
+    if not len(sample["values"]):
+        advice = advice_without_wins(compose.to_dict(session.config))
+        raise InputError(f"PCA needs instances, but its search found no win. {advice}")
     return pca(parameters.inputs, sample["values"])

@@ -1,7 +1,5 @@
 """Writing a run folder: claiming it, locking it, and keeping its summary true."""
 
-import fcntl
-import os
 import shutil
 import time
 import uuid
@@ -14,14 +12,14 @@ import yaml
 from pipeline.errors import InputError, require
 from pipeline.files import RUN_FORMAT, write_json, write_text
 from pipeline.runtime.folder import CONFIG, RUNS, SUMMARY, Run
+from pipeline.runtime.lock import LEASE, LOCK, lock_folder
 from pipeline.runtime.provenance import provenance
 
-LOCK = ".knapscape.lock"
 CHECKPOINT = "checkpoint"
 FREE_GROUPS = ("ray", "tracking", "slurm")
 """The configuration groups that cannot change a run's results."""
 
-_UNBORN = {LOCK, CONFIG, f".{CONFIG}.partial", f".{SUMMARY}.partial"}
+_UNBORN = {LOCK, LEASE, CONFIG, f".{CONFIG}.partial", f".{SUMMARY}.partial"}
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -75,14 +73,9 @@ class Record:
         self.summary: dict[str, Any] = {}
         try:
             path.mkdir(parents=True, exist_ok=True)
-            self._lock = os.open(path / LOCK, os.O_RDWR | os.O_CREAT, 0o666)
+            self._lock = lock_folder(path)
         except PermissionError:
             raise InputError(f"There is no permission to write to {path}") from None
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.close()
-            raise InputError(f"Another process is writing {path}: wait for it, or stop it first") from None
 
     def create(self, config: dict[str, Any], inputs: str) -> None:
         """Make the folder a queued run. The summary comes last, and its presence makes it one."""
@@ -143,4 +136,4 @@ class Record:
 
     def close(self) -> None:
         """Release the lock."""
-        os.close(self._lock)
+        self._lock.close()

@@ -17,6 +17,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.machinery import PathFinder
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import NoReturn
@@ -29,8 +30,22 @@ _LONGEST_SCRATCH_PARENT = 20
 
 
 def import_path() -> list[str]:
-    """This process's `sys.path`, in a form that means the same in another working directory."""
-    return [str(Path(entry).absolute()) for entry in sys.path]
+    """This process's `sys.path`, in a form that finds this same package in any process and working directory.
+
+    A folder with a `pipeline.py` or a `pipeline/` of the user's own goes last. A notebook has such a folder
+    first on its path if it has changed directory since it imported this package.
+    """
+    ours = Path(__file__).parents[2]
+    folders = [Path(entry).absolute() for entry in sys.path]
+    rivals = [folder for folder in folders if folder != ours and _has_pipeline(folder)]
+    others = [folder for folder in folders if folder not in rivals]
+    return [str(folder) for folder in dict.fromkeys([*others, ours, *rivals])]
+
+
+def _has_pipeline(folder: Path) -> bool:
+    # A folder without __init__.py has no loader, and never wins against a package.
+    found = PathFinder.find_spec("pipeline", [str(folder)])
+    return found is not None and found.loader is not None
 
 
 class Companion:

@@ -1,6 +1,5 @@
 """The environment variables that keep Ray and MLflow quiet, light and off the network."""
 
-import os
 import site
 from pathlib import Path
 
@@ -16,6 +15,9 @@ MLFLOW_ENVIRONMENT = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
 }
+
+REAL_HOME = "KNAPSCAPE_REAL_HOME"
+"""The variable that holds the user's home in a Ray that has a private one, so that tasks can have it back."""
 
 
 def worker_environment() -> dict[str, str]:
@@ -47,13 +49,7 @@ def ray_environment(home: Path | None = None, *, loopback: bool = False) -> dict
     if home is not None:
         home.mkdir(parents=True, exist_ok=True)
         (home / "ray_bootstrap_config.yaml").write_text("{}\n", encoding="utf-8")
-        variables |= {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
+        variables |= {"HOME": str(home), REAL_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
     if loopback:
         variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     return variables
-
-
-def usable_cpus() -> int:
-    """The CPUs that this process may use, by its affinity and its SLURM job. Ray looks at neither."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cpus, int(os.environ.get("SLURM_CPUS_PER_TASK") or cpus))

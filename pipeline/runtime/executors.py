@@ -16,7 +16,8 @@ import psutil
 
 from pipeline.errors import RunError, require
 from pipeline.runtime.companion import Companion, import_path
-from pipeline.runtime.environment import ray_environment, usable_cpus, worker_environment
+from pipeline.runtime.environment import ray_environment, worker_environment
+from pipeline.runtime.limits import usable_cpus, usable_workers
 from pipeline.runtime.parameters import RayParameters
 from pipeline.runtime.relay import Setup
 from pipeline.runtime.results import Outcome
@@ -67,10 +68,17 @@ def make_executor(parameters: RayParameters) -> Executor:
     if parameters.mode == "serial":
         return SerialExecutor()
     if parameters.mode == "local":
-        return RayExecutor(cpus=parameters.cpus or usable_cpus())
+        return RayExecutor(cpus=parameters.cpus or _default_cpus())
     address = parameters.address or os.environ.get("RAY_ADDRESS")
     require(address, "ray=cluster needs the address of its head: set ray.address=HOST:PORT or RAY_ADDRESS")
     return RayExecutor(address=address)
+
+
+def _default_cpus() -> int:
+    workers, cpus = usable_workers(), usable_cpus()
+    if workers < cpus:
+        log.info("The memory limit has room for workers on %d of %d CPUs. ray.cpus sets more.", workers, cpus)
+    return workers
 
 
 class SerialExecutor:
@@ -187,19 +195,17 @@ class RayExecutor:
 
     def _start_local(self) -> list[int]:
         log.info("Starting Ray on %d of this machine's CPUs.", self._nodes[0])
-        # The private home is for Ray, not for users' solvers.
-        environment = worker_environment() | {"HOME": str(Path.home())}
         # A node gives up unless its Python daemons load within a fixed 15 s, which a busy machine or a cold
         # network file system can miss.
         for _ in range(START_ATTEMPTS):
-            reply = self._connect(environment, START_SECONDS)
+            reply = self._connect(START_SECONDS)
             if isinstance(reply, list):
                 return reply
             self.close()
         raise RunError(f"Ray did not start in {START_ATTEMPTS} attempts: {reply}. ray=serial needs no Ray.")
 
     def _join(self) -> list[int]:
-        reply = self._connect(worker_environment(), JOIN_SECONDS)
+        reply = self._connect(JOIN_SECONDS)
         if isinstance(reply, str):
             raise RunError(
                 f"Cannot join the Ray cluster at {self._address}: {reply}. Check the address, that this "
@@ -210,11 +216,11 @@ class RayExecutor:
         log.info("Joined Ray at %s: %d CPUs on %d node(s).", self._address, sum(reply), len(reply))
         return reply
 
-    def _connect(self, environment: dict[str, str], patience: float) -> list[int] | str:
+    def _connect(self, patience: float) -> list[int] | str:
         """Start the relay, and return the CPUs of each node, or what went wrong."""
         self._relay = relay = Companion("pipeline.runtime.relay", self._environment)
         try:
-            relay.connection.send(Setup(self._address, self._nodes[0], environment, import_path()))
+            relay.connection.send(Setup(self._address, self._nodes[0], worker_environment(), import_path()))
             if not relay.connection.poll(patience):
                 return f"no answer in {patience} s"
             reply = relay.connection.recv()

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from pipeline.runtime.environment import usable_cpus
+from pipeline.runtime.limits import usable_cpus
 
 _PACKAGES = ("numpy", "numba", "cma", "ray", "pandas", "pyarrow", "scipy", "scikit-learn", "mlflow")
 

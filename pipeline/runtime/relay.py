@@ -6,6 +6,7 @@ call, CPUs) and gets an `Outcome` or an exception for each, in any order.
 
 import logging
 import pickle
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -16,12 +17,11 @@ from typing import Any, NamedTuple
 
 from pipeline.errors import RunError
 from pipeline.runtime import companion
+from pipeline.runtime.limits import object_store_bytes
 
 RETRIES = 5
 """How often a task runs again after its worker or its node has died."""
 
-_STORE_BYTES_PER_CPU = 64 * 2**20
-_SMALLEST_STORE_BYTES = 128 * 2**20
 _WATCH_SECONDS = 20
 _GATHER_SECONDS = 0.25
 
@@ -71,7 +71,7 @@ def _start_head(cpus: int, scratch: Path) -> str:
     options = {
         "num-cpus": cpus,
         "num-gpus": 0,
-        "object-store-memory": max(_SMALLEST_STORE_BYTES, _STORE_BYTES_PER_CPU * cpus),
+        "object-store-memory": object_store_bytes(cpus),
         "temp-dir": scratch,
         "include-dashboard": False,
         "include-log-monitor": False,
@@ -93,12 +93,17 @@ def _node_cpus() -> list[int]:
 def _serve(connection: Connection, setup: Setup, total_cpus: int) -> None:
     import ray
 
+    environment, import_path = setup.environment, setup.import_path
+
     # A closure, so that Ray sends the settings to each worker once and not with every task.
     # Bytes in and bytes out are the one case in which Ray serialises nothing.
     def knapscape_task(call: bytes) -> bytes:
+        # Ray puts the working directory first, where a user's pipeline.py would be taken for this package.
+        # So the driver's path goes before it, and this closure holds nothing that needs an import to load.
+        sys.path[:] = dict.fromkeys([*import_path, *sys.path])
         from pipeline.runtime import worker
 
-        worker.adopt(setup.environment, setup.import_path)
+        worker.adopt(environment)
         return worker.perform_pickled(call)
 
     functions: dict[int, Any] = {}

@@ -4,7 +4,6 @@ import io
 import os
 import pickle
 import socket
-import sys
 import time
 import traceback
 from collections.abc import Callable, Mapping
@@ -13,6 +12,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import InputError, RunError
+from pipeline.runtime.environment import REAL_HOME
 from pipeline.runtime.results import Outcome, encode
 
 _adopted = False
@@ -25,7 +25,7 @@ def perform(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[An
     return Outcome(key, data, socket.gethostname(), time.perf_counter() - counter, began)
 
 
-def adopt(environment: dict[str, str], import_path: list[str]) -> None:
+def adopt(environment: dict[str, str]) -> None:
     """Give this worker the driver's settings, once, before it imports numba or a user's module.
 
     A Ray runtime environment would do the same, but cannot use the workers that Ray starts ahead of time.
@@ -34,7 +34,8 @@ def adopt(environment: dict[str, str], import_path: list[str]) -> None:
     if not _adopted:
         _adopted = True
         os.environ.update(environment)
-        sys.path[:] = dict.fromkeys([*import_path, *sys.path])
+        if REAL_HOME in os.environ:  # A solver may keep its licence or its settings there.
+            os.environ["HOME"] = os.environ.pop(REAL_HOME)
         threadpool_limits(1)
 
 

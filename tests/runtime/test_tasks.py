@@ -122,6 +122,20 @@ def test_workers_share_the_kernel_cache_and_use_one_blas_thread(ray, tmp_path):
     assert set(seen["threads"]) <= {1}
 
 
+@pytest.mark.parametrize(("file", "on_the_path"), [("pipeline.py", False), ("pipeline/__init__.py", True)])
+def test_a_users_own_pipeline_is_not_taken_for_ours(monkeypatch, tmp_path, file, on_the_path):
+    project = tmp_path / "project"
+    (project / file).parent.mkdir(parents=True)
+    (project / file).write_text("raise ImportError('the wrong pipeline')")
+    (project / "neighbour.py").write_text("ANSWER = 42")
+    monkeypatch.chdir(project)
+    if on_the_path:  # as in a notebook that has changed directory
+        monkeypatch.syspath_prepend("")
+    with closing(RayExecutor(cpus=1)) as executor, tasks_on(executor, tmp_path) as tasks:
+        (seen,) = tasks.map([Task("a", work.ask_module, ("neighbour",))])
+    assert (seen["answer"], seen["cwd"]) == (42, str(project))
+
+
 def test_the_task_of_a_killed_worker_runs_again(ray, tmp_path):
     with tasks_on(ray, tmp_path) as tasks:
         (result,) = tasks.map([Task("a", work.die_once, (tmp_path / "died",))])

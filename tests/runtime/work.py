@@ -1,5 +1,6 @@
 """Small task functions, and helpers for watching processes."""
 
+import importlib
 import os
 import signal
 import time
@@ -38,6 +39,10 @@ def surroundings():
         "threads": [pool["num_threads"] for pool in threadpool_info()],
         "pid": os.getpid(),
     }
+
+
+def ask_module(name):
+    return {"answer": importlib.import_module(name).ANSWER, "cwd": str(Path.cwd())}
 
 
 def die_once(marker):

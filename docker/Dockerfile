@@ -17,6 +17,10 @@ ENV MLFLOW_DISABLE_TELEMETRY=true \
     MLFLOW_MODEL_CATALOG_URI="" \
     MLFLOW_ENABLE_AI_GATEWAY=false
 
+# A container's own files end with it, so compiled kernels go beside the runs, on the volume. They are not
+# built into the image, because they fit one type of CPU only.
+ENV NUMBA_CACHE_DIR=/data/results/.kernels
+
 USER 1000:1000
 WORKDIR /data
 ENTRYPOINT ["knapscape"]

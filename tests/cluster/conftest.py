@@ -1,11 +1,14 @@
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from tests.cluster.slurm import Slurm, wait_for
+from tests.cluster.user import give
 
-PROGRAMS = ("slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare", "nsenter")
+PROGRAMS = ("slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare", "nsenter", "setpriv")
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +23,12 @@ def _cluster():
         yield cluster
     finally:
         cluster.stop()
+
+
+@pytest.fixture
+def tmp_path(_cluster):
+    """A folder of the cluster's user, who cannot enter pytest's."""
+    return give(Path(tempfile.mkdtemp(dir=_cluster.home)))
 
 
 @pytest.fixture

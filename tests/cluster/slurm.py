@@ -3,6 +3,8 @@
 Each host has its own network, host name and process table, and they share the file system. They are joined by
 a bridge with no route outside. All of it lives in the login host's namespaces, whose first process reads from
 a pipe of ours: when the tests end, however they end, the kernel removes every process and link.
+
+Commands and jobs run as an ordinary user, from whom the site hides its nodes. That user exists only there.
 """
 
 import os
@@ -14,6 +16,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+
+from pipeline.kernels.cache import cache_root
+from tests.cluster.user import AS_USER, GROUP, PASSWD, give, opening_script
 
 ADDRESSES = {"login": "10.213.0.1", "n1": "10.213.0.11", "n2": "10.213.0.12"}
 NODES = ("n1", "n2")
@@ -40,6 +45,7 @@ MessageTimeout=30
 MinJobAge=3600
 ReturnToService=2
 EnforcePartLimits=ALL
+PrivateData=nodes
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/controller.pid
@@ -54,7 +60,10 @@ set -e
 hostname login
 mount --bind hosts /etc/hosts
 mount --bind nsswitch.conf /etc/nsswitch.conf
+mount --bind passwd /etc/passwd
+mount --bind group /etc/group
 mount -t tmpfs none /run
+source opening.sh
 ip link set lo up
 ip link add switch type bridge
 ip address add "$1/24" dev switch
@@ -92,14 +101,30 @@ class Slurm:
         # Short, because it holds sockets, and it is the jobs' TMPDIR.
         self.folder = Path(tempfile.mkdtemp(prefix="slurm", dir="/tmp"))
         self.environment = {
-            name: value for name, value in os.environ.items() if not name.startswith(("SLURM", "SBATCH"))
-        } | {"SLURM_CONF": str(self.folder / "slurm.conf"), "TMPDIR": str(self.folder)}
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("SLURM", "SBATCH", "SRUN", "XDG_"))
+        }
+        self.home = self.folder / "home"
+        self.environment |= {
+            "SLURM_CONF": str(self.folder / "slurm.conf"),
+            "TMPDIR": str(self.folder),
+            "HOME": str(self.home),
+            # The user can write to neither the checkout nor the interpreter's folders.
+            "NUMBA_CACHE_DIR": str(self.home / "kernels"),
+            "PYTHONPYCACHEPREFIX": str(self.home / "bytecode"),
+        }
         # A job starts a dozen interpreters, and each would compile all of Ray again.
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self.hosts, self._first_processes = {}, {}
 
     def start(self):
-        self.folder.chmod(0o755)
+        self.folder.chmod(0o1777)
+        shutil.copytree(cache_root(), self.home / "kernels", ignore=shutil.ignore_patterns("*.tmp*"))
+        give(self.home)
+        (self.folder / "passwd").write_text(PASSWD.format(home=self.home))
+        (self.folder / "group").write_text(GROUP)
+        (self.folder / "opening.sh").write_text(opening_script())
         (self.folder / "munge").mkdir()
         (self.folder / "slurm.conf").write_text(CONFIGURATION.format(folder=self.folder))
         (self.folder / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
@@ -107,7 +132,7 @@ class Slurm:
         (self.folder / "hosts").write_text("".join(f"{address} {name}\n" for name, address in hosts.items()))
         self._boot("login", ["unshare", "--net"], LOGIN, ADDRESSES["login"])
         for node in NODES:
-            self.run("bash", "-c", WIRING, "wiring", node, ADDRESSES[node])
+            self.admin("bash", "-c", WIRING, "wiring", node, ADDRESSES[node])
         self.revive()
 
     def _boot(self, host, entry, script, argument):
@@ -128,25 +153,35 @@ class Slurm:
         target = f"--target={self._first_processes['login'].pid}"
         return ["nsenter", target, "--net", "--uts", "--pid", "--mount", "env", f"--chdir={cwd}"]
 
-    def revive(self):
-        """Boot the nodes that are off, and wait until both are free."""
+    def boot_nodes(self):
+        """Boot the nodes that are off."""
         script = 'hostname "$1"; slurmd -D -N "$1" >>"$1.log" 2>&1 </dev/null & echo ready; read -r'
         for node in NODES:
             if node not in self.hosts:
+                self.admin("ip", "link", "set", node, "up")
                 entry = [*self._enter(self.folder), "nsenter", f"--net=/run/netns/{node}", "unshare"]
                 self._boot(node, entry, script, node)
+
+    def revive(self):
+        """Boot the nodes that are off, and wait until both are free."""
+        self.boot_nodes()
         states = ("sinfo", "--noheader", "--Node", "--format=%t")
-        wait_for(lambda: self.run(*states, status=None).stdout.split() == ["idle", "idle"], "idle nodes")
+        wait_for(lambda: self.admin(*states, status=None).stdout.split() == ["idle", "idle"], "idle nodes")
 
     def _halt(self, host):
         with self.hosts[host]:
             self._first_processes[host].kill()
         del self.hosts[host]
 
-    def crash(self, node):
-        """Kill every process of a node at once. SLURM is told, which saves waiting for its SlurmdTimeout."""
+    def crash(self, node, unplugged=False):
+        """Kill every process of a node at once. SLURM is told, which saves waiting for its SlurmdTimeout.
+
+        An `unplugged` node does not even close its connections, as after a power cut.
+        """
+        if unplugged:
+            self.admin("ip", "link", "set", node, "down")
         self._halt(node)
-        self.run("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=Not responding")
+        self.admin("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=Not responding")
 
     @contextmanager
     def silenced(self, host):
@@ -164,8 +199,12 @@ class Slurm:
             process.communicate()
         shutil.rmtree(self.folder)
 
-    def run(self, *command, cwd=None, status=0, **variables):
-        """Run a command on the login host."""
+    def run(self, *command, **options):
+        """Run a command on the login host, as the ordinary user."""
+        return self.admin(*AS_USER, *command, **options)
+
+    def admin(self, *command, cwd=None, status=0, **variables):
+        """Run a command on the login host, as root."""
         result = subprocess.run(
             [*self._enter(cwd or self.folder), *map(str, command)],
             env=self.environment | variables,

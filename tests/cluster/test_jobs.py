@@ -1,6 +1,8 @@
 """Jobs on a real two-node SLURM. Starting a job is what costs, so each test follows one a long way."""
 
 import re
+import shlex
+import shutil
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +16,7 @@ import pytest
 import pipeline
 from pipeline.runtime.slurm.script import template_path
 from tests.cluster.slurm import NODES, wait_for
+from tests.cluster.user import ID, give
 
 KNAPSCAPE = Path(sys.executable).with_name("knapscape")
 SIZES = {
@@ -30,11 +33,26 @@ import ray
 print(len(ray._raylet.GcsClient(sys.argv[1]).get_all_node_info(timeout=60)), "nodes")
 """
 
+LICENSED_SOLVER = """
+from pathlib import Path
+
+def solve(profits, weights, capacity):
+    return int((Path.home() / "solver.licence").read_text()) * profits[weights <= capacity].max(initial=0)
+"""
+
+# Task 0 of an array never gets an answer, and task 1 gets one at every second try.
+BUSY_SQUEUE = """#!/bin/sh
+if [ "$SLURM_ARRAY_TASK_ID" = 1 ] && rm "$0.failed" 2>/dev/null; then exec {squeue} "$@"; fi
+[ "$SLURM_ARRAY_TASK_ID" = 1 ] && touch "$0.failed"
+echo "slurm_load_jobs error: Socket timed out on send/recv operation" >&2
+exit 1
+"""
+
 
 @pytest.fixture(scope="module")
-def local(_cluster, tmp_path_factory):
+def local(_cluster):
     """Gives the same experiment, run in one process with no Ray."""
-    folder = tmp_path_factory.mktemp("local")
+    folder = _cluster.home / "local"
 
     def run(command, seed=0):
         out = folder / f"{command}-{seed}"
@@ -135,6 +153,7 @@ def assert_only_the_token_admits(slurm, job, out, home):
 def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_path):
     cwd = tmp_path / 'a folder\'s "name" $(touch pwned)'
     cwd.mkdir()
+    give(cwd)
     litter = set(slurm.folder.glob("knapscape-*"))
     out, sweeps = cwd / "100%j #1 `touch pwned` $HOME", cwd / "%a sweeps"
     job = submit(slurm, "evolve", out.name, *BOTH_NODES, "slurm.setup=['echo site set-up']", cwd=cwd)
@@ -144,6 +163,8 @@ def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_pa
     # Ray replaces a frozen worker after some minutes, which a busy machine may take. So the driver waits too.
     driver = next(each for each, title in slurm.processes("n1", job).items() if "main resume" in title)
     driver.suspend()
+    assert driver.uids().real == ID
+    assert "NodeAddr" not in slurm.run("scontrol", "show", "node", "n2", status=None).stdout
 
     # The frozen job stays on both nodes while an array of two more comes and goes.
     array = submit(slurm, "sweep", sweeps, *BOTH_NODES, "--multirun", "seed=0,1", cwd=cwd)
@@ -157,11 +178,11 @@ def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_pa
     assert "lost" not in log_of(out)
 
     # With under two minutes to go, SLURM itself sends the warning at its next check.
-    slurm.run("scontrol", "update", f"JobId={job}", "EndTime=now+110seconds")
+    slurm.admin("scontrol", "update", f"JobId={job}", "EndTime=now+110seconds")
     during(slurm, job, lambda: is_warned(driver), "warning")
     driver.resume()
     during(slurm, job, lambda: "requeues itself" in log_of(out), "requeue")
-    slurm.run("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+    slurm.admin("scontrol", "update", f"JobId={job}", "TimeLimit=60")
     assert "Stopped by SIGUSR1" in log_of(out)
     during(slurm, job, lambda: log_of(out).count("Ray is up") == 2, "second turn")
     assert ray_head(slurm, job).environ()["RAY_AUTH_TOKEN"] != token
@@ -172,6 +193,7 @@ def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_pa
         assert "2 CPUs on 2 node(s)" in log_of(folder)
     for folder in (out, sweeps / "0"):
         assert set(pipeline.Run(folder).summary["timing"]["hosts"]) == set(NODES)
+    assert f"Job {array}_1, turn 1" in log_of(sweeps / "1")
     assert log_of(out).count("site set-up") == 2
     assert sorted(cwd.iterdir()) == sorted([out, sweeps]), "no database, and no text run as a command"
     assert set(slurm.folder.glob("knapscape-*")) == litter, "Ray's files are removed"
@@ -209,6 +231,60 @@ def test_plain_sbatch_goes_on_when_the_heads_node_dies(slurm, local, tmp_path):
     assert (tmp_path / f"slurm-{job}.out").read_text().count("2 CPUs on 1 node(s)") == 2
 
 
+def test_jobs_on_two_nodes_do_not_idle_when_the_first_node_dies(slurm, local, tmp_path):
+    def stall(name, *overrides):
+        job = submit(slurm, "sweep", tmp_path / name, *BOTH_NODES, *overrides)
+        freeze_a_task(slurm, job, "n1")
+        return job
+
+    with ThreadPoolExecutor() as threads:
+        stalled = threads.submit(stall, "free"), threads.submit(stall, "spent", "slurm.requeues=0")
+    free, spent = (each.result() for each in stalled)
+    await_checkpoint(slurm, free, tmp_path / "free")
+    assert slurm.field(free, "BatchHost") == slurm.field(spent, "BatchHost") == "n1"
+    slurm.crash("n1", unplugged=True)
+
+    assert outcome(slurm, spent) == ("CANCELLED", 0)
+    assert re.search("n1, was lost, .* no further turn.* submit resume", log_of(tmp_path / "spent"))
+    during(slurm, free, lambda: slurm.field(free, "RestartCnt") == "1", "requeue")
+    slurm.boot_nodes()
+    assert outcome(slurm, free) == ("COMPLETED", 1)
+    assert_same_tables(tmp_path / "free", local("sweep"))
+    assert "The first node, n1, was lost" in log_of(tmp_path / "free")
+    assert log_of(tmp_path / "free").count("2 CPUs on 2 node(s)") == 2
+
+
+def test_jobs_submitted_inside_a_job_keep_the_users_surroundings_and_not_the_jobs(slurm, tmp_path):
+    (slurm.home / "solver.licence").write_text("1")
+    (tmp_path / "licensed.py").write_text(LICENSED_SOLVER)
+    (tmp_path / "pipeline.py").write_text("raise SystemExit('the wrong pipeline')")
+    words = ["generate", "preset=quick", "search.generations=5", "portfolio=[Def,licensed.solve]"]
+    sbatch = ["sbatch", "--mem-per-cpu=200", "--job-name=plain", template_path()]
+    keys = ["slurm.cpus=1", "slurm.options=['--mem-per-cpu=200']", "slurm.setup=['compgen -e']"]
+    commands = [[KNAPSCAPE, "submit", *words, "out=ours", *keys], [*sbatch, *words, "out=plain"]]
+    # The outer job is the task of an array, with another kind of memory request and a step bound to a CPU.
+    steps = [shlex.join(["srun", "--cpu-bind=mask_cpu:0x1", *map(str, command)]) for command in commands]
+    outer = ("sbatch", "--parsable", "--array=7", "--mem=100", f"--wrap={' && '.join(steps)}")
+    array = slurm.run(
+        *outer, cwd=tmp_path, SBATCH_ACCOUNT="mine", KNAPSCAPE_PYTHON=sys.executable
+    ).stdout.strip()
+    assert outcome(slurm, f"{array}_7") == ("COMPLETED", 0)
+    ours, plain = re.findall(r"Submitted .*job (\d+)", (tmp_path / f"slurm-{array}_7.out").read_text())
+
+    logs = {ours: tmp_path / "ours/slurm.log", plain: tmp_path / f"slurm-{plain}.out"}
+    for job, log in logs.items():
+        during(slurm, job, lambda log=log: log.exists() and "Ray is up" in log.read_text(), "Ray")
+        assert f"Job {job}, turn 1" in log.read_text(), "the id that a requeue would use"
+        assert slurm.field(job, "Account") == "mine"
+    for job in logs:
+        assert outcome(slurm, job) == ("COMPLETED", 0)
+    variables = set(logs[ours].read_text().splitlines())
+    assert {"SLURM_CONF", "SBATCH_ACCOUNT"} <= variables
+    assert not {"SLURM_ARRAY_TASK_ID", "SLURM_MEM_PER_NODE", "SLURM_CPU_BIND", "SLURM_STEP_ID"} & variables
+    for name in ("ours", "plain"):
+        assert "licensed.solve" in pipeline.Run(tmp_path / name).summary["wins"]
+
+
 def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, local, tmp_path):
     out = tmp_path / "run"
     with slurm.silenced("n2"):
@@ -232,7 +308,11 @@ def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, loc
 
 
 def test_tasks_of_an_array_requeue_alone_and_within_their_limit(slurm, tmp_path):
-    array = submit(slurm, "sweep", tmp_path, "slurm.cpus=1", "slurm.requeues=1", "--multirun", "seed=0,1")
+    squeue = tmp_path / "squeue"
+    squeue.write_text(BUSY_SQUEUE.format(squeue=shutil.which("squeue")))
+    squeue.chmod(0o755)
+    keys = ("slurm.cpus=1", "slurm.requeues=1", f"slurm.setup=['PATH={tmp_path}:$PATH']")
+    array = submit(slurm, "sweep", tmp_path, *keys, "--multirun", "seed=0,1")
     first, last = f"{array}_0", f"{array}_1"
 
     def warn_in_turn(turn):
@@ -248,6 +328,7 @@ def test_tasks_of_an_array_requeue_alone_and_within_their_limit(slurm, tmp_path)
     assert "slurm.requeues=1 allows no further turn" in log_of(tmp_path / "1")
     during(slurm, first, lambda: "turn 2" in log_of(tmp_path / "0"), "second turn")
     assert "The Ray head was lost" in log_of(tmp_path / "0").partition("turn 2")[0]
+    assert "squeue failed" in log_of(tmp_path / "0") and "squeue failed" not in log_of(tmp_path / "1")
 
 
 def test_a_refused_job_leaves_nothing_and_a_failed_driver_fails_its_job(slurm, tmp_path):

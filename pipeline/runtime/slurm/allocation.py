@@ -2,11 +2,11 @@
 
 import os
 import re
-import socket
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pipeline.errors import RunError, require
-from pipeline.runtime.slurm.commands import call
+from pipeline.runtime.slurm.commands import host_names, job_fields, persist
 
 
 @dataclass(frozen=True)
@@ -25,35 +25,36 @@ class Allocation:
         """Read the job from SLURM's variables."""
         variables = os.environ
         require("SLURMD_NODENAME" in variables, "This is not a SLURM job. Start the script with sbatch")
-        job = variables["SLURM_JOB_ID"]
-        if "SLURM_ARRAY_TASK_ID" in variables:
-            job = f"{variables['SLURM_ARRAY_JOB_ID']}_{variables['SLURM_ARRAY_TASK_ID']}"
-        nodes = call("scontrol", "show", "hostnames", variables["SLURM_JOB_NODELIST"]).split()
+        job, restarts = _identity()
+        nodes = host_names(variables["SLURM_JOB_NODELIST"])
         cpus = dict(zip(nodes, cpu_counts(variables["SLURM_JOB_CPUS_PER_NODE"]), strict=True))
-        return Allocation(
-            job, int(variables.get("SLURM_RESTART_COUNT", 0)), variables["SLURMD_NODENAME"], cpus
-        )
+        return Allocation(job, restarts, variables["SLURMD_NODENAME"], cpus)
 
     @property
     def workers(self) -> list[str]:
         """The nodes other than the head."""
         return [node for node in self.cpus if node != self.head]
 
-    def head_address(self) -> str:
-        """This node's address on the way to the workers. Its own name often resolves to loopback."""
-        description = call("scontrol", "show", "node", self.workers[0])
-        peer = description.partition("NodeAddr=")[2].split()[0]
-        try:
-            family, kind, _, _, address = socket.getaddrinfo(peer, 9, type=socket.SOCK_DGRAM)[0]
-            with socket.socket(family, kind) as probe:
-                probe.connect(address)  # Picks a route, and sends nothing.
-                return str(probe.getsockname()[0])
-        except OSError as error:
-            raise RunError(f"Node {self.head} has no route to {self.workers[0]} ({peer}): {error}") from None
-
     def is_running(self) -> bool:
-        """False once the job has been cancelled, pre-empted or requeued."""
-        return call("squeue", "--noheader", "--states=all", f"--jobs={self.job}", "--format=%T") == "RUNNING"
+        """False once the job has been cancelled, pre-empted or requeued. A `RunError` if SLURM cannot say."""
+        return persist(lambda: job_fields(self.job, "State")) == [["RUNNING"]]
+
+
+def _identity() -> tuple[str, int]:
+    """`Allocation.job` and `Allocation.restarts`."""
+    variables = os.environ
+    job = own_id = variables["SLURM_JOB_ID"]
+    if "SLURM_ARRAY_TASK_ID" in variables:
+        job = f"{variables['SLURM_ARRAY_JOB_ID']}_{variables['SLURM_ARRAY_TASK_ID']}"
+    restarts = int(variables.get("SLURM_RESTART_COUNT", 0))
+    if job != own_id or restarts:
+        # SLURM sets these only where they apply, so they may be those of the job that sbatch was called in.
+        fields = ("JobID", "ArrayJobID", "ArrayTaskID", "RestartCnt")
+        with suppress(RunError):
+            for plain_id, array, task, count in persist(lambda: job_fields(own_id, *fields)):
+                if plain_id == own_id:
+                    return f"{array}_{task}" if task.isdigit() else own_id, int(count)
+    return job, restarts
 
 
 def cpu_counts(text: str) -> list[int]:

@@ -1,7 +1,6 @@
 """The batch process of a job: starts Ray and the driver, and requeues the job before its time limit."""
 
 import logging
-import shlex
 import signal
 import subprocess
 import sys
@@ -12,24 +11,24 @@ from types import FrameType
 
 from pipeline.errors import RunError
 from pipeline.runtime.slurm.allocation import Allocation
-from pipeline.runtime.slurm.commands import call
+from pipeline.runtime.slurm.commands import call, persist
 from pipeline.runtime.slurm.parameters import SlurmParameters
 from pipeline.runtime.slurm.steps import POLL_SECONDS, RayCluster
+from pipeline.runtime.slurm.watch import Watch, advice
 
 log = logging.getLogger(__name__)
 
 _REMINDER_SECONDS = 5
-_REQUEUE_RETRIES = 2
 
 
 class Supervisor:
     """Runs one turn of a job. It takes SIGUSR1 and SIGTERM from the moment it is made."""
 
     def __init__(self) -> None:
-        self.allocation = Allocation.current()
         self.signals: set[int] = set()
         for number in (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._note)
+        self.allocation = Allocation.current()
 
     def _note(self, number: int, frame: FrameType | None) -> None:
         self.signals.add(number)
@@ -38,23 +37,33 @@ class Supervisor:
         """Resume the run in `folder` on the job's nodes, and return the job's exit status."""
         job = self.allocation
         log.info("Job %s, turn %d: %s", job.job, job.restarts + 1, folder)
-        advice = f"To go on in a new job: knapscape submit resume {shlex.quote(str(folder))}"
+        may_requeue = job.restarts < parameters.requeues
+        watch = Watch(job.job, job.head, len(job.workers), may_requeue, str(folder))
         try:
-            with closing(RayCluster(job)) as cluster:
+            with closing(RayCluster(job, watch)) as cluster:
                 address = cluster.start(parameters.join_seconds, abandoned=lambda: bool(self.signals))
                 status = self._drive(folder, address, cluster, parameters) if address else 1
                 head_lost = bool(status) and not self.signals and _ends_soon(cluster)
             if status and (signal.SIGUSR1 in self.signals or head_lost) and self._is_wanted():
                 self._requeue(parameters.requeues)
             elif status:
-                log.info("The run is unfinished, and the job ends with status %d. %s", status, advice)
+                log.info("The run is unfinished, and the job ends with status %d. %s", status, advice(folder))
         except RunError as error:
-            raise RunError(f"{error}. {advice}") from None
+            raise RunError(f"{error}. {advice(folder)}") from None
         return status
 
     def _is_wanted(self) -> bool:
-        # scontrol would bring a cancelled job back, and scancel's SIGTERM may not have arrived yet.
-        return self.signals <= {signal.SIGUSR1} and self.allocation.is_running()
+        """Whether nobody has cancelled the job, which a requeue would bring back."""
+        if not self._is_told_to_end():
+            try:
+                if not self.allocation.is_running():  # scancel's SIGTERM may not have arrived yet
+                    return False
+            except RunError as error:  # after so many tries it has had time to arrive
+                log.warning("%s. The job counts as running unless it has been told to end.", error)
+        return not self._is_told_to_end()
+
+    def _is_told_to_end(self) -> bool:
+        return bool(self.signals - {signal.SIGUSR1})
 
     def _requeue(self, limit: int) -> None:
         reason = "The time limit is near" if signal.SIGUSR1 in self.signals else "The Ray head was lost"
@@ -63,12 +72,7 @@ class Supervisor:
         log.info("%s, so job %s requeues itself and will go on unattended.", reason, self.allocation.job)
         # SLURM answers with a SIGTERM to the whole job, and scontrol inherits this.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        for _ in range(_REQUEUE_RETRIES):  # a busy controller must not end an unattended run
-            with suppress(RunError):
-                call("scontrol", "requeue", self.allocation.job)
-                return
-            time.sleep(_REMINDER_SECONDS)
-        call("scontrol", "requeue", self.allocation.job)
+        persist(lambda: call("scontrol", "requeue", self.allocation.job))
 
     def _drive(self, folder: Path, address: str, cluster: RayCluster, parameters: SlurmParameters) -> int:
         # The driver is a process of its own, so that the job can requeue even if it hangs or is killed.

@@ -1,20 +1,21 @@
-"""What srun runs on each node: `ray start` with this program's arguments, until standard input closes.
+"""What srun runs on each node: `ray start`, as the batch process orders. A worker node also keeps watch.
 
 Ray runs under a companion process, which gives it a private folder and removes all of it afterwards.
 """
 
+import json
 import os
 import signal
 import subprocess
 import sys
+import threading
 import time
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 
 from pipeline.runtime import companion
 from pipeline.runtime.environment import ray_environment
-
-READY = "knapscape: joined "
-"""Printed, with the head's address, once Ray runs on this node."""
+from pipeline.runtime.slurm.orders import ARRIVED, ENDED, JOINED, LEAVE, STOP, Orders
+from pipeline.runtime.slurm.watch import Watch
 
 _ATTEMPTS = 3
 """Ray gives its own parts fixed times to start, which a cold file system or a crowded node can exceed."""
@@ -30,32 +31,43 @@ _OPTIONS = (
 )
 
 
-def serve(options: list[str]) -> int:
-    """Run Ray until the job lets go of this step, and return the step's exit status."""
+def serve(watch: Watch | None) -> None:
+    """Follow the orders of the batch process until it says to leave."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    orders = Orders()
+    if watch is not None:
+        threading.Thread(target=watch.keep, args=(orders.silence,), daemon=True).start()
+    print(ARRIVED + os.environ["SLURM_LAUNCH_NODE_IPADDR"], flush=True)
+    while (order := orders.connection.recv()) != LEAVE:
+        if order != STOP:
+            _run(order, orders.connection)
+            print(ENDED, flush=True)
+
+
+def _run(options: list[str], orders: Connection) -> None:
+    """Run Ray until it ends, or the next order comes."""
     for attempt in range(1, _ATTEMPTS + 1):
-        joined, output = _run_once(options)
+        joined, output = _run_once(options, orders)
         if output is None:
-            return 0
+            return
         event = "ended" if joined else f"did not start (attempt {attempt} of {_ATTEMPTS})"
         print(f"Ray {event} on node {os.environ['SLURMD_NODENAME']}: {output}", file=sys.stderr, flush=True)
         if joined:
-            break
-    return 1
+            return
 
 
-def _run_once(options: list[str]) -> tuple[bool, str | None]:
+def _run_once(options: list[str], orders: Connection) -> tuple[bool, str | None]:
     """Whether this node joined, and Ray's last words if it ended before it was asked to."""
     joined = False
     ray = companion.Companion("pipeline.runtime.slurm.node", lambda folder: ray_environment(folder / "home"))
     try:
         ray.connection.send(options)
-        while wait([sys.stdin.fileno(), ray.connection]) == [ray.connection]:
+        while wait([orders, ray.connection]) == [ray.connection]:
             address, output = ray.connection.recv()
             if address is None:
                 return joined, output
             joined = True
-            print(READY + address, flush=True)
+            print(JOINED + address, flush=True)
         return joined, None
     except EOFError:
         return joined, ray.last_words()
@@ -84,4 +96,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(serve(sys.argv[1:]))
+    serve(Watch(*json.loads(sys.argv[1])) if sys.argv[1:] else None)

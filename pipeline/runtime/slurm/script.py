@@ -9,6 +9,7 @@ from pathlib import Path
 from pipeline.errors import require
 from pipeline.runtime.slurm.commands import Unanswered, call
 from pipeline.runtime.slurm.parameters import SlurmParameters
+from pipeline.runtime.slurm.variables import for_sbatch
 
 LOG = "slurm.log"
 
@@ -93,7 +94,9 @@ class Script:
         """Queue the job and return its id."""
         # The options are repeated, as SBATCH_* variables beat the script but not the command line.
         try:
-            answer = call("sbatch", "--parsable", *self.options(), script=self.text())
+            answer = call(
+                "sbatch", "--parsable", *self.options(), script=self.text(), environment=for_sbatch()
+            )
         except Unanswered as error:
             raise Unanswered(f"{error}. SLURM may still have taken the job: check with squeue") from None
         return answer.splitlines()[-1].partition(";")[0]

@@ -1,5 +1,6 @@
 """A Ray cluster made of job steps, one on each node."""
 
+import json
 import logging
 import os
 import secrets
@@ -12,71 +13,111 @@ from contextlib import suppress
 
 from pipeline.errors import RunError
 from pipeline.runtime.slurm.allocation import Allocation
-from pipeline.runtime.slurm.node import READY
+from pipeline.runtime.slurm.orders import ARRIVED, ENDED, HEARTBEAT_SECONDS, JOINED, LEAVE, STOP
+from pipeline.runtime.slurm.variables import for_srun
+from pipeline.runtime.slurm.watch import Watch
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
 _HEAD_SECONDS = 300
 _STOP_SECONDS = 10
+_ACROSS_NODES = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+"""Despite its name, "0" keeps Ray on loopback on any system, and "1" lets other nodes join."""
 
 
 class Step:
-    """Ray on one node. `address` is the head's, and is set once this node has joined."""
+    """This job's program on one node, which runs Ray there when it is told to."""
 
-    def __init__(self, node: str, cpus: int, options: list[str], environment: dict[str, str]) -> None:
+    def __init__(self, node: str, cpus: int, environment: dict[str, str], watch: Watch | None = None) -> None:
         self.node, self.cpus = node, cpus
+        self.origin: str | None = None
+        """The address of the first node as this node sees it, once the step has begun."""
         self.address: str | None = None
+        """The address and port of Ray's head, once this node has joined."""
+        self._ray_ended = False
         place = [f"--nodelist={node}", "--nodes=1", "--ntasks=1", "--ntasks-per-node=1"]
         srun = ["srun", "--job-name=ray", "--export=ALL", *place, f"--cpus-per-task={cpus}"]
-        ray = [sys.executable, "-P", "-m", "pipeline.runtime.slurm.node", f"--num-cpus={cpus}", *options]
+        program = [sys.executable, "-P", "-m", "pipeline.runtime.slurm.node"]
+        arguments = [json.dumps(watch)] if watch else []
         self.process = subprocess.Popen(
-            [*srun, *ray], env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [*srun, *program, *arguments], env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def _listen(self) -> None:
-        assert self.process.stdout
-        for line in self.process.stdout:
-            if line.startswith(READY):
-                self.address = line.removeprefix(READY).strip()
+        for job in (self._listen, self._keep_in_touch):
+            threading.Thread(target=job, daemon=True).start()
 
     @property
     def ended(self) -> bool:
-        return self.process.poll() is not None
+        """Whether Ray has ended on this node, or the whole step has."""
+        return self._ray_ended or self.process.poll() is not None
 
-    def release(self) -> None:
-        """Ask the node to stop Ray and remove its files. A signal to srun would leave it no time to."""
+    def start_ray(self, *options: str) -> None:
+        """Have the node run `ray start` with `options`."""
+        self.order([f"--num-cpus={self.cpus}", *options])
+
+    def order(self, order: str | list[str]) -> None:
+        """Send one of the orders that the module `orders` describes."""
+        self._send(json.dumps(order))
+
+    def _send(self, line: str) -> None:
         assert self.process.stdin
-        self.process.stdin.close()
+        with suppress(BrokenPipeError):
+            os.write(self.process.stdin.fileno(), f"{line}\n".encode())
+
+    def _keep_in_touch(self) -> None:
+        while self.process.returncode is None:
+            self._send("")
+            time.sleep(HEARTBEAT_SECONDS)
+
+    def _listen(self) -> None:
+        assert self.process.stdout
+        for line in map(os.fsdecode, self.process.stdout):
+            if line.startswith(ARRIVED):
+                self.origin = line.removeprefix(ARRIVED).strip()
+            elif line.startswith(JOINED):
+                self.address = line.removeprefix(JOINED).strip()
+            elif line.startswith(ENDED):
+                self._ray_ended = True
 
 
 class RayCluster:
     """The steps of one job. `environment` holds the token, which only they and the driver are given."""
 
-    def __init__(self, allocation: Allocation) -> None:
-        self.allocation = allocation
+    def __init__(self, allocation: Allocation, watch: Watch) -> None:
+        self.allocation, self.watch = allocation, watch
         self.steps: list[Step] = []
         self.workers: list[Step] = []
         self.environment = {
-            **os.environ,
+            **for_srun(),
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
-            # With one node, Ray listens on loopback only.
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1" if allocation.workers else "0",
+            _ACROSS_NODES: "1",
         }
 
     def start(self, seconds: int, abandoned: Callable[[], bool]) -> str | None:
         """Start the head, then the workers, and return the head's address, or None if `abandoned()`."""
+        cpus = self.allocation.cpus
+        # The workers' steps come first. They keep watch from then on, and they see which of this node's
+        # addresses leads to them: its name often resolves to loopback, and a site may hide what SLURM knows.
+        self.steps = [
+            Step(node, cpus[node], self.environment, self.watch) for node in self.allocation.workers
+        ]
+        workers = self.steps[:]
+        origin = _first_origin(workers, seconds, abandoned)
         options = ["--head", "--port=0", "--include-dashboard=false", "--no-monitor"]
-        if self.allocation.workers:
-            options.append(f"--node-ip-address={self.allocation.head_address()}")
-        [head] = self._launch([self.allocation.head], options, _HEAD_SECONDS, abandoned)
+        if origin:
+            options.append(f"--node-ip-address={origin}")
+        else:
+            self.environment[_ACROSS_NODES] = "0"
+        head = Step(self.allocation.head, cpus[self.allocation.head], self.environment)
+        self.steps.insert(0, head)
+        _start_ray([head], options, _HEAD_SECONDS, abandoned)
         if abandoned():
             return None
         if not head.address:
             raise RunError(f"The Ray head on node {head.node} never started: {_cause(head, _HEAD_SECONDS)}")
-        workers = self._launch(self.allocation.workers, [f"--address={head.address}"], seconds, abandoned)
+        if origin:
+            _start_ray(workers, [f"--address={head.address}"], seconds, abandoned)
         if abandoned():
             return None
         for step in workers:
@@ -91,22 +132,10 @@ class RayCluster:
                     head.address,
                     cause,
                 )
-                step.release()
+                step.order(STOP)
         nodes = ", ".join(f"{step.node} ({step.cpus})" for step in (head, *self.workers))
         log.info("Ray is up at %s. Nodes (CPUs): %s.", head.address, nodes)
         return head.address
-
-    def _launch(
-        self, nodes: list[str], options: list[str], seconds: int, abandoned: Callable[[], bool]
-    ) -> list[Step]:
-        steps = [Step(node, self.allocation.cpus[node], options, self.environment) for node in nodes]
-        self.steps += steps
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and not abandoned():
-            if all(step.address or step.ended for step in steps):
-                break
-            time.sleep(POLL_SECONDS)
-        return steps
 
     def check(self) -> bool:
         """Report the workers that were lost since the last call, and return whether the head lives."""
@@ -118,7 +147,7 @@ class RayCluster:
     def close(self) -> None:
         """End this job's Ray and no other, which `ray stop` cannot do. SLURM kills whatever is left."""
         for step in self.steps:
-            step.release()
+            step.order(LEAVE)  # A signal to srun would leave the node no time to remove Ray's files.
         deadline = time.monotonic() + _STOP_SECONDS
         for step in self.steps:
             with suppress(subprocess.TimeoutExpired):
@@ -126,7 +155,29 @@ class RayCluster:
             step.process.kill()
 
 
+def _first_origin(steps: list[Step], seconds: int, abandoned: Callable[[], bool]) -> str | None:
+    """The `origin` of whichever step begins first, or None if none does in time."""
+
+    def origin() -> str | None:
+        return next((step.origin for step in steps if step.origin), None)
+
+    _wait(lambda: bool(origin()) or abandoned() or all(step.ended for step in steps), seconds)
+    return origin()
+
+
+def _start_ray(steps: list[Step], options: list[str], seconds: int, abandoned: Callable[[], bool]) -> None:
+    for step in steps:
+        step.start_ray(*options)
+    _wait(lambda: abandoned() or all(step.address or step.ended for step in steps), seconds)
+
+
+def _wait(condition: Callable[[], bool], seconds: int) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and not condition():
+        time.sleep(POLL_SECONDS)
+
+
 def _cause(step: Step, seconds: int) -> str:
     if step.ended:
-        return f"its step ended with status {step.process.returncode}, for the reason above"
+        return "it ended, for the reason above"
     return f"it was not ready in {seconds} s"

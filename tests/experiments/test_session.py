@@ -142,20 +142,36 @@ def test_ten_kills_and_a_killed_worker_leave_the_same_tables(unbroken, tmp_path,
     assert_same_results(resume(path).path, expected)
 
 
-@pytest.mark.parametrize(("command", "cpus"), [("evolve", 1), ("sweep", 2)])
-def test_ray_gives_the_same_tables_and_leaves_a_notebook_as_it_was(unbroken, tmp_path, command, cpus):
-    def surroundings():
-        return (
-            dict(os.environ),
-            [signal.getsignal(each) for each in STOP_SIGNALS],
-            psutil.Process().children(),
-        )
+@pytest.fixture
+def own_handlers():
+    """A notebook's own handler for each stop signal. They differ, so that a mix-up shows."""
+    handlers = [lambda *_: None for _ in STOP_SIGNALS]
+    previous = list(map(signal.signal, STOP_SIGNALS, handlers))
+    yield handlers
+    list(map(signal.signal, STOP_SIGNALS, previous))
 
-    expected, before = unbroken(command), surroundings()
+
+@pytest.mark.parametrize(("command", "cpus", "on_main_thread"), [("evolve", 1, True), ("sweep", 2, False)])
+def test_ray_gives_the_same_tables_and_leaves_a_notebook_as_it_was(
+    unbroken, tmp_path, monkeypatch, own_handlers, command, cpus, on_main_thread
+):
+    def handlers():
+        return [signal.getsignal(each) for each in STOP_SIGNALS]
+
+    def surroundings():
+        return dict(os.environ), psutil.Process().children()
+
+    expected, before, meanwhile = unbroken(command), surroundings(), []
+    monkeypatch.setattr("pipeline.reports.build.report", lambda run: meanwhile.extend(handlers()))
     words = [*EXPERIMENTS[command], f"ray.cpus={cpus}", "tracking=none", f"out={tmp_path}"]
+    start = getattr(pipeline, command)
     with ThreadPoolExecutor(1) as thread:
-        run = thread.submit(getattr(pipeline, command), *words).result()
+        run = start(*words) if on_main_thread else thread.submit(start, *words).result()
     assert_same_results(run.path, expected)
+    # Only the main thread can install handlers, so only there is anything replaced and put back.
+    replaced = [during is not own for during, own in zip(meanwhile, own_handlers, strict=True)]
+    assert replaced == [on_main_thread] * len(STOP_SIGNALS)
+    assert handlers() == own_handlers
     assert surroundings() == before
 
 

@@ -52,6 +52,6 @@ def test_a_users_solvers_may_differ_by_fractions(tmp_path, caplog):
 
 
 def test_pca_without_instances_does_not_blame_the_gap(tmp_path):
-    with pytest.raises(pipeline.InputError, match="found no win. Every item fits") as error:
+    with pytest.raises(pipeline.InputError, match=r"found no win\. Every item fits") as error:
         pipeline.generate(*TINY, "descriptor=pca", "knapsack.capacity_ratio=1", f"out={tmp_path}")
     assert "min_gap" not in str(error.value)

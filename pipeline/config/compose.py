@@ -12,7 +12,14 @@ from omegaconf import OmegaConf
 
 from pipeline.config.catalogue import CONF, groups
 from pipeline.config.idle import refuse_stage_keys, warn_of_idle_keys
-from pipeline.config.loading import as_input_errors, composed, keys_of_option, merged, read_file
+from pipeline.config.loading import (
+    as_input_errors,
+    composed,
+    composed_with_own_keys,
+    keys_of_option,
+    merged,
+    read_file,
+)
 from pipeline.config.overrides import parse
 from pipeline.config.schema import KEYS, STAGE_KEYS, Config
 from pipeline.errors import require
@@ -34,13 +41,17 @@ def configure(
     """The configuration of one run. `values` are the command's arguments, such as `files`."""
     words = [str(override.input_line) for override in parse(command, overrides, multirun=False)]
     if (stored := _stored_settings(command, config_dir, config_name)) is not None:
-        config = _typed(
-            _revised(stored, words, config_dir) | {key: each for key, each in values.items() if each}
-        )
+        with as_input_errors():
+            revised = OmegaConf.create(
+                _revised(_literal(dataclasses.asdict(stored)), command, words, config_dir)
+            )
+            data = cast(dict[str, Any], OmegaConf.to_container(revised, resolve=True))
+        config = _typed(data | {key: value for key, value in values.items() if value})
     else:
         if command == "reproduce" and not any(word.startswith("preset=") for word in words):
             words.insert(0, "preset=paper")
-        config = _typed({**composed(words, config_dir, config_name), "command": command, **values})
+        data, own_keys = composed_with_own_keys(words, config_dir, config_name)
+        config, words = _typed({**data, "command": command, **values}), [*words, *own_keys]
     if command == "reproduce":
         refuse_stage_keys(config, words)
     warn_of_idle_keys(config, words)
@@ -75,17 +86,18 @@ def from_dict(data: Mapping[str, Any]) -> Config:
 
 def revise(config: Config, *overrides: str) -> Config:
     """`config` with more overrides. An option such as `method=paper` sets every key of its file."""
-    return _typed(_revised(config, overrides))
+    return _typed(_revised(dataclasses.asdict(config), config.command, overrides))
 
 
-def _revised(config: Config, words: Sequence[str], config_dir: str | Path | None = None) -> dict[str, Any]:
+def _revised(
+    data: dict[str, Any], command: str, words: Sequence[str], config_dir: str | Path | None = None
+) -> dict[str, Any]:
     """As in Hydra, groups come first, then the preset, and then single keys."""
 
     def place(override: Any) -> int:
         return 1 if override.key_or_group == "preset" else 0 if override.key_or_group in groups() else 2
 
-    data = dataclasses.asdict(config)
-    for override in sorted(parse(config.command, words, multirun=False), key=place):
+    for override in sorted(parse(command, words, multirun=False), key=place):
         key, change = override.key_or_group, override.value()
         if key in groups():
             change = keys_of_option(key, str(change), config_dir)

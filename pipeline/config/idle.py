@@ -15,12 +15,13 @@ log = logging.getLogger(__name__)
 
 
 def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
-    """Warn of each override, and each option of the reader, that has no effect under `config`."""
+    """Warn of the overrides, the keys of a user's files and the reader's options that have no effect."""
     idle = [key for key, used in _conditions(config).items() if not used]
-    for word in words:
-        key = _key_of(word)
-        if any(key == name or key.startswith(f"{name}.") for name in idle):
-            log.warning("%s has no effect with the other settings of this run.", word)
+    keys = {word: _key_of(word) for word in words}
+    unused = [word for word, key in keys.items() if any(f"{key}.".startswith(f"{name}.") for name in idle)]
+    if unused:
+        verb = "has" if len(unused) == 1 else "have"
+        log.warning("%s %s no effect with the other settings of this run.", ", ".join(unused), verb)
     if (config.columns or config.capacity) and not config.files:
         log.warning("--columns and --capacity have no effect, because no instance file is named.")
 

@@ -16,12 +16,20 @@ from omegaconf.errors import OmegaConfBaseException
 
 from pipeline.config.catalogue import CONF, groups
 from pipeline.errors import InputError, require
+from pipeline.runtime.record import flatten
 
 
 def composed(
     words: list[str], config_dir: str | Path | None = None, config_name: str | None = None
 ) -> dict[str, Any]:
     """The defaults, or the primary file `config_name`, under the overrides `words`."""
+    return composed_with_own_keys(words, config_dir, config_name)[0]
+
+
+def composed_with_own_keys(
+    words: list[str], config_dir: str | Path | None, config_name: str | None
+) -> tuple[dict[str, Any], list[str]]:
+    """As `composed`, with the dotted keys that the user's own files set."""
     # Hydra's public compose() keeps global state, which would clash with a user's own Hydra application.
     search_path = create_config_search_path(str(CONF))
     if config_dir is not None:
@@ -35,15 +43,29 @@ def composed(
         OmegaConf.set_struct(loaded, False)
         del loaded["hydra"]
         data = cast(dict[str, Any], OmegaConf.to_container(loaded, resolve=True))
+    own_keys = []
     if config_dir is not None:
         _refuse_hidden_files(Path(config_dir), choices)
+        own_keys = list(_own_keys(Path(config_dir), config_name, choices))
     method, chosen = data.get("method"), choices.get("method")
     require(
         method == chosen or chosen not in groups()["method"] or method not in groups()["method"],
         f"`method: {method}` alone would not change the search. Give method={method} on the command line, "
         f"or put `override /method: {method}` in the file's list of defaults",
     )
-    return data
+    return data, own_keys
+
+
+def _own_keys(config_dir: Path, config_name: str | None, choices: Mapping[Any, Any]) -> Iterator[str]:
+    for name in (
+        str(config_name).removesuffix(".yaml"),
+        *(f"{group}/{name}" for group, name in choices.items()),
+    ):
+        file = config_dir / f"{name}.yaml"
+        if file.is_file() and not (CONF / f"{name}.yaml").exists():
+            is_global = "/" not in name or b"@package _global_" in file.read_bytes()
+            keys = {key: value for key, value in read_file(file).items() if key != "defaults"}
+            yield from flatten(keys, "" if is_global else f"{name.partition('/')[0]}.")
 
 
 def _refuse_hidden_files(config_dir: Path, choices: Mapping[Any, Any]) -> None:

@@ -59,7 +59,7 @@ def inputs_digest(config: Config, descriptor: Descriptor | None = None) -> str:
 
 
 def own_code(config: Config) -> dict[str, str]:
-    """The digest of each module that users' solvers import from `plugin_dir`."""
+    """The digest of each module that users' solvers import from their folders."""
     modules = [name.rpartition(".")[0] for name in config.portfolio if "." in name]
     return digests(modules, config.plugin_dir or ".")
 

@@ -3,17 +3,31 @@
 import ast
 import hashlib
 import importlib.util
-from collections.abc import Iterable, Iterator
+import site
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
 
 
-def digests(modules: Iterable[str], folder: str) -> dict[str, str]:
-    """The digest of each file under `folder` that `modules` are, or import, directly or through each other.
+def digests(modules: Sequence[str], plugin_dir: str) -> dict[str, str]:
+    """The digest of each file that the loaded `modules` are, or import, directly or through each other.
 
-    The import statements are read, not run, so those inside functions count too.
+    Only files count that lie in `plugin_dir` or beside one of `modules`, and not installed packages. The
+    import statements are read, not run, so those inside functions count too.
     """
+    folders = {plugin_dir}
+    for module in modules:
+        if file := getattr(sys.modules[module], "__file__", None):
+            folders.add(str(Path(file).parents[module.count(".") + (Path(file).stem == "__init__")]))
+    folders -= {*site.getsitepackages(), site.getusersitepackages()}
+    return {
+        file: digest for folder in sorted(folders) for file, digest in _digests_in(modules, folder).items()
+    }
+
+
+def _digests_in(modules: Sequence[str], folder: str) -> dict[str, str]:
     found, waiting, seen = {}, list(modules), set()
     while waiting:
         for name, package, file in _files_of(waiting.pop(), folder):

@@ -114,10 +114,15 @@ class Record:
 
     def require_inputs(self, inputs: str) -> None:
         """Raise `InputError` unless `inputs` is the digest that the run began with."""
+        advice = "Restore them, or start a new run."
+        if self.summary["provenance"]["commit"] != provenance()["commit"]:
+            advice += (
+                " If you changed nothing, the run began under a knapscape that read them differently: "
+                "it may have skipped JSON files and workbooks, or put the weight first after an empty line."
+            )
         require(
             inputs == self.summary["fingerprint"]["inputs"],
-            f"The input files named in {self.path / CONFIG} have changed since the run began. "
-            "Restore them, or start a new run.",
+            f"The input files named in {self.path / CONFIG} have changed since the run began. {advice}",
         )
 
     def update(self, **values: Any) -> None:

@@ -38,11 +38,12 @@ def start_mlflow(module: str, cwd: Path | None = None) -> Companion:
 def renew(run: Run) -> None:
     """Bring MLflow's copy of a finished run up to date, if it has one. No database is created for that."""
     parameters = TrackingParameters(**run.config["tracking"])
-    uri, places = resolve_uri(parameters.uri), [Path.cwd(), *run.path.parents]
-    if uri.startswith(SQLITE):
-        places = [place for place in places if (place / uri.removeprefix(SQLITE)).is_file()]
-    if places:
-        Tracker(parameters, run.path, places[0], may_add=False).close(PATIENCE_SECONDS)
+    uri, places = resolve_uri(parameters.uri), [Path.cwd()]
+    if uri.startswith(SQLITE):  # The run may be in the database of this project, or of the one that holds it.
+        files = {place / uri.removeprefix(SQLITE): place for place in (Path.cwd(), *run.path.parents)}
+        places = [place for file, place in files.items() if file.is_file()]
+    for place in places:
+        Tracker(parameters, run.path, place, may_add=False).close(PATIENCE_SECONDS)
 
 
 class Tracker:

@@ -96,6 +96,15 @@ def test_every_kind_of_idle_key_is_named(caplog, command, words):
     assert [message.split()[0].replace("'", "") for message in caplog.messages] == words.split()[-1:]
 
 
+def test_idle_keys_in_a_users_own_file_are_named(tmp_path, caplog):
+    (tmp_path / "preset").mkdir()
+    (tmp_path / "preset/mine.yaml").write_text(
+        "# @package _global_\nseed: 3\nea: {budget: 70}\ntrees: {folds: 3}"
+    )
+    configure("generate", ["preset=mine"], config_dir=tmp_path)
+    assert caplog.messages == ["ea.budget, trees.folds have no effect with the other settings of this run."]
+
+
 def test_options_for_a_job_or_a_file_are_not_dropped_in_silence(knapscape, tmp_path):
     (tmp_path / "taken").write_text("")
     printed = knapscape("sweep", "slurm.nodes=2", "--capacity", 5, "out=taken", status=2).stderr
@@ -105,7 +114,7 @@ def test_options_for_a_job_or_a_file_are_not_dropped_in_silence(knapscape, tmp_p
 
 def test_reproduce_refuses_what_its_stages_would_overwrite_and_records_what_they_read(tmp_path):
     (tmp_path / "preset").mkdir()
-    (tmp_path / "preset/mine.yaml").write_text("# @package _global_\nsearch:\n  move_rate: 0.5\n")
+    (tmp_path / "preset/mine.yaml").write_text("# @package _global_\nsearch:\n  move_rate: 0.8\n")
     for word in ("search.crossover_rate=0.5", "++meta.objective=bins", "preset=mine"):
         with pytest.raises(InputError, match="for each stage"):
             configure("reproduce", [word], config_dir=tmp_path)
@@ -122,6 +131,7 @@ def test_a_runs_own_configuration_can_be_the_primary_file(tmp_path, caplog):
     config = configure("sweep", ["ea.budget=50", "preset=paper", "preset=quick"], **options)
     assert (config.seed, config.ea.population, config.ea.runs, config.ea.budget) == (4, 12, 3, 50)
     assert not config.search.cap_gap
+    assert configure("sweep", ["out=s${seed}"], **options).out == "s4"
     with pytest.raises(InputError, match="settings of sweep, not of generate"):
         configure("generate", **options)
     assert configure("sweep", config_dir=tmp_path).seed == 0

@@ -90,7 +90,8 @@ def solvers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
-    sys.modules.pop("mine", None)
+    for module in ("mine", "tuned", "kit", "kit.rules", "kit.numbers"):
+        sys.modules.pop(module, None)
 
 
 def generate(*solvers, overrides=("ray=serial",)):
@@ -155,7 +156,9 @@ def test_a_bad_solver_is_reported_by_name(name, cause):
     assert cause in str(error.value) and "\n" not in str(error.value)
 
 
-def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path):
+@pytest.mark.parametrize("plugin_dir", [".", "elsewhere"])
+def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path, plugin_dir, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
     files = {
         "tuned.py": "def solve(p, w, c):\n    from kit.rules import scale\n    return scale\n",
         "kit/rules.py": "from . import numbers\nscale = numbers.ten\n",
@@ -166,7 +169,7 @@ def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     words = ["portfolio=[Def,tuned.solve]", "search.generations=2", "ray=serial", "tracking=none"]
-    run = enqueue(configure("generate", words))
+    run = enqueue(configure("generate", [*words, f"plugin_dir={plugin_dir}"]))
     (tmp_path / "kit/unused.py").write_text("other = 1\n")
     (tmp_path / "kit/numbers.py").write_text("ten = 11\n")
     with pytest.raises(pipeline.InputError, match=r"numbers\.py has changed"):

@@ -1,22 +1,20 @@
 """Tables with one item a row, as typed in a spreadsheet."""
 
 import logging
-import re
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
 from pipeline.knapsack.formats.common.notation import Column
-from pipeline.knapsack.formats.common.table import NUMBER, TOTALS, Rows, Table, plain_title
-from pipeline.knapsack.formats.titles import find_capacity, may_be_capacity, meaning
+from pipeline.knapsack.formats.common.table import NUMBER, TOTALS, Rows, Table
+from pipeline.knapsack.formats.titles import find_capacity, may_be_capacity, meaning, warn_of_unused
 from pipeline.knapsack.formats.values import Parsed
 from pipeline.knapsack.instance import offsets_of
 
 log = logging.getLogger(__name__)
 
 _TOTAL_LABEL = r"(?i)^((sub|grand)[ _-]?)?(totals?|sum|average|mean)( (profit|value|weight)s?)? ?:?$"
-_ITEM_LABEL = re.compile(r"((item|object)s?_?)?(ids?|index|idx|i|no\.?|nr\.?|number|names?|labels?)?")
 
 
 def parse_items(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
@@ -32,14 +30,7 @@ def parse_items(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
     outside = *range(table.header + 1), *range(rows[-1] + 1, len(table))
     notes = [note for row in outside for note in table.notes(row, may_be_capacity)]
     capacity, notes = find_capacity(table, rows, notes, capacity_given)
-    if unused := [
-        repr(title)
-        for column, title in enumerate(table.titles)
-        if column not in (profit, weight, capacity, instance)
-        if not _ITEM_LABEL.fullmatch(plain_title(title)) and table.is_numeric(rows, column)
-    ]:
-        warning = f"ignored the numeric columns {', '.join(unused)}; only the weights are limited"
-        table.page.remarks[warning] = logging.WARNING
+    warn_of_unused(table, rows, {profit, weight, capacity, instance}, notes)
 
     names, owners = [table.page.name], np.zeros(len(rows), np.int64)
     if instance is not None:
@@ -62,6 +53,9 @@ def parse_items(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
         ~np.isnan(stated.values) & (stated.values != capacities[owners]),
         "the capacity {} differs from the one above; tell instances apart with a column `instance`",
     )
+    if capacity is not None and "capacities" in table.titles[capacity].lower():
+        repeated = pd.Series(~np.isnan(stated.values)).groupby(owners).cumsum().to_numpy() > 1
+        stated.refuse(repeated, "several capacities mean several knapsacks; for one, write `capacity`")
     for note in noted:
         note.refuse(np.arange(len(note.values)) > 0, "more than one number follows the capacity's label")
         capacities = np.where(np.isnan(capacities), note.values[0], capacities)

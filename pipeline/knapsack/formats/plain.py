@@ -32,9 +32,12 @@ def parse_plain(page: Page, columns: str | None) -> Parsed:
     if separator != ",":  # bare numbers need quotes only round a comma
         page.text = page.text.replace('"', "")
 
-    # A third number, or a title for each column, suggests a table of something else.
-    *above, width = (len(line.split(separator.strip() or None)) for line in (*titles[-1:], head[first]))
-    with page.doubting(first + 1, foreign=width > 2 or above == [width]):
+    if titles:  # they may be the headings of a table of results
+        remark = f"skipped the text above line {first + 1}, and read that line as the start of an instance"
+        page.remarks[remark] = logging.WARNING
+    # Rows that are all of one length are a list or a table of something else, unless they are pairs.
+    widths = {len(line.split(separator.strip() or None)) for line in head[first:] if is_filled(line)}
+    with page.doubting(first + 1, foreign=len(widths) == 1 and widths != {2}):
         return _parse_cells(Cells(page, separator, compact=True), columns)
 
 

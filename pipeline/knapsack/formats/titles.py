@@ -3,7 +3,7 @@
 import logging
 import re
 
-from pipeline.knapsack.formats.common.table import UNIT, Headers, Note, Rows, Table, plain_title
+from pipeline.knapsack.formats.common.table import AMOUNT, UNIT, Headers, Note, Rows, Table, plain_title
 from pipeline.knapsack.parameters import FEATURES
 
 _SYNONYMS = {
@@ -19,6 +19,8 @@ _CAPACITY = re.compile(
     rf"( (in )?{UNIT})?"
 )
 _HEAVIEST = re.compile(r"(?i)max(imum)?\W*_?w(eight)?|w(eight)?\W*_?max")  # in a wide table, a feature
+_CONSTRAINT = re.compile(r"(?i)capacit|limit|budget|volume|\bvol|^[a-w]_?\d+$")  # `v_0`, but `x0` is an axis
+_ITEM_LABEL = re.compile(r"((item|object)s?_?)?(ids?|index|idx|i|no\.?|nr\.?|number|names?|labels?)?")
 
 
 def meaning(title: str) -> str:
@@ -63,3 +65,22 @@ def find_capacity(table: Table, rows: Rows, notes: list[Note], given: bool) -> t
         source = f"--capacity, not from {labels}" if given else labels
         table.page.remarks[f"took the capacity from {source}"] = logging.WARNING if given else logging.INFO
     return (None, []) if given else (table.only(list(worded), "capacity"), notes)
+
+
+def warn_of_unused(table: Table, rows: Rows, used: set[int | None], used_notes: list[Note]) -> None:
+    """Name the other columns and notes that may be a second constraint.
+
+    Any amount that an item has may be one. Notes and the columns of a wide table are judged by their titles.
+    """
+    unused = [
+        title
+        for column, title in enumerate(table.titles)
+        if column not in used and not _ITEM_LABEL.fullmatch(plain_title(title))
+        if (table.kind == "items" or _CONSTRAINT.search(title)) and table.is_numeric(rows, column, AMOUNT)
+    ]
+    for row in *range(table.header + 1), *range(rows[-1] + 1, len(table)):
+        notes = table.notes(row, lambda label: bool(_CONSTRAINT.search(label)), AMOUNT)
+        unused += [note.label for note in notes if all(note.label != other.label for other in used_notes)]
+    if unused:
+        named = ", ".join(map(repr, unused[:10])) + (", …" if unused[10:] else "")
+        table.page.remarks[f"ignored the numbers in {named}; only the weights are limited"] = logging.WARNING

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from pipeline.knapsack.formats.common.notation import Column
 from pipeline.knapsack.formats.common.table import TOTALS, Rows, Table
-from pipeline.knapsack.formats.titles import find_capacity
+from pipeline.knapsack.formats.titles import find_capacity, warn_of_unused
 from pipeline.knapsack.formats.values import Parsed, item_place
 from pipeline.knapsack.instance import offsets_of
 from pipeline.knapsack.parameters import FEATURES
@@ -50,6 +50,7 @@ def parse_wide(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
     given = [None] * len(rows) if name_column is None else _texts(table, rows, name_column).to_pylist()
     names = [name or f"{table.page.name}_{row}" for row, name in enumerate(given)]
     used, target = {*profit_columns, *weight_columns, *stored.values(), name_column}, table.find("target")
+    warn_of_unused(table, rows, used, [])
     others = {}
     for column, title in enumerate(table.titles):
         if column == target:

@@ -40,6 +40,8 @@ def read(tmp_path):
         {"n": 3, "optimum": 9.125, "about": {"seed": 1, "name": "x"}, "log": ["a"] * 9, "data": ONE},
         {"Values": ["8", "0", "1.125"], "Weights": [[2, 30, 4]], "capacities": [9]},
         {"maxWeight": 9, "items": RECORDS},
+        {"capacity": 9, "items": RECORDS, "bestSolution": {"items": RECORDS[:1]}},
+        {"capacity": 9, "items": RECORDS, "selected": RECORDS[:1]},
         {"W": 9, "items": {record["name"]: record for record in RECORDS}},
         {"knapsack": {"capacity": 9}, "items": RECORDS},
         {"capacity": 9, "value": {"a": 8, "b": 0, "c": 1.125}, "weight": {"c": 4, "a": 2, "b": 30}},
@@ -73,7 +75,7 @@ def test_several_instances(read, document, names):
 def test_a_second_constraint_gets_one_warning(read, caplog):
     read([ONE | {"volumes": [1, 2, 3]}] * 2)
     (warning,) = caplog.messages
-    assert "ignored the numeric columns 'volumes'" in warning
+    assert "ignored the numbers in 'volumes'" in warning
 
 
 @pytest.mark.parametrize(
@@ -88,6 +90,16 @@ def test_a_second_constraint_gets_one_warning(read, caplog):
         ({"a": ONE, "b": {"profits": [], "weights": []}}, "$.b: unlike the others"),
         (ONE | {"weights": [[2, 30, 4], [1, 1, 1]]}, "is not a number"),
         (ONE | {"weights": [2, True, 4]}, "'True' is not a number"),
+        ({"capacity": 9, "items": RECORDS, "answer": RECORDS[:1]}, "each of ['items', 'answer'] could"),
+        ({"capacity": 9, "profits": [1, None], "weights": [2, None]}, "$, entry 1: expected `profit`"),
+        *(
+            ({"capacity": 9, "items": [*RECORDS, entry]}, "$.items, entry 3: expected `profit`")
+            for entry in (None, 4, {}, {"value": None, "weight": None})
+        ),
+        ({"capacity": 9, "items": {"a": RECORDS[0], "b": None}}, "$.items, entry b: expected `profit`"),
+        ([ONE, None], "$.1: unlike the others"),
+        (ARRAYS | {"capacities": [9, 9]}, "several knapsacks"),
+        (ARRAYS | {"capacities": [9, 9, 9]}, "several knapsacks"),
         (ARRAYS | {"capacity": [9, 5]}, "capacity 5 differs"),
         ({"capacity": 9, "items": [[8, 2], [1, 4]]}, "no arrays or records with the keys `profit`"),
         (json.dumps(ONE)[:-3], "not valid JSON"),

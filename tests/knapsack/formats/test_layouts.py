@@ -172,7 +172,7 @@ BARE_ITEMS = "item,profit,weight\ntent,55,95\nstove,1010,4\nrope,47,1260\n"
 @pytest.mark.parametrize(
     "label",
     [
-        *("Max. Capacity", "max_capacity", "maxCapacity", "Capacity kg", "Van capacity (kg)", "capacities"),
+        *("Max. Capacity", "max_capacity", "maxCapacity", "Capacity kg", "Van capacity (kg)"),
         *("Capacity of the bag", "Max weight", "Weight limit", "weightLimit", "Knapsack size", "Budget"),
     ],
 )
@@ -218,7 +218,23 @@ def test_unused_numeric_columns_are_named_in_a_warning(read, caplog):
     assert not caplog.text
     read("Bulk;profit;weight;colour;capacity;Bulk limit\n0,5;1;2;red;9;3\n2;3;4;blue;;\n")
     assert [record.levelname for record in caplog.records] == ["WARNING"]
-    assert "ignored the numeric columns 'Bulk', 'Bulk limit';" in caplog.text
+    assert "ignored the numbers in 'Bulk', 'Bulk limit';" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("capacity,Bulk limit,x0,p1,w1,b1\n9,3,7,1,2,4\n", "'Bulk limit', 'b1'"),
+        ("Time limit: 2 h\n" + WIDE, "'Time limit'"),
+        ("Seed,7\nWeight limit,1300\nMax volume,40\n" + BARE_ITEMS, "'Max volume'"),
+        ("profit,weight,capacity,size,cost\n1,2,9,12 ft3,$4\n", "'size', 'cost'"),
+    ],
+)
+def test_a_second_constraint_is_named_wherever_it_stands(read, caplog, text, named):
+    with caplog.at_level("WARNING", "pipeline"):
+        read(text)
+    (warning,) = caplog.messages
+    assert f"ignored the numbers in {named};" in warning
 
 
 def test_the_capacity_option_fills_in_and_does_not_overrule(read, caplog):

@@ -85,7 +85,7 @@ OTHER_FILES = {
     "ranges.json": json.dumps({"capacity": 9, **{key: {"min": 1, "max": 9} for key in ("profit", "weight")}}),
     "loose.json": '{\n// sizes\n"n": [\n10,\n20]}',
     "results.csv": "run,best,seconds\n1,20,0.5\n2,25,0.6\n3,22,0.5\n",
-    "optima.csv": "run,best\n1,20\n2,25\n3,22\n",
+    "answer.json": json.dumps({"chosen": [{"profit": 1, "weight": 2}]}),
     "seeds.txt": "11\n12\n13\n",
     "optimum.txt": "295\n",
     "solution.txt": "0 1 1 0\n",
@@ -116,12 +116,34 @@ def test_another_programs_summary_does_not_make_a_run(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["Spring trip\n3,5\n1,2\n3,4\n", "profit,weight,capacity\n1,x,5\n", '{"values": [1], "weights": [2'],
+    [
+        "Spring trip\n3,5\n1,2\n3,4\n",
+        "Spring trip\n3 5\n1 2\n3 4\n",
+        "2 5\n1\n3\n",
+        "2 5 0\n1 2\n3 4\n",
+        "2 5\n",
+        "profit,weight,capacity\n1,x,5\n",
+        '{"values": [1], "weights": [2',
+    ],
 )
 def test_an_instance_with_a_mistake_stops_a_folder(tmp_path, text):
     write(tmp_path / "a.kp")
     with pytest.raises(InputError, match="broken"):
         read_instances(write(tmp_path / "broken", text).parent)
+
+
+@pytest.mark.parametrize("text", ["seed,score\n1,7\n2,9\n3,8\n", "solver,profit,weight\nDef,7,5\n"])
+def test_results_that_may_be_an_instance_stop_a_folder_with_advice(tmp_path, text):
+    write(tmp_path / "a.kp")
+    with pytest.raises(InputError, match=r"scores\.csv, line .*move it out of the folder"):
+        read_instances(write(tmp_path / "scores.csv", text).parent)
+
+
+def test_text_above_bare_numbers_gets_a_warning(tmp_path, caplog):
+    read_instances(write(tmp_path / "a.kp", "# a comment\n" + PLAIN))
+    assert not caplog.text
+    read_instances(write(tmp_path / "scores.csv", "seed,score\n1,7\n2,9\n"))
+    assert "scores.csv: skipped the text above line 2" in caplog.text
 
 
 def test_paths_without_instances(tmp_path):

@@ -38,16 +38,16 @@ class Page:
 
     @contextmanager
     def doubting(self, header: int, *, foreign: bool = False) -> Iterator[None]:
-        """Turn a mistake into `NotInstances`, unless mostly rows of numbers follow the line `header`.
+        """Turn a mistake into `NotInstances`, if mostly words, not numbers, follow the line `header`.
 
-        Even those prove nothing in a README or a script, or in a page that its layout finds `foreign`.
+        The same goes for any mistake in a README, a script or a page that its layout finds `foreign`.
         """
         try:
             yield
         except InputError as error:
             below = [line for line in self.head[header:] if is_filled(line) and not line.startswith("#")]
-            numeric = sum(len(_NUMBER_START.findall(line)) >= 2 for line in below)
-            if foreign or 2 * numeric < max(1, len(below)) or _DOCUMENT.search(self.path.name):
+            numeric = sum(len(_NUMBER_START.findall(line)) >= min(2, len(line.split())) for line in below)
+            if foreign or 2 * numeric < len(below) or _DOCUMENT.search(self.path.name):
                 raise NotInstances(str(error)) from None
             raise
 

@@ -37,6 +37,9 @@ def read_paths(paths: Sequence[Any], headers: Headers, read: Callable[[Page], An
                     remarks.setdefault(remark, {})[page.path] = None
             except NotInstances as error:
                 reasons.append(str(error))
+            except InputError as error:
+                advice = ". If this is no instance file, move it out of the folder" if path.is_dir() else ""
+                raise InputError(f"{error}{advice}") from None
         if len(found) == before:
             alone = reasons and not path.is_dir()
             raise InputError(reasons[0] if alone else "; ".join([f"{path} holds no instances", *reasons[:1]]))

@@ -16,6 +16,7 @@ from pipeline.knapsack.formats.common.page import FORMULA, HEAD_LINES, Page, is_
 TOTALS = {"total", "totals", "sum", "grand_total"}  # labels of the row in which a spreadsheet adds up
 UNIT = "(?:kg|g|t|l|m3|lbs?|oz|kilos|kilograms|pounds|units)"
 NUMBER = re.compile(rf"(?i)([+-]?[.,]?\d(?:[\d.,'’\s]*\d)?(?:e[+-]?\d+)?|{FORMULA}) ?{UNIT}?[.)]?")
+AMOUNT = re.compile(rf"\W*(\d.*|{FORMULA})")  # a number with any unit, such as "3 cm3" or "$5"
 
 
 def plain_title(title: str) -> str:
@@ -90,10 +91,10 @@ class Table(Cells):
             )
         return columns[0] if columns else None
 
-    def is_numeric(self, rows: Rows, column: int) -> bool:
-        """Whether most of the first cells of a column that are not empty hold numbers."""
+    def is_numeric(self, rows: Rows, column: int, form: re.Pattern[str] = NUMBER) -> bool:
+        """Whether most of the first cells of a column that are not empty hold numbers of this `form`."""
         texts = self.column(rows, column).values.drop_null()[:HEAD_LINES].to_pylist()
-        return 2 * sum(bool(NUMBER.fullmatch(text)) for text in texts) >= max(1, len(texts))
+        return 2 * sum(bool(form.fullmatch(text)) for text in texts) >= max(1, len(texts))
 
     def label(self, row: int) -> str:
         """The `plain_title` of a row's first cell that is not empty."""
@@ -109,7 +110,9 @@ class Table(Cells):
             rows, [index for index in suspects.to_pylist() if self.row(rows[index]) == self.titles]
         )
 
-    def notes(self, row: int, wanted: Callable[[str], bool]) -> Iterator[Note]:
+    def notes(
+        self, row: int, wanted: Callable[[str], bool], form: re.Pattern[str] = NUMBER
+    ) -> Iterator[Note]:
         """The notes in a row whose labels are `wanted`. In a title, the number may stand below its label."""
         texts = self.row(row)
         if self.separator == SPACES:  # a label may have several words
@@ -117,9 +120,9 @@ class Table(Cells):
         for column, text in enumerate(texts):
             label, *rest = re.split(r"[\s:=]+(?=[+-]?[.,]?\d)", text[:200], maxsplit=1)
             if wanted(label):
-                after = map(NUMBER.fullmatch, filter(None, [*rest, *texts[column + 1 :]]))
+                after = map(form.fullmatch, filter(None, [*rest, *texts[column + 1 :]]))
                 below = map(
-                    NUMBER.fullmatch, self.row(row + 1)[column : column + 1] if row < self.header else []
+                    form.fullmatch, self.row(row + 1)[column : column + 1] if row < self.header else []
                 )
                 if numbers := [number[1] for number in list(takewhile(bool, after)) or below if number]:
                     yield Note(label, Column(pa.array(numbers), lambda _: self.place(row)))

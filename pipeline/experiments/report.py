@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.reports import build
+from pipeline.reports.build import report as build_report
 from pipeline.runtime.folder import Run
 from pipeline.runtime.tracking import renew
 
@@ -12,6 +12,6 @@ def report(run: str | Path) -> Path:
 
     If the run is in MLflow, its artifacts there are renewed too.
     """
-    page = build.report(run)
+    page = build_report(run)
     renew(Run.open(run))
     return page

@@ -224,7 +224,7 @@ def test_a_signal_does_not_wait_for_a_long_task(tmp_path):
     threads = set(threading.enumerate())
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(Stopped, match="SIGUSR1"):
-        pipeline.sweep(*EXPERIMENTS["sweep"], *SERIAL, "ea.budget=5000000", f"out={tmp_path}")
+        pipeline.sweep(*EXPERIMENTS["sweep"], *SERIAL, "ea.budget=10000000", "ea.runs=6", f"out={tmp_path}")
     (task,) = (thread for thread in set(threading.enumerate()) - threads if thread.name == "task")
     assert Run(tmp_path).summary["timing"]["tasks"] == 0
     task.join()

@@ -12,11 +12,11 @@ from benchmarks.tools import ask_peer, on_cores, seconds_of
 from pipeline.config.compose import configure
 from pipeline.experiments.descriptors import random_networks
 from pipeline.experiments.generate import checked_setup
-from pipeline.knapsack.domain import knapsack_domain
-from pipeline.knapsack.parameters import HEURISTICS
-from pipeline.knapsack.plugins import Plugin
-from pipeline.novelty.descriptor import to_dict
-from pipeline.novelty.search import search
+from pipeline.problems.knapsack.domain import knapsack_domain
+from pipeline.problems.knapsack.parameters import HEURISTICS
+from pipeline.problems.knapsack.plugins import Plugin
+from pipeline.search.descriptor import to_dict
+from pipeline.search.fused.search import search
 
 METHODS = ("paper", "improved")
 TARGETS = range(len(HEURISTICS))

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from pipeline.experiments.session import resume
     from pipeline.experiments.submit import submit
     from pipeline.experiments.ui import ui
-    from pipeline.knapsack.formats.reader import read_instances
-    from pipeline.knapsack.instance import Instance
+    from pipeline.problems.knapsack.formats.reader import read_instances
+    from pipeline.problems.knapsack.instance import Instance
     from pipeline.reports.exports.export import export
     from pipeline.runtime.folder import Run
 
@@ -50,8 +50,8 @@ _HOMES = {
     "experiments.session": ("resume",),
     "experiments.submit": ("submit",),
     "experiments.ui": ("ui",),
-    "knapsack.formats.reader": ("read_instances",),
-    "knapsack.instance": ("Instance",),
+    "problems.knapsack.formats.reader": ("read_instances",),
+    "problems.knapsack.instance": ("Instance",),
     "reports.exports.export": ("export",),
     "runtime.folder": ("Run",),
 }

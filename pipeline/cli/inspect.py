@@ -8,7 +8,7 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 from pipeline.cli.arguments import add_reader_arguments
-from pipeline.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.reports.tables import aligned, counted
 
 if TYPE_CHECKING:

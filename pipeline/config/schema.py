@@ -6,11 +6,11 @@ from pipeline.constraints.benchmark import BenchmarkParameters
 from pipeline.constraints.parameters import STRATEGIES, TECHNIQUES, EAParameters
 from pipeline.constraints.trees import TreeParameters
 from pipeline.errors import require, require_range
-from pipeline.knapsack.parameters import FEATURES, HEURISTICS, KnapsackParameters
 from pipeline.meta.parameters import MetaParameters
-from pipeline.novelty.parameters import CoverageParameters, DescriptorParameters, SearchParameters
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, KnapsackParameters
 from pipeline.runtime.parameters import RayParameters, TrackingParameters
 from pipeline.runtime.slurm.parameters import SlurmParameters
+from pipeline.search.parameters import CoverageParameters, DescriptorParameters, SearchParameters
 
 _RUN = ("out", "seed", "ray", "tracking", "slurm")
 _SEARCH = ("method", "portfolio", "plugin_dir", "knapsack", "search", "descriptor", "coverage", "ea")

@@ -9,11 +9,11 @@ import pandas as pd
 
 from pipeline.config.compose import configure
 from pipeline.errors import require
-from pipeline.knapsack.formats.reader import read_features
-from pipeline.knapsack.parameters import FEATURES
-from pipeline.knapsack.ranges import feature_ranges
-from pipeline.novelty.coverage import Grid
+from pipeline.problems.knapsack.formats.reader import read_features
+from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.ranges import feature_ranges
 from pipeline.runtime.folder import SUMMARY, Run
+from pipeline.search.coverage import Grid
 
 
 def coverage(

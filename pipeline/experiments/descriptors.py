@@ -8,12 +8,12 @@ import numpy as np
 from pipeline.config.schema import Config
 from pipeline.experiments.passes import Setup
 from pipeline.kernels.seeds import seed_for
-from pipeline.knapsack.parameters import FEATURES
-from pipeline.novelty import descriptor
-from pipeline.novelty.descriptor import Descriptor
-from pipeline.novelty.domain import Floats
+from pipeline.problems.domain import Floats
+from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.search import descriptor
+from pipeline.search.descriptor import Descriptor
 
-SHIPPED = Path(__file__).parents[1] / "knapsack" / "descriptor.json"
+SHIPPED = Path(__file__).parents[1] / "problems" / "knapsack" / "descriptor.json"
 
 
 def network_sizes(config: Config) -> list[int]:
@@ -43,7 +43,7 @@ def given_descriptor(config: Config, setup: Setup) -> Descriptor | None:
     if parameters.path is not None:
         return descriptor.load(Path(parameters.path), columns)
     if parameters.instances is not None:
-        from pipeline.knapsack.formats.reader import read_features
+        from pipeline.problems.knapsack.formats.reader import read_features
 
         return pca(parameters.inputs, read_features(parameters.instances)[list(FEATURES)].to_numpy(float))
     if parameters.kind == "network":  # rescaled, so that the shipped weights serve other domains too

@@ -17,8 +17,8 @@ from pipeline.experiments.passes import Scoring, Setup, score_pass
 from pipeline.experiments.session import Plan, Session
 from pipeline.kernels.seeds import seed_for
 from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights
-from pipeline.novelty.descriptor import parameter_count, save
 from pipeline.runtime.tasks import Result, Task
+from pipeline.search.descriptor import parameter_count, save
 
 _MAX_WEIGHTS = 2000  # CMA-ES decomposes a matrix of this order
 

@@ -17,13 +17,13 @@ from pipeline.experiments.own_code import digests
 from pipeline.experiments.passes import Setup, run_pass, sample_pass
 from pipeline.experiments.session import Plan, Session
 from pipeline.kernels.seeds import seed_for
-from pipeline.knapsack.parameters import FEATURES
-from pipeline.knapsack.plugins import load_plugin
-from pipeline.knapsack.ranges import feature_ranges
-from pipeline.novelty.coverage import Grid
-from pipeline.novelty.descriptor import Descriptor, identity, save, to_dict
+from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.plugins import load_plugin
+from pipeline.problems.knapsack.ranges import feature_ranges
 from pipeline.reports.advice import advice_without_wins
 from pipeline.runtime.tasks import Task
+from pipeline.search.coverage import Grid
+from pipeline.search.descriptor import Descriptor, identity, save, to_dict
 
 
 def prepare(config: Config) -> Plan:

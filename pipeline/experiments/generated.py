@@ -15,15 +15,15 @@ from pipeline.experiments.passes import Setup, run_pass
 from pipeline.experiments.session import Session
 from pipeline.files import replacing
 from pipeline.kernels.seeds import seed_for
-from pipeline.knapsack.genome import items_of
-from pipeline.knapsack.parameters import FEATURES, HEURISTICS
-from pipeline.novelty.coverage import Footprint, pooled
-from pipeline.novelty.descriptor import Descriptor
-from pipeline.novelty.parameters import MEASURES
-from pipeline.novelty.search import gaps_of
+from pipeline.problems.knapsack.genome import items_of
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.reports.advice import advice_without_wins
 from pipeline.reports.relatives import generated_name
 from pipeline.runtime.tasks import Result, Task
+from pipeline.search.coverage import Footprint, pooled
+from pipeline.search.descriptor import Descriptor
+from pipeline.search.fused.search import gaps_of
+from pipeline.search.parameters import MEASURES
 
 _WHOLE_FEATURES = FEATURES[:5]
 

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pipeline.errors import require
-from pipeline.knapsack.formats.reader import Source, read_instances, real_features
-from pipeline.knapsack.heuristics import heuristic_profits
-from pipeline.knapsack.instance import InstanceSet
-from pipeline.knapsack.optimum.solver import EFFORTS, solve
-from pipeline.knapsack.parameters import FEATURES, HEURISTICS
-from pipeline.knapsack.plugins import portfolio_profits
+from pipeline.problems.knapsack.formats.reader import Source, read_instances, real_features
+from pipeline.problems.knapsack.heuristics import heuristic_profits
+from pipeline.problems.knapsack.instance import InstanceSet
+from pipeline.problems.knapsack.optimum.solver import EFFORTS, solve
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.plugins import portfolio_profits
 
 log = logging.getLogger(__name__)
 

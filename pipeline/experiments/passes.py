@@ -11,17 +11,17 @@ import numpy as np
 
 from pipeline.constraints.parameters import TECHNIQUES, EAParameters
 from pipeline.kernels.seeds import seed_for
-from pipeline.knapsack.domain import knapsack_domain
-from pipeline.knapsack.parameters import HEURISTICS, KnapsackParameters
-from pipeline.knapsack.plugins import Plugin, load_plugin
-from pipeline.novelty.coverage import Grid, Marks
-from pipeline.novelty.descriptor import Descriptor
-from pipeline.novelty.domain import Domain, Floats
-from pipeline.novelty.parameters import SearchParameters
-from pipeline.novelty.projection import Projection, new_projection
-from pipeline.novelty.search import Found, Searcher, search
+from pipeline.problems.domain import Domain, Floats
+from pipeline.problems.knapsack.domain import knapsack_domain
+from pipeline.problems.knapsack.parameters import HEURISTICS, KnapsackParameters
+from pipeline.problems.knapsack.plugins import Plugin, load_plugin
 from pipeline.runtime.resident import Resident
 from pipeline.runtime.results import Result
+from pipeline.search.coverage import Grid, Marks
+from pipeline.search.descriptor import Descriptor
+from pipeline.search.fused.search import Found, Searcher, search
+from pipeline.search.parameters import SearchParameters
+from pipeline.search.projection import Projection, new_projection
 
 _Outcome = TypeVar("_Outcome")
 

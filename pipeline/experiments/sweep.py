@@ -21,10 +21,10 @@ from pipeline.experiments.session import Plan, Session
 from pipeline.experiments.sweep_batches import batches, finished_batches
 from pipeline.experiments.sweep_tables import SweepTables
 from pipeline.experiments.sweep_task import sweep_batch
-from pipeline.knapsack.formats.parquet import to_arrow
-from pipeline.knapsack.formats.reader import read_instances
-from pipeline.knapsack.instance import Instance, InstanceSet
-from pipeline.knapsack.optimum.solver import solve
+from pipeline.problems.knapsack.formats.parquet import to_arrow
+from pipeline.problems.knapsack.formats.reader import read_instances
+from pipeline.problems.knapsack.instance import Instance, InstanceSet
+from pipeline.problems.knapsack.optimum.solver import solve
 from pipeline.reports.relatives import INFERENCE, Relatives
 from pipeline.runtime.folder import Run
 from pipeline.runtime.tasks import Task

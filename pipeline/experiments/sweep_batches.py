@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pipeline.constraints.benchmark import Recipe
-from pipeline.knapsack.instance import Instance
+from pipeline.problems.knapsack.instance import Instance
 from pipeline.runtime.journal import Journal
 from pipeline.runtime.record import CHECKPOINT
 from pipeline.runtime.results import decode

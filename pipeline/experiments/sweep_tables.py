@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUE_NAMES
 from pipeline.experiments.sweep_task import concatenate
 from pipeline.files import replacing
-from pipeline.knapsack.instance import offsets_of
+from pipeline.problems.knapsack.instance import offsets_of
 from pipeline.runtime.results import Result
 
 # Building Arrow tables task by task would cost the driver more than a small task costs a worker.

@@ -10,8 +10,8 @@ from pipeline.constraints.parameters import TECHNIQUE_NAMES, EAParameters
 from pipeline.constraints.policies import Rules
 from pipeline.constraints.ranking import standing
 from pipeline.kernels.seeds import seed_for
-from pipeline.knapsack.instance import Instance
-from pipeline.knapsack.optimum.solver import solve
+from pipeline.problems.knapsack.instance import Instance
+from pipeline.problems.knapsack.optimum.solver import solve
 from pipeline.runtime.results import Result
 
 

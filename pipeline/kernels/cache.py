@@ -34,8 +34,9 @@ def cache_root() -> Path:
 
 @functools.cache
 def cache_folder(package: Path) -> Path:
-    """The cache for the kernels of `package`, which may call only each other and `pipeline.kernels`."""
+    """The cache for the kernels of `package`. They may call its own, its parent packages', and `kernels`."""
     digest = hashlib.sha256()
-    for source in sorted({*package.glob("*.py"), *_SHARED.glob("*.py")}):
+    folders = {package, _SHARED, *(above for above in package.parents if _SHARED.parent in above.parents)}
+    for source in sorted(file for folder in folders for file in folder.glob("*.py")):
         digest.update(source.read_bytes())
     return cache_root() / f"{package.name}-{digest.hexdigest()[:16]}"

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pipeline.knapsack.genome import RATIO_UNIT
-from pipeline.knapsack.parameters import HEURISTICS, KnapsackParameters
+from pipeline.problems.knapsack.genome import RATIO_UNIT
+from pipeline.problems.knapsack.parameters import HEURISTICS, KnapsackParameters
 
 # A capacity this many standard deviations above the mean total weight holds 99.997% of random instances.
 _DEVIATIONS = 4

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from pipeline.novelty.coverage import Grid
 from pipeline.reports.passes import Passes
 from pipeline.reports.style import FAINT, INK, MUTED, add_legend, colours, panels, sample, short
+from pipeline.search.coverage import Grid
 
 POINTS = 12_000
 _FEATURE_TITLES = {

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.constraints.parameters import TECHNIQUES
-from pipeline.knapsack.parameters import HEURISTICS
+from pipeline.problems.knapsack.parameters import HEURISTICS
 from pipeline.reports.tables import counted
 
 ENOUGH_PASSES = 10

@@ -11,7 +11,7 @@ from pipeline.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
 from pipeline.constraints.ranking import standing
 from pipeline.constraints.solvers import technique_solver
 from pipeline.errors import InputError
-from pipeline.knapsack.optimum.solver import solve
+from pipeline.problems.knapsack.optimum.solver import solve
 from tests.constraints.examples import ea_parameters, uniform_instance
 from tests.constraints.twin import Draws, Twin
 

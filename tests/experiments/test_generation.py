@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import ttest_rel
 
 import pipeline
-from pipeline.knapsack.parameters import FEATURES, HEURISTICS
-from tests.knapsack import plain
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from tests.problems.knapsack import plain
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 

@@ -8,7 +8,7 @@ import pipeline
 from pipeline.cli.main import main
 from pipeline.errors import InputError
 from pipeline.experiments.inspect import Targets, inspect
-from pipeline.knapsack.optimum.solver import Effort, solve
+from pipeline.problems.knapsack.optimum.solver import Effort, solve
 
 # MaP alone finds 10 in the first two rows. In the third, every heuristic packs everything.
 TARGETED = """name,target,capacity,p_0,p_1,w_0,w_1

@@ -1,5 +1,5 @@
 from pipeline.constraints.parameters import STRATEGIES
-from pipeline.knapsack.parameters import HEURISTICS
+from pipeline.problems.knapsack.parameters import HEURISTICS
 from pipeline.reports.style import colours
 
 

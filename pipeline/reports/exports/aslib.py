@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from pipeline.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.reports.exports.names import arff_text
 from pipeline.reports.exports.selection import Selection
 from pipeline.reports.relatives import Relatives

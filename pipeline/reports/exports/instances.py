@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipeline.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import FEATURES
 from pipeline.reports.exports.names import csv_text, file_stems
 from pipeline.reports.exports.selection import Selection
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import FEATURES
 from pipeline.reports.exports.names import csv_text
 from pipeline.reports.exports.selection import Selection
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import InputError, require
-from pipeline.knapsack.formats.parquet import parse_rows
-from pipeline.knapsack.formats.reader import real_features
-from pipeline.knapsack.formats.values import exact_instances
-from pipeline.knapsack.instance import Instance, InstanceSet
-from pipeline.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.formats.parquet import parse_rows
+from pipeline.problems.knapsack.formats.reader import real_features
+from pipeline.problems.knapsack.formats.values import exact_instances
+from pipeline.problems.knapsack.instance import Instance, InstanceSet
+from pipeline.problems.knapsack.parameters import FEATURES
 from pipeline.reports.exports.spread import spread
 from pipeline.runtime.folder import Run
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.novelty.coverage import Grid
 from pipeline.reports import statistics
 from pipeline.reports.generation import add_learning_curve, read_instances
 from pipeline.reports.page import Page
@@ -15,6 +14,7 @@ from pipeline.reports.reproduction.embedding import add_embedding
 from pipeline.reports.reproduction.verdicts import UNKNOWN, Comparison, Ledger
 from pipeline.reports.tables import Cell, Number, shown
 from pipeline.runtime.folder import Run
+from pipeline.search.coverage import Grid
 
 _STAGES = {
     "NS_NN": "evolve-paper",

@@ -8,8 +8,8 @@ import yaml
 from scipy.spatial.distance import pdist
 
 from pipeline import InputError, export, read_instances
-from pipeline.knapsack.formats.reader import real_features
-from pipeline.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.formats.reader import real_features
+from pipeline.problems.knapsack.parameters import FEATURES
 from pipeline.reports.exports import selection
 from pipeline.reports.exports.names import file_stems
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from pipeline import export
-from pipeline.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import FEATURES
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("KNAPSCAPE_READERS"),

@@ -1,0 +1,63 @@
+"""From the bytes of a file to its pages."""
+
+import io
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from pipeline.errors import require
+from pipeline.problems.knapsack.formats.common.json_tables import json_pages
+from pipeline.problems.knapsack.formats.common.page import FORMULA, NotInstances, Page
+from pipeline.problems.knapsack.formats.common.table import Headers
+
+
+def read_pages(path: Path, name: str, headers: Headers) -> list[Page]:
+    """The pages of a file. Parquet gives one without text, as each problem reads its own columns."""
+    advice = "Save it as text in UTF-8, or as .xlsx"
+    with path.open("rb") as file:
+        if file.peek().startswith(b"PAR1"):
+            return [Page(path, name, "", str)]
+        if file.peek().startswith(b"PK\3\4"):  # a workbook is a zip archive
+            return _sheets(path, file, name)
+        if b"\0" in file.peek():
+            raise NotInstances(f"{path}, line 1: this is binary data or UTF-16. {advice}")
+        require(path.stat().st_size <= 10**9, f"{path}: text is limited to 1 GB; split it, or use Parquet")
+        try:
+            with io.TextIOWrapper(file, encoding="utf-8-sig") as stream:
+                text = stream.read()
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise NotInstances(f"{path}, line {line}: this is not UTF-8 text. {advice}") from None
+    if not text or text.isspace():
+        raise NotInstances(f"{path}, line 1: the file is empty")
+    # A title may start with a bracket too, so without the suffix it takes an object's first key.
+    if re.match(r"\s*[\[{/]" if path.suffix.lower() == ".json" else r'[\s\[]*\{\s*"', text):
+        return json_pages(path, name, text, headers)
+    return [Page(path, name, text, lambda line: f"{path}, line {line}")]
+
+
+def _sheets(path: Path, file: io.BufferedReader, name: str) -> list[Page]:
+    """A page for each sheet that is neither hidden nor empty."""
+    from openpyxl import load_workbook  # slow to import, and few files need it
+
+    def page(results: Any, formulas: Any) -> Page:
+        for sheet in results, formulas:
+            sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
+        rows = (map(_shown, *pair) for pair in zip(results.rows, formulas.rows, strict=True))
+        return Page(path / sheet.title, name, rows, lambda row: f"{path}, sheet {sheet.title!r}, row {row}")
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles and other things that we do not read
+            books = [load_workbook(file, read_only=True, data_only=only).worksheets for only in (True, False)]
+            pages = [page(*pair) for pair in zip(*books, strict=True) if pair[0].sheet_state == "visible"]
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
+        raise NotInstances(f"{path}: this is no .xlsx workbook, or a damaged one ({error})") from None
+    return [page for page in pages if page.text.strip('\n;"')]
+
+
+def _shown(result: Any, formula: Any) -> str:
+    """A cell as a spreadsheet shows it, to 15 digits. A formula's result may be an empty text, or unknown."""
+    if result.value is None:
+        return FORMULA if formula.data_type == "f" and result.data_type != "str" else ""
+    return f"{result.value:.15g}" if isinstance(result.value, float) else str(result.value)

@@ -1,0 +1,141 @@
+"""Tables with a header: where it is, which column is which, and which rows hold data."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.problems.knapsack.formats.common.cells import SPACES, Cells, Rows
+from pipeline.problems.knapsack.formats.common.notation import Column
+from pipeline.problems.knapsack.formats.common.page import FORMULA, HEAD_LINES, Page, is_filled, quoted
+
+TOTALS = {"total", "totals", "sum", "grand_total"}  # labels of the row in which a spreadsheet adds up
+UNIT = "(?:kg|g|t|l|m3|lbs?|oz|kilos|kilograms|pounds|units)"
+NUMBER = re.compile(rf"(?i)([+-]?[.,]?\d(?:[\d.,'’\s]*\d)?(?:e[+-]?\d+)?|{FORMULA}) ?{UNIT}?[.)]?")
+AMOUNT = re.compile(rf"\W*(\d.*|{FORMULA})")  # a number with any unit, such as "3 cm3" or "$5"
+
+
+def plain_title(title: str) -> str:
+    """A title in lower case and without its unit: `net_weight` for "Net weight (kg):"."""
+    return re.sub(r"[\s-]+", "_", re.sub(r"[(\[].*[)\]]", "", title).strip(' \t"#:=').lower())
+
+
+class Headers(NamedTuple):
+    """What a problem's tables look like."""
+
+    meaning: Callable[[str], str]  # from a title to the name by which the problem knows that column
+    kinds: dict[str, list[set[str]]]  # for each kind of table, the sets of names that make its header
+    expected: str  # the usual titles, for messages
+
+    def kind(self, titles: Iterable[str]) -> str | None:
+        """The kind of table that `titles` would head."""
+        names = {self.meaning(title) for title in set(titles) if not title.isdecimal()}
+        return next((kind for kind, sets in self.kinds.items() if any(map(names.issuperset, sets))), None)
+
+    def needs(self, title: str) -> bool:
+        """Whether `title` is one of those that make a header."""
+        return any(self.meaning(title) in needed for sets in self.kinds.values() for needed in sets)
+
+    def find(self, page: Page) -> tuple[int, str] | None:
+        """The line of the header and its separator, if there is one among the page's first lines."""
+        filled = [(line, text) for line, text in enumerate(page.head, 1) if is_filled(text)]
+        for (line, text), (_, below) in pairwise([*filled, (0, "")]):
+            # A title may have the words of a header. Then a header follows it, or a row of another length.
+            separator = self._separator(text)
+            fits = separator != SPACES or len(below.split()) == len(text.split())
+            if separator and fits and not self._separator(below):
+                return line, separator
+        return None
+
+    def _separator(self, line: str) -> str | None:
+        """The separator with which `line` is a header."""
+        for separator in "\t;,|" + SPACES if re.search("[a-df-zA-DF-Z]", line) else "":  # e is in numbers
+            if self.kind(line.split(None if separator == SPACES else separator)):
+                return separator
+        return None
+
+
+class Note(NamedTuple):
+    """A label outside a table's columns, and the texts of the numbers that follow it: "Capacity: 8"."""
+
+    label: str
+    numbers: Column
+
+
+class Table(Cells):
+    """The cells of a page whose header is on `line`. That is their row number `header`."""
+
+    def __init__(self, page: Page, line: int, separator: str, headers: Headers) -> None:
+        super().__init__(page, separator)
+        self.header = int(np.searchsorted(self.lines, line, "right")) - 1
+        self.titles = self.row(self.header)
+        self.kind = headers.kind(self.titles)
+        self.columns: dict[str, list[int]] = {}
+        for column, title in enumerate(self.titles):
+            self.columns.setdefault(headers.meaning(title), []).append(column)
+
+    def find(self, name: str) -> int | None:
+        """The column whose meaning is `name`, if there is one."""
+        return self.only(self.columns.get(name, []), name)
+
+    def only(self, columns: list[int], name: str) -> int | None:
+        """The one of `columns`, if any. Raises if several could be the column `name`."""
+        if len(columns) > 1:
+            first, second = (quoted(self.titles[column]) for column in columns[:2])
+            raise self.error(
+                self.header, f"both {first} and {second} could be the column `{name}`; rename one"
+            )
+        return columns[0] if columns else None
+
+    def is_numeric(self, rows: Rows, column: int, form: re.Pattern[str] = NUMBER) -> bool:
+        """Whether most of the first cells of a column that are not empty hold numbers of this `form`."""
+        texts = self.column(rows, column).values.drop_null()[:HEAD_LINES].to_pylist()
+        return 2 * sum(bool(form.fullmatch(text)) for text in texts) >= max(1, len(texts))
+
+    def label(self, row: int) -> str:
+        """The `plain_title` of a row's first cell that is not empty."""
+        return plain_title(next(filter(None, self.row(row))))
+
+    def body(self) -> Rows:
+        """The rows below the header, less its repetitions, as where two files were joined."""
+        rows = np.arange(self.header + 1, len(self))
+        suspects = pc.indices_nonzero(
+            pc.equal(self.column(rows, len(self.titles) - 1).values, self.titles[-1])
+        )
+        return np.delete(
+            rows, [index for index in suspects.to_pylist() if self.row(rows[index]) == self.titles]
+        )
+
+    def notes(
+        self, row: int, wanted: Callable[[str], bool], form: re.Pattern[str] = NUMBER
+    ) -> Iterator[Note]:
+        """The notes in a row whose labels are `wanted`. In a title, the number may stand below its label."""
+        texts = self.row(row)
+        if self.separator == SPACES:  # a label may have several words
+            texts = re.split(r"(?<=\d) ", " ".join(texts))
+        for column, text in enumerate(texts):
+            label, *rest = re.split(r"[\s:=]+(?=[+-]?[.,]?\d)", text[:200], maxsplit=1)
+            if wanted(label):
+                after = map(form.fullmatch, filter(None, [*rest, *texts[column + 1 :]]))
+                below = map(
+                    form.fullmatch, self.row(row + 1)[column : column + 1] if row < self.header else []
+                )
+                if numbers := [number[1] for number in list(takewhile(bool, after)) or below if number]:
+                    yield Note(label, Column(pa.array(numbers), lambda _: self.place(row)))
+
+    def require_shape(self, rows: Rows, least: int) -> None:
+        """Raise unless there are `rows`, each with `least` cells or more and none outside the header."""
+        columns = len(self.titles)
+        if not len(rows):
+            raise self.error(self.header, "no rows follow this header")
+        for row in rows[self.widths[rows] > columns][:1]:
+            hint = "; is a comma inside a number?" if self.separator == "," else ""
+            raise self.error(row, f"{self.widths[row]} cells under a header of {columns}{hint}")
+        # Spaces cannot show an empty cell, so one cell too few could be any of them.
+        least = 0 if self.page.typed else columns if self.separator == SPACES else least
+        for row in rows[self.lengths[rows] < least][:1]:
+            raise self.error(row, f"only {self.lengths[row]} of {columns} cells; is the file cut short?")

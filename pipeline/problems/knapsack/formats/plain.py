@@ -1,0 +1,108 @@
+"""Files of bare numbers: the plain, kplib, DIGNEA and Jooken layouts."""
+
+import logging
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from pipeline.problems.knapsack.formats.common.cells import SPACES, Cells
+from pipeline.problems.knapsack.formats.common.page import NotInstances, Page, is_filled, quoted
+from pipeline.problems.knapsack.formats.titles import HEADERS
+from pipeline.problems.knapsack.formats.values import Parsed, item_counts
+
+_ONLY_NUMBERS = re.compile(r"[\s,;|\"]*[+-]?\d[\s\d,;|\"'’.eE+-]*(#.*)?")
+# "10 abc" is a header with a mistake in it, where "10 items for the van" is a title.
+_HEADER = re.compile(rf"{_ONLY_NUMBERS.pattern}|\s*\d+[\s,;]+\S+\s*")
+_MAX_TITLES = 10
+
+
+def parse_plain(page: Page, columns: str | None) -> Parsed:
+    """The one instance of the page. `columns` overrides the order that its layout suggests."""
+    head = page.head
+    first = next((index for index, line in enumerate(head) if _HEADER.fullmatch(line)), len(head))
+    titles = [line for line in head[:first] if is_filled(line) and not line.startswith("#")]
+    if first == len(head) or len(titles) > _MAX_TITLES:
+        expected = f"the number of items and the capacity, or a header with {HEADERS.expected}"
+        raise NotInstances(f"{page.place(1)}: not an instance file. Expected {expected}, or `p_0` and `w_0`")
+    page.text = "\n" * first + page.text.split("\n", first)[-1]
+    if "#" in page.text:
+        page.text = re.sub(r"(?m)(^|(?<=\s))#.*", "", page.text)
+    separator = _separator([line for line in head[first:] if _ONLY_NUMBERS.fullmatch(line)])
+    if separator != ",":  # bare numbers need quotes only round a comma
+        page.text = page.text.replace('"', "")
+
+    if titles:  # they may be the headings of a table of results
+        remark = f"skipped the text above line {first + 1}, and read that line as the start of an instance"
+        page.remarks[remark] = logging.WARNING
+    # Rows that are all of one length are a list or a table of something else, unless they are pairs.
+    widths = {len(line.split(separator.strip() or None)) for line in head[first:] if is_filled(line)}
+    with page.doubting(first + 1, foreign=len(widths) == 1 and widths != {2}):
+        return _parse_cells(Cells(page, separator, compact=True), columns)
+
+
+def _parse_cells(cells: Cells, columns: str | None) -> Parsed:
+    if cells.widths[0] > 2:
+        raise cells.error(0, f"expected `items capacity`, found {quoted(' '.join(cells.row(0)))}")
+    # The capacity's row and column, the first item's row, and the end of the items.
+    if cells.widths[0] == 2:
+        layout, capacity, start, end = "plain", (0, 1), 1, len(cells)
+    elif len(cells) > 1 and cells.widths[1] == 1:
+        layout, capacity, start, end = "kplib", (1, 0), 2, len(cells)
+    elif len(cells) > 1 and cells.widths[1] == 3:
+        layout, capacity, start, end = "Jooken", (len(cells) - 1, 0), 1, len(cells) - 1
+        if cells.widths[-1] != 1:
+            raise cells.error(-1, "the capacity is missing from the last line; is the file cut short?")
+    else:
+        raise cells.error(0, "the capacity is missing; write it after the number of items")
+
+    numbered = layout == "Jooken"
+    solved = not numbered and end > start and _is_solution(cells, end - 1, end - start - 1)
+    rows = np.arange(start, end - solved)
+    if layout == "plain" and not solved and not columns and _is_dignea(cells):
+        columns = "weight-profit"
+    profit, weight = (1, 2) if numbered else (1, 0) if columns == "weight-profit" else (0, 1)
+
+    cells.require_width(rows, 2 + numbered, "`number profit weight`" if numbered else "a profit and a weight")
+    counts, capacities, profits, weights = cells.numbers(
+        cells.column(0, 0), cells.column(*capacity), cells.column(rows, profit), cells.column(rows, weight)
+    )
+    (count,) = item_counts(counts)
+    if len(rows) != count:
+        problem = f"line {cells.lines[0]} announces {count:,} items, but the file has {len(rows):,}"
+        raise cells.error(rows[count] if len(rows) > count else -1, problem)
+    if solved:
+        cells.require_width(np.array([end - 1]), count, f"a solution of {count:,} zeros and ones")
+    return Parsed([cells.page.name], profits, weights, np.array([0, count]), capacities, labelled=numbered)
+
+
+def _separator(lines: list[str]) -> str:
+    """A comma separates only where nothing else does, for it may be a decimal comma."""
+    sample = "\n".join(line.split("#")[0] for line in lines)
+    for separator in ";|":
+        if separator in sample:
+            return separator
+    return "," if "," in sample and not re.search(r'\d"?[ \t]+"?[\d+-]', sample) else SPACES
+
+
+def _is_solution(cells: Cells, row: int, count: int) -> bool:
+    """Whether the row is of zeros and ones, one for each of `count` items or too many to be an item."""
+    width = cells.widths[row]
+    if width <= 2 and (width != count or (width == 2 and cells.row(row)[1] != "0")):
+        return False
+    return set(pc.unique(cells.texts.slice(cells.starts[row], width)).to_pylist()) <= {"0", "1"}
+
+
+def _is_dignea(cells: Cells) -> bool:
+    """Whether the file has DIGNEA's empty line below its header, and its suffix. Tells the user of either."""
+    page, gaps = cells.page, np.diff(cells.lines)
+    # A comment is no empty line, and neither is double spacing.
+    usual = gaps[1:].min() if len(gaps) > 1 else 1
+    if not any(gaps[:1] > usual) or any(map(is_filled, page.head[cells.lines[0] :][:1])):
+        return False
+    if page.path.suffix.lower() != ".kp":
+        page.remarks["read profit first; if the empty line is DIGNEA's, give --columns"] = logging.WARNING
+        return False
+    cause = "the file ends in .kp and has an empty line below its header, as DIGNEA's do"
+    page.remarks[f"assumed weight-profit, since {cause}; --columns sets the order"] = logging.WARNING
+    return True

@@ -1,0 +1,133 @@
+"""The one reader behind every command that takes instances."""
+
+import logging
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import require
+from pipeline.problems.knapsack.features import features_of
+from pipeline.problems.knapsack.formats.common.notation import Column
+from pipeline.problems.knapsack.formats.common.page import NotInstances, Page
+from pipeline.problems.knapsack.formats.common.sources import read_paths, unique_names
+from pipeline.problems.knapsack.formats.common.table import Table
+from pipeline.problems.knapsack.formats.items import parse_items
+from pipeline.problems.knapsack.formats.parquet import parse_parquet
+from pipeline.problems.knapsack.formats.pisinger import is_pisinger, parse_pisinger
+from pipeline.problems.knapsack.formats.plain import parse_plain
+from pipeline.problems.knapsack.formats.titles import HEADERS
+from pipeline.problems.knapsack.formats.values import Floats, exact_instances
+from pipeline.problems.knapsack.formats.wide import parse_features, parse_wide
+from pipeline.problems.knapsack.instance import MAX_TOTAL, InstanceSet
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+
+Source = str | PathLike[str]
+
+_ORDERS = ("profit-weight", "weight-profit")
+_TARGETS = {name.lower(): name for name in HEURISTICS} | {"default": "Def"}
+
+
+def read_instances(
+    *paths: Source, columns: str | None = None, capacity: float | str | None = None
+) -> InstanceSet:
+    """The instances in files, folders of files and run folders, in order and with unique names.
+
+    `columns` is "profit-weight" or "weight-profit", for files of bare numbers. `capacity` is for tables that
+    state none. Raises `InputError` with the file and line of the first mistake.
+    """
+    files, parts = zip(*_read(paths, columns, capacity, needs_items=True), strict=True)
+    for part in parts:
+        _respell_targets(part.table)
+    instances = InstanceSet.join(parts)
+    instances.names = unique_names(files, [part.names for part in parts])
+    return instances
+
+
+def read_features(
+    *paths: Source, columns: str | None = None, capacity: float | str | None = None
+) -> pd.DataFrame:
+    """The eight features of each instance, its `target` if known, and a hash of it as `identity`.
+
+    A file that stores all the features is taken at its word, and needs no items.
+    """
+    frames = []
+    for _, part in _read(paths, columns, capacity, needs_items=False):
+        if isinstance(part, pd.DataFrame):
+            frames.append(part.assign(identity=pd.util.hash_pandas_object(part[list(FEATURES)], index=False)))
+        else:
+            frame = pd.DataFrame(_stored_features(part), columns=list(FEATURES))
+            frames.append(frame.join(part.table.filter(["target"])).assign(identity=part.identities()))
+    return pd.concat(map(_respell_targets, frames), ignore_index=True)
+
+
+def real_features(instances: InstanceSet) -> Floats:
+    """The features[instances, 8] computed from the items, in the units of their files."""
+    features = features_of(instances.profits, instances.weights, instances.offsets, instances.capacities)
+    has_unit = np.array(FEATURES) != "avg_eff"
+    features[:, has_unit] /= 10 ** instances.decimals[:, None]
+    return features
+
+
+def _stored_features(instances: InstanceSet) -> Floats:
+    """The features[instances, 8] as stored, and computed in the rows that lack one."""
+    stored = instances.table.reindex(columns=list(FEATURES[1:])).apply(pd.to_numeric, errors="coerce")
+    features = np.column_stack([instances.capacities / 10**instances.decimals, stored.to_numpy(float)])
+    lacking = ~np.isfinite(features).all(axis=1)
+    if lacking.any():
+        features[lacking] = real_features(instances)[lacking]
+    return features
+
+
+def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_items: bool) -> list[Any]:
+    """The file of each page, and what the page holds: an `InstanceSet`, or a frame of features alone."""
+    require(columns in (None, *_ORDERS), f"--columns must be {' or '.join(_ORDERS)}, not {columns!r}")
+    try:
+        option = None if capacity is None else float(capacity)
+    except (ValueError, OverflowError):
+        option = -1
+    problem = f"--capacity must be a number from 0 to 10^15, such as 26.9, not {capacity!r}"
+    require(option is None or 0 <= option <= MAX_TOTAL, problem)
+    return read_paths(paths, HEADERS, lambda page: _read_page(page, columns, option, needs_items))
+
+
+def _read_page(page: Page, columns: str | None, capacity: float | None, needs_items: bool) -> Any:
+    """Read a page in the layout that its first lines suggest."""
+    if not page.text:
+        parsed = parse_parquet(page.path, page.name)
+    elif header := HEADERS.find(page):
+        with page.doubting(header[0]):
+            table = Table(page, *header, HEADERS)
+            if table.kind == "features":
+                if needs_items:
+                    problem = (
+                        "this table has features but no items, which is enough only for coverage and PCA"
+                    )
+                    raise NotInstances(f"{table.place(table.header)}: {problem}")
+                return parse_features(table, table.body())
+            parse = parse_wide if table.kind == "wide" else parse_items
+            parsed = parse(table, table.body(), capacity is not None)
+    else:
+        parsed = parse_pisinger(page) if is_pisinger(page) else parse_plain(page, columns)
+
+    if columns and parsed.labelled:
+        page.remarks["--columns does not apply, as the format fixes the order"] = logging.INFO
+    if capacity is not None:
+        stated, place = parsed.capacities
+        parsed.capacities = Column(np.where(np.isnan(stated), capacity, stated), place)
+        if (parsed.capacities.values != capacity).any():
+            page.remarks["kept the capacity that the file states, not --capacity"] = logging.WARNING
+    return exact_instances(parsed)
+
+
+def _respell_targets(table: pd.DataFrame) -> pd.DataFrame:
+    """Make the table's targets text, and other spellings of the heuristics (`default_kp`, `MPW KP`) ours."""
+    if "target" in table:
+        spellings = {
+            target: _TARGETS.get(str(target).lower().removesuffix("kp").rstrip("_- "), str(target))
+            for target in table["target"].dropna().unique()
+        }
+        table["target"] = table["target"].astype(object).map(spellings).astype(object)
+    return table

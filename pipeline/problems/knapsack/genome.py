@@ -1,0 +1,32 @@
+"""A knapsack instance as genes: N profits, N weights and, if the capacity evolves, its ratio."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.kernels.jit import helper
+from pipeline.problems.domain import Genomes, Integers
+from pipeline.problems.knapsack.parameters import HEURISTICS
+
+RATIO_UNIT = 1_000_000
+"""Ratios are held in millionths, so that floor(ratio × total weight) is exact."""
+
+# Places in the domain's settings. RATIO and FIXED are 0 unless they give the capacity. CALLBACK numbers the
+# portfolio's Python solvers. From ROWS on come the heuristics' rows of the values, 0 for one that is absent,
+# and from EXTREMES on the ranges of max_p, max_w, min_p and min_w.
+ITEMS, MIN_VALUE, MAX_VALUE, RATIO, FIXED, CALLBACK, ROWS = range(7)
+EXTREMES = ROWS + len(HEURISTICS)
+SETTINGS = EXTREMES + 8
+
+
+@helper
+def capacity_of(genomes: Genomes, row: int, settings: Integers, total_weight: int) -> int:
+    """The capacity of one genome."""
+    if settings[FIXED]:
+        return settings[FIXED]
+    ratio = settings[RATIO] if settings[RATIO] else genomes[row, 2 * settings[ITEMS]]
+    return max(1, ratio * total_weight // RATIO_UNIT)
+
+
+def items_of(genomes: Genomes, items: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The profits and the weights, each of shape (instances, items)."""
+    return genomes[:, :items], genomes[:, items : 2 * items]

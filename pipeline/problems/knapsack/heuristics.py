@@ -1,0 +1,95 @@
+"""The four greedy heuristics, for instances of any size and values up to 2⁶³."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.kernels.jit import allocating_kernel, helper, kernel
+from pipeline.problems.knapsack.parameters import HEURISTICS
+
+Integers = NDArray[np.int64]
+
+DEF, MAP, MIW, MPW = range(len(HEURISTICS))
+_EXACT_PRODUCTS = 2**31
+
+
+def heuristic_profits(
+    profits: Integers, weights: Integers, offsets: Integers, capacities: Integers
+) -> Integers:
+    """The profit of each heuristic, shape (instances, 4). Instance i has items offsets[i]:offsets[i + 1]."""
+    arrays = [np.require(array, np.int64, ["C", "W"]) for array in (profits, weights, offsets, capacities)]
+    result = np.empty((len(capacities), len(HEURISTICS)), np.int64)
+    fill_heuristic_profits(*arrays, result)
+    return result
+
+
+def efficiency_order(profits: Integers, weights: Integers) -> Integers:
+    """The items by falling profit / weight, compared exactly, and equal ones by index."""
+    orders = np.empty((2, len(profits)), np.int64)
+    _sort_items(
+        MPW, np.require(profits, np.int64, ["C", "W"]), np.require(weights, np.int64, ["C", "W"]), orders
+    )
+    return orders[0]
+
+
+@allocating_kernel
+def fill_heuristic_profits(
+    profits: Integers, weights: Integers, offsets: Integers, capacities: Integers, result: Integers
+) -> None:
+    """The kernel of `heuristic_profits`."""
+    for instance in range(len(capacities)):
+        items = slice(offsets[instance], offsets[instance + 1])
+        own_profits, own_weights = profits[items], weights[items]
+        orders = np.empty((2, len(own_profits)), np.int64)
+        for heuristic in range(result.shape[1]):
+            _sort_items(heuristic, own_profits, own_weights, orders)
+            room, total = capacities[instance], 0
+            for item in orders[0]:
+                if own_weights[item] <= room:
+                    room -= own_weights[item]
+                    total += own_profits[item]
+            result[instance, heuristic] = total
+
+
+@kernel
+def _sort_items(heuristic: int, profits: Integers, weights: Integers, orders: Integers) -> None:
+    """Leave the heuristic's order in orders[0]. A merge sort is stable, so ties go to the lower index."""
+    count = len(profits)
+    for item in range(count):
+        orders[0, item] = item
+    width = count if heuristic == DEF else 1
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, end = min(start + width, count), min(start + 2 * width, count)
+            left, right = start, middle
+            for place in range(start, end):
+                take_right = left == middle or (
+                    right < end and _precedes(heuristic, profits, weights, orders[0, right], orders[0, left])
+                )
+                orders[1, place] = orders[0, right if take_right else left]
+                right += take_right
+                left += not take_right
+        for place in range(count):
+            orders[0, place] = orders[1, place]
+        width *= 2
+
+
+@helper
+def _precedes(heuristic: int, profits: Integers, weights: Integers, first: int, second: int) -> bool:
+    if heuristic == MAP:
+        return profits[first] > profits[second]
+    if heuristic == MIW:
+        return weights[first] < weights[second]
+    return _exceeds(profits[first], weights[first], profits[second], weights[second])
+
+
+@helper
+def _exceeds(a: int, b: int, c: int, d: int) -> bool:
+    """Whether a / b > c / d. Euclid's steps shrink the terms until their products fit in 64 bits."""
+    while (a | b | c | d) >= _EXACT_PRODUCTS:
+        if a // b != c // d:
+            return a // b > c // d
+        a, c = a % b, c % d
+        if a == 0 or c == 0:
+            return a > c
+        a, b, c, d = d, c, b, a
+    return a * d > c * b

@@ -1,0 +1,63 @@
+"""Confirming the wins of a portfolio with stochastic solvers.
+
+A search keeps the instances on which its target was lucky, so its own scores prove nothing.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pipeline.problems.domain import Floats
+from pipeline.search.parameters import SearchParameters
+
+_CONFIDENCE = 0.999  # one-sided, against each rival: a search offers thousands of candidates
+_ROUNDS_IF_UNVARYING = 16
+
+Solve = Callable[[np.ndarray, np.ndarray], Floats]
+"""From candidates' numbers and seeds of shape (runs, candidates) to scores of (runs, solvers, candidates)."""
+
+
+def confirm(
+    solve: Solve,
+    candidates: int,
+    seeded: Sequence[bool],
+    target: int,
+    parameters: SearchParameters,
+    seed: int,
+) -> tuple[np.ndarray, Floats]:
+    """Which candidates win on fresh seeds, and each one's mean scores there, of shape (candidates, solvers).
+
+    A win needs a mean lead of `search.min_gap` over each rival, and must pass a paired t-test against each.
+    `seeded` says which solvers are stochastic.
+    """
+    from scipy.special import stdtrit
+
+    runs, random = parameters.confirmation_runs, np.random.default_rng(seed)
+
+    def scores_of(rows: np.ndarray) -> Floats:
+        return solve(rows, random.integers(2**31, size=(runs, len(rows))))
+
+    scores = scores_of(np.arange(candidates))
+    leads, means = _leads(scores, target), scores.mean(axis=0)
+    margins = stdtrit(runs - 1, _CONFIDENCE) * leads.std(axis=0, ddof=1) / np.sqrt(runs)
+    confirmed = ((leads.mean(axis=0) > margins) & (_leads(means, target) >= parameters.min_gap)).all(axis=0)
+
+    # The t-test takes a lead that never varied for certain, though the runs may only have missed a rare
+    # outcome. Such a lead must hold, as a mean, through many more runs.
+    could_vary = np.delete(np.logical_or(seeded, seeded[target]), target)
+    unvarying = could_vary[:, None] & (np.ptp(leads, axis=0) == 0)
+    surprises = np.zeros(unvarying.shape)
+    for rounds in range(2, _ROUNDS_IF_UNVARYING + 1):
+        rows = np.flatnonzero(confirmed & unvarying.any(axis=0))
+        if not len(rows):
+            break
+        first = leads[0][:, rows]
+        surprises[:, rows] += (_leads(scores_of(rows), target) - first).sum(axis=0)
+        fell = (surprises[:, rows] < 0) & (first + surprises[:, rows] / (rounds * runs) < parameters.min_gap)
+        confirmed[rows] = ~(unvarying[:, rows] & fell).any(axis=0)
+    return confirmed, means.T
+
+
+def _leads(scores: Floats, target: int) -> Floats:
+    """The target's lead over each rival. The solvers are the last axis but one."""
+    return np.delete(scores[..., target, None, :] - scores, target, axis=-2)

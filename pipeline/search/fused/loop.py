@@ -1,0 +1,249 @@
+"""The search loop: Algorithm 1's NS procedure of Marrero et al. Both methods are parameters of it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.kernels.jit import helper, kernel
+from pipeline.kernels.pointers import caller_of
+from pipeline.kernels.rng import Stream, random_below, random_bits, random_unit
+from pipeline.kernels.vectors import (
+    BLOCK,
+    filled,
+    lane_numbers,
+    load,
+    narrowed,
+    store,
+    store_past_cache,
+    where,
+)
+from pipeline.problems.domain import EVALUATE, MOVE, SOLVE, Floats, Genomes, Integers
+from pipeline.search.fused.variation import copy_genome, recombine, redraw
+from pipeline.search.neighbours import Index, clear_index, find_nearest, insert
+from pipeline.search.projection import LANES, Projection, project
+from pipeline.search.spacing import SpacedSet, admit, clear_spaced_set
+
+_call_evaluate, _call_solve, _call_move = map(caller_of, (EVALUATE, SOLVE, MOVE))
+
+
+class Rules(NamedTuple):
+    """The numbers of one search. See `SearchParameters`."""
+
+    generations: int
+    first_score: int
+    """The row of the values at which the solvers' scores begin."""
+    target: int
+    """The row of the target's score."""
+    min_gap: float
+    gap_cap: float
+    phi: float
+    crossover_rate: float
+    move_rate: float
+    archive_threshold: float
+    archive_rate: float
+    refresh_novelty: bool
+
+
+class Population(NamedTuple):
+    """The members, or one generation's children. The last axis of the matrices runs over individuals."""
+
+    genomes: Genomes
+    gaps: Floats
+    fitness: Floats
+    descriptors: Floats
+    nearest: Floats
+    """The squared distances to the k nearest neighbours, rising."""
+
+
+class Problem(NamedTuple):
+    """The domain's data, and the arrays that its kernels work on."""
+
+    bounds: NDArray[np.int32]
+    settings: Integers
+    workspace: NDArray[np.int32]
+    seeds: Integers
+    values: Floats
+
+
+class Solutions(NamedTuple):
+    """The solution set. At most one of the two kinds of genomes has rows."""
+
+    spaced: SpacedSet
+    genomes: Genomes
+    short_genomes: NDArray[np.int16]
+    values: Floats
+
+
+@kernel
+def run_loop(
+    addresses: tuple[int, int, int],
+    problem: Problem,
+    rules: Rules,
+    projection: Projection,
+    units: Floats,
+    members: Population,
+    children: Population,
+    archive: Index,
+    solutions: Solutions,
+    stream: Stream,
+    solver_stream: Stream,
+) -> int:
+    """Run one search, whatever the arrays hold from the last, and return the size of its solution set."""
+    (evaluate, solve, move), found = addresses, 0
+    clear_index(archive)
+    clear_spaced_set(solutions.spaced)
+    for member in range(len(members.fitness)):
+        members.fitness[member] = -np.inf
+    for generation in range(rules.generations + 1):
+        for child in range(len(children.genomes)):
+            if generation == 0:
+                for gene in range(len(problem.bounds)):
+                    redraw(children.genomes, child, gene, problem.bounds, stream)
+            else:
+                parent = recombine(
+                    members.genomes, members.fitness, children.genomes, child, rules.crossover_rate, stream
+                )
+                # A loser would use moves to shrink all values, and with them its deficit, and never win.
+                if random_unit(stream) < rules.move_rate and members.gaps[parent] >= rules.min_gap:
+                    _call_move(move, (children.genomes[child], problem.settings, stream))
+                else:
+                    gene = random_below(stream, len(problem.bounds))
+                    redraw(children.genomes, child, gene, problem.bounds, stream)
+            for run in range(problem.seeds.shape[1]):
+                problem.seeds[child, run] = random_bits(solver_stream) >> np.uint64(33)
+        _call_evaluate(evaluate, (children.genomes, problem.settings, problem.workspace, problem.values))
+        _call_solve(solve, (children.genomes, problem.settings, problem.seeds, problem.values))
+        project(projection, problem.values, units)  # its last rows are the children's descriptors
+        _measure_gaps(problem.values, rules, children)
+        # In the first branch the compiler knows the paper's shapes, and unrolls the loops over them.
+        if _has_shape(members, 2, 3) & _has_shape(children, 2, 3) & (archive.corners.shape[2] == 2):
+            found = _select(members, children, problem.values, rules, archive, solutions, found, stream)
+        else:
+            found = _select(members, children, problem.values, rules, archive, solutions, found, stream)
+    return found
+
+
+@helper
+def _has_shape(population: Population, dimensions: int, k: int) -> bool:
+    return (len(population.descriptors) == dimensions) & (len(population.nearest) == k)
+
+
+@helper
+def _select(
+    members: Population,
+    children: Population,
+    values: Floats,
+    rules: Rules,
+    archive: Index,
+    solutions: Solutions,
+    found: int,
+    stream: Stream,
+) -> int:
+    """Decide which children are archived, kept and made members. Return the solution set's new size."""
+    _archive(children, rules, archive, stream)
+    if rules.refresh_novelty and members.fitness[0] > -np.inf:
+        _refresh(members, children, rules)
+    _replace(members, children)
+    return _keep_wins(children, values, rules, solutions, found)
+
+
+@helper
+def _measure_gaps(values: Floats, rules: Rules, children: Population) -> None:
+    for start in range(0, values.shape[1], LANES):
+        best_other = filled(-np.inf, LANES)
+        for row in range(rules.first_score, len(values)):
+            if row != rules.target:
+                best_other = max(best_other, load(values, (row, start), LANES))
+        store(children.gaps, (start,), load(values, (rules.target, start), LANES) - best_other)
+
+
+@helper
+def _meet(population: Population, children: Population, child: int, first: int, end: int) -> None:
+    """Merge the distance to `child` into the nearest of individuals first..end-1, one in each lane."""
+    for start in range(first - first % LANES, end, LANES):
+        distances = filled(0.0, LANES)
+        for axis in range(len(children.descriptors)):
+            offsets = load(population.descriptors, (axis, start), LANES) - children.descriptors[axis, child]
+            distances = distances + offsets * offsets
+        individuals = lane_numbers(np.int64, LANES) + start
+        distances = where((individuals >= first) & (individuals < end), distances, np.inf)
+        for place in range(len(population.nearest)):
+            held = load(population.nearest, (place, start), LANES)
+            store(population.nearest, (place, start), min(held, distances))
+            distances = max(held, distances)
+
+
+@helper
+def _score(population: Population, individual: int, rules: Rules) -> float:
+    """Set an individual's fitness, and return its novelty."""
+    novelty = 0.0
+    for place in range(len(population.nearest)):
+        novelty += math.sqrt(population.nearest[place, individual])
+    novelty /= len(population.nearest)
+    gap = min(population.gaps[individual], rules.gap_cap)
+    population.fitness[individual] = rules.phi * gap + (1 - rules.phi) * novelty
+    return novelty
+
+
+@helper
+def _archive(children: Population, rules: Rules, archive: Index, stream: Stream) -> None:
+    """Score the children, and archive the novel ones and a few of the rest.
+
+    A child is archived right after its query, whose descent finds its leaf. So a child meets its later
+    siblings directly, and its earlier ones through the archive, unless they stayed out.
+    """
+    size = len(children.genomes)
+    for place in range(len(children.nearest)):
+        for start in range(0, size, LANES):
+            store(children.nearest, (place, start), filled(np.inf, LANES))
+    for child in range(1, size):
+        _meet(children, children, child, 0, child)
+    for child in range(size):
+        find_nearest(archive, children.descriptors, child, children.nearest)
+        novelty = _score(children, child, rules)
+        if novelty > rules.archive_threshold or random_unit(stream) < rules.archive_rate:
+            insert(archive, children.descriptors, child)
+        else:
+            _meet(children, children, child, child + 1, size)
+
+
+@helper
+def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: Solutions, found: int) -> int:
+    for child in range(len(children.genomes)):
+        if children.gaps[child] >= rules.min_gap and admit(
+            solutions.spaced, found, children.descriptors, child
+        ):
+            for row in range(len(values)):
+                solutions.values[found, row] = values[row, child]
+            # Megabytes of genomes would push the archive out of the cache.
+            for start in range(0, children.genomes.shape[1], BLOCK):
+                genes = load(children.genomes, (child, start), BLOCK)
+                if len(solutions.genomes):
+                    store_past_cache(solutions.genomes, (found, start), genes)
+                elif len(solutions.short_genomes):
+                    store_past_cache(solutions.short_genomes, (found, start), narrowed(genes))
+            found += 1
+    return found
+
+
+@helper
+def _refresh(members: Population, children: Population, rules: Rules) -> None:
+    """Only the newborn can have changed a member's neighbours, so the index is not asked again."""
+    for child in range(len(children.genomes)):
+        _meet(members, children, child, 0, len(members.genomes))
+    for member in range(len(members.genomes)):
+        _score(members, member, rules)
+
+
+@helper
+def _replace(members: Population, children: Population) -> None:
+    for child in range(len(children.genomes)):
+        if children.fitness[child] >= members.fitness[child]:
+            copy_genome(children.genomes, child, members.genomes, child)
+            members.gaps[child], members.fitness[child] = children.gaps[child], children.fitness[child]
+            for axis in range(len(children.descriptors)):
+                members.descriptors[axis, child] = children.descriptors[axis, child]
+            for place in range(len(children.nearest)):
+                members.nearest[place, child] = children.nearest[place, child]

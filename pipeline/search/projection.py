@@ -1,0 +1,69 @@
+"""A descriptor applied to a whole generation, with one instance in each vector lane."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.kernels.jit import helper
+from pipeline.kernels.vectors import filled, load, store
+from pipeline.problems.domain import Domain, Floats, Integers
+from pipeline.search.descriptor import Descriptor, parameters_of
+
+LANES = 4
+
+
+class Projection(NamedTuple):
+    """A descriptor as flat arrays."""
+
+    rows: Integers
+    """The row of the domain's values that each input reads."""
+    limits: Floats
+    """The least and the greatest value of each input."""
+    centre: Floats
+    scale: Floats
+    sizes: Integers
+    parameters: Floats
+    """As `parameters_of` gives them."""
+
+
+def new_projection(descriptor: Descriptor, domain: Domain, clip: bool) -> Projection:
+    """`descriptor` over the values of `domain`. `clip` holds features to their ranges."""
+    rows = np.array([domain.columns.index(name) for name in descriptor.inputs])
+    limits = np.tile([-np.inf, np.inf], (len(domain.columns), 1))
+    if clip:
+        limits[: len(domain.features)] = domain.ranges
+    return Projection(
+        rows,
+        limits[rows],
+        np.array(descriptor.centre, float),
+        np.array(descriptor.scale, float),
+        np.array(descriptor.sizes),
+        parameters_of(descriptor.layers),
+    )
+
+
+@helper
+def project(projection: Projection, values: Floats, units: Floats) -> None:
+    """Fill `units`, of shape (units, instances), from `values`, of shape (values, instances).
+
+    The inputs come first and the descriptors last. The instances are a multiple of `LANES`.
+    """
+    sizes, parameters = projection.sizes, projection.parameters
+    for start in range(0, units.shape[1], LANES):
+        for unit in range(sizes[0]):
+            inputs = load(values, (projection.rows[unit], start), LANES)
+            inputs = min(max(inputs, projection.limits[unit, 0]), projection.limits[unit, 1])
+            store(units, (unit, start), (inputs - projection.centre[unit]) / projection.scale[unit])
+    parameter = first_input = 0
+    for layer in range(1, len(sizes)):
+        inputs_end = first_input + sizes[layer - 1]
+        floor = 0.0 if layer < len(sizes) - 1 else -np.inf
+        for unit in range(inputs_end, inputs_end + sizes[layer]):
+            for start in range(0, units.shape[1], LANES):
+                signal = filled(parameters[parameter + sizes[layer - 1]], LANES)
+                for source in range(sizes[layer - 1]):
+                    weight = parameters[parameter + source]
+                    signal = signal + weight * load(units, (first_input + source, start), LANES)
+                store(units, (unit, start), max(signal, floor))
+            parameter += 1 + sizes[layer - 1]
+        first_input = inputs_end

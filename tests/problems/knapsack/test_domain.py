@@ -1,0 +1,114 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from pipeline.config.compose import configure
+from pipeline.experiments.generate import checked_setup
+from pipeline.problems.knapsack.features import features_of
+from pipeline.problems.knapsack.heuristics import efficiency_order, heuristic_profits
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.search.descriptor import scaled
+from pipeline.search.fused.search import search
+from tests.problems.knapsack import plain
+
+
+def setup_of(overrides):
+    return checked_setup(configure("generate", ["search.generations=60", *overrides.split()]))
+
+
+def evaluate(domain, rows):
+    genomes, values = domain.new_genomes(len(rows)), np.zeros((len(domain.columns), len(rows)))
+    genomes[:, : rows.shape[1]] = rows
+    domain.evaluate(genomes, domain.settings, domain.new_workspace(), values)
+    return values.T
+
+
+def test_ties_go_to_the_lower_index_and_packing_goes_on_past_a_misfit():
+    # Each of the sorted heuristics meets a tie here, and would score otherwise with the tie reversed.
+    profits, weights = [6, 6, 3, 1, 2, 2, 4, 2], [4, 5, 1, 2, 2, 2, 4, 2]
+    offsets, capacities = np.array([0, 3, 5, 8]), np.array([5, 2, 5])
+    result = heuristic_profits(np.array(profits), np.array(weights), offsets, capacities)
+    assert result.tolist() == [[9, 9, 9, 9], [1, 2, 1, 2], [4, 4, 4, 4]]
+    assert heuristic_profits([4, 2, 3], [4, 2, 3], [0, 3], [5]).tolist() == [[4, 4, 5, 4]]
+
+
+@pytest.mark.parametrize("top", [3, 1000, 10**10, 10**17])
+def test_heuristics_and_features_of_any_instance(top):
+    random = np.random.default_rng(top % 97)
+    for items in (1, 2, 7, 33):
+        profits, weights = (random.integers(max(1, top - 1000), top + 1, items) for _ in range(2))
+        arrays = profits, weights, [0, items], [int(weights.sum() * 0.6)]
+        instance = profits.tolist(), weights.tolist(), arrays[3][0]
+        assert heuristic_profits(*arrays)[0].tolist() == [
+            plain.heuristic_profit(h, *instance) for h in HEURISTICS
+        ]
+        exact = sorted(range(items), key=lambda item: -Fraction(instance[0][item], instance[1][item]))
+        assert efficiency_order(profits, weights).tolist() == exact
+        if top < 2**53:
+            np.testing.assert_allclose(features_of(*arrays)[0], plain.features(*instance), rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "capacity"),
+    [
+        ("", lambda total, gene: total * 4 // 5),
+        ("knapsack.max_value=3 knapsack.capacity_ratio=0.57", lambda total, gene: total * 57 // 100),
+        (
+            "knapsack.min_value=1020 knapsack.max_value=1024 knapsack.items=65",
+            lambda total, gene: total * 4 // 5,
+        ),
+        ("knapsack.items=2 knapsack.capacity_ratio=0.0001", lambda total, gene: 1),
+        ("knapsack.items=512 knapsack.capacity_ratio=1", lambda total, gene: total),
+        ("knapsack.items=513 knapsack.capacity=fixed knapsack.fixed_capacity=9000", lambda total, gene: 9000),
+        ("knapsack.capacity=evolved", lambda total, gene: total * gene // 10**6),
+        ("knapsack.capacity=evolved knapsack.max_value=100000000", lambda total, gene: total * gene // 10**6),
+        ("portfolio=[MPW,Def]", lambda total, gene: total * 4 // 5),
+    ],
+)
+def test_evaluation_equals_plain_python(overrides, capacity):
+    setup = setup_of(overrides)
+    domain, items = setup.domain(), setup.knapsack.items
+    rows = np.random.default_rng(0).integers(
+        *domain.bounds.T, (4000 // items, len(domain.bounds)), endpoint=True
+    )
+    for genes, values in zip(rows.tolist(), evaluate(domain, rows), strict=True):
+        weights = genes[items : 2 * items]
+        instance = genes[:items], weights, capacity(sum(weights), genes[-1])
+        np.testing.assert_allclose(values[:8], plain.features(*instance), rtol=1e-12)
+        assert values[8:].tolist() == [plain.heuristic_profit(name, *instance) for name in domain.solvers]
+
+
+def test_the_fast_efficiency_key_orders_every_pair_of_small_values():
+    profits, weights = (grid.ravel() for grid in np.meshgrid(np.arange(1, 1025), np.arange(1, 1025)))
+    order = efficiency_order(profits, weights)
+    profits, weights = profits[order], weights[order]
+    # Neighbours in that order, the worse one first, with room for one of them only.
+    pairs = np.column_stack([profits[1:], profits[:-1], weights[1:], weights[:-1]])
+    pairs = pairs[pairs[:, 2] + pairs[:, 3] > 1024]
+    fixed = "knapsack.capacity=fixed knapsack.fixed_capacity=1024"
+    domain = setup_of(f"knapsack.items=2 knapsack.max_value=1024 {fixed}").domain()
+    better = pairs[:, 1] * pairs[:, 2] > pairs[:, 0] * pairs[:, 3]
+    np.testing.assert_array_equal(evaluate(domain, pairs)[:, -1], np.where(better, pairs[:, 1], pairs[:, 0]))
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "knapsack.items=200",
+        "knapsack.items=10 knapsack.max_value=100",
+        "knapsack.min_value=5000 knapsack.max_value=100000",
+        "knapsack.capacity_ratio=0.3",
+        "knapsack.capacity=evolved",
+        "knapsack.capacity=fixed knapsack.fixed_capacity=5000",
+    ],
+)
+def test_other_domains_get_ranges_that_fit_and_stay_in_bounds(overrides):
+    setup = setup_of(overrides)
+    domain, ranges = setup.domain(), setup.grid.ranges
+    uniform = np.random.default_rng(0).integers(*domain.bounds.T, (500, len(domain.bounds)), endpoint=True)
+    features = evaluate(domain, uniform)[:, :8]
+    assert ((ranges[:, 0] <= features) & (features <= ranges[:, 1])).mean(axis=0).min() > 0.9
+    found = search(domain, scaled(FEATURES, ranges), 3, setup.search, 0)
+    assert setup.grid.filled(found.values).sum() > 90
+    assert ((domain.bounds[:, 0] <= found.genomes) & (found.genomes <= domain.bounds[:, 1])).all()

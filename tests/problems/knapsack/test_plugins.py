@@ -1,0 +1,202 @@
+import re
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pipeline
+from pipeline.config.compose import configure
+from pipeline.experiments.generate import checked_setup
+from pipeline.experiments.passes import run_pass
+from pipeline.experiments.session import enqueue
+from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.plugins import load_plugin
+from pipeline.search.descriptor import identity
+
+pytestmark = pytest.mark.usefixtures("no_reports")
+
+SOLVERS = """
+import time
+import numba
+import numpy as np
+
+def backward(profits, weights, capacity):
+    total = 0
+    for item in range(len(profits) - 1, -1, -1):
+        if weights[item] <= capacity:
+            capacity -= weights[item]
+            total += profits[item]
+    profits[:] = 0  # must not reach the search
+    return total
+
+calls = []
+
+def noise(profits, weights, capacity, seed):
+    calls.append(seed)
+    return np.random.default_rng(seed).normal()
+
+def other_noise(profits, weights, capacity, seed):
+    return np.random.default_rng([seed, 1]).normal()
+
+def noisy_first_item(profits, weights, capacity, seed):
+    return profits[0] - 500 + seed % 201 - 100
+
+def late_nan(profits, weights, capacity):
+    return np.nan if weights.sum() % 10 == 0 else 1.0
+
+def raises(profits, weights, capacity):
+    if capacity:
+        raise ZeroDivisionError("no luck")
+    return 0
+
+def nothing(profits, weights, capacity):
+    pass
+
+def global_noise(profits, weights, capacity, seed):
+    np.random.seed(seed)
+    time.sleep(0)  # lets another thread in
+    return profits[0] - 500 + np.random.normal()
+
+def late_seed(profits, weights, capacity, tries=3, seed=None):
+    return 0
+
+def pair(profits, weights, capacity):
+    return capacity, 0
+
+def mistyped(profits, weights, capacity):
+    return profits.no_such_thing
+
+def mostly_one(profits, weights, capacity, seed):
+    return -500 if seed % 40 == 7 else 1
+
+def always_one(profits, weights, capacity, seed):
+    return 1
+
+def zero(profits, weights, capacity):
+    return 0
+
+def two(profits, weights):
+    return 0
+
+fast_backward, fast_nan, fast_raises, fast_nothing = map(numba.njit, (backward, late_nan, raises, nothing))
+fast_pair, fast_mistyped = map(numba.njit, (pair, mistyped))
+"""
+
+
+@pytest.fixture(autouse=True)
+def solvers(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(SOLVERS)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for module in ("mine", "tuned", "kit", "kit.rules", "kit.numbers"):
+        sys.modules.pop(module, None)
+
+
+def generate(*solvers, overrides=("ray=serial",)):
+    sizes = ("search.generations=30", "search.repeats=1", "tracking=none")
+    return pipeline.generate(f"portfolio=[{','.join(solvers)}]", *sizes, *overrides)
+
+
+def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
+    compiled = generate("Def", "mine.fast_backward").table("instances")
+    plain = generate("Def", "mine.backward", overrides=["ray.cpus=2"]).table("instances")
+    assert (plain["target"] == "mine.backward").sum() > 50
+    assert plain["gap"].tolist() == compiled["gap"].tolist()
+    np.testing.assert_array_equal(np.stack(plain["profits"]), np.stack(compiled["profits"]))
+    backward = sys.modules["mine"].backward
+    scores = [backward(row.profits.copy(), row.weights, row.capacity) for row in plain.itertuples()]
+    assert plain["profit_mine.backward"].tolist() == scores
+
+
+def test_luck_is_not_confirmed_as_a_win():
+    run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial", "search.min_gap=0.01"])
+    in_searches = 2 * 310 + 2 * 4  # and in the trial of the solvers before them
+    candidates, rest = divmod(len(sys.modules["mine"].calls) - in_searches, 30)
+    assert candidates > 200 and rest == 0
+    assert run.summary["instances"] <= 2
+
+
+def test_an_unvarying_sample_is_not_taken_for_certainty():
+    assert generate("mine.mostly_one", "mine.zero").summary["instances"] == 0
+    assert generate("mine.always_one", "mine.zero").summary["wins"]["mine.always_one"] > 200
+
+
+def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
+    table = generate("mine.noise", "mine.noisy_first_item", overrides=["ray=serial", "search.solver_runs=3"])
+    table = table.table("instances")
+    true_mean = pd.Series([profits[0] - 500 for profits in table["profits"]])
+    assert table["target"].nunique() == 2
+    assert ((true_mean > 0) == (table["target"] == "mine.noisy_first_item")).all()
+    assert abs((table["profit_mine.noisy_first_item"] - true_mean).mean()) < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("absent.solver", "No module named 'absent'"),
+        ("mine.absent", "no attribute 'absent'"),
+        ("mine.two", "must take"),
+        ("mine.late_seed", "must take"),
+        ("mine.raises", "no luck"),
+        ("mine.fast_raises", "no luck"),
+        ("mine.late_nan", "NaN"),
+        ("mine.fast_nan", "NaN"),
+        ("mine.nothing", "NoneType"),
+        ("mine.fast_nothing", "must return one number"),
+        ("mine.pair", "must return one number"),
+        ("mine.fast_pair", "must return one number"),
+        ("mine.fast_mistyped", "no_such_thing"),
+    ],
+)
+def test_a_bad_solver_is_reported_by_name(name, cause):
+    with pytest.raises(pipeline.InputError, match=re.escape(name)) as error:
+        generate("MPW", "mine.fast_backward", name)
+    assert cause in str(error.value) and "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("plugin_dir", [".", "elsewhere"])
+def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path, plugin_dir, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    files = {
+        "tuned.py": "def solve(p, w, c):\n    from kit.rules import scale\n    return scale\n",
+        "kit/rules.py": "from . import numbers\nscale = numbers.ten\n",
+        "kit/numbers.py": "ten = 10\n",
+        "kit/unused.py": "",
+    }
+    (tmp_path / "kit").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    words = ["portfolio=[Def,tuned.solve]", "search.generations=2", "ray=serial", "tracking=none"]
+    run = enqueue(configure("generate", [*words, f"plugin_dir={plugin_dir}"]))
+    (tmp_path / "kit/unused.py").write_text("other = 1\n")
+    (tmp_path / "kit/numbers.py").write_text("ten = 11\n")
+    with pytest.raises(pipeline.InputError, match=r"numbers\.py has changed"):
+        pipeline.resume(run.path)
+    (tmp_path / "kit/numbers.py").write_text(files["kit/numbers.py"])
+    assert pipeline.resume(run.path).summary["status"] == "finished"
+
+
+def test_threads_do_not_mix_up_a_global_generator():
+    overrides = ["portfolio=[mine.noise,mine.global_noise]", "search.generations=10"]
+    setup = checked_setup(configure("generate", overrides))
+    one, two = (run_pass(setup, identity(FEATURES), 0, threads, True)["values"] for threads in (1, 2))
+    assert len(one) > 20
+    np.testing.assert_array_equal(one, two)
+
+
+def test_a_second_module_of_the_same_name_is_refused(tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/mine.py").write_text(SOLVERS)
+    load_plugin("mine.backward", tmp_path)
+    with pytest.raises(pipeline.InputError, match="already loaded"):
+        load_plugin("mine.backward", tmp_path / "other")
+
+
+def test_the_techniques_are_solvers_too():
+    sizes = ["ray=serial", "search.generations=8", "search.solver_runs=2", "ea.budget=100"]
+    table = generate("LP", "FR", overrides=[*sizes, "knapsack.capacity_ratio=0.2"]).table("instances")
+    won = table[table["target"] == "FR"]
+    assert len(won) > 0
+    assert (won["profit_FR"] > won["profit_LP"]).all()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from pipeline.problems.knapsack.plugins import Plugin
 
 from benchmarks.tools import ask_peer, on_cores, seconds_of
 from pipeline.config.compose import configure
@@ -14,7 +15,6 @@ from pipeline.experiments.descriptors import random_networks
 from pipeline.experiments.generate import checked_setup
 from pipeline.problems.knapsack.domain import knapsack_domain
 from pipeline.problems.knapsack.parameters import HEURISTICS
-from pipeline.problems.knapsack.plugins import Plugin
 from pipeline.search.descriptor import to_dict
 from pipeline.search.fused.search import search
 

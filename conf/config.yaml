@@ -1,5 +1,6 @@
 defaults:
   - _self_
+  - problem: knapsack
   - descriptor: network
   - benchmark: train
   - ea: paper
@@ -13,22 +14,12 @@ defaults:
 out: null  # the run folder; by default a new one under results/runs/
 seed: 0  # the root of every random stream
 
-portfolio: [Def, MaP, MiW, MPW]  # also LP, QP, FR, BO, or the dotted name of a function
 plugin_dir: null  # where dotted names are looked up first; by default the working directory
 
-knapsack:
-  items: 50  # N
-  min_value: 1  # the least profit and weight
-  max_value: 1000  # the greatest profit and weight
-  capacity: ratio  # ratio, fixed or evolved
-  capacity_ratio: 0.8  # capacity / total weight, to six decimals
-  fixed_capacity: null  # for knapsack.capacity=fixed
-  evolved_ratios: [0.05, 0.95]  # the ratio's range for knapsack.capacity=evolved
-
 search:
+  algorithm: novelty  # the file in pipeline/search/methods that method= sets up
   generations: 1000  # of one search
   repeats: 10  # passes that generate instances; a pass is one search per solver
-  min_gap: 1  # the least margin that counts as a win
   population: 10  # members, and children per generation
   k: 3  # neighbours in the novelty score
   phi: 0.85  # weight of the gap in the fitness; novelty has the rest
@@ -50,15 +41,6 @@ meta:
 
 coverage:
   bins: 20  # per feature
-  ranges:  # [low, high]; by default the paper's Table 1, or ranges derived for the domain
-    capacity: null
-    max_p: null
-    max_w: null
-    min_p: null
-    min_w: null
-    avg_eff: null
-    mean: null
-    std: null
 
 strategies: [LP, QP, FR, BO]  # also RS, LA, trees and auto
 policy: null  # the train run that strategy trees follows

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pipeline.config.catalogue import groups, keys_of
+from pipeline.config.catalogue import OWN_PROBLEM, groups, keys_of
 from pipeline.config.schema import KEYS, Config
 from pipeline.errors import require
 
@@ -65,7 +65,7 @@ def configs_from(command: str, args: argparse.Namespace) -> list[Config]:
 def describe_keys(command: str, example: str) -> str:
     """The help's closing part: the groups and keys of `command`, and an example."""
     options = [
-        f"  {group}={'|'.join(names)}"
+        f"  {group}={'|'.join('NAME' if name == OWN_PROBLEM else name for name in names)}"
         for group, names in groups().items()
         if len(names) > 1 and (group in KEYS[command] or (group == "preset" and "out" in KEYS[command]))
     ]

@@ -11,6 +11,11 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel holds conf/ inside the package, and a checkout beside it.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
+GLOBAL_GROUPS = ("problem", "method", "preset")
+"""The groups whose files set keys of any section."""
+OWN_PROBLEM = "own"
+"""The option of the group `problem` that holds the defaults for a user's problem."""
+
 _DEFAULT_OPTION = re.compile(r"^  - (\w+): (\w+)$", re.MULTILINE)
 _KEY_LINE = re.compile(r"^( *)(\w+):(.*?)(?:  # (.*))?$", re.MULTILINE)
 
@@ -37,8 +42,8 @@ def keys_of(command: str) -> list[Key]:
     """The keys that `command` reads, section by section."""
     keys = _keys_in(CONF / "config.yaml", [])
     for group, options in groups().items():
-        if group in KEYS[command]:
-            keys += _keys_in(CONF / group / f"{options[0]}.yaml", [] if group == "method" else [group])
+        if group in KEYS[command] or group == "problem":
+            keys += _keys_in(CONF / group / f"{options[0]}.yaml", [] if group in GLOBAL_GROUPS else [group])
     return [
         key
         for section in KEYS[command]

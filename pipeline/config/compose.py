@@ -21,9 +21,11 @@ from pipeline.config.loading import (
     read_file,
 )
 from pipeline.config.overrides import parse
-from pipeline.config.schema import KEYS, STAGE_KEYS, Config
+from pipeline.config.schema import KEYS, STAGE_KEYS, Config, Schema
 from pipeline.errors import require
 from pipeline.files import expanded
+from pipeline.problems import registry
+from pipeline.problems.code import Objects
 
 _MAX_RUNS = 1000
 
@@ -38,13 +40,12 @@ def configure(
     config_name: str | None = None,
     **values: Any,
 ) -> Config:
-    """The configuration of one run. `values` are the command's arguments, such as `files`."""
+    """The configuration of one run. `values` are the command's arguments, such as `files` and `objects`."""
     words = [str(override.input_line) for override in parse(command, overrides, multirun=False)]
     if (stored := _stored_settings(command, config_dir, config_name)) is not None:
         with as_input_errors():
-            revised = OmegaConf.create(
-                _revised(_literal(dataclasses.asdict(stored)), command, words, config_dir)
-            )
+            plain = _literal(dataclasses.asdict(stored) | {"objects": None})
+            revised = OmegaConf.create(_revised(plain, command, words, config_dir))
             data = cast(dict[str, Any], OmegaConf.to_container(revised, resolve=True))
         config = _typed(data | {key: value for key, value in values.items() if value})
     else:
@@ -73,15 +74,25 @@ def expand(command: str, overrides: Sequence[str] = (), **options: Any) -> list[
 
 
 def to_dict(config: Config) -> dict[str, Any]:
-    """The keys that the configuration's command reads, as plain data."""
+    """The keys that the configuration's command reads, as plain data. Of objects it has the labels."""
     data = dataclasses.asdict(config)
-    return {key: data[key] for key in ("command", *KEYS[config.command], *STAGE_KEYS.get(config.command, ()))}
+    keys = ("command", *KEYS[config.command], *STAGE_KEYS.get(config.command, ()))
+    stored = {key: data[key] for key in keys if key not in registry.BUILT_IN or key == config.problem}
+    return stored | ({"objects": list(config.objects.by_label)} if config.objects.by_label else {})
 
 
-def from_dict(data: Mapping[str, Any]) -> Config:
-    """The inverse of `to_dict`. Keys that `data` lacks take the defaults of its method."""
+def from_dict(data: Mapping[str, Any], objects: Objects | None = None) -> Config:
+    """The inverse of `to_dict`. Keys that `data` lacks take the defaults of its problem and its method.
+
+    Without `objects`, each label in `data` stands for None.
+    """
     method = data.get("method")  # a user's own option is not at hand, and `data` holds its keys anyway
-    return _typed(merged(composed([f"method={method}"] if method in groups()["method"] else []), data))
+    words = [
+        f"problem={data.get('problem', registry.DEFAULT)}",
+        *[f"method={method}"] * (method in groups()["method"]),
+    ]
+    objects = objects or Objects(dict.fromkeys(data.get("objects", ())))
+    return _typed(merged(composed(words), data) | {"objects": objects})
 
 
 def revise(config: Config, *overrides: str) -> Config:
@@ -99,7 +110,7 @@ def _revised(
 
     for override in sorted(parse(command, words, multirun=False), key=place):
         key, change = override.key_or_group, override.value()
-        if key in groups():
+        if key in groups() and key != "problem":
             change = keys_of_option(key, str(change), config_dir)
         else:
             for name in reversed(key.split(".")):
@@ -140,13 +151,16 @@ def _choices(override: Any) -> int:
 
 def _typed(data: Mapping[str, Any]) -> Config:
     with as_input_errors():
-        config = cast(Config, OmegaConf.to_object(OmegaConf.merge(Config, _literal(data))))
+        typed: Any = OmegaConf.merge(
+            OmegaConf.structured(Schema, flags={"allow_objects": True}), _literal(data)
+        )
+        config = cast(Config, OmegaConf.to_object(typed))
     # A run may be resumed, or start as a job, in another working directory.
     config.files = [str(Path(path).absolute()) for path in config.files]
     config.source, config.policy = _absolute(config.source), _absolute(config.policy)
     config.descriptor.path = _absolute(config.descriptor.path)
     config.descriptor.instances = _absolute(config.descriptor.instances)
-    if any("." in name for name in config.portfolio):
+    if config.dotted_names():
         config.plugin_dir = _absolute(config.plugin_dir or ".")
     config.out = config.out and str(expanded(config.out))
     return config

@@ -55,17 +55,20 @@ def _conditions(config: Config) -> dict[str, bool]:
     read = (*KEYS[config.command], *STAGE_KEYS.get(config.command, ()))
     kind, searches = config.descriptor.kind, "portfolio" in KEYS[config.command]
     fits_pca = kind == "pca" and config.descriptor.path is None
-    own_solvers = any("." in name for name in config.portfolio)
-    techniques = any(name in TECHNIQUES for name in config.portfolio)
+    portfolio, settings = config.portfolio or [], config.problem_settings
+    own_solvers = settings is None or bool(config.objects.by_label) or any("." in name for name in portfolio)
+    techniques = settings is not None and any(name in TECHNIQUES for name in portfolio)
     return {
         # Written with a leading +, a key of any command is let through.
-        **{field.name: field.name in read for field in dataclasses.fields(Config)},
+        **{field.name: field.name in read for field in dataclasses.fields(config)},
         "descriptor.layers": config.command in ("evolve", "reproduce") or kind == "random",
         "descriptor.inputs": fits_pca,
         "descriptor.sample": fits_pca and config.descriptor.instances is None,
-        "knapsack.capacity_ratio": config.knapsack.capacity == "ratio",
-        "knapsack.evolved_ratios": config.knapsack.capacity == "evolved",
-        "plugin_dir": own_solvers,
+        **{
+            f"{config.problem}.{key}": used
+            for key, used in (settings.keys_in_use() if settings else {}).items()
+        },
+        "plugin_dir": bool(config.dotted_names()),
         "search.solver_runs": own_solvers or techniques,
         "search.confirmation_runs": own_solvers or techniques,
         "search.clip_features": kind != "performance",

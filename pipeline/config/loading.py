@@ -14,8 +14,9 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from pipeline.config.catalogue import CONF, groups
+from pipeline.config.catalogue import CONF, GLOBAL_GROUPS, OWN_PROBLEM, groups
 from pipeline.errors import InputError, require
+from pipeline.problems import registry
 from pipeline.runtime.record import flatten
 
 
@@ -30,6 +31,28 @@ def composed_with_own_keys(
     words: list[str], config_dir: str | Path | None, config_name: str | None
 ) -> tuple[dict[str, Any], list[str]]:
     """As `composed`, with the dotted keys that the user's own files set."""
+    # A problem brings its own defaults. Its name may come from a word, or from a user's file.
+    named = [word.partition("=")[2].strip("'\"") for word in words if word.lstrip("+").startswith("problem=")]
+    words = [word for word in words if not word.lstrip("+").startswith("problem=")]
+    if not named:
+        data, own_keys = _by_hydra(words, config_dir, config_name)
+        if data.get("problem", registry.DEFAULT) == registry.DEFAULT:
+            return data, own_keys
+    problem = named[-1] if named else data["problem"]
+    for word in words:
+        section = word.lstrip("+").partition(".")[0]
+        require(
+            section not in registry.BUILT_IN or section == problem,
+            f"{word} has no effect on the problem {problem}",
+        )
+    option = problem if problem in registry.BUILT_IN else OWN_PROBLEM
+    data, own_keys = _by_hydra([f"problem={option}", *words], config_dir, config_name)
+    return data | {"problem": problem}, own_keys
+
+
+def _by_hydra(
+    words: list[str], config_dir: str | Path | None, config_name: str | None
+) -> tuple[dict[str, Any], list[str]]:
     # Hydra's public compose() keeps global state, which would clash with a user's own Hydra application.
     search_path = create_config_search_path(str(CONF))
     if config_dir is not None:
@@ -81,7 +104,7 @@ def _refuse_hidden_files(config_dir: Path, choices: Mapping[Any, Any]) -> None:
 def keys_of_option(group: str, name: str, config_dir: str | Path | None) -> dict[str, Any]:
     """The keys that one option of a group sets."""
     chosen = composed([f"{group}={name}"], config_dir)
-    if group not in ("method", "preset"):
+    if group not in GLOBAL_GROUPS:
         return {group: chosen[group]}
     file = next(
         path for folder in (CONF, config_dir) if (path := Path(str(folder), group, f"{name}.yaml")).exists()

@@ -8,7 +8,7 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from pipeline.config.catalogue import groups, keys_of
-from pipeline.config.schema import KEYS, Config
+from pipeline.config.schema import KEYS, Schema
 from pipeline.errors import InputError, require
 
 # Paths and addresses hold characters that Hydra's grammar would reject or read as numbers.
@@ -22,6 +22,8 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
     for word in words:
         key, equals, value = word.partition("=")
         require(equals, f"{word!r} is not of the form key=value")
+        if key.startswith("coverage.ranges.") and "coverage" in KEYS[command]:
+            key = f"++{key}"  # the feature may be a user's, which conf/ does not list
         _check_key(command, key)
         if word == "preset=null":
             continue
@@ -50,7 +52,7 @@ def _check_key(command: str, key: str) -> None:
     if key in known:
         return
     section = key.split(".")[0]
-    if section in Config.__annotations__ and section not in KEYS[command]:
+    if section in Schema.__dataclass_fields__ and section not in KEYS[command]:
         raise InputError(f"{key} has no effect on {command}. See knapscape {command} --help")
     close = difflib.get_close_matches(key, [*known, "preset"], n=1)
     hint = f"Did you mean {close[0]}?" if close else f"See knapscape {command} --help"

@@ -1,45 +1,54 @@
 """The typed configuration of a run, and which of its keys each command reads."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, make_dataclass
+from typing import Any
 
 from pipeline.constraints.benchmark import BenchmarkParameters
-from pipeline.constraints.parameters import STRATEGIES, TECHNIQUES, EAParameters
+from pipeline.constraints.parameters import STRATEGIES, EAParameters
 from pipeline.constraints.trees import TreeParameters
 from pipeline.errors import require, require_range
 from pipeline.meta.parameters import MetaParameters
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, KnapsackParameters
+from pipeline.problems import registry
+from pipeline.problems.code import NOUNS, Objects
 from pipeline.runtime.parameters import RayParameters, TrackingParameters
 from pipeline.runtime.slurm.parameters import SlurmParameters
-from pipeline.search.parameters import CoverageParameters, DescriptorParameters, SearchParameters
+from pipeline.search.parameters import (
+    MAX_FEATURES,
+    CoverageParameters,
+    DescriptorParameters,
+    SearchParameters,
+)
 
 _RUN = ("out", "seed", "ray", "tracking", "slurm")
-_SEARCH = ("method", "portfolio", "plugin_dir", "knapsack", "search", "descriptor", "coverage", "ea")
+_PROBLEM = ("problem", "features", "plugin_dir", *registry.BUILT_IN)
+_SEARCH = ("method", "portfolio", *_PROBLEM, "search", "descriptor", "coverage", "ea")
 KEYS = {
     "evolve": (*_RUN, *_SEARCH, "meta"),
     "generate": (*_RUN, *_SEARCH),
     "sweep": (*_RUN, "benchmark", "ea", "strategies", "policy", "files", "columns", "capacity"),
     "train": (*_RUN, "source", "trees"),
     "reproduce": (*_RUN, "search", "meta", "benchmark", "ea", "trees"),
-    "coverage": ("knapsack", "coverage"),
+    "coverage": (*_PROBLEM, "coverage"),
 }
-STAGE_KEYS = {"reproduce": ("portfolio", "plugin_dir", "knapsack", "descriptor", "coverage", "strategies")}
+STAGE_KEYS = {"reproduce": ("portfolio", *_PROBLEM, "descriptor", "coverage", "strategies")}
 """Keys that only a preset can set, and that a run must record because its stages read them."""
 
-_MAX_SEARCH_GENES = 250_000_000
 _MAX_CANDIDATES = 2_000_000
 
 
 @dataclass
 class Config:
-    """Everything that decides a run. The fields with defaults come from the command's arguments."""
+    """Everything that decides a run. `Schema` adds a section for each built-in problem.
+
+    For a user's problem, `portfolio` and `features` are None until the experiment has looked at the problem.
+    """
 
     command: str
     out: str | None
     seed: int
     method: str
-    portfolio: list[str]
+    portfolio: list[str] | None
     plugin_dir: str | None
-    knapsack: KnapsackParameters
     search: SearchParameters
     descriptor: DescriptorParameters
     coverage: CoverageParameters
@@ -56,14 +65,32 @@ class Config:
     columns: str | None = None
     capacity: str | None = None
     source: str | None = None
+    problem: str = registry.DEFAULT
+    features: list[str] | None = None
+    objects: Any = None
+    """The `Objects` that were handed in for names in `problem`, `portfolio` and `features`."""
+
+    @property
+    def problem_settings(self) -> Any:
+        """The section of the built-in problem, or None for a user's."""
+        return getattr(self, self.problem) if self.problem in registry.BUILT_IN else None
+
+    def dotted_names(self) -> list[str]:
+        """The names of the user's code that are to be imported."""
+        keys = {"problem": [self.problem], "portfolio": self.portfolio, "features": self.features}
+        found = [
+            self.objects.by_label.get(f"{NOUNS[key]} {name}", name)
+            for key in keys
+            for name in keys[key] or ()
+        ]
+        return [name for name in found if isinstance(name, str) and "." in name]
 
     def __post_init__(self) -> None:
         require_range("seed", self.seed, 0, 2**63 - 1)
         require(self.out != "", "out is empty: name a folder, or leave the key out")
-        self._check_portfolio()
+        self.objects = self.objects or Objects()
+        self._check_problem()
         _check_names("strategies", self.strategies, STRATEGIES, least=1)
-        _check_names("descriptor.inputs", self.descriptor.inputs, FEATURES, least=2)
-        _check_names("coverage.ranges", list(self.coverage.ranges), FEATURES, least=0)
         require(
             ("trees" in self.strategies) == (self.policy is not None),
             "strategies=[trees] and policy=RUN, the folder of a train run, go together",
@@ -72,12 +99,6 @@ class Config:
             self.command != "evolve" or (self.descriptor.kind == "network" and self.descriptor.path is None),
             "evolve learns a new network: descriptor= and descriptor.path are for generate",
         )
-        genes = 2 * self.knapsack.items * self.search.population * self.search.generations
-        require(
-            genes <= _MAX_SEARCH_GENES,
-            f"2 × knapsack.items × search.population × search.generations is {genes:,}; "
-            f"the limit is {_MAX_SEARCH_GENES:,}",
-        )
         candidates = self.meta.generations * self.meta.population * self.meta.repetitions
         require(
             candidates <= _MAX_CANDIDATES,
@@ -85,14 +106,44 @@ class Config:
             f"the limit is {_MAX_CANDIDATES:,}",
         )
 
-    def _check_portfolio(self) -> None:
-        dotted = [name for name in self.portfolio if isinstance(name, str) and "." in name]
-        _check_names("portfolio", self.portfolio, (*HEURISTICS, *TECHNIQUES, *dotted), least=2)
-        require(len(self.portfolio) <= 32, "portfolio may hold at most 32 solvers")
+    def _check_problem(self) -> None:
+        """What can be checked without importing the user's code."""
+        is_object = f"problem {self.problem}" in self.objects.by_label
+        require(
+            (self.problem in registry.BUILT_IN) != (is_object or "." in self.problem),
+            f"problem must be {', '.join(registry.BUILT_IN)}, or a problem of your own under another name, "
+            f"such as mymodule.MyProblem, not {self.problem!r}",
+        )
+        if self.problem in registry.BUILT_IN:
+            self.problem_settings.check_search(self.search.population * self.search.generations)
+        for key, attribute, least, most in (
+            ("portfolio", "SOLVERS", 2, 32),
+            ("features", "FEATURES", 1, MAX_FEATURES),
+        ):
+            names = getattr(self, key)
+            if names is not None:
+                known = names
+                if self.problem in registry.BUILT_IN:
+                    own = [
+                        name
+                        for name in names
+                        if "." in str(name) or f"{NOUNS[key]} {name}" in self.objects.by_label
+                    ]
+                    known = [*getattr(registry.part(self.problem, "parameters"), attribute), *own]
+                _check_names(key, names, tuple(map(str, known)), least)
+                require(len(names) <= most, f"{key} may hold at most {most} {NOUNS[key]}s")
+
+
+Schema: type[Config] = make_dataclass(
+    "Schema",
+    [(name, registry.part(name, "parameters").Parameters | None, None) for name in registry.BUILT_IN],
+    bases=(Config,),
+)
+Schema.__module__ = __name__  # so that it can be pickled
 
 
 def _check_names(key: str, names: list[str], known: tuple[str, ...], least: int) -> None:
-    require(len(names) >= least, f"{key} needs at least {least} of {', '.join(known)}, not {names}")
+    require(len(names) >= least, f"{key} needs at least {least} name(s), not {names}")
     for name in names:
         require(name in known, f"{key} has the unknown name {name!r}; choose from {', '.join(known)}")
         require(names.count(name) == 1, f"{key} has {name} twice")

@@ -13,7 +13,7 @@ from pipeline.constraints.parameters import TECHNIQUES, EAParameters
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.domain import Domain, Floats
 from pipeline.problems.knapsack.domain import knapsack_domain
-from pipeline.problems.knapsack.parameters import HEURISTICS, KnapsackParameters
+from pipeline.problems.knapsack.parameters import HEURISTICS, Parameters
 from pipeline.problems.knapsack.plugins import Plugin, load_plugin
 from pipeline.runtime.resident import Resident
 from pipeline.runtime.results import Result
@@ -32,7 +32,7 @@ _DOMAINS: dict[str, Domain] = {}
 class Setup:
     """What all passes of a run share. It names the solvers, because compiled ones do not travel."""
 
-    knapsack: KnapsackParameters
+    knapsack: Parameters
     portfolio: list[str]
     plugin_dir: str | None
     ea: EAParameters

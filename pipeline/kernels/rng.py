@@ -1,5 +1,9 @@
 """SplitMix64, inlined into the kernels. A stream is a one-word array, so that kernels can advance it."""
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,3 +37,36 @@ def random_below(stream: Stream, bound: int) -> np.int64:
 def random_unit(stream: Stream) -> float:
     """A uniform number in [0, 1)."""
     return float(np.int64(random_bits(stream) >> np.uint64(11))) * 2.0**-53
+
+
+class Random:
+    """The same stream for plain Python: each method draws what the helper of its name does."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = self._state = seed
+
+    @functools.cached_property
+    def numpy(self) -> np.random.Generator:
+        """A stream of its own from the same seed, for users' code."""
+        return np.random.default_rng(self._seed)
+
+    def bits(self) -> int:
+        """The next 64 uniform bits."""
+        self._state = bits = (self._state + 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
+        bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & 0xFFFFFFFFFFFFFFFF
+        bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & 0xFFFFFFFFFFFFFFFF
+        return bits ^ (bits >> 31)
+
+    def below(self, bound: int) -> int:
+        """An integer in 0..bound-1."""
+        return ((self.bits() >> 32) * bound) >> 32
+
+    def unit(self) -> float:
+        """A uniform number in [0, 1)."""
+        return (self.bits() >> 11) * 2.0**-53
+
+    def lend(self, kernel: Callable[..., Any], *arguments: Any) -> None:
+        """Call a kernel whose last parameter is a `Stream`, and go on from where it stops."""
+        stream = new_stream(self._state)
+        kernel(*arguments, stream)
+        self._state = int(stream[0])

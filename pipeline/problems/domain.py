@@ -1,4 +1,4 @@
-"""What the search needs to know about a problem."""
+"""A problem as compiled kernels, which is what the fused loop needs. Most problems do without."""
 
 import functools
 from dataclasses import dataclass
@@ -34,6 +34,7 @@ class Domain:
     ranges: Floats
     """The span of each feature that is worth covering, shape (features, 2)."""
     solvers: tuple[str, ...]
+    score_prefix: str
     bounds: NDArray[np.int32]
     """The least and the greatest value of each gene, shape (genes, 2)."""
     settings: Integers
@@ -44,7 +45,7 @@ class Domain:
     solve: Compiled
     """(genomes, settings, seeds, values): the other solvers' scores, as means over each instance's seeds.
 
-    A solver that fails leaves NaN as its score, and raises.
+    A solver that fails raises `InputError`, or else leaves NaN as its score and raises anything.
     """
     move: Compiled
     """(genome, settings, stream): a random change to many genes at once, which tends to keep the winner."""
@@ -59,7 +60,7 @@ class Domain:
     @property
     def columns(self) -> tuple[str, ...]:
         """The name of each of the values."""
-        return (*self.features, *(f"profit_{solver}" for solver in self.solvers))
+        return (*self.features, *(f"{self.score_prefix}_{solver}" for solver in self.solvers))
 
     @functools.cached_property
     def addresses(self) -> tuple[int, int, int]:

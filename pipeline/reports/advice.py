@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pipeline.problems.knapsack.genome import RATIO_UNIT
-from pipeline.problems.knapsack.parameters import HEURISTICS, KnapsackParameters
+from pipeline.problems.knapsack.parameters import HEURISTICS, Parameters
 
 # A capacity this many standard deviations above the mean total weight holds 99.997% of random instances.
 _DEVIATIONS = 4
@@ -12,7 +12,7 @@ _DEVIATIONS = 4
 
 def advice_without_wins(config: Mapping[str, Any]) -> str:
     """The cause, where the settings show it, and what to try. `config` is a run's, as plain data."""
-    knapsack, gap = KnapsackParameters(**config["knapsack"]), config["search"]["min_gap"]
+    knapsack, gap = Parameters(**config["knapsack"]), config["search"]["min_gap"]
     if cause := _capacity_cause(knapsack):
         return cause
     portfolio = config["portfolio"]
@@ -26,7 +26,7 @@ def advice_without_wins(config: Mapping[str, Any]) -> str:
     return f"Try more search.generations{' or a smaller search.min_gap' if gap > 1 else ''}."
 
 
-def _capacity_cause(knapsack: KnapsackParameters) -> str | None:
+def _capacity_cause(knapsack: Parameters) -> str | None:
     """Why the capacity leaves the solvers no choice, or None if it leaves them one."""
     items, lightest, heaviest = knapsack.items, knapsack.min_value, knapsack.max_value
     all_fit = "so solvers that pack whatever fits tie"

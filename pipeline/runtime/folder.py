@@ -27,8 +27,11 @@ class Run:
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @classmethod
-    def open(cls, path: str | Path) -> "Run":
+    def open(cls, path: "str | Path | Run") -> "Run":
         """The run in the folder `path`. Raises `InputError` if there is none, or its format is too new."""
         run = cls(expanded(path).absolute())
         require(run.path.exists(), f"{path} does not exist: give the folder of a run")

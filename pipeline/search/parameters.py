@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pipeline.errors import require, require_range
@@ -9,6 +10,7 @@ from pipeline.errors import require, require_range
 MEASURES = ("bins", "published_bins", "solver_bins", "pair_cells")
 DESCRIPTORS = ("network", "random", "features", "scaled", "pca", "performance")
 MAX_EVALUATIONS = 2_000_000
+MAX_FEATURES = 64
 MAX_LAYER_SIZE = 64
 
 
@@ -33,8 +35,11 @@ class SearchParameters:
     refresh_novelty: bool
     move_rate: float
     clip_features: bool
+    algorithm: str = "novelty"
 
     def __post_init__(self) -> None:
+        known = sorted(file.stem for file in Path(__file__).with_name("methods").glob("[a-z]*.py"))
+        require(self.algorithm in known, f"search.algorithm must be one of {', '.join(known)}")
         require_range("search.population", self.population, 2, 1000)
         require(
             1 <= self.k < self.population,
@@ -61,7 +66,7 @@ class DescriptorParameters:
     kind: str
     path: str | None
     layers: list[int]
-    inputs: list[str]
+    inputs: list[str] | None
     instances: str | None
     sample: int
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.kernels.jit import helper
+from pipeline.kernels.jit import helper, kernel
 from pipeline.problems.domain import Genomes, Integers
 from pipeline.problems.knapsack.parameters import HEURISTICS
 
@@ -25,6 +25,20 @@ def capacity_of(genomes: Genomes, row: int, settings: Integers, total_weight: in
         return settings[FIXED]
     ratio = settings[RATIO] if settings[RATIO] else genomes[row, 2 * settings[ITEMS]]
     return max(1, ratio * total_weight // RATIO_UNIT)
+
+
+@kernel
+def unpack(
+    genomes: Genomes, settings: Integers, profits: Integers, weights: Integers, capacities: Integers
+) -> None:
+    """Fill `profits` and `weights`, of shape (instances, items), and `capacities`."""
+    items = settings[ITEMS]
+    for row in range(len(genomes)):
+        total_weight = 0
+        for item in range(items):
+            profits[row, item], weights[row, item] = genomes[row, item], genomes[row, items + item]
+            total_weight += genomes[row, items + item]
+        capacities[row] = capacity_of(genomes, row, settings, total_weight)
 
 
 def items_of(genomes: Genomes, items: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:

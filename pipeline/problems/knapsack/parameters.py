@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import require, require_range
 
 HEURISTICS = ("Def", "MaP", "MiW", "MPW")
+SOLVERS = (*HEURISTICS, *TECHNIQUES, "optimum")
 FEATURES = ("capacity", "max_p", "max_w", "min_p", "min_w", "avg_eff", "mean", "std")
+
+_MAX_SEARCH_GENES = 250_000_000
 
 
 @dataclass
-class KnapsackParameters:
+class Parameters:
     """The `knapsack` keys: the instances that a search may generate."""
 
     items: int
@@ -40,3 +44,16 @@ class KnapsackParameters:
             len(self.evolved_ratios) == 2 and 0.0001 <= self.evolved_ratios[0] < self.evolved_ratios[1] <= 1,
             f"knapsack.evolved_ratios must be [low,high] from 0.0001 to 1, not {self.evolved_ratios}",
         )
+
+    def check_search(self, evaluations: int) -> None:
+        """Raise `InputError` if the instances of a search this long could not be held in memory."""
+        genes = 2 * self.items * evaluations
+        require(
+            genes <= _MAX_SEARCH_GENES,
+            f"2 × knapsack.items × search.population × search.generations is {genes:,}; "
+            f"the limit is {_MAX_SEARCH_GENES:,}",
+        )
+
+    def keys_in_use(self) -> dict[str, bool]:
+        """For each key that the others may leave idle, whether they use it."""
+        return {"capacity_ratio": self.capacity == "ratio", "evolved_ratios": self.capacity == "evolved"}

@@ -6,19 +6,17 @@ import numpy as np
 
 from pipeline.problems.domain import Floats
 from pipeline.problems.knapsack.features import features_of
-from pipeline.problems.knapsack.parameters import FEATURES, KnapsackParameters
+from pipeline.problems.knapsack.parameters import FEATURES, Parameters
 
 # Table 1 of Marrero et al. (2024), in the order of FEATURES, and the domain that it fits.
 _TABLE_1 = ((711, 30000), (890, 1000), (860, 1000), (1, 200), (1, 230), (0.1, 12), (400, 610), (240, 330))
-_PAPER = KnapsackParameters(50, 1, 1000, "ratio", 0.8, None, [0.05, 0.95])
+_PAPER = Parameters(50, 1, 1000, "ratio", 0.8, None, [0.05, 0.95])
 
 _MAXIMA, _MINIMA, _EFFICIENCY = slice(1, 3), slice(3, 5), 5
 _SAMPLED_ITEMS = 400_000
 
 
-def feature_ranges(
-    parameters: KnapsackParameters, bins: int, given: Mapping[str, Sequence[float] | None]
-) -> Floats:
+def feature_ranges(parameters: Parameters, bins: int, given: Mapping[str, Sequence[float] | None]) -> Floats:
     """Shape (features, 2): the `given` ranges, and otherwise Table 1's or ones derived from it."""
     settings = ("items", "min_value", "max_value", "capacity", "capacity_ratio")
     is_paper = all(getattr(parameters, name) == getattr(_PAPER, name) for name in settings)
@@ -26,7 +24,7 @@ def feature_ranges(
     return np.array([given.get(name) or span for name, span in zip(FEATURES, ranges, strict=True)], float)
 
 
-def _derived(parameters: KnapsackParameters, bins: int) -> Floats:
+def _derived(parameters: Parameters, bins: int) -> Floats:
     """Ranges as many standard deviations from uniform random instances as Table 1 is from the paper's."""
     paper, own = _sample(_PAPER), _sample(parameters)
     table = np.array(_TABLE_1).T
@@ -50,7 +48,7 @@ def _derived(parameters: KnapsackParameters, bins: int) -> Floats:
     return ranges.round(6)
 
 
-def _sample(parameters: KnapsackParameters) -> Floats:
+def _sample(parameters: Parameters) -> Floats:
     count = max(200, _SAMPLED_ITEMS // parameters.items)
     random = np.random.RandomState(0)  # its stream is frozen, so every NumPy release gives the same ranges
     profits, weights = random.randint(
@@ -60,7 +58,7 @@ def _sample(parameters: KnapsackParameters) -> Floats:
     return features_of(profits.ravel(), weights.ravel(), np.arange(count + 1) * parameters.items, capacities)
 
 
-def _capacities(parameters: KnapsackParameters, total_weights: np.ndarray, quantiles: Floats) -> np.ndarray:
+def _capacities(parameters: Parameters, total_weights: np.ndarray, quantiles: Floats) -> np.ndarray:
     if parameters.capacity == "fixed":
         return np.full(len(total_weights), parameters.fixed_capacity)
     evolved = parameters.capacity == "evolved"

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from pipeline.problems.knapsack.plugins import load_plugin
 
 import pipeline
 from pipeline.config.compose import configure
@@ -11,7 +12,6 @@ from pipeline.experiments.generate import checked_setup
 from pipeline.experiments.passes import run_pass
 from pipeline.experiments.session import enqueue
 from pipeline.problems.knapsack.parameters import FEATURES
-from pipeline.problems.knapsack.plugins import load_plugin
 from pipeline.search.descriptor import identity
 
 pytestmark = pytest.mark.usefixtures("no_reports")

@@ -1,0 +1,12 @@
+# @package _global_
+# The defaults for a user's problem, which problem=NAME chooses.
+problem: null
+
+portfolio: null  # the problem's own solvers
+features: null  # all that the problem's features() gives
+
+search:
+  min_gap: 1.0e-9  # any lead that is more than a rounding error
+
+coverage:
+  ranges: {}

@@ -1,0 +1,17 @@
+"""From a configuration to its problem."""
+
+from typing import Any
+
+from pipeline.errors import require
+from pipeline.problems import registry
+from pipeline.problems.own import OwnProblem
+from pipeline.problems.protocol import Problem
+
+
+def find_problem(config: Any) -> Problem:
+    """The built-in or the user's problem that a checked configuration names."""
+    found = config.objects.find("problem", config.problem, config.plugin_dir)
+    if isinstance(found, str):
+        require(found in registry.BUILT_IN, f"problem {found} is text, and no problem")
+        return registry.part(found, "problem").make(config)
+    return OwnProblem(config.problem, found)

@@ -1,0 +1,134 @@
+"""Joining a portfolio's functions to the fused loop: compiled into it, or called back in Python."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.errors import NumbaError
+from numba.extending import is_jitted
+
+from pipeline.errors import InputError
+from pipeline.kernels.jit import Compiled, callback_kernel, kernel
+from pipeline.problems.domain import SOLVE, Floats, Genomes, Integers
+from pipeline.problems.functions import LARGEST, scores_of
+from pipeline.problems.knapsack.genome import CALLBACK, ITEMS
+from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.solutions import TOLERANCE
+from pipeline.problems.protocol import Problem, Solver
+
+_Stage = Callable[[Genomes, Integers, Integers, Floats], None]
+_CALLBACKS: list[_Stage] = []
+_NUMBER = numba.types.Integer | numba.types.Float | numba.types.Boolean
+
+
+def link(problem: Problem, solvers: Sequence[Solver]) -> tuple[Compiled, int]:
+    """`Domain.solve` for the solvers that have a function, and the `CALLBACK` setting that it needs.
+
+    If all are numba functions, they are compiled into the loop. Otherwise the loop calls back into Python
+    once a generation.
+    """
+    by_row = {row: solver for row, solver in enumerate(solvers, len(FEATURES)) if solver.function}
+    if all(is_jitted(solver.function) for solver in by_row.values()):
+        calls = {row: _compiled_call(solver) for row, solver in by_row.items()}
+        if all(calls.values()):
+            stage = no_solvers
+            for row, solver in by_row.items():
+                stage = _compiled_stage(stage, row, solver.stochastic, *calls[row])
+            return stage, 0
+
+    def in_python(genomes: Any, settings: Integers, seeds: Integers, values: Floats) -> None:
+        for row, solver in by_row.items():
+            values[row, : len(genomes)] = scores_of(
+                solver, problem, lambda: problem.arguments(genomes), seeds
+            )
+
+    _CALLBACKS.append(in_python)
+    return _call_python, len(_CALLBACKS) - 1
+
+
+def _compiled_call(solver: Solver) -> tuple[Compiled, ...]:
+    """The solver with a seed as its last parameter, and what scores its answer. Nothing if only Python can."""
+    function: Compiled = solver.function
+
+    def without_seed(profits: Integers, weights: Integers, capacity: int, seed: int) -> Any:
+        return function(profits, weights, capacity)
+
+    call = function if solver.stochastic else numba.njit(without_seed)
+    kinds = (numba.int64[::1], numba.int64[::1], numba.int64, numba.int64)
+    try:
+        signature = numba.typeof(call).get_call_type(call.typingctx, kinds, {})
+    except (NumbaError, TypeError) as error:
+        lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", str(error)).splitlines()]
+        cause = next(line for line in lines if line and not line.startswith("Failed in"))
+        raise InputError(f"numba cannot compile solver {solver.name}: {cause}") from error
+    returned = signature and signature.return_type
+    if isinstance(returned, _NUMBER):
+        return call, numba.njit(_score_of_number)
+    if isinstance(returned, numba.types.Array) and returned.ndim == 1 and isinstance(returned.dtype, _NUMBER):
+        return call, numba.njit(_score_of_solution)
+    return ()
+
+
+def _compiled_stage(
+    earlier: Compiled, row: int, stochastic: bool, call: Compiled, score: Compiled
+) -> Compiled:
+    """The `earlier` stages, and then one more solver. If it fails, the search calls it again to say why."""
+
+    def stage(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+        earlier(genomes, settings, seeds, values)
+        items, runs = settings[ITEMS], seeds.shape[1] if stochastic else 1
+        profits, weights = np.empty(items, np.int64), np.empty(items, np.int64)
+        for instance in range(len(genomes)):
+            values[row, instance] = np.nan  # marks this solver as the one that failed, if it raises
+            total, capacity = 0.0, int(values[0, instance])
+            for run in range(runs):
+                # Anew each time, because a solver may sort them in place.
+                _copy_items(genomes, instance, profits, weights)
+                answer = call(profits, weights, capacity, int(seeds[instance, run]) if stochastic else 0)
+                total += score(answer, genomes, instance, items, capacity)
+            values[row, instance] = total / runs
+
+    return numba.njit(SOLVE, nogil=True)(stage)
+
+
+def _score_of_number(answer: float, genomes: Genomes, row: int, items: int, capacity: int) -> float:
+    if not abs(float(answer)) <= LARGEST:
+        raise ValueError("it returned NaN, or a number beyond ±1e18")
+    return float(answer)
+
+
+def _score_of_solution(answer: np.ndarray, genomes: Genomes, row: int, items: int, capacity: int) -> float:
+    if len(answer) != items:
+        raise ValueError("its solution has the wrong length")
+    profit = weight = 0
+    for item in range(items):
+        packed = answer[item] > 0.5
+        if not abs(1.0 * answer[item] - packed) <= TOLERANCE:
+            raise ValueError("its solution holds more than zeros and ones")
+        profit, weight = profit + packed * genomes[row, item], weight + packed * genomes[row, items + item]
+    if weight > capacity:
+        raise ValueError("its solution is infeasible")
+    return float(profit)
+
+
+@kernel
+def _copy_items(genomes: Genomes, row: int, profits: Integers, weights: Integers) -> None:
+    for item in range(len(profits)):
+        profits[item], weights[item] = genomes[row, item], genomes[row, len(profits) + item]
+
+
+@kernel
+def no_solvers(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    """`Domain.solve` for a portfolio of heuristics, and the start of every chain of stages."""
+
+
+@callback_kernel
+def _call_python(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    with numba.objmode():
+        _run_callback(genomes, settings, seeds, values)
+
+
+def _run_callback(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    _CALLBACKS[settings[CALLBACK]](genomes, settings, seeds, values)

@@ -1,0 +1,50 @@
+"""Checking and scoring the solutions that solvers return, and the solver `optimum`."""
+
+from typing import Any
+
+import numpy as np
+
+TOLERANCE = 1e-6
+"""How far from 0 or 1 an item's entry may be. MIP solvers return such values."""
+
+
+def packed_items(solution: Any, items: int) -> np.ndarray:
+    """A solver's `solution` as one boolean for each of `items`. Raises `ValueError` if it has another form."""
+    try:
+        entries = np.asarray(solution)
+    except ValueError:
+        entries = np.array(None)
+    if entries.dtype.kind not in "biuf":
+        raise ValueError(f"it returned a {type(solution).__name__}")
+    if entries.shape != (items,):
+        raise ValueError(
+            f"it returned a {type(solution).__name__} of shape {entries.shape} for {items} items"
+        )
+    if entries.dtype.kind == "b":
+        return entries
+    packed = entries > 0.5
+    wrong = ~(abs(entries.astype(float) - packed) <= TOLERANCE)
+    if wrong.any():
+        raise ValueError(f"it returned {entries[wrong][0]} for item {wrong.argmax()}")
+    return packed
+
+
+def profit_of(solution: Any, profits: np.ndarray, weights: np.ndarray, capacity: int) -> int:
+    """The profit of `solution`. Raises `ValueError` if it has the wrong form, or does not fit."""
+    packed = packed_items(solution, len(profits))
+    if (weight := int(weights @ packed)) > capacity:
+        raise ValueError(f"its solution is infeasible, as it weighs {weight} and the capacity is {capacity}")
+    return int(profits @ packed)
+
+
+def optimum(profits: np.ndarray, weights: np.ndarray, capacity: int) -> int:
+    """The proved optimum."""
+    from pipeline.problems.knapsack.optimum.solver import solve
+
+    found = solve(profits, weights, capacity)
+    if not found.proved:
+        raise ValueError(
+            f"the optimum lies from {found.best} to {found.upper_bound}, and proving it is past the exact "
+            "solver's limit. Use fewer items or smaller values, or leave optimum out of the portfolio"
+        )
+    return found.best

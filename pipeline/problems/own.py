@@ -1,0 +1,236 @@
+"""A user's problem: any object with a few plain members, checked and made a `Problem`."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pipeline.errors import InputError, require
+from pipeline.kernels.rng import Random
+from pipeline.problems import fields
+from pipeline.problems.code import cause_of
+from pipeline.problems.functions import LARGEST, finite, is_number, shown, solver_from
+from pipeline.problems.protocol import Arguments, Floats, Problem, Solver
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_REQUIRED = {"random": "rng", "mutate": "instance, rng", "features": "instance"}
+_OPTIONAL = {
+    "crossover": "first, second, rng",
+    "move": "instance, rng",
+    "score": "instance, solution",
+    "optimum": "instance",
+}
+_FORM = "A problem has maximise (True or False), random(rng), mutate(instance, rng) and features(instance)"
+_FEATURES_FORM = 'It must return the same names each time, each with one finite number, such as {"mean": 4.5}'
+_TRIALS = 20
+
+
+class OwnProblem(Problem):
+    """The user's object `own`, or the one that a class makes, called `name`. A genome is its `Arguments`.
+
+    Every member is tried on a few instances at once, so that most mistakes show before any long work.
+    """
+
+    def __init__(self, name: str, own: Any) -> None:
+        self.name = name
+        self._own = own = self._instantiated(own) if inspect.isclass(own) else own
+        self._check_members()
+        self.maximise = bool(own.maximise)
+        self.answers = "one number, or a solution" + (
+            "" if self._has("score") else " if the problem has score()"
+        )
+
+        examples = self._examples()
+        self._fields = self._storable("random or mutate", fields.fields_of, examples)
+        self.parameters = tuple(field.key for field in self._fields)
+        require(
+            "seed" not in self.parameters,
+            f"{name} has the key seed, which marks stochastic solvers: rename it",
+        )
+        genomes, again = (
+            [self._genome("random or mutate", each) for each in one] for one in (examples, self._examples())
+        )
+        first, second = self.pack(genomes), self.pack(again)
+        require(
+            all(first[key].tobytes() == second[key].tobytes() for key in first),
+            f"{name} gave other instances for the same seed. Draw all random numbers from rng, and keep no "
+            "state between calls, or runs could be neither repeated nor resumed",
+        )
+        self.features = self._feature_names(genomes[0])
+        self.measurer(self.features, ())(genomes)
+        for member in (self.crossover(genomes[0], genomes[-1], Random(0)), self.move(genomes[0], Random(0))):
+            self._features_of(member)
+        self.ranges = self._checked_ranges()
+        self._solvers = self._checked_solvers()
+        self.solvers = tuple(self._solvers)
+
+    def random(self, random: Random) -> Arguments:
+        return self._genome("random", self._call("random", random.numpy))
+
+    def mutate(self, genome: Arguments, random: Random) -> Arguments:
+        return self._genome("mutate", self._call("mutate", self._instance(genome), random.numpy))
+
+    def move(self, genome: Arguments, random: Random) -> Arguments:
+        if not self._has("move"):
+            return self.mutate(genome, random)
+        return self._genome("move", self._call("move", self._instance(genome), random.numpy))
+
+    def crossover(self, first: Arguments, second: Arguments, random: Random) -> Arguments:
+        if first is second or not self._has("crossover"):
+            return first
+        parents = self._instance(first), self._instance(second)
+        return self._genome("crossover", self._call("crossover", *parents, random.numpy))
+
+    def arguments(self, genomes: Sequence[Arguments]) -> list[Arguments]:
+        return list(map(fields.copied, genomes))
+
+    def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
+        places = [self.features.index(name) for name in features]
+        if not places:
+            return lambda genomes: np.empty((len(genomes), 0))
+        return lambda genomes: np.array([self._features_of(genome) for genome in genomes])[:, places]
+
+    def solver(self, name: str) -> Solver:
+        return solver_from(name, self._solvers[name], self.parameters)
+
+    def score(self, arguments: Arguments, solution: Any) -> float:
+        if solution is None or not self._has("score"):
+            raise ValueError(f"it returned a {type(solution).__name__}")
+        try:
+            score = self._own.score(dict(zip(self.parameters, arguments, strict=True)), solution)
+        except Exception as error:
+            raise ValueError(f"{self.name}.score refuses its solution: {cause_of(error)}") from error
+        if not is_number(score) or not math.isfinite(score):
+            raise ValueError(f"{self.name}.score gives {score!r} for its solution")
+        return score
+
+    def pack(self, genomes: Sequence[Arguments]) -> dict[str, np.ndarray]:
+        return fields.pack(genomes, self._fields)
+
+    def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
+        return fields.columns(packed, self._fields)
+
+    # Calling the user's members.
+
+    def _has(self, member: str) -> bool:
+        return getattr(self._own, member, None) is not None
+
+    def _call(self, member: str, *arguments: Any) -> Any:
+        try:
+            return getattr(self._own, member)(*arguments)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"{self.name}.{member} failed: {cause_of(error)}") from error
+
+    def _instance(self, genome: Arguments) -> dict[str, Any]:
+        return dict(zip(self.parameters, fields.copied(genome), strict=True))
+
+    def _genome(self, member: str, instance: Any) -> Arguments:
+        return self._storable(member, fields.checked, instance, self._fields)
+
+    def _storable(self, member: str, check: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return check(*arguments)
+        except ValueError as error:
+            raise InputError(
+                f"{self.name}.{member} returned an instance that cannot be stored: {error}. {fields.FORM}"
+            ) from None
+
+    def _features_of(self, genome: Arguments) -> list[float]:
+        found = self._call("features", self._instance(genome))
+        try:
+            values = [float(found[name]) for name in self.features if is_number(found[name])]
+            if len(values) == len(found) == len(self.features) and sum(map(abs, values)) <= LARGEST:
+                return values
+        except (TypeError, LookupError):
+            pass
+        return self._checked_features(found, genome)
+
+    # Checking them.
+
+    def _checked_features(self, found: Any, genome: Arguments) -> list[float]:
+        """The slow way, which says what is wrong."""
+        mistake = f"returned a {type(found).__name__}"
+        if isinstance(found, Mapping):
+            mistake = f"returned the names {list(found)}, after {list(self.features)}"
+        if isinstance(found, Mapping) and set(found) == set(self.features):
+            values = []
+            for name in self.features:
+                try:
+                    values.append(finite(found[name]))
+                except ValueError as error:
+                    mistake = f"went wrong for {name}: {error}"
+            if len(values) == len(found):
+                return values
+        raise InputError(f"{self.name}.features {mistake}. {_FEATURES_FORM}. {shown(self, genome)}")
+
+    def _instantiated(self, kind: type) -> Any:
+        try:
+            return kind()
+        except Exception as error:
+            raise InputError(
+                f"problem {self.name} must be an object, or a class that takes no arguments: {cause_of(error)}"
+            ) from error
+
+    def _check_members(self) -> None:
+        lacking = [member for member in ("maximise", *_REQUIRED) if not self._has(member)]
+        spelling = " (mind the spelling)" if self._has("maximize") else ""
+        require(not lacking, f"problem {self.name} lacks {' and '.join(lacking)}{spelling}. {_FORM}")
+        require(
+            isinstance(self._own.maximise, bool | np.bool_),
+            f"{self.name}.maximise must be True or False, not {self._own.maximise!r}",
+        )
+        for member, parameters in (_REQUIRED | _OPTIONAL).items():
+            try:
+                if self._has(member):
+                    inspect.signature(getattr(self._own, member)).bind(*parameters.split(","))
+            except TypeError:
+                raise InputError(f"{self.name}.{member} must be a method that takes ({parameters})") from None
+
+    def _examples(self) -> list[Any]:
+        """Random instances, each followed by its mutant."""
+        rng, examples = np.random.default_rng(0), []
+        for _ in range(_TRIALS):
+            instance = self._call("random", rng)
+            self._storable("random", fields.fields_of, [instance])
+            examples.append(dict(zip(instance, fields.copied(list(instance.values())), strict=True)))
+            mutant = self._call(
+                "mutate", dict(zip(instance, fields.copied(list(instance.values())), strict=True)), rng
+            )
+            self._storable("mutate", fields.fields_of, [instance, mutant])
+            examples.append(mutant)
+        return examples
+
+    def _feature_names(self, genome: Arguments) -> tuple[str, ...]:
+        found = self._call("features", self._instance(genome))
+        require(
+            isinstance(found, Mapping) and all(isinstance(name, str) and name for name in found),
+            f"{self.name}.features returned {type(found).__name__} {found!r:.80}. {_FEATURES_FORM}",
+        )
+        return tuple(found)
+
+    def _checked_ranges(self) -> dict[str, Sequence[float]]:
+        ranges = getattr(self._own, "ranges", None) or {}
+        form = f"{self.name}.ranges must be a dict from features to (low, high), with low below high"
+        require(isinstance(ranges, Mapping), form)
+        for name, span in ranges.items():
+            is_pair = np.shape(span) == (2,) and all(map(is_number, span))
+            require(is_pair and -LARGEST <= span[0] < span[1] <= LARGEST, f"{form}, but {name} has {span!r}")
+            require(name in self.features, f"{form}, but {name!r} is none of {', '.join(self.features)}")
+        return dict(ranges)
+
+    def _checked_solvers(self) -> dict[str, Any]:
+        solvers = getattr(self._own, "solvers", None) or {}
+        require(
+            isinstance(solvers, Mapping) and all(isinstance(name, str) for name in solvers),
+            f"{self.name}.solvers must be a dict from names to functions",
+        )
+        if not self._has("optimum"):
+            return dict(solvers)
+        return {
+            **solvers,
+            "optimum": lambda *values: self._own.optimum(dict(zip(self.parameters, values, strict=True))),
+        }

@@ -1,0 +1,118 @@
+"""What the search, the experiments and the run folder need from a problem.
+
+A *genome* is an instance in whatever form its problem finds quickest to vary. Only the problem looks inside
+one, and nobody changes one. A user's problem is simpler than this: `own.OwnProblem` adapts it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from pipeline.kernels.rng import Random
+    from pipeline.problems.domain import Domain
+
+Genome = Any
+Arguments = tuple[Any, ...]
+"""An instance as a solver gets it: a value for each of `Problem.parameters`."""
+Floats = NDArray[np.float64]
+
+
+class Solver(NamedTuple):
+    """A member of a portfolio."""
+
+    name: str
+    function: Callable[..., Any] | None = None
+    """It takes `Arguments`, and then a seed if it is stochastic. None if `Problem.measurer` runs the solver."""
+    stochastic: bool = False
+
+
+class Feature(NamedTuple):
+    """A number that describes an instance."""
+
+    name: str
+    function: Callable[..., Any] | None = None
+    """It takes `Arguments`. None for one of `Problem.features`."""
+
+
+class Problem(ABC):
+    """How instances are made, varied, described, solved and stored."""
+
+    name: str
+    maximise: bool
+    """Whether a higher score is better."""
+    parameters: tuple[str, ...]
+    """The names of an instance's values: a solver's parameters, and the instance's columns in a table."""
+    features: tuple[str, ...]
+    """The names of the built-in features."""
+    solvers: tuple[str, ...]
+    """The names of the built-in solvers."""
+    answers: str
+    """What a solver may return, for messages."""
+    ranges: Mapping[str, Sequence[float]] = {}
+    """The least and greatest value worth covering, for those of `features` where that is known."""
+    whole_scores = False
+    """Whether scores count in whole units. If so, the solvers that `measurer` runs give whole numbers."""
+    whole_features: tuple[str, ...] = ()
+    """Those of `features` that are stored as integers."""
+    score_prefix = "score"
+    """A solver's scores are stored in the column `PREFIX_SOLVER`."""
+    descriptor: Path | None = None
+    """The file of a network that was learned for `features`, if the problem ships one."""
+
+    @abstractmethod
+    def random(self, random: "Random") -> Genome:
+        """A new instance, drawn with `random`."""
+
+    @abstractmethod
+    def mutate(self, genome: Genome, random: "Random") -> Genome:
+        """`genome` with one small change."""
+
+    @abstractmethod
+    def move(self, genome: Genome, random: "Random") -> Genome:
+        """`genome` with a large change, of a kind that tends to keep its winner."""
+
+    @abstractmethod
+    def crossover(self, first: Genome, second: Genome, random: "Random") -> Genome:
+        """A mixture of two genomes. That of a genome with itself is the same instance."""
+
+    @abstractmethod
+    def arguments(self, genomes: Sequence[Genome]) -> list[Arguments]:
+        """Each genome's instance. They are new copies, which a solver may change."""
+
+    @abstractmethod
+    def measurer(
+        self, features: Sequence[str], solvers: Sequence[str]
+    ) -> Callable[[Sequence[Genome]], Floats]:
+        """A function, for one thread, from genomes to values of shape (genomes, features + solvers).
+
+        Args:
+            features: Names from `features`.
+            solvers: The names of built-in solvers that have no `Solver.function`.
+        """
+
+    @abstractmethod
+    def solver(self, name: str) -> Solver:
+        """The built-in solver `name`."""
+
+    @abstractmethod
+    def score(self, arguments: Arguments, solution: Any) -> float:
+        """The score of a solution to an instance. Raises `ValueError`, with the reason, if it is no solution."""
+
+    @abstractmethod
+    def pack(self, genomes: Sequence[Genome]) -> dict[str, np.ndarray]:
+        """Any number of genomes as a few plain arrays, which can travel through Ray and into a checkpoint."""
+
+    @abstractmethod
+    def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
+        """The column for each of `parameters`, from what `pack` gave. Their types never vary."""
+
+    def domain(self, solvers: Sequence[Solver]) -> "Domain | None":
+        """The problem as compiled kernels, for the fused loop, or None if it has none."""
+        return None

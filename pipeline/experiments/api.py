@@ -1,48 +1,75 @@
-"""The experiments as functions. Each takes the overrides of its command, and returns the finished run."""
+"""The experiments as functions. Each takes the keys of its command, and returns the finished run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pipeline.config.compose import configure
 from pipeline.config.idle import warn_of_slurm_keys
+from pipeline.config.keywords import from_keywords
 from pipeline.experiments.session import start
 from pipeline.runtime.folder import Run
 
 
-def evolve(*overrides: str, config_dir: str | Path | None = None) -> Run:
-    """Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds."""
-    return _run("evolve", overrides, config_dir=config_dir)
+def generate(*overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+    """For each solver of a portfolio, generate diverse instances on which it beats all the others.
+
+    Args:
+        overrides: Words as on the command line, such as `"search.repeats=2"`.
+        config_dir: A folder of your own Hydra configuration.
+        keys: Any key of `knapscape generate --help`, with a dict for a group of keys. They count after
+            `overrides`. Three of them take objects as well as names: `problem`, a problem or its class;
+            `portfolio` and `features`, each a list of names and functions, or a dict that names them.
+
+    Example:
+        run = knapscape.generate(portfolio=["MPW", my_solver], search={"repeats": 2}, seed=1)
+        run.table("instances")
+    """
+    return _run("generate", overrides, keys, config_dir=config_dir)
 
 
-def generate(*overrides: str, config_dir: str | Path | None = None) -> Run:
-    """Generate instances with a given descriptor, by default the shipped one."""
-    return _run("generate", overrides, config_dir=config_dir)
+def evolve(*overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+    """Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds.
+
+    A descriptor is a small network that places each instance in a plane, where the search looks for empty
+    regions. The arguments are those of `generate`, and `meta={"generations": 50}` sizes the learning.
+    """
+    return _run("evolve", overrides, keys, config_dir=config_dir)
 
 
 def sweep(
     *overrides: str,
-    files: str | Path | Sequence[str | Path] = (),
+    files: str | Path | Run | Sequence[str | Path | Run] = (),
     columns: str | None = None,
     capacity: str | None = None,
     config_dir: str | Path | None = None,
+    **keys: Any,
 ) -> Run:
-    """Run constraint-handling strategies over the benchmark, or over the instances in `files`."""
-    paths = [files] if isinstance(files, str | Path) else files
-    return _run("sweep", overrides, config_dir=config_dir, files=paths, columns=columns, capacity=capacity)
+    """Rank constraint-handling strategies on the benchmark, or on your own instances.
+
+    Args:
+        overrides, config_dir, keys: As for `generate`, with the keys of `knapscape sweep --help`.
+        files: Instance files, folders of them or runs, in place of the benchmark.
+        columns, capacity: As for `read_instances`.
+    """
+    paths = [Path(each) for each in ([files] if isinstance(files, str | Path | Run) else files)]
+    return _run(
+        "sweep", overrides, keys, config_dir=config_dir, files=paths, columns=columns, capacity=capacity
+    )
 
 
-def train(run: str | Path, *overrides: str, config_dir: str | Path | None = None) -> Run:
-    """Induce the switching trees from the sweep in the folder `run`."""
-    return _run("train", overrides, config_dir=config_dir, source=run)
+def train(run: str | Path | Run, *overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+    """Induce the trees that choose a technique, from the finished sweep `run`. The rest is as for `generate`."""
+    return _run("train", overrides, keys, config_dir=config_dir, source=Path(run))
 
 
-def reproduce(*overrides: str, config_dir: str | Path | None = None) -> Run:
-    """Run the experiments of both papers, and then our improvements on them."""
-    return _run("reproduce", overrides, config_dir=config_dir)
+def reproduce(*overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+    """Run the experiments of both papers, and then our improvements. The arguments are as for `generate`."""
+    return _run("reproduce", overrides, keys, config_dir=config_dir)
 
 
-def _run(command: str, overrides: Sequence[str], **options: Any) -> Run:
-    config = configure(command, overrides, **options)
-    warn_of_slurm_keys(overrides)
+def _run(command: str, overrides: Sequence[str], keys: Mapping[str, Any], **options: Any) -> Run:
+    words, objects = from_keywords(keys)
+    config = configure(command, [*overrides, *words], objects=objects, **options)
+    warn_of_slurm_keys([*overrides, *words])
     return start(config)

@@ -1,60 +1,73 @@
 """The descriptor that a configuration asks for."""
 
-from collections.abc import Sequence
+import json
 from pathlib import Path
 
 import numpy as np
 
-from pipeline.config.schema import Config
+from pipeline.errors import require
 from pipeline.experiments.passes import Setup
 from pipeline.kernels.seeds import seed_for
-from pipeline.problems.domain import Floats
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.protocol import Floats
 from pipeline.search import descriptor
 from pipeline.search.descriptor import Descriptor
 
-SHIPPED = Path(__file__).parents[1] / "problems" / "knapsack" / "descriptor.json"
 
-
-def network_sizes(config: Config) -> list[int]:
+def network_sizes(setup: Setup) -> list[int]:
     """The layer sizes of the network that is learned, its inputs first."""
-    return [len(FEATURES), *config.descriptor.layers]
+    return [len(setup.study.features), *setup.config.descriptor.layers]
 
 
-def network(config: Config, setup: Setup, weights: Floats) -> Descriptor:
+def network(setup: Setup, weights: Floats) -> Descriptor:
     """The network with these weights, over the features scaled by the coverage ranges."""
-    return descriptor.scaled(
-        FEATURES, setup.grid.ranges, descriptor.layers_from(weights, network_sizes(config))
-    )
+    layers = descriptor.layers_from(weights, network_sizes(setup))
+    return descriptor.scaled(setup.study.feature_names, setup.grid.ranges, layers)
 
 
-def random_networks(config: Config, setup: Setup) -> list[Descriptor]:
+def random_networks(setup: Setup) -> list[Descriptor]:
     """One untrained network for each pass, drawn as the first candidates of CMA-ES are."""
-    shape = (config.search.repeats, descriptor.parameter_count(network_sizes(config)))
+    config = setup.config
+    shape = (config.search.repeats, descriptor.parameter_count(network_sizes(setup)))
     random = np.random.default_rng(seed_for(config.seed, "random networks"))
-    return [
-        network(config, setup, row) for row in random.normal(config.meta.centre, config.meta.sigma, shape)
-    ]
+    return [network(setup, row) for row in random.normal(config.meta.centre, config.meta.sigma, shape)]
 
 
-def given_descriptor(config: Config, setup: Setup) -> Descriptor | None:
-    """The configured descriptor, or None if it is random, or a PCA of instances yet to be searched for."""
-    parameters, columns = config.descriptor, setup.domain().columns
+def given_descriptor(setup: Setup) -> Descriptor | None:
+    """The configured descriptor, or None if it is random, or a PCA of instances yet to be searched for.
+
+    If no network ships for these features, the default becomes `descriptor=scaled`, in the configuration too.
+    """
+    parameters, study, ranges = setup.config.descriptor, setup.study, setup.grid.ranges
+    features, columns = study.feature_names, study.evaluator.columns
     if parameters.path is not None:
         return descriptor.load(Path(parameters.path), columns)
+    if parameters.kind == "pca":
+        inputs = parameters.inputs or []
+        require(
+            2 <= len(inputs) == len(set(inputs) & set(features)),
+            f"descriptor.inputs must be two or more of the features {', '.join(features)}, not {inputs}",
+        )
     if parameters.instances is not None:
-        from pipeline.problems.knapsack.formats.reader import read_features
+        from pipeline.experiments.instance_sets import read_feature_values
 
-        return pca(parameters.inputs, read_features(parameters.instances)[list(FEATURES)].to_numpy(float))
-    if parameters.kind == "network":  # rescaled, so that the shipped weights serve other domains too
-        return descriptor.scaled(FEATURES, setup.grid.ranges, descriptor.load(SHIPPED, columns).layers)
+        return pca(setup, read_feature_values(parameters.instances, study.problem, study.features))
+    if parameters.kind == "network":
+        file = study.problem.descriptor
+        is_built_in = not any(feature.function for feature in study.features)
+        if file and is_built_in and json.loads(file.read_bytes())["inputs"] == features:
+            # Scaled by this run's ranges, so that the weights serve other sizes of instances too.
+            return descriptor.scaled(features, ranges, descriptor.load(file, columns).layers)
+        parameters.kind = "scaled"
     return {
-        "features": descriptor.identity(FEATURES),
-        "scaled": descriptor.scaled(FEATURES, setup.grid.ranges),
-        "performance": descriptor.identity(columns[len(FEATURES) :]),
+        "features": descriptor.identity(features),
+        "scaled": descriptor.scaled(features, ranges),
+        "performance": descriptor.identity(columns[len(features) :]),
     }.get(parameters.kind)
 
 
-def pca(inputs: Sequence[str], features: Floats) -> Descriptor:
-    """The PCA of the named columns of `features`."""
-    return descriptor.principal_components(inputs, features[:, [FEATURES.index(name) for name in inputs]])
+def pca(setup: Setup, values: Floats) -> Descriptor:
+    """The PCA of `descriptor.inputs`, for `values` that have an instance a row and the features first."""
+    inputs = setup.config.descriptor.inputs or []
+    return descriptor.principal_components(
+        inputs, values[:, list(map(setup.study.feature_names.index, inputs))]
+    )

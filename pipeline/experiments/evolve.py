@@ -11,9 +11,9 @@ import pandas as pd
 from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments.descriptors import network, network_sizes, random_networks
-from pipeline.experiments.generate import checked_setup, inputs_digest, own_code
 from pipeline.experiments.generated import generate_instances, mean_coverage, write_table
 from pipeline.experiments.passes import Scoring, Setup, score_pass
+from pipeline.experiments.preparation import checked_setup, inputs_digest, own_code
 from pipeline.experiments.session import Plan, Session
 from pipeline.kernels.seeds import seed_for
 from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights
@@ -25,11 +25,16 @@ _MAX_WEIGHTS = 2000  # CMA-ES decomposes a matrix of this order
 
 def prepare(config: Config) -> Plan:
     """Check the solvers and the network's size."""
-    weights = parameter_count(network_sizes(config))
+    setup = checked_setup(config)
+    weights = parameter_count(network_sizes(setup))
     require(
         weights <= _MAX_WEIGHTS, f"descriptor.layers gives {weights:,} weights; the limit is {_MAX_WEIGHTS:,}"
     )
-    return Plan(functools.partial(_run, checked_setup(config)), inputs_digest(config), own_code(config))
+    require(
+        config.meta.objective != "pair_cells" or len(setup.study.features) > 1,
+        "meta.objective=pair_cells needs two or more features",
+    )
+    return Plan(functools.partial(_run, setup), inputs_digest(config), own_code(setup))
 
 
 class _Scorer:
@@ -39,8 +44,8 @@ class _Scorer:
         self.session, self.meta = session, session.config.meta
         self.kernel_seconds = 0.0
         at_once = self.meta.population * self.meta.repetitions
-        threads, self._cpus = session.tasks.width(len(setup.portfolio), at_once)
-        blank = network(session.config, setup, np.zeros(parameter_count(network_sizes(session.config))))
+        threads, self._cpus = session.tasks.width(setup.threads, at_once)
+        blank = network(setup, np.zeros(parameter_count(network_sizes(setup))))
         self._scoring = Scoring(setup, blank, self.meta.objective, threads)
         self._places: dict[str, tuple[int, int]] = {}
         self._fitness: dict[int, Floats] = {}
@@ -76,7 +81,7 @@ def _run(setup: Setup, session: Session) -> dict[str, Any]:
     config, scorer = session.config, _Scorer(session, setup)
     with session.progress("Learning", config.meta.generations * config.meta.repetitions) as advance:
         observe = functools.partial(_observe, session, advance)
-        size = parameter_count(network_sizes(config))
+        size = parameter_count(network_sizes(setup))
         repetitions = evolve_weights(size, config.meta, config.seed, scorer, observe)
     fitness = np.array([repetition.fitness for repetition in repetitions], np.int64)
     index = pd.MultiIndex.from_product(
@@ -85,9 +90,9 @@ def _run(setup: Setup, session: Session) -> dict[str, Any]:
     write_table(session, "generations", pd.DataFrame({"fitness": fitness.ravel()}, index).reset_index())
 
     chosen = _choose(repetitions, scorer)
-    descriptor = network(config, setup, repetitions[chosen["repetition"]].finalists[chosen["finalist"]])
+    descriptor = network(setup, repetitions[chosen["repetition"]].finalists[chosen["finalist"]])
     save(descriptor, session.path / "descriptor.json")
-    descriptors = {"learned": [descriptor] * config.search.repeats, "random": random_networks(config, setup)}
+    descriptors = {"learned": [descriptor] * config.search.repeats, "random": random_networks(setup)}
     headlines, passes = generate_instances(session, setup, descriptors)
     return headlines | {
         "objective": config.meta.objective,

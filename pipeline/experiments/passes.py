@@ -9,51 +9,59 @@ from typing import TypeVar
 
 import numpy as np
 
-from pipeline.constraints.parameters import TECHNIQUES, EAParameters
+from pipeline.config.schema import Config
 from pipeline.kernels.seeds import seed_for
-from pipeline.problems.domain import Domain, Floats
-from pipeline.problems.knapsack.domain import knapsack_domain
-from pipeline.problems.knapsack.parameters import HEURISTICS, Parameters
-from pipeline.problems.knapsack.plugins import Plugin, load_plugin
+from pipeline.problems.protocol import Floats
 from pipeline.runtime.resident import Resident
 from pipeline.runtime.results import Result
 from pipeline.search.coverage import Grid, Marks
 from pipeline.search.descriptor import Descriptor
-from pipeline.search.fused.search import Found, Searcher, search
-from pipeline.search.parameters import SearchParameters
-from pipeline.search.projection import Projection, new_projection
+from pipeline.search.method import Found
+from pipeline.search.projection import Projection
+from pipeline.search.study import Searcher, Study
 
 _Outcome = TypeVar("_Outcome")
 
-_DOMAINS: dict[str, Domain] = {}
 
+@dataclass(frozen=True, eq=False)
+class Setup(Resident):
+    """What all passes of a run share."""
 
-@dataclass(frozen=True)
-class Setup:
-    """What all passes of a run share. It names the solvers, because compiled ones do not travel."""
-
-    knapsack: Parameters
-    portfolio: list[str]
-    plugin_dir: str | None
-    ea: EAParameters
-    search: SearchParameters
+    config: Config
     grid: Grid
     run_token: str
-    """Tells runs in one process apart, since a user may edit and reload a solver between them."""
+    """Tells runs in one worker apart, since a user may edit and reload a solver between them."""
 
-    def domain(self) -> Domain:
-        """The domain, which each process builds once."""
-        if self.run_token not in _DOMAINS:
-            solvers = [self._solver(name) for name in self.portfolio]
-            _DOMAINS[self.run_token] = knapsack_domain(self.knapsack, self.grid.ranges, solvers)
-        return _DOMAINS[self.run_token]
+    @classmethod
+    def around(cls, study: Study, config: Config, grid: Grid, run_token: str) -> "Setup":
+        """A setup whose `study` this process has already built."""
+        setup = cls(config, grid, run_token)
+        vars(setup)["study"] = study
+        return setup
 
-    def _solver(self, name: str) -> str | Plugin:
-        if name in TECHNIQUES:
-            from pipeline.constraints.solvers import technique_solver
+    @functools.cached_property
+    def study(self) -> Study:
+        """The problem, features and solvers, which each process builds once."""
+        return Study.of(self.config)
 
-            return Plugin(name, technique_solver(name, self.ea), stochastic=True)
-        return name if name in HEURISTICS else load_plugin(name, self.plugin_dir or ".")
+    @property
+    def portfolio(self) -> list[str]:
+        """The solvers' names."""
+        return self.config.portfolio or []
+
+    @property
+    def threads(self) -> int:
+        """How many threads a pass can keep busy. Only the fused loop runs without Python's lock."""
+        return 1 if self.study.domain is None else len(self.portfolio)
+
+    def searcher(self, descriptor: Descriptor, keep_genomes: bool) -> Searcher:
+        """What runs searches under `descriptor`, or under any other of its sizes."""
+        return self.study.searcher(self.grid.ranges, descriptor.sizes, self.config.search, keep_genomes)
+
+    def search(self, descriptor: Descriptor, target: int, seed: int, keep_genomes: bool = True) -> Found:
+        """One search for instances that solver number `target` wins, and that differ under `descriptor`."""
+        searcher = self.searcher(descriptor, keep_genomes)
+        return searcher.run(searcher.projection_of(descriptor), target, seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +76,12 @@ class Scoring(Resident):
     @functools.cached_property
     def projection(self) -> Projection:
         """The network's, in which each candidate replaces the parameters."""
-        return new_projection(self.network, self.setup.domain(), self.setup.search.clip_features)
+        return self.searchers[0].projection_of(self.network)
 
     @functools.cached_property
     def searchers(self) -> list[Searcher]:
         """One for each thread."""
-        domain, parameters = self.setup.domain(), self.setup.search
-        return [Searcher(domain, self.network.sizes, parameters, False) for _ in range(self.threads)]
+        return [self.setup.searcher(self.network, keep_genomes=False) for _ in range(self.threads)]
 
 
 def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
@@ -94,15 +101,13 @@ def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
 
 
 def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_instances: bool) -> Result:
-    """A pass's footprint, and its wins per target. If asked, also its genomes and values, by target."""
+    """A pass's footprint, and its wins per target. If asked, also its packed instances and values, by target."""
     sets = _solution_sets(setup, descriptor, seed, threads, keep_instances)
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
     if keep_instances:
-        narrowest = np.min_scalar_type(setup.domain().bounds.max())
-        result["genomes"] = np.concatenate(
-            [found.genomes for found in sets], dtype=narrowest, casting="unsafe"
-        )
+        packed = [setup.study.problem.pack(found.genomes) for found in sets]
+        result |= {name: np.concatenate([part[name] for part in packed]) for name in packed[0]}
         result["values"] = np.concatenate([found.values for found in sets])
     return result
 
@@ -121,10 +126,10 @@ def sample_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, p
 def _solution_sets(
     setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_genomes: bool
 ) -> list[Found]:
-    domain = setup.domain()
+    setup.study  # noqa: B018  (built once, before the threads ask for it)
 
     def run(_: int, target: int, own_seed: int) -> Found:
-        return search(domain, descriptor, target, setup.search, own_seed, keep_genomes)
+        return setup.search(descriptor, target, own_seed, keep_genomes)
 
     return _for_targets(run, setup, seed, threads)
 

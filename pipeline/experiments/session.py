@@ -22,6 +22,8 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import RunError, require
+from pipeline.experiments.handed_in import leave_for_job, objects_for, resume_call
+from pipeline.problems.code import NOUNS
 from pipeline.runtime.executors import Executor, make_executor
 from pipeline.runtime.folder import SUMMARY, Run
 from pipeline.runtime.journal import Journal
@@ -50,7 +52,7 @@ class Plan:
     inputs: str = ""
     """A digest of its input files."""
     code: Mapping[str, str] = field(default_factory=dict)
-    """The digest of each file of the user's own code."""
+    """A digest of each file and each object of the user's own code."""
 
 
 class Session:
@@ -165,17 +167,24 @@ def enqueue(config: Config) -> Run:
     plan = _prepare(config)
     with closing(Record(path)) as record:
         _create(record, config, plan)
+        leave_for_job(Run(path), config.objects)
     return Run(path)
 
 
-def resume(run: str | Path, *overrides: str) -> Run:
-    """Continue the run in the folder `run`. The tables are those of a run that was never interrupted.
+def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
+    """Continue an unfinished run. The tables are those of a run that was never interrupted.
 
-    `overrides` may change `ray`, `tracking` and `slurm` keys, for this attempt only.
+    Args:
+        run: Its folder.
+        overrides: Words that change `ray`, `tracking` and `slurm` keys, for this attempt only.
+        keys: The same as keyword arguments. A run that was made with objects needs them again, as the
+            `problem`, `portfolio` and `features` that it began with.
     """
-    from pipeline.config import compose, idle
+    from pipeline.config import compose, idle, keywords
 
     began, path = time.monotonic(), Run.open(run).path
+    code = {key: value for key in NOUNS if (value := keys.pop(key, None)) is not None}
+    overrides += tuple(keywords.from_keywords(keys)[0])
     for override in overrides:
         require(
             re.split("[.=]", override)[0] in FREE_GROUPS,
@@ -189,7 +198,7 @@ def resume(run: str | Path, *overrides: str) -> Run:
     with _stoppable(path) as signals, closing(Record(path)) as record:
         record.load()
         require(record.summary["status"] != "finished", f"Another process has just finished {path}")
-        config = compose.revise(compose.from_dict(Run(path).config), *overrides)
+        config = compose.revise(compose.from_dict(Run(path).config, objects_for(Run(path), code)), *overrides)
         idle.warn_of_idle_keys(config, overrides)
         idle.warn_of_slurm_keys(overrides)
         executor = make_executor(config.ray)
@@ -263,7 +272,8 @@ def _stoppable(path: Path) -> Iterator[Signals]:
         except Exception as error:
             advice = "No run folder was made, so start the command again."
             if (path / SUMMARY).exists():
-                advice = f"Finished work is kept. To go on: knapscape resume {shlex.quote(str(path))}"
+                how = resume_call(Run(path)) or f"knapscape resume {shlex.quote(str(path))}"
+                advice = f"Finished work is kept. To go on: {how}"
             # A library may have wrapped `Stopped` in an error of its own.
             if signals.received is not None:
                 raise Stopped(f"Stopped by {signals.received.name}. {advice}") from None

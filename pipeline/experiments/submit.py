@@ -12,9 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config.compose import configure, expand, from_dict, revise
+from pipeline.config.keywords import from_keywords
 from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments import session
+from pipeline.experiments.handed_in import leave_for_job, objects_for
+from pipeline.problems.code import NOUNS
 from pipeline.runtime.folder import RUNS, SUMMARY, Run
 from pipeline.runtime.record import Record, new_path, require_vacant
 from pipeline.runtime.slurm.commands import Unanswered
@@ -50,18 +53,27 @@ def submit(
     columns: str | None = None,
     capacity: str | None = None,
     config_dir: str | Path | None = None,
+    **keys: Any,
 ) -> Job:
-    """Queue an experiment as a SLURM job, or with `multirun` as a job array.
+    """Queue an experiment as a SLURM job.
 
-    `files`, `columns` and `capacity` are those of `sweep`. `submit("resume", RUN)` queues an unfinished run.
+    Args:
+        command: "evolve", "generate", "sweep" or "reproduce"; or "resume", with the run's folder next.
+        overrides, config_dir, keys: As for that command's function. Objects among `keys` wait for the job in
+            the run folder, pickled.
+        multirun: Make a job array, with a run for each combination of values in overrides such as "seed=1,2".
+        dry_run: Only return the job's script.
+        files, columns, capacity: As for `sweep`.
     """
     if command == "resume":
         require(overrides and not multirun, "submit resume takes the folder of one run")
-        return resubmit(*overrides, dry_run=dry_run)
+        return resubmit(*overrides, dry_run=dry_run, **keys)
+    words, objects = from_keywords(keys)
+    overrides += tuple(words)
     require(command in _COMMANDS, f"submit takes {', '.join(_COMMANDS)} or resume, not {command!r}")
     require(command == "sweep" or not (files or columns or capacity), f"{command} reads no instance files")
     paths = [files] if isinstance(files, str | Path) else files
-    options: dict[str, Any] = {"files": paths, "columns": columns, "capacity": capacity}
+    options: dict[str, Any] = {"files": paths, "columns": columns, "capacity": capacity, "objects": objects}
     if multirun:
         return queue(expand(command, overrides, config_dir=config_dir, **options), dry_run=dry_run)
     return queue([configure(command, overrides, config_dir=config_dir, **options)], dry_run=dry_run)
@@ -102,9 +114,10 @@ def queue(configs: list[Config], *, dry_run: bool) -> Job:
     return job
 
 
-def resubmit(run: str, *overrides: str, dry_run: bool) -> Job:
-    """Queue a job that continues the run in the folder `run`."""
-    opened = Run.open(run)
+def resubmit(run: str, *overrides: str, dry_run: bool, **keys: Any) -> Job:
+    """Queue a job that continues the run in the folder `run`. The rest is as for `resume`."""
+    opened, code = Run.open(run), {key: keys.pop(key) for key in NOUNS if key in keys}
+    overrides += tuple(from_keywords(keys)[0])
     require(opened.summary["status"] != "finished", f"{run} has already finished")
     script = Script(f"knapscape-{opened.summary['command']}", _slurm_of(opened, overrides), opened.path, None)
     if dry_run:
@@ -112,6 +125,7 @@ def resubmit(run: str, *overrides: str, dry_run: bool) -> Job:
     require_sbatch()
     with closing(Record(opened.path)) as record:  # Refuses a run that is under way, or was edited.
         record.load()
+        leave_for_job(opened, objects_for(opened, code))
     return Job(script.submit(), [opened], script.text())
 
 

@@ -31,7 +31,7 @@ class Objects:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (self.pickled,)
+        return received, (self.pickled,)
 
     @functools.cached_property
     def pickled(self) -> dict[str, bytes]:
@@ -46,13 +46,18 @@ class Objects:
                 raise InputError(_unsendable(label, error)) from error
         return pickled
 
+    def require_sendable(self) -> None:
+        """Raise `InputError` for an object that cannot make the journey to a worker."""
+        received(self.pickled)
+
     def find(self, noun: str, name: str, folder: str | None) -> Any:
         """The object that `name` stands for or, if it is not a user's, the built-in name."""
         found = self.by_label.get(f"{noun} {name}", name)
         return load(noun, found, folder or ".") if isinstance(found, str) and "." in found else found
 
 
-def _received(pickled: dict[str, bytes]) -> Objects:
+def received(pickled: dict[str, bytes]) -> Objects:
+    """The objects whose `pickled` this is."""
     objects = Objects()
     objects.pickled = pickled
     for label, data in pickled.items():

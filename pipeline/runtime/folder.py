@@ -33,6 +33,7 @@ class Run:
     @classmethod
     def open(cls, path: "str | Path | Run") -> "Run":
         """The run in the folder `path`. Raises `InputError` if there is none, or its format is too new."""
+        path = Path(path)
         run = cls(expanded(path).absolute())
         require(run.path.exists(), f"{path} does not exist: give the folder of a run")
         for name in (SUMMARY, CONFIG):

@@ -4,6 +4,7 @@ import shutil
 import time
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pipeline.runtime.lock import LEASE, LOCK, lock_folder
 from pipeline.runtime.provenance import provenance
 
 CHECKPOINT = "checkpoint"
+OBJECTS = ".objects.pickle"
 FREE_GROUPS = ("ray", "tracking", "slurm")
 """The configuration groups that cannot change a run's results."""
 
@@ -61,8 +63,10 @@ def require_vacant(path: Path) -> None:
 
 
 def drop_checkpoint(path: Path) -> None:
-    """Remove the journal of the finished run in `path`."""
+    """Remove from the finished run in `path` what only resuming needs."""
     shutil.rmtree(path / CHECKPOINT, ignore_errors=True)
+    with suppress(OSError):
+        (path / OBJECTS).unlink()
 
 
 class Record:

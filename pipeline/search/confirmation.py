@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pipeline.problems.domain import Floats
+from pipeline.problems.protocol import Floats
 from pipeline.search.parameters import SearchParameters
 
 _CONFIDENCE = 0.999  # one-sided, against each rival: a search offers thousands of candidates

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.kernels.jit import helper, kernel
-from pipeline.problems.domain import Floats
+from pipeline.problems.protocol import Floats
 
 Marks = NDArray[np.bool_]
 

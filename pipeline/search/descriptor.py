@@ -11,7 +11,7 @@ import numpy as np
 
 from pipeline.errors import InputError, require
 from pipeline.files import write_json
-from pipeline.problems.domain import Floats
+from pipeline.problems.protocol import Floats
 from pipeline.search.parameters import MAX_LAYER_SIZE
 
 _FORMAT = 1

@@ -1,12 +1,13 @@
 """A descriptor applied to a whole generation, with one instance in each vector lane."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipeline.kernels.jit import helper
+from pipeline.kernels.jit import helper, kernel
 from pipeline.kernels.vectors import filled, load, store
-from pipeline.problems.domain import Domain, Floats, Integers
+from pipeline.problems.domain import Floats, Integers
 from pipeline.search.descriptor import Descriptor, parameters_of
 
 LANES = 4
@@ -16,7 +17,7 @@ class Projection(NamedTuple):
     """A descriptor as flat arrays."""
 
     rows: Integers
-    """The row of the domain's values that each input reads."""
+    """The row of the values that each input reads."""
     limits: Floats
     """The least and the greatest value of each input."""
     centre: Floats
@@ -26,12 +27,12 @@ class Projection(NamedTuple):
     """As `parameters_of` gives them."""
 
 
-def new_projection(descriptor: Descriptor, domain: Domain, clip: bool) -> Projection:
-    """`descriptor` over the values of `domain`. `clip` holds features to their ranges."""
-    rows = np.array([domain.columns.index(name) for name in descriptor.inputs])
-    limits = np.tile([-np.inf, np.inf], (len(domain.columns), 1))
+def new_projection(descriptor: Descriptor, columns: Sequence[str], ranges: Floats, clip: bool) -> Projection:
+    """`descriptor` over values named `columns`. `clip` holds the first of them, the features, to their `ranges`."""
+    rows = np.array([columns.index(name) for name in descriptor.inputs])
+    limits = np.tile([-np.inf, np.inf], (len(columns), 1))
     if clip:
-        limits[: len(domain.features)] = domain.ranges
+        limits[: len(ranges)] = ranges
     return Projection(
         rows,
         limits[rows],
@@ -40,6 +41,26 @@ def new_projection(descriptor: Descriptor, domain: Domain, clip: bool) -> Projec
         np.array(descriptor.sizes),
         parameters_of(descriptor.layers),
     )
+
+
+def describer(projection: Projection) -> Callable[[Floats], Floats]:
+    """A function from values, of shape (instances, columns), to points, of shape (dimensions, instances)."""
+    height, dimensions = int(projection.sizes.sum()), int(projection.sizes[-1])
+
+    def describe(values: Floats) -> Floats:
+        count = len(values)
+        padded = np.zeros((values.shape[1], count + -count % LANES))
+        padded[:, :count] = values.T
+        units = np.empty((height, padded.shape[1]))
+        _project(padded, units, *projection)
+        return units[-dimensions:, :count].copy()
+
+    return describe
+
+
+@kernel
+def _project(values: Floats, units: Floats, *arrays: Any) -> None:
+    project(Projection(*arrays), values, units)
 
 
 @helper

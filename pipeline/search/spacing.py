@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.kernels.jit import helper
-from pipeline.problems.domain import Floats
+from pipeline.problems.protocol import Floats
 
 _CELL_WIDTH = 16  # in thresholds
 _MAX_CELL = 2.0**62

@@ -1,7 +1,7 @@
-"""One novelty search: allocates what the loop needs, runs it, and confirms stochastic wins."""
+"""Searches by the fused loop: allocating what it needs, running it, and confirming stochastic wins."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
@@ -13,7 +13,9 @@ from pipeline.kernels.seeds import seed_for
 from pipeline.problems.domain import Domain, Floats, Genomes
 from pipeline.search.confirmation import confirm
 from pipeline.search.descriptor import Descriptor
-from pipeline.search.fused.loop import Population, Problem, Rules, Solutions, run_loop
+from pipeline.search.evaluator import Evaluator
+from pipeline.search.fused.kernel import Numbers, Population, Solutions, Workbench, run_loop
+from pipeline.search.method import Found
 from pipeline.search.neighbours import new_index
 from pipeline.search.parameters import SearchParameters
 from pipeline.search.projection import LANES, Projection, new_projection
@@ -22,37 +24,24 @@ from pipeline.search.spacing import new_spaced_set
 _entry_point: Compiled = None
 
 
-class Found(NamedTuple):
-    """A solution set, in the order of discovery."""
+class FusedSearcher:
+    """Does what `PlainSearcher` does, for one search at a time under any descriptor of these `Descriptor.sizes`.
 
-    genomes: np.ndarray
-    """Shape (instances, genes), or no rows if they were not asked for."""
-    values: Floats
-    """Shape (instances, features + solvers), as named by `Domain.columns`."""
-
-
-def search(
-    domain: Domain,
-    descriptor: Descriptor,
-    target: int,
-    parameters: SearchParameters,
-    seed: int,
-    keep_genomes: bool = True,
-) -> Found:
-    """Find instances that solver number `target` wins, and that differ under `descriptor`."""
-    projection = new_projection(descriptor, domain, parameters.clip_features)
-    return Searcher(domain, descriptor.sizes, parameters, keep_genomes).run(projection, target, seed)
-
-
-class Searcher:
-    """The memory for one search at a time, under any descriptor of these `Descriptor.sizes`.
-
-    Between two searches Python runs on cold caches, where setting all this up costs a tenth of a search.
+    It keeps its memory: between two searches Python runs on cold caches, where setting all this up costs a
+    tenth of a search. `evaluator` says which columns are wanted, and explains a solver's failure.
     """
 
     def __init__(
-        self, domain: Domain, sizes: Sequence[int], parameters: SearchParameters, keep_genomes: bool
+        self,
+        domain: Domain,
+        evaluator: Evaluator,
+        sizes: Sequence[int],
+        parameters: SearchParameters,
+        keep_genomes: bool,
     ) -> None:
+        self._evaluator = evaluator
+        is_all = evaluator.columns == domain.columns
+        self._columns = slice(None) if is_all else [domain.columns.index(name) for name in evaluator.columns]
         self._domain, self._parameters, self._keep_genomes = domain, parameters, keep_genomes
         size, dimensions = parameters.population, sizes[-1]
         width = -(-size // LANES) * LANES
@@ -62,8 +51,8 @@ class Searcher:
             nearest = np.zeros((parameters.k, width))
             return Population(domain.new_genomes(size), np.zeros(width), np.empty(size), descriptors, nearest)
 
-        self._rules = [_rules(parameters, len(domain.features), at) for at in range(len(domain.solvers))]
-        self._problem = Problem(
+        self._numbers = [_numbers(parameters, len(domain.features), at) for at in range(len(domain.solvers))]
+        self._bench = Workbench(
             domain.bounds,
             domain.settings,
             workspace=domain.new_workspace(),
@@ -77,10 +66,11 @@ class Searcher:
         self._values = np.empty((evaluations, len(domain.columns)))
         self._stream, self._solver_stream = new_stream(0), new_stream(0)
         units = np.zeros((sum(sizes), width))
+        self._children = population(units[-dimensions:])
         self._memory = (
             units,
             population(np.zeros((dimensions, width))),
-            population(units[-dimensions:]),
+            self._children,
             new_index(evaluations, dimensions),
             Solutions(
                 new_spaced_set(evaluations, dimensions, parameters.solution_threshold),
@@ -92,29 +82,63 @@ class Searcher:
             self._solver_stream,
         )
 
+    def projection_of(self, descriptor: Descriptor) -> Projection:
+        """`descriptor` in the form that `run` takes."""
+        return new_projection(
+            descriptor, self._domain.columns, self._domain.ranges, self._parameters.clip_features
+        )
+
     def run(self, projection: Projection, target: int, seed: int) -> Found:
-        """As `search`. The next run overwrites the result."""
-        domain = self._domain
+        """As `PlainSearcher.run`. The next run overwrites the result."""
+        domain, bench = self._domain, self._bench
         self._stream[0] = seed
         if domain.stochastic:
             self._solver_stream[0] = seed_for(seed, "solvers")
-        arguments = (domain.addresses, self._problem, self._rules[target], projection, *self._memory)
-        count = _call_naming_solver(domain, self._problem.values, _compiled_loop(arguments), *arguments)
-        genomes, values = self._genomes[:count], self._values[:count]
+        arguments = (domain.addresses, bench, self._numbers[target], projection, *self._memory)
+        try:
+            count = _compiled_loop(arguments)(*arguments)
+        except Exception as error:
+            self._explain(error, self._children.genomes, bench.seeds, bench.values)
+            raise
+        genomes: Any = self._genomes[:count]
+        values = self._values[:count]
         if domain.stochastic and count:
-            fresh = seed_for(seed, "confirm")
-            confirmed, values = _confirm(domain, genomes, values, target, self._parameters, fresh)
-            genomes, values = genomes[confirmed], values[confirmed]
-        return Found(genomes[: len(values) if self._keep_genomes else 0, : len(domain.bounds)], values)
+            genomes, values = self._confirmed(genomes, values, target, seed_for(seed, "confirm"))
+        kept = len(values) if self._keep_genomes else 0
+        return Found(genomes[:kept, : len(domain.bounds)], values[:, self._columns])
+
+    def _confirmed(self, genomes: Genomes, values: Floats, target: int, seed: int) -> tuple[Genomes, Floats]:
+        """Those of the wins that hold on fresh seeds, with their mean scores there."""
+        domain, features = self._domain, len(self._domain.features)
+
+        def solve(rows: np.ndarray, seeds: np.ndarray) -> Floats:
+            chosen = domain.new_genomes(len(rows))
+            chosen[:] = genomes[rows]
+            samples = np.repeat(values[rows].T[None], len(seeds), axis=0)  # (runs, values, instances)
+            for sample, run in zip(samples, seeds, strict=True):
+                try:
+                    domain.solve(chosen, domain.settings, run[:, None], sample)
+                except Exception as error:
+                    self._explain(error, chosen, run[:, None], sample)
+                    raise
+            return samples[:, features:]
+
+        holds, means = confirm(solve, len(values), domain.seeded, target, self._parameters, seed)
+        return genomes[holds], np.column_stack([values[:, :features], means])[holds]
+
+    def _explain(self, error: Exception, genomes: Any, seeds: np.ndarray, values: Floats) -> None:
+        """If `error` came from a compiled solver, raise one that names it. Called from Python, it says more."""
+        failed = np.argwhere(np.isnan(values[len(self._domain.features) :]))
+        if len(failed) and not isinstance(error, InputError | RunError):
+            solver, row = self._evaluator.solvers[failed[0, 0]], slice(failed[0, 1], failed[0, 1] + 1)
+            self._evaluator.solve(solver, genomes[row], seeds[row])
+            raise InputError(
+                f"solver {solver.name} failed, though not when called again: {error!r}"
+            ) from error
 
 
-def gaps_of(scores: Floats, target: int) -> Floats:
-    """The target's lead over the best of the others, for `scores` of shape (instances, solvers)."""
-    return scores[:, target] - np.delete(scores, target, axis=1).max(axis=1)
-
-
-def _rules(parameters: SearchParameters, features: int, target: int) -> Rules:
-    return Rules(
+def _numbers(parameters: SearchParameters, features: int, target: int) -> Numbers:
+    return Numbers(
         generations=parameters.generations,
         first_score=features,
         target=features + target,
@@ -135,37 +159,3 @@ def _compiled_loop(arguments: tuple[object, ...]) -> Compiled:
     if _entry_point is None:
         _entry_point = run_loop.compile(tuple(map(numba.typeof, arguments)))
     return _entry_point
-
-
-def _confirm(
-    domain: Domain, genomes: Genomes, values: Floats, target: int, parameters: SearchParameters, seed: int
-) -> tuple[np.ndarray, Floats]:
-    """Which instances still win on fresh seeds, and their values with the new mean scores."""
-    features = len(domain.features)
-
-    def solve(rows: np.ndarray, seeds: np.ndarray) -> Floats:
-        chosen = domain.new_genomes(len(rows))
-        chosen[:] = genomes[rows]
-        samples = np.repeat(values[rows].T[None], len(seeds), axis=0)  # (runs, values, instances)
-        for sample, own_seeds in zip(samples, seeds, strict=True):
-            _call_naming_solver(
-                domain, sample, domain.solve, chosen, domain.settings, own_seeds[:, None], sample
-            )
-        return samples[:, features:]
-
-    confirmed, means = confirm(solve, len(values), domain.seeded, target, parameters, seed)
-    return confirmed, np.column_stack([values[:, :features], means])
-
-
-def _call_naming_solver(domain: Domain, values: Floats, function: Compiled, *arguments: object) -> Any:
-    """Call `function`, which fills `values`. If a solver fails in it, say which."""
-    try:
-        return function(*arguments)
-    except RunError:
-        raise
-    except (Exception, SystemExit) as error:
-        failed = np.isnan(values[len(domain.features) :]).any(axis=1)
-        if not failed.any():
-            raise
-        name = domain.solvers[failed.argmax()]
-        raise InputError(f"solver {name} failed: {type(error).__name__}: {error}") from error

@@ -3,7 +3,15 @@
 import logging
 import re
 
-from pipeline.problems.knapsack.formats.common.table import AMOUNT, UNIT, Headers, Note, Rows, Table, plain_title
+from pipeline.problems.knapsack.formats.common.table import (
+    AMOUNT,
+    UNIT,
+    Headers,
+    Note,
+    Rows,
+    Table,
+    plain_title,
+)
 from pipeline.problems.knapsack.parameters import FEATURES
 
 _SYNONYMS = {

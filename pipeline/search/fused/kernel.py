@@ -1,4 +1,4 @@
-"""The search loop: Algorithm 1's NS procedure of Marrero et al. Both methods are parameters of it."""
+"""`methods/novelty.py` and the loop round it as one kernel. Read that file first: this one is written for speed."""
 
 import math
 from typing import NamedTuple
@@ -28,7 +28,7 @@ from pipeline.search.spacing import SpacedSet, admit, clear_spaced_set
 _call_evaluate, _call_solve, _call_move = map(caller_of, (EVALUATE, SOLVE, MOVE))
 
 
-class Rules(NamedTuple):
+class Numbers(NamedTuple):
     """The numbers of one search. See `SearchParameters`."""
 
     generations: int
@@ -57,7 +57,7 @@ class Population(NamedTuple):
     """The squared distances to the k nearest neighbours, rising."""
 
 
-class Problem(NamedTuple):
+class Workbench(NamedTuple):
     """The domain's data, and the arrays that its kernels work on."""
 
     bounds: NDArray[np.int32]
@@ -79,8 +79,8 @@ class Solutions(NamedTuple):
 @kernel
 def run_loop(
     addresses: tuple[int, int, int],
-    problem: Problem,
-    rules: Rules,
+    bench: Workbench,
+    numbers: Numbers,
     projection: Projection,
     units: Floats,
     members: Population,
@@ -96,32 +96,32 @@ def run_loop(
     clear_spaced_set(solutions.spaced)
     for member in range(len(members.fitness)):
         members.fitness[member] = -np.inf
-    for generation in range(rules.generations + 1):
+    for generation in range(numbers.generations + 1):
         for child in range(len(children.genomes)):
             if generation == 0:
-                for gene in range(len(problem.bounds)):
-                    redraw(children.genomes, child, gene, problem.bounds, stream)
+                for gene in range(len(bench.bounds)):
+                    redraw(children.genomes, child, gene, bench.bounds, stream)
             else:
                 parent = recombine(
-                    members.genomes, members.fitness, children.genomes, child, rules.crossover_rate, stream
+                    members.genomes, members.fitness, children.genomes, child, numbers.crossover_rate, stream
                 )
-                # A loser would use moves to shrink all values, and with them its deficit, and never win.
-                if random_unit(stream) < rules.move_rate and members.gaps[parent] >= rules.min_gap:
-                    _call_move(move, (children.genomes[child], problem.settings, stream))
+                if random_unit(stream) < numbers.move_rate and members.gaps[parent] >= numbers.min_gap:
+                    _call_move(move, (children.genomes[child], bench.settings, stream))
                 else:
-                    gene = random_below(stream, len(problem.bounds))
-                    redraw(children.genomes, child, gene, problem.bounds, stream)
-            for run in range(problem.seeds.shape[1]):
-                problem.seeds[child, run] = random_bits(solver_stream) >> np.uint64(33)
-        _call_evaluate(evaluate, (children.genomes, problem.settings, problem.workspace, problem.values))
-        _call_solve(solve, (children.genomes, problem.settings, problem.seeds, problem.values))
-        project(projection, problem.values, units)  # its last rows are the children's descriptors
-        _measure_gaps(problem.values, rules, children)
-        # In the first branch the compiler knows the paper's shapes, and unrolls the loops over them.
+                    gene = random_below(stream, len(bench.bounds))
+                    redraw(children.genomes, child, gene, bench.bounds, stream)
+            for run in range(bench.seeds.shape[1]):
+                bench.seeds[child, run] = random_bits(solver_stream) >> np.uint64(33)
+        _call_evaluate(evaluate, (children.genomes, bench.settings, bench.workspace, bench.values))
+        _call_solve(solve, (children.genomes, bench.settings, bench.seeds, bench.values))
+        project(projection, bench.values, units)  # its last rows are the children's descriptors
+        _measure_gaps(bench.values, numbers, children)
+        # The branches do the same. In the first, the compiler knows that there are two dimensions and three
+        # neighbours, as in the paper, and unrolls the loops over them.
         if _has_shape(members, 2, 3) & _has_shape(children, 2, 3) & (archive.corners.shape[2] == 2):
-            found = _select(members, children, problem.values, rules, archive, solutions, found, stream)
+            found = _select(members, children, bench.values, numbers, archive, solutions, found, stream)
         else:
-            found = _select(members, children, problem.values, rules, archive, solutions, found, stream)
+            found = _select(members, children, bench.values, numbers, archive, solutions, found, stream)
     return found
 
 
@@ -135,32 +135,32 @@ def _select(
     members: Population,
     children: Population,
     values: Floats,
-    rules: Rules,
+    numbers: Numbers,
     archive: Index,
     solutions: Solutions,
     found: int,
     stream: Stream,
 ) -> int:
     """Decide which children are archived, kept and made members. Return the solution set's new size."""
-    _archive(children, rules, archive, stream)
-    if rules.refresh_novelty and members.fitness[0] > -np.inf:
-        _refresh(members, children, rules)
+    _archive(children, numbers, archive, stream)
+    if numbers.refresh_novelty and members.fitness[0] > -np.inf:
+        _refresh(members, children, numbers)
     _replace(members, children)
-    return _keep_wins(children, values, rules, solutions, found)
+    return _keep_wins(children, values, numbers, solutions, found)
 
 
 @helper
-def _measure_gaps(values: Floats, rules: Rules, children: Population) -> None:
+def _measure_gaps(values: Floats, numbers: Numbers, children: Population) -> None:
     for start in range(0, values.shape[1], LANES):
         best_other = filled(-np.inf, LANES)
-        for row in range(rules.first_score, len(values)):
-            if row != rules.target:
+        for row in range(numbers.first_score, len(values)):
+            if row != numbers.target:
                 best_other = max(best_other, load(values, (row, start), LANES))
-        store(children.gaps, (start,), load(values, (rules.target, start), LANES) - best_other)
+        store(children.gaps, (start,), load(values, (numbers.target, start), LANES) - best_other)
 
 
 @helper
-def _meet(population: Population, children: Population, child: int, first: int, end: int) -> None:
+def _update_nearest(population: Population, children: Population, child: int, first: int, end: int) -> None:
     """Merge the distance to `child` into the nearest of individuals first..end-1, one in each lane."""
     for start in range(first - first % LANES, end, LANES):
         distances = filled(0.0, LANES)
@@ -176,19 +176,19 @@ def _meet(population: Population, children: Population, child: int, first: int, 
 
 
 @helper
-def _score(population: Population, individual: int, rules: Rules) -> float:
+def _score(population: Population, individual: int, numbers: Numbers) -> float:
     """Set an individual's fitness, and return its novelty."""
     novelty = 0.0
     for place in range(len(population.nearest)):
         novelty += math.sqrt(population.nearest[place, individual])
     novelty /= len(population.nearest)
-    gap = min(population.gaps[individual], rules.gap_cap)
-    population.fitness[individual] = rules.phi * gap + (1 - rules.phi) * novelty
+    gap = min(population.gaps[individual], numbers.gap_cap)
+    population.fitness[individual] = numbers.phi * gap + (1 - numbers.phi) * novelty
     return novelty
 
 
 @helper
-def _archive(children: Population, rules: Rules, archive: Index, stream: Stream) -> None:
+def _archive(children: Population, numbers: Numbers, archive: Index, stream: Stream) -> None:
     """Score the children, and archive the novel ones and a few of the rest.
 
     A child is archived right after its query, whose descent finds its leaf. So a child meets its later
@@ -199,20 +199,22 @@ def _archive(children: Population, rules: Rules, archive: Index, stream: Stream)
         for start in range(0, size, LANES):
             store(children.nearest, (place, start), filled(np.inf, LANES))
     for child in range(1, size):
-        _meet(children, children, child, 0, child)
+        _update_nearest(children, children, child, 0, child)
     for child in range(size):
         find_nearest(archive, children.descriptors, child, children.nearest)
-        novelty = _score(children, child, rules)
-        if novelty > rules.archive_threshold or random_unit(stream) < rules.archive_rate:
+        novelty = _score(children, child, numbers)
+        if novelty > numbers.archive_threshold or random_unit(stream) < numbers.archive_rate:
             insert(archive, children.descriptors, child)
         else:
-            _meet(children, children, child, child + 1, size)
+            _update_nearest(children, children, child, child + 1, size)
 
 
 @helper
-def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: Solutions, found: int) -> int:
+def _keep_wins(
+    children: Population, values: Floats, numbers: Numbers, solutions: Solutions, found: int
+) -> int:
     for child in range(len(children.genomes)):
-        if children.gaps[child] >= rules.min_gap and admit(
+        if children.gaps[child] >= numbers.min_gap and admit(
             solutions.spaced, found, children.descriptors, child
         ):
             for row in range(len(values)):
@@ -229,12 +231,12 @@ def _keep_wins(children: Population, values: Floats, rules: Rules, solutions: So
 
 
 @helper
-def _refresh(members: Population, children: Population, rules: Rules) -> None:
+def _refresh(members: Population, children: Population, numbers: Numbers) -> None:
     """Only the newborn can have changed a member's neighbours, so the index is not asked again."""
     for child in range(len(children.genomes)):
-        _meet(members, children, child, 0, len(members.genomes))
+        _update_nearest(members, children, child, 0, len(members.genomes))
     for member in range(len(members.genomes)):
-        _score(members, member, rules)
+        _score(members, member, numbers)
 
 
 @helper

@@ -1,0 +1,50 @@
+"""The objects of a run that goes on in another process: handed in again, or left in its folder for a job."""
+
+import pickle
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from pipeline.errors import require
+from pipeline.files import replacing
+from pipeline.problems.code import NOUNS, Objects, named, received
+from pipeline.runtime.companion import import_path
+from pipeline.runtime.folder import Run
+from pipeline.runtime.record import OBJECTS
+
+
+def leave_for_job(run: Run, objects: Objects) -> None:
+    """Nobody hands a job anything, so its objects wait in its folder until the run has finished."""
+    if objects.by_label:
+        with replacing(run.path / OBJECTS) as temporary:
+            temporary.write_bytes(pickle.dumps((import_path(), objects.pickled)))
+
+
+def objects_for(run: Run, keys: Mapping[str, Any]) -> Objects:
+    """The objects that `run` needs to go on. `keys` may hold `problem`, `portfolio` and `features` again."""
+    config, given = run.config, dict[str, Any]()
+    for key, value in keys.items():
+        names, objects = named(key, value)
+        known = [config.get(key)] if key == "problem" else config.get(key) or []
+        require(
+            set(names) <= set(known) and set(objects) <= set(config.get("objects", ())),
+            f"{run.path} began with the {key} {', '.join(map(str, known))}, not {', '.join(names)}. "
+            "Hand in the same again, or start a new run.",
+        )
+        given |= objects
+    lacking = [label for label in config.get("objects", ()) if label not in given]
+    if lacking and (run.path / OBJECTS).is_file():
+        folders, pickled = pickle.loads((run.path / OBJECTS).read_bytes())
+        sys.path += [folder for folder in folders if folder not in sys.path]
+        return Objects(received(pickled).by_label | given)
+    require(
+        not lacking, f"{run.path} was made with objects: {', '.join(lacking)}. To go on: {resume_call(run)}"
+    )
+    return Objects({label: given[label] for label in config.get("objects", ())})
+
+
+def resume_call(run: Run) -> str | None:
+    """The Python that resumes a run whose objects must be handed in again, or None if none must."""
+    labels = [] if (run.path / OBJECTS).is_file() else run.config.get("objects", [])
+    keys = [f"{key}=..." for key, noun in NOUNS.items() if any(label.startswith(noun) for label in labels)]
+    return f"knapscape.resume({str(run.path)!r}, {', '.join(keys)})" if keys else None

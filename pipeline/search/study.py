@@ -1,0 +1,85 @@
+"""A problem with a choice of features and solvers, and the loop that searches it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pipeline.errors import require
+from pipeline.problems.finding import find_problem
+from pipeline.problems.functions import find_feature, find_solver
+from pipeline.problems.protocol import Feature, Floats, Problem, Solver
+from pipeline.search.evaluator import Evaluator
+from pipeline.search.fused.search import FusedSearcher
+from pipeline.search.loop import PlainSearcher
+from pipeline.search.parameters import MAX_FEATURES, SearchParameters
+
+Searcher = PlainSearcher | FusedSearcher
+
+_TABLE_COLUMNS = ("name", "target", "repeat", "gap", "family")
+
+
+class Study:
+    """What all searches of a run share. Each process builds it for itself, because compiled code does not travel.
+
+    Args:
+        problem, features, solvers: What is searched.
+        algorithm: `search.algorithm`. The fused loop is novelty search, so it serves no other.
+    """
+
+    def __init__(
+        self, problem: Problem, features: Sequence[Feature], solvers: Sequence[Solver], algorithm: str
+    ) -> None:
+        self.problem, self.features, self.solvers = problem, features, solvers
+        self.feature_names = [feature.name for feature in features]
+        self.evaluator = Evaluator(problem, features, solvers)
+        """One for the calling thread."""
+        self._check_columns()
+        is_compiled = algorithm == "novelty" and not any(feature.function for feature in features)
+        self.domain = problem.domain(solvers) if is_compiled else None
+        """The kernels for the fused loop, or None if the plain loop is needed."""
+
+    @classmethod
+    def of(cls, config: Any) -> "Study":
+        """The study that a configuration names. Raises `InputError` for any part that cannot be used."""
+        problem, place = find_problem(config), (config.objects, config.plugin_dir)
+        features = [find_feature(problem, name, *place) for name in config.features or problem.features]
+        solvers = [find_solver(problem, name, *place) for name in config.portfolio or problem.solvers]
+        require(
+            len(solvers) >= 2,
+            f"{problem.name} has fewer than two solvers of its own. Name two or more in portfolio, each a "
+            f"function of ({', '.join(problem.parameters)})",
+        )
+        require(
+            1 <= len(features) <= MAX_FEATURES,
+            f"{problem.name} has {len(features)} features: choose 1 to {MAX_FEATURES} with features=[...]",
+        )
+        return cls(problem, features, solvers, config.search.algorithm)
+
+    def searcher(
+        self, ranges: Floats, sizes: Sequence[int], parameters: SearchParameters, keep_genomes: bool = True
+    ) -> Searcher:
+        """What runs one search at a time: the fused loop where it applies, and else the plain one.
+
+        Args:
+            ranges: The coverage range of each feature, shape (features, 2).
+            sizes: The `Descriptor.sizes` of the descriptors that it will be given.
+            parameters: The `search` keys.
+            keep_genomes: False if only the values of the wins are needed.
+        """
+        if self.domain is None:
+            return PlainSearcher(Evaluator(self.problem, self.features, self.solvers), ranges, parameters)
+        return FusedSearcher(self.domain, self.evaluator, sizes, parameters, keep_genomes)
+
+    def _check_columns(self) -> None:
+        """Features, scores and the instance's values become columns of one table."""
+        columns = [*_TABLE_COLUMNS, *self.evaluator.columns]
+        scores = self.evaluator.columns[len(self.features) :]
+        for name in self.feature_names:
+            require(
+                columns.count(name) == 1,
+                f"instances.parquet would have two columns {name}: rename the feature",
+            )
+        for name in self.problem.parameters:
+            require(
+                name not in (*_TABLE_COLUMNS, *scores),
+                f"instances.parquet would have two columns {name}: rename that key of the instances",
+            )

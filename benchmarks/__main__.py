@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from benchmarks import commands, ea, ea_parts, search, search_parts, workers
+from benchmarks import commands, ea, ea_parts, own_problem, release, search, search_parts, workers
 from benchmarks.tools import peer_environment
 from pipeline.runtime.provenance import provenance
 
@@ -16,6 +16,8 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),
     "plugin": lambda args: search.plugin_cost(args.rounds),
+    "release": lambda args: release.measure(4 * args.rounds),
+    "own-problem": lambda args: own_problem.measure(peer_environment(args.peer_python), args.rounds),
     "ea": lambda args: ea.measure(peer_environment(args.peer_python), 2 * args.rounds),
     "ea-parts": lambda args: ea_parts.measure(),
     "start-up": lambda args: commands.start_up(args.rounds),

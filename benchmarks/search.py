@@ -7,16 +7,14 @@ from typing import Any
 
 import numba
 import numpy as np
-from pipeline.problems.knapsack.plugins import Plugin
 
 from benchmarks.tools import ask_peer, on_cores, seconds_of
 from pipeline.config.compose import configure
+from pipeline.config.keywords import from_keywords
 from pipeline.experiments.descriptors import random_networks
-from pipeline.experiments.generate import checked_setup
-from pipeline.problems.knapsack.domain import knapsack_domain
+from pipeline.experiments.preparation import checked_setup
 from pipeline.problems.knapsack.parameters import HEURISTICS
 from pipeline.search.descriptor import to_dict
-from pipeline.search.fused.search import search
 
 METHODS = ("paper", "improved")
 TARGETS = range(len(HEURISTICS))
@@ -26,16 +24,16 @@ NETWORKS = 8
 class Searches:
     """Searches under random networks, as the first generation of `evolve` runs them, instances included."""
 
-    def __init__(self, *overrides: str) -> None:
-        config = configure("generate", [f"search.repeats={NETWORKS}", *overrides])
+    def __init__(self, *overrides: str, **keys: Any) -> None:
+        words, objects = from_keywords(keys)
+        config = configure("generate", [f"search.repeats={NETWORKS}", *overrides, *words], objects=objects)
         self.setup = checked_setup(config)
-        self.domain = self.setup.domain()
-        self.networks = random_networks(config, self.setup)
+        self.networks = random_networks(self.setup)
 
     def seconds(self, target: int, round_: int) -> float:
         """The mean over the networks, each with a seed of its own."""
         return fmean(
-            seconds_of(search, self.domain, network, target, self.setup.search, round_ * NETWORKS + number)
+            seconds_of(self.setup.search, network, target, round_ * NETWORKS + number)
             for number, network in enumerate(self.networks)
         )
 
@@ -90,9 +88,5 @@ def plugin_cost(rounds: int) -> dict[str, float]:
     """How many times as long a search takes with an added solver that takes no time and changes no gap."""
     ratios = {}
     for kind, function in (("numba", _idle), ("python", _idle.py_func)):
-        plain, extended = Searches(), Searches()
-        portfolio = [*HEURISTICS, Plugin("idle", function, stochastic=False)]
-        extended.domain = knapsack_domain(plain.setup.knapsack, plain.setup.grid.ranges, portfolio)
-        extended.seconds(0, 0)
-        ratios[kind] = _ratio(extended, plain, rounds)
+        ratios[kind] = _ratio(Searches(portfolio=[*HEURISTICS, function]), Searches(), rounds)
     return ratios

@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.search import METHODS, TARGETS, Searches
 from benchmarks.tools import seconds_of
 from pipeline.problems.domain import EVALUATE, SOLVE, Domain
-from pipeline.search.fused.search import gaps_of, search
+from pipeline.search.fused.search import FusedSearcher
 from pipeline.search.neighbours import clear_index, find_nearest, insert, new_index
-from pipeline.search.projection import new_projection, project
+from pipeline.search.projection import project
 from pipeline.search.spacing import admit, clear_spaced_set, new_spaced_set
 
 SIZE, WIDTH, EVALUATIONS = 10, 12, 10_010
@@ -63,21 +63,23 @@ def _space(spaced: Any, points: Any) -> None:
 
 
 def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
-    domain: Domain = searches.domain
-    arguments = searches.networks[number], target, searches.setup.search, number
+    domain: Domain = searches.setup.study.domain
+    network, evaluator = searches.networks[number], searches.setup.study.evaluator
     _TAPE.clear()
-    search(dataclasses.replace(domain, solve=_record), *arguments)
+    recording = dataclasses.replace(domain, solve=_record)
+    searcher = FusedSearcher(recording, evaluator, network.sizes, searches.setup.config.search, True)
+    projection = searcher.projection_of(network)
+    searcher.run(projection, target, number)
     genomes, values = domain.new_genomes(EVALUATIONS), np.array([values for _, values in _TAPE])
     genomes[:] = np.concatenate([genomes for genomes, _ in _TAPE])
-    wins = gaps_of(values[:, 8:, :SIZE].transpose(0, 2, 1).reshape(EVALUATIONS, -1), target) >= 1
+    wins = evaluator.gaps(values[:, :, :SIZE].transpose(0, 2, 1).reshape(EVALUATIONS, -1), target) >= 1
 
     def evaluation(settings: np.ndarray) -> float:
         workspace = domain.new_workspace()
         return seconds_of(_evaluate, domain.evaluate, genomes, settings, workspace, values[0].copy())
 
-    no_heuristics = Searches("portfolio=[LP,QP]").domain.settings
+    no_heuristics = Searches("portfolio=[LP,QP]").setup.study.domain.settings
     points = np.empty((2, EVALUATIONS))
-    projection = new_projection(arguments[0], domain, searches.setup.search.clip_features)
     units = np.zeros((sum(projection.sizes), WIDTH))
     parts = {
         "features and keys": evaluation(no_heuristics),
@@ -90,7 +92,7 @@ def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
     nearest = np.sort(later)[..., :3].reshape(EVALUATIONS, 3).T.copy()
     parts["archive"] = seconds_of(_index, new_index(EVALUATIONS, 2), points, nearest)
     parts["spacing test"] = seconds_of(_space, new_spaced_set(EVALUATIONS, 2, 1e-4), points[:, wins].copy())
-    whole = seconds_of(search, domain, *arguments)
+    whole = seconds_of(searches.setup.search, network, target, number)
     return parts | {"breeding, siblings, copying and Python": whole - sum(parts.values()), "whole": whole}
 
 

@@ -1,4 +1,4 @@
-"""knapscape: instances that tell knapsack solvers apart, and a benchmark of constraint handling.
+"""knapscape: instances that tell solvers apart, and a benchmark of constraint handling.
 
 The names exported here are the public API. Everything below the package is internal.
 """

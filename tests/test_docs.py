@@ -1,14 +1,20 @@
 """The manual's commands and examples, run as a reader would."""
 
+import itertools
+import os
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import nbclient
+import nbformat
+import pandas as pd
 import pytest
 
 import pipeline
+from tests.reports.pages import Report
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -63,7 +69,35 @@ def test_the_example_solvers(knapscape, tmp_path):
     run_commands("docs/own-solvers.md", knapscape)
     wins = {name: count for run in finished(tmp_path) for name, count in run.summary["wins"].items()}
     assert {"mysolvers.backward", "mysolvers.shuffled", "mysolvers.external"} < set(wins)
-    assert wins["mysolvers.backward"] > 0
+    assert wins["mysolvers.backward"] > 0 and wins["optimum"] > 0
+
+
+def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_process(tmp_path, monkeypatch):
+    code = blocks("docs/own-problems.md", "python")[0]
+    script, notebook, serial = places = [tmp_path / name for name in ("script", "notebook", "serial")]
+    for place in places:
+        place.mkdir()
+    # The browser is a program that notes what it is asked to open.
+    (tmp_path / "browser").write_text('#!/bin/sh\necho "$1" > opened\n')
+    (tmp_path / "browser").chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(tmp_path / "browser"))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    untracked = code.replace('"quick"}', '"quick", "tracking": "none"}')
+    for place, text in ((script, code), (serial, untracked.replace('"none"}', '"none", "ray": "serial"}'))):
+        (place / "example.py").write_text(text)
+        subprocess.run([sys.executable, "example.py"], cwd=place, check=True)
+    cells = [nbformat.v4.new_code_cell(part) for part in untracked.split("\n\n\n")]
+    nbclient.execute(nbformat.v4.new_notebook(cells=cells), cwd=notebook, timeout=600)
+
+    for name in ("partition", "partition-learned"):
+        first, *others = runs = [pipeline.Run.open(place / "results/runs" / name) for place in places]
+        assert [run.config["ray"]["mode"] for run in runs] == ["local", "local", "serial"]
+        assert min(first.summary["wins"].values()) > 0
+        for table, other in itertools.product(first.path.glob("*.parquet"), others):
+            pd.testing.assert_frame_equal(first.table(table.name), other.table(table.name), check_exact=True)
+    for run, place in zip(runs, places, strict=True):
+        assert (place / "opened").read_text().strip() == (run.path / "report.html").as_uri()
+        assert "learning-curve" in Report(run.path).figures
 
 
 def test_the_python_api(tmp_path):

@@ -13,7 +13,12 @@ def test_the_wheel_holds_all_that_the_command_reads(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)
         packed = set(archive.namelist())
-    for folder, prefix in (("pipeline", ""), ("conf", "pipeline/"), ("slurm", "pipeline/")):
+    for folder, prefix in (
+        ("knapscape", ""),
+        ("pipeline", ""),
+        ("conf", "pipeline/"),
+        ("slurm", "pipeline/"),
+    ):
         files = [
             path for path in (ROOT / folder).rglob("*") if path.is_file() and "__pycache__" not in path.parts
         ]

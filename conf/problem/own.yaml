@@ -2,7 +2,7 @@
 # The defaults for a user's problem, which problem=NAME chooses.
 problem: null
 
-portfolio: null  # the problem's own solvers
+portfolio: null  # the problem's own solvers, without the optimum
 features: null  # all that the problem's features() gives
 
 search:

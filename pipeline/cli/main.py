@@ -12,12 +12,12 @@ from pipeline.errors import InputError, RunError
 
 COMMANDS = {
     "evolve": "Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds.",
-    "generate": "Generate instances with a given descriptor.",
+    "generate": "Generate diverse instances that each solver of a portfolio wins.",
     "sweep": "Run constraint-handling strategies over the benchmark, or over given instances.",
     "train": "Induce the switching trees from a sweep.",
     "reproduce": "Make every table and figure of both papers, beside the published values.",
     "coverage": "Measure the coverage and overlap of instance sets.",
-    "inspect": "Show the features, heuristic profits, winner and optimum of instances.",
+    "inspect": "Show the features, scores, winner and optimum of instances, and what is packed.",
     "export": "Write a run's results for other tools.",
     "report": "Rebuild a run's report.html and figures.",
     "resume": "Continue an interrupted run.",

@@ -59,7 +59,7 @@ def sweep(
 
 
 def train(run: str | Path | Run, *overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
-    """Induce the trees that choose a technique, from the finished sweep `run`. The rest is as for `generate`."""
+    """Induce the trees that choose a technique, from the sweep `run`. The rest is as for `generate`."""
     return _run("train", overrides, keys, config_dir=config_dir, source=Path(run))
 
 

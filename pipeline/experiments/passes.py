@@ -101,7 +101,7 @@ def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
 
 
 def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_instances: bool) -> Result:
-    """A pass's footprint, and its wins per target. If asked, also its packed instances and values, by target."""
+    """A pass's footprint, and its wins per target. If asked, also its instances and values, by target."""
     sets = _solution_sets(setup, descriptor, seed, threads, keep_instances)
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])

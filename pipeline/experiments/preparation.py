@@ -26,8 +26,8 @@ _EXAMPLES = 6
 def checked_setup(config: Config) -> Setup:
     """The run's `Setup`, after a tiny search that compiles the kernels and tries each solver and feature.
 
-    It also writes into `config` what was left to the problem, so that the run folder records it: the portfolio,
-    the features, and the ranges that a pilot search found.
+    It also writes into `config` what was left to the problem, so that the run folder records it: the
+    portfolio, the features, and the ranges that a pilot search found.
     """
     study = Study.of(config)
     if config.ray.mode != "serial":
@@ -85,7 +85,7 @@ def own_code(setup: Setup) -> dict[str, str]:
     modules = [name.rpartition(".")[0] for name in config.dotted_names()]
     found = digests(modules, config.plugin_dir or ".")
     if config.objects.by_label:
-        # An object has no file, so it is known by what it does. One that does not repeat itself cannot be known.
+        # An object has no file, so it is known by what it does, provided that it does the same twice.
         first, second = _behaviour(setup.study), _behaviour(setup.study)
         found |= {
             label: first[label]

@@ -1,4 +1,4 @@
-"""Finding a user's problems, solvers and features: by dotted name, or among the objects that were handed in."""
+"""Finding a user's problems, solvers and features: by dotted name, or among objects that were handed in."""
 
 import functools
 import importlib
@@ -16,7 +16,7 @@ NOUNS = {"problem": "problem", "portfolio": "solver", "features": "feature"}
 
 
 class Objects:
-    """The objects of one run, each under a label such as "solver greedy". The configuration holds their names.
+    """The objects of one run, each under a label such as "solver greedy".
 
     A value may also be another name, as in `portfolio={"best": "MPW"}`.
     """

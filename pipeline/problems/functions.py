@@ -64,7 +64,7 @@ def solver_from(name: str, function: Any, parameters: Sequence[str]) -> Solver:
 
 
 def _check_parameters(what: str, function: Any, parameters: Sequence[str], may_take_seed: bool) -> str | None:
-    """Raise unless `function` takes an instance. Say how it takes a seed: "by position", "by name" or None."""
+    """Raise unless `function` takes an instance. Say if it takes a seed "by position" or "by name"."""
     listed = ", ".join(parameters)
     form = f"{what} must take ({listed})" + f", or ({listed}, seed)" * may_take_seed
     require(callable(function), f"{form}, but it is a {type(function).__name__} and no function")

@@ -172,7 +172,8 @@ class OwnProblem(Problem):
             return kind()
         except Exception as error:
             raise InputError(
-                f"problem {self.name} must be an object, or a class that takes no arguments: {cause_of(error)}"
+                f"problem {self.name} must be an object, or a class that takes no arguments: "
+                f"{cause_of(error)}"
             ) from error
 
     def _check_members(self) -> None:

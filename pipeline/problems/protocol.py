@@ -29,7 +29,7 @@ class Solver(NamedTuple):
 
     name: str
     function: Callable[..., Any] | None = None
-    """It takes `Arguments`, and then a seed if it is stochastic. None if `Problem.measurer` runs the solver."""
+    """It takes `Arguments`, then a seed if it is stochastic. None if `Problem.measurer` runs the solver."""
     stochastic: bool = False
 
 
@@ -103,7 +103,7 @@ class Problem(ABC):
 
     @abstractmethod
     def score(self, arguments: Arguments, solution: Any) -> float:
-        """The score of a solution to an instance. Raises `ValueError`, with the reason, if it is no solution."""
+        """The score of a solution to an instance. Raises `ValueError`, with the reason, if it is none."""
 
     @abstractmethod
     def pack(self, genomes: Sequence[Genome]) -> dict[str, np.ndarray]:

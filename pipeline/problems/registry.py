@@ -6,7 +6,7 @@
 | `problem` | `make(config)`, which gives its `Problem`. |
 | `advice` | `without_wins(config)`: what to change when a search finds nothing. |
 | `files` | Reading and writing the field's own files. |
-| `inspection` | What `inspect` computes and prints. |
+| `inspection` | `inspect(paths, portfolio, objects, problem, optimum, **reading)`: what `inspect` shows. |
 """
 
 import importlib

@@ -25,7 +25,7 @@ class Archive:
         _clear_index(*self._index)
 
     def nearest(self, points: Floats, k: int) -> Floats:
-        """Each point's distances to its `k` nearest in the archive and among the other `points`: (k, points)."""
+        """Each point's distances to its `k` nearest in the archive and the other `points`: (k, points)."""
         nearest = np.full((k, points.shape[1]), np.inf)
         _find_all(points, nearest, *self._index)
         return nearest

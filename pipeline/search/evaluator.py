@@ -1,4 +1,4 @@
-"""Evaluating a batch of instances: their features, and each solver's score. It hides where that work is done."""
+"""Evaluating a batch of instances: their features, and each solver's score."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ from pipeline.problems.protocol import Feature, Floats, Genome, Problem, Solver
 
 
 class Evaluator:
-    """Evaluates in this thread: what is built in by the problem's own batch function, and the rest call by call."""
+    """Evaluates in this thread: what is built in as one batch, and users' functions call by call.
+
+    Methods never see where that happens. To run solvers elsewhere, override `solve`.
+    """
 
     def __init__(self, problem: Problem, features: Sequence[Feature], solvers: Sequence[Solver]) -> None:
         self.problem, self.features, self.solvers = problem, features, solvers
@@ -31,7 +34,7 @@ class Evaluator:
         self._rivals = [np.delete(scores, target) for target in range(len(solvers))]
 
     def evaluate(self, genomes: Sequence[Genome], seeds: np.ndarray) -> Floats:
-        """The values, of shape (genomes, `columns`). `seeds`, of shape (genomes, runs), are for stochastic solvers."""
+        """The values: (genomes, `columns`). Stochastic solvers get `seeds`, of shape (genomes, runs)."""
         values = np.empty((len(genomes), len(self.columns)))
         values[:, self._built_in] = self._measure(genomes)
         for column, feature in enumerate(self.features):
@@ -43,7 +46,7 @@ class Evaluator:
         return values
 
     def solve(self, solver: Solver, genomes: Sequence[Genome], seeds: np.ndarray) -> list[float]:
-        """One solver's score on each genome. Every call of a solver's function in the plain loop is made here."""
+        """The score on each genome of a solver that has a function."""
         return scores_of(solver, self.problem, lambda: self.problem.arguments(genomes), seeds)
 
     def solve_again(self, genomes: Sequence[Genome], seeds: np.ndarray, scores: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """What a search method is: something that proposes instances, and hears how they did.
 
-Each is one file in `methods/`, with a function `start(brief)` that gives a `Method`. `search.algorithm` names it.
+Each is one file in `methods/`, whose `start(brief)` gives a `Method`. `search.algorithm` names the file.
 """
 
 import importlib

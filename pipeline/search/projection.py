@@ -28,7 +28,7 @@ class Projection(NamedTuple):
 
 
 def new_projection(descriptor: Descriptor, columns: Sequence[str], ranges: Floats, clip: bool) -> Projection:
-    """`descriptor` over values named `columns`. `clip` holds the first of them, the features, to their `ranges`."""
+    """`descriptor` over values named `columns`. `clip` holds the features among them to their `ranges`."""
     rows = np.array([columns.index(name) for name in descriptor.inputs])
     limits = np.tile([-np.inf, np.inf], (len(columns), 1))
     if clip:

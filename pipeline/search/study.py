@@ -18,7 +18,7 @@ _TABLE_COLUMNS = ("name", "target", "repeat", "gap", "family")
 
 
 class Study:
-    """What all searches of a run share. Each process builds it for itself, because compiled code does not travel.
+    """What all searches of a run share. Each process builds its own, because compiled code does not travel.
 
     Args:
         problem, features, solvers: What is searched.
@@ -42,7 +42,8 @@ class Study:
         """The study that a configuration names. Raises `InputError` for any part that cannot be used."""
         problem, place = find_problem(config), (config.objects, config.plugin_dir)
         features = [find_feature(problem, name, *place) for name in config.features or problem.features]
-        solvers = [find_solver(problem, name, *place) for name in config.portfolio or problem.solvers]
+        portfolio = config.portfolio or [name for name in problem.solvers if name != "optimum"]
+        solvers = [find_solver(problem, name, *place) for name in portfolio]
         require(
             len(solvers) >= 2,
             f"{problem.name} has fewer than two solvers of its own. Name two or more in portfolio, each a "

@@ -40,6 +40,21 @@ def solve(profits, weights, capacity):
     return int((Path.home() / "solver.licence").read_text()) * profits[weights <= capacity].max(initial=0)
 """
 
+OWN_PROBLEM = """
+import knapscape
+
+class Pair:
+    maximise = False
+    random = lambda self, rng: {"numbers": rng.random(2)}
+    mutate = lambda self, instance, rng: {"numbers": instance["numbers"] + rng.normal(0, 0.1, 2)}
+    features = lambda self, instance: {"sum": instance["numbers"].sum()}
+
+keys = {"problem": Pair, "portfolio": {"first": lambda pair: pair[0], "last": lambda pair: pair[1]}}
+keys |= {"search": {"generations": 20, "repeats": 30}, "tracking": "none"}
+knapscape.generate(**keys, ray="serial", out="here")
+print(knapscape.submit("generate", **keys, slurm={"nodes": 2, "cpus": 1}, out="job").id)
+"""
+
 # Task 0 of an array never gets an answer, and task 1 gets one at every second try.
 BUSY_SQUEUE = """#!/bin/sh
 if [ "$SLURM_ARRAY_TASK_ID" = 1 ] && rm "$0.failed" 2>/dev/null; then exec {squeue} "$@"; fi
@@ -283,6 +298,19 @@ def test_jobs_submitted_inside_a_job_keep_the_users_surroundings_and_not_the_job
     assert not {"SLURM_ARRAY_TASK_ID", "SLURM_MEM_PER_NODE", "SLURM_CPU_BIND", "SLURM_STEP_ID"} & variables
     for name in ("ours", "plain"):
         assert "licensed.solve" in pipeline.Run(tmp_path / name).summary["wins"]
+
+
+def test_a_problem_from_a_script_runs_on_both_nodes(slurm, tmp_path):
+    (tmp_path / "script.py").write_text(OWN_PROBLEM)
+    job = slurm.run(sys.executable, "script.py", cwd=tmp_path).stdout.strip()
+    held = freeze_a_task(slurm, job, "n1")
+    await_checkpoint(slurm, job, tmp_path / "job")
+    held.resume()
+    assert outcome(slurm, job) == ("COMPLETED", 0)
+    assert_same_tables(tmp_path / "job", pipeline.Run(tmp_path / "here"))
+    summary = pipeline.Run(tmp_path / "job").summary
+    assert set(summary["timing"]["hosts"]) == set(NODES) and min(summary["wins"].values()) > 0
+    assert not list((tmp_path / "job").glob("*pickle"))
 
 
 def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, local, tmp_path):

@@ -10,6 +10,7 @@ from pipeline.config.schema import KEYS
 from pipeline.errors import InputError
 
 OPTIONS = [f"{group}={option}" for group, options in groups().items() for option in options]
+OPTIONS[OPTIONS.index("problem=own")] = "problem=mine.Own"
 
 
 @pytest.mark.parametrize("option", OPTIONS)
@@ -53,6 +54,8 @@ def test_the_paper_preset_is_the_published_protocol():
         ("descriptor=pca", "for generate"),
         ("knapsack.capacity=500", "knapsack.fixed_capacity"),
         ("coverage.ranges.std=[3,1]", "coverage.ranges.std"),
+        ("problem=own", "such as mymodule.MyProblem"),
+        ("features=[mean,skew]", "unknown name 'skew'"),
         ("seed=1,2", "--multirun"),
         ("+extra=1", "extra"),
         ("method=1", "Choose from improved, paper"),

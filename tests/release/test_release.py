@@ -134,7 +134,7 @@ def test_names_arguments_flags_keys_defaults_and_answers_stay(released):
     old, new = json.loads((released / "answers.json").read_text()), cases.answers(released)
     assert_holds(new, old, {"source", "help", "parameters"})
     for name, parameters in old["parameters"].items():
-        positional = [each for each in parameters if each[1] != "KEYWORD_ONLY"]
+        positional = [each for each in parameters if "POSITIONAL" in each[1]]
         assert new["parameters"][name][: len(positional)] == positional
         assert all(each in new["parameters"][name] for each in parameters), name
 
@@ -143,5 +143,7 @@ def test_names_arguments_flags_keys_defaults_and_answers_stay(released):
         keys = re.findall(r"(?m)^  ([\w.]+)=(\S*)", text)
         return {*flags, *((key, option) for key, options in keys for option in options.split("|"))}
 
+    # This default is now spelled null. What it comes to is compared in the runs' config.yaml.
+    respelled = {each for each in offered(old["help"]["generate"]) if each[0] == "descriptor.inputs"}
     for command, text in old["help"].items():
-        assert offered(text) <= offered(new["help"][command]), command
+        assert offered(text) - respelled <= offered(new["help"][command]), command

@@ -1,25 +1,35 @@
-import dataclasses
+"""Novelty search on knapsacks: the fused loop, the plain loop and a brute-force twin find the same."""
 
+import numba
 import numpy as np
 import pytest
 
-from pipeline.config.compose import configure
-from pipeline.experiments.generate import checked_setup
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.search import descriptor
-from pipeline.search.fused.search import Searcher, search
-from pipeline.search.projection import new_projection
+from pipeline.search.fused.search import FusedSearcher
+from pipeline.search.loop import PlainSearcher
+from tests.problems.examples import setup_of
 from tests.problems.knapsack import plain
 from tests.search import twin
 
 
-def setup_of(*overrides):
-    return checked_setup(configure("generate", overrides))
-
-
 def random_network(setup, seed, sizes=(8, 4, 2)):
     weights = np.random.default_rng(seed).normal(0.05, 1, descriptor.parameter_count(sizes))
-    return descriptor.scaled(FEATURES, setup.grid.ranges, descriptor.layers_from(weights, sizes))
+    return descriptor.scaled(
+        setup.study.feature_names, setup.grid.ranges, descriptor.layers_from(weights, sizes)
+    )
+
+
+def by_both_loops(setup, chosen, target, seed):
+    """What the fused loop finds, once it is shown to be what the plain loop finds."""
+    fused = setup.searcher(chosen, keep_genomes=True)
+    assert isinstance(fused, FusedSearcher)
+    loops = fused, PlainSearcher(setup.study.evaluator, setup.grid.ranges, setup.config.search)
+    first, second = (loop.run(loop.projection_of(chosen), target, seed) for loop in loops)
+    assert len(first.values) > 20
+    np.testing.assert_array_equal(first.genomes, second.genomes)
+    np.testing.assert_array_equal(first.values, second.values)
+    return first
 
 
 @pytest.mark.parametrize(
@@ -33,22 +43,45 @@ def random_network(setup, seed, sizes=(8, 4, 2)):
         ("method=improved search.min_gap=300", (8, 6, 3), 3),
     ],
 )
-def test_the_kernel_finds_what_its_plain_twin_finds(overrides, sizes, target):
+def test_both_loops_find_what_a_brute_force_twin_finds(overrides, sizes, target):
     setup = setup_of("search.generations=80", *overrides.split())
     chosen = random_network(setup, 1, sizes) if sizes else descriptor.identity(FEATURES)
-    expected = twin.search(setup.domain(), chosen, target, setup.search, seed=5)
-    assert len(expected) > 20
-    assert search(setup.domain(), chosen, target, setup.search, seed=5).genomes.tolist() == expected
+    expected = twin.search(setup.study.domain, chosen, target, setup.config.search, seed=5)
+    assert by_both_loops(setup, chosen, target, seed=5).genomes.tolist() == expected
+
+
+def shuffled(profits, weights, capacity, seed):
+    order = np.random.default_rng(seed).permutation(len(profits))
+    return np.isin(np.arange(len(order)), order[weights[order].cumsum() <= capacity])
+
+
+@numba.njit
+def front(profits, weights, capacity):
+    return weights.cumsum() <= capacity
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"search": {"generations": 1000}},
+        {"knapsack": {"capacity": "evolved", "items": 70, "max_value": 10**6}},
+        {"features": ["std", "capacity", "min_w"], "portfolio": ["MiW", "MaP"]},
+        {"portfolio": [front, "MaP"], "method": "paper"},
+        {"portfolio": ["Def", shuffled, "MaP"], "search": {"solver_runs": 2, "generations": 15}},
+        {"portfolio": ["MPW", "optimum"]},
+    ],
+)
+def test_the_fused_loop_is_only_a_fast_path(keys):
+    setup = setup_of("search.generations=60", **keys)
+    network = random_network(setup, 2, (len(setup.study.features), 4, 2))
+    by_both_loops(setup, network, len(setup.portfolio) - 1, seed=7)
 
 
 @pytest.mark.parametrize("method", ["paper", "improved"])
 def test_every_instance_is_a_win_and_every_target_gets_a_thousand(method):
     setup = setup_of(f"method={method}")
     for target, name in enumerate(HEURISTICS):
-        sets = [
-            search(setup.domain(), random_network(setup, seed), target, setup.search, seed)
-            for seed in range(5)
-        ]
+        sets = [setup.search(random_network(setup, seed), target, seed) for seed in range(5)]
         assert np.mean([len(found.values) for found in sets]) >= 1000
         for genes, values in zip(sets[0].genomes.tolist(), sets[0].values.tolist(), strict=True):
             instance = genes[:50], genes[50:], sum(genes[50:]) * 4 // 5
@@ -60,34 +93,30 @@ def test_every_instance_is_a_win_and_every_target_gets_a_thousand(method):
 def test_a_collapsed_descriptor_keeps_one_instance():
     setup = setup_of("method=paper")
     dead = descriptor.scaled(FEATURES, setup.grid.ranges, descriptor.layers_from(np.zeros(46), (8, 4, 2)))
-    assert len(search(setup.domain(), dead, 3, setup.search, 0).values) == 1
+    assert len(setup.search(dead, 3, 0).values) == 1
 
 
 def test_leaving_out_the_genomes_changes_nothing_else():
     setup = setup_of("search.generations=50")
-    arguments = setup.domain(), random_network(setup, 0), 3, setup.search, 0
-    bare = search(*arguments, keep_genomes=False)
+    arguments = random_network(setup, 0), 3, 0
+    bare = setup.search(*arguments, keep_genomes=False)
     assert len(bare.genomes) == 0
-    np.testing.assert_array_equal(bare.values, search(*arguments).values)
+    np.testing.assert_array_equal(bare.values, setup.search(*arguments).values)
 
 
 def test_an_unreachable_margin_gives_an_empty_set():
-    setup = setup_of("search.generations=20")
-    found = search(
-        setup.domain(), random_network(setup, 0), 0, dataclasses.replace(setup.search, min_gap=1e9), 0
-    )
+    setup = setup_of("search.generations=20", "search.min_gap=1e9")
+    found = setup.search(random_network(setup, 0), 0, 0)
     assert (found.genomes.shape, found.values.shape) == ((0, 100), (0, 12))
 
 
 @pytest.mark.parametrize("method", ["paper", "improved"])
 def test_a_searcher_remembers_nothing_of_its_last_search(method):
     setup = setup_of(f"method={method}", "search.generations=200")
-    searcher = Searcher(setup.domain(), (8, 4, 2), setup.search, keep_genomes=True)
+    searcher = setup.searcher(random_network(setup, 0), keep_genomes=True)
     for seed, target in ((0, 3), (0, 3), (1, 1), (2, 3)):
         network = random_network(setup, seed)
-        found = searcher.run(
-            new_projection(network, setup.domain(), setup.search.clip_features), target, seed
-        )
-        fresh = search(setup.domain(), network, target, setup.search, seed)
+        found = searcher.run(searcher.projection_of(network), target, seed)
+        fresh = setup.search(network, target, seed)
         assert len(fresh.values) > 20
         np.testing.assert_equal(found, fresh)

@@ -49,7 +49,7 @@ def link(problem: Problem, solvers: Sequence[Solver]) -> tuple[Compiled, int]:
 
 
 def _compiled_call(solver: Solver) -> tuple[Compiled, ...]:
-    """The solver with a seed as its last parameter, and what scores its answer. Nothing if only Python can."""
+    """The solver with a seed as its last parameter, and what scores its answer, if numba can."""
     function: Compiled = solver.function
 
     def without_seed(profits: Integers, weights: Integers, capacity: int, seed: int) -> Any:

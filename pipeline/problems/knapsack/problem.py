@@ -21,15 +21,26 @@ from pipeline.problems.protocol import Arguments, Floats, Problem, Solver
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_LEAST_VARIETY = 10
+
 
 def make(config: Any) -> "Knapsack":
     """The problem that a configuration's `knapsack`, `coverage` and `ea` keys describe."""
     ranges = feature_ranges(config.knapsack, config.coverage.bins, config.coverage.ranges)
-    return Knapsack(config.knapsack, ranges, config.ea)
+    has_own_features = not set(config.features or ()) <= set(FEATURES)
+    return Knapsack(config.knapsack, ranges, config.ea, keep_varied=has_own_features)
 
 
 class Knapsack(Problem):
-    """Knapsacks of these `settings`. `ranges` has shape (features, 2), and `ea` is for the techniques."""
+    """The knapsacks that a search may generate.
+
+    Args:
+        settings: The `knapsack` keys.
+        ranges: The coverage range of each of `FEATURES`, shape (features, 2).
+        ea: The `ea` keys, for the techniques as solvers.
+        keep_varied: Make no move that leaves the profits, or the weights, nearly all equal. Many features
+            that users write, such as a correlation, are not defined there.
+    """
 
     name = "knapsack"
     maximise = True
@@ -42,7 +53,10 @@ class Knapsack(Problem):
     score_prefix = "profit"
     descriptor = Path(__file__).with_name("descriptor.json")
 
-    def __init__(self, settings: Parameters, ranges: Floats, ea: EAParameters) -> None:
+    def __init__(
+        self, settings: Parameters, ranges: Floats, ea: EAParameters, keep_varied: bool = False
+    ) -> None:
+        self._keep_varied = keep_varied
         self.ranges = dict(zip(FEATURES, ranges.tolist(), strict=True))
         self._settings, self._ranges, self._ea = settings, ranges, ea
         self._domain = knapsack_domain(settings, ranges, ())
@@ -62,7 +76,10 @@ class Knapsack(Problem):
         """Send all profits, or all weights, through a rising map."""
         padded = np.concatenate([genome, np.zeros(BLOCK, np.int32)])
         random.lend(self._domain.move, padded, self._domain.settings)
-        return padded[:-BLOCK]
+        moved = padded[:-BLOCK]
+        if self._keep_varied and self._variety(moved) < min(self._variety(genome), _LEAST_VARIETY):
+            return self.mutate(genome, random)
+        return moved
 
     def crossover(self, first: np.ndarray, second: np.ndarray, random: Random) -> np.ndarray:
         """Take each gene from either parent, with equal chances."""
@@ -115,6 +132,10 @@ class Knapsack(Problem):
 
     def domain(self, solvers: Sequence[Solver]) -> Domain:
         return knapsack_domain(self._settings, self._ranges, solvers, *link(self, solvers))
+
+    def _variety(self, genome: np.ndarray) -> int:
+        """The number of different profits or of different weights, whichever is less."""
+        return min(len(set(part[0].tolist())) for part in items_of(genome[None], self._settings.items))
 
     def _unpacked(self, genomes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         shape = len(genomes), self._settings.items

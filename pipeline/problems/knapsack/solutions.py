@@ -9,7 +9,7 @@ TOLERANCE = 1e-6
 
 
 def packed_items(solution: Any, items: int) -> np.ndarray:
-    """A solver's `solution` as one boolean for each of `items`. Raises `ValueError` if it has another form."""
+    """A solver's `solution` as one boolean for each of `items`. Raises `ValueError` for any other form."""
     try:
         entries = np.asarray(solution)
     except ValueError:

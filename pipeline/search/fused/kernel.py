@@ -1,4 +1,4 @@
-"""`methods/novelty.py` and the loop round it as one kernel. Read that file first: this one is written for speed."""
+"""`methods/novelty.py` and its loop as one kernel. Read that file first: this one is written for speed."""
 
 import math
 from typing import NamedTuple

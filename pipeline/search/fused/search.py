@@ -25,7 +25,7 @@ _entry_point: Compiled = None
 
 
 class FusedSearcher:
-    """Does what `PlainSearcher` does, for one search at a time under any descriptor of these `Descriptor.sizes`.
+    """As `PlainSearcher`, one search at a time, under any descriptor of these `Descriptor.sizes`.
 
     It keeps its memory: between two searches Python runs on cold caches, where setting all this up costs a
     tenth of a search. `evaluator` says which columns are wanted, and explains a solver's failure.
@@ -127,7 +127,7 @@ class FusedSearcher:
         return genomes[holds], np.column_stack([values[:, :features], means])[holds]
 
     def _explain(self, error: Exception, genomes: Any, seeds: np.ndarray, values: Floats) -> None:
-        """If `error` came from a compiled solver, raise one that names it. Called from Python, it says more."""
+        """If `error` came from a compiled solver, call that solver from Python, for a full message."""
         failed = np.argwhere(np.isnan(values[len(self._domain.features) :]))
         if len(failed) and not isinstance(error, InputError | RunError):
             solver, row = self._evaluator.solvers[failed[0, 0]], slice(failed[0, 1], failed[0, 1] + 1)

@@ -1,7 +1,7 @@
-"""Novelty search: the procedure NS of Algorithm 1 in Marrero et al. (2024), whose line numbers are given below.
+"""Novelty search: the procedure NS of Algorithm 1 in Marrero et al. (2024), with its line numbers.
 
-An instance's *novelty* is its mean distance to the k nearest instances seen, as the descriptor places them. Its
-fitness mixes that with its gap. `method=paper` and `method=improved` are two settings of this one search.
+An instance's *novelty* is its mean distance to the k nearest instances seen, as the descriptor places them.
+Its fitness mixes that with its gap. `method=paper` and `method=improved` are two settings of this search.
 """
 
 from typing import NamedTuple

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from pipeline.config.compose import configure
-from pipeline.experiments.generate import checked_setup
+from pipeline.experiments.preparation import checked_setup
 from pipeline.problems.knapsack.features import features_of
 from pipeline.problems.knapsack.heuristics import efficiency_order, heuristic_profits
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.search.descriptor import scaled
-from pipeline.search.fused.search import search
 from tests.problems.knapsack import plain
 
 
@@ -68,7 +67,7 @@ def test_heuristics_and_features_of_any_instance(top):
 )
 def test_evaluation_equals_plain_python(overrides, capacity):
     setup = setup_of(overrides)
-    domain, items = setup.domain(), setup.knapsack.items
+    domain, items = setup.study.domain, setup.config.knapsack.items
     rows = np.random.default_rng(0).integers(
         *domain.bounds.T, (4000 // items, len(domain.bounds)), endpoint=True
     )
@@ -87,7 +86,7 @@ def test_the_fast_efficiency_key_orders_every_pair_of_small_values():
     pairs = np.column_stack([profits[1:], profits[:-1], weights[1:], weights[:-1]])
     pairs = pairs[pairs[:, 2] + pairs[:, 3] > 1024]
     fixed = "knapsack.capacity=fixed knapsack.fixed_capacity=1024"
-    domain = setup_of(f"knapsack.items=2 knapsack.max_value=1024 {fixed}").domain()
+    domain = setup_of(f"knapsack.items=2 knapsack.max_value=1024 {fixed}").study.domain
     better = pairs[:, 1] * pairs[:, 2] > pairs[:, 0] * pairs[:, 3]
     np.testing.assert_array_equal(evaluate(domain, pairs)[:, -1], np.where(better, pairs[:, 1], pairs[:, 0]))
 
@@ -105,10 +104,10 @@ def test_the_fast_efficiency_key_orders_every_pair_of_small_values():
 )
 def test_other_domains_get_ranges_that_fit_and_stay_in_bounds(overrides):
     setup = setup_of(overrides)
-    domain, ranges = setup.domain(), setup.grid.ranges
+    domain, ranges = setup.study.domain, setup.grid.ranges
     uniform = np.random.default_rng(0).integers(*domain.bounds.T, (500, len(domain.bounds)), endpoint=True)
     features = evaluate(domain, uniform)[:, :8]
     assert ((ranges[:, 0] <= features) & (features <= ranges[:, 1])).mean(axis=0).min() > 0.9
-    found = search(domain, scaled(FEATURES, ranges), 3, setup.search, 0)
+    found = setup.search(scaled(FEATURES, ranges), 3, 0)
     assert setup.grid.filled(found.values).sum() > 90
     assert ((domain.bounds[:, 0] <= found.genomes) & (found.genomes <= domain.bounds[:, 1])).all()

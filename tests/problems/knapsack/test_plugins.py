@@ -4,13 +4,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from pipeline.problems.knapsack.plugins import load_plugin
 
 import pipeline
 from pipeline.config.compose import configure
-from pipeline.experiments.generate import checked_setup
 from pipeline.experiments.passes import run_pass
+from pipeline.experiments.preparation import checked_setup
 from pipeline.experiments.session import enqueue
+from pipeline.problems.code import load
 from pipeline.problems.knapsack.parameters import FEATURES
 from pipeline.search.descriptor import identity
 
@@ -58,7 +58,7 @@ def global_noise(profits, weights, capacity, seed):
     time.sleep(0)  # lets another thread in
     return profits[0] - 500 + np.random.normal()
 
-def late_seed(profits, weights, capacity, tries=3, seed=None):
+def swapped(weights, profits, capacity):
     return 0
 
 def pair(profits, weights, capacity):
@@ -112,7 +112,7 @@ def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
 
 def test_luck_is_not_confirmed_as_a_win():
     run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial", "search.min_gap=0.01"])
-    in_searches = 2 * 310 + 2 * 4  # and in the trial of the solvers before them
+    in_searches = 2 * 310 + 4  # and in the trial of the solvers before them
     candidates, rest = divmod(len(sys.modules["mine"].calls) - in_searches, 30)
     assert candidates > 200 and rest == 0
     assert run.summary["instances"] <= 2
@@ -138,7 +138,7 @@ def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
         ("absent.solver", "No module named 'absent'"),
         ("mine.absent", "no attribute 'absent'"),
         ("mine.two", "must take"),
-        ("mine.late_seed", "must take"),
+        ("mine.swapped", "mind the order"),
         ("mine.raises", "no luck"),
         ("mine.fast_raises", "no luck"),
         ("mine.late_nan", "NaN"),
@@ -189,9 +189,9 @@ def test_threads_do_not_mix_up_a_global_generator():
 def test_a_second_module_of_the_same_name_is_refused(tmp_path):
     (tmp_path / "other").mkdir()
     (tmp_path / "other/mine.py").write_text(SOLVERS)
-    load_plugin("mine.backward", tmp_path)
+    load("solver", "mine.backward", tmp_path)
     with pytest.raises(pipeline.InputError, match="already loaded"):
-        load_plugin("mine.backward", tmp_path / "other")
+        load("solver", "mine.backward", tmp_path / "other")
 
 
 def test_the_techniques_are_solvers_too():

@@ -1,0 +1,49 @@
+"""The released searches, timed under today's code and under the release, in turns on one core."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+from benchmarks.tools import PEERS, on_cores
+
+RELEASE = "8927e9a"
+ROOT = Path(__file__).parents[1]
+CASES = {
+    "paper": "method=paper",
+    "improved": "method=improved",
+    "eight features": "method=paper descriptor=features",
+    "with a numba solver": "portfolio=[Def,MaP,MiW,MPW,timed_searches.compiled]",
+    "with a Python solver": "portfolio=[Def,MaP,MiW,MPW,timed_searches.plain]",
+    "with a stochastic solver": "portfolio=[MPW,timed_searches.seeded] search.generations=50",
+}
+
+
+@on_cores(1)
+def measure(rounds: int) -> dict[str, float]:
+    """For each kind of pass, today's time over the release's. Medians of rounds."""
+    with tempfile.TemporaryDirectory() as released, ExitStack() as stack:
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+        subprocess.run(["tar", "-x"], input=archive.stdout, cwd=released, check=True)
+        sides = [stack.enter_context(_start(source)) for source in (str(ROOT), released)]
+
+        def ratio(words: str, seed: int) -> float:
+            order = sides if seed % 2 else sides[::-1]
+            seconds = {side: _ask(side, f"{seed} {words}") for side in order}
+            return seconds[sides[0]] / seconds[sides[1]]
+
+        return {name: median(ratio(words, seed) for seed in range(rounds)) for name, words in CASES.items()}
+
+
+def _start(source: str) -> subprocess.Popen[str]:
+    command = [sys.executable, "-P", "timed_searches.py"]
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen(command, cwd=PEERS, env=os.environ | {"PYTHONPATH": source}, text=True, **streams)
+
+
+def _ask(side: subprocess.Popen[str], line: str) -> float:
+    print(line, file=side.stdin, flush=True)
+    return float(side.stdout.readline())

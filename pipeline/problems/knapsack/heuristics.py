@@ -22,6 +22,14 @@ def heuristic_profits(
     return result
 
 
+def heuristic_items(name: str, profits: Integers, weights: Integers, capacity: int) -> Integers:
+    """The indices, rising, of the items that the heuristic `name` packs."""
+    profits, weights = (np.require(array, np.int64, ["C", "W"]) for array in (profits, weights))
+    orders, packed = np.empty((2, len(profits)), np.int64), np.zeros(len(profits), bool)
+    _pack(HEURISTICS.index(name), profits, weights, capacity, orders, packed)
+    return np.flatnonzero(packed)
+
+
 def efficiency_order(profits: Integers, weights: Integers) -> Integers:
     """The items by falling profit / weight, compared exactly, and equal ones by index."""
     orders = np.empty((2, len(profits)), np.int64)
@@ -41,13 +49,30 @@ def fill_heuristic_profits(
         own_profits, own_weights = profits[items], weights[items]
         orders = np.empty((2, len(own_profits)), np.int64)
         for heuristic in range(result.shape[1]):
-            _sort_items(heuristic, own_profits, own_weights, orders)
-            room, total = capacities[instance], 0
-            for item in orders[0]:
-                if own_weights[item] <= room:
-                    room -= own_weights[item]
-                    total += own_profits[item]
-            result[instance, heuristic] = total
+            result[instance, heuristic] = _pack(
+                heuristic, own_profits, own_weights, capacities[instance], orders, None
+            )
+
+
+@kernel
+def _pack(
+    heuristic: int,
+    profits: Integers,
+    weights: Integers,
+    room: int,
+    orders: Integers,
+    packed: NDArray[np.bool_] | None,
+) -> int:
+    """The profit of taking each item that still fits, in the heuristic's order. They are marked in `packed`."""
+    _sort_items(heuristic, profits, weights, orders)
+    total = 0
+    for item in orders[0]:
+        if weights[item] <= room:
+            room -= weights[item]
+            total += profits[item]
+            if packed is not None:
+                packed[item] = True
+    return total
 
 
 @kernel

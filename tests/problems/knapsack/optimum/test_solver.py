@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pipeline.errors import InputError
 from pipeline.problems.knapsack.formats.reader import read_instances
 from pipeline.problems.knapsack.optimum.bounds import cardinality_bound
-from pipeline.problems.knapsack.optimum.solver import EFFORTS, Effort, Optimum, solve
+from pipeline.problems.knapsack.optimum.solver import EFFORTS, Effort, Optimum, best_items, solve
 
 
 def brute_force(profits, weights, capacity):
@@ -24,6 +24,14 @@ def by_capacity(profits, weights, capacity):
         if weight <= capacity:
             best[weight:] = np.maximum(best[weight:], best[: len(best) - weight] + profit)
     return int(best[-1])
+
+
+def assert_traced(profits, weights, capacity, profit, efforts=EFFORTS):
+    """The items of the best solution differ, fit and earn `profit`."""
+    items = best_items(profits, weights, capacity, profit, efforts)
+    assert (np.diff(items, prepend=-1) > 0).all()
+    assert weights[items].sum() <= capacity
+    assert profits[items].sum() == profit
 
 
 def drawn(seed, items, highest):
@@ -47,6 +55,7 @@ def test_equals_brute_force(highest):
         instance = drawn(seed, 1 + seed // 6 % 10, highest)
         optimum = brute_force(*instance)
         assert solve(*instance) == Optimum(optimum, optimum)
+        assert_traced(*instance, optimum)
 
 
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
@@ -56,6 +65,7 @@ def test_efficiencies_that_doubles_cannot_tell_apart(shifts, data):
     capacity = data.draw(st.integers(1, len(shifts) - 1)) * 10**14 + data.draw(st.integers(-6, 6))
     optimum = brute_force(profits, weights, capacity)
     assert solve(profits, weights, capacity) == Optimum(optimum, optimum)
+    assert_traced(profits, weights, capacity, optimum)
 
 
 def test_equals_the_textbook_recursion_on_larger_instances():
@@ -63,6 +73,7 @@ def test_equals_the_textbook_recursion_on_larger_instances():
         instance = drawn(seed, 100, 300)
         optimum = by_capacity(*instance)
         assert solve(*instance) == Optimum(optimum, optimum)
+        assert_traced(*instance, optimum)
 
 
 @pytest.mark.parametrize("highest", [1000, 10**13])
@@ -73,8 +84,14 @@ def test_a_search_that_is_cut_short_brackets_the_optimum(efforts, highest):
         instance = drawn(seed, 10, highest)
         result = solve(*instance, efforts)
         assert result.best <= brute_force(*instance) <= result.upper_bound
+        assert_traced(*instance, result.best, efforts)
         unproved += not result.proved
     assert unproved > 5
+
+
+def test_a_profit_that_was_not_found_has_no_items():
+    with pytest.raises(ValueError, match="not the best profit"):
+        best_items([3, 10], [1, 5], 5, 11)
 
 
 def test_the_cardinality_bound_is_valid_and_often_tight():
@@ -113,15 +130,19 @@ def test_proves_the_published_optima(reference):
         instance = read_instances(reference / "instances" / row.file, columns=columns)[0]
         result = solve(instance.profits, instance.weights, instance.capacity)
         assert result.proved and instance.real(result.best) == row.optimum_recomputed, row.file
+        assert_traced(instance.profits, instance.weights, instance.capacity, result.best)
 
 
 def test_proves_every_optimum_in_pisingers_files(reference):
     for path in sorted((reference / "instances/pisinger_csv").iterdir()):
         published = [Optimum(int(z), int(z)) for z in re.findall(r"z (\d+)", path.read_text())]
         assert [solve(one.profits, one.weights, one.capacity) for one in read_instances(path)] == published
+        for one, optimum in zip(read_instances(path), published, strict=True):
+            assert_traced(one.profits, one.weights, one.capacity, optimum.best)
 
 
 def test_brackets_the_optimum_of_a_jooken_instance_that_is_too_hard(reference):
     (one,) = read_instances(reference / "instances/jooken/n_1000_c_10000000000_g_10_f_0.1_eps_0.0001_s_100")
     result = solve(one.profits, one.weights, one.capacity, EFFORTS[:2])
     assert 0.999 * result.upper_bound < result.best <= 9_999_946_233 < result.upper_bound
+    assert_traced(one.profits, one.weights, one.capacity, result.best, EFFORTS[:2])

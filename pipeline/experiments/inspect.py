@@ -1,184 +1,103 @@
-"""What instances are like: their features, each solver's profit, the winner and the optimum."""
+"""What instances are like: their features, each solver's score and the winner."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from pipeline.errors import InputError, require
+from pipeline.files import expanded
+from pipeline.problems import registry
+from pipeline.problems.code import Objects, named
+from pipeline.problems.inspection import Inspection
+from pipeline.problems.protocol import Problem
+from pipeline.runtime.folder import Run, find_runs
 
-from pipeline.errors import require
-from pipeline.problems.knapsack.formats.reader import Source, read_instances, real_features
-from pipeline.problems.knapsack.heuristics import heuristic_profits
-from pipeline.problems.knapsack.instance import InstanceSet
-from pipeline.problems.knapsack.optimum.solver import EFFORTS, solve
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
-from pipeline.problems.knapsack.plugins import portfolio_profits
-
-log = logging.getLogger(__name__)
-
-_BLOCK_ROWS = 2_000
-_PROGRESS_ROWS = 20_000
-_ROUNDING = 0.01  # of a profit's last digit: a solver that adds in floating point may be off by a little
-
-
-class Targets(NamedTuple):
-    """Whether instances are won by the solvers that their files name as targets."""
-
-    wins: int
-    """Rows in which the target alone has the highest profit."""
-    checked: int
-    """Rows whose target is in the portfolio."""
-    unchecked: dict[str, int]
-    """The number of rows of each other target."""
-
-
-@dataclass(frozen=True, eq=False)
-class Inspection:
-    """The result of `inspect`.
-
-    `table` has a row an instance, in the units of its file: `name`, `items`, `total_profit`, `total_weight`,
-    the eight features, `profit_<solver>`, `winner` (null on a tie), `optimum` (null unless proved),
-    `best_found` and `upper_bound` (null unless the optimum was sought), and `target` if any file has one.
-    """
-
-    table: pd.DataFrame
-    portfolio: tuple[str, ...]
-    distinct: int
-    """The number of instances that differ in their items or capacity."""
-    targets: Targets | None
-
-    def records(self) -> Iterator[dict[str, Any]]:
-        """The rows as `knapscape inspect --json` prints them."""
-        for start in range(0, len(self.table), _BLOCK_ROWS):
-            block = self.table[start : start + _BLOCK_ROWS]
-            keys = ["name", "items", "capacity", "total_profit", "total_weight"]
-            columns = {key: _plain(block[key]) for key in keys}
-            columns["features"] = _dictionaries({name: _plain(block[name]) for name in FEATURES})
-            columns["profit"] = _dictionaries(
-                {name: _plain(block[f"profit_{name}"]) for name in self.portfolio}
-            )
-            columns |= {key: _plain(block[key]) for key in ("winner", "optimum", "upper_bound")}
-            yield from _dictionaries(columns)
+# It reads as the default problem's heuristics, and being this very object means that none was chosen.
+_UNCHOSEN = tuple(name for name in registry.part(registry.DEFAULT, "parameters").HEURISTICS)
 
 
 def inspect(
-    *paths: Source,
+    *paths: str | PathLike[str],
     columns: str | None = None,
     capacity: float | str | None = None,
     optimum: bool = True,
-    portfolio: Sequence[str] = HEURISTICS,
+    portfolio: Sequence[Any] | Mapping[str, Any] = _UNCHOSEN,
+    problem: Any = None,
 ) -> Inspection:
-    """Inspect the instances in files, folders of files and run folders.
+    """Inspect instances: compute their features and each solver's score, and find each one's winner.
 
-    Everything is computed from the items, whatever a file stores. `columns` and `capacity` are as for
-    `read_instances`. `portfolio` holds built-in names or dotted names of functions. A function that returns
-    more profit than is possible is named in a warning.
+    Args:
+        paths: Files, folders of files and run folders. The files of a user's problem are Parquet tables.
+        columns: As for `read_instances`.
+        capacity: As for `read_instances`.
+        optimum: Whether to run the exact solver.
+        portfolio: A list of built-in names, dotted names and functions, or a dict that names them. By default
+            a built-in problem's heuristics. For a user's problem it is the run's portfolio, or without a run
+            the problem's own solvers. A solver that takes a seed gets one run with the seed 0.
+        problem: A built-in name, a dotted name, or a problem of your own. By default that of the runs among
+            `paths`, and otherwise the default problem.
+
+    Returns:
+        An object with the DataFrame `table`, `records()` as `--json` prints them, `distinct` and `targets`.
     """
+    require(paths, "name at least one file or folder of instances")
+    solvers, by_label = (None, {}) if portfolio is _UNCHOSEN else _named_solvers(portfolio)
+    given = None
+    if problem is not None:
+        (given,), problem_by_label = named("problem", problem)
+        by_label |= problem_by_label
+    objects, places = Objects(by_label), [expanded(path) for path in paths]
+    runs = [run for place in places for run in _runs_in(place)]
+    name = given or _problem_of(runs)
+
+    if name in registry.BUILT_IN and f"problem {name}" not in by_label:
+        built_in = functools.cache(lambda: _built_in(name))
+        return registry.part(name, "inspection").inspect(
+            paths, solvers, objects, built_in, optimum, columns=columns, capacity=capacity
+        )
+
+    from pipeline.experiments.inspect_own import inspect_own
+
     require(
-        not isinstance(portfolio, str) and len(portfolio) >= 1 and len(set(portfolio)) == len(portfolio),
-        f"the portfolio must be a list of different solvers, such as Def,MPW, not {portfolio!r}",
+        columns is None and capacity is None, f"--columns and --capacity do not apply to the problem {name}"
     )
-    for name in portfolio:
-        require(
-            name in HEURISTICS or "." in name,
-            f"unknown solver {name!r}: choose from {', '.join(HEURISTICS)}, or give a function's dotted name",
-        )
-    instances = read_instances(*paths, columns=columns, capacity=capacity)
-    scales = 10**instances.decimals
-    starts = instances.offsets[:-1]
-    table = pd.DataFrame(
-        {
-            "name": instances.names,
-            "items": instances.sizes,
-            "total_profit": np.add.reduceat(instances.profits, starts) / scales,
-            "total_weight": np.add.reduceat(instances.weights, starts) / scales,
-        }
+    run = next((run for run in runs if _problem_of([run]) not in registry.BUILT_IN), None)
+    return inspect_own(places, run, given, solvers, objects, optimum)
+
+
+def _named_solvers(portfolio: Any) -> tuple[list[str], dict[str, Any]]:
+    mistake = f"the portfolio must be a list of different solvers, or a dict of them, not {portfolio!r}"
+    require(not isinstance(portfolio, str) and hasattr(portfolio, "__len__") and len(portfolio), mistake)
+    if not isinstance(portfolio, Mapping):
+        portfolio = list(portfolio)
+        names = [each for each in portfolio if isinstance(each, str)]
+        require(len(set(names)) == len(names), mistake)
+    return named("portfolio", portfolio)
+
+
+def _runs_in(path: Path) -> Iterator[Run]:
+    """The runs in and below `path`, or the run whose table it is. The reader reports what cannot be read."""
+    with suppress(OSError):
+        is_table = path.name == "instances.parquet"
+        for folder in find_runs(path.parent, depth=0) if is_table else find_runs(path):
+            with suppress(InputError):
+                yield Run.open(folder)
+
+
+def _problem_of(runs: Sequence[Run]) -> str:
+    names = sorted({run.summary.get("problem", registry.DEFAULT) for run in runs}) or [registry.DEFAULT]
+    require(
+        len(names) == 1, f"these runs are of different problems ({', '.join(names)}): name the runs of one"
     )
-    table[list(FEATURES)] = real_features(instances)
-    profits = _profits(instances, portfolio)
-    table[[f"profit_{name}" for name in portfolio]] = profits
-    alone = (profits == profits.max(axis=1, keepdims=True)).sum(axis=1) == 1
-    table["winner"] = np.where(alone, np.array(portfolio, object)[profits.argmax(axis=1)], np.array(None))
-
-    best, bound = (_optima(instances) if optimum else np.full((2, len(instances)), np.nan)) / scales
-    table["optimum"] = np.where(best == bound, best, np.nan)
-    table["best_found"], table["upper_bound"] = best, bound
-    for name, claims in zip(portfolio, profits.T, strict=True):
-        if name not in HEURISTICS:
-            _warn_of_impossible(name, claims, instances, bound)
-
-    targets = None
-    if "target" in instances.table and instances.table["target"].notna().any():
-        table["target"] = target = instances.table["target"]
-        checked = target.isin(portfolio)
-        wins = target[checked].to_numpy(object) == table["winner"][checked].to_numpy(object)
-        targets = Targets(int(wins.sum()), int(checked.sum()), target[~checked].value_counts().to_dict())
-    return Inspection(table, tuple(portfolio), len(np.unique(instances.identities())), targets)
+    return names[0]
 
 
-def _profits(instances: InstanceSet, portfolio: Sequence[str]) -> NDArray[np.float64]:
-    """Each solver's profit in real units: [instances, solvers]. Within the limits, ties stay exact."""
-    built_in = heuristic_profits(
-        instances.profits, instances.weights, instances.offsets, instances.capacities
-    )
-    scaled = dict(zip(HEURISTICS, built_in.T, strict=True))
-    if plugins := [name for name in portfolio if name not in HEURISTICS]:
-        scaled |= zip(plugins, portfolio_profits(instances, plugins).T, strict=True)
-    return np.column_stack([scaled[name] / 10**instances.decimals for name in portfolio])
+def _built_in(name: str) -> Problem:
+    """A built-in problem with its default settings. Hydra is slow to import, so call this only if need be."""
+    from pipeline.config.compose import configure
+    from pipeline.problems.finding import find_problem
 
-
-def _optima(instances: InstanceSet) -> NDArray[np.int64]:
-    """The best profit found and the upper bound, in scaled units: [2, instances]."""
-    results = np.empty((len(instances), 2), np.int64)
-    bounds = instances.offsets.tolist()
-    for row, capacity in enumerate(instances.capacities.tolist()):
-        if row and row % _PROGRESS_ROWS == 0:
-            log.info("Solved %s of %s instances (--no-optimum skips this)", f"{row:,}", f"{len(instances):,}")
-        items = slice(bounds[row], bounds[row + 1])
-        results[row] = result = solve(instances.profits[items], instances.weights[items], capacity)
-        if not result.proved:
-            log.info("%r: the optimum is not proved within the solver's limit", instances.names[row])
-    return results.T
-
-
-def _warn_of_impossible(
-    solver: str, claims: NDArray[np.float64], instances: InstanceSet, bounds: NDArray[np.float64]
-) -> None:
-    """Warn if a solver's claims[instances] of profit pass the upper bounds[instances], both in real units.
-
-    Where the optimum was not sought, the bound is NaN, and the exact solver's shortest search supplies one.
-    """
-    scales, bounds = 10**instances.decimals, bounds.copy()
-    for row in np.flatnonzero(np.isnan(bounds)).tolist():
-        one = instances[row]
-        bounds[row] = solve(one.profits, one.weights, one.capacity, EFFORTS[:1]).upper_bound / scales[row]
-    rows = np.flatnonzero((claims - bounds) * scales > _ROUNDING)
-    if len(rows):
-        log.warning(
-            "%s claims more profit than any solution has on %s of %s instances, so do not trust its wins: "
-            "on %r it returns %.15g, where at most %.15g is possible. Does it keep to the capacity?",
-            solver,
-            f"{len(rows):,}",
-            f"{len(claims):,}",
-            instances.names[rows[0]],
-            claims[rows[0]],
-            bounds[rows[0]],
-        )
-
-
-def _plain(column: pd.Series) -> list[Any]:
-    """A column as Python values: None for null, and an integer for a whole number."""
-    values = column.to_numpy(object, copy=True)
-    if column.dtype.kind == "f":
-        numbers = column.to_numpy()
-        whole = (numbers == np.rint(numbers)) & (np.abs(numbers) <= 2**53)
-        values[whole] = numbers[whole].astype(np.int64)
-    values[column.isna().to_numpy()] = None
-    return values.tolist()
-
-
-def _dictionaries(columns: dict[str, list[Any]]) -> list[Any]:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return find_problem(configure("coverage", [f"problem={name}"]))

@@ -63,7 +63,7 @@ def _pack(
     orders: Integers,
     packed: NDArray[np.bool_] | None,
 ) -> int:
-    """The profit of taking each item that still fits, in the heuristic's order. They are marked in `packed`."""
+    """The profit of taking each item that still fits, in the heuristic's order. `packed` marks them."""
     _sort_items(heuristic, profits, weights, orders)
     total = 0
     for item in orders[0]:

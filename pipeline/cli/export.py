@@ -2,7 +2,7 @@
 
 import argparse
 
-from pipeline.reports.exports import FORMATS
+from pipeline.reports.exports import FILE_FORMATS, FORMATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,8 +12,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format",
         required=True,
         choices=FORMATS,
-        help="kp: a plain file per instance; csv: a wide table; isa: Instance Space Analysis; "
-        "aslib: an algorithm selection scenario; ioh: IOHprofiler logs of a sweep",
+        help="".join(
+            f"{', '.join(own)}: a file per {problem} instance; " for problem, own in FILE_FORMATS.items()
+        )
+        + "csv: a wide table; isa: Instance Space Analysis; aslib: an algorithm selection scenario; "
+        "ioh: IOHprofiler logs of a sweep",
     )
     parser.add_argument(
         "--keep", type=int, metavar="N", help="only N instances, balanced over targets and spread far apart"

@@ -25,7 +25,7 @@ from pipeline.problems.knapsack.formats.parquet import to_arrow
 from pipeline.problems.knapsack.formats.reader import read_instances
 from pipeline.problems.knapsack.instance import Instance, InstanceSet
 from pipeline.problems.knapsack.optimum.solver import solve
-from pipeline.reports.relatives import INFERENCE, Relatives
+from pipeline.reports.relatives import INFERENCE, Relatives, stated_passes
 from pipeline.runtime.folder import Run
 from pipeline.runtime.tasks import Task
 
@@ -64,7 +64,8 @@ def prepare(config: Config) -> Plan:
         f"instances × strategies × ea.runs × checkpoints is {rows:,}, and the limit is {MOST_ROWS:,}; "
         "sweep fewer instances or lower ea.runs",
     )
-    if isinstance(sources, InstanceSet) and (warning := Relatives.of(sources.names).warning(INFERENCE)):
+    relatives = Relatives.of(sources.names, sources.table) if isinstance(sources, InstanceSet) else None
+    if relatives and (warning := relatives.warning(INFERENCE)):
         log.warning("%s", warning)
     warm_up()
     solve(np.array([6, 5, 5]), np.array([4, 3, 3]), 6)
@@ -116,6 +117,8 @@ def _catalogue(sources: InstanceSet | list[Recipe]) -> pa.Table:
         table = to_arrow(sources)
         if "target" in sources.table:
             table = table.append_column("target", pa.array(sources.table["target"], pa.string()))
+        if (passes := stated_passes(sources.table)).notna().any():
+            table = table.append_column("repeat", pa.array(passes))
         return table
     return pa.table({key: [getattr(recipe, key) for recipe in sources] for key in ("name", "rho", "c")})
 

@@ -26,9 +26,10 @@ log = logging.getLogger(__name__)
 
 def prepare(config: Config) -> Plan:
     """Check that the source is a sweep to learn from, and read its examples."""
-    examples = read_examples(Run.open(str(config.source)))
+    sweep = Run.open(str(config.source))
+    examples = read_examples(sweep)
     digest = hashlib.sha256(examples[[*PREDICTORS, "best"]].to_numpy(float).tobytes())
-    return Plan(partial(_run, examples), digest.hexdigest())
+    return Plan(partial(_run, sweep, examples), digest.hexdigest())
 
 
 def read_examples(run: Run) -> pd.DataFrame:
@@ -69,11 +70,11 @@ def read_examples(run: Run) -> pd.DataFrame:
     return examples
 
 
-def _run(examples: pd.DataFrame, session: Session) -> dict[str, Any]:
+def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]:
     parameters = session.config.trees
     seed = seed_for(session.config.seed, "folds")
     instance, names = pd.factorize(examples["instance"])
-    relatives = Relatives.of(names)
+    relatives = Relatives.in_run(sweep, list(names))
     examples = examples.assign(group=relatives.groups[instance])
     warning = relatives.warning(f"{parameters.folds} folds of whole passes", parameters.folds)
     if warning:

@@ -1,49 +1,38 @@
 """What to change when a search finds no win. Only settings that can help are named."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from pipeline.problems.knapsack.genome import RATIO_UNIT
-from pipeline.problems.knapsack.parameters import HEURISTICS, Parameters
+from pipeline.problems import registry
 
-# A capacity this many standard deviations above the mean total weight holds 99.997% of random instances.
-_DEVIATIONS = 4
-
-
-def advice_without_wins(config: Mapping[str, Any]) -> str:
-    """The cause, where the settings show it, and what to try. `config` is a run's, as plain data."""
-    knapsack, gap = Parameters(**config["knapsack"]), config["search"]["min_gap"]
-    if cause := _capacity_cause(knapsack):
-        return cause
-    portfolio = config["portfolio"]
-    # Built-in solvers return whole profits. A user's solver, which has a dotted name, may return anything.
-    if any("." in solver for solver in portfolio):
-        condition = "" if gap > 1 else f" if your solvers' scores can differ by less than {gap:g}"
-        return f"Try more search.generations, or a smaller search.min_gap{condition}."
-    most_profit = knapsack.items * knapsack.max_value
-    if gap > most_profit and set(portfolio) <= set(HEURISTICS):
-        return f"No profit is above {most_profit:,}, so no solver can lead by more. Lower search.min_gap."
-    return f"Try more search.generations{' or a smaller search.min_gap' if gap > 1 else ''}."
+OPTIMUM_NOTE = "No other solver can win while the portfolio holds optimum: for their wins, leave it out."
+# The default of search.min_gap for a user's problem. A smaller lead is a rounding error.
+_ANY_LEAD = 1e-9
 
 
-def _capacity_cause(knapsack: Parameters) -> str | None:
-    """Why the capacity leaves the solvers no choice, or None if it leaves them one."""
-    items, lightest, heaviest = knapsack.items, knapsack.min_value, knapsack.max_value
-    all_fit = "so solvers that pack whatever fits tie"
-    if knapsack.fixed_capacity is not None:
-        key, room = "knapsack.fixed_capacity", knapsack.fixed_capacity
-        if room >= items * heaviest:
-            return f"Every item fits, {all_fit}. Lower {key}."
-        mean = items * (lightest + heaviest) / 2
-        deviation = (items * ((heaviest - lightest + 1) ** 2 - 1) / 12) ** 0.5  # of a sum of uniform weights
-        if room >= mean + _DEVIATIONS * deviation:
-            return f"Every item fits in nearly all instances, {all_fit}. Lower {key}, to below {mean:,.0f}."
-    else:
-        evolved = knapsack.capacity == "evolved"
-        key = "knapsack.evolved_ratios" if evolved else "knapsack.capacity_ratio"
-        ratios = knapsack.evolved_ratios if evolved else [knapsack.capacity_ratio]
-        if round(min(ratios) * RATIO_UNIT) == RATIO_UNIT:
-            return f"Every item fits, {all_fit}. Lower {key}."
-        # An item has the most room when it is the lightest possible, and all the others the heaviest.
-        room = max(1, round(max(ratios) * RATIO_UNIT) * (lightest + (items - 1) * heaviest) // RATIO_UNIT)
-    return f"No item fits, so every knapsack stays empty. Raise {key}." if room < lightest else None
+def advice_without_wins(config: Mapping[str, Any], losers: Collection[str] = ()) -> str:
+    """The cause, where the settings show it, and what to try.
+
+    Args:
+        config: A run's configuration, as plain data.
+        losers: The solvers that won nothing, if known. Beside `optimum`, other settings help only `optimum`.
+    """
+    if not holds_optimum(config):
+        return _settings_to_try(config)
+    return f"{_settings_to_try(config)} {OPTIMUM_NOTE}" if "optimum" in losers else OPTIMUM_NOTE
+
+
+def holds_optimum(config: Mapping[str, Any]) -> bool:
+    """Whether the portfolio has the problem's exact solver, and not just a user's function of that name."""
+    return "optimum" in (config["portfolio"] or ()) and "solver optimum" not in config.get("objects", ())
+
+
+def _settings_to_try(config: Mapping[str, Any]) -> str:
+    problem = config.get("problem", registry.DEFAULT)
+    if problem in registry.BUILT_IN:
+        return registry.part(problem, "advice").without_wins(config)
+    smaller_gap = " or a smaller search.min_gap" * (config["search"]["min_gap"] > _ANY_LEAD)
+    return (
+        f"Try more search.generations{smaller_gap}, and check that random() and mutate() can make "
+        "instances on which the solvers' scores differ."
+    )

@@ -1,12 +1,15 @@
 """The page of an `evolve` or `generate` run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from pipeline.reports import generation_figures as figures
 from pipeline.reports.page import Page
 from pipeline.reports.passes import Passes, lead
+from pipeline.reports.stored_problem import StoredProblem
 from pipeline.reports.tables import Cell, Table, counted
 from pipeline.reports.text import generation_finding
 from pipeline.runtime.folder import Run
@@ -20,8 +23,40 @@ MEASURES = {
 
 
 def read_instances(run: Run) -> pd.DataFrame:
-    """The target, pass and features of a run's instances, without their items."""
+    """The target, pass and features of a run's instances, without the instances themselves."""
     return run.table("instances", ["target", "repeat", *run.summary["ranges"]])
+
+
+def most_telling(instances: pd.DataFrame, features: Sequence[str], count: int) -> list[str]:
+    """Up to `count` features that tell the winners apart and do not repeat each other, in their order.
+
+    A feature's merit is the share of its variance that lies between the winners. Each choice scales the
+    others' merits by one minus their squared correlation with it. A constant feature comes last.
+    """
+    values = instances[list(features)].astype(float)
+    shares = values.groupby(instances["target"]).transform("mean").var() / values.var()
+    merits = (shares + 1e-6).where(values.nunique() > 1, -1)  # with one winner, the correlations decide
+    novelty, chosen = 1 - values.corr().fillna(0) ** 2, []
+    for _ in features[:count]:
+        chosen.append(merits.round(12).idxmax())
+        merits = merits.drop(chosen[-1]) * novelty[chosen[-1]].drop(chosen)
+    return [feature for feature in features if feature in chosen]
+
+
+def _instance_space(run: Run, instances: pd.DataFrame) -> tuple[Figure, str]:
+    """The picture of the instances, and what its caption must add."""
+    problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
+    features = problem.features
+    if problem.has_default_features:
+        own = problem.part("planes")
+        return figures.instance_space(instances, portfolio, own.PLANES, own.TITLES), ""
+    if len(features) == 1:
+        note = " Within a solver's band, height means nothing."
+        return figures.instance_line(instances, portfolio, features[0]), note
+    shown = most_telling(instances, features, 3)
+    note = f" Of the {len(features)} features, these three tell the winners apart with little overlap."
+    planes = list(combinations(shown, 2))
+    return figures.instance_space(instances, portfolio, planes, {}), note * (len(features) > len(shown))
 
 
 def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
@@ -30,11 +65,8 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
     drawn = "Each point is an instance"
     if len(instances) > figures.POINTS:
         drawn += f", from a sample of {figures.POINTS:,} of the {len(instances):,}"
-    page.figure(
-        "instance-space",
-        figures.instance_space(instances, summary["portfolio"]),
-        f"{drawn}, coloured by the solver that wins it.",
-    )
+    figure, note = _instance_space(run, instances)
+    page.figure("instance-space", figure, f"{drawn}, coloured by the solver that wins it.{note}")
     page.figure(
         "coverage",
         figures.coverage(instances, summary["portfolio"], summary["ranges"], summary["bins_per_feature"]),
@@ -44,7 +76,13 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
 
 def _add_instances(page: Page, run: Run, passes: Passes) -> None:
     summary, instances = run.summary, read_instances(run)
+    problem = StoredProblem.of(run)
     page.heading("Instances")
+    better, score = "higher" if problem.maximise else "lower", problem.score_prefix
+    page.paragraph(
+        f"The problem is {problem.name}, and a {better} {score} is better. A solver wins an instance if its "
+        f"{score} is {better} than that of every other solver."
+    )
     if len(instances):
         add_instance_space(page, run, instances)
     elif any(summary["wins"].values()):

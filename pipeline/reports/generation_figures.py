@@ -1,5 +1,6 @@
 """Figures of generated instances and of descriptor learning."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,38 +10,61 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from numpy.typing import ArrayLike
 
 from pipeline.reports.passes import Passes
 from pipeline.reports.style import FAINT, INK, MUTED, add_legend, colours, panels, sample, short
 from pipeline.search.coverage import Grid
 
 POINTS = 12_000
-_FEATURE_TITLES = {
-    "capacity": "Capacity",
-    "mean": "Mean of profits and weights",
-    "std": "Spread of profits and weights (std)",
-}
-_PAIRS = (("capacity", "mean"), ("mean", "std"), ("capacity", "std"))
 _ACCENT = "#0072B2"
+_FEATURES_IN_A_ROW = 4
 
 
-def instance_space(instances: pd.DataFrame, portfolio: Sequence[str]) -> Figure:
-    """A sample of the instances in three planes of features, coloured by the solver that wins."""
+def instance_space(
+    instances: pd.DataFrame,
+    portfolio: Sequence[str],
+    planes: Sequence[tuple[str, str]],
+    titles: Mapping[str, str],
+) -> Figure:
+    """A sample of the instances, coloured by the solver that wins.
+
+    Args:
+        instances: Their `target` and features.
+        portfolio: The solvers, in the order of the legend.
+        planes: For each panel, the feature across and the feature up.
+        titles: The axis labels of those features that are not to be labelled by their names.
+    """
     palette = colours(portfolio)
     drawn = instances.iloc[sample(len(instances), POINTS)]
-    point_colours = np.array([to_rgb(palette[target]) for target in drawn["target"]])
-    size = float(np.clip(30_000 / len(drawn), 3.5, 24))
-    figure, axes = panels(1, len(_PAIRS), 3.7)
-    for plane, (across, up) in zip(axes, _PAIRS, strict=True):
-        plane.scatter(
-            drawn[across], drawn[up], size, point_colours, linewidths=0, alpha=0.85, rasterized=True
-        )
-        plane.set(xlabel=_FEATURE_TITLES[across], ylabel=_FEATURE_TITLES[up])
-        plane.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        plane.xaxis.set_major_formatter(StrMethodFormatter("{x:,.6g}"))
+    figure, axes = panels(1, len(planes), 3.7 if len(planes) > 1 else 5.5)
+    for plane, (across, up) in zip(axes, planes, strict=True):
+        _scatter(plane, drawn[across], drawn[up], [palette[target] for target in drawn["target"]])
+        plane.set(xlabel=titles.get(across, short(across, 40)), ylabel=titles.get(up, short(up, 40)))
     add_legend(figure, palette)
     figure.legends[0].set_title("Winning solver")
     return figure
+
+
+def instance_line(instances: pd.DataFrame, portfolio: Sequence[str], feature: str) -> Figure:
+    """As `instance_space` for a single feature: a band of points for each solver."""
+    palette = colours(portfolio)
+    drawn = instances.iloc[sample(len(instances), POINTS)]
+    figure, [axes] = panels(1, 1, 0.9 + 0.6 * len(portfolio))
+    rows = [portfolio.index(target) for target in drawn["target"]] + np.linspace(-0.3, 0.3, len(drawn))
+    _scatter(axes, drawn[feature], rows, [palette[target] for target in drawn["target"]])
+    axes.set(xlabel=short(feature, 80), ylabel="Winning solver", ylim=(len(portfolio) - 0.5, -0.5))
+    axes.set_yticks(range(len(portfolio)), map(short, portfolio))
+    axes.grid(False, axis="y")
+    return figure
+
+
+def _scatter(axes: Axes, across: ArrayLike, up: ArrayLike, point_colours: Sequence[str]) -> None:
+    size = float(np.clip(30_000 / len(point_colours), 3.5, 24))
+    paint = np.array([to_rgb(colour) for colour in point_colours])
+    axes.scatter(across, up, size, paint, linewidths=0, alpha=0.85, rasterized=True)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.6g}"))
 
 
 def coverage(
@@ -51,13 +75,15 @@ def coverage(
     features = instances[list(ranges)].to_numpy(dtype=float)
     filled = np.array([grid.filled(features[instances["target"] == solver]) for solver in portfolio])
     paint = np.array([to_rgb(colour) for colour in palette.values()])
-    figure, axes = panels(
-        2, 4, 1.7 + 0.45 * len(portfolio), sharey=True, gridspec_kw={"hspace": 0.1, "wspace": 0.08}
-    )
-    for index, (panel, (feature, ends)) in enumerate(zip(axes, ranges.items(), strict=True)):
+    rows, columns = math.ceil(len(ranges) / _FEATURES_IN_A_ROW), min(len(ranges), _FEATURES_IN_A_ROW)
+    height = rows * (0.85 + 0.225 * len(portfolio))
+    figure, axes = panels(rows, columns, height, sharey=True, gridspec_kw={"hspace": 0.1, "wspace": 0.08})
+    for spare in axes[len(ranges) :]:
+        spare.set_visible(False)
+    for index, (panel, (feature, ends)) in enumerate(zip(axes, ranges.items(), strict=False)):
         cells = np.where(filled[:, index, :, None], paint[:, None], to_rgb(FAINT))
         panel.pcolormesh(cells, edgecolors="white", linewidth=0.6 if bins <= 50 else 0)
-        panel.set_title(f"{feature}: {filled[:, index].any(axis=0).sum()} of {bins}")
+        panel.set_title(f"{short(feature, 72 // columns)}: {filled[:, index].any(axis=0).sum()} of {bins}")
         panel.set_xticks([0, bins], [f"{end:,.6g}" for end in ends])
         labels = panel.get_xticklabels()
         labels[0].set_horizontalalignment("left")
@@ -116,7 +142,8 @@ def _strip(axes: Axes, row: int, passes: Passes, measure: str) -> None:
 
 def passes_compared(groups: Mapping[str, Passes]) -> Figure:
     """The coverage of each pass, with the mean and its interval, for each named group of passes."""
-    measures = ("bins", "solver_bins", "pair_cells")
+    ceilings = next(iter(groups.values())).ceilings  # a single feature has no pairs
+    measures = [measure for measure in ("bins", "solver_bins", "pair_cells") if ceilings[measure]]
     figure, axes = panels(1, len(measures), 1.2 + 0.42 * len(groups), sharey=True)
     for panel, measure in zip(axes, measures, strict=True):
         for row, passes in enumerate(groups.values()):

@@ -30,7 +30,7 @@ class Ranks:
         ).to_pandas()
         instance, names = pd.factorize(keys["instance"])
         self.names: list[str] = list(names)
-        self.relatives = Relatives.of(self.names)
+        self.relatives = Relatives.in_run(run, self.names)
         self._rows = np.zeros((len(names), len(self.budgets), len(summary["strategies"])), dtype=np.int64)
         budget = np.searchsorted(self.budgets, keys["budget"])
         strategy = keys["strategy"].cat.set_categories(summary["strategies"]).cat.codes

@@ -13,23 +13,20 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, NullLocator
 
+from pipeline.constraints.parameters import STRATEGIES
+from pipeline.problems import registry
+
 INK, MUTED, FAINT = "#1f2933", "#7b8794", "#eceff3"
 
-# Heuristics take Paul Tol's muted scheme and strategies Okabe and Ito's; both are colour-blind safe.
+# A built-in problem's first solvers take Paul Tol's muted scheme, in order, and the constraint-handling
+# strategies Okabe and Ito's. Both are colour-blind safe.
+_SOLVER_COLOURS = ("#332288", "#CC6677", "#44AA99", "#DDCC77")
+_STRATEGY_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#999999", "#D55E00", "#56B4E9", "#000000")
 _OWN_COLOURS = {
-    "Def": "#332288",
-    "MaP": "#CC6677",
-    "MiW": "#44AA99",
-    "MPW": "#DDCC77",
-    "LP": "#0072B2",
-    "QP": "#E69F00",
-    "FR": "#009E73",
-    "BO": "#CC79A7",
-    "RS": "#999999",
-    "LA": "#D55E00",
-    "trees": "#56B4E9",
-    "auto": "#000000",
-}
+    name: colour
+    for problem in registry.BUILT_IN
+    for name, colour in zip(registry.part(problem, "parameters").SOLVERS, _SOLVER_COLOURS, strict=False)
+} | dict(zip(STRATEGIES, _STRATEGY_COLOURS, strict=True))
 _SPARE_COLOURS = ("#88CCEE", "#882255", "#117733", "#999933", "#AA4499")
 
 _SETTINGS: dict[Any, Any] = {
@@ -63,14 +60,15 @@ def styled() -> AbstractContextManager[None]:
 
 def colours(names: Sequence[str]) -> dict[str, str]:
     """A colour for each solver or strategy: built-in ones always their own, users' the next free one."""
-    unused = [colour for name, colour in _OWN_COLOURS.items() if name not in names]
+    taken = {_OWN_COLOURS.get(name) for name in names}
+    unused = [colour for colour in (*_SOLVER_COLOURS, *_STRATEGY_COLOURS) if colour not in taken]
     spare = cycle([*_SPARE_COLOURS, *unused])
     return {name: _OWN_COLOURS.get(name) or next(spare) for name in names}
 
 
-def short(name: str) -> str:
-    """A name that fits a label. The end is kept, because that is where dotted names differ."""
-    return name if len(name) <= 24 else "…" + name[-23:]
+def short(name: str, room: int = 24) -> str:
+    """A name of at most `room` characters. The end is kept, because that is where dotted names differ."""
+    return name if len(name) <= room else "…" + name[1 - room :]
 
 
 def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Axes]]:

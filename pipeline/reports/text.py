@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pipeline.reports import statistics
-from pipeline.reports.advice import advice_without_wins
+from pipeline.reports.advice import OPTIMUM_NOTE, advice_without_wins, holds_optimum
 from pipeline.reports.contest import Contest
 from pipeline.reports.passes import Passes, lead
 from pipeline.reports.ranks import Ranks
@@ -26,7 +26,8 @@ def generation_finding(run: Run) -> str:
     """The finding of an `evolve` or `generate` run."""
     summary = run.summary
     if not any(summary["wins"].values()):
-        return f"The search found no instance that one solver wins. {advice_without_wins(run.config)}"
+        advice = advice_without_wins(run.config, summary["portfolio"])
+        return f"The search found no instance that one solver wins. {advice}"
     wins, coverage, ceilings = summary["wins"], summary["coverage"], summary["ceilings"]
     losers = [solver for solver, count in wins.items() if not count]
     balance = f"none for {listed(losers)}" if losers else f"at least {min(wins.values()):,} for every solver"
@@ -41,7 +42,7 @@ def generation_finding(run: Run) -> str:
             f" On unseen seeds, the learned network {lead(learned.minus(random, objective))} random networks "
             f"({learned.mean(objective).point} {objective} a pass, and {random.mean(objective).point})."
         )
-    return finding
+    return f"{finding} {OPTIMUM_NOTE}" if holds_optimum(run.config) else finding
 
 
 def standing(ranks: Ranks, budget: int) -> str:

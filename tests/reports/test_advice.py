@@ -7,6 +7,7 @@ import pytest
 import pipeline
 from pipeline.reports.text import describe
 from tests.reports.pages import QUIET
+from tests.reports.routes import across, routes
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 
@@ -55,3 +56,15 @@ def test_pca_without_instances_does_not_blame_the_gap(tmp_path):
     with pytest.raises(pipeline.InputError, match=r"found no win\. Every item fits") as error:
         pipeline.generate(*TINY, "descriptor=pca", "knapsack.capacity_ratio=1", f"out={tmp_path}")
     assert "min_gap" not in str(error.value)
+
+
+def test_no_setting_lets_a_solver_beat_the_optimum(tmp_path, caplog):
+    run = pipeline.generate(*TINY, "portfolio=[MaP,optimum]", f"out={tmp_path}")
+    for text in (caplog.messages[-1], describe(run).splitlines()[0]):
+        assert "No other solver can win" in text and "search." not in text
+
+
+def test_a_users_problem_is_advised_without_the_knapsacks_keys(tmp_path):
+    finding = describe(routes(tmp_path, portfolio={"one": across, "same": across})).splitlines()[0]
+    assert "mutate()" in finding
+    assert re.findall(r"(?:search|knapsack)\.\w+", finding) == ["search.generations"]

@@ -37,6 +37,23 @@ def test_a_pass_lies_in_one_fold_wherever_its_instances_went(generated, tmp_path
     assert "too few" not in caplog.text
 
 
+@pytest.mark.parametrize("route", ["generate", "run", "csv", "renamed"])
+def test_relatives_are_found_whatever_the_solvers_are_called(tmp_path, route):
+    portfolio = {"most (80%)": lambda profits, weights, capacity: 0.8 * profits.sum(), "Def": "Def"}
+    options = ["descriptor=features", "search.generations=2", "search.repeats=3"]
+    run = pipeline.generate(*QUIET, *options, portfolio=portfolio, out=tmp_path / "run")
+    stored = run.table("instances")
+    assert set(stored["target"]) == set(portfolio)
+    if route != "generate":
+        files = pipeline.export(run, tmp_path / "wide.csv", "csv") if route == "csv" else run.path
+        if route == "renamed":
+            files = tmp_path / "renamed.parquet"
+            stored.drop(columns="name").to_parquet(files)
+        run = pipeline.sweep(*QUIET, "ea.budget=10", "ea.runs=1", f"out={tmp_path}/sweep", files=files)
+        assert "from 3 passes" in describe(run)
+    assert pd.factorize(folds_of(run, tmp_path / "aslib"))[0].tolist() == stored["repeat"].tolist()
+
+
 @pytest.mark.parametrize(
     ("names", "groups", "warning"),
     [

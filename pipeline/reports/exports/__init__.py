@@ -1,3 +1,9 @@
 """A run's instances and results in the formats of other tools."""
 
-FORMATS = ("kp", "csv", "isa", "aslib", "ioh")
+from pipeline.problems import registry
+
+TABLE_FORMATS = ("csv", "isa", "aslib")
+"""The formats that a run of any problem has."""
+FILE_FORMATS = {name: tuple(registry.part(name, "files").FORMATS) for name in registry.BUILT_IN}
+"""Each built-in problem's own formats, which have a file for each instance."""
+FORMATS = (*(format for formats in FILE_FORMATS.values() for format in formats), *TABLE_FORMATS, "ioh")

@@ -7,24 +7,24 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
-from pipeline.reports.exports.names import arff_text
+from pipeline.reports.exports.names import arff_name, arff_text, feature_titles
 from pipeline.reports.exports.selection import Selection
 from pipeline.reports.relatives import Relatives
 
 log = logging.getLogger(__name__)
 
 FOLDS = 10
-STEP = "items"
+KEYS = {"instance_id": "STRING", "repetition": "NUMERIC"}
+"""The first attributes of every ARFF file."""
 # Nothing is cut off, but the format wants a number, and readers take any result above it for a timeout.
 NO_CUTOFF = 10**19
 
 README = """\
-0/1 knapsack instances and results, exported by knapscape from a run of `knapscape {command}`.
+{problem} instances and results, exported by knapscape from a run of `knapscape {command}`.
 
-The measure is the profit, which is maximised. {runs}
+The measure is the {measure}, which is {direction}. {runs}
 No run has a limit on time or memory, so the cutoffs are set above every possible value.
-The eight features are statistics of the items and the capacity, and their cost is not measured.
+{features}, and their cost is not measured.
 {folds}
 """
 SWEEP_RUNS = "Each repetition is an EA run of {budget:,} evaluations.\nOne that ends infeasible scores 0."
@@ -39,40 +39,56 @@ def write_aslib(selection: Selection, folder: Path) -> None:
     """The four ARFF files, description.txt and readme.txt."""
     names = [arff_text(name) for name in selection.names]
     algorithms = [arff_text(algorithm) for algorithm in selection.algorithms]
+    problem, files = selection.problem, selection.problem.part("files")
+    titles, step = feature_titles(problem.features, KEYS), files.FEATURE_STEP if files else "instance"
     _write_arff(
         folder / "feature_values.arff",
-        [f"{feature} NUMERIC" for feature in FEATURES],
+        [f"{arff_name(title)} NUMERIC" for title in titles],
         ((name, 1, *features.tolist()) for name, features in zip(names, selection.features, strict=True)),
     )
     _write_arff(
         folder / "feature_runstatus.arff",
-        [f"{STEP} {{ok,timeout,memout,presolved,crash,other}}"],
+        [f"{step} {{ok,timeout,memout,presolved,crash,other}}"],
         ((name, 1, "ok") for name in names),
     )
     _write_arff(
         folder / "algorithm_runs.arff",
-        ["algorithm STRING", "profit NUMERIC", "runstatus {ok,timeout,memout,not_applicable,crash,other}"],
+        [
+            "algorithm STRING",
+            f"{problem.score_prefix} NUMERIC",
+            "runstatus {ok,timeout,memout,not_applicable,crash,other}",
+        ],
         (
-            (name, repetition, algorithm, profit, "ok")
+            (name, repetition, algorithm, score, "ok")
             for name, results in zip(names, selection.performance(), strict=True)
-            for algorithm, profits in zip(algorithms, results.tolist(), strict=True)
-            for repetition, profit in enumerate(profits, start=1)
+            for algorithm, scores in zip(algorithms, results.tolist(), strict=True)
+            for repetition, score in enumerate(scores, start=1)
         ),
     )
-    relatives = Relatives.of(selection.names)
+    relatives = selection.relatives()
     folds = _grouped_folds(relatives) if relatives.exist else _random_folds(selection.targets)
     _write_arff(
         folder / "cv.arff",
         ["fold NUMERIC"],
         ((name, 1, fold) for name, fold in zip(names, folds, strict=True)),
     )
-    (folder / "description.txt").write_text(_description(selection), encoding="utf-8")
+    (folder / "description.txt").write_text(_description(selection, titles, step), encoding="utf-8")
     summary = selection.run.summary
     runs = SWEEP_RUNS.format(budget=summary["budgets"][-1]) if selection.is_sweep else PORTFOLIO_RUNS
     dealing = (GROUPED_FOLDS if relatives.exist else RANDOM_FOLDS).format(
         count=max(folds), unit=relatives.unit
     )
-    readme = README.format(command=summary["command"], runs=runs, folds=dealing)
+    readme = README.format(
+        problem=files.TITLE if files else problem.name,
+        command=summary["command"],
+        measure=problem.score_prefix,
+        direction="maximised" if problem.maximise else "minimised",
+        runs=runs,
+        features=files.ABOUT_FEATURES
+        if problem.has_default_features
+        else "The features are those of the run",
+        folds=dealing,
+    )
     if warning := relatives.warning(f"{FOLDS} folds of whole passes", FOLDS):
         log.warning("%s", warning)
         readme += f"{warning}\n"
@@ -82,7 +98,7 @@ def write_aslib(selection: Selection, folder: Path) -> None:
 def _write_arff(path: Path, attributes: list[str], rows: Iterable[tuple]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(f"@RELATION {path.stem}\n\n")
-        for attribute in ("instance_id STRING", "repetition NUMERIC", *attributes):
+        for attribute in (*map(" ".join, KEYS.items()), *attributes):
             file.write(f"@ATTRIBUTE {attribute}\n")
         file.write("\n@DATA\n")
         file.writelines(",".join(map(str, row)) + "\n" for row in rows)
@@ -106,23 +122,24 @@ def _random_folds(targets: list[str]) -> list[int]:
     return (1 + np.argsort(order) % FOLDS).tolist()
 
 
-def _description(selection: Selection) -> str:
+def _description(selection: Selection, features: list[str], step: str) -> str:
+    problem = selection.problem
     description = {
         "scenario_id": f"KNAPSCAPE-{selection.run.summary['command'].upper()}",
-        "performance_measures": ["profit"],
-        "maximize": [True],
+        "performance_measures": [problem.score_prefix],
+        "maximize": [problem.maximise],
         "performance_type": ["solution_quality"],
         "algorithm_cutoff_time": NO_CUTOFF,
         "algorithm_cutoff_memory": NO_CUTOFF,
         "features_cutoff_time": NO_CUTOFF,
         "features_cutoff_memory": NO_CUTOFF,
         "number_of_feature_steps": 1,
-        "feature_steps": {STEP: {"provides": list(FEATURES)}},
-        "default_steps": [STEP],
-        "features_deterministic": list(FEATURES),
+        "feature_steps": {step: {"provides": list(features)}},
+        "default_steps": [step],
+        "features_deterministic": list(features),
         "features_stochastic": [],
         "metainfo_algorithms": {
-            algorithm: {"configuration": "", "deterministic": algorithm in HEURISTICS}
+            algorithm: {"configuration": "", "deterministic": algorithm not in problem.stochastic}
             for algorithm in selection.algorithms
         },
     }

@@ -4,29 +4,36 @@ import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from pipeline.errors import require
 from pipeline.files import expanded
-from pipeline.reports.exports import FORMATS
+from pipeline.problems import registry
+from pipeline.reports.exports import FILE_FORMATS, FORMATS, TABLE_FORMATS
 from pipeline.reports.exports.aslib import write_aslib
-from pipeline.reports.exports.instances import write_csv, write_kp
+from pipeline.reports.exports.instances import write_csv, write_files
 from pipeline.reports.exports.ioh import write_ioh
 from pipeline.reports.exports.isa import write_isa
 from pipeline.reports.exports.selection import select
+from pipeline.reports.stored_problem import StoredProblem
 from pipeline.runtime.folder import Run
 
 log = logging.getLogger(__name__)
 
-WRITERS = {"kp": write_kp, "csv": write_csv, "isa": write_isa, "aslib": write_aslib, "ioh": write_ioh}
+WRITERS = {"csv": write_csv, "isa": write_isa, "aslib": write_aslib, "ioh": write_ioh}
 
 
 def export(run: Run | str | Path, dest: str | Path, format: str, keep: int | None = None) -> Path:
     """Write a finished `generate`, `evolve` or `sweep` run for another tool, and return `dest`.
 
-    `format` is kp, csv, isa, aslib or, for a sweep, ioh. `dest` is a new or empty folder; for csv it may
-    be a new file whose name ends in `.csv`. With `keep`, only that many instances are written, balanced
-    over the targets and far apart in feature space. Raises `InputError` if the request cannot be met.
+    Args:
+        run: The run, or its folder.
+        dest: A new or empty folder. For csv it may be a new file whose name ends in `.csv`.
+        format: csv, isa or aslib; a format of the run's built-in problem, such as kp; or, for a sweep, ioh.
+        keep: Write only this many instances, balanced over the targets and far apart in feature space.
+
+    Raises `InputError` if the request cannot be met.
     """
     require(format in FORMATS, f"unknown format {format!r}: use {', '.join(FORMATS)}")
     require(keep is None or keep >= 1, f"--keep must be at least 1, not {keep}")
@@ -36,7 +43,7 @@ def export(run: Run | str | Path, dest: str | Path, format: str, keep: int | Non
     single_file = format == "csv" and dest.suffix.lower() == ".csv" and not dest.is_dir()
     with _staging(dest, single_file) as folder:
         selection = select(run, keep)
-        WRITERS[format](selection, folder)
+        WRITERS.get(format, partial(write_files, format=format))(selection, folder)
     log.info("Exported %s of %s instances", f"{len(selection.rows):,}", f"{run.summary['instances']:,}")
     return dest
 
@@ -49,6 +56,12 @@ def _require_exportable(run: Run, format: str) -> None:
         f"{run.path} is a run of {command}, which has no instances; {advice}",
     )
     require(status == "finished", f"{run.path} is {status}; finish it with `knapscape resume`")
+    problem = StoredProblem.of(run).name
+    formats = (*FILE_FORMATS.get(problem, ()), *TABLE_FORMATS)
+    require(
+        format in formats or (format == "ioh" and problem == registry.DEFAULT),  # which is what a sweep takes
+        f"{run.path} is a run of {problem}, a problem without the format {format}: use {', '.join(formats)}",
+    )
     require(
         format != "ioh" or command == "sweep",
         f"ioh holds the progress of EA runs, but {run.path} is a run of {command}; "

@@ -1,46 +1,78 @@
-"""The instances themselves, as plain files or as one wide table."""
+"""The instances themselves, as a problem's own files or as one wide table."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from pipeline.problems.knapsack.parameters import FEATURES
-from pipeline.reports.exports.names import csv_text, file_stems
+import numpy as np
+
+from pipeline.problems.protocol import Arguments
+from pipeline.reports.exports.names import csv_header, csv_text, feature_titles, file_stems
 from pipeline.reports.exports.selection import Selection
+from pipeline.reports.relatives import Relatives
+
+log = logging.getLogger(__name__)
 
 
-def write_kp(selection: Selection, folder: Path) -> None:
-    """A file per instance: `items capacity`, then `profit weight` for each item."""
-    for stem, instance in zip(file_stems(selection.names), selection.instances(), strict=True):
-        profits = _exact(instance.profits.tolist(), instance.decimals)
-        weights = _exact(instance.weights.tolist(), instance.decimals)
-        (capacity,) = _exact([instance.capacity], instance.decimals)
-        lines = [f"{len(profits)} {capacity}", *map(" ".join, zip(profits, weights, strict=True)), ""]
-        (folder / f"{stem}.kp").write_text("\n".join(lines), encoding="ascii", newline="")
+def write_files(selection: Selection, folder: Path, format: str) -> None:
+    """A file per instance, in one of the formats of the run's built-in problem."""
+    text_of, stems = selection.problem.part("files").FORMATS[format], file_stems(selection.names)
+    for stem, instance in zip(stems, selection.instances(), strict=True):
+        (folder / f"{stem}.{format}").write_text(text_of(instance), encoding="ascii", newline="")
+    if Relatives.of(stems).count > selection.relatives().count:
+        log.warning(
+            "The names of these files do not tell which instances are near-copies, so a sweep of them would "
+            "count each as independent. For a sweep, use the run itself or --format csv."
+        )
 
 
 def write_csv(selection: Selection, folder: Path) -> None:
-    """instances.csv, an instance a row. The rows of smaller instances are padded with empty cells."""
-    instances = list(selection.instances())
-    width = max(len(instance.profits) for instance in instances)
+    """instances.csv. A row has an instance's name, target, single numbers, features and then arrays."""
+    problem, instances = selection.problem, list(selection.instances())
+    files = problem.part("files")
+    titles, rows = files.wide_table(instances) if files else _wide_table(problem.parameters, instances)
+    numbers = sum(title in problem.parameters for title in titles)
     labels = {"name": selection.names} | ({"target": selection.targets} if any(selection.targets) else {})
-    # The capacity is a feature too, but is written from the instance, where it is exact.
-    others = [index for index, feature in enumerate(FEATURES) if feature != "capacity"]
-    header = [*labels, "capacity", *(FEATURES[index] for index in others)]
-    header += [f"{letter}_{item}" for letter in "pw" for item in range(width)]
+    # A feature that is one of the instance's numbers is written from the instance, where it is exact.
+    places = [place for place, name in enumerate(problem.features) if name not in titles[:numbers]]
+    reserved = [name for name in problem.added_features if files and files.is_reserved(name)]
+    features = feature_titles([problem.features[place] for place in places], {*labels, *titles, *reserved})
     with (folder / "instances.csv").open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(header) + "\n")
-        for instance, features, *texts in zip(
-            instances, selection.features[:, others], *labels.values(), strict=True
-        ):
-            cells = [*map(csv_text, texts), *_exact([instance.capacity], instance.decimals)]
-            cells += map(str, features.tolist())
-            for values in (instance.profits, instance.weights):
-                cells += _exact(values.tolist(), instance.decimals) + [""] * (width - len(values))
+        file.write(csv_header([*labels, *titles[:numbers], *features, *titles[numbers:]]))
+        for row, values, *texts in zip(rows, selection.features[:, places], *labels.values(), strict=True):
+            cells = [*map(csv_text, texts), *row[:numbers], *map(str, values.tolist()), *row[numbers:]]
             file.write(",".join(cells) + "\n")
 
 
-def _exact(scaled: Sequence[int], decimals: int) -> list[str]:
-    """Scaled integers as decimal text, without a detour through floating point."""
-    if decimals == 0:
-        return list(map(str, scaled))
-    return [f"{value // 10**decimals}.{value % 10**decimals:0{decimals}}" for value in scaled]
+def _wide_table(keys: Sequence[str], instances: Sequence[Arguments]) -> tuple[list[str], Iterator[list[str]]]:
+    """Titles and cells for a user's instances: single numbers first, then `KEY_0`, or `KEY_0_0` for a matrix.
+
+    Each array has as many cells as the largest. A smaller one leaves the rest of each axis empty.
+    """
+    shapes = []
+    for values in zip(*instances, strict=True):
+        axes = max(map(np.ndim, values))  # an empty matrix has lost its second axis
+        shapes.append(tuple(np.max([np.shape(each) for each in values if np.ndim(each) == axes], axis=0)))
+    order = sorted(range(len(keys)), key=lambda place: bool(shapes[place]))
+    titles: list[str] = []
+    for place in order:
+        stem = keys[place]
+        # Beside a key `x_0`, the cells of `x` are called `x__0`, `x__1`, …
+        while (own := ["_".join(map(str, (stem, *at))) for at in np.ndindex(shapes[place])]) and set(
+            own
+        ) & set(titles):
+            stem += "_"
+        titles += own
+
+    def cells(instance: Arguments) -> list[str]:
+        row: list[str] = []
+        for place in order:
+            array, padded = np.asarray(instance[place]), np.full(shapes[place], "", object)
+            if array.size:
+                corner: Any = (*map(slice, array.shape), ...)
+                padded[corner] = array.astype(int) if array.dtype == bool else array
+            row += map(str, padded.flat)
+        return row
+
+    return titles, map(cells, instances)

@@ -2,20 +2,19 @@
 
 from pathlib import Path
 
-from pipeline.problems.knapsack.parameters import FEATURES
-from pipeline.reports.exports.names import csv_text
+from pipeline.reports.exports.names import csv_header, csv_text
 from pipeline.reports.exports.selection import Selection
 
 
 def write_isa(selection: Selection, folder: Path) -> None:
-    """metadata.csv: per instance its source, its features and each algorithm's mean profit."""
-    header = ["instances", "source", *(f"feature_{feature}" for feature in FEATURES)]
+    """metadata.csv: per instance its source, its features and each algorithm's mean score."""
+    header = ["instances", "source", *(f"feature_{feature}" for feature in selection.problem.features)]
     header += [f"algo_{algorithm}" for algorithm in selection.algorithms]
-    profits = selection.performance().mean(axis=-1)
+    scores = selection.performance().mean(axis=-1)
     with (folder / "metadata.csv").open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(header) + "\n")
-        for name, target, features, profit in zip(
-            selection.names, selection.targets, selection.features, profits, strict=True
+        file.write(csv_header(header))
+        for name, target, features, score in zip(
+            selection.names, selection.targets, selection.features, scores, strict=True
         ):
-            numbers = map(str, features.tolist() + profit.tolist())
+            numbers = map(str, features.tolist() + score.tolist())
             file.write(",".join([csv_text(name), csv_text(target or "sweep"), *numbers]) + "\n")

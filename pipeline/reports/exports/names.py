@@ -1,7 +1,7 @@
-"""Names come from users' files. These functions keep them text, wherever they are written."""
+"""Names come from users' files and code. These functions keep them text, wherever they are written."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 LONGEST_STEM = 120
 _UNSAFE_IN_FILE_NAMES = re.compile(r"^[.+-]|[^A-Za-z0-9_.+-]|^(?=(?i:con|prn|aux|nul|com\d|lpt\d)(\.|$))")
@@ -25,6 +25,28 @@ def csv_text(text: str) -> str:
     if text.lstrip().startswith(("=", "+", "-", "@", "'")) or text.startswith(("\t", "\r")):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"'
+
+
+def csv_header(titles: Iterable[str]) -> str:
+    """The first line of a CSV file. Only the titles that need it are quoted."""
+    cells = (title if re.fullmatch(r"\w[\w.-]*", title) else csv_text(title) for title in titles)
+    return ",".join(cells) + "\n"
+
+
+def feature_titles(features: Sequence[str], taken: Collection[str]) -> list[str]:
+    """The title of each feature's column: its name, with `feature_` in front if that is `taken`."""
+    titles: list[str] = []
+    for feature in features:
+        title = feature
+        while title in taken or title in titles or (title != feature and title in features):
+            title = f"feature_{title}"
+        titles.append(title)
+    return titles
+
+
+def arff_name(name: str) -> str:
+    """An ARFF attribute's name, quoted if need be. Some readers undo no escapes here, so `%` gets none."""
+    return name if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) else arff_text(name).replace("\\%", "%")
 
 
 def arff_text(text: str) -> str:

@@ -23,6 +23,8 @@ from pipeline.problems.knapsack.formats.values import Floats, exact_instances
 from pipeline.problems.knapsack.formats.wide import parse_features, parse_wide
 from pipeline.problems.knapsack.instance import MAX_TOTAL, InstanceSet
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.protocol import Arguments
+from pipeline.problems.stored import StoredInstances
 
 Source = str | PathLike[str]
 
@@ -40,10 +42,20 @@ def read_instances(
     """
     files, parts = zip(*_read(paths, columns, capacity, needs_items=True), strict=True)
     for part in parts:
-        _respell_targets(part.table)
+        _respell_targets(part.table, part.names)
     instances = InstanceSet.join(parts)
     instances.names = unique_names(files, [part.names for part in parts])
     return instances
+
+
+def read_stored(
+    *paths: Source, columns: str | None = None, capacity: float | str | None = None
+) -> list[StoredInstances]:
+    """What each file in `paths` holds, as for `read_instances`. A table of features needs no items."""
+    return [
+        StoredInstances(_respell_targets(part, ())) if isinstance(part, pd.DataFrame) else _stored(part)
+        for _, part in _read(paths, columns, capacity, needs_items=False)
+    ]
 
 
 def read_features(
@@ -54,13 +66,11 @@ def read_features(
     A file that stores all the features is taken at its word, and needs no items.
     """
     frames = []
-    for _, part in _read(paths, columns, capacity, needs_items=False):
-        if isinstance(part, pd.DataFrame):
-            frames.append(part.assign(identity=pd.util.hash_pandas_object(part[list(FEATURES)], index=False)))
-        else:
-            frame = pd.DataFrame(_stored_features(part), columns=list(FEATURES))
-            frames.append(frame.join(part.table.filter(["target"])).assign(identity=part.identities()))
-    return pd.concat(map(_respell_targets, frames), ignore_index=True)
+    for part in read_stored(*paths, columns=columns, capacity=capacity):
+        values = part.completed(FEATURES, part.numbers(FEATURES))
+        frame = pd.DataFrame(values, columns=list(FEATURES)).join(part.table.filter(["target"]))
+        frames.append(frame.assign(identity=part.hashes(values)))
+    return pd.concat(frames, ignore_index=True)
 
 
 def real_features(instances: InstanceSet) -> Floats:
@@ -71,14 +81,22 @@ def real_features(instances: InstanceSet) -> Floats:
     return features
 
 
-def _stored_features(instances: InstanceSet) -> Floats:
-    """The features[instances, 8] as stored, and computed in the rows that lack one."""
-    stored = instances.table.reindex(columns=list(FEATURES[1:])).apply(pd.to_numeric, errors="coerce")
-    features = np.column_stack([instances.capacities / 10**instances.decimals, stored.to_numpy(float)])
-    lacking = ~np.isfinite(features).all(axis=1)
-    if lacking.any():
-        features[lacking] = real_features(instances)[lacking]
-    return features
+def _stored(instances: InstanceSet) -> StoredInstances:
+    def arguments() -> list[Arguments]:
+        """In the units of the file: integers, or floats for an instance that has decimals."""
+        return [
+            (each.profits / 10**each.decimals, each.weights / 10**each.decimals, each.real(each.capacity))
+            if each.decimals
+            else (each.profits.copy(), each.weights.copy(), each.capacity)
+            for each in instances
+        ]
+
+    def measure(names: Sequence[str]) -> Floats:
+        return real_features(instances)[:, [FEATURES.index(name) for name in names]]
+
+    table = _respell_targets(instances.table, instances.names)
+    table = table.assign(capacity=instances.capacities / 10**instances.decimals)
+    return StoredInstances(table, instances.identities(), arguments, measure)
 
 
 def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_items: bool) -> list[Any]:
@@ -122,12 +140,17 @@ def _read_page(page: Page, columns: str | None, capacity: float | None, needs_it
     return exact_instances(parsed)
 
 
-def _respell_targets(table: pd.DataFrame) -> pd.DataFrame:
-    """Make the table's targets text, and other spellings of the heuristics (`default_kp`, `MPW KP`) ours."""
+def _respell_targets(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Make the table's targets text, and other spellings of the heuristics (`default_kp`, `MPW KP`) ours.
+
+    Instances with `names` such as `default-0-7` were generated here, for a user's solver of that very name.
+    """
     if "target" in table:
+        solvers = {name.rsplit("-", 2)[0] for name in names if name.count("-") >= 2}
         spellings = {
             target: _TARGETS.get(str(target).lower().removesuffix("kp").rstrip("_- "), str(target))
             for target in table["target"].dropna().unique()
         }
+        spellings |= {target: target for target in solvers.intersection(spellings)}
         table["target"] = table["target"].astype(object).map(spellings).astype(object)
     return table

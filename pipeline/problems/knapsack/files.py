@@ -1,0 +1,58 @@
+"""The knapsack's files, as exports and `coverage` use them. `formats/` does the work.
+
+The command line reads `FORMATS`, so the reader, which is slow to import, is imported where it is used.
+"""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pipeline.problems.knapsack.formats.writing import kp_text
+from pipeline.problems.knapsack.formats.writing import wide_table as wide_table
+from pipeline.problems.knapsack.parameters import FEATURES
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pyarrow as pa
+
+    from pipeline.problems.knapsack.instance import InstanceSet
+    from pipeline.problems.stored import StoredInstances
+
+FORMATS = {"kp": kp_text}
+"""The formats with a file for each instance: by suffix, the function from an instance to its text."""
+SUMMARY = {"maximise": True, "instance_columns": ["profits", "weights", "capacity"], "score_prefix": "profit"}
+"""What a run's summary says of knapsacks, for the runs that do not say it."""
+TITLE = "0/1 knapsack"
+FEATURE_STEP = "items"
+"""What an ASlib scenario calls the step that computes the features."""
+ABOUT_FEATURES = "The eight features are statistics of the items and the capacity"
+
+
+def read(path: str | Path, **options: Any) -> list["StoredInstances"]:
+    """What each file at or below `path` holds. `options` are those of `read_instances`."""
+    from pipeline.problems.knapsack.formats.reader import read_stored
+
+    return read_stored(path, **options)
+
+
+def instances_in(path: Path, table: "pa.Table", rows: "np.ndarray") -> "InstanceSet":
+    """The instances in `table`, which holds the `rows` of the Parquet file at `path`."""
+    from pipeline.problems.knapsack.formats.parquet import parse_rows
+    from pipeline.problems.knapsack.formats.values import exact_instances
+
+    return exact_instances(parse_rows(path, table, rows, path.parent.name))
+
+
+def features_of(instances: "InstanceSet") -> "np.ndarray":
+    """The built-in features, shape (instances, features)."""
+    from pipeline.problems.knapsack.formats.reader import real_features
+
+    return real_features(instances)
+
+
+def is_reserved(title: str) -> bool:
+    """Whether the reader gives a meaning to a column of this title, which a user's feature must avoid."""
+    from pipeline.problems.knapsack.formats.titles import meaning
+
+    name = meaning(title)
+    return name in (*FEATURES, "name", "target", "profit", "weight") or bool(re.fullmatch(r"[pw]_\d+", name))

@@ -1,0 +1,53 @@
+"""The page of a user's problem, and of users' features."""
+
+import pandas as pd
+import pytest
+
+import pipeline
+from pipeline.reports.generation import most_telling
+from pipeline.reports.page import Page
+from tests.reports.pages import AWKWARD, Report
+from tests.reports.routes import TINY, routes, trace
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    drawn = {}
+    monkeypatch.setattr(Page, "figure", lambda page, name, figure, caption: drawn.update({name: figure}))
+    return drawn
+
+
+def labels(figure):
+    return [(axes.get_xlabel(), axes.get_ylabel()) for axes in figure.axes]
+
+
+@pytest.mark.parametrize(("count", "planes"), [(1, 1), (2, 1), (3, 3), (5, 3)])
+def test_any_number_of_features_is_drawn(tmp_path, figures, count, planes):
+    names = ["mean", *AWKWARD][:count]
+    run = routes(tmp_path / "run", features=dict.fromkeys(names, trace) | {"mean": "mean"})
+    assert "The problem is Routes, and a lower score is better" in Report(run.path).text
+    space = figures["instance-space"]
+    assert len(space.axes) == planes
+    assert {label for pair in labels(space) for label in pair} <= {*names, "Winning solver"}
+    across = space.axes[0].collections[0].get_offsets()[:, 0]
+    assert sorted(across) == sorted(run.table("instances")[labels(space)[0][0]])
+    titles = [axes.get_title("left") for axes in figures["coverage"].axes if axes.get_visible()]
+    assert [title.partition(":")[0] for title in titles] == names
+
+
+def test_knapsacks_keep_their_planes_unless_their_features_change(tmp_path, figures):
+    run = pipeline.generate(*TINY, out=tmp_path / "default")
+    assert "The problem is knapsack, and a higher profit is better" in Report(run.path).text
+    assert labels(figures["instance-space"])[0] == ("Capacity", "Mean of profits and weights")
+    pipeline.generate(*TINY, features=["max_p", "std"], out=tmp_path / "two")
+    assert labels(figures["instance-space"]) == [("max_p", "std")]
+
+
+def test_the_features_drawn_are_those_that_tell_the_winners_apart():
+    columns = {"flat": [7, 7, 7, 7], "noise": [0, 900, 0, 900], "weak": [0, 2, 1, 3], "clear": [0, 0, 1, 1]}
+    instances = pd.DataFrame({"target": list("aabb"), **columns})
+    assert most_telling(instances, list(columns), 2) == ["weak", "clear"]
+    assert most_telling(instances, list(columns), 3) == ["noise", "weak", "clear"]
+    twinned = instances.assign(twin=-2 * instances["clear"])
+    assert most_telling(twinned, ["twin", *columns], 2) == ["twin", "weak"]
+    assert most_telling(instances[:1], list(columns), 3) == ["flat", "noise", "weak"]

@@ -8,6 +8,9 @@ from pipeline.cli.arguments import add_reader_arguments, describe_keys, split_wo
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs="+", metavar="FILE", help="files, folders or runs; then any key=value")
+    parser.add_argument(
+        "--problem", metavar="NAME", help="the problem of a table, or the one to compute features with"
+    )
     parser.add_argument("--pool", action="store_true", help="measure all the files as one set")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_reader_arguments(parser)
@@ -20,9 +23,8 @@ def run(args: argparse.Namespace) -> None:
     from pipeline.experiments.coverage import coverage
 
     paths, overrides = split_words(args.words)
-    result = coverage(
-        *paths, pool=args.pool, overrides=overrides, columns=args.columns, capacity=args.capacity
-    )
+    options = {key: getattr(args, key) for key in ("pool", "problem", "columns", "capacity")}
+    result = coverage(*paths, overrides=overrides, **options)
     if args.json:
         print(json.dumps(result, indent=2))
         return
@@ -32,4 +34,4 @@ def run(args: argparse.Namespace) -> None:
     for overlap in result["overlaps"]:
         shared = pd.DataFrame(overlap["by_feature"]).T
         print(f"\nOverlap of {overlap['a']} and {overlap['b']}")
-        print(shared.assign(total=shared.sum(axis=1)).to_string())
+        print(pd.concat([shared, shared.sum(axis=1).rename("total")], axis=1).to_string())

@@ -1,19 +1,17 @@
 """`coverage`: how much of the feature space instance sets fill, and how much they share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from pipeline.config.compose import configure
+from pipeline.config.keywords import from_keywords
 from pipeline.errors import require
-from pipeline.problems.knapsack.formats.reader import read_features
-from pipeline.problems.knapsack.parameters import FEATURES
-from pipeline.problems.knapsack.ranges import feature_ranges
-from pipeline.runtime.folder import SUMMARY, Run
-from pipeline.search.coverage import Grid
+from pipeline.experiments.coverage_space import common_space
+from pipeline.experiments.instance_sets import MeasuredSet, read_set
 
 
 def coverage(
@@ -22,55 +20,59 @@ def coverage(
     overrides: Sequence[str] = (),
     columns: str | None = None,
     capacity: str | None = None,
+    problem: Any = None,
+    features: Any = None,
+    **keys: Any,
 ) -> dict[str, Any]:
-    """The four coverage measures of each set, or with `pool` of all together, and the overlap of each pair.
+    """The four coverage measures of each set of instances, and the bins that each pair of sets shares.
 
-    All sets are measured over the same ranges: those of the runs among them, or else the paper's Table 1.
-    `overrides` of `knapsack.*` or `coverage.*` keys give others.
+    All sets are measured on the same features and ranges: those of the runs among them, or the problem's.
+
+    Args:
+        paths: Run folders and Parquet tables. For a built-in problem also its own files, and folders of them.
+        pool: Measure all of `paths` as one set.
+        overrides: Words such as "coverage.bins=10". `coverage.ranges.*` replaces a feature's range, and any
+            key of a built-in problem replaces all the runs' ranges by those of that domain.
+        columns: As for `read_instances`.
+        capacity: As for `read_instances`.
+        problem: The name or the object of the problem. A run folder needs it only to compute new features.
+        features: Names and functions, in a list or a dict. A function is computed from the instances.
+        keys: Any other key, with a dict for a group, such as `coverage={"bins": 10}`.
+
+    Returns:
+        `sets`, `overlaps` and `ranges`, as `knapscape coverage --json` prints them.
+
+    Example:
+        coverage("results/runs/first", "mine.parquet", features=["mean", my_feature])
     """
     require(paths, "name at least one file or run folder")
-    grid = _grid(paths, overrides)
-    tables = [read_features(path, columns=columns, capacity=capacity) for path in paths]
+    chosen = {"problem": problem, "features": features}
+    words, objects = from_keywords(keys | {key: value for key, value in chosen.items() if value is not None})
+    space = common_space(paths, [*overrides, *words], objects)
+    options: dict[str, Any] = {"call_functions": True, "columns": columns, "capacity": capacity}
+    measured = [read_set(path, space.problem, space.features, **options) for path in paths]
+    grid, feature_names = space.grid(), [feature.name for feature in space.features]
     names = [str(path) for path in paths]
     if pool:
-        names, tables = [" + ".join(names)], [pd.concat(tables, ignore_index=True)]
+        names, measured = [" + ".join(names)], [MeasuredSet.join(measured)]
 
     sets, marks = [], []
-    for name, table in zip(names, tables, strict=True):
-        features = table[list(FEATURES)].to_numpy(float)
-        targets = table["target"].fillna("").to_numpy(str) if "target" in table else [""] * len(table)
-        measures = grid.measure(features, targets)
-        sizes = {"instances": len(table), "distinct": int(table["identity"].nunique())}
-        counts = table["target"].value_counts().sort_index().to_dict() if "target" in table else {}
-        sets.append({"path": name, **sizes, **measures, "targets": counts})
-        marks.append({"bins": grid.filled(features), "published_bins": grid.published(features)})
+    for name, (values, targets, identities) in zip(names, measured, strict=True):
+        sizes = {"instances": len(values), "distinct": len(np.unique(identities))}
+        counts = dict(sorted(Counter(filter(None, targets.tolist())).items()))
+        sets.append({"path": name, **sizes, **grid.measure(values, targets), "targets": counts})
+        marks.append({"bins": grid.filled(values), "published_bins": grid.published(values)})
 
     overlaps = []
     for first, second in combinations(range(len(names)), 2):
         shared = {name: (marks[first][name] & marks[second][name]).sum(axis=1) for name in marks[first]}
-        by_feature = {name: dict(zip(FEATURES, bins.tolist(), strict=True)) for name, bins in shared.items()}
+        by_feature = {
+            name: dict(zip(feature_names, bins.tolist(), strict=True)) for name, bins in shared.items()
+        }
         totals = {name: int(bins.sum()) for name, bins in shared.items()}
         overlaps.append({"a": names[first], "b": names[second], **totals, "by_feature": by_feature})
     return {
         "sets": sets,
         "overlaps": overlaps,
-        "ranges": dict(zip(FEATURES, grid.ranges.tolist(), strict=True)),
+        "ranges": dict(zip(feature_names, grid.ranges.tolist(), strict=True)),
     }
-
-
-def _grid(paths: Sequence[str | Path], overrides: Sequence[str]) -> Grid:
-    """One grid for all sets, or they could not be compared."""
-    folders = [path.parent if path.name == "instances.parquet" else path for path in map(Path, paths)]
-    summaries = [Run.open(folder).summary for folder in folders if (folder / SUMMARY).is_file()]
-    stored = [(each["ranges"], each["bins_per_feature"]) for each in summaries if "ranges" in each]
-    if stored and not any(word.startswith("knapsack.") for word in overrides):
-        require(
-            all(each == stored[0] for each in stored),
-            "these runs were measured over different ranges: choose one domain with knapsack.* keys",
-        )
-        ranges, bins = stored[0]
-        spans = [f"coverage.ranges.{name}={span}" for name, span in ranges.items()]
-        overrides = [f"coverage.bins={bins}", *spans, *overrides]
-    config = configure("coverage", overrides)
-    bins = config.coverage.bins
-    return Grid(feature_ranges(config.knapsack, bins, config.coverage.ranges), bins)

@@ -1,8 +1,14 @@
+import inspect
 import json
 
+import numpy as np
 import pytest
 
 import pipeline
+from pipeline.experiments.instance_sets import read_feature_values
+from pipeline.problems.own import OwnProblem
+from pipeline.problems.protocol import Feature
+from tests.reports.routes import TINY, Routes, routes, trace
 
 MEASURES = ("instances", "published_bins", "bins", "solver_bins", "pair_cells")
 PCA_FILES = ("pca8.csv", "pca6.csv", "pca4.csv")
@@ -41,3 +47,89 @@ def test_users_ranges_replace_the_default(tmp_path):
     )
     with pytest.raises(pipeline.InputError, match="absent"):
         pipeline.coverage(tmp_path / "absent")
+
+
+@pytest.fixture(scope="module")
+def own(tmp_path_factory, no_reports):
+    return routes(tmp_path_factory.mktemp("own") / "run", features=["mean", trace])
+
+
+def test_a_run_of_a_users_problem_needs_none_of_its_code(own, knapscape):
+    result = json.loads(knapscape("coverage", own.path, own.path / "instances.parquet", "--json").stdout)
+    assert result["ranges"] == own.summary["ranges"]
+    first, stored = result["sets"][0], own.table("instances")
+    assert first.items() >= own.summary["coverage"].items() and first["targets"] == own.summary["wins"]
+    assert first["distinct"] == len({(np.stack(x.costs).tobytes(), x.toll) for x in stored.itertuples()})
+    assert result["overlaps"][0]["bins"] == first["bins"]
+    chosen = pipeline.coverage(
+        own, features=["trace"], coverage={"bins": 2, "ranges": {"trace": [-999, 999]}}
+    )
+    assert (chosen["ranges"], chosen["sets"][0]["bins"]) == ({"trace": [-999, 999]}, 1)
+
+
+def test_a_table_of_instances_is_measured_as_its_run_was(own, knapscape, tmp_path):
+    own.table("instances", ["target", "costs", "toll", "waits"]).to_parquet(tmp_path / "bare.parquet")
+    (tmp_path / "roads.py").write_text(
+        "\n".join(["import numpy as np", *map(inspect.getsource, (Routes, trace))])
+    )
+    words = ["bare.parquet", "--problem", "roads.Routes", "features=[mean,roads.trace]", "--json"]
+    result = json.loads(knapscape("coverage", *words).stdout)
+    assert result["ranges"] == own.summary["ranges"]
+    assert result["sets"][0].items() >= own.summary["coverage"].items()
+
+
+def test_stored_values_are_used_unless_they_are_another_features(own, tmp_path):
+    problem, stored = OwnProblem("Routes", Routes), own.table("instances")
+    stored.assign(trace=-1).to_parquet(tmp_path / "changed.parquet")
+    features = [Feature("trace", trace), Feature("stops"), Feature("mean", trace)]
+    expected = np.column_stack([np.full(len(stored), -1), stored["waits"].map(len), stored["trace"]])
+    np.testing.assert_array_equal(
+        read_feature_values(tmp_path / "changed.parquet", problem, features), expected
+    )
+    anew = pipeline.coverage(own, problem=Routes, features={"trace": lambda costs, toll, waits: -1})
+    assert anew["sets"][0]["bins"] == 0
+
+
+def test_own_features_of_knapsack_files_are_in_the_files_units(tmp_path):
+    (tmp_path / "tiny").write_text("2 5\n3.5 4\n6 2\n")
+    seen = []
+
+    def mean(profits, weights, capacity):
+        seen.append((profits.tolist(), weights.tolist(), capacity))
+        return profits.mean()
+
+    result = pipeline.coverage(
+        tmp_path / "tiny", features=[mean, "capacity"], coverage={"ranges": {"mean": [4.7, 4.8]}}
+    )
+    assert seen == [([3.5, 6], [4, 2], 5)]
+    assert (
+        result["ranges"] == {"mean": [4.7, 4.8], "capacity": [711, 30000]} and result["sets"][0]["bins"] == 1
+    )
+
+
+def test_what_cannot_be_compared_or_computed_is_refused(own, tmp_path, no_reports):
+    knapsacks = pipeline.generate(*TINY, out=tmp_path / "knapsacks")
+    fewer = routes(tmp_path / "fewer", features=["mean"], coverage={"ranges": {"mean": [0, 99]}})
+    stored, bare, ragged, numbers = own.table("instances"), *(tmp_path / f"{x}.parquet" for x in "abc")
+    stored[["costs", "toll", "waits"]].to_parquet(bare)
+    stored.assign(costs=[[[1, 2], [3]]] * len(stored)).to_parquet(ragged)
+    stored[["mean"]].to_parquet(numbers)
+    for paths, keys, message in [
+        ([own, knapsacks], {}, "problem Routes .* of knapsack"),
+        ([knapsacks], {"problem": Routes}, "problem knapsack, not of Routes"),
+        ([own, fewer], {}, "different features: .* mean, your trace"),
+        ([own, fewer], {"features": ["mean"]}, "different ranges of mean"),
+        ([own], {"features": ["stops"]}, "--problem NAME"),
+        ([own, bare], {}, "feature mean: .*--problem NAME"),
+        ([own, bare], {"problem": Routes}, "feature trace: .*features="),
+        ([ragged], {"problem": Routes}, "`costs` differ in length"),
+        ([numbers], {"problem": Routes}, r"feature toll, and the instances \(costs, toll, waits\)"),
+        ([own.path / "config.yaml"], {"problem": Routes}, "run folders and Parquet tables"),
+        ([own], {"overrides": ["coverage.ranges.maen=[0,1]"]}, "choose from mean, trace"),
+        ([own], {"knapsack": {"items": 9}}, "no effect on the problem Routes"),
+        ([own], {"capacity": "9"}, "no effect on the problem Routes"),
+    ]:
+        with pytest.raises(pipeline.InputError, match=message):
+            pipeline.coverage(*paths, **keys)
+    agreed = pipeline.coverage(own, fewer, features=["mean"], coverage={"ranges": {"mean": [0, 99]}})
+    assert agreed["sets"][1]["bins"] == fewer.summary["coverage"]["bins"]

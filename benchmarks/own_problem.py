@@ -5,6 +5,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
+
 from benchmarks.peers.partition import Stopwatch
 from benchmarks.search import Searches
 from benchmarks.tools import ask_peer, on_cores, seconds_of
@@ -13,6 +15,7 @@ from pipeline.experiments.passes import run_pass
 from pipeline.search.descriptor import scaled
 
 TARGETS = range(2)
+PYRIBS = ("archive", "archive and solution set")
 EVALUATIONS = len(TARGETS) * 10_010
 
 
@@ -29,7 +32,7 @@ class _Passes:
         instance_table(self.setup.study, 0, run_pass(self.setup, descriptor, seed, 1, True))
 
     def own_seconds(self, seed: int) -> float:
-        """The time outside the user's code. The stopwatch's own calls count against us."""
+        """The time outside the user's code."""
         self.watch.seconds = 0.0
         return seconds_of(self.run, seed) - self.watch.seconds
 
@@ -45,24 +48,22 @@ class _Passes:
 def measure(peer_python: Path, rounds: int) -> dict[str, Any]:
     """Microseconds an evaluation, and ratios. Medians of rounds."""
     usual, long = _Passes(1000), _Passes(10_009)
-    ours, theirs, longer = [], [], []
+    seconds = {name: np.zeros(rounds) for name in ("knapscape", "ten times as long", *PYRIBS)}
     for seed in range(rounds):
-        jobs = [
-            {"target": target, "ranges": usual.setup.grid.ranges.tolist(), "seed": seed} for target in TARGETS
-        ]
-        answers = [ask_peer(peer_python, "pyribs_partition", job) for job in jobs]
-        theirs.append(sum(answer["seconds"] for answer in answers))
-        ours.append(usual.own_seconds(seed))
-        longer.append(long.own_seconds(seed) / ours[-1])
+        for target in TARGETS:
+            job = {"target": target, "ranges": usual.setup.grid.ranges.tolist(), "seed": seed}
+            answer = ask_peer(peer_python, "pyribs_partition", job)
+            for name in PYRIBS:
+                seconds[name][seed] += answer[name]
+            seconds["knapscape"][seed] += usual.own_seconds(seed) / len(TARGETS)
+        seconds["ten times as long"][seed] = long.own_seconds(seed)
+    ours, longer = seconds["knapscape"], seconds.pop("ten times as long")
     return {
-        "pyribs": answers[0]["version"],
-        "microseconds": {
-            "knapscape": 1e6 * median(ours) / EVALUATIONS,
-            "pyribs' add": 1e6 * median(theirs) / EVALUATIONS,
-        },
-        "ours over pyribs'": median(mine / other for mine, other in zip(ours, theirs, strict=True)),
+        "pyribs": answer["version"],
+        "microseconds": {name: 1e6 * median(values) / EVALUATIONS for name, values in seconds.items()},
+        "ours over pyribs'": {name: median(ours / seconds[name]) for name in PYRIBS},
         "at ten times the evaluations": {
-            "time": median(longer),
+            "time": median(longer / ours),
             "memory": long.peak_bytes() / usual.peak_bytes(),
         },
     }

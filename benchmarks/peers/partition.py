@@ -35,10 +35,15 @@ def differencing(numbers):
 
 
 class Stopwatch:
-    """The problem and its solvers, with the time inside them added up in `seconds`."""
+    """The problem and its solvers, with the time inside them and in the stopwatch added up in `seconds`."""
 
     def __init__(self) -> None:
-        self.seconds = 0.0
+        self.seconds = self.own_cost = 0.0
+        idle = self._timed(lambda _: None)
+        began = time.perf_counter()
+        for _ in range(100_000):
+            idle(0)
+        self.own_cost, self.seconds = (time.perf_counter() - began - self.seconds) / 100_000, 0.0
         self.problem = Partition()
         for member in ("random", "mutate", "features"):
             setattr(self.problem, member, self._timed(getattr(self.problem, member)))
@@ -48,7 +53,7 @@ class Stopwatch:
         def call(*arguments: Any) -> Any:
             began = time.perf_counter()
             answer = function(*arguments)
-            self.seconds += time.perf_counter() - began
+            self.seconds += time.perf_counter() - began + self.own_cost
             return answer
 
         return call

@@ -1,5 +1,6 @@
 """For each line of a seed and overrides, print the seconds of `generate`'s tasks, under any release."""
 
+import logging
 import sys
 import tempfile
 
@@ -20,6 +21,7 @@ def seeded(profits, weights, capacity, seed):
 compiled = numba.njit(plain)
 
 if __name__ == "__main__":
+    logging.disable()
     build.report = lambda run: None
     for line in sys.stdin:
         seed, *words = line.split()

@@ -49,6 +49,6 @@ def _searched_pca(setup: Setup, session: Session) -> Descriptor:
     )
     (sample,) = session.tasks.map([Task("pca sample", sample_pass, arguments, cpus)])
     if not len(sample["values"]):
-        advice = advice_without_wins(compose.to_dict(session.config))
+        advice = advice_without_wins(compose.to_dict(session.config), setup.portfolio)
         raise InputError(f"PCA needs instances, but its search found no win. {advice}")
     return pca(setup, sample["values"])

@@ -61,7 +61,7 @@ def generate_instances(
     write_table(session, "passes", table)
     headlines = _headlines(setup, table[table["descriptor"] == kept], footprints)
     if losers := [name for name, count in headlines["wins"].items() if count == 0]:
-        advice = advice_without_wins(to_dict(session.config))
+        advice = advice_without_wins(to_dict(session.config), losers)
         log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
     return headlines, table
 

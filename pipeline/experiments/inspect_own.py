@@ -1,5 +1,6 @@
 """`inspect` on a user's problem. What its code cannot compute again is taken from the run that stored it."""
 
+import copy
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.errors import InputError, require
-from pipeline.problems import fields
 from pipeline.problems.code import Objects
 from pipeline.problems.functions import find_feature, find_solver, scores_of, values_of
 from pipeline.problems.inspection import Inspection, winners
@@ -161,7 +161,7 @@ def _frame(
     instances = instances_of(block, problem, file) if problem else []
 
     def copies() -> list[Arguments]:
-        return list(map(fields.copied, instances))
+        return copy.deepcopy(instances)
 
     def stored(column: str, what: str) -> np.ndarray:
         lacking = what if problem else "its problem"

@@ -11,6 +11,9 @@ from pipeline.kernels.jit import helper
 
 Stream = NDArray[np.uint64]
 
+_STEP = 0x9E3779B97F4A7C15
+_UNDO_STEP = pow(_STEP, -1, 2**64)
+
 
 def new_stream(seed: int) -> Stream:
     """The stream that starts at `seed`."""
@@ -20,8 +23,13 @@ def new_stream(seed: int) -> Stream:
 @helper
 def random_bits(stream: Stream) -> np.uint64:
     """The next 64 uniform bits."""
-    bits = stream[0] + np.uint64(0x9E3779B97F4A7C15)
-    stream[0] = bits
+    counter = stream[0] + np.uint64(_STEP)
+    stream[0] = counter
+    return _scrambled(counter)
+
+
+@helper
+def _scrambled(bits: Any) -> Any:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -40,10 +48,15 @@ def random_unit(stream: Stream) -> float:
 
 
 class Random:
-    """The same stream for plain Python: each method draws what the helper of its name does."""
+    """The same stream for plain Python: each method draws what the helper of its name does.
+
+    SplitMix64 scrambles a counter, so NumPy can draw a block of words ahead.
+    """
 
     def __init__(self, seed: int) -> None:
-        self._seed = self._state = seed
+        self._seed = self._counter = seed
+        self._ahead: list[int] = []
+        """The words up to `_counter` that are still unused, the next one last."""
 
     @functools.cached_property
     def numpy(self) -> np.random.Generator:
@@ -52,21 +65,28 @@ class Random:
 
     def bits(self) -> int:
         """The next 64 uniform bits."""
-        self._state = bits = (self._state + 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
-        bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & 0xFFFFFFFFFFFFFFFF
-        bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & 0xFFFFFFFFFFFFFFFF
-        return bits ^ (bits >> 31)
+        return (self._ahead or self._draw_ahead()).pop()
 
     def below(self, bound: int) -> int:
         """An integer in 0..bound-1."""
-        return ((self.bits() >> 32) * bound) >> 32
+        return (((self._ahead or self._draw_ahead()).pop() >> 32) * bound) >> 32
 
     def unit(self) -> float:
         """A uniform number in [0, 1)."""
-        return (self.bits() >> 11) * 2.0**-53
+        return ((self._ahead or self._draw_ahead()).pop() >> 11) * 2.0**-53
 
     def lend(self, kernel: Callable[..., Any], *arguments: Any) -> None:
         """Call a kernel whose last parameter is a `Stream`, and go on from where it stops."""
-        stream = new_stream(self._state)
+        start = (self._counter - len(self._ahead) * _STEP) % 2**64
+        stream = new_stream(start)
         kernel(*arguments, stream)
-        self._state = int(stream[0])
+        used = (int(stream[0]) - start) * _UNDO_STEP % 2**64
+        if used >= len(self._ahead):
+            self._counter, self._ahead = int(stream[0]), []
+        elif used:
+            del self._ahead[-used:]
+
+    def _draw_ahead(self) -> list[int]:
+        counters = np.uint64(self._counter) + np.arange(512, 0, -1, dtype=np.uint64) * np.uint64(_STEP)
+        self._counter, self._ahead = int(counters[0]), _scrambled.py_func(counters).tolist()
+        return self._ahead

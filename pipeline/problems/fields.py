@@ -1,7 +1,8 @@
 """The instances of a user's problem, which are dicts of numbers and arrays: checked, copied and stored."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,94 +16,118 @@ FORM = 'An instance is a dict of numbers and arrays, such as {"sizes": np.array(
 
 # NumPy's kinds of numbers. A column holds those of its own width, and narrower ones.
 _WIDTHS = {"b": 0, "i": 1, "u": 1, "f": 2}
-_TYPES = (np.bool_, np.int64, np.float64)
+_TYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64))
 _WORDS = ("booleans", "whole numbers", "fractions")
 
 
-class Field(NamedTuple):
+class _Field(NamedTuple):
     """One key of an instance: its number of axes, 0 for a number, and the place of its type in `_TYPES`."""
 
     key: str
     axes: int
     width: int
+    is_list: bool
+    """Whether the user keeps it in a list and not in an array."""
+
+    def checked(self, value: Any) -> Any:
+        """A copy of `value`. Raises `ValueError` if the field's column could not hold it."""
+        array = _as_array(self.key, value)
+        if array.ndim != self.axes:
+            raise ValueError(f"{self.key} has {array.ndim} axes, but had {self.axes} in the first instances")
+        if _WIDTHS[array.dtype.kind] > self.width and array.size:
+            now, before = _WORDS[_WIDTHS[array.dtype.kind]], _WORDS[self.width]
+            raise ValueError(f"{self.key} holds {now}, but held only {before} in the first instances")
+        if self.axes:
+            return array.tolist() if self.is_list else array.copy()
+        return value if np.isscalar(value) else array[()]
 
 
-def fields_of(instances: Sequence[Any]) -> list[Field]:
-    """The fields that hold all of some `instances`. Raises `ValueError`, with the reason, if none do."""
-    for instance in instances:
-        _require_keys(instance, instances[0])
-    fields = []
-    for key in instances[0]:
-        if not isinstance(key, str) or not key.isidentifier():
-            raise ValueError(f"its key {key!r} is no name that a solver's parameter could have")
-        arrays = [_as_array(key, instance[key]) for instance in instances]
-        width = max((_WIDTHS[array.dtype.kind] for array in arrays if array.size), default=2)
-        fields.append(Field(key, arrays[0].ndim, width))
-    return fields
+class Fields:
+    """The keys and types that hold all of some `examples`. Raises `ValueError` if none do."""
 
-
-def checked(instance: Any, fields: Sequence[Field]) -> Arguments:
-    """A copy of the values of `instance`, in order. Raises `ValueError` if they do not fit `fields`."""
-    try:
-        values = [instance[field.key] for field in fields]
-    except (TypeError, LookupError):
-        values = []
-    if not values or len(instance) != len(fields):
-        _require_keys(instance, {field.key: None for field in fields})
-    for (key, axes, width), value in zip(fields, values, strict=True):
-        array = _as_array(key, value)
-        if array.ndim != axes:
-            raise ValueError(f"{key} has {array.ndim} axes, but had {axes} in the first instances")
-        if _WIDTHS[array.dtype.kind] > width and array.size:
-            now, before = _WORDS[_WIDTHS[array.dtype.kind]], _WORDS[width]
-            raise ValueError(f"{key} holds {now}, but held only {before} in the first instances")
-    return copied(values)
-
-
-def copied(values: Sequence[Any]) -> Arguments:
-    """`values` with a copy of each array or list."""
-    return tuple(
-        [
-            value.copy()
-            if type(value) is np.ndarray
-            else value
-            if np.isscalar(value)
-            else copy.deepcopy(value)
-            for value in values
+    def __init__(self, examples: Sequence[Any]) -> None:
+        for instance in examples:
+            _require_keys(instance, examples[0])
+        self.keys: tuple[str, ...] = tuple(examples[0])
+        self._fields = []
+        for key in self.keys:
+            if not isinstance(key, str) or not key.isidentifier():
+                raise ValueError(f"its key {key!r} is no name that a solver's parameter could have")
+            arrays = [_as_array(key, instance[key]) for instance in examples]
+            width = max((_WIDTHS[array.dtype.kind] for array in arrays if array.size), default=2)
+            self._fields.append(_Field(key, arrays[0].ndim, width, type(examples[0][key]) is list))
+        # These run several times for each evaluation, so each field's functions are looked up once.
+        self._first = dict.fromkeys(self.keys)
+        self._usual = [
+            (field, _TYPES[field.width] if field.axes and not field.is_list else None)
+            for field in self._fields
         ]
-    )
+        self._copiers: list[Callable[[Any], Any]] = [
+            copy.deepcopy if field.is_list else np.ndarray.copy if field.axes else _same
+            for field in self._fields
+        ]
+
+    def checked(self, instance: Any) -> Arguments:
+        """A copy of the values of `instance`, in order. Raises `ValueError` if they do not fit the fields."""
+        if type(instance) is not dict or instance.keys() != self._first.keys():
+            _require_keys(instance, self._first)
+        values = []
+        for field, dtype in self._usual:
+            value = instance[field.key]
+            is_usual = type(value) is np.ndarray and value.dtype is dtype and value.ndim == field.axes
+            values.append(value.copy() if is_usual else field.checked(value))
+        return tuple(values)
+
+    def copies(self, instances: Sequence[Arguments]) -> list[Arguments]:
+        """Each of the `checked` `instances`, with new arrays. They are copied a field at a time."""
+        return list(zip(*map(map, self._copiers, zip(*instances, strict=True)), strict=True))
+
+    def as_dicts(self, instances: Sequence[Arguments]) -> Iterator[dict[str, Any]]:
+        """`copies`, in the form that the user wrote."""
+        return map(dict, map(zip, repeat(self.keys), self.copies(instances)))
+
+    def as_dict(self, values: Arguments) -> dict[str, Any]:
+        """`as_dicts` for one instance."""
+        instance = {}
+        for place, key in enumerate(self.keys):
+            instance[key] = self._copiers[place](values[place])
+        return instance
+
+    def pack(self, instances: Sequence[Arguments]) -> dict[str, np.ndarray]:
+        """For each field, the values of all instances end to end, and each one's shape."""
+        packed = {}
+        for place, (key, axes, width, _) in enumerate(self._fields):
+            arrays = [np.asarray(instance[place]) for instance in instances]
+            flat = [np.empty(0, _TYPES[width]), *arrays]
+            packed[f"values of {key}"] = np.concatenate(flat, None, dtype=_TYPES[width], casting="unsafe")
+            packed[f"shapes of {key}"] = np.array([each.shape for each in arrays], int).reshape(
+                len(arrays), axes
+            )
+        return packed
+
+    def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
+        """A column for each field. An array becomes a list, and a matrix a list of its rows."""
+        import pyarrow as pa
+
+        result = {}
+        for key, axes, *_ in self._fields:
+            column, shapes = pa.array(packed[f"values of {key}"]), packed[f"shapes of {key}"]
+            for axis in reversed(range(axes)):
+                lengths = np.repeat(shapes[:, axis], shapes[:, :axis].prod(axis=1))
+                column = pa.LargeListArray.from_arrays(np.concatenate([[0], lengths.cumsum()]), column)
+            result[key] = column
+        return result
 
 
-def pack(instances: Sequence[Arguments], fields: Sequence[Field]) -> dict[str, np.ndarray]:
-    """For each field, the values of all instances end to end, and each one's shape."""
-    packed = {}
-    for place, (key, axes, width) in enumerate(fields):
-        arrays = [np.asarray(instance[place]) for instance in instances]
-        flat = [np.empty(0, _TYPES[width]), *(array.ravel() for array in arrays)]
-        packed[f"values of {key}"] = np.concatenate(flat, dtype=_TYPES[width], casting="unsafe")
-        packed[f"shapes of {key}"] = np.array([each.shape for each in arrays], int).reshape(len(arrays), axes)
-    return packed
-
-
-def columns(packed: Mapping[str, np.ndarray], fields: Sequence[Field]) -> dict[str, "pa.Array"]:
-    """A column for each field. An array becomes a list, and a matrix a list of its rows."""
-    import pyarrow as pa
-
-    result = {}
-    for field in fields:
-        column, shapes = pa.array(packed[f"values of {field.key}"]), packed[f"shapes of {field.key}"]
-        for axis in reversed(range(field.axes)):
-            lengths = np.repeat(shapes[:, axis], shapes[:, :axis].prod(axis=1))
-            column = pa.LargeListArray.from_arrays(np.concatenate([[0], lengths.cumsum()]), column)
-        result[field.key] = column
-    return result
+def _same(number: Any) -> Any:
+    return number
 
 
 def _require_keys(instance: Any, first: Any) -> None:
-    if not isinstance(instance, Mapping) or not instance:
-        raise ValueError(
-            "it is an empty dict" if isinstance(instance, Mapping) else f"it is a {type(instance).__name__}"
-        )
+    if not isinstance(instance, Mapping):
+        raise ValueError(f"it is a {type(instance).__name__}")
+    if not instance:
+        raise ValueError("it is an empty dict")
     if instance.keys() != first.keys():
         raise ValueError(f"it has the keys {list(instance)}, but the first instance had {list(first)}")
 

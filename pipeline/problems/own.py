@@ -1,16 +1,18 @@
 """A user's problem: any object with a few plain members, checked and made a `Problem`."""
 
+import copy
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pipeline.errors import InputError, require
 from pipeline.kernels.rng import Random
-from pipeline.problems import fields
 from pipeline.problems.code import cause_of
+from pipeline.problems.fields import FORM, Fields
 from pipeline.problems.functions import LARGEST, finite, is_number, shown, solver_from
 from pipeline.problems.protocol import Arguments, Floats, Problem, Solver
 
@@ -39,20 +41,21 @@ class OwnProblem(Problem):
         self.name = name
         self._own = own = self._instantiated(own) if inspect.isclass(own) else own
         self._check_members()
+        self._move = "move" if self._has("move") else "mutate"
+        self._crosses = self._has("crossover")
         self.maximise = bool(own.maximise)
         self.answers = "one number, or a solution" + (
             "" if self._has("score") else " if the problem has score()"
         )
 
         examples = self._examples()
-        self._fields = self._storable("random or mutate", fields.fields_of, examples)
-        self.parameters = tuple(field.key for field in self._fields)
+        with self._storing("random or mutate"):
+            self._fields = Fields(examples)
+            genomes, again = (list(map(self._fields.checked, each)) for each in (examples, self._examples()))
+        self.parameters = self._fields.keys
         require(
             "seed" not in self.parameters,
             f"{name} has the key seed, which marks stochastic solvers: rename it",
-        )
-        genomes, again = (
-            [self._genome("random or mutate", each) for each in one] for one in (examples, self._examples())
         )
         first, second = self.pack(genomes), self.pack(again)
         require(
@@ -61,38 +64,38 @@ class OwnProblem(Problem):
             "state between calls, or runs could be neither repeated nor resumed",
         )
         self.features = self._feature_names(genomes[0])
-        self.measurer(self.features, ())(genomes)
-        for member in (self.crossover(genomes[0], genomes[-1], Random(0)), self.move(genomes[0], Random(0))):
-            self._features_of(member)
+        genomes += [self.crossover(genomes[0], genomes[-1], Random(0)), self.move(genomes[0], Random(0))]
+        self._features_of(genomes)
         self.ranges = self._checked_ranges()
         self._solvers = self._checked_solvers()
         self.solvers = tuple(self._solvers)
 
     def random(self, random: Random) -> Arguments:
-        return self._genome("random", self._call("random", random.numpy))
+        return self._made("random", random.numpy)
 
     def mutate(self, genome: Arguments, random: Random) -> Arguments:
-        return self._genome("mutate", self._call("mutate", self._instance(genome), random.numpy))
+        return self._made("mutate", self._fields.as_dict(genome), random.numpy)
 
     def move(self, genome: Arguments, random: Random) -> Arguments:
-        if not self._has("move"):
-            return self.mutate(genome, random)
-        return self._genome("move", self._call("move", self._instance(genome), random.numpy))
+        return self._made(self._move, self._fields.as_dict(genome), random.numpy)
 
     def crossover(self, first: Arguments, second: Arguments, random: Random) -> Arguments:
-        if first is second or not self._has("crossover"):
+        if first is second or not self._crosses:
             return first
-        parents = self._instance(first), self._instance(second)
-        return self._genome("crossover", self._call("crossover", *parents, random.numpy))
+        return self._made(
+            "crossover", self._fields.as_dict(first), self._fields.as_dict(second), random.numpy
+        )
 
     def arguments(self, genomes: Sequence[Arguments]) -> list[Arguments]:
-        return list(map(fields.copied, genomes))
+        return self._fields.copies(genomes)
 
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
-        places = [self.features.index(name) for name in features]
-        if not places:
+        places = np.array([self.features.index(name) for name in features])
+        if not features:
             return lambda genomes: np.empty((len(genomes), 0))
-        return lambda genomes: np.array([self._features_of(genome) for genome in genomes])[:, places]
+        if tuple(features) == self.features:
+            return self._features_of
+        return lambda genomes: self._features_of(genomes).take(places, axis=1)
 
     def solver(self, name: str) -> Solver:
         return solver_from(name, self._solvers[name], self.parameters)
@@ -109,10 +112,10 @@ class OwnProblem(Problem):
         return score
 
     def pack(self, genomes: Sequence[Arguments]) -> dict[str, np.ndarray]:
-        return fields.pack(genomes, self._fields)
+        return self._fields.pack(genomes)
 
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
-        return fields.columns(packed, self._fields)
+        return self._fields.columns(packed)
 
     # Calling the user's members.
 
@@ -123,31 +126,48 @@ class OwnProblem(Problem):
         try:
             return getattr(self._own, member)(*arguments)
         except (Exception, SystemExit) as error:
-            raise InputError(f"{self.name}.{member} failed: {cause_of(error)}") from error
+            raise self._failure(member, error) from error
 
-    def _instance(self, genome: Arguments) -> dict[str, Any]:
-        return dict(zip(self.parameters, fields.copied(genome), strict=True))
+    def _failure(self, member: str, error: BaseException) -> InputError:
+        return InputError(f"{self.name}.{member} failed: {cause_of(error)}")
 
-    def _genome(self, member: str, instance: Any) -> Arguments:
-        return self._storable(member, fields.checked, instance, self._fields)
-
-    def _storable(self, member: str, check: Callable[..., Any], *arguments: Any) -> Any:
+    def _made(self, member: str, *arguments: Any) -> Arguments:
+        """The genome of the instance that `member` returns."""
         try:
-            return check(*arguments)
+            instance = getattr(self._own, member)(*arguments)
+        except (Exception, SystemExit) as error:
+            raise self._failure(member, error) from error
+        try:
+            return self._fields.checked(instance)
+        except ValueError:
+            with self._storing(member):  # entered only now, as this runs for every evaluation
+                raise
+
+    @contextmanager
+    def _storing(self, member: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
         except ValueError as error:
             raise InputError(
-                f"{self.name}.{member} returned an instance that cannot be stored: {error}. {fields.FORM}"
+                f"{self.name}.{member} returned an instance that cannot be stored: {error}. {FORM}"
             ) from None
 
-    def _features_of(self, genome: Arguments) -> list[float]:
-        found = self._call("features", self._instance(genome))
+    def _features_of(self, genomes: Sequence[Arguments]) -> Floats:
+        """Shape (genomes, features). A whole batch is checked at once, and one by one only if that fails."""
         try:
-            values = [float(found[name]) for name in self.features if is_number(found[name])]
-            if len(values) == len(found) == len(self.features) and sum(map(abs, values)) <= LARGEST:
-                return values
-        except (TypeError, LookupError):
-            pass
-        return self._checked_features(found, genome)
+            found = list(map(self._own.features, self._fields.as_dicts(genomes)))
+        except (Exception, SystemExit) as error:
+            raise self._failure("features", error) from error
+        with suppress(TypeError, ValueError, LookupError, OverflowError):
+            values = [each[name] for each in found for name in self.features]
+            # math.hypot takes nothing but real numbers, and is NaN if any of them is.
+            if len(values) == sum(map(len, found)) and math.hypot(*values) <= LARGEST:
+                return np.array(values, float).reshape(len(genomes), -1)
+        return np.array(list(map(self._checked_features, found, genomes)), float).reshape(
+            len(genomes), len(self.features)
+        )
 
     # Checking them.
 
@@ -196,17 +216,16 @@ class OwnProblem(Problem):
         rng, examples = np.random.default_rng(0), []
         for _ in range(_TRIALS):
             instance = self._call("random", rng)
-            self._storable("random", fields.fields_of, [instance])
-            examples.append(dict(zip(instance, fields.copied(list(instance.values())), strict=True)))
-            mutant = self._call(
-                "mutate", dict(zip(instance, fields.copied(list(instance.values())), strict=True)), rng
-            )
-            self._storable("mutate", fields.fields_of, [instance, mutant])
-            examples.append(mutant)
+            with self._storing("random"):
+                Fields([instance])
+            examples.append(copy.deepcopy(instance))
+            examples.append(copy.deepcopy(self._call("mutate", copy.deepcopy(instance), rng)))
+            with self._storing("mutate"):
+                Fields(examples[-2:])
         return examples
 
     def _feature_names(self, genome: Arguments) -> tuple[str, ...]:
-        found = self._call("features", self._instance(genome))
+        found = self._call("features", self._fields.as_dict(genome))
         require(
             isinstance(found, Mapping) and all(isinstance(name, str) and name for name in found),
             f"{self.name}.features returned {type(found).__name__} {found!r:.80}. {_FEATURES_FORM}",

@@ -5,7 +5,8 @@
 | `parameters` | `Parameters`, the class of its keys; the names `SOLVERS` and `FEATURES`. Quick to import. |
 | `problem` | `make(config)`, which gives its `Problem`. |
 | `advice` | `without_wins(config)`: what to change when a search finds nothing. |
-| `files` | Reading and writing the field's own files. |
+| `files` | Reading and writing the field's own files. Quick to import. |
+| `planes` | `PLANES` and `TITLES`: the pairs of features that a report draws. |
 | `inspection` | `inspect(paths, portfolio, objects, problem, optimum, **reading)`: what `inspect` shows. |
 """
 

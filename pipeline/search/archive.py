@@ -3,8 +3,9 @@
 Points have the shape (dimensions, points), and all distances are squared.
 """
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,24 @@ from pipeline.search.spacing import SpacedSet, admit, clear_spaced_set, new_spac
 # The kernels take a set's arrays one by one. numba needs longer to recognise a named tuple than to run them.
 
 
+class Neighbours(NamedTuple):
+    """Some points, and how far each is from its k nearest neighbours."""
+
+    points: Floats
+    nearest: Floats
+    """The k distances, rising: shape (k, points)."""
+    novelty: Floats
+    """The mean of those distances, not squared: shape (points,)."""
+
+    def meet(self, others: Floats) -> None:
+        """Let the points `others` count as neighbours too."""
+        _merge_all(*self, others)
+
+    def take_over(self, other: "Neighbours", chosen: Sequence[bool]) -> None:
+        """Replace each `chosen` point by the one of the same number in `other`."""
+        _take_over(np.array(chosen), *self, *other)
+
+
 class Archive:
     """Up to `capacity` points, among which exact nearest neighbours are found in logarithmic time."""
 
@@ -24,11 +43,11 @@ class Archive:
         self._room = capacity
         _clear_index(*self._index)
 
-    def nearest(self, points: Floats, k: int) -> Floats:
-        """Each point's distances to its `k` nearest in the archive and the other `points`: (k, points)."""
-        nearest = np.full((k, points.shape[1]), np.inf)
-        _find_all(points, nearest, *self._index)
-        return nearest
+    def neighbours(self, points: Floats, k: int) -> "Neighbours":
+        """The `k` nearest to each of `points`, in the archive and among the other `points`."""
+        found = Neighbours(points, np.empty((k, points.shape[1])), np.empty(points.shape[1]))
+        _find_all(*found, *self._index)
+        return found
 
     def add(self, points: Floats, chosen: Sequence[bool]) -> None:
         """Add each of `points` that is `chosen`."""
@@ -57,11 +76,30 @@ class SpacedPoints:
 
 
 @kernel
-def merge_nearest(nearest: Floats, points: Floats, others: Floats) -> None:
-    """Let `others` count as neighbours too in `nearest`, the rising distances of `points`: (k, points)."""
+def _merge_all(points: Floats, nearest: Floats, novelty: Floats, others: Floats) -> None:
     for point in range(points.shape[1]):
         for other in range(others.shape[1]):
             _merge(nearest, points, point, others, other)
+        novelty[point] = _mean_distance(nearest, point)
+
+
+@kernel
+def _take_over(chosen: np.ndarray, points: Floats, nearest: Floats, novelty: Floats, *new: Floats) -> None:
+    for point in range(len(chosen)):
+        if chosen[point]:
+            for axis in range(len(points)):
+                points[axis, point] = new[0][axis, point]
+            for place in range(len(nearest)):
+                nearest[place, point] = new[1][place, point]
+            novelty[point] = new[2][point]
+
+
+@helper
+def _mean_distance(nearest: Floats, point: int) -> float:
+    total = 0.0
+    for place in range(len(nearest)):
+        total += math.sqrt(nearest[place, point])
+    return total / len(nearest)
 
 
 @helper
@@ -76,12 +114,15 @@ def _merge(nearest: Floats, points: Floats, point: int, others: Floats, other: i
 
 
 @kernel
-def _find_all(points: Floats, nearest: Floats, *arrays: Any) -> None:
+def _find_all(points: Floats, nearest: Floats, novelty: Floats, *arrays: Any) -> None:
     for point in range(points.shape[1]):
+        for place in range(len(nearest)):
+            nearest[place, point] = np.inf
         for other in range(points.shape[1]):
             if other != point:
                 _merge(nearest, points, point, points, other)
         find_nearest(Index(*arrays), points, point, nearest)
+        novelty[point] = _mean_distance(nearest, point)
 
 
 @kernel

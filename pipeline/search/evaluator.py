@@ -25,7 +25,8 @@ class Evaluator:
         """A score times this is better the higher it is."""
         self.stochastic = any(solver.stochastic for solver in solvers)
         members: list[Feature | Solver] = [*features, *solvers]
-        self._built_in = np.flatnonzero([member.function is None for member in members])
+        built_in = [column for column, member in enumerate(members) if member.function is None]
+        self._built_in = slice(len(built_in)) if built_in == list(range(len(built_in))) else built_in
         self._measure = problem.measurer(
             [feature.name for feature in features if feature.function is None],
             [solver.name for solver in solvers if solver.function is None],
@@ -59,5 +60,5 @@ class Evaluator:
 
     def gaps(self, values: Floats, target: int) -> Floats:
         """For each row of `values`, how far solver number `target` is ahead of the best of the others."""
-        own, rivals = values[:, len(self.features) + target], values[:, self._rivals[target]]
+        own, rivals = values[:, len(self.features) + target], values.take(self._rivals[target], axis=1)
         return own - rivals.max(axis=1) if self.problem.maximise else rivals.min(axis=1) - own

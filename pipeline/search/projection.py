@@ -48,19 +48,24 @@ def describer(projection: Projection) -> Callable[[Floats], Floats]:
     height, dimensions = int(projection.sizes.sum()), int(projection.sizes[-1])
 
     def describe(values: Floats) -> Floats:
-        count = len(values)
-        padded = np.zeros((values.shape[1], count + -count % LANES))
-        padded[:, :count] = values.T
-        units = np.empty((height, padded.shape[1]))
-        _project(padded, units, *projection)
-        return units[-dimensions:, :count].copy()
+        count, columns = values.shape
+        points = np.empty((dimensions, count))
+        _project(values, np.zeros((columns + height, count + -count % LANES)), points, *projection)
+        return points
 
     return describe
 
 
 @kernel
-def _project(values: Floats, units: Floats, *arrays: Any) -> None:
-    project(Projection(*arrays), values, units)
+def _project(values: Floats, scratch: Floats, points: Floats, *arrays: Any) -> None:
+    count, columns = values.shape
+    for instance in range(count):
+        for column in range(columns):
+            scratch[column, instance] = values[instance, column]
+    project(Projection(*arrays), scratch[:columns], scratch[columns:])
+    for axis in range(len(points)):
+        for instance in range(count):
+            points[axis, instance] = scratch[len(scratch) - len(points) + axis, instance]
 
 
 @helper

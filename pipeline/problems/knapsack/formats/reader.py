@@ -58,21 +58,6 @@ def read_stored(
     ]
 
 
-def read_features(
-    *paths: Source, columns: str | None = None, capacity: float | str | None = None
-) -> pd.DataFrame:
-    """The eight features of each instance, its `target` if known, and a hash of it as `identity`.
-
-    A file that stores all the features is taken at its word, and needs no items.
-    """
-    frames = []
-    for part in read_stored(*paths, columns=columns, capacity=capacity):
-        values = part.completed(FEATURES, part.numbers(FEATURES))
-        frame = pd.DataFrame(values, columns=list(FEATURES)).join(part.table.filter(["target"]))
-        frames.append(frame.assign(identity=part.hashes(values)))
-    return pd.concat(frames, ignore_index=True)
-
-
 def real_features(instances: InstanceSet) -> Floats:
     """The features[instances, 8] computed from the items, in the units of their files."""
     features = features_of(instances.profits, instances.weights, instances.offsets, instances.capacities)

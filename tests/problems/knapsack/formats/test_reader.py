@@ -14,13 +14,23 @@ from hypothesis import strategies as st
 from pipeline.errors import InputError
 from pipeline.files import RUN_FORMAT
 from pipeline.problems.knapsack.formats.parquet import to_arrow
-from pipeline.problems.knapsack.formats.reader import read_features, read_instances
+from pipeline.problems.knapsack.formats.reader import read_instances, read_stored
 from pipeline.problems.knapsack.instance import Instance, InstanceSet
 from pipeline.problems.knapsack.parameters import FEATURES
 from pipeline.reports.exports.export import export
 
 PLAIN = "2 5\n1 2\n3 4\n"
 PROPERTY = settings(derandomize=True, deadline=None, max_examples=20, database=None)
+
+
+def read_features(*paths):
+    """The eight features as `coverage` takes them, with the target and a hash."""
+    frames = []
+    for part in read_stored(*paths):
+        values = part.completed(FEATURES, part.numbers(FEATURES))
+        frame = pd.DataFrame(values, columns=list(FEATURES)).join(part.table.filter(["target"]))
+        frames.append(frame.assign(identity=part.hashes(values)))
+    return pd.concat(frames, ignore_index=True)
 
 
 def write(path, text=PLAIN):

@@ -20,7 +20,7 @@ from pipeline.config.loading import (
     merged,
     read_file,
 )
-from pipeline.config.overrides import parse
+from pipeline.config.overrides import feature_of, parse
 from pipeline.config.schema import KEYS, STAGE_KEYS, Config, Schema
 from pipeline.errors import require
 from pipeline.files import expanded
@@ -155,6 +155,7 @@ def _typed(data: Mapping[str, Any]) -> Config:
             OmegaConf.structured(Schema, flags={"allow_objects": True}), _literal(data)
         )
         config = cast(Config, OmegaConf.to_object(typed))
+    config.coverage.ranges = {feature_of(name): span for name, span in config.coverage.ranges.items()}
     # A run may be resumed, or start as a job, in another working directory.
     config.files = [str(Path(path).absolute()) for path in config.files]
     config.source, config.policy = _absolute(config.source), _absolute(config.policy)

@@ -13,6 +13,7 @@ from pipeline.errors import InputError, require
 
 # Paths and addresses hold characters that Hydra's grammar would reject or read as numbers.
 _TEXT_KEYS = ("out", "policy", "plugin_dir", "descriptor.path", "descriptor.instances", "tracking.uri")
+_ENCODED = "__hex_"
 
 
 def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
@@ -23,7 +24,7 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
         key, equals, value = word.partition("=")
         require(equals, f"{word!r} is not of the form key=value")
         if key.startswith("coverage.ranges.") and "coverage" in KEYS[command]:
-            key = f"++{key}"  # the feature may be a user's, which conf/ does not list
+            key = _range_key(key.removeprefix("coverage.ranges."))
         _check_key(command, key)
         if word == "preset=null":
             continue
@@ -41,6 +42,17 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
         )
         overrides.append(override)
     return overrides
+
+
+def _range_key(feature: str) -> str:
+    """The key of a feature's range. It may be a user's, with a name that Hydra's grammar does not allow."""
+    is_plain = feature.isascii() and feature.isidentifier()
+    return f"++coverage.ranges.{feature if is_plain else _ENCODED + feature.encode().hex()}"
+
+
+def feature_of(name: str) -> str:
+    """The feature that a key of `coverage.ranges` stands for."""
+    return bytes.fromhex(name.removeprefix(_ENCODED)).decode() if name.startswith(_ENCODED) else name
 
 
 def _check_key(command: str, key: str) -> None:

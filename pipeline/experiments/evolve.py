@@ -34,7 +34,7 @@ def prepare(config: Config) -> Plan:
         config.meta.objective != "pair_cells" or len(setup.study.features) > 1,
         "meta.objective=pair_cells needs two or more features",
     )
-    return Plan(functools.partial(_run, setup), inputs_digest(config), own_code(setup))
+    return Plan(functools.partial(_run, setup), inputs_digest(setup), own_code(setup))
 
 
 class _Scorer:

@@ -21,9 +21,7 @@ def prepare(config: Config) -> Plan:
     """Check the problem, its features and solvers, and the descriptor."""
     setup = checked_setup(config)
     descriptor = given_descriptor(setup)
-    return Plan(
-        functools.partial(_run, setup, descriptor), inputs_digest(config, descriptor), own_code(setup)
-    )
+    return Plan(functools.partial(_run, setup, descriptor), inputs_digest(setup, descriptor), own_code(setup))
 
 
 def _run(setup: Setup, descriptor: Descriptor | None, session: Session) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`inspect` on a user's problem. What its code cannot compute again is taken from the run that stored it."""
 
-import copy
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from pipeline.problems.functions import find_feature, find_solver, scores_of, va
 from pipeline.problems.inspection import Inspection, winners
 from pipeline.problems.own import OwnProblem
 from pipeline.problems.protocol import Arguments, Feature, Solver
-from pipeline.problems.rows import instances_of, read_table
+from pipeline.problems.stored import instances_in, read_table
 from pipeline.runtime.folder import Run, find_runs
 
 log = logging.getLogger(__name__)
@@ -158,10 +157,10 @@ def _frame(
 ) -> pd.DataFrame:
     """The rows of `Inspection.table` for some rows of a `file`. `features` gives each feature's column."""
     problem = plan.problem
-    instances = instances_of(block, problem, file) if problem else []
+    instances = instances_in(file, block, problem) if problem else []
 
     def copies() -> list[Arguments]:
-        return copy.deepcopy(instances)
+        return problem.arguments(instances) if problem else []
 
     def stored(column: str, what: str) -> np.ndarray:
         lacking = what if problem else "its problem"

@@ -1,7 +1,6 @@
 """The features of a set of instances that is on disk: a run, a table, or a built-in problem's own files."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, cast
 
@@ -12,6 +11,7 @@ from pipeline.errors import InputError, require
 from pipeline.files import expanded
 from pipeline.problems import registry
 from pipeline.problems.functions import values_of
+from pipeline.problems.own import OwnProblem
 from pipeline.problems.protocol import Feature, Floats, Problem
 from pipeline.problems.stored import StoredInstances, read_parquet
 from pipeline.reports.stored_problem import StoredProblem
@@ -114,11 +114,8 @@ def _files(
         require(value is None, f"--{option} has no effect on the problem {problem.name}")
     table = expanded(path)
     require(table.exists(), f"{path} does not exist")
-    file = read_parquet(table / INSTANCES if (table / INSTANCES).is_file() else table, problem.parameters)
-    if isinstance(problem, StoredProblem) or (arguments := file.arguments) is None:
-        return [file]
-    # The genomes of a user's problem are its solvers' arguments.
-    return [replace(file, measure=lambda names: problem.measurer(names, ())(arguments()))]
+    file = table / INSTANCES if (table / INSTANCES).is_file() else table
+    return [read_parquet(file, problem.parameters, problem if isinstance(problem, OwnProblem) else None)]
 
 
 def _measured(

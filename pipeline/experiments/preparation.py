@@ -68,21 +68,26 @@ def _examples(study: Study) -> list:
     return [study.problem.mutate(study.problem.random(random), random) for _ in range(_EXAMPLES)]
 
 
-def inputs_digest(config: Config, descriptor: Descriptor | None = None) -> str:
+def inputs_digest(setup: Setup, descriptor: Descriptor | None = None) -> str:
     """A digest of the descriptor and of the files that define the solvers with dotted names."""
     digest = hashlib.sha256(repr(descriptor and to_dict(descriptor)).encode())
-    for name in config.portfolio or ():
-        if name in config.dotted_names():
-            module = inspect.getmodule(load("solver", name, config.plugin_dir or "."))
+    for name in setup.portfolio:
+        if name in _imported(setup):
+            module = inspect.getmodule(load("solver", name, setup.config.plugin_dir or "."))
             source = getattr(module, "__file__", None)
             digest.update(Path(source).read_bytes() if source else b"")
     return digest.hexdigest()
 
 
+def _imported(setup: Setup) -> list[str]:
+    problem = setup.study.problem
+    return [name for name in setup.config.dotted_names() if name not in (*problem.features, *problem.solvers)]
+
+
 def own_code(setup: Setup) -> dict[str, str]:
     """A digest of each file that the user's dotted names lead to, and of each object that was handed in."""
     config = setup.config
-    modules = [name.rpartition(".")[0] for name in config.dotted_names()]
+    modules = [name.rpartition(".")[0] for name in _imported(setup)]
     found = digests(modules, config.plugin_dir or ".")
     if config.objects.by_label:
         # An object has no file, so it is known by what it does, provided that it does the same twice.

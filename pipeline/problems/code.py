@@ -5,7 +5,7 @@ import importlib
 import pickle
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +50,11 @@ class Objects:
         """Raise `InputError` for an object that cannot make the journey to a worker."""
         received(self.pickled)
 
-    def find(self, noun: str, name: str, folder: str | None) -> Any:
-        """The object that `name` stands for or, if it is not a user's, the built-in name."""
+    def find(self, noun: str, name: str, folder: str | None, built_in: Collection[str] = ()) -> Any:
+        """The object that `name` stands for, or else a built-in name. One of `built_in` may hold a dot."""
         found = self.by_label.get(f"{noun} {name}", name)
-        return load(noun, found, folder or ".") if isinstance(found, str) and "." in found else found
+        is_dotted = isinstance(found, str) and "." in found and found not in built_in
+        return load(noun, found, folder or ".") if is_dotted else found
 
 
 def received(pickled: dict[str, bytes]) -> Objects:

@@ -27,18 +27,19 @@ class _Field(NamedTuple):
     axes: int
     width: int
     is_list: bool
-    """Whether the user keeps it in a list and not in an array."""
+    """Whether the user keeps it in a list or a tuple, and not in an array."""
 
     def checked(self, value: Any) -> Any:
         """A copy of `value`. Raises `ValueError` if the field's column could not hold it."""
         array = _as_array(self.key, value)
-        if array.ndim != self.axes:
+        # An empty list cannot show how many axes it would have.
+        if array.ndim != self.axes and not (array.shape == (0,) and self.axes):
             raise ValueError(f"{self.key} has {array.ndim} axes, but had {self.axes} in the first instances")
         if _WIDTHS[array.dtype.kind] > self.width and array.size:
             now, before = _WORDS[_WIDTHS[array.dtype.kind]], _WORDS[self.width]
             raise ValueError(f"{self.key} holds {now}, but held only {before} in the first instances")
         if self.axes:
-            return array.tolist() if self.is_list else array.copy()
+            return copy.deepcopy(value) if self.is_list else array.copy()
         return value if np.isscalar(value) else array[()]
 
 
@@ -50,12 +51,16 @@ class Fields:
             _require_keys(instance, examples[0])
         self.keys: tuple[str, ...] = tuple(examples[0])
         self._fields = []
+        self._example = []
         for key in self.keys:
             if not isinstance(key, str) or not key.isidentifier():
                 raise ValueError(f"its key {key!r} is no name that a solver's parameter could have")
             arrays = [_as_array(key, instance[key]) for instance in examples]
             width = max((_WIDTHS[array.dtype.kind] for array in arrays if array.size), default=2)
-            self._fields.append(_Field(key, arrays[0].ndim, width, type(examples[0][key]) is list))
+            largest = max(range(len(arrays)), key=lambda at: arrays[at].size)
+            self._example.append(copy.deepcopy(examples[largest][key]))
+            is_list = isinstance(self._example[-1], list | tuple)
+            self._fields.append(_Field(key, arrays[largest].ndim, width, is_list))
         # These run several times for each evaluation, so each field's functions are looked up once.
         self._first = dict.fromkeys(self.keys)
         self._usual = [
@@ -77,6 +82,10 @@ class Fields:
             is_usual = type(value) is np.ndarray and value.dtype is dtype and value.ndim == field.axes
             values.append(value.copy() if is_usual else field.checked(value))
         return tuple(values)
+
+    def restored(self, values: Arguments) -> Arguments:
+        """As `checked`, for values from a table, which has lost their containers and widened their types."""
+        return self.checked(dict(zip(self.keys, map(_like, values, self._example), strict=True)))
 
     def copies(self, instances: Sequence[Arguments]) -> list[Arguments]:
         """Each of the `checked` `instances`, with new arrays. They are copied a field at a time."""
@@ -100,9 +109,9 @@ class Fields:
             arrays = [np.asarray(instance[place]) for instance in instances]
             flat = [np.empty(0, _TYPES[width]), *arrays]
             packed[f"values of {key}"] = np.concatenate(flat, None, dtype=_TYPES[width], casting="unsafe")
-            packed[f"shapes of {key}"] = np.array([each.shape for each in arrays], int).reshape(
-                len(arrays), axes
-            )
+            packed[f"shapes of {key}"] = np.array(
+                [each.shape + (0,) * (axes - each.ndim) for each in arrays], int
+            ).reshape(len(arrays), axes)
         return packed
 
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
@@ -117,6 +126,21 @@ class Fields:
                 column = pa.LargeListArray.from_arrays(np.concatenate([[0], lengths.cumsum()]), column)
             result[key] = column
         return result
+
+
+def _like(value: Any, example: Any) -> Any:
+    """A number or an array in the containers of `example`, and in its types where they hold it exactly."""
+    array = np.asarray(value)
+    if isinstance(example, list | tuple) and array.ndim:
+        # A row such as (machine, time) has a type for each place.
+        models = example if len(example) == len(array) else [(example or [0.0])[0]] * len(array)
+        return (tuple if isinstance(example, tuple) else list)(map(_like, array, models))
+    model = np.asarray(example)
+    if array.shape == (0,) and model.ndim > 1:
+        array = array.reshape(0, *model.shape[1:])
+    narrowed = array.astype(model.dtype)
+    array = narrowed if np.array_equal(narrowed, array) else array
+    return array if array.ndim else array.item()
 
 
 def _same(number: Any) -> Any:

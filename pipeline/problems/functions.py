@@ -22,7 +22,7 @@ _GLOBAL_GENERATORS = threading.Lock()
 
 def find_solver(problem: Problem, name: str, objects: Objects, folder: str | None) -> Solver:
     """The solver `name`: one of `objects`, a dotted name to look up in `folder` first, or a built-in one."""
-    found = objects.find("solver", name, folder)
+    found = objects.find("solver", name, folder, problem.solvers)
     if not isinstance(found, str):
         return solver_from(name, found, problem.parameters)
     require(found in problem.solvers, _unknown("solver", found, problem.solvers))
@@ -33,7 +33,7 @@ def find_solver(problem: Problem, name: str, objects: Objects, folder: str | Non
 
 def find_feature(problem: Problem, name: str, objects: Objects, folder: str | None) -> Feature:
     """As `find_solver`. A feature with a dotted name is called after its function."""
-    found = objects.find("feature", name, folder)
+    found = objects.find("feature", name, folder, problem.features)
     if isinstance(found, str):
         require(found in problem.features, _unknown("feature", found, problem.features))
         require(found == name, f"the built-in feature {found} cannot be renamed {name}")
@@ -137,7 +137,10 @@ def _one_run(
             answer = function(*arguments)
         except (Exception, SystemExit) as error:
             raise failure(cause_of(error)) from error
-        if type(answer) not in _PLAIN_NUMBERS or not -LARGEST <= float(answer) <= LARGEST:
+        if (
+            type(answer) not in _PLAIN_NUMBERS
+            or not -LARGEST <= (answer if type(answer) is int else float(answer)) <= LARGEST
+        ):
             try:
                 if not is_number(answer):
                     unchanged = unchanged or instances()
@@ -177,9 +180,13 @@ def finite(value: Any) -> float:
     """`value` as a float. Raises `ValueError` unless it is one number within ±`LARGEST`."""
     if type(value) not in _PLAIN_NUMBERS and not (is_number(value) and np.isrealobj(value)):
         raise ValueError(f"it returned a {type(value).__name__}")
-    if not -LARGEST <= float(value) <= LARGEST:
-        raise ValueError(f"it returned {float(value)}, which is NaN or beyond ±1e18")
-    return float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        number = np.inf
+    if not -LARGEST <= number <= LARGEST:
+        raise ValueError(f"it returned {number}, which is NaN or beyond ±1e18")
+    return number
 
 
 def shown(problem: Problem, arguments: Arguments) -> str:

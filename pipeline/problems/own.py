@@ -34,7 +34,7 @@ _TRIALS = 20
 class OwnProblem(Problem):
     """The user's object `own`, or the one that a class makes, called `name`. A genome is its `Arguments`.
 
-    Every member is tried on a few instances at once, so that most mistakes show before any long work.
+    Its instances and features are tried on a few instances at once, so that mistakes show early.
     """
 
     def __init__(self, name: str, own: Any) -> None:
@@ -50,13 +50,19 @@ class OwnProblem(Problem):
 
         examples = self._examples()
         with self._storing("random or mutate"):
-            self._fields = Fields(examples)
-            genomes, again = (list(map(self._fields.checked, each)) for each in (examples, self._examples()))
-        self.parameters = self._fields.keys
+            self.fields = Fields(examples)
+            genomes, again = (list(map(self.fields.checked, each)) for each in (examples, self._examples()))
+        self.parameters = self.fields.keys
         require(
             "seed" not in self.parameters,
             f"{name} has the key seed, which marks stochastic solvers: rename it",
         )
+        for each in (genomes, again):
+            random = Random(0)
+            pairs = list(zip(each[:_TRIALS], each[_TRIALS:], strict=True))
+            each += [self.crossover(*pair, random) for pair in pairs] + [
+                self.move(one, random) for one, _ in pairs
+            ]
         first, second = self.pack(genomes), self.pack(again)
         require(
             all(first[key].tobytes() == second[key].tobytes() for key in first),
@@ -64,7 +70,6 @@ class OwnProblem(Problem):
             "state between calls, or runs could be neither repeated nor resumed",
         )
         self.features = self._feature_names(genomes[0])
-        genomes += [self.crossover(genomes[0], genomes[-1], Random(0)), self.move(genomes[0], Random(0))]
         self._features_of(genomes)
         self.ranges = self._checked_ranges()
         self._solvers = self._checked_solvers()
@@ -74,20 +79,18 @@ class OwnProblem(Problem):
         return self._made("random", random.numpy)
 
     def mutate(self, genome: Arguments, random: Random) -> Arguments:
-        return self._made("mutate", self._fields.as_dict(genome), random.numpy)
+        return self._made("mutate", self.fields.as_dict(genome), random.numpy)
 
     def move(self, genome: Arguments, random: Random) -> Arguments:
-        return self._made(self._move, self._fields.as_dict(genome), random.numpy)
+        return self._made(self._move, self.fields.as_dict(genome), random.numpy)
 
     def crossover(self, first: Arguments, second: Arguments, random: Random) -> Arguments:
         if first is second or not self._crosses:
             return first
-        return self._made(
-            "crossover", self._fields.as_dict(first), self._fields.as_dict(second), random.numpy
-        )
+        return self._made("crossover", self.fields.as_dict(first), self.fields.as_dict(second), random.numpy)
 
     def arguments(self, genomes: Sequence[Arguments]) -> list[Arguments]:
-        return self._fields.copies(genomes)
+        return self.fields.copies(genomes)
 
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
         places = np.array([self.features.index(name) for name in features])
@@ -107,20 +110,30 @@ class OwnProblem(Problem):
             score = self._own.score(dict(zip(self.parameters, arguments, strict=True)), solution)
         except Exception as error:
             raise ValueError(f"{self.name}.score refuses its solution: {cause_of(error)}") from error
-        if not is_number(score) or not math.isfinite(score):
+        # `feasible and cost` gives False, which as a 0 would beat every solution that minimises.
+        if isinstance(score, bool | np.bool_) or not is_number(score) or not abs(score) <= LARGEST:
             raise ValueError(f"{self.name}.score gives {score!r} for its solution")
         return score
 
     def pack(self, genomes: Sequence[Arguments]) -> dict[str, np.ndarray]:
-        return self._fields.pack(genomes)
+        return self.fields.pack(genomes)
 
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
-        return self._fields.columns(packed)
+        return self.fields.columns(packed)
 
     # Calling the user's members.
 
     def _has(self, member: str) -> bool:
-        return getattr(self._own, member, None) is not None
+        return self._member(member) is not None
+
+    def _member(self, member: str) -> Any:
+        """The member, or None if there is none. It may be a property that raises."""
+        try:
+            return getattr(self._own, member)
+        except Exception as error:
+            if isinstance(error, AttributeError) and not hasattr(type(self._own), member):
+                return None
+            raise self._failure(member, error) from error
 
     def _call(self, member: str, *arguments: Any) -> Any:
         try:
@@ -138,7 +151,7 @@ class OwnProblem(Problem):
         except (Exception, SystemExit) as error:
             raise self._failure(member, error) from error
         try:
-            return self._fields.checked(instance)
+            return self.fields.checked(instance)
         except ValueError:
             with self._storing(member):  # entered only now, as this runs for every evaluation
                 raise
@@ -157,7 +170,7 @@ class OwnProblem(Problem):
     def _features_of(self, genomes: Sequence[Arguments]) -> Floats:
         """Shape (genomes, features). A whole batch is checked at once, and one by one only if that fails."""
         try:
-            found = list(map(self._own.features, self._fields.as_dicts(genomes)))
+            found = list(map(self._own.features, self.fields.as_dicts(genomes)))
         except (Exception, SystemExit) as error:
             raise self._failure("features", error) from error
         with suppress(TypeError, ValueError, LookupError, OverflowError):
@@ -225,7 +238,7 @@ class OwnProblem(Problem):
         return examples
 
     def _feature_names(self, genome: Arguments) -> tuple[str, ...]:
-        found = self._call("features", self._fields.as_dict(genome))
+        found = self._call("features", self.fields.as_dict(genome))
         require(
             isinstance(found, Mapping) and all(isinstance(name, str) and name for name in found),
             f"{self.name}.features returned {type(found).__name__} {found!r:.80}. {_FEATURES_FORM}",
@@ -233,17 +246,19 @@ class OwnProblem(Problem):
         return tuple(found)
 
     def _checked_ranges(self) -> dict[str, Sequence[float]]:
-        ranges = getattr(self._own, "ranges", None) or {}
+        ranges = self._member("ranges") or {}
         form = f"{self.name}.ranges must be a dict from features to (low, high), with low below high"
         require(isinstance(ranges, Mapping), form)
         for name, span in ranges.items():
-            is_pair = np.shape(span) == (2,) and all(map(is_number, span))
+            is_pair = (
+                isinstance(span, list | tuple | np.ndarray) and len(span) == 2 and all(map(is_number, span))
+            )
             require(is_pair and -LARGEST <= span[0] < span[1] <= LARGEST, f"{form}, but {name} has {span!r}")
             require(name in self.features, f"{form}, but {name!r} is none of {', '.join(self.features)}")
         return dict(ranges)
 
     def _checked_solvers(self) -> dict[str, Any]:
-        solvers = getattr(self._own, "solvers", None) or {}
+        solvers = self._member("solvers") or {}
         require(
             isinstance(solvers, Mapping) and all(isinstance(name, str) for name in solvers),
             f"{self.name}.solvers must be a dict from names to functions",

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import InputError, require
+from pipeline.problems.own import OwnProblem
 from pipeline.problems.protocol import Arguments, Floats
 
 
@@ -47,8 +48,8 @@ class StoredInstances:
         return pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
 
 
-def read_parquet(path: Path, parameters: Sequence[str]) -> StoredInstances:
-    """The rows of a Parquet table. It holds instances if it has a column for each of `parameters`."""
+def read_table(path: Path, columns: Sequence[str] = ()) -> pa.Table:
+    """The Parquet table at `path`, which must have rows, and the `columns`."""
     try:
         with pq.ParquetFile(path) as file:
             table = file.read()
@@ -57,16 +58,39 @@ def read_parquet(path: Path, parameters: Sequence[str]) -> StoredInstances:
             f"{path}: a problem of your own is read from run folders and Parquet tables, and this is "
             f"neither, or is damaged ({error})"
         ) from error
+    lacking = [name for name in columns if table.column_names.count(name) != 1]
+    require(not lacking, f"{path} needs one column of each of these names: {', '.join(lacking)}")
     require(len(table), f"{path}: the table holds no instances")
+    return table
+
+
+def instances_in(path: Path, table: pa.Table, problem: OwnProblem) -> list[Arguments]:
+    """The instance in each row of the table from `path`, in the types that the problem itself uses."""
+    columns = [values_in(path, table, name) for name in problem.parameters]
+    try:
+        return [problem.fields.restored(values) for values in zip(*columns, strict=True)]
+    except ValueError as error:
+        raise InputError(f"{path} holds no instances of {problem.name}: {error}") from None
+
+
+def read_parquet(path: Path, parameters: Sequence[str], problem: OwnProblem | None = None) -> StoredInstances:
+    """The rows of a Parquet table. It holds instances if it has a column for each of `parameters`.
+
+    With their `problem`, its features can be computed.
+    """
+    table = read_table(path)
     plain = table.select([field.name for field in table.schema if not pa.types.is_nested(field.type)])
     frame = plain.to_pandas(ignore_metadata=True)
     if not set(parameters) <= set(table.column_names):
         return StoredInstances(frame)
 
     def arguments() -> list[Arguments]:
+        if problem is not None:
+            return instances_in(path, table, problem)
         return list(zip(*(values_in(path, table, name) for name in parameters), strict=True))
 
-    return StoredInstances(frame, np.array(list(map(_identity, arguments())), np.uint64), arguments)
+    measure = None if problem is None else lambda names: problem.measurer(names, ())(arguments())
+    return StoredInstances(frame, np.array(list(map(_identity, arguments())), np.uint64), arguments, measure)
 
 
 def values_in(path: Path, table: pa.Table, name: str) -> list[Any]:

@@ -307,9 +307,9 @@ def test_a_large_table_of_matrices_with_a_feature_called_items(command, splittin
     ("columns", "mistake"),
     [
         ({"numbers": [[1, 2]]}, "these names: bonus"),
-        ({"numbers": [[1, None]], "bonus": 1}, "missing"),
-        ({"numbers": [[1.5, 2]], "bonus": 1}, "column numbers must hold a list"),
-        ({"numbers": [3], "bonus": 1}, "column numbers must hold a list"),
+        ({"numbers": [[1, None]], "bonus": 1}, "empty cells"),
+        ({"numbers": [[1.5, 2]], "bonus": 1}, "numbers holds fractions"),
+        ({"numbers": [3], "bonus": 1}, "numbers has 0 axes"),
     ],
 )
 def test_a_table_that_does_not_fit_the_problem(splitting, columns, mistake):

@@ -81,7 +81,11 @@ class Assignment:
 
     def features(self, instance):
         gains = instance["gains"]
-        return {"jobs": instance["jobs"], "mean": gains.mean(), "diagonal": gains.trace()}
+        return {
+            "jobs": instance["jobs"],
+            "mean": gains.mean(),
+            "quantile_0.9": np.sort(gains, None)[int(0.9 * gains.size)],
+        }
 
     def score(self, instance, solution):
         if sorted(solution) != list(range(instance["jobs"])):

@@ -101,6 +101,29 @@ def test_instances_may_differ_in_size_and_solvers_may_return_solutions():
         assert row.score_backward == problem.score(instance, backward(**instance))
 
 
+def test_lists_reach_the_solvers_as_they_were_made_and_may_become_empty():
+    class Jobs:
+        maximise = True
+
+        def random(self, rng):
+            return {"jobs": [(int(rng.integers(2)), rng.random()) for _ in range(rng.integers(3))]}
+
+        def mutate(self, instance, rng):
+            return {"jobs": instance["jobs"][1:] + self.random(rng)["jobs"]}
+
+        def features(self, instance):
+            return {"größe 0.5": sum(time for _, time in instance["jobs"])}
+
+    def load(jobs):
+        return sum([time, 0][machine] for machine, time in set(jobs))
+
+    keys = {"problem": Jobs(), "portfolio": [load, lambda jobs: 0.5]}
+    run = generate(**keys, coverage={"ranges": {"größe 0.5": [0, 4]}})
+    table = run.table("instances")
+    assert run.summary["ranges"] == {"größe 0.5": [0, 4]} and table["jobs"].map(len).min() == 0
+    np.testing.assert_allclose(knapscape.inspect(run.path, **keys).table["score_load"], table["score_load"])
+
+
 def test_a_stochastic_solver_of_a_minimising_problem_is_confirmed():
     def noisy(numbers, *, scale=20, seed):
         return numbers[0] + np.random.default_rng(seed).normal(0, scale)
@@ -217,6 +240,10 @@ def partition_with(**members):
         (partition_with(features=lambda self, instance: {"a": instance["numbers"]}), "went wrong for a: it returned a ndarray"),
         (partition_with(features=lambda self, instance: {"gap": instance["numbers"][0]}), "two columns gap"),
         (partition_with(features=lambda self, instance: {"numbers": instance["numbers"][0]}), "the feature numbers differs"),
+        (partition_with(crossover=lambda self, a, b, rng: {"numbers": np.random.permutation(a["numbers"])}), "Draw all random numbers from rng"),
+        (partition_with(ranges=property(lambda self: self.typo)), "Mine.ranges failed: AttributeError"),
+        (partition_with(score=lambda self, instance, solution: False) | {"portfolio": [greedy, sorted]}, "Mine.score gives False"),
+        (PARTITION | {"portfolio": [greedy, lambda numbers: 10**400]}, "beyond ±1e18"),
         (partition_with(ranges={"mean": (5, 1)}), "with low below high"),
         (partition_with(lock=threading.Lock()) | {"ray": "local"}, "problem Mine cannot be sent to workers"),
         ({"problem": type("Needy", (), {"__init__": lambda self, size: None})}, "a class that takes no arguments"),

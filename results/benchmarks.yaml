@@ -208,3 +208,24 @@ full-size:
     driver_mb: 432.7
     total_mb: 1121.0
 
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 10.06
+    archive: 126.6
+    archive and solution set: 190.9
+  ours over pyribs':
+    archive: 0.08008
+    archive and solution set: 0.05286
+  at ten times the evaluations:
+    time: 10.37
+    memory: 9.917
+
+release:
+  paper: 0.9803
+  improved: 0.9416
+  eight features: 0.9763
+  with a numba solver: 0.9654
+  with a Python solver: 0.8202
+  with a stochastic solver: 0.6108

@@ -6,7 +6,18 @@ from typing import Any
 
 import yaml
 
-from benchmarks import commands, ea, ea_parts, own_problem, release, search, search_parts, workers
+from benchmarks import (
+    commands,
+    diversity,
+    ea,
+    ea_parts,
+    learning,
+    own_problem,
+    release,
+    search,
+    search_parts,
+    workers,
+)
 from benchmarks.tools import peer_environment
 from pipeline.runtime.provenance import provenance
 
@@ -15,6 +26,9 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "search": lambda args: search.beside_peers(peer_environment(args.peer_python), args.rounds),
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),
+    "diversity": lambda args: diversity.compare(),
+    "spread-growth": lambda args: diversity.growth(args.rounds),
+    "learning": lambda args: learning.measure(),
     "plugin": lambda args: search.plugin_cost(args.rounds),
     "release": lambda args: release.measure(4 * args.rounds),
     "own-problem": lambda args: own_problem.measure(peer_environment(args.peer_python), args.rounds),

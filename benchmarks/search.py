@@ -1,4 +1,4 @@
-"""The time of one novelty search: beside its peers, at larger sizes, and with a user's solver."""
+"""The time of one search: beside its peers, at larger sizes, and with a user's solver."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -11,24 +11,27 @@ import numpy as np
 from benchmarks.tools import ask_peer, on_cores, seconds_of
 from pipeline.config.compose import configure
 from pipeline.config.keywords import from_keywords
-from pipeline.experiments.descriptors import random_networks
+from pipeline.experiments.descriptors import given_descriptor, random_networks
 from pipeline.experiments.preparation import checked_setup
 from pipeline.problems.knapsack.parameters import HEURISTICS
 from pipeline.search.descriptor import to_dict
 
-METHODS = ("paper", "improved")
+METHODS = ("paper", "improved", "spread", "dominated")
 TARGETS = range(len(HEURISTICS))
 NETWORKS = 8
 
 
 class Searches:
-    """Searches under random networks, as the first generation of `evolve` runs them, instances included."""
+    """Searches that keep their instances. Novelty search runs under random networks, as in `evolve`."""
 
     def __init__(self, *overrides: str, **keys: Any) -> None:
         words, objects = from_keywords(keys)
         config = configure("generate", [f"search.repeats={NETWORKS}", *overrides, *words], objects=objects)
         self.setup = checked_setup(config)
-        self.networks = random_networks(self.setup)
+        is_novelty = config.search.algorithm == "novelty"
+        self.networks = (
+            random_networks(self.setup) if is_novelty else [given_descriptor(self.setup)] * NETWORKS
+        )
 
     def seconds(self, target: int, round_: int) -> float:
         """The mean over the networks, each with a seed of its own."""
@@ -47,11 +50,12 @@ def beside_peers(peer_python: Path, rounds: int) -> dict[str, Any]:
         for target in TARGETS:
             network = ours["paper"].networks[(4 * round_ + target) % NETWORKS]
             job = {"target": target, "seed": round_, "descriptor": to_dict(network)}
-            for peer, method in zip(("digneapy", "pyribs"), METHODS, strict=True):
+            for peer, methods in (("digneapy", METHODS[::2]), ("pyribs", METHODS[1::2])):
                 answer = ask_peer(peer_python, f"{peer}_search", job)
                 versions[peer] = answer["version"]
                 seconds[peer][round_] += answer["seconds"] / len(TARGETS)
-                seconds[method][round_] += ours[method].seconds(target, round_) / len(TARGETS)
+                for method in methods:
+                    seconds[method][round_] += ours[method].seconds(target, round_) / len(TARGETS)
     return {
         "versions": versions,
         "milliseconds": {name: 1e3 * median(values) for name, values in seconds.items()},
@@ -73,7 +77,7 @@ def growth(rounds: int) -> dict[str, Any]:
     return {
         size: {
             name: _ratio(Searches(f"method={name}", size), Searches(f"method={name}"), rounds)
-            for name in METHODS
+            for name in METHODS[:3]
         }
         for size in ("search.generations=10000", "knapsack.items=500")
     }

@@ -1,4 +1,4 @@
-"""Where a search's time goes. Each part replays, on its own, the input that it got in a recorded search."""
+"""Where a novelty search's time goes. Each part replays, on its own, the input that it got in a recorded search."""
 
 import dataclasses
 from collections import Counter
@@ -99,7 +99,7 @@ def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
 def measure(networks: int = 3) -> dict[str, Any]:
     """Nanoseconds per evaluation. The last part is what the others leave of the whole."""
     result = {}
-    for method in METHODS:
+    for method in METHODS[:2]:
         searches, totals = Searches(f"method={method}"), Counter[str]()
         _parts(searches, 0, 0)
         for number in range(networks):

@@ -1,5 +1,6 @@
 defaults:
   - _self_
+  - method: improved
   - problem: knapsack
   - descriptor: network
   - benchmark: train
@@ -8,7 +9,6 @@ defaults:
   - ray: local
   - tracking: mlflow
   - slurm: default
-  - method: improved
   - preset: null
 
 out: null  # the run folder; by default a new one under results/runs/
@@ -17,11 +17,11 @@ seed: 0  # the root of every random stream
 plugin_dir: null  # where dotted names are looked up first; by default the working directory
 
 search:
-  algorithm: novelty  # the file in pipeline/search/methods that method= sets up
   generations: 1000  # of one search
   repeats: 10  # passes that generate instances; a pass is one search per solver
-  population: 10  # members, and children per generation
+  population: 10  # children per generation, and members of a novelty search
   k: 3  # neighbours in the novelty score
+  survivors: 30  # instances that method=dominated keeps as parents
   phi: 0.85  # weight of the gap in the fitness; novelty has the rest
   archive_threshold: 0.0001  # novelty above which a child is archived
   archive_rate: 0.01  # chance that any other child is archived

@@ -2,6 +2,7 @@
 method: paper
 
 search:
+  algorithm: novelty
   cap_gap: false
   refresh_novelty: false
   move_rate: 0.0

@@ -2,7 +2,7 @@
 problem: knapsack
 
 portfolio: [Def, MaP, MiW, MPW]  # also optimum, LP, QP, FR, BO, or the dotted name of a function
-features: [capacity, max_p, max_w, min_p, min_w, avg_eff, mean, std]  # or dotted names of functions
+features: null  # built-in or dotted names; by default the paper's eight, or six structural ones for spread and dominated
 
 knapsack:
   items: 50  # N

@@ -21,6 +21,8 @@ def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
     from pipeline.experiments.coverage import coverage
+    from pipeline.reports.margins import margin_rows
+    from pipeline.reports.tables import aligned
 
     paths, overrides = split_words(args.words)
     options = {key: getattr(args, key) for key in ("pool", "problem", "columns", "capacity")}
@@ -28,9 +30,14 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(result, indent=2))
         return
-    sets = pd.DataFrame(result["sets"])
+    sets = pd.DataFrame(result["sets"], dtype=object).drop(columns=["random_instances", "margins"])
     targets = pd.DataFrame(sets.pop("targets").tolist()).fillna(0).astype(int)
-    print(pd.concat([sets, targets], axis=1).to_string(index=False))
+    print(pd.concat([sets.where(sets.notna(), "n/a"), targets], axis=1).to_string(index=False))
+    random = {each["path"]: each["random_instances"] for each in result["sets"] if each["random_instances"]}
+    if random:
+        print("\nAs many random instances", pd.DataFrame(random).T.to_string(), sep="\n")
+    for each in (each for each in result["sets"] if each["margins"]):
+        print(f"\nWinning margins in {each['path']}", aligned(margin_rows(each["margins"])), sep="\n")
     for overlap in result["overlaps"]:
         shared = pd.DataFrame(overlap["by_feature"]).T
         print(f"\nOverlap of {overlap['a']} and {overlap['b']}")

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import yaml
 
-from pipeline.config.catalogue import CONF, groups
+from pipeline.config.catalogue import CONF
 from pipeline.config.schema import KEYS, STAGE_KEYS, Config
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import require
 
 log = logging.getLogger(__name__)
+
+_REPRODUCED = ("improved", "paper")
 
 
 def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
@@ -35,7 +37,7 @@ def warn_of_slurm_keys(words: Sequence[str]) -> None:
 
 def refuse_stage_keys(config: Config, words: Sequence[str]) -> None:
     """`reproduce` runs each method as it is defined, so it takes none of the keys that define one."""
-    methods = [yaml.safe_load((CONF / "method" / f"{name}.yaml").read_bytes()) for name in groups()["method"]]
+    methods = [yaml.safe_load((CONF / "method" / f"{name}.yaml").read_bytes()) for name in _REPRODUCED]
     given, data = set(map(_key_of, words)), dataclasses.asdict(config)
     for section in ("search", "meta"):
         for name in methods[0][section]:
@@ -68,6 +70,7 @@ def _conditions(config: Config) -> dict[str, bool]:
             f"{config.problem}.{key}": used
             for key, used in (settings.keys_in_use() if settings else {}).items()
         },
+        **{f"search.{key}": used for key, used in config.search.keys_in_use().items()},
         "plugin_dir": bool(config.dotted_names()),
         "search.solver_runs": own_solvers or techniques,
         "search.confirmation_runs": own_solvers or techniques,

@@ -10,8 +10,14 @@ import numpy as np
 
 from pipeline.config.keywords import from_keywords
 from pipeline.errors import require
-from pipeline.experiments.coverage_space import common_space
-from pipeline.experiments.instance_sets import MeasuredSet, read_set
+from pipeline.experiments.coverage_space import Space, common_space
+from pipeline.experiments.instance_sets import MeasuredSet, not_at_hand, read_set, run_at
+from pipeline.kernels.seeds import seed_for
+from pipeline.problems.protocol import Problem
+from pipeline.reports.margins import margins
+from pipeline.runtime.folder import Run
+from pipeline.search.coverage import Grid
+from pipeline.search.sampling import random_footprint
 
 
 def coverage(
@@ -24,7 +30,7 @@ def coverage(
     features: Any = None,
     **keys: Any,
 ) -> dict[str, Any]:
-    """The four coverage measures of each set of instances, and the bins that each pair of sets shares.
+    """Each set's families, margins and coverage, that of random instances, and the bins that sets share.
 
     All sets are measured on the same features and ranges: those of the runs among them, or the problem's.
 
@@ -49,7 +55,7 @@ def coverage(
     chosen = {"problem": problem, "features": features}
     words, objects = from_keywords(keys | {key: value for key, value in chosen.items() if value is not None})
     space = common_space(paths, [*overrides, *words], objects)
-    options: dict[str, Any] = {"call_functions": True, "columns": columns, "capacity": capacity}
+    options: dict[str, Any] = {"in_full": True, "columns": columns, "capacity": capacity}
     measured = [read_set(path, space.problem, space.features, **options) for path in paths]
     grid, feature_names = space.grid(), [feature.name for feature in space.features]
     names = [str(path) for path in paths]
@@ -57,10 +63,21 @@ def coverage(
         names, measured = [" + ".join(names)], [MeasuredSet.join(measured)]
 
     sets, marks = [], []
-    for name, (values, targets, identities) in zip(names, measured, strict=True):
+    for name, (values, targets, identities, families, leads) in zip(names, measured, strict=True):
         sizes = {"instances": len(values), "distinct": len(np.unique(identities))}
         counts = dict(sorted(Counter(filter(None, targets.tolist())).items()))
-        sets.append({"path": name, **sizes, **grid.measure(values, targets), "targets": counts})
+        run = None if pool and len(paths) > 1 else run_at(name)
+        sets.append(
+            {
+                "path": name,
+                **sizes,
+                "families": None if families is None else len(np.unique(families)),
+                **grid.measure(values, targets),
+                "targets": counts,
+                "random_instances": _random_coverage(space, grid, targets, run),
+                "margins": margins(leads, list(counts)),
+            }
+        )
         marks.append({"bins": grid.filled(values), "published_bins": grid.published(values)})
 
     overlaps = []
@@ -76,3 +93,18 @@ def coverage(
         "overlaps": overlaps,
         "ranges": dict(zip(feature_names, grid.ranges.tolist(), strict=True)),
     }
+
+
+def _random_coverage(space: Space, grid: Grid, targets: np.ndarray, run: Run | None) -> dict[str, int] | None:
+    """The measures of as many random instances: a run's own, or else drawn now if the code is at hand."""
+    summary, names = run.summary if run else {}, [feature.name for feature in space.features]
+    if "random_instances" in summary and not any(
+        each.function not in (None, not_at_hand) for each in space.features
+    ):
+        ranges = dict(zip(names, grid.ranges.tolist(), strict=True))
+        if (summary["ranges"], summary["bins_per_feature"]) == (ranges, grid.bins):
+            return summary["random_instances"]["coverage"]
+    if not isinstance(space.problem, Problem) or any(each.function is not_at_hand for each in space.features):
+        return None
+    counts = np.unique(targets, return_counts=True)[1].tolist()
+    return random_footprint(space.problem, space.features, grid, counts, seed_for(0, "sampling")).counts()

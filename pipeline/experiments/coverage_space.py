@@ -73,9 +73,8 @@ def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Obj
     if searches and "features" not in keys:
         features = _common_features(searches)
     else:
-        features = [
-            _find_feature(problem, name, config, searches) for name in config.features or problem.features
-        ]
+        usual = problem.default_features if isinstance(problem, Problem) else problem.features
+        features = [_find_feature(problem, name, config, searches) for name in config.features or usual]
     return Space(
         problem,
         features,
@@ -97,14 +96,17 @@ def _common_problem(runs: Runs) -> StoredProblem:
 
 
 def _common_features(runs: Runs) -> list[Feature]:
+    """The runs' features. Those of a built-in problem can always be computed, so there they are united."""
     (first_run, first), *others = runs.items()
     for run, stored in others:
         require(
-            (set(stored.features), stored.added_features) == (set(first.features), first.added_features),
+            stored.added_features == first.added_features
+            and (stored.name in registry.BUILT_IN or set(stored.features) == set(first.features)),
             f"these runs have different features: {first_run.path} has {_listed(first)}, and {run.path} has "
             f"{_listed(stored)}. Choose some for all with features=[...]",
         )
-    return [Feature(name, not_at_hand if name in first.added_features else None) for name in first.features]
+    names = dict.fromkeys(name for stored in runs.values() for name in stored.features)
+    return [Feature(name, not_at_hand if name in first.added_features else None) for name in names]
 
 
 def _listed(stored: StoredProblem) -> str:

@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pipeline.config.compose import to_dict
 from pipeline.experiments.instance_table import instance_writer
-from pipeline.experiments.passes import Setup, run_pass
+from pipeline.experiments.passes import Setup, account, run_pass
 from pipeline.experiments.session import Session
 from pipeline.files import replacing
 from pipeline.kernels.seeds import seed_for
 from pipeline.reports.advice import advice_without_wins
+from pipeline.reports.margins import leads, margins
 from pipeline.runtime.tasks import Task
 from pipeline.search.coverage import Footprint, pooled
 from pipeline.search.descriptor import Descriptor
@@ -33,37 +35,52 @@ def generate_instances(
     threads, cpus = session.tasks.width(setup.threads, len(passes))
 
     def task(label: str, repeat: int) -> Task:
-        seed, store = (
-            seed_for(session.config.seed, "pass", repeat),
-            label == kept and session.config.search.store,
-        )
-        arguments = (setup, descriptors[label][repeat], seed, threads, store)
+        store = label == kept and session.config.search.store
+        arguments = (setup, descriptors[label][repeat], _seed_of(setup, repeat), threads, store)
         return Task(f"pass/{label}/{repeat}", run_pass, arguments, cpus)
 
-    rows, footprints = [], []
-    results = session.tasks.map(task(*entry) for entry in passes)
-    writer = instance_writer(setup.study, session.path / "instances.parquet")
-    with writer as write, session.progress("Generating", len(passes)) as advance:
+    rows, footprints, random_footprints, families = [], [], [], 0
+    results, path = session.tasks.map(task(*entry) for entry in passes), session.path / "instances.parquet"
+    with instance_writer(setup.study, path) as write, session.progress("Generating", len(passes)) as advance:
         for (label, repeat), result in zip(passes, results, strict=True):
-            footprint = Footprint(*(result[name] for name in MEASURES))
-            wins = {
-                f"wins_{name}": count for name, count in zip(setup.portfolio, result["wins"], strict=True)
+            if "random_bins" not in result:  # it comes from a journal of format 1
+                instances = result if "values" in result else {}
+                result = result | account(setup, _seed_of(setup, repeat), result["wins"].tolist(), instances)
+            footprint, random = (
+                Footprint(*(result[start + name] for name in MEASURES)) for start in ("", "random_")
+            )
+            figures = footprint.counts() | {
+                f"random_{name}": count for name, count in random.counts().items()
             }
-            rows.append({"descriptor": label, "repeat": repeat, **footprint.counts(), **wins})
+            if "families" in result:
+                figures["families"] = int(result["families"].sum())
+            by_solver = {
+                f"{kind}_{name}": count
+                for kind in ("wins", "families")
+                for name, count in zip(setup.portfolio, result.get(kind, ()), strict=False)
+            }
+            rows.append({"descriptor": label, "repeat": repeat, **figures, **by_solver})
             if label == kept:
                 footprints.append(footprint)
-                session.log(repeat, {f"pass/{name}": count for name, count in footprint.counts().items()})
+                random_footprints.append(random)
+                session.log(repeat, {f"pass/{name}": count for name, count in figures.items()})
             if "values" in result:
-                write(repeat, result)
+                write(repeat, result | {"family": result["family"] + families})
+                families += figures["families"]
             advance()
 
     table = pd.DataFrame(rows)
     write_table(session, "passes", table)
-    headlines = _headlines(setup, table[table["descriptor"] == kept], footprints)
+    own = table[table["descriptor"] == kept]
+    headlines = _headlines(setup, own, footprints) | _proportions(setup, own, random_footprints, path)
     if losers := [name for name, count in headlines["wins"].items() if count == 0]:
         advice = advice_without_wins(to_dict(session.config), losers)
         log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
     return headlines, table
+
+
+def _seed_of(setup: Setup, repeat: int) -> int:
+    return seed_for(setup.config.seed, "pass", repeat)
 
 
 def write_table(session: Session, name: str, table: pd.DataFrame) -> None:
@@ -94,4 +111,25 @@ def _headlines(setup: Setup, passes: pd.DataFrame, footprints: Iterable[Footprin
         "ceilings": setup.grid.ceilings(len(setup.portfolio)),
         "ranges": dict(zip(study.feature_names, setup.grid.ranges.tolist(), strict=True)),
         "bins_per_feature": setup.grid.bins,
+    }
+
+
+def _proportions(
+    setup: Setup, passes: pd.DataFrame, random_footprints: Iterable[Footprint], instances: Path
+) -> dict[str, Any]:
+    """The figures that say how much the headlines mean. Those that need the instances may be None."""
+    problem, store = setup.study.problem, setup.config.search.store
+    scores = setup.study.evaluator.columns[len(setup.study.features) :]
+    table = pd.read_parquet(instances, columns=["target", "gap", *scores])
+    return {
+        "families": {name: int(passes[f"families_{name}"].sum()) for name in setup.portfolio}
+        if store
+        else None,
+        "margins": margins(leads(table, problem.score_prefix, problem.maximise), setup.portfolio)
+        if store
+        else None,
+        "random_instances": {
+            "coverage": pooled(random_footprints).counts(),
+            "per_pass": {name: float(passes[f"random_{name}"].mean()) for name in MEASURES},
+        },
     }

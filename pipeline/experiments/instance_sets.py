@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, NoReturn, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.errors import InputError, require
 from pipeline.files import expanded
@@ -14,8 +15,11 @@ from pipeline.problems.functions import values_of
 from pipeline.problems.own import OwnProblem
 from pipeline.problems.protocol import Feature, Floats, Problem
 from pipeline.problems.stored import StoredInstances, read_parquet
+from pipeline.reports.margins import leads
+from pipeline.reports.relatives import searches_of
 from pipeline.reports.stored_problem import StoredProblem
 from pipeline.runtime.folder import CONFIG, SUMMARY, Run
+from pipeline.search.families import founders_of
 
 INSTANCES = "instances.parquet"
 
@@ -29,11 +33,19 @@ class MeasuredSet(NamedTuple):
     """The solver that each was made for, or "" where that is not known."""
     identities: np.ndarray
     """Hashes, which are equal for copies of one instance."""
+    families: np.ndarray | None = None
+    """The identity of each one's founder. None unless asked for, and if a file has only features."""
+    leads: pd.DataFrame | None = None
+    """As `margins.leads` gives them, for the instances whose file states them. None unless asked for."""
 
     @classmethod
     def join(cls, sets: Sequence["MeasuredSet"]) -> "MeasuredSet":
         """One or more sets, one after the other."""
-        return cls(*map(np.concatenate, zip(*sets, strict=True)))
+        *arrays, tables = zip(*sets, strict=True)
+        joined: Any = [
+            None if any(each is None for each in parts) else np.concatenate(parts) for parts in arrays
+        ]
+        return cls._make([*joined, None if tables[0] is None else pd.concat(tables)])
 
 
 def not_at_hand(*arguments: Any) -> NoReturn:
@@ -51,7 +63,7 @@ def read_set(
     problem: Problem | StoredProblem,
     features: Sequence[Feature],
     *,
-    call_functions: bool = False,
+    in_full: bool = False,
     **options: Any,
 ) -> MeasuredSet:
     """The instances at `path`, with the values of `features`.
@@ -60,7 +72,8 @@ def read_set(
         path: A run folder or a Parquet table. For a built-in problem also one of its files, or a folder.
         problem: Their problem. With only a `StoredProblem`, no feature of a user's problem can be computed.
         features: Each is read from the column of its name, or computed if there is none.
-        call_functions: Compute the features that have a function even where a column has their name.
+        in_full: Compute the features that have a function even where a column has their name, and find the
+            families and the leads.
         options: For a built-in problem's reader.
     """
     run = run_at(path)
@@ -78,10 +91,34 @@ def read_set(
             is_added = name in made_by.added_features
         else:
             is_added = name not in problem.features or name in getattr(problem, "added_features", ())
-        is_called = call_functions and function not in (None, not_at_hand)
+        is_called = in_full and function not in (None, not_at_hand)
         usable.append(is_added == (function is not None) and not is_called)
     files = _files(path, problem, options)
-    return MeasuredSet.join([_measured(path, file, problem, features, usable) for file in files])
+    found = MeasuredSet.join([_measured(path, file, problem, features, usable) for file in files])
+    if not in_full:
+        return found
+    table = pd.concat([file.table for file in files], ignore_index=True)
+    founders = _founders(files, table, is_run=run is not None and run.summary["command"] != "sweep")
+    return found._replace(
+        families=None if founders is None else found.identities[founders],
+        leads=leads(table, problem.score_prefix, problem.maximise),
+    )
+
+
+def _founders(files: Sequence[StoredInstances], table: pd.DataFrame, is_run: bool) -> np.ndarray | None:
+    """The row of each instance's founder. Each search that `table` states has its own families."""
+    if is_run and "family" in table:
+        _, firsts, families = np.unique(table["family"], return_index=True, return_inverse=True)
+        return firsts[families]
+    if not all(file.arguments for file in files):
+        return None
+    instances = [each for file in files for each in cast(Any, file.arguments)()]
+    arrays = [list(map(np.ravel, values)) for values in zip(*instances, strict=True) if np.ndim(values[0])]
+    columns = [
+        pa.LargeListArray.from_arrays(np.cumsum([0, *map(len, each)]), np.concatenate(each))
+        for each in arrays
+    ]
+    return founders_of(columns, searches_of(table))
 
 
 def run_at(path: str | Path) -> Run | None:

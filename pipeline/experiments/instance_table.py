@@ -21,6 +21,7 @@ def instance_writer(study: Study, path: Path) -> Iterator[Callable[[int, Result]
     nothing = {
         "values": np.empty((0, len(study.evaluator.columns))),
         "wins": np.zeros(len(study.solvers), int),
+        "family": np.empty(0, int),
     }
     schema = instance_table(study, 0, nothing | study.problem.pack([])).schema
     # By default every column would try a dictionary and keep statistics, which takes half as long again.
@@ -61,6 +62,7 @@ def instance_table(study: Study, repeat: int, result: Result) -> pa.Table:
             for name, row, kind in zip(evaluator.columns, values.T, types, strict=True)
         },
         "gap": pa.array(np.concatenate(gaps), score_type),
+        "family": pa.array(result["family"], pa.int64()),
     }
     for name, column in problem.columns(result).items():
         # A number of the instance, such as a capacity, may be a feature too. The two then share a column.

@@ -16,8 +16,10 @@ from pipeline.runtime.resident import Resident
 from pipeline.runtime.results import Result
 from pipeline.search.coverage import Grid, Marks
 from pipeline.search.descriptor import Descriptor
+from pipeline.search.families import founders_of
 from pipeline.search.method import Found
 from pipeline.search.projection import Projection
+from pipeline.search.sampling import random_footprint
 from pipeline.search.study import Searcher, Study
 
 _Outcome = TypeVar("_Outcome")
@@ -101,14 +103,34 @@ def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
 
 
 def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_instances: bool) -> Result:
-    """A pass's footprint, and its wins per target. If asked, also its instances and values, by target."""
-    sets = _solution_sets(setup, descriptor, seed, threads, keep_instances)
+    """A pass's footprint, its wins per target, and its `account`. If asked, also its instances and values."""
+    problem, has_families = setup.study.problem, keep_instances or setup.config.search.store
+    sets = _solution_sets(setup, descriptor, seed, threads, has_families)
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
+    packed = [problem.pack(found.genomes) for found in sets if has_families]
+    instances = {name: np.concatenate([part[name] for part in packed]) for name in (packed or [{}])[0]}
+    result |= account(setup, seed, result["wins"].tolist(), instances)
     if keep_instances:
-        packed = [setup.study.problem.pack(found.genomes) for found in sets]
-        result |= {name: np.concatenate([part[name] for part in packed]) for name in packed[0]}
-        result["values"] = np.concatenate([found.values for found in sets])
+        return result | instances | {"values": np.concatenate([found.values for found in sets])}
+    return {name: array for name, array in result.items() if name != "family"}
+
+
+def account(setup: Setup, seed: int, wins: list[int], instances: Result) -> Result:
+    """What puts the figures of a pass in proportion. `instances` are packed, or empty if none were kept.
+
+    Returns:
+        `random_MEASURE`, the footprint of as many random instances as `wins`. With `instances` also the
+        number of each target's `families`, and each instance's `family`, numbered through the pass.
+    """
+    study = setup.study
+    footprint = random_footprint(study.problem, study.features, setup.grid, wins, seed_for(seed, "sampling"))
+    result = {f"random_{name}": marks for name, marks in footprint._asdict().items()}
+    if instances:
+        columns, searches = study.problem.columns(instances).values(), np.repeat(range(len(wins)), wins)
+        founders = founders_of(columns, searches)
+        result["family"] = np.unique(founders, return_inverse=True)[1]
+        result["families"] = np.bincount(searches[np.unique(founders)], minlength=len(wins))
     return result
 
 

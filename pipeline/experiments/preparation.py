@@ -17,6 +17,7 @@ from pipeline.kernels.rng import Random
 from pipeline.problems.code import load
 from pipeline.search.coverage import Grid
 from pipeline.search.descriptor import Descriptor, identity, to_dict
+from pipeline.search.families import founders_of
 from pipeline.search.pilot import known_range, ranges_for
 from pipeline.search.study import Study
 
@@ -60,7 +61,9 @@ def _try_table(study: Study) -> None:
     values = np.zeros((len(genomes), len(study.evaluator.columns)))
     values[:, : len(study.features)] = features.evaluate(genomes, np.empty((len(genomes), 0)))
     wins = np.array([len(genomes)] + [0] * (len(study.solvers) - 1))
-    instance_table(study, 0, {"values": values, "wins": wins, **study.problem.pack(genomes)})
+    packed = study.problem.pack(genomes)
+    family = founders_of(study.problem.columns(packed).values(), np.zeros(len(genomes), int))
+    instance_table(study, 0, {"values": values, "wins": wins, "family": family, **packed})
 
 
 def _examples(study: Study) -> list:

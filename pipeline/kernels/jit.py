@@ -47,3 +47,16 @@ def helper(function: Callable[..., Any]) -> Compiled:
 def routine(function: Callable[..., Any]) -> Compiled:
     """A large part of a kernel. It is compiled once and called, which keeps compilation short."""
     return numba.njit(error_model="numpy", **_INTERNAL)(function)
+
+
+class EntryPoint:
+    """A kernel whose arguments always have the same types, called without numba's slow typing of them."""
+
+    def __init__(self, function: Compiled) -> None:
+        self._function, self._compiled = function, None
+
+    def __call__(self, *arguments: Any) -> Any:
+        compiled: Compiled = self._compiled
+        if compiled is None:
+            compiled = self._compiled = self._function.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)

@@ -20,6 +20,7 @@ _GENOMES, _SETTINGS, _VALUES = types.int32[:, ::1], types.int64[::1], types.floa
 EVALUATE = types.none(_GENOMES, _SETTINGS, types.int32[:, ::1], _VALUES)
 SOLVE = types.none(_GENOMES, _SETTINGS, types.int64[:, ::1], _VALUES)
 MOVE = types.none(types.int32[::1], _SETTINGS, types.uint64[::1])
+RESHAPE = types.none(types.int32[::1], types.int32[::1], _SETTINGS, types.uint64[::1])
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Domain:
     """
     move: Compiled
     """(genome, settings, stream): a random change to many genes at once, which tends to keep the winner."""
+    reshape: Compiled
+    """(genome, mate, settings, stream): `Problem.reshape`, in place."""
     seeded: tuple[bool, ...]
     """For each solver, whether it takes a seed."""
 
@@ -63,9 +66,9 @@ class Domain:
         return (*self.features, *(f"{self.score_prefix}_{solver}" for solver in self.solvers))
 
     @functools.cached_property
-    def addresses(self) -> tuple[int, int, int]:
-        """Where `evaluate`, `solve` and `move` start."""
-        return address_of(self.evaluate, EVALUATE), address_of(self.solve, SOLVE), address_of(self.move, MOVE)
+    def addresses(self) -> tuple[int, int]:
+        """Where `evaluate` and `solve` start."""
+        return address_of(self.evaluate, EVALUATE), address_of(self.solve, SOLVE)
 
     def new_workspace(self) -> NDArray[np.int32]:
         """The memory that `evaluate` keeps from call to call."""

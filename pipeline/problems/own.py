@@ -29,6 +29,7 @@ _OPTIONAL = {
 _FORM = "A problem has maximise (True or False), random(rng), mutate(instance, rng) and features(instance)"
 _FEATURES_FORM = 'It must return the same names each time, each with one finite number, such as {"mean": 4.5}'
 _TRIALS = 20
+_CROSSOVER_SHARE, _MOST_CHANGES = 0.2, 16
 
 
 class OwnProblem(Problem):
@@ -69,7 +70,7 @@ class OwnProblem(Problem):
             f"{name} gave other instances for the same seed. Draw all random numbers from rng, and keep no "
             "state between calls, or runs could be neither repeated nor resumed",
         )
-        self.features = self._feature_names(genomes[0])
+        self.features = self.default_features = self._feature_names(genomes[0])
         self._features_of(genomes)
         self.ranges = self._checked_ranges()
         self._solvers = self._checked_solvers()
@@ -83,6 +84,15 @@ class OwnProblem(Problem):
 
     def move(self, genome: Arguments, random: Random) -> Arguments:
         return self._made(self._move, self.fields.as_dict(genome), random.numpy)
+
+    def reshape(self, genome: Arguments, mate: Arguments, random: Random) -> Arguments:
+        """Sometimes a crossover, and then mutations or moves: mostly one, but now and then many."""
+        if self._crosses and random.unit() < _CROSSOVER_SHARE:
+            genome = self.crossover(genome, mate, random)
+        change = self.move if random.below(2) else self.mutate
+        for _ in range(min(int(1 / (1 - random.unit())), _MOST_CHANGES)):  # k or more, with chance 1 / k
+            genome = change(genome, random)
+        return genome
 
     def crossover(self, first: Arguments, second: Arguments, random: Random) -> Arguments:
         if first is second or not self._crosses:

@@ -51,6 +51,8 @@ class Problem(ABC):
     """The names of an instance's values: a solver's parameters, and the instance's columns in a table."""
     features: tuple[str, ...]
     """The names of the built-in features."""
+    default_features: tuple[str, ...]
+    """Those of `features` that a run uses unless it names others."""
     solvers: tuple[str, ...]
     """The names of the built-in solvers."""
     answers: str
@@ -70,6 +72,10 @@ class Problem(ABC):
     def random(self, random: "Random") -> Genome:
         """A new instance, drawn with `random`."""
 
+    def sample(self, count: int, random: "Random") -> Sequence[Genome]:
+        """`count` instances, distributed as those of `random`. Override it to draw them all at once."""
+        return [self.random(random) for _ in range(count)]
+
     @abstractmethod
     def mutate(self, genome: Genome, random: "Random") -> Genome:
         """`genome` with one small change."""
@@ -77,6 +83,13 @@ class Problem(ABC):
     @abstractmethod
     def move(self, genome: Genome, random: "Random") -> Genome:
         """`genome` with a large change, of a kind that tends to keep its winner."""
+
+    @abstractmethod
+    def reshape(self, genome: Genome, mate: Genome, random: "Random") -> Genome:
+        """`genome` with a change of any size, which may take parts of `mate`.
+
+        Over many calls it should reach every kind of instance. It knows no feature and no coverage range.
+        """
 
     @abstractmethod
     def crossover(self, first: Genome, second: Genome, random: "Random") -> Genome:
@@ -113,6 +126,6 @@ class Problem(ABC):
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
         """The column for each of `parameters`, from what `pack` gave. Their types never vary."""
 
-    def domain(self, solvers: Sequence[Solver]) -> "Domain | None":
-        """The problem as compiled kernels, for the fused loop, or None if it has none."""
+    def domain(self, features: Sequence[str], solvers: Sequence[Solver]) -> "Domain | None":
+        """Compiled kernels for the fused loop that give at least these `features`, or None if it has none."""
         return None

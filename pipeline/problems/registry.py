@@ -2,11 +2,11 @@
 
 | Module of the folder | What the rest of knapscape takes from it |
 |---|---|
-| `parameters` | `Parameters`, the class of its keys; the names `SOLVERS` and `FEATURES`. Quick to import. |
+| `parameters` | `Parameters` (its keys), `SOLVERS`, `FEATURES` and `STANDARD_FEATURES`. Quick to import. |
 | `problem` | `make(config)`, which gives its `Problem`. |
 | `advice` | `without_wins(config)`: what to change when a search finds nothing. |
 | `files` | Reading and writing the field's own files. Quick to import. |
-| `planes` | `PLANES` and `TITLES`: the pairs of features that a report draws. |
+| `drawing` | For reports: `PLANES` and `TITLES`, `draw_example` and `ABOUT_EXAMPLES`. |
 | `inspection` | `inspect(paths, portfolio, objects, problem, optimum, **reading)`: what `inspect` shows. |
 """
 

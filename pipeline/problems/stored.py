@@ -28,6 +28,8 @@ class StoredInstances:
     """Makes new copies of the instances."""
     measure: Callable[[Sequence[str]], Floats] | None = None
     """Computes features of the problem itself, shape (instances, names). It needs the problem's code."""
+    unreliable: Sequence[str] = ()
+    """Features that `measure` always computes, because a column of their name may hold something else."""
 
     def numbers(self, columns: Sequence[str]) -> Floats:
         """Shape (instances, columns). A cell or a column that is absent, or is no number, gives NaN."""
@@ -36,7 +38,7 @@ class StoredInstances:
 
     def completed(self, features: Sequence[str], values: Floats) -> Floats:
         """The `values` of some of the problem's `features`, computed anew in each row that lacks one."""
-        lacking = ~np.isfinite(values).all(axis=1, keepdims=True)
+        lacking = ~np.isfinite(values).all(axis=1, keepdims=True) | np.isin(features, self.unreliable)
         if self.measure is None or not lacking.any():
             return values
         return np.where(lacking, self.measure(features), values)

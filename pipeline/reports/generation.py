@@ -7,8 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pipeline.reports import generation_figures as figures
+from pipeline.reports import winners
+from pipeline.reports.margins import leads, margin_rows, margins
 from pipeline.reports.page import Page
 from pipeline.reports.passes import Passes, lead
+from pipeline.reports.stored_instances import families_in
 from pipeline.reports.stored_problem import StoredProblem
 from pipeline.reports.tables import Cell, Table, counted
 from pipeline.reports.text import generation_finding
@@ -23,8 +26,9 @@ MEASURES = {
 
 
 def read_instances(run: Run) -> pd.DataFrame:
-    """The target, pass and features of a run's instances, without the instances themselves."""
-    return run.table("instances", ["target", "repeat", *run.summary["ranges"]])
+    """The labels, features and scores of a run's instances, without the instances themselves."""
+    scores = [f"{StoredProblem.of(run).score_prefix}_{solver}" for solver in run.summary["portfolio"]]
+    return run.table("instances", ["name", "target", "repeat", "gap", *run.summary["ranges"], *scores])
 
 
 def most_telling(instances: pd.DataFrame, features: Sequence[str], count: int) -> list[str]:
@@ -47,8 +51,8 @@ def _instance_space(run: Run, instances: pd.DataFrame) -> tuple[Figure, str]:
     """The picture of the instances, and what its caption must add."""
     problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
     features = problem.features
-    if problem.has_default_features:
-        own = problem.part("planes")
+    if problem.has_standard_features:
+        own = problem.part("drawing")
         return figures.instance_space(instances, portfolio, own.PLANES, own.TITLES), ""
     if len(features) == 1:
         note = " Within a solver's band, height means nothing."
@@ -74,40 +78,62 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
     )
 
 
-def _add_instances(page: Page, run: Run, passes: Passes) -> None:
-    summary, instances = run.summary, read_instances(run)
-    problem = StoredProblem.of(run)
-    page.heading("Instances")
+def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> None:
+    summary, problem = run.summary, StoredProblem.of(run)
+    page.heading("Wins per solver")
     better, score = "higher" if problem.maximise else "lower", problem.score_prefix
     page.paragraph(
         f"The problem is {problem.name}, and a {better} {score} is better. A solver wins an instance if its "
-        f"{score} is {better} than that of every other solver."
+        f"{score} is {better} than that of every other solver. A pass is one search for each solver's wins."
+    )
+    header = ["Solver", "All passes", "Per pass"]
+    rows: list[list[Cell]] = [
+        [solver, count, passes.mean(f"wins_{solver}", 0)] for solver, count in summary["wins"].items()
+    ]
+    families = None
+    if len(instances):
+        page.paragraph(
+            "A search makes instances by changing earlier ones, so many are near-copies. A family is a group "
+            "of them whose numbers are in almost the same order. Families say better than instances how much "
+            "was found. A margin is the winner's lead over the best other solver."
+        )
+        families = instances.assign(family=families_in(run)).groupby("target")["family"].nunique().to_dict()
+        found = margins(leads(instances, score, problem.maximise), summary["portfolio"])
+        texts = {solver: cells for solver, *cells in margin_rows(found)[1:]}
+        header += ["Families", "Median margin", "Largest margin"]
+        for row, solver in zip(rows, summary["wins"], strict=True):
+            row += [families.get(solver, 0), *texts.get(solver, [None, None])]
+    elif any(summary["wins"].values()):
+        page.paragraph("The instances were counted but not kept (search.store=false), so they are not drawn.")
+    caption = "The instances on which each solver beats all others."
+    page.figure("wins", figures.wins(summary["wins"], families), caption)
+    page.table(Table("wins", "Instances won, with 95% intervals.", header, rows))
+
+
+def _add_coverage(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> None:
+    summary = run.summary
+    page.heading("Coverage")
+    page.paragraph(
+        f"Each feature's range is cut into {summary['bins_per_feature']} bins. The search steers by these "
+        "features, so full bins show that it worked, and not that the instances differ in every other way."
     )
     if len(instances):
         add_instance_space(page, run, instances)
-    elif any(summary["wins"].values()):
-        page.paragraph("The instances were counted but not kept (search.store=false), so they are not drawn.")
-    rows: list[list[Cell]] = [
-        [
-            measure,
-            summary["coverage"][measure],
-            passes.mean(measure),
-            summary["ceilings"][measure],
-            meaning,
-        ]
-        for measure, meaning in MEASURES.items()
-    ]
-    caption = (
-        f"Coverage of {counted(len(passes), 'pass')}, with 95% intervals. A pass is one search per solver."
-    )
-    page.table(Table("coverage", caption, ["Measure", "All passes", "Per pass", "Ceiling", "Meaning"], rows))
-
-    page.heading("Wins per solver")
-    page.figure("wins", figures.wins(summary["wins"]), "The instances on which each solver beats all others.")
-    rows = [[solver, count, passes.mean(f"wins_{solver}", 0)] for solver, count in summary["wins"].items()]
-    page.table(
-        Table("wins", "Instances won, with 95% intervals.", ["Solver", "All passes", "Per pass"], rows)
-    )
+    columns: dict[str, Sequence[Cell]] = {
+        "Measure": list(MEASURES),
+        "All passes": [summary["coverage"][measure] for measure in MEASURES],
+        "Per pass": [passes.mean(measure) for measure in MEASURES],
+    }
+    caption = f"Coverage of {counted(len(passes), 'pass')}, with 95% intervals."
+    if "random_instances" in summary:
+        columns["Random, all passes"] = [summary["random_instances"]["coverage"][each] for each in MEASURES]
+        columns["Random, per pass"] = [passes.mean(f"random_{measure}") for measure in MEASURES]
+        caption += " Random stands for as many random instances as each solver won, whoever wins them."
+    columns |= {
+        "Ceiling": [summary["ceilings"][each] for each in MEASURES],
+        "Meaning": list(MEASURES.values()),
+    }
+    page.table(Table("coverage", caption, list(columns), list(zip(*columns.values(), strict=True))))
 
 
 def add_learning_curve(page: Page, run: Run, name: str) -> None:
@@ -143,7 +169,10 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, Passes]) -> None:
     )
     rows: list[list[Cell]] = [
         [measure, learned.mean(measure), random.mean(measure), learned.minus(random, measure)]
-        for measure in MEASURES
+        for measure in (*MEASURES, "families")
+        if measure in learned.table
+        and learned.table[measure].notna().all()
+        and random.table[measure].notna().all()
     ]
     caption = f"Means of {counted(len(learned), 'pass')}, with 95% intervals. Differences are paired by seed."
     page.table(Table("learned-and-random", caption, ["Measure", *groups, "Difference"], rows))
@@ -151,8 +180,13 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, Passes]) -> None:
 
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
-    passes = Passes.of(run)
-    _add_instances(page, run, passes)
+    passes, instances = Passes.of(run), read_instances(run)
+    _add_wins(page, run, passes, instances)
+    if len(instances):
+        winners.add_regions(page, run, instances)
+        winners.add_head_to_head(page, run, instances)
+        winners.add_examples(page, run, instances)
+    _add_coverage(page, run, passes, instances)
     if run.summary["command"] == "evolve":
         _add_learning(page, run, {"Learned network": passes, "Random networks": Passes.of(run, "random")})
     return generation_finding(run)

@@ -96,13 +96,20 @@ def coverage(
     return figure
 
 
-def wins(counts: Mapping[str, int]) -> Figure:
-    """A bar of instances per solver."""
+def wins(counts: Mapping[str, int], families: Mapping[str, int] | None) -> Figure:
+    """A bar of instances per solver, and inside it one of their `families`, if those are known."""
     figure, [axes] = panels(1, 1, 0.8 + 0.3 * len(counts))
-    bars = axes.barh(range(len(counts)), list(counts.values()), color=list(colours(list(counts)).values()))
-    axes.bar_label(bars, [f"{count:,}" for count in counts.values()], padding=4)
-    axes.set_yticks(range(len(counts)), map(short, counts))
-    axes.set(xlabel="Instances won", xlim=(0, 1.08 * max(1, *counts.values())))
+    places, paint = range(len(counts)), list(colours(list(counts)).values())
+    bars = axes.barh(places, list(counts.values()), color=paint, alpha=0.4 if families else 1)
+    labels = [f"{count:,}" for count in counts.values()]
+    if families:
+        fewer = [families.get(solver, 0) for solver in counts]
+        axes.barh(places, fewer, color=paint)
+        labels = [f"{label} in {count:,}" for label, count in zip(labels, fewer, strict=True)]
+    axes.bar_label(bars, labels, padding=4)
+    axes.set_yticks(places, map(short, counts))
+    axes.set_xlabel("Instances won (pale), in so many families (dark)" if families else "Instances won")
+    axes.set_xlim(0, 1.18 * max(1, *counts.values()))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.invert_yaxis()

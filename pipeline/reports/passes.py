@@ -22,7 +22,8 @@ class Passes:
         table, summary = run.table("passes").set_index("repeat"), run.summary
         table = table[table["descriptor"] == (descriptor or table["descriptor"].iloc[0])]
         wins = {f"wins_{solver}": most_wins(run) for solver in summary["portfolio"]}
-        return cls(table, summary["ceilings"] | wins)
+        random = {f"random_{measure}": most for measure, most in summary["ceilings"].items()}
+        return cls(table, summary["ceilings"] | wins | random | {"families": sum(wins.values())})
 
     def __len__(self) -> int:
         return len(self.table)
@@ -32,7 +33,7 @@ class Passes:
         return replace(self, table=self.table.loc[other.table.index])
 
     def mean(self, column: str, digits: int = 1) -> Number:
-        """The mean per pass of a measure of coverage, or of `wins_SOLVER`."""
+        """The mean per pass of a column, such as a measure of coverage or `wins_SOLVER`."""
         return statistics.mean(self.table[column], digits, 0, self.ceilings[column])
 
     def minus(self, other: "Passes", column: str) -> Number:

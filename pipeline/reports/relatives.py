@@ -44,6 +44,13 @@ def stated_passes(table: pd.DataFrame) -> pd.Series:
     )
 
 
+def searches_of(table: pd.DataFrame) -> np.ndarray:
+    """A number for each row, which is the same for the rows of one search, and for all that state none."""
+    stated = table.reindex(columns=["target"]).assign(repeat=stated_passes(table))
+    stated["target"] = stated["target"].where(stated["repeat"].notna())
+    return stated.groupby(["repeat", "target"], dropna=False, sort=False).ngroup().to_numpy()
+
+
 def _search_of(name: str, target: object, repeat: int) -> tuple[str, int] | None:
     """The solver and the pass of the search that made an instance, if any. `repeat` is -1 if not stated."""
     if repeat >= 0:

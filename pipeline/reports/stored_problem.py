@@ -31,7 +31,9 @@ class StoredProblem:
         summary, config = run.summary, run.config
         if "instance_columns" not in summary:
             summary = _of_default_problem(summary) | summary
-        features = tuple(summary.get("ranges") or registry.part(summary["problem"], "parameters").FEATURES)
+        features = tuple(
+            summary.get("ranges") or registry.part(summary["problem"], "parameters").STANDARD_FEATURES
+        )
         # The column of a feature with a dotted name has only the function's name.
         added = [
             column
@@ -53,10 +55,14 @@ class StoredProblem:
         return registry.part(self.name, module) if self.name in registry.BUILT_IN else None
 
     @property
-    def has_default_features(self) -> bool:
-        """Whether the problem is built in, and the run has all of its features and no others."""
+    def has_standard_features(self) -> bool:
+        """Whether the problem is built in, and the run has its standard features and no others."""
         parameters = self.part("parameters")
-        return bool(parameters) and not self.added_features and {*self.features} == {*parameters.FEATURES}
+        return (
+            bool(parameters)
+            and not self.added_features
+            and {*self.features} == {*parameters.STANDARD_FEATURES}
+        )
 
 
 def _of_default_problem(summary: dict[str, Any]) -> dict[str, Any]:

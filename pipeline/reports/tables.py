@@ -1,6 +1,7 @@
 """A table of results, and its spellings as page text, CSV and LaTeX."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -73,8 +74,8 @@ def shown(cell: Cell) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 pass" or "1,080 instances"."""
-    ending = "" if count == 1 else "es" if noun.endswith(("s", "ch")) else "s"
-    return f"{count:,} {noun}{ending}"
+    plural = f"{noun}es" if noun.endswith(("s", "ch")) else re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from pipeline.reports import statistics
 from pipeline.reports.advice import OPTIMUM_NOTE, advice_without_wins, holds_optimum
 from pipeline.reports.contest import Contest
+from pipeline.reports.margins import margin_rows, percent
 from pipeline.reports.passes import Passes, lead
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import aligned, counted
@@ -31,11 +32,16 @@ def generation_finding(run: Run) -> str:
     wins, coverage, ceilings = summary["wins"], summary["coverage"], summary["ceilings"]
     losers = [solver for solver, count in wins.items() if not count]
     balance = f"none for {listed(losers)}" if losers else f"at least {min(wins.values()):,} for every solver"
-    finding = (
-        f"The search found {counted(sum(wins.values()), 'instance')} with one winner, {balance}; "
-        f"they fill {coverage['bins']:,} of {ceilings['bins']:,} feature bins, and "
-        f"{coverage['solver_bins']:,} of {ceilings['solver_bins']:,} when each solver is counted apart."
-    )
+    finding = f"The search found {counted(sum(wins.values()), 'instance')} with one winner, {balance}."
+    if families := summary.get("families"):
+        finding += f" Counting near-copies once, they are {counted(sum(families.values()), 'family')}."
+    finding += f" They fill {coverage['bins']:,} of the features' {ceilings['bins']:,} bins"
+    if sampled := summary.get("random_instances"):
+        finding += f", where as many random instances fill {sampled['coverage']['bins']:,}"
+    finding += "."
+    if medians := sorted(each["median_relative"] for each in (summary.get("margins") or {}).values()):
+        span = " to ".join(dict.fromkeys(map(percent, (medians[0], medians[-1]))))
+        finding += f" A winner's median lead is {span}."
     if summary["command"] == "evolve":
         objective, learned, random = summary["objective"], Passes.of(run), Passes.of(run, "random")
         finding += (
@@ -108,13 +114,23 @@ def _rank_table(summary: Mapping[str, Any], budget: int) -> str:
     return aligned(rows)
 
 
+def _wins_table(summary: Mapping[str, Any]) -> str:
+    rows = [["solver", "wins"], *([solver, f"{count:,}"] for solver, count in summary["wins"].items())]
+    if summary.get("families"):
+        (_, *titles), *found = margin_rows(summary["margins"])
+        texts = {solver: cells for solver, *cells in found}
+        rows[0] += ["families", *titles]
+        for row in rows[1:]:
+            row += [f"{summary['families'][row[0]]:,}", *texts.get(row[0], ["", ""])]
+    return aligned(rows)
+
+
 def describe(run: Run) -> str:
     """The closing summary of a finished run: its finding, a small table, and where its report is."""
     summary = run.summary
     match summary["command"]:
         case "evolve" | "generate":
-            wins = [[solver, f"{count:,}"] for solver, count in summary["wins"].items()]
-            parts = [generation_finding(run), aligned([["solver", "wins"], *wins])]
+            parts = [generation_finding(run), _wins_table(summary)]
         case "sweep":
             tables = [_rank_table(summary, budget) for budget in main_budgets(summary["budgets"])]
             parts = [sweep_finding(Ranks(run)), *tables]

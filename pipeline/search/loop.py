@@ -35,12 +35,13 @@ class PlainSearcher:
         method = methods.start(brief)
         solver_random = Random(seed_for(seed, "solvers"))
         runs = parameters.solver_runs if evaluator.stochastic else 0  # R in the paper
+        own = len(evaluator.features) + target
 
         for _ in range(parameters.generations + 1):
             genomes = method.ask()
             seeds = np.array([solver_random.bits() >> 33 for _ in range(len(genomes) * runs)], np.int64)
             values = evaluator.evaluate(genomes, seeds.reshape(len(genomes), runs))
-            method.tell(Batch(genomes, values, evaluator.gaps(values, target)))
+            method.tell(Batch(genomes, values, values[:, own], evaluator.gaps(values, target)))
 
         found = method.found()
         return self._confirmed(found, target, seed) if runs and len(found.values) else found

@@ -5,7 +5,7 @@ Each is one file in `methods/`, whose `start(brief)` gives a `Method`. `search.a
 
 import importlib
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from pipeline.kernels.rng import Random
 from pipeline.problems.protocol import Floats, Genome, Problem
@@ -30,6 +30,8 @@ class Batch(NamedTuple):
     genomes: Sequence[Genome]
     values: Floats
     """Shape (instances, features + solvers): the features, and then each solver's score."""
+    scores: Floats
+    """Shape (instances,): the target's own score."""
     gaps: Floats
     """Shape (instances,): the target's lead over the best other solver. A win is `search.min_gap` or more."""
 
@@ -37,7 +39,8 @@ class Batch(NamedTuple):
 class Found(NamedTuple):
     """The wins that a search keeps, in the order of discovery. The paper calls them the solution set."""
 
-    genomes: Sequence[Genome]
+    genomes: Any
+    """A list of genomes, or an array with one in each row."""
     values: Floats
     """As `Batch.values`."""
 

@@ -13,6 +13,21 @@ MAX_EVALUATIONS = 2_000_000
 MAX_FEATURES = 64
 MAX_LAYER_SIZE = 64
 
+_OWN_KEYS = {
+    "novelty": [
+        "k",
+        "phi",
+        "archive_threshold",
+        "archive_rate",
+        "cap_gap",
+        "refresh_novelty",
+        "move_rate",
+        "crossover_rate",
+    ],
+    "spread": [],
+    "dominated": ["k", "survivors"],
+}
+
 
 @dataclass
 class SearchParameters:
@@ -35,14 +50,17 @@ class SearchParameters:
     refresh_novelty: bool
     move_rate: float
     clip_features: bool
-    algorithm: str = "novelty"
+    algorithm: str
+    survivors: int
 
     def __post_init__(self) -> None:
         known = sorted(file.stem for file in Path(__file__).with_name("methods").glob("[a-z]*.py"))
         require(self.algorithm in known, f"search.algorithm must be one of {', '.join(known)}")
         require_range("search.population", self.population, 2, 1000)
+        require_range("search.survivors", self.survivors, 2, 2000)
+        require_range("search.k", self.k, 1, 999)
         require(
-            1 <= self.k < self.population,
+            self.k < self.population or self.algorithm != "novelty",
             f"search.k must be at least 1 and below search.population ({self.population}), not {self.k}",
         )
         require_range("search.generations", self.generations, 1, MAX_EVALUATIONS // self.population)
@@ -57,6 +75,16 @@ class SearchParameters:
         require_range("search.solution_threshold", self.solution_threshold, 0, 10**12)
         require_range("search.solver_runs", self.solver_runs, 1, 1000)
         require_range("search.confirmation_runs", self.confirmation_runs, 5, 1000)
+
+    @property
+    def evaluations(self) -> int:
+        """How many instances one search evaluates."""
+        return self.population * (self.generations + 1)
+
+    def keys_in_use(self) -> dict[str, bool]:
+        """For each key that only some algorithms read, whether this one does."""
+        unread = {key for keys in _OWN_KEYS.values() for key in keys}
+        return dict.fromkeys(unread, False) | dict.fromkeys(_OWN_KEYS.get(self.algorithm, unread), True)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pipeline.problems.finding import find_problem
 from pipeline.problems.functions import find_feature, find_solver
 from pipeline.problems.protocol import Feature, Floats, Problem, Solver
 from pipeline.search.evaluator import Evaluator
-from pipeline.search.fused.search import FusedSearcher
+from pipeline.search.fused.search import LOOPS, FusedSearcher
 from pipeline.search.loop import PlainSearcher
 from pipeline.search.parameters import MAX_FEATURES, SearchParameters
 
@@ -22,7 +22,7 @@ class Study:
 
     Args:
         problem, features, solvers: What is searched.
-        algorithm: `search.algorithm`. The fused loop is novelty search, so it serves no other.
+        algorithm: `search.algorithm`. Only some have a fused loop.
     """
 
     def __init__(
@@ -33,15 +33,17 @@ class Study:
         self.evaluator = Evaluator(problem, features, solvers)
         """One for the calling thread."""
         self._check_columns()
-        is_compiled = algorithm == "novelty" and not any(feature.function for feature in features)
-        self.domain = problem.domain(solvers) if is_compiled else None
+        is_compiled = algorithm in LOOPS and not any(feature.function for feature in features)
+        self.domain = problem.domain(self.feature_names, solvers) if is_compiled else None
         """The kernels for the fused loop, or None if the plain loop is needed."""
 
     @classmethod
     def of(cls, config: Any) -> "Study":
         """The study that a configuration names. Raises `InputError` for any part that cannot be used."""
         problem, place = find_problem(config), (config.objects, config.plugin_dir)
-        features = [find_feature(problem, name, *place) for name in config.features or problem.features]
+        features = [
+            find_feature(problem, name, *place) for name in config.features or problem.default_features
+        ]
         portfolio = config.portfolio or [name for name in problem.solvers if name != "optimum"]
         solvers = [find_solver(problem, name, *place) for name in portfolio]
         require(

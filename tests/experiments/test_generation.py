@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 import pipeline
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
 from tests.problems.knapsack import plain
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -27,7 +27,7 @@ def test_stored_instances_agree_with_plain_python(evolved):
     assert table["target"].value_counts().to_dict() == {k: n for k, n in evolved.summary["wins"].items() if n}
     for row in table.to_dict("records"):
         instance = row["profits"].tolist(), row["weights"].tolist(), row["capacity"]
-        np.testing.assert_allclose([row[name] for name in FEATURES], plain.features(*instance))
+        np.testing.assert_allclose([row[name] for name in STANDARD_FEATURES], plain.features(*instance))
         profits = {name: plain.heuristic_profit(name, *instance) for name in HEURISTICS}
         assert profits == {name: row[f"profit_{name}"] for name in HEURISTICS}
         assert row["gap"] == profits.pop(row["target"]) - max(profits.values()) >= 1

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
 from pipeline.search import descriptor
 from pipeline.search.fused.search import FusedSearcher
 from pipeline.search.loop import PlainSearcher
@@ -45,7 +45,7 @@ def by_both_loops(setup, chosen, target, seed):
 )
 def test_both_loops_find_what_a_brute_force_twin_finds(overrides, sizes, target):
     setup = setup_of("search.generations=80", *overrides.split())
-    chosen = random_network(setup, 1, sizes) if sizes else descriptor.identity(FEATURES)
+    chosen = random_network(setup, 1, sizes) if sizes else descriptor.identity(STANDARD_FEATURES)
     expected = twin.search(setup.study.domain, chosen, target, setup.config.search, seed=5)
     assert by_both_loops(setup, chosen, target, seed=5).genomes.tolist() == expected
 
@@ -92,7 +92,9 @@ def test_every_instance_is_a_win_and_every_target_gets_a_thousand(method):
 
 def test_a_collapsed_descriptor_keeps_one_instance():
     setup = setup_of("method=paper")
-    dead = descriptor.scaled(FEATURES, setup.grid.ranges, descriptor.layers_from(np.zeros(46), (8, 4, 2)))
+    dead = descriptor.scaled(
+        STANDARD_FEATURES, setup.grid.ranges, descriptor.layers_from(np.zeros(46), (8, 4, 2))
+    )
     assert len(setup.search(dead, 3, 0).values) == 1
 
 

@@ -1,8 +1,9 @@
-"""Features and heuristic profits of a generation of genomes.
+"""Features and heuristic profits of a generation of small genomes. `sorting` does the same for any.
 
 `evaluate_small` never sorts. It gives each item a key that falls along a heuristic's order, and starts from a
 pivot: the item at which the previous instance's knapsack was full. Instances of one search are relatives, so
-a few vector passes that drop or add one item each finish the job. The pivot affects speed only.
+a few vector passes that drop or add one item each finish the job. If the pivot is far off, a new one is
+found by comparing all pairs of items. The pivot affects speed only.
 """
 
 import math
@@ -10,8 +11,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.kernels.jit import allocating_kernel, helper, kernel
+from pipeline.kernels.jit import helper, kernel
 from pipeline.kernels.vectors import (
+    BLOCK,
     Vector,
     convert,
     filled,
@@ -24,10 +26,10 @@ from pipeline.kernels.vectors import (
     where,
 )
 from pipeline.problems.domain import Floats, Genomes, Integers
-from pipeline.problems.knapsack.features import fill_features
-from pipeline.problems.knapsack.genome import ITEMS, ROWS, capacity_of
-from pipeline.problems.knapsack.heuristics import DEF, MAP, MIW, MPW, fill_heuristic_profits
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.genome import FEATURE_ROWS, ITEMS, ROWS, capacity_of
+from pipeline.problems.knapsack.heuristics import DEF, MAP, MIW, MPW
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, STANDARD_FEATURES
+from pipeline.problems.knapsack.structure import correlation
 
 Workspace = NDArray[np.int32]
 
@@ -36,9 +38,12 @@ Workspace = NDArray[np.int32]
 SMALL_VALUE, SMALL_ITEMS = 1024, 512
 _ITEM_BITS, _ORDER_SCALE = 9, 2**23
 _LANES = 8
+_NEAR = 3  # about so many items from its place, a pivot is still worth keeping
 _NO_KEY, _ABOVE_ALL = -(2**31), 2**31 - 1
 
-_HEURISTICS, _FEATURES, _MIN_WEIGHT = len(HEURISTICS), len(FEATURES), FEATURES.index("min_w")
+_HEURISTICS, _MIN_WEIGHT = len(HEURISTICS), FEATURES.index("min_w")
+_STANDARD = len(STANDARD_FEATURES)
+_LOGARITHMS = np.array([math.log(max(value, 1)) for value in range(SMALL_VALUE + 1)])
 _PROFITS, _WEIGHTS, _PIVOTS = range(_HEURISTICS, _HEURISTICS + 3)  # rows after the heuristics' keys
 WORKSPACE_SHAPE = (_PIVOTS + 1, SMALL_ITEMS + 2 * _LANES)
 
@@ -49,6 +54,8 @@ def evaluate_small(genomes: Genomes, settings: Integers, workspace: Workspace, v
     items = settings[ITEMS]
     for row in range(len(genomes)):
         capacity = _scan(genomes, row, settings, workspace, values)
+        if settings[FEATURE_ROWS] > _STANDARD:
+            _scan_shape(workspace, items, capacity, values, row)
         if settings[ROWS + DEF]:
             values[settings[ROWS + DEF], row] = _pack_as_given(workspace, items, capacity)
         for heuristic in (MAP, MIW, MPW):
@@ -97,6 +104,48 @@ def _scan(genomes: Genomes, row: int, settings: Integers, workspace: Workspace, 
 
 
 @helper
+def _scan_shape(workspace: Workspace, items: int, capacity: int, values: Floats, row: int) -> None:
+    """Write the `SHAPE_FEATURES` of the instance that `_scan` left in the workspace."""
+    profit_sums = weight_sums = profit_squares = weight_squares = products = filled(np.int32(0), _LANES)
+    for start in range(0, items, _LANES):
+        profits, weights = (
+            load(workspace, (_PROFITS, start), _LANES),
+            load(workspace, (_WEIGHTS, start), _LANES),
+        )
+        profit_sums, weight_sums = profit_sums + profits, weight_sums + weights
+        profit_squares, weight_squares = (
+            profit_squares + profits * profits,
+            weight_squares + weights * weights,
+        )
+        products = products + profits * weights
+    profit, weight = np.int64(total(profit_sums)), np.int64(total(weight_sums))
+    # Each of these three is N² times what its name says, and exact.
+    profit_variance = float(items * total(profit_squares) - profit * profit)
+    weight_variance = float(items * total(weight_squares) - weight * weight)
+    covariance = float(items * total(products) - profit * weight)
+
+    # Measuring from the first item keeps the sums small where all efficiencies are alike.
+    origin, logarithms, squares = _log_efficiency(workspace, 0), 0.0, 0.0
+    for item in range(items):
+        logarithm = _log_efficiency(workspace, item) - origin
+        logarithms, squares = logarithms + logarithm, squares + logarithm * logarithm
+
+    values[_STANDARD, row] = correlation(covariance, profit_variance, weight_variance)
+    values[_STANDARD + 1, row] = math.sqrt(max(items * squares - logarithms * logarithms, 0.0)) / items
+    values[_STANDARD + 2, row], values[_STANDARD + 3, row] = profit / items, weight / items
+    values[_STANDARD + 4, row] = math.sqrt(profit_variance) / profit
+    values[_STANDARD + 5, row] = math.sqrt(weight_variance) / weight
+    values[_STANDARD + 6, row] = capacity / weight
+
+
+@helper
+def _log_efficiency(workspace: Workspace, item: int) -> float:
+    return (
+        _LOGARITHMS[np.uint32(workspace[_PROFITS, item])] - _LOGARITHMS[np.uint32(workspace[_WEIGHTS, item])]
+    )
+
+
+@helper
 def _keys(order: Vector, ties: Vector, real: Vector) -> Vector:
     return where(real, (order << _ITEM_BITS) | ties, 0) + _NO_KEY
 
@@ -114,12 +163,10 @@ def _pack_as_given(workspace: Workspace, items: int, capacity: int) -> int:
 def _pack(workspace: Workspace, heuristic: int, items: int, capacity: int, lightest: float) -> np.int64:
     """The profit of packing, by falling key, each item that still fits."""
     pivot = workspace[heuristic, workspace[_PIVOTS, heuristic]]
-    weights = profits = filled(np.int32(0), _LANES)
-    for start in range(0, items, _LANES):
-        packed = load(workspace, (heuristic, start), _LANES) > pivot
-        weights = weights + where(packed, load(workspace, (_WEIGHTS, start), _LANES), 0)
-        profits = profits + where(packed, load(workspace, (_PROFITS, start), _LANES), 0)
-    room, profit = capacity - total(weights), np.int64(total(profits))
+    room, profit = _pack_above(workspace, heuristic, items, capacity, pivot)
+    if items <= BLOCK and abs(room) * items > _NEAR * capacity:
+        pivot = _first_left_out(workspace, heuristic, items, capacity)
+        room, profit = _pack_above(workspace, heuristic, items, capacity, pivot)
 
     while room < 0:  # the pivot was too low: take the last item out again
         last = filled(np.int32(_ABOVE_ALL), _LANES)
@@ -148,32 +195,28 @@ def _pack(workspace: Workspace, heuristic: int, items: int, capacity: int, light
 
 
 @helper
+def _pack_above(
+    workspace: Workspace, heuristic: int, items: int, capacity: int, pivot: int
+) -> tuple[int, np.int64]:
+    """The room that is left, and the profit, after packing all items whose key is above the pivot."""
+    weights = profits = filled(np.int32(0), _LANES)
+    for start in range(0, items, _LANES):
+        packed = load(workspace, (heuristic, start), _LANES) > pivot
+        weights = weights + where(packed, load(workspace, (_WEIGHTS, start), _LANES), 0)
+        profits = profits + where(packed, load(workspace, (_PROFITS, start), _LANES), 0)
+    return capacity - total(weights), np.int64(total(profits))
+
+
+@helper
+def _first_left_out(workspace: Workspace, heuristic: int, items: int, capacity: int) -> np.int32:
+    """The best pivot for up to a block of items: the key of the first that does not fit, or else of any."""
+    keys, loads = load(workspace, (heuristic, 0), BLOCK), load(workspace, (_WEIGHTS, 0), BLOCK)
+    for item in range(items):
+        loads = where(keys < workspace[heuristic, item], loads + workspace[_WEIGHTS, item], loads)
+    first = greatest(where((loads > capacity) & (lane_numbers(np.int32, BLOCK) < items), keys, _NO_KEY))
+    return workspace[heuristic, 0] if first == _NO_KEY else first
+
+
+@helper
 def _item(key: int) -> np.uint32:
     return np.uint32(~key & (SMALL_ITEMS - 1))  # unsigned, which spares the test for a negative index
-
-
-@allocating_kernel
-def evaluate_any(genomes: Genomes, settings: Integers, workspace: Workspace, values: Floats) -> None:
-    """`Domain.evaluate` for any size and values, by sorting."""
-    count, items = len(genomes), settings[ITEMS]
-    profits, weights = np.empty(count * items, np.int64), np.empty(count * items, np.int64)
-    offsets, capacities = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
-    for row in range(count):
-        total_weight = 0
-        for item in range(items):
-            profits[row * items + item] = genomes[row, item]
-            weights[row * items + item] = genomes[row, items + item]
-            total_weight += genomes[row, items + item]
-        offsets[row + 1], capacities[row] = (
-            (row + 1) * items,
-            capacity_of(genomes, row, settings, total_weight),
-        )
-    features, scores = np.empty((count, _FEATURES)), np.empty((count, _HEURISTICS), np.int64)
-    fill_features(profits, weights, offsets, capacities, features)
-    fill_heuristic_profits(profits, weights, offsets, capacities, scores)
-    for row in range(count):
-        for feature in range(_FEATURES):
-            values[feature, row] = features[row, feature]
-        for heuristic in range(_HEURISTICS):
-            if settings[ROWS + heuristic]:
-                values[settings[ROWS + heuristic], row] = scores[row, heuristic]

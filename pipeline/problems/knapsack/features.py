@@ -1,4 +1,4 @@
-"""The eight features of an instance."""
+"""The standard features of an instance: the eight of the first paper."""
 
 import math
 
@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 
 from pipeline.kernels.jit import kernel
 from pipeline.problems.knapsack.heuristics import Integers
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 
 
 def features_of(
     profits: Integers, weights: Integers, offsets: Integers, capacities: Integers
 ) -> NDArray[np.float64]:
-    """The `FEATURES`, shape (instances, 8). Instance i has items offsets[i]:offsets[i + 1]."""
+    """The `STANDARD_FEATURES`, shape (instances, 8). Instance i has items offsets[i]:offsets[i + 1]."""
     arrays = [np.require(array, np.int64, ["C", "W"]) for array in (profits, weights, offsets, capacities)]
-    result = np.empty((len(capacities), len(FEATURES)))
+    result = np.empty((len(capacities), len(STANDARD_FEATURES)))
     fill_features(*arrays, result)
     return result
 

@@ -4,12 +4,13 @@ The command line reads `FORMATS`, so the reader, which is slow to import, is imp
 """
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipeline.problems.knapsack.formats.writing import kp_text
 from pipeline.problems.knapsack.formats.writing import wide_table as wide_table
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 
 if TYPE_CHECKING:
     import numpy as np
@@ -43,11 +44,11 @@ def instances_in(path: Path, table: "pa.Table", rows: "np.ndarray") -> "Instance
     return exact_instances(parse_rows(path, table, rows, path.parent.name))
 
 
-def features_of(instances: "InstanceSet") -> "np.ndarray":
-    """The built-in features, shape (instances, features)."""
+def features_of(instances: "InstanceSet", names: Sequence[str]) -> "np.ndarray":
+    """The built-in features of these `names`, shape (instances, names)."""
     from pipeline.problems.knapsack.formats.reader import real_features
 
-    return real_features(instances)
+    return real_features(instances, names)
 
 
 def is_reserved(title: str) -> bool:
@@ -55,4 +56,6 @@ def is_reserved(title: str) -> bool:
     from pipeline.problems.knapsack.formats.titles import meaning
 
     name = meaning(title)
-    return name in (*FEATURES, "name", "target", "profit", "weight") or bool(re.fullmatch(r"[pw]_\d+", name))
+    return name in (*STANDARD_FEATURES, "name", "target", "profit", "weight") or bool(
+        re.fullmatch(r"[pw]_\d+", name)
+    )

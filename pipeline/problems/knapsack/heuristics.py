@@ -33,7 +33,7 @@ def heuristic_items(name: str, profits: Integers, weights: Integers, capacity: i
 def efficiency_order(profits: Integers, weights: Integers) -> Integers:
     """The items by falling profit / weight, compared exactly, and equal ones by index."""
     orders = np.empty((2, len(profits)), np.int64)
-    _sort_items(
+    sort_items(
         MPW, np.require(profits, np.int64, ["C", "W"]), np.require(weights, np.int64, ["C", "W"]), orders
     )
     return orders[0]
@@ -64,7 +64,7 @@ def _pack(
     packed: NDArray[np.bool_] | None,
 ) -> int:
     """The profit of taking each item that still fits, in the heuristic's order. `packed` marks them."""
-    _sort_items(heuristic, profits, weights, orders)
+    sort_items(heuristic, profits, weights, orders)
     total = 0
     for item in orders[0]:
         if weights[item] <= room:
@@ -76,7 +76,7 @@ def _pack(
 
 
 @kernel
-def _sort_items(heuristic: int, profits: Integers, weights: Integers, orders: Integers) -> None:
+def sort_items(heuristic: int, profits: Integers, weights: Integers, orders: Integers) -> None:
     """Leave the heuristic's order in orders[0]. A merge sort is stable, so ties go to the lower index."""
     count = len(profits)
     for item in range(count):

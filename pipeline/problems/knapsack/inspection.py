@@ -59,7 +59,7 @@ def inspect(
             "total_weight": np.add.reduceat(instances.weights, starts) / scales,
         }
     )
-    table[list(FEATURES)] = real_features(instances)
+    table[list(FEATURES)] = real_features(instances, FEATURES)
     profits, returned = _profits(instances, solvers, problem)
     table[[f"profit_{name}" for name in portfolio]] = profits
     table["winner"] = winners(profits, portfolio, maximise=True)

@@ -11,7 +11,7 @@ from pipeline.problems.inspection import Inspection, Rows, exact, rounded
 from pipeline.problems.knapsack.heuristics import heuristic_items
 from pipeline.problems.knapsack.instance import Instance, InstanceSet
 from pipeline.problems.knapsack.optimum.solver import best_items
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, STANDARD_FEATURES
 
 # A terminal shows the packed items of so many instances, if none has more than so many items.
 _MOST_INSTANCES, _MOST_ITEMS = 5, 100
@@ -23,7 +23,7 @@ class KnapsackInspection(Inspection):
     """The result of `inspect` on knapsacks.
 
     `table` has a row an instance, in the units of its file: `name`, `items`, `total_profit`, `total_weight`,
-    the eight features, `profit_<solver>`, `winner` (null on a tie), `optimum` (null unless proved),
+    the built-in features, `profit_<solver>`, `winner` (null on a tie), `optimum` (null unless proved),
     `best_found` and `upper_bound` (null unless the optimum was sought), and `target` if any file has one.
 
     The items that built-in solvers pack are worked out only as `records` reaches each instance.
@@ -71,11 +71,13 @@ class KnapsackInspection(Inspection):
         return {"solution": solution, "packed": packed}
 
     def _listing(self) -> list[Rows | str]:
-        features = [["name", "items", *FEATURES]]
+        structural = FEATURES[len(STANDARD_FEATURES) :]
+        features, structure = [["name", "items", *STANDARD_FEATURES]], [["name", *structural]]
         profits = [["name", *self.portfolio, "winner", *["optimum"] * self._sought]]
         for record, best in zip(self._without_items(), self.table["best_found"], strict=True):
-            values = [rounded(record["features"][key]) for key in FEATURES[1:]]
+            values = [rounded(record["features"][key]) for key in STANDARD_FEATURES[1:]]
             features.append([record["name"], exact(record["items"]), exact(record["capacity"]), *values])
+            structure.append([record["name"], *(rounded(record["features"][key]) for key in structural)])
             profits.append(
                 [record["name"], *map(exact, record["profit"].values()), record["winner"] or "tie"]
             )
@@ -84,8 +86,8 @@ class KnapsackInspection(Inspection):
             elif self._sought:
                 profits[-1].append(f"unproved: {exact(best)} to {exact(record['upper_bound'])}")
         if len(self.table) > _MOST_INSTANCES or self.table["items"].max() > _MOST_ITEMS:
-            return [features, profits, "--json lists the items that each solver packs."]
-        return [features, profits, *map(_packing, self._instances, self.records())]
+            return [features, structure, profits, "--json lists the items that each solver packs."]
+        return [features, structure, profits, *map(_packing, self._instances, self.records())]
 
     def _solver_rows(self) -> Rows:
         rows, solved = super()._solver_rows(), self.table[self.table["optimum"] > 0]

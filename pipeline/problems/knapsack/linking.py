@@ -14,7 +14,6 @@ from pipeline.kernels.jit import Compiled, callback_kernel, kernel
 from pipeline.problems.domain import SOLVE, Floats, Genomes, Integers
 from pipeline.problems.functions import LARGEST, scores_of
 from pipeline.problems.knapsack.genome import CALLBACK, ITEMS
-from pipeline.problems.knapsack.parameters import FEATURES
 from pipeline.problems.knapsack.solutions import TOLERANCE
 from pipeline.problems.protocol import Problem, Solver
 
@@ -23,13 +22,13 @@ _CALLBACKS: list[_Stage] = []
 _NUMBER = numba.types.Integer | numba.types.Float | numba.types.Boolean
 
 
-def link(problem: Problem, solvers: Sequence[Solver]) -> tuple[Compiled, int]:
+def link(problem: Problem, solvers: Sequence[Solver], first_row: int) -> tuple[Compiled, int]:
     """`Domain.solve` for the solvers that have a function, and the `CALLBACK` setting that it needs.
 
     If all are numba functions, they are compiled into the loop. Otherwise the loop calls back into Python
-    once a generation.
+    once a generation. `first_row` is the row of the values that holds the first solver's score.
     """
-    by_row = {row: solver for row, solver in enumerate(solvers, len(FEATURES)) if solver.function}
+    by_row = {row: solver for row, solver in enumerate(solvers, first_row) if solver.function}
     if all(is_jitted(solver.function) for solver in by_row.values()):
         calls = {row: _compiled_call(solver) for row, solver in by_row.items()}
         if all(calls.values()):

@@ -7,7 +7,12 @@ from pipeline.errors import require, require_range
 
 HEURISTICS = ("Def", "MaP", "MiW", "MPW")
 SOLVERS = (*HEURISTICS, *TECHNIQUES, "optimum")
-FEATURES = ("capacity", "max_p", "max_w", "min_p", "min_w", "avg_eff", "mean", "std")
+STANDARD_FEATURES = ("capacity", "max_p", "max_w", "min_p", "min_w", "avg_eff", "mean", "std")
+"""The first paper's, which tables of instances commonly hold."""
+SHAPE_FEATURES = ("correlation", "eff_spread", "mean_p", "mean_w", "cv_p", "cv_w", "capacity_share")
+ORDER_FEATURES = ("dominance", "greedy_gap", "break_place")
+"""These need the items sorted, which takes longer than all else in an evaluation."""
+FEATURES = (*STANDARD_FEATURES, *SHAPE_FEATURES, *ORDER_FEATURES)
 
 _MAX_SEARCH_GENES = 250_000_000
 
@@ -53,6 +58,12 @@ class Parameters:
             f"2 × knapsack.items × search.population × search.generations is {genes:,}; "
             f"the limit is {_MAX_SEARCH_GENES:,}",
         )
+
+    def default_features(self, algorithm: str) -> tuple[str, ...]:
+        """What a `search.algorithm` spreads over, unless `features` says otherwise."""
+        if algorithm == "novelty":
+            return STANDARD_FEATURES
+        return SHAPE_FEATURES if self.capacity == "evolved" else SHAPE_FEATURES[:-1]
 
     def keys_in_use(self) -> dict[str, bool]:
         """For each key that the others may leave idle, whether they use it."""

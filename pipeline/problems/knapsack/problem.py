@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pipeline.constraints.parameters import TECHNIQUES, EAParameters
+from pipeline.kernels.jit import Compiled
 from pipeline.kernels.rng import Random
 from pipeline.kernels.vectors import BLOCK
 from pipeline.problems.domain import Domain
-from pipeline.problems.knapsack.domain import knapsack_domain
+from pipeline.problems.knapsack.domain import feature_rows, knapsack_domain
 from pipeline.problems.knapsack.genome import items_of, unpack
 from pipeline.problems.knapsack.linking import link
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, SOLVERS, Parameters
@@ -22,13 +23,17 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _LEAST_VARIETY = 10
+_PADDING = np.zeros(BLOCK, np.int32)
 
 
 def make(config: Any) -> "Knapsack":
     """The problem that a configuration's `knapsack`, `coverage` and `ea` keys describe."""
     ranges = feature_ranges(config.knapsack, config.coverage.bins, config.coverage.ranges)
-    has_own_features = not set(config.features or ()) <= set(FEATURES)
-    return Knapsack(config.knapsack, ranges, config.ea, keep_varied=has_own_features)
+    has_own_features = any(
+        name not in FEATURES or f"feature {name}" in config.objects.by_label for name in config.features or ()
+    )
+    features = config.knapsack.default_features(config.search.algorithm)
+    return Knapsack(config.knapsack, ranges, features, config.ea, keep_varied=has_own_features)
 
 
 class Knapsack(Problem):
@@ -37,6 +42,7 @@ class Knapsack(Problem):
     Args:
         settings: The `knapsack` keys.
         ranges: The coverage range of each of `FEATURES`, shape (features, 2).
+        default_features: As `Problem.default_features`.
         ea: The `ea` keys, for the techniques as solvers.
         keep_varied: Make no move that leaves the profits, or the weights, nearly all equal. Many features
             that users write, such as a correlation, are not defined there.
@@ -54,16 +60,25 @@ class Knapsack(Problem):
     descriptor = Path(__file__).with_name("descriptor.json")
 
     def __init__(
-        self, settings: Parameters, ranges: Floats, ea: EAParameters, keep_varied: bool = False
+        self,
+        settings: Parameters,
+        ranges: Floats,
+        default_features: tuple[str, ...],
+        ea: EAParameters,
+        keep_varied: bool = False,
     ) -> None:
-        self._keep_varied = keep_varied
+        self.default_features, self._keep_varied = default_features, keep_varied
         self.ranges = dict(zip(FEATURES, ranges.tolist(), strict=True))
         self._settings, self._ranges, self._ea = settings, ranges, ea
-        self._domain = knapsack_domain(settings, ranges, ())
+        self._domain = knapsack_domain(settings, ranges, (), ())
         self._bounds = self._domain.bounds.tolist()
 
     def random(self, random: Random) -> np.ndarray:
         return np.array([low + random.below(high - low + 1) for low, high in self._bounds], np.int32)
+
+    def sample(self, count: int, random: Random) -> Any:
+        lows, highs = self._domain.bounds.T
+        return random.numpy.integers(lows, highs, (count, len(lows)), np.int32, endpoint=True)
 
     def mutate(self, genome: np.ndarray, random: Random) -> np.ndarray:
         """Draw one gene anew."""
@@ -74,12 +89,10 @@ class Knapsack(Problem):
 
     def move(self, genome: np.ndarray, random: Random) -> np.ndarray:
         """Send all profits, or all weights, through a rising map."""
-        padded = np.concatenate([genome, np.zeros(BLOCK, np.int32)])
-        random.lend(self._domain.move, padded, self._domain.settings)
-        moved = padded[:-BLOCK]
-        if self._keep_varied and self._variety(moved) < min(self._variety(genome), _LEAST_VARIETY):
-            return self.mutate(genome, random)
-        return moved
+        return self._changed(self._domain.move, [genome], random)
+
+    def reshape(self, genome: np.ndarray, mate: np.ndarray, random: Random) -> np.ndarray:
+        return self._changed(self._domain.reshape, [genome, mate], random)
 
     def crossover(self, first: np.ndarray, second: np.ndarray, random: Random) -> np.ndarray:
         """Take each gene from either parent, with equal chances."""
@@ -93,8 +106,8 @@ class Knapsack(Problem):
         return list(zip(profits, weights, capacities.tolist(), strict=True))
 
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
-        domain = knapsack_domain(self._settings, self._ranges, [Solver(name) for name in solvers])
-        rows = [*map(FEATURES.index, features), *range(len(FEATURES), len(domain.columns))]
+        domain = knapsack_domain(self._settings, self._ranges, features, [Solver(name) for name in solvers])
+        rows = [*map(FEATURES.index, features), *range(len(domain.features), len(domain.columns))]
         workspace = domain.new_workspace()
 
         def measure(genomes: Sequence[np.ndarray]) -> Floats:
@@ -130,8 +143,18 @@ class Knapsack(Problem):
         ]
         return dict(zip(self.parameters, [*lists, pa.array(self._unpacked(genomes)[2])], strict=True))
 
-    def domain(self, solvers: Sequence[Solver]) -> Domain:
-        return knapsack_domain(self._settings, self._ranges, solvers, *link(self, solvers))
+    def domain(self, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
+        linked = link(self, solvers, feature_rows(features))
+        return knapsack_domain(self._settings, self._ranges, features, solvers, *linked)
+
+    def _changed(self, change: Compiled, genomes: Sequence[np.ndarray], random: Random) -> np.ndarray:
+        """The first of `genomes` after a kernel that works in place, and may read past a genome's end."""
+        padded = [np.concatenate([genome, _PADDING]) for genome in genomes]
+        random.lend(change, *padded, self._domain.settings)
+        changed = padded[0][:-BLOCK]
+        if self._keep_varied and self._variety(changed) < min(self._variety(genomes[0]), _LEAST_VARIETY):
+            return self.mutate(genomes[0], random)
+        return changed
 
     def _variety(self, genome: np.ndarray) -> int:
         """The number of different profits or of different weights, whichever is less."""

@@ -1,5 +1,6 @@
 """The feature ranges over which coverage is measured."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ from pipeline.problems.domain import Floats
 from pipeline.problems.knapsack.features import features_of
 from pipeline.problems.knapsack.parameters import FEATURES, Parameters
 
-# Table 1 of Marrero et al. (2024), in the order of FEATURES, and the domain that it fits.
+# Table 1 of Marrero et al. (2024), in the order of STANDARD_FEATURES, and the domain that it fits.
 _TABLE_1 = ((711, 30000), (890, 1000), (860, 1000), (1, 200), (1, 230), (0.1, 12), (400, 610), (240, 330))
 _PAPER = Parameters(50, 1, 1000, "ratio", 0.8, None, [0.05, 0.95])
 
@@ -17,11 +18,20 @@ _SAMPLED_ITEMS = 400_000
 
 
 def feature_ranges(parameters: Parameters, bins: int, given: Mapping[str, Sequence[float] | None]) -> Floats:
-    """Shape (features, 2): the `given` ranges, and otherwise Table 1's or ones derived from it."""
+    """Shape (`FEATURES`, 2): the `given` ranges, or else Table 1's, derived or natural ones."""
     settings = ("items", "min_value", "max_value", "capacity", "capacity_ratio")
     is_paper = all(getattr(parameters, name) == getattr(_PAPER, name) for name in settings)
-    ranges = np.array(_TABLE_1, float) if is_paper else _derived(parameters, bins)
+    ranges = [*(_TABLE_1 if is_paper else _derived(parameters, bins)), *_natural(parameters)]
     return np.array([given.get(name) or span for name, span in zip(FEATURES, ranges, strict=True)], float)
+
+
+def _natural(parameters: Parameters) -> list[tuple[float, float]]:
+    """The ranges of the structural features: all that is possible, short of the tails that few items make."""
+    low, high = parameters.min_value, parameters.max_value
+    spread = (0, float(f"{math.log(high / low) / 2:.6g}"))
+    variation = (0, float(f"{min(2, (high - low) / (2 * math.sqrt(low * high))):.6g}"))
+    means, share, gap = (low, high), (0, 1), (0, 1 / parameters.items)
+    return [(-1, 1), spread, means, means, variation, variation, share, share, gap, share]
 
 
 def _derived(parameters: Parameters, bins: int) -> Floats:

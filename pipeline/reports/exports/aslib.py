@@ -85,7 +85,7 @@ def write_aslib(selection: Selection, folder: Path) -> None:
         direction="maximised" if problem.maximise else "minimised",
         runs=runs,
         features=files.ABOUT_FEATURES
-        if problem.has_default_features
+        if problem.has_standard_features
         else "The features are those of the run",
         folds=dealing,
     )

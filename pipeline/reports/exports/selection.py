@@ -1,10 +1,8 @@
 """The instances chosen for an export, with what the run knows about them."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,17 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.errors import InputError, require
-from pipeline.problems.stored import values_in
+from pipeline.errors import require
 from pipeline.reports.exports.spread import spread
 from pipeline.reports.relatives import Relatives
+from pipeline.reports.stored_instances import arguments_in, batches, families_in, founders_in, reading
 from pipeline.reports.stored_problem import StoredProblem
 from pipeline.runtime.folder import Run
 
 log = logging.getLogger(__name__)
-
-# The instances' arrays are most of a large run, so they are never all in memory at once.
-BATCH_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,10 @@ class Selection:
 
     def instances(self) -> Iterator[Any]:
         """Each instance as its built-in problem's `files` gives it, or else as a solver's arguments."""
-        return (instance for batch in _batches(self.run, self.problem, self.rows) for instance in batch)
+        files = self.problem.part("files")
+        if not files:
+            return arguments_in(self.run, self.rows)
+        return (each for batch in batches(self.run, self.rows) for each in files.instances_in(*batch))
 
     def relatives(self) -> Relatives:
         """The groups of near-copies among the instances."""
@@ -82,7 +80,7 @@ class Selection:
 def select(run: Run, keep: int | None) -> Selection:
     """All the instances of `run`, or `keep` of them."""
     problem = StoredProblem.of(run)
-    with _reading(run, "instances") as path:
+    with reading(run, "instances") as path:
         stored = set(pq.read_schema(path).names)
     table = _read(
         run, "instances", ["name", *(key for key in ("target", *problem.features) if key in stored)]
@@ -90,43 +88,41 @@ def select(run: Run, keep: int | None) -> Selection:
     require(len(table), f"{run.path} stores no instance, so there is nothing to export")
     rows = np.arange(len(table))
     if run.summary["command"] == "sweep":
-        features = np.concatenate(list(map(problem.part("files").features_of, _batches(run, problem, rows))))
+        files = problem.part("files")
+        features = np.concatenate(
+            [files.features_of(files.instances_in(*batch), problem.features) for batch in batches(run, rows)]
+        )
     else:
         require(stored.issuperset(problem.features), f"{path} lacks some of the run's features; restore it")
         features = np.column_stack([np.asarray(table[feature], float) for feature in problem.features])
     targets = table["target"].fill_null("").to_numpy() if "target" in stored else np.full(len(rows), "")
     if keep is not None and keep < len(rows):
-        rows = np.sort(spread(features, pd.factorize(targets)[0], keep))
+        rows = _choose(run, features, pd.factorize(targets)[0], keep)
     elif keep is not None and keep > len(rows):
         log.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
     names = table["name"].take(rows).to_pylist()
     return Selection(run, problem, rows, names, targets[rows].tolist(), features[rows])
 
 
-def _batches(run: Run, problem: StoredProblem, rows: np.ndarray) -> Iterator[Sequence[Any]]:
-    """The instances in the ascending `rows`, some at a time."""
-    with _reading(run, "instances") as path, pq.ParquetFile(path) as file:
-        start, files = 0, problem.part("files")
-        for batch in file.iter_batches(BATCH_ROWS, columns=["name", *problem.parameters]):
-            wanted = rows[slice(*np.searchsorted(rows, [start, start + len(batch)]))]
-            if len(wanted):
-                table = pa.table(batch.take(wanted - start))
-                if files:
-                    yield files.instances_in(path, table, wanted)
-                else:
-                    yield list(zip(*(values_in(path, table, key) for key in problem.parameters), strict=True))
-            start += len(batch)
+def _choose(run: Run, features: np.ndarray, groups: np.ndarray, keep: int) -> np.ndarray:
+    """`keep` rows that lie far apart: unrelated ones first, then other families' founders, then the rest."""
+
+    def far_apart(rows: np.ndarray, count: int) -> np.ndarray:
+        return rows if count >= len(rows) else np.sort(rows[spread(features[rows], groups[rows], count)])
+
+    founders = np.sort(np.unique(families_in(run), return_index=True)[1])
+    # Each search has its own families, and two searches may still have found the same one.
+    tried = unrelated = founders[:0]
+    while len(unrelated) < keep and len(tried) < len(founders):
+        tried = far_apart(founders, 2 * max(keep, len(tried)))
+        unrelated = np.unique(founders_in(run, tried))
+    chosen = founders[:0]
+    for tier in (unrelated, founders, np.arange(len(features))):
+        if len(chosen) < keep:
+            chosen = np.union1d(chosen, far_apart(np.setdiff1d(tier, chosen), keep - len(chosen)))
+    return chosen
 
 
 def _read(run: Run, name: str, columns: list[str], filters: list[tuple] | None = None) -> pa.Table:
-    with _reading(run, name) as path:
+    with reading(run, name) as path:
         return pq.read_table(path, columns=columns, filters=filters)
-
-
-@contextmanager
-def _reading(run: Run, name: str) -> Iterator[Path]:
-    path = Path(run.path, f"{name}.parquet")
-    try:
-        yield path
-    except (FileNotFoundError, pa.ArrowInvalid) as error:
-        raise InputError(f"{path} is missing or damaged; restore it, or run the experiment again") from error

@@ -1,1 +1,1 @@
-"""The search as one compiled loop: a fast path that finds exactly what the plain loop finds."""
+"""A method and its loop as one kernel: a fast path that finds exactly what the plain loop finds."""

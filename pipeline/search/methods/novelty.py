@@ -6,11 +6,10 @@ Its fitness mixes that with its gap. `method=paper` and `method=improved` are tw
 
 import math
 
-import numpy as np
-
-from pipeline.problems.protocol import Floats, Genome
-from pipeline.search.archive import Archive, Neighbours, SpacedPoints
+from pipeline.problems.protocol import Genome
+from pipeline.search.archive import Archive, Neighbours
 from pipeline.search.method import Batch, Brief, Found
+from pipeline.search.solutions import SolutionSet
 
 
 class NoveltySearch:
@@ -22,11 +21,8 @@ class NoveltySearch:
         self.gaps: list[float] = []
         self.fitness: list[float] = []
         self.neighbours: Neighbours
-        most = self.parameters.population * (self.parameters.generations + 1)
-        self.archive = Archive(most, dimensions)  # line 19
-        self.kept_points = SpacedPoints(most, dimensions, self.parameters.solution_threshold)
-        self.kept_genomes: list[Genome] = []
-        self.kept_values: list[Floats] = []
+        self.archive = Archive(self.parameters.evaluations, dimensions)  # line 19
+        self.wins = SolutionSet(brief)
 
     def ask(self) -> list[Genome]:
         if not self.genomes:  # line 18
@@ -44,13 +40,10 @@ class NoveltySearch:
         threshold, rate = parameters.archive_threshold, parameters.archive_rate
         self.archive.add(points, [each > threshold or self.random.unit() < rate for each in novelty])
 
-        # Line 25: a win is kept, unless one that was kept lies at almost the same point.
-        new = self.kept_points.admit(points, batch.gaps >= parameters.min_gap)
-        self.kept_genomes += [batch.genomes[child] for child in new.tolist()]
-        self.kept_values.append(batch.values.take(new, axis=0))
+        self.wins.offer(batch, points)  # line 25
 
     def found(self) -> Found:
-        return Found(self.kept_genomes, np.concatenate(self.kept_values))  # line 27
+        return self.wins.found()  # line 27
 
     def _breed(self) -> Genome:
         random, parameters, fitness, size = self.random, self.parameters, self.fitness, len(self.genomes)

@@ -7,7 +7,7 @@ from pipeline.config.compose import configure
 from pipeline.experiments.preparation import checked_setup
 from pipeline.problems.knapsack.features import features_of
 from pipeline.problems.knapsack.heuristics import efficiency_order, heuristic_profits
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
 from pipeline.search.descriptor import scaled
 from tests.problems.knapsack import plain
 
@@ -108,6 +108,6 @@ def test_other_domains_get_ranges_that_fit_and_stay_in_bounds(overrides):
     uniform = np.random.default_rng(0).integers(*domain.bounds.T, (500, len(domain.bounds)), endpoint=True)
     features = evaluate(domain, uniform)[:, :8]
     assert ((ranges[:, 0] <= features) & (features <= ranges[:, 1])).mean(axis=0).min() > 0.9
-    found = setup.search(scaled(FEATURES, ranges), 3, 0)
+    found = setup.search(scaled(STANDARD_FEATURES, ranges), 3, 0)
     assert setup.grid.filled(found.values).sum() > 90
     assert ((domain.bounds[:, 0] <= found.genomes) & (found.genomes <= domain.bounds[:, 1])).all()

@@ -11,7 +11,7 @@ from pipeline.experiments.passes import run_pass
 from pipeline.experiments.preparation import checked_setup
 from pipeline.experiments.session import enqueue
 from pipeline.problems.code import load
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 from pipeline.search.descriptor import identity
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -181,7 +181,9 @@ def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path, pl
 def test_threads_do_not_mix_up_a_global_generator():
     overrides = ["portfolio=[mine.noise,mine.global_noise]", "search.generations=10"]
     setup = checked_setup(configure("generate", overrides))
-    one, two = (run_pass(setup, identity(FEATURES), 0, threads, True)["values"] for threads in (1, 2))
+    one, two = (
+        run_pass(setup, identity(STANDARD_FEATURES), 0, threads, True)["values"] for threads in (1, 2)
+    )
     assert len(one) > 20
     np.testing.assert_array_equal(one, two)
 

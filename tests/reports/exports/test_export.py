@@ -10,7 +10,8 @@ from scipy.spatial.distance import pdist
 from pipeline import InputError, export, read_instances
 from pipeline.problems.knapsack.formats import parquet
 from pipeline.problems.knapsack.formats.reader import real_features
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
+from pipeline.reports import stored_instances
 from pipeline.reports.exports import selection
 from pipeline.reports.exports.names import file_stems
 
@@ -47,7 +48,7 @@ def test_generated_instances_keep_their_names_targets_and_features(generated, tm
     assert list(wide) == list(original)
     assert wide.table["target"].tolist() == stored["target"].tolist()
     table = pd.read_csv(tmp_path / "csv" / "instances.csv")
-    np.testing.assert_allclose(table[list(FEATURES)], stored[list(FEATURES)], rtol=1e-12)
+    np.testing.assert_allclose(table[list(STANDARD_FEATURES)], stored[list(STANDARD_FEATURES)], rtol=1e-12)
     files = read_instances(export(generated, tmp_path / "kp", "kp", keep=12))
     assert len(files) == 12
     assert all(instance == original[original.names.index(instance.name)] for instance in files)
@@ -60,7 +61,7 @@ def test_keep_is_balanced_and_further_apart_than_chance(generated, tmp_path):
     assert set(counts.index) == set(stored["target"])
     available = stored["target"].value_counts()
     assert all(count >= min(counts.max() - 1, available[target]) for target, count in counts.items())
-    features = stored.set_index("name")[list(FEATURES)]
+    features = stored.set_index("name")[list(STANDARD_FEATURES)]
     scaled = ((features - features.min()) / (features.max() - features.min())).fillna(0)
     shuffles = (stored.sample(frac=1, random_state=seed) for seed in range(20))
     by_chance = [pdist(scaled.loc[rows.groupby("target").head(3)["name"]]).min() for rows in shuffles]
@@ -78,7 +79,7 @@ def test_items_are_parsed_in_batches_and_only_where_needed(kind, request, monkey
         parsed.append(len(table))
         return parse_rows(path, table, rows, stem)
 
-    monkeypatch.setattr(selection, "BATCH_ROWS", 4)
+    monkeypatch.setattr(stored_instances, "BATCH_ROWS", 4)
     monkeypatch.setattr(parquet, "parse_rows", recording)
     chosen = selection.select(run, 5)
     assert list(chosen.instances()) == list(original.take(chosen.rows))

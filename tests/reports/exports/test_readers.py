@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from pipeline import export
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("KNAPSCAPE_READERS"),
@@ -80,7 +80,7 @@ def test_features_and_profits_arrive(format, swept, generated, tmp_path):
 
     stored = generated.table("instances").set_index("name")
     stored = stored.rename(columns=lambda column: column.removeprefix("profit_"))
-    columns = [*FEATURES, *generated.summary["portfolio"]]
+    columns = [*STANDARD_FEATURES, *generated.summary["portfolio"]]
     assert len(from_search) == len(stored)
     np.testing.assert_allclose(from_search.set_index("name").loc[stored.index, columns], stored[columns])
     if format == "aslib":

@@ -1,5 +1,6 @@
 """The one reader behind every command that takes instances."""
 
+import functools
 import logging
 from collections.abc import Sequence
 from os import PathLike
@@ -22,13 +23,15 @@ from pipeline.problems.knapsack.formats.titles import HEADERS
 from pipeline.problems.knapsack.formats.values import Floats, exact_instances
 from pipeline.problems.knapsack.formats.wide import parse_features, parse_wide
 from pipeline.problems.knapsack.instance import MAX_TOTAL, InstanceSet
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, STANDARD_FEATURES
+from pipeline.problems.knapsack.structure import structure_of
 from pipeline.problems.protocol import Arguments
 from pipeline.problems.stored import StoredInstances
 
 Source = str | PathLike[str]
 
 _ORDERS = ("profit-weight", "weight-profit")
+_WITH_UNIT = ("capacity", "max_p", "max_w", "min_p", "min_w", "mean", "std", "mean_p", "mean_w")
 _TARGETS = {name.lower(): name for name in HEURISTICS} | {"default": "Def"}
 
 
@@ -58,11 +61,14 @@ def read_stored(
     ]
 
 
-def real_features(instances: InstanceSet) -> Floats:
-    """The features[instances, 8] computed from the items, in the units of their files."""
-    features = features_of(instances.profits, instances.weights, instances.offsets, instances.capacities)
-    has_unit = np.array(FEATURES) != "avg_eff"
-    features[:, has_unit] /= 10 ** instances.decimals[:, None]
+def real_features(instances: InstanceSet, names: Sequence[str] = STANDARD_FEATURES) -> Floats:
+    """The features[instances, names] computed from the items, in the units of their files."""
+    arrays = instances.profits, instances.weights, instances.offsets, instances.capacities
+    features = features_of(*arrays)
+    if not set(names) <= set(STANDARD_FEATURES):
+        features = np.hstack([features, structure_of(*arrays)])
+    features = features[:, [FEATURES.index(name) for name in names]]
+    features[:, np.isin(names, _WITH_UNIT)] /= 10 ** instances.decimals[:, None]
     return features
 
 
@@ -76,12 +82,11 @@ def _stored(instances: InstanceSet) -> StoredInstances:
             for each in instances
         ]
 
-    def measure(names: Sequence[str]) -> Floats:
-        return real_features(instances)[:, [FEATURES.index(name) for name in names]]
-
     table = _respell_targets(instances.table, instances.names)
     table = table.assign(capacity=instances.capacities / 10**instances.decimals)
-    return StoredInstances(table, instances.identities(), arguments, measure)
+    # A file's `correlation` is often the setting of its generator, as in the table of a sweep.
+    measure, unreliable = functools.partial(real_features, instances), FEATURES[len(STANDARD_FEATURES) :]
+    return StoredInstances(table, instances.identities(), arguments, measure, unreliable)
 
 
 def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_items: bool) -> list[Any]:

@@ -12,7 +12,7 @@ from pipeline.problems.knapsack.formats.common.table import (
     Table,
     plain_title,
 )
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 
 _SYNONYMS = {
     **dict.fromkeys(("profits", "value", "values", "p"), "profit"),
@@ -42,7 +42,7 @@ def meaning(title: str) -> str:
 _KINDS = {
     "wide": [{"p_0", "w_0"}, {"p_1", "w_1"}],
     "items": [{"profit", "weight"}],
-    "features": [{*FEATURES}],
+    "features": [{*STANDARD_FEATURES}],
 }
 HEADERS = Headers(meaning, _KINDS, "`profit` (or `value`) and `weight`")
 

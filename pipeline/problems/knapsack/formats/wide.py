@@ -14,7 +14,7 @@ from pipeline.problems.knapsack.formats.common.table import TOTALS, Rows, Table
 from pipeline.problems.knapsack.formats.titles import find_capacity, warn_of_unused
 from pipeline.problems.knapsack.formats.values import Parsed, item_place
 from pipeline.problems.knapsack.instance import offsets_of
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def parse_wide(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
     """An instance for each of the `rows`. Those without a name are called after the page and their row."""
     profit_columns, weight_columns = _item_columns(table)
     table.require_shape(rows, len(table.titles))
-    found = {name: table.find(name) for name in FEATURES}
+    found = {name: table.find(name) for name in STANDARD_FEATURES}
     found["capacity"], _ = find_capacity(table, rows, [], capacity_given)
     stored = {name: column for name, column in found.items() if column is not None}
     blocks: list[list[int] | int] = [profit_columns, weight_columns, *stored.values()]
@@ -62,11 +62,11 @@ def parse_wide(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
 
 
 def parse_features(table: Table, rows: Rows) -> pd.DataFrame:
-    """The `FEATURES` in the `rows` of a table without items, and `target` if it has one."""
+    """The `STANDARD_FEATURES` in the `rows` of a table without items, and `target` if it has one."""
     table.require_shape(rows, len(table.titles))
-    columns = table.numbers(*(table.column(rows, table.find(name) or 0) for name in FEATURES))
+    columns = table.numbers(*(table.column(rows, table.find(name) or 0) for name in STANDARD_FEATURES))
     frame = pd.DataFrame()
-    for name, column in zip(FEATURES, columns, strict=True):
+    for name, column in zip(STANDARD_FEATURES, columns, strict=True):
         column.refuse(~np.isfinite(column.values), f"`{name}` is missing or too large")
         frame[name] = column.values
     if (target := table.find("target")) is not None:

@@ -16,7 +16,7 @@ from pipeline.files import RUN_FORMAT
 from pipeline.problems.knapsack.formats.parquet import to_arrow
 from pipeline.problems.knapsack.formats.reader import read_instances, read_stored
 from pipeline.problems.knapsack.instance import Instance, InstanceSet
-from pipeline.problems.knapsack.parameters import FEATURES
+from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 from pipeline.reports.exports.export import export
 
 PLAIN = "2 5\n1 2\n3 4\n"
@@ -27,8 +27,8 @@ def read_features(*paths):
     """The eight features as `coverage` takes them, with the target and a hash."""
     frames = []
     for part in read_stored(*paths):
-        values = part.completed(FEATURES, part.numbers(FEATURES))
-        frame = pd.DataFrame(values, columns=list(FEATURES)).join(part.table.filter(["target"]))
+        values = part.completed(STANDARD_FEATURES, part.numbers(STANDARD_FEATURES))
+        frame = pd.DataFrame(values, columns=list(STANDARD_FEATURES)).join(part.table.filter(["target"]))
         frames.append(frame.assign(identity=part.hashes(values)))
     return pd.concat(frames, ignore_index=True)
 
@@ -201,13 +201,13 @@ def test_names_are_unique(tmp_path):
 
 
 def test_stored_features_are_exact_and_missing_ones_computed(tmp_path):
-    stored = pd.DataFrame(np.random.default_rng(0).random((200, 8)) * 1000, columns=FEATURES)
+    stored = pd.DataFrame(np.random.default_rng(0).random((200, 8)) * 1000, columns=STANDARD_FEATURES)
     stored["target"] = ["default_kp", "MPW KP", "mine.solve", "Default"] * 50
     stored.to_csv(tmp_path / "features.csv", index=False)
     features = read_features(tmp_path / "features.csv", write(tmp_path / "one.kp", "2 0.5\n1 2\n3 4\n"))
-    assert np.array_equal(features[list(FEATURES)][:200], stored[list(FEATURES)])
+    assert np.array_equal(features[list(STANDARD_FEATURES)][:200], stored[list(STANDARD_FEATURES)])
     assert features["target"][:4].tolist() == ["Def", "MPW", "mine.solve", "Def"]
-    assert features[list(FEATURES)].iloc[-1].tolist() == pytest.approx(
+    assert features[list(STANDARD_FEATURES)].iloc[-1].tolist() == pytest.approx(
         [0.5, 3, 4, 1, 2, 0.3125, 2.5, 1.25**0.5]
     )
     assert features["identity"].dtype == np.uint64 and features["identity"].is_unique
@@ -216,7 +216,7 @@ def test_stored_features_are_exact_and_missing_ones_computed(tmp_path):
 
     stored.assign(capacity=5, p_0=1, w_0=2).to_csv(tmp_path / "wide.csv", sep=";", decimal=",")
     features = read_features(tmp_path / "wide.csv")
-    assert np.array_equal(features[list(FEATURES[1:])], stored[list(FEATURES[1:])])
+    assert np.array_equal(features[list(STANDARD_FEATURES[1:])], stored[list(STANDARD_FEATURES[1:])])
     assert features["identity"].nunique() == 1
 
 

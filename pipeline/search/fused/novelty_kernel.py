@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pipeline.kernels.jit import helper, kernel
 from pipeline.kernels.pointers import caller_of
-from pipeline.kernels.rng import Stream, random_below, random_bits, random_unit
+from pipeline.kernels.rng import Stream, random_below, random_unit
 from pipeline.kernels.vectors import (
     BLOCK,
     filled,
@@ -19,23 +19,20 @@ from pipeline.kernels.vectors import (
     store_past_cache,
     where,
 )
-from pipeline.problems.domain import EVALUATE, MOVE, SOLVE, Floats, Genomes, Integers
+from pipeline.problems.domain import MOVE, Floats, Genomes
+from pipeline.search.fused.bench import Workbench, evaluate_children
 from pipeline.search.fused.variation import copy_genome, recombine, redraw
 from pipeline.search.neighbours import Index, clear_index, find_nearest, insert
-from pipeline.search.projection import LANES, Projection, project
+from pipeline.search.projection import LANES, Projection
 from pipeline.search.spacing import SpacedSet, admit, clear_spaced_set
 
-_call_evaluate, _call_solve, _call_move = map(caller_of, (EVALUATE, SOLVE, MOVE))
+_call_move = caller_of(MOVE)
 
 
 class Numbers(NamedTuple):
     """The numbers of one search. See `SearchParameters`."""
 
     generations: int
-    first_score: int
-    """The row of the values at which the solvers' scores begin."""
-    target: int
-    """The row of the target's score."""
     min_gap: float
     gap_cap: float
     phi: float
@@ -57,16 +54,6 @@ class Population(NamedTuple):
     """The squared distances to the k nearest neighbours, rising."""
 
 
-class Workbench(NamedTuple):
-    """The domain's data, and the arrays that its kernels work on."""
-
-    bounds: NDArray[np.int32]
-    settings: Integers
-    workspace: NDArray[np.int32]
-    seeds: Integers
-    values: Floats
-
-
 class Solutions(NamedTuple):
     """The solution set. At most one of the two kinds of genomes has rows."""
 
@@ -78,20 +65,18 @@ class Solutions(NamedTuple):
 
 @kernel
 def run_loop(
-    addresses: tuple[int, int, int],
+    projection: Projection,
+    target: int,
+    move: int,
     bench: Workbench,
     numbers: Numbers,
-    projection: Projection,
-    units: Floats,
     members: Population,
     children: Population,
     archive: Index,
     solutions: Solutions,
-    stream: Stream,
-    solver_stream: Stream,
 ) -> int:
     """Run one search, whatever the arrays hold from the last, and return the size of its solution set."""
-    (evaluate, solve, move), found = addresses, 0
+    stream, found = bench.stream, 0
     clear_index(archive)
     clear_spaced_set(solutions.spaced)
     for member in range(len(members.fitness)):
@@ -110,12 +95,7 @@ def run_loop(
                 else:
                     gene = random_below(stream, len(bench.bounds))
                     redraw(children.genomes, child, gene, bench.bounds, stream)
-            for run in range(bench.seeds.shape[1]):
-                bench.seeds[child, run] = random_bits(solver_stream) >> np.uint64(33)
-        _call_evaluate(evaluate, (children.genomes, bench.settings, bench.workspace, bench.values))
-        _call_solve(solve, (children.genomes, bench.settings, bench.seeds, bench.values))
-        project(projection, bench.values, units)  # its last rows are the children's descriptors
-        _measure_gaps(bench.values, numbers, children)
+        evaluate_children(bench, children.genomes, projection, target)  # it fills their gaps and descriptors
         # The branches do the same. In the first, the compiler knows that there are two dimensions and three
         # neighbours, as in the paper, and unrolls the loops over them.
         if _has_shape(members, 2, 3) & _has_shape(children, 2, 3) & (archive.corners.shape[2] == 2):
@@ -147,16 +127,6 @@ def _select(
         _refresh(members, children, numbers)
     _replace(members, children)
     return _keep_wins(children, values, numbers, solutions, found)
-
-
-@helper
-def _measure_gaps(values: Floats, numbers: Numbers, children: Population) -> None:
-    for start in range(0, values.shape[1], LANES):
-        best_other = filled(-np.inf, LANES)
-        for row in range(numbers.first_score, len(values)):
-            if row != numbers.target:
-                best_other = max(best_other, load(values, (row, start), LANES))
-        store(children.gaps, (start,), load(values, (numbers.target, start), LANES) - best_other)
 
 
 @helper

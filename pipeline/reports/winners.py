@@ -1,0 +1,158 @@
+"""The parts of a generation page that compare the solvers: where each wins, head to head, and examples."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.reports import statistics, winner_figures
+from pipeline.reports.margins import leads, percent, relative_lead
+from pipeline.reports.page import Page
+from pipeline.reports.regions import WinnerMap
+from pipeline.reports.stored_instances import arguments_in
+from pipeline.reports.stored_problem import StoredProblem
+from pipeline.reports.style import sample
+from pipeline.reports.tables import Cell, Number, Table, counted
+from pipeline.runtime.folder import Run
+
+_LEARNED_FROM = 50_000
+_NUMBERS_SHOWN = 60
+
+
+def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
+    """Learn where each solver wins on half of the passes, and test that on the others."""
+    portfolio, names = run.summary["portfolio"], list(run.summary["ranges"])
+    features, repeats = instances[names].to_numpy(float), instances["repeat"].to_numpy()
+    winners = pd.Categorical(instances["target"], portfolio).codes.astype(int)
+    passes = np.unique(repeats)
+    is_seen = np.isin(repeats, passes[::2])
+    seen = np.flatnonzero(is_seen)[sample(is_seen.sum(), _LEARNED_FROM)]
+    found = WinnerMap(features[seen], winners[seen], len(portfolio))
+    is_tested = len(passes) > 1
+    features, winners, repeats = (
+        each[~is_seen if is_tested else seen] for each in (features, winners, repeats)
+    )
+
+    page.heading("Where each solver wins")
+    if is_tested:
+        page.paragraph(
+            f"The regions and the map were learned on {counted(len(passes[::2]), 'pass')}. All figures are "
+            f"from the other {counted(len(passes[1::2]), 'pass')}, because the instances of one pass are "
+            "too alike to test each other. The search looked equally long for each solver's wins, so the "
+            "shares describe these instances, and not those of any application."
+        )
+    else:
+        page.warning(
+            "All instances come from one pass, which leaves none to test on. The regions below may fit only "
+            "these instances and their near-copies. For an accuracy, set search.repeats to 2 or more."
+        )
+    rows: list[list[Cell]] = []
+    for number, solver in enumerate(portfolio):
+        region, wins = found.region_of(number), winners == number
+        inside = region.holds(features)
+        shares = [(wins[inside], repeats[inside]), (wins, repeats), (inside[wins], repeats[wins])]
+        rows.append(
+            [solver, region.describe(names) if wins.any() else "no win", *(_share(*each) for each in shares)]
+        )
+    header = ["Solver", "Its best region", "Wins there, %", "Wins overall, %", "Its wins that lie there, %"]
+    caption = "For each solver, the range of at most two features in which it most exceeds its overall share."
+    page.table(Table("regions", f"{caption} Intervals are 95%, across passes.", header, rows))
+
+    pair = list(dict.fromkeys(names[feature] for feature in found.pair))
+    if len(pair) == 2:
+        cuts = [found.cuts[feature] for feature in found.pair]
+        page.figure(
+            "winner-map",
+            winner_figures.winner_map(found.counts(features, winners), portfolio, pair, cuts),
+            "Each solver's share of the wins, on the two features that separate the winners best. Each row "
+            "and each column holds about equally many instances, and grey cells hold none.",
+        )
+    if is_tested:
+        by_map, by_single = found.choose(features) == winners, winners == found.best_single
+        rows = [
+            [f"The commonest winner in its cell of {' and '.join(pair)}", _share(by_map, repeats)],
+            [f"Always {portfolio[found.best_single]}, the best single solver", _share(by_single, repeats)],
+            ["Difference", statistics.mean(100.0 * by_map - 100.0 * by_single, 1, -100, 100, repeats)],
+        ]
+        caption = (
+            "How often a choice of solver picks an instance's winner, on unseen passes, with 95% intervals."
+        )
+        page.table(Table("selection", caption, ["Choice", "Accuracy, %"], rows))
+
+
+def _share(flags: np.ndarray, repeats: np.ndarray) -> Number | None:
+    return statistics.percentage(flags, repeats) if len(flags) else None
+
+
+def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
+    """Each pair of solvers on all the instances."""
+    problem, repeats = StoredProblem.of(run), instances["repeat"].to_numpy()
+    rows: list[list[Cell]] = []
+    for pair in combinations(run.summary["portfolio"], 2):
+        first, second = (instances[f"{problem.score_prefix}_{name}"].to_numpy(float) for name in pair)
+        signs, sizes = np.sign(first - second) * (1 if problem.maximise else -1), relative_lead(first, second)
+        shares = [_share(signs == sign, repeats) for sign in (1, 0, -1)]
+        spans = [
+            f"{percent(np.median(each))}, up to {percent(each.max())}" if len(each) else "never ahead"
+            for each in (sizes[signs > 0], sizes[signs < 0])
+        ]
+        rows.append([*pair, *shares, *spans])
+    page.heading("Head to head")
+    header = [
+        "First",
+        "Second",
+        "First ahead, %",
+        "Tied, %",
+        "Second ahead, %",
+        "First's lead",
+        "Second's lead",
+    ]
+    caption = (
+        "Each pair of solvers on all instances, whoever wins them, with 95% intervals across passes. A lead "
+        f"is a share of the larger {problem.score_prefix}: its median where that solver leads, and the most."
+    )
+    page.table(Table("head-to-head", caption, header, rows))
+
+
+def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
+    """For each solver, the instance that it wins by the largest share."""
+    problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
+    found = leads(instances, problem.score_prefix, problem.maximise)
+    clearest = found.groupby("target")["relative"].idxmax().sort_values()
+    examples = dict(zip(clearest.index, arguments_in(run, clearest.to_numpy()), strict=True))
+    winners = [solver for solver in portfolio if solver in examples]
+
+    page.heading("An example for each solver")
+    page.paragraph(
+        "These are the clearest wins: each has its solver's largest margin, relative to the score."
+    )
+    if drawing := problem.part("drawing"):
+        own = [name for name in portfolio if f"solver {name}" in run.config.get("objects", ())]
+        figure = winner_figures.examples(drawing.draw_example, examples, portfolio, own)
+        page.figure("examples", figure, drawing.ABOUT_EXAMPLES)
+    rows: list[list[Cell]] = []
+    for solver in winners:
+        row = instances.loc[clearest[solver]]
+        scores = [_exactly(float(row[f"{problem.score_prefix}_{name}"])) for name in portfolio]
+        rows.append([solver, row["name"], percent(found["relative"][clearest[solver]]), *scores])
+    caption = (
+        f"Each solver's {problem.score_prefix} on the examples. Their names are those in instances.parquet."
+    )
+    page.table(Table("examples", caption, ["Winner", "Instance", "Margin", *portfolio], rows))
+    rows = [[solver, *map(_written, examples[solver])] for solver in winners]
+    page.table(Table("example-instances", "The examples themselves.", ["Winner", *problem.parameters], rows))
+
+
+def _exactly(score: float) -> Cell:
+    return int(score) if score.is_integer() else f"{score:.10g}"
+
+
+def _written(value: Any) -> str:
+    """A number, or the start of an array. A matrix is given row after row."""
+    numbers = np.ravel(value).tolist()
+    words = [f"{each:.6g}" if isinstance(each, float) else str(each) for each in numbers[:_NUMBERS_SHOWN]]
+    words += ["…"] * (len(numbers) > len(words))
+    if len(numbers) > _NUMBERS_SHOWN or np.ndim(value) > 1:
+        words.append(f"({' × '.join(map(str, np.shape(value)))} numbers)")
+    return " ".join(words)

@@ -1,0 +1,65 @@
+"""What the fused loops share: the arrays on which a generation is evaluated, and that evaluation."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.kernels.jit import helper
+from pipeline.kernels.pointers import caller_of
+from pipeline.kernels.rng import Stream, random_bits
+from pipeline.kernels.vectors import filled, load, store
+from pipeline.problems.domain import EVALUATE, SOLVE, Floats, Genomes, Integers
+from pipeline.search.projection import LANES, Projection, project
+
+_call_evaluate, _call_solve = caller_of(EVALUATE), caller_of(SOLVE)
+
+
+class Workbench(NamedTuple):
+    """The domain's kernels and data, and the arrays that they work on. The last axis runs over children."""
+
+    evaluate: int
+    """The address of `Domain.evaluate`."""
+    solve: int
+    bounds: NDArray[np.int32]
+    settings: Integers
+    workspace: NDArray[np.int32]
+    first_score: int
+    """The row of `values` at which the solvers' scores begin."""
+    stream: Stream
+    solver_stream: Stream
+    seeds: Integers
+    """Shape (children, runs of a stochastic solver)."""
+    values: Floats
+    units: Floats
+    """The descriptor's. Its last rows are the children's points."""
+    gaps: Floats
+
+
+class Loop(Protocol):
+    """One method as a kernel, made from a domain, a bench, the dimensions, parameters and `keep_genomes`."""
+
+    @property
+    def children(self) -> Genomes:
+        """The generation that was evaluated last."""
+
+    def run(self, projection: Projection, target: int) -> tuple[np.ndarray, Floats]:
+        """The genomes, if kept, and the values of one search's wins. `target` is the row of its scores."""
+
+
+@helper
+def evaluate_children(bench: Workbench, children: Genomes, projection: Projection, target: int) -> None:
+    """Fill the bench's `values`, `units` and `gaps`. `target` is the row of the target's scores."""
+    for child in range(len(children)):
+        for run in range(bench.seeds.shape[1]):
+            bench.seeds[child, run] = random_bits(bench.solver_stream) >> np.uint64(33)
+    values = bench.values
+    _call_evaluate(bench.evaluate, (children, bench.settings, bench.workspace, values))
+    _call_solve(bench.solve, (children, bench.settings, bench.seeds, values))
+    project(projection, values, bench.units)
+    for start in range(0, values.shape[1], LANES):
+        best_other = filled(-np.inf, LANES)
+        for row in range(bench.first_score, len(values)):
+            if row != target:
+                best_other = max(best_other, load(values, (row, start), LANES))
+        store(bench.gaps, (start,), load(values, (target, start), LANES) - best_other)

@@ -1,0 +1,43 @@
+"""The wins that a method keeps, and how near to a win the other instances are."""
+
+from typing import Any
+
+import numpy as np
+
+from pipeline.kernels.jit import helper
+from pipeline.problems.protocol import Floats, Genome
+from pipeline.search.archive import SpacedPoints
+from pipeline.search.method import Batch, Brief, Found
+
+
+class SolutionSet:
+    """The wins of one search, without those that lie at almost the same point as an earlier one."""
+
+    def __init__(self, brief: Brief) -> None:
+        parameters = brief.parameters
+        self._min_gap = parameters.min_gap
+        self._points = SpacedPoints(parameters.evaluations, brief.dimensions, parameters.solution_threshold)
+        self._genomes: list[Genome] = []
+        self._values: list[Floats] = []
+
+    def offer(self, batch: Batch, points: Floats) -> None:
+        """Keep the new wins of `batch`, whose instances the descriptor places at `points`."""
+        new = self._points.admit(points, batch.gaps >= self._min_gap)
+        self._genomes += [batch.genomes[child] for child in new.tolist()]
+        self._values.append(batch.values.take(new, axis=0))
+
+    def found(self) -> Found:
+        """All that were kept."""
+        return Found(self._genomes, np.concatenate(self._values))
+
+
+def merit(gap: Any, score: Any, min_gap: float) -> Any:
+    """0 for a win. Otherwise down to -1: minus what the target lacks, as a share of the score that would win.
+
+    A share does not reward an instance for merely having small numbers. It takes numbers or arrays.
+    """
+    lack = np.maximum(min_gap - gap, 0.0)
+    return -lack / (lack + np.abs(score) + (lack == 0))
+
+
+merit_in_kernel = helper(merit)

@@ -21,13 +21,13 @@ from pipeline.reports import statistics
 from pipeline.search.coverage import Grid
 from pipeline.search.families import founders_of
 
-SEED, PASSES = 1000, 20  # all tuning was done on other seeds
+SEED, PASSES = 2000, 20  # all tuning was done on other seeds
 ROWS = {
     **{method: [f"method={method}"] for method in ("paper", "improved", "spread", "dominated")},
     "spread on the paper's features": ["method=spread", f"features=[{','.join(STANDARD_FEATURES)}]"],
 }
 _CORRELATION = Grid(np.array([(-1.0, 1.0)]), 20)
-_HELD_OUT = Grid(np.array(list(held_out.RANGES.values()), float), 10)
+HELD_OUT = {bins: Grid(np.array(list(held_out.RANGES.values()), float), bins) for bins in (10, 20)}
 
 
 def measures(instances: pd.DataFrame, paper_grid: Grid) -> dict[str, float]:
@@ -41,7 +41,8 @@ def measures(instances: pd.DataFrame, paper_grid: Grid) -> dict[str, float]:
         figures[f"wins {solver}"] = (own := targets == solver).sum()
         figures[f"families {solver}"] = instances["family"][own].nunique()
         figures[f"correlation bins {solver}"] = _CORRELATION.filled(correlations[own]).sum()
-    figures["held-out cells"] = _HELD_OUT.pairs(held_out.held_out(profits, weights, capacities)).sum()
+    unseen = held_out.held_out(profits, weights, capacities)
+    figures |= {f"held-out cells, {bins} bins": grid.pairs(unseen).sum() for bins, grid in HELD_OUT.items()}
     figures["median margin"] = instances["gap"].median()
     return figures | paper_grid.measure(features_of(*arrays), targets)
 
@@ -70,7 +71,7 @@ def _sampled() -> Iterator[pd.DataFrame]:
 def with_intervals(table: pd.DataFrame) -> dict[str, str]:
     """Each column's mean with its 95% interval, and its least value."""
     return {
-        name: f"{statistics.mean(values, 1, -np.inf, np.inf)}, least {values.min():g}"
+        name: f"{statistics.mean(values, 2, -np.inf, np.inf)}, least {values.min():g}"
         for name, values in table.items()
     }
 
@@ -80,10 +81,8 @@ def compare() -> dict[str, Any]:
     grid = Searches().setup.grid
     sources = {name: _generated(words) for name, words in ROWS.items()} | {"random sampling": _sampled()}
     tables = {name: pd.DataFrame(measures(each, grid) for each in passes) for name, passes in sources.items()}
-    ratios = tables["spread"]["held-out cells"] / tables["improved"]["held-out cells"]
-    return {name: with_intervals(table) for name, table in tables.items()} | {
-        "held-out cells, spread over improved": f"{statistics.mean(ratios, 2, 0, np.inf)}, least {ratios.min():.2f}"
-    }
+    tables["spread over improved"] = (tables["spread"] / tables["improved"]).filter(like="held-out")
+    return {name: with_intervals(table) for name, table in tables.items()}
 
 
 def growth(rounds: int) -> dict[str, Any]:

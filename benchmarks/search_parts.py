@@ -1,4 +1,4 @@
-"""Where a novelty search's time goes. Each part replays, on its own, the input that it got in a recorded search."""
+"""Where a novelty search's time goes. Each part replays, on its own, its input in a recorded search."""
 
 import dataclasses
 from collections import Counter

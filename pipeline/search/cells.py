@@ -20,7 +20,7 @@ NEW = -1
 """In place of a parent: the child is a new random instance."""
 
 _NEW_SHARE = 0.02
-_TOURNAMENT = 4
+_TOURNAMENT = 10
 _EVALUATIONS_A_CELL = 7  # which gives 10 × 10 grids for six features on the default budget
 _LEAST_BINS, _MOST_BINS = 3, 100
 _INSTANCES, _FILLED, _DRAWN_AT = range(3)
@@ -33,7 +33,7 @@ class Cells(NamedTuple):
     points: Floats
     """Shape (instances, dimensions)."""
     merits: Floats
-    """Each instance's, as `merit_of` gives it."""
+    """Each instance's, as `solutions.merit` gives it."""
     children: NDArray[np.int32]
     """How often each instance has been a parent."""
     pairs: NDArray[np.int32]
@@ -79,13 +79,18 @@ def clear_cells(cells: Cells) -> None:
 
 
 @helper
-def choose_parent(cells: Cells, stream: Stream) -> int:
-    """`NEW`, or the best of the holders of a few random cells. Of equals, that with fewest children."""
-    if not cells.counts[_FILLED] or random_unit(stream) < _NEW_SHARE:
-        return NEW
-    best = any_holder(cells, stream)
+def _choose_parent(cells: Cells, stream: Stream) -> int:
+    """The best of the holders of a few random cells. Of equals, that with the fewest children.
+
+    Half the time the cells come from one row or column of a grid. So a range of a feature that has no win yet
+    still has its near misses bred.
+    """
+    cell, bins, line = _any_cell(cells, stream), cells.bins, random_below(stream, 4)
+    step = 1 if line == 0 else bins
+    first, best = cell - cell // step % bins * step, cells.holders[cell]
     for _ in range(_TOURNAMENT - 1):
-        other = any_holder(cells, stream)
+        cell = np.uint32(first + step * random_below(stream, bins)) if line < 2 else _any_cell(cells, stream)
+        other, best = np.uint32(best if cells.holders[cell] < 0 else cells.holders[cell]), np.uint32(best)
         lead = cells.merits[other] - cells.merits[best]
         best = other if (lead > 0) | ((lead == 0) & (cells.children[other] < cells.children[best])) else best
     cells.children[best] += 1
@@ -93,9 +98,9 @@ def choose_parent(cells: Cells, stream: Stream) -> int:
 
 
 @helper
-def any_holder(cells: Cells, stream: Stream) -> int:
-    """The instance of a random filled cell."""
-    return cells.holders[np.uint32(cells.filled[np.uint32(random_below(stream, cells.counts[_FILLED]))])]
+def _any_cell(cells: Cells, stream: Stream) -> np.uint32:
+    """A random one of the filled cells."""
+    return np.uint32(cells.filled[np.uint32(random_below(stream, cells.counts[_FILLED]))])
 
 
 @helper
@@ -183,10 +188,11 @@ class Map:
 def choose_couples(cells: Cells, couples: NDArray[np.int64], stream: Stream) -> None:
     """Fill `couples` as `Map.couples` does."""
     for child in range(len(couples)):
-        couples[child, 0] = parent = choose_parent(cells, stream)
-        couples[child, 1] = NEW if parent == NEW else choose_parent(cells, stream)
-        if couples[child, 1] == NEW:
-            couples[child, 1] = parent
+        if not cells.counts[_FILLED] or random_unit(stream) < _NEW_SHARE:
+            couples[child, 0] = couples[child, 1] = NEW
+        else:
+            couples[child, 0] = _choose_parent(cells, stream)
+            couples[child, 1] = cells.holders[_any_cell(cells, stream)]
 
 
 @kernel

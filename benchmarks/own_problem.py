@@ -22,10 +22,10 @@ EVALUATIONS = len(TARGETS) * 10_010
 class _Passes:
     """Whole passes in batches of ten: the searches, their coverage, and the table of their wins."""
 
-    def __init__(self, generations: int) -> None:
+    def __init__(self, generations: int, method: str = "improved") -> None:
         self.watch = watch = Stopwatch()
         keys = {"problem": watch.problem, "portfolio": watch.solvers, "search": {"generations": generations}}
-        self.setup = Searches("ray=serial", **keys).setup
+        self.setup = Searches("ray=serial", f"method={method}", **keys).setup
 
     def run(self, seed: int) -> None:
         descriptor = scaled(self.setup.study.feature_names, self.setup.grid.ranges)
@@ -47,8 +47,10 @@ class _Passes:
 @on_cores(1)
 def measure(peer_python: Path, rounds: int) -> dict[str, Any]:
     """Microseconds an evaluation, and ratios. Medians of rounds."""
-    usual, long = _Passes(1000), _Passes(10_009)
-    seconds = {name: np.zeros(rounds) for name in ("knapscape", "ten times as long", *PYRIBS)}
+    usual, long, spread = _Passes(1000), _Passes(10_009), _Passes(1000, "spread")
+    seconds = {
+        name: np.zeros(rounds) for name in ("knapscape", "knapscape, spread", "ten times as long", *PYRIBS)
+    }
     for seed in range(rounds):
         for target in TARGETS:
             job = {"target": target, "ranges": usual.setup.grid.ranges.tolist(), "seed": seed}
@@ -56,6 +58,7 @@ def measure(peer_python: Path, rounds: int) -> dict[str, Any]:
             for name in PYRIBS:
                 seconds[name][seed] += answer[name]
             seconds["knapscape"][seed] += usual.own_seconds(seed) / len(TARGETS)
+        seconds["knapscape, spread"][seed] = spread.own_seconds(seed)
         seconds["ten times as long"][seed] = long.own_seconds(seed)
     ours, longer = seconds["knapscape"], seconds.pop("ten times as long")
     return {

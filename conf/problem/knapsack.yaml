@@ -2,7 +2,7 @@
 problem: knapsack
 
 portfolio: [Def, MaP, MiW, MPW]  # also optimum, LP, QP, FR, BO, or the dotted name of a function
-features: null  # built-in or dotted names; by default the paper's eight, or six structural ones for spread and dominated
+features: null  # built-in or dotted names; by default the paper's eight, or structural ones for spread and dominated
 
 knapsack:
   items: 50  # N

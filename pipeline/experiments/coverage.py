@@ -1,5 +1,6 @@
 """`coverage`: how much of the feature space instance sets fill, and how much they share."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.config.keywords import from_keywords
-from pipeline.errors import require
+from pipeline.errors import InputError, require
 from pipeline.experiments.coverage_space import Space, common_space
 from pipeline.experiments.instance_sets import MeasuredSet, not_at_hand, read_set, run_at
 from pipeline.kernels.seeds import seed_for
@@ -18,6 +19,8 @@ from pipeline.reports.margins import margins
 from pipeline.runtime.folder import Run
 from pipeline.search.coverage import Grid
 from pipeline.search.sampling import random_footprint
+
+log = logging.getLogger(__name__)
 
 
 def coverage(
@@ -107,4 +110,8 @@ def _random_coverage(space: Space, grid: Grid, targets: np.ndarray, run: Run | N
     if not isinstance(space.problem, Problem) or any(each.function is not_at_hand for each in space.features):
         return None
     counts = np.unique(targets, return_counts=True)[1].tolist()
-    return random_footprint(space.problem, space.features, grid, counts, seed_for(0, "sampling")).counts()
+    try:
+        return random_footprint(space.problem, space.features, grid, counts, seed_for(0, "sampling")).counts()
+    except InputError as error:  # a user's feature may be meant for their own instances alone
+        log.warning("Random instances are left out: %s", error)
+        return None

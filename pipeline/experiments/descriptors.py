@@ -35,7 +35,8 @@ def random_networks(setup: Setup) -> list[Descriptor]:
 def given_descriptor(setup: Setup) -> Descriptor | None:
     """The configured descriptor, or None if it is random, or a PCA of instances yet to be searched for.
 
-    If no network ships for these features, the default becomes `descriptor=scaled`, in the configuration too.
+    If no network ships for these features and this search, the default becomes `descriptor=scaled`, in the
+    configuration too.
     """
     parameters, study, ranges = setup.config.descriptor, setup.study, setup.grid.ranges
     features, columns = study.feature_names, study.evaluator.columns
@@ -52,7 +53,7 @@ def given_descriptor(setup: Setup) -> Descriptor | None:
 
         return pca(setup, read_feature_values(parameters.instances, study.problem, study.features))
     if parameters.kind == "network":
-        file = study.problem.descriptor
+        file = study.problem.descriptor if setup.config.search.algorithm == "novelty" else None
         is_built_in = not any(feature.function for feature in study.features)
         if file and is_built_in and json.loads(file.read_bytes())["inputs"] == features:
             # Scaled by this run's ranges, so that the weights serve other sizes of instances too.

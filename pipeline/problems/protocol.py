@@ -66,7 +66,7 @@ class Problem(ABC):
     score_prefix = "score"
     """A solver's scores are stored in the column `PREFIX_SOLVER`."""
     descriptor: Path | None = None
-    """The file of a network that was learned for `features`, if the problem ships one."""
+    """The file of a network that was learned for novelty search, if the problem ships one."""
 
     @abstractmethod
     def random(self, random: "Random") -> Genome:

@@ -186,7 +186,7 @@ def _fill_founders(
 def _are_kin(vectors: Ranks, squares: NDArray[np.float64], one: int, other: int) -> bool:
     if squares[one] == 0 or squares[other] == 0:  # every array holds one value only
         return squares[one] == squares[other]
-    return _product(vectors, one, other) >= KINSHIP * np.sqrt(squares[one] * squares[other])
+    return _product(vectors, one, other) >= (KINSHIP - 1e-12) * np.sqrt(squares[one] * squares[other])
 
 
 @helper

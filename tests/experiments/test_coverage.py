@@ -101,7 +101,7 @@ def test_own_features_of_knapsack_files_are_in_the_files_units(tmp_path):
     result = pipeline.coverage(
         tmp_path / "tiny", features=[mean, "capacity"], coverage={"ranges": {"mean": [4.7, 4.8]}}
     )
-    assert seen == [([3.5, 6], [4, 2], 5)]
+    assert seen[0] == ([3.5, 6], [4, 2], 5) and len(seen) == 2  # and as many random instances
     assert (
         result["ranges"] == {"mean": [4.7, 4.8], "capacity": [711, 30000]} and result["sets"][0]["bins"] == 1
     )

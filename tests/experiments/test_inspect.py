@@ -61,6 +61,8 @@ def test_json_is_in_real_units_with_the_findings_apart(knapscape, table):
     assert record.pop("features") == pytest.approx(
         {"capacity": 9.5, "max_p": 10, "max_w": 5, "min_p": 2.5, "min_w": 1}
         | {"avg_eff": 1.125, "mean": 4.625, "std": 11.671875**0.5}
+        | {"correlation": 1, "eff_spread": np.log(1.25) / 2, "mean_p": 6.25, "mean_w": 3, "cv_p": 0.6}
+        | {"cv_w": 2 / 3, "capacity_share": 9.5 / 6, "dominance": 0, "greedy_gap": 0, "break_place": 1}
     )
     assert json.dumps(record) == (
         '{"name": "c", "items": 2, "capacity": 9.5, "total_profit": 12.5, "total_weight": 6, "profit": '
@@ -129,7 +131,7 @@ def test_a_large_set_is_summarised(command, tmp_path):
     path = tmp_path / "many.csv"
     path.write_text("capacity,p_0,p_1,w_0,w_1\n" + "5,3,10,1,5\n" * 2500)
     lines = command(path).out.splitlines()
-    assert len(lines) < 25
+    assert len(lines) < 35
     assert ["MaP", "2,500", "10", "0.00%"] in [line.split() for line in lines]
     assert len(json.loads(command(path, "--json", "--no-optimum").out)) == 2500
 
@@ -192,7 +194,7 @@ def test_a_terminal_shows_the_items_of_small_inputs_only(command, tmp_path):
     assert "optimum      21      10  0 3" in lines
     path.write_text("101 10\n" + "1 1\n" * 101)
     output = command(path).out
-    assert "--json lists the items" in output and len(output.splitlines()) < 10
+    assert "--json lists the items" in output and len(output.splitlines()) < 15
 
 
 def test_solutions_are_not_traced_unless_they_are_shown(command, tmp_path, monkeypatch):

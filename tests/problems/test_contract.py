@@ -31,6 +31,7 @@ def family(problem, seed):
         genomes.append(problem.mutate(genomes[parent], random))
         genomes.append(problem.move(genomes[parent], random))
         genomes.append(problem.crossover(genomes[parent], genomes[parent + 1], random))
+        genomes.append(problem.reshape(genomes[-2], genomes[parent], random))
     return genomes
 
 
@@ -46,7 +47,7 @@ def test_the_seed_decides_the_instances(problem):
 def test_variation_makes_new_instances_and_leaves_the_parents_alone(problem):
     random, parents = Random(0), family(problem, 0)
     before = plain(problem, parents)
-    for vary in (problem.mutate, problem.move):
+    for vary in (problem.mutate, problem.move, lambda parent, _: problem.reshape(parent, parents[0], random)):
         children = plain(problem, [vary(parent, random) for parent in parents])
         assert np.mean([child != parent for child, parent in zip(children, before, strict=True)]) > 0.9
     assert plain(problem, [problem.crossover(parent, parent, random) for parent in parents]) == before
@@ -67,18 +68,19 @@ def test_a_solver_gets_copies_in_the_order_of_the_parameters(problem):
 def test_values_are_finite_and_do_not_depend_on_the_batch(setup, problem):
     genomes = family(problem, 0)
     values = evaluate(setup, genomes)
-    assert values.shape == (100, len(setup.study.evaluator.columns)) and np.isfinite(values).all()
+    assert values.shape == (130, len(setup.study.evaluator.columns)) and np.isfinite(values).all()
     np.testing.assert_array_equal(
         np.vstack([evaluate(setup, [each]) for each in genomes[::-1]])[::-1], values
     )
     np.testing.assert_array_equal(
-        problem.measurer(problem.features[::-1], [])(genomes)[:, ::-1], values[:, : len(problem.features)]
+        problem.measurer(problem.default_features[::-1], [])(genomes)[:, ::-1],
+        values[:, : len(problem.default_features)],
     )
 
 
 def test_the_ranges_hold_most_random_instances(setup, problem):
     random = Random(5)
-    features = evaluate(setup, [problem.random(random) for _ in range(200)])[:, : len(problem.features)]
+    features = evaluate(setup, problem.sample(200, random))[:, : len(problem.default_features)]
     low, high = setup.grid.ranges.T
     assert (low < high).all() and ((low <= features) & (features <= high)).mean(axis=0).min() > 0.9
 

@@ -76,6 +76,7 @@ def test_a_minimising_problem_is_stored_as_its_solvers_saw_it():
         "score_greedy",
         "score_kk",
         "gap",
+        "family",
         "numbers",
     ]
     assert set(table["target"]) == {"greedy", "kk"}

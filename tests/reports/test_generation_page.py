@@ -22,7 +22,10 @@ def evolved(tmp_path_factory):
 
 def test_the_page_of_evolve_holds_what_the_folder_does(evolved):
     report, passes = Report(evolved.path), evolved.table("passes")
-    assert report.figures == {"instance-space", "coverage", "wins", "learning-curve", "learned-and-random"}
+    assert report.figures == {
+        *("wins", "winner-map", "examples", "instance-space", "coverage"),
+        *("learning-curve", "learned-and-random"),
+    }
     wins = report.table("wins").set_index("Solver")["All passes"]
     assert wins[wins > 0].to_dict() == evolved.table("instances")["target"].value_counts().to_dict()
     means = passes.groupby("descriptor")["solver_bins"].mean()
@@ -49,7 +52,7 @@ def test_a_mean_has_one_interval_within_its_range_and_a_lead_needs_evidence(evol
         report.table(name).set_index("Measure") for name in ("coverage", "learned-and-random")
     )
     for end in ("", " low", " high"):
-        np.testing.assert_array_equal(coverage[f"Per pass{end}"], compared[f"Learned network{end}"])
+        np.testing.assert_array_equal(coverage[f"Per pass{end}"], compared[f"Learned network{end}"][:4])
     bins = compared.loc["bins"]
     assert (bins["Learned network high"], bins["Random networks low"], bins["Difference high"]) == (
         160,
@@ -80,8 +83,9 @@ def test_awkward_solver_names_stay_text(evolved, tmp_path):
     summary |= {"portfolio": AWKWARD, "wins": {names[name]: count for name, count in summary["wins"].items()}}
     (folder / "summary.json").write_text(json.dumps(summary))
     instances = evolved.table("instances")
-    instances.assign(target=instances["target"].map(names)).to_parquet(folder / "instances.parquet")
-    columns = {f"wins_{old}": f"wins_{new}" for old, new in names.items()}
+    columns = {f"{kind}_{old}": f"{kind}_{new}" for old, new in names.items() for kind in ("wins", "profit")}
+    renamed = instances.assign(target=instances["target"].map(names)).rename(columns=columns)
+    renamed.to_parquet(folder / "instances.parquet")
     evolved.table("passes").rename(columns=columns).to_parquet(folder / "passes.parquet")
     pipeline.report(folder)  # "$x^$" is not valid mathtext, so a figure that parsed it would fail
     report = Report(folder)

@@ -1,13 +1,16 @@
-"""Novelty search on knapsacks: the fused loop, the plain loop and a brute-force twin find the same."""
+"""Searches on knapsacks: the fused loop, the plain loop and a brute-force twin find the same."""
 
 import numba
 import numpy as np
 import pytest
 
+from pipeline.kernels.rng import Random
 from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
 from pipeline.search import descriptor
+from pipeline.search.cells import NEW, Map
 from pipeline.search.fused.search import FusedSearcher
 from pipeline.search.loop import PlainSearcher
+from pipeline.search.methods.dominated import dominated_novelty
 from tests.problems.examples import setup_of
 from tests.problems.knapsack import plain
 from tests.search import twin
@@ -69,6 +72,10 @@ def front(profits, weights, capacity):
         {"portfolio": [front, "MaP"], "method": "paper"},
         {"portfolio": ["Def", shuffled, "MaP"], "search": {"solver_runs": 2, "generations": 15}},
         {"portfolio": ["MPW", "optimum"]},
+        {"method": "spread", "search": {"generations": 300, "population": 7}},
+        {"method": "spread", "knapsack": {"capacity": "evolved", "items": 70, "max_value": 10**6}},
+        {"method": "spread", "features": ["dominance"], "portfolio": [front, "MaP"]},
+        {"method": "spread", "portfolio": ["Def", shuffled, "MaP"], "search": {"generations": 15}},
     ],
 )
 def test_the_fused_loop_is_only_a_fast_path(keys):
@@ -112,9 +119,9 @@ def test_an_unreachable_margin_gives_an_empty_set():
     assert (found.genomes.shape, found.values.shape) == ((0, 100), (0, 12))
 
 
-@pytest.mark.parametrize("method", ["paper", "improved"])
+@pytest.mark.parametrize("method", ["paper", "improved", "spread"])
 def test_a_searcher_remembers_nothing_of_its_last_search(method):
-    setup = setup_of(f"method={method}", "search.generations=200")
+    setup = setup_of(f"method={method}", "search.generations=200", features=STANDARD_FEATURES)
     searcher = setup.searcher(random_network(setup, 0), keep_genomes=True)
     for seed, target in ((0, 3), (0, 3), (1, 1), (2, 3)):
         network = random_network(setup, seed)
@@ -122,3 +129,17 @@ def test_a_searcher_remembers_nothing_of_its_last_search(method):
         fresh = setup.search(network, target, seed)
         assert len(fresh.values) > 20
         np.testing.assert_equal(found, fresh)
+
+
+def test_dominated_novelty_is_the_mean_distance_to_the_nearest_fitter_points():
+    points = np.array([[0.0], [10.0], [11.0], [1.0], [11.0]])
+    assert dominated_novelty(points, 2).tolist() == [np.inf, 10, 6, 5, 0.5]
+    assert dominated_novelty(points[:2], 5).tolist() == [np.inf, 10]
+
+
+def test_a_cell_keeps_its_latest_win_or_else_its_nearest_miss():
+    cells = Map(70, 2)
+    cells.add(np.array([[0.0, 0, 0, 1, 1, 1]] * 2), np.array([0, 0, -0.1, -0.3, -0.2, -0.4]))
+    parents, mates = zip(*cells.couples(500, Random(0)), strict=True)
+    assert set(mates) == {NEW, 1, 4}
+    assert parents.count(1) > parents.count(4) > 0

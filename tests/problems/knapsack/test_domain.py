@@ -5,9 +5,10 @@ import pytest
 
 from pipeline.config.compose import configure
 from pipeline.experiments.preparation import checked_setup
+from pipeline.kernels.rng import Random
 from pipeline.problems.knapsack.features import features_of
 from pipeline.problems.knapsack.heuristics import efficiency_order, heuristic_profits
-from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
+from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, STANDARD_FEATURES
 from pipeline.search.descriptor import scaled
 from tests.problems.knapsack import plain
 
@@ -111,3 +112,31 @@ def test_other_domains_get_ranges_that_fit_and_stay_in_bounds(overrides):
     found = setup.search(scaled(STANDARD_FEATURES, ranges), 3, 0)
     assert setup.grid.filled(found.values).sum() > 90
     assert ((domain.bounds[:, 0] <= found.genomes) & (found.genomes <= domain.bounds[:, 1])).all()
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "",
+        "knapsack.items=2 knapsack.max_value=3",
+        "knapsack.items=64 knapsack.capacity=evolved",
+        "knapsack.items=30 knapsack.min_value=99999000 knapsack.max_value=100000000",
+        f"knapsack.items=9 knapsack.max_value=5 features=[{','.join(FEATURES)}]",
+        f"knapsack.capacity_ratio=1 features=[{','.join(FEATURES)}]",
+    ],
+)
+def test_reshaped_instances_stay_in_bounds_and_evaluate_as_in_plain_python(overrides):
+    study, random = setup_of(f"method=spread {overrides}").study, Random(0)
+    problem, genomes = study.problem, [study.problem.random(Random(1))]
+    for _ in range(400):
+        genomes.append(problem.reshape(genomes[-1], genomes[random.below(len(genomes))], random))
+    rows, (lows, highs) = np.array(genomes), study.domain.bounds.T
+    assert ((lows <= rows) & (rows <= highs)).all() and (np.ptp(rows, axis=0) > 0).all()
+    computed = len(study.domain.features)
+    for (profits, weights, capacity), values in zip(
+        problem.arguments(rows), evaluate(study.domain, rows), strict=True
+    ):
+        instance = profits.tolist(), weights.tolist(), capacity
+        expected = plain.features(*instance) + plain.structure(*instance)
+        np.testing.assert_allclose(values[:computed], expected[:computed], rtol=1e-6, atol=1e-9)
+        assert values[computed:].tolist() == [plain.heuristic_profit(name, *instance) for name in HEURISTICS]

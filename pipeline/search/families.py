@@ -148,7 +148,7 @@ def _fill_codes(heights: Ranks, codes: NDArray[np.uint16]) -> None:
 @kernel
 def _fill_founders(
     vectors: Ranks,
-    squares: NDArray[np.float64],
+    lengths: NDArray[np.float64],
     codes: NDArray[np.uint16],
     oldest: Numbers,
     latest: NDArray[np.int32],
@@ -159,9 +159,9 @@ def _fill_founders(
     """`latest` holds the last founder with each code, and `earlier` the one before each founder."""
     families = 0
     for instance in range(len(vectors)):
-        first, squares[instance] = instance, _product(vectors, instance, instance)
+        first, lengths[instance] = instance, np.sqrt(float(_product(vectors, instance, instance)))
         for founder in oldest[:families]:
-            if _are_kin(vectors, squares, instance, founder):
+            if _are_kin(vectors, lengths, instance, founder):
                 first = founder
                 break
         for table in range(_CODES * (first == instance)):
@@ -171,7 +171,7 @@ def _fill_founders(
                     break
                 if founder < first and tried_by[founder] != instance:
                     tried_by[founder] = instance
-                    first = founder if _are_kin(vectors, squares, instance, founder) else first
+                    first = founder if _are_kin(vectors, lengths, instance, founder) else first
                 founder = earlier[founder, table]
         founders[instance] = first
         if first == instance and families < len(oldest):
@@ -183,10 +183,10 @@ def _fill_founders(
 
 
 @helper
-def _are_kin(vectors: Ranks, squares: NDArray[np.float64], one: int, other: int) -> bool:
-    if squares[one] == 0 or squares[other] == 0:  # every array holds one value only
-        return squares[one] == squares[other]
-    return _product(vectors, one, other) >= (KINSHIP - 1e-12) * np.sqrt(squares[one] * squares[other])
+def _are_kin(vectors: Ranks, lengths: NDArray[np.float64], one: int, other: int) -> bool:
+    if lengths[one] == 0 or lengths[other] == 0:  # every array holds one value only
+        return lengths[one] == lengths[other]
+    return _product(vectors, one, other) >= (KINSHIP - 1e-12) * lengths[one] * lengths[other]
 
 
 @helper

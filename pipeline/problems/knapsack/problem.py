@@ -77,8 +77,11 @@ class Knapsack(Problem):
         return np.array([low + random.below(high - low + 1) for low, high in self._bounds], np.int32)
 
     def sample(self, count: int, random: Random) -> Any:
-        lows, highs = self._domain.bounds.T
-        return random.numpy.integers(lows, highs, (count, len(lows)), np.int32, endpoint=True)
+        genomes = np.empty((count, len(self._bounds)), np.int32)
+        # NumPy is several times quicker with one pair of bounds than with a pair for each gene.
+        for genes, (low, high) in ((slice(-1), self._bounds[0]), (slice(-1, None), self._bounds[-1])):
+            genomes[:, genes] = random.numpy.integers(low, high + 1, genomes[:, genes].shape, np.int32)
+        return genomes
 
     def mutate(self, genome: np.ndarray, random: Random) -> np.ndarray:
         """Draw one gene anew."""

@@ -27,6 +27,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),
     "diversity": lambda args: diversity.compare(),
+    "diversity-own": lambda args: diversity.on_own_problem(),
     "spread-growth": lambda args: diversity.growth(args.rounds),
     "learning": lambda args: learning.measure(),
     "plugin": lambda args: search.plugin_cost(args.rounds),

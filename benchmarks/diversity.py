@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import held_out
-from benchmarks.search import Searches
+from benchmarks.peers.partition import Partition, differencing, greedy
+from benchmarks.search import METHODS, Searches
 from benchmarks.tools import SERIAL, knapscape
 from pipeline import generate
 from pipeline.experiments.instance_table import instance_table
@@ -23,7 +24,7 @@ from pipeline.search.families import founders_of
 
 SEED, PASSES = 2000, 20  # all tuning was done on other seeds
 ROWS = {
-    **{method: [f"method={method}"] for method in ("paper", "improved", "spread", "dominated")},
+    **{method: [f"method={method}"] for method in METHODS},
     "spread on the paper's features": ["method=spread", f"features=[{','.join(STANDARD_FEATURES)}]"],
 }
 _CORRELATION = Grid(np.array([(-1.0, 1.0)]), 20)
@@ -83,6 +84,21 @@ def compare() -> dict[str, Any]:
     tables = {name: pd.DataFrame(measures(each, grid) for each in passes) for name, passes in sources.items()}
     tables["spread over improved"] = (tables["spread"] / tables["improved"]).filter(like="held-out")
     return {name: with_intervals(table) for name, table in tables.items()}
+
+
+def on_own_problem() -> dict[str, Any]:
+    """The methods on number partitioning, written as a user would, with `random` and `mutate` alone."""
+    result = {}
+    for method in METHODS:
+        with tempfile.TemporaryDirectory() as folder:
+            keys = {
+                "problem": Partition,
+                "portfolio": [greedy, differencing],
+                "search": {"repeats": PASSES // 2},
+            }
+            passes = generate(*SERIAL, **keys, method=method, seed=SEED, out=folder).table("passes")
+        result[method] = with_intervals(passes[["families", "pair_cells", "random_pair_cells"]])
+    return result
 
 
 def growth(rounds: int) -> dict[str, Any]:

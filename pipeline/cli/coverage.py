@@ -32,7 +32,9 @@ def run(args: argparse.Namespace) -> None:
         return
     sets = pd.DataFrame(result["sets"], dtype=object).drop(columns=["random_instances", "margins"])
     targets = pd.DataFrame(sets.pop("targets").tolist()).fillna(0).astype(int)
+    targets.columns = [f"won by {name}" if name in sets else name for name in targets]
     print(pd.concat([sets.where(sets.notna(), "n/a"), targets], axis=1).to_string(index=False))
+    print(f"\nFeatures: {', '.join(result['ranges'])}")
     random = {each["path"]: each["random_instances"] for each in result["sets"] if each["random_instances"]}
     if random:
         print("\nAs many random instances", pd.DataFrame(random).T.to_string(), sep="\n")

@@ -51,7 +51,10 @@ def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Obj
     # What the runs say comes first, so that the user's own words replace it.
     of_runs = _common_problem(runs) if runs and "problem" not in keys else None
     first_words: list[str] = []
-    labels = {f"feature {name}": not_at_hand for stored in runs.values() for name in stored.added_features}
+    added = {name for stored in runs.values() for name in stored.added_features}
+    # A name that any run has as one of its problem's features means that feature.
+    added -= {name for stored in runs.values() for name in set(stored.features) - stored.added_features}
+    labels = {f"feature {name}": not_at_hand for name in added}
     if of_runs is not None:
         first_words.append(f"problem={of_runs.name}")
         labels |= {} if of_runs.name in registry.BUILT_IN else {f"problem {of_runs.name}": not_at_hand}

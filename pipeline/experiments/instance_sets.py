@@ -34,7 +34,7 @@ class MeasuredSet(NamedTuple):
     identities: np.ndarray
     """Hashes, which are equal for copies of one instance."""
     families: np.ndarray | None = None
-    """The identity of each one's founder. None unless asked for, and if a file has only features."""
+    """A hash of each one's founder and search. None unless asked for, and if a file has only features."""
     leads: pd.DataFrame | None = None
     """As `margins.leads` gives them, for the instances whose file states them. None unless asked for."""
 
@@ -100,7 +100,9 @@ def read_set(
     table = pd.concat([file.table for file in files], ignore_index=True)
     founders = _founders(files, table, is_run=run is not None and run.summary["command"] != "sweep")
     return found._replace(
-        families=None if founders is None else found.identities[founders],
+        families=None
+        if founders is None
+        else found.identities[founders] + searches_of(table).astype(np.uint64),
         leads=leads(table, problem.score_prefix, problem.maximise),
     )
 
@@ -172,7 +174,9 @@ def _measured(
             continue
         lack = f"{path} lacks values of the feature {feature.name}"
         require(
-            file.arguments, f"{lack}, and the instances ({', '.join(problem.parameters)}) to compute them"
+            file.arguments,
+            f"{lack}, and the instances ({', '.join(problem.parameters)}) to compute them. "
+            "Choose features that all sets have, with features=[...]",
         )
         require(
             feature.function is not not_at_hand,

@@ -97,7 +97,7 @@ def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> 
             "of them whose numbers are in almost the same order. Families say better than instances how much "
             "was found. A margin is the winner's lead over the best other solver."
         )
-        families = instances.assign(family=families_in(run)).groupby("target")["family"].nunique().to_dict()
+        families = instances.groupby("target")["family"].nunique().to_dict()
         found = margins(leads(instances, score, problem.maximise), summary["portfolio"])
         texts = {solver: cells for solver, *cells in margin_rows(found)[1:]}
         header += ["Families", "Median margin", "Largest margin"]
@@ -181,6 +181,7 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, Passes]) -> None:
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     passes, instances = Passes.of(run), read_instances(run)
+    instances["family"] = families_in(run)
     _add_wins(page, run, passes, instances)
     if len(instances):
         winners.add_regions(page, run, instances)

@@ -46,9 +46,16 @@ def percent(share: float) -> str:
     return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
 
 
+def _written(gap: float) -> str:
+    return f"{gap:,.0f}" if 1e5 <= gap < 1e15 else f"{gap:,.6g}"
+
+
 def margin_rows(figures: Mapping[str, Mapping[str, float]]) -> list[list[str]]:
     """What `margins` gives as text: a header, and a row for each solver."""
     return [["solver", "median margin", "largest margin"]] + [
-        [solver, *(f"{each[key]:,.6g} ({percent(each[f'{key}_relative'])})" for key in ("median", "largest"))]
+        [
+            solver,
+            *(f"{_written(each[key])} ({percent(each[f'{key}_relative'])})" for key in ("median", "largest")),
+        ]
         for solver, each in figures.items()
     ]

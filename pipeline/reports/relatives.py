@@ -46,9 +46,12 @@ def stated_passes(table: pd.DataFrame) -> pd.Series:
 
 def searches_of(table: pd.DataFrame) -> np.ndarray:
     """A number for each row, which is the same for the rows of one search, and for all that state none."""
-    stated = table.reindex(columns=["target"]).assign(repeat=stated_passes(table))
-    stated["target"] = stated["target"].where(stated["repeat"].notna())
-    return stated.groupby(["repeat", "target"], dropna=False, sort=False).ngroup().to_numpy()
+    labels, repeats = table.reindex(columns=["name", "target"]), stated_passes(table).fillna(-1).tolist()
+    found = map(
+        _search_of, labels["name"].fillna("").astype(str).tolist(), labels["target"].tolist(), repeats
+    )
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(search, len(numbers)) for search in found], int)
 
 
 def _search_of(name: str, target: object, repeat: int) -> tuple[str, int] | None:

@@ -34,7 +34,9 @@ def generation_finding(run: Run) -> str:
     balance = f"none for {listed(losers)}" if losers else f"at least {min(wins.values()):,} for every solver"
     finding = f"The search found {counted(sum(wins.values()), 'instance')} with one winner, {balance}."
     if families := summary.get("families"):
-        finding += f" Counting near-copies once, they are {counted(sum(families.values()), 'family')}."
+        finding += (
+            f" Counting each search's near-copies once leaves {counted(sum(families.values()), 'family')}."
+        )
     finding += f" They fill {coverage['bins']:,} of the features' {ceilings['bins']:,} bins"
     if sampled := summary.get("random_instances"):
         finding += f", where as many random instances fill {sampled['coverage']['bins']:,}"

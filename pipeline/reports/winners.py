@@ -10,10 +10,11 @@ from pipeline.reports import statistics, winner_figures
 from pipeline.reports.margins import leads, percent, relative_lead
 from pipeline.reports.page import Page
 from pipeline.reports.regions import WinnerMap
+from pipeline.reports.relatives import ENOUGH_PASSES
 from pipeline.reports.stored_instances import arguments_in
 from pipeline.reports.stored_problem import StoredProblem
 from pipeline.reports.style import sample
-from pipeline.reports.tables import Cell, Number, Table, counted
+from pipeline.reports.tables import Cell, Number, Table
 from pipeline.runtime.folder import Run
 
 _LEARNED_FROM = 50_000
@@ -27,21 +28,26 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
     winners = pd.Categorical(instances["target"], portfolio).codes.astype(int)
     passes = np.unique(repeats)
     is_seen = np.isin(repeats, passes[::2])
-    seen = np.flatnonzero(is_seen)[sample(is_seen.sum(), _LEARNED_FROM)]
+    seen = np.flatnonzero(is_seen & ~instances["family"].duplicated().to_numpy())  # each family counts once
+    seen = seen[sample(len(seen), _LEARNED_FROM)]
     found = WinnerMap(features[seen], winners[seen], len(portfolio))
     is_tested = len(passes) > 1
     features, winners, repeats = (
-        each[~is_seen if is_tested else seen] for each in (features, winners, repeats)
+        each[~is_seen if is_tested else is_seen] for each in (features, winners, repeats)
     )
 
     page.heading("Where each solver wins")
     if is_tested:
         page.paragraph(
-            f"The regions and the map were learned on {counted(len(passes[::2]), 'pass')}. All figures are "
-            f"from the other {counted(len(passes[1::2]), 'pass')}, because the instances of one pass are "
-            "too alike to test each other. The search looked equally long for each solver's wins, so the "
+            f"The regions and the map were learned on half of the {len(passes)} passes. All figures are "
+            "from the other half, because the instances of one pass are too alike to test each other. "
+            "The search looked equally long for each solver's wins, so the "
             "shares describe these instances, and not those of any application."
         )
+        if len(passes) < ENOUGH_PASSES:
+            page.warning(
+                f"So few passes give rough figures. For sound ones, set search.repeats={ENOUGH_PASSES}."
+            )
     else:
         page.warning(
             "All instances come from one pass, which leaves none to test on. The regions below may fit only "
@@ -52,9 +58,10 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
         region, wins = found.region_of(number), winners == number
         inside = region.holds(features)
         shares = [(wins[inside], repeats[inside]), (wins, repeats), (inside[wins], repeats[wins])]
-        rows.append(
-            [solver, region.describe(names) if wins.any() else "no win", *(_share(*each) for each in shares)]
-        )
+        text = region.describe(names)
+        if not inside.any() or wins[inside].mean() <= wins.mean():
+            text = f"none that holds (tried: {text})" if region.limits else "none"
+        rows.append([solver, text, *(_share(*each) for each in shares)])
     header = ["Solver", "Its best region", "Wins there, %", "Wins overall, %", "Its wins that lie there, %"]
     caption = "For each solver, the range of at most two features in which it most exceeds its overall share."
     page.table(Table("regions", f"{caption} Intervals are 95%, across passes.", header, rows))

@@ -40,8 +40,10 @@ class Cells(NamedTuple):
     """The two axes of each grid."""
     holders: NDArray[np.int32]
     """Each cell's instance, or -1."""
+    visits: NDArray[np.int32]
+    """How many instances have fallen into each cell."""
     filled: NDArray[np.int32]
-    """The cells that have one."""
+    """The cells that have an instance."""
     counts: NDArray[np.int64]
     """Of the instances, of the filled cells, and of the instances when the grids were last looked over."""
     axes: Floats
@@ -62,6 +64,7 @@ def new_cells(capacity: int, dimensions: int) -> Cells:
         children=np.empty(capacity, np.int32),
         pairs=pairs,
         holders=np.empty(len(pairs) * bins**2, np.int32),
+        visits=np.empty(len(pairs) * bins**2, np.int32),
         filled=np.empty(len(pairs) * bins**2, np.int32),
         counts=np.empty(3, np.int64),
         axes=np.empty((4, dimensions)),
@@ -80,21 +83,29 @@ def clear_cells(cells: Cells) -> None:
 
 @helper
 def _choose_parent(cells: Cells, stream: Stream) -> int:
-    """The best of the holders of a few random cells. Of equals, that with the fewest children.
+    """The best of the holders of a few random cells. Of equals, the one that is least worked on.
 
     Half the time the cells come from one row or column of a grid. So a range of a feature that has no win yet
     still has its near misses bred.
     """
-    cell, bins, line = _any_cell(cells, stream), cells.bins, random_below(stream, 4)
+    best, bins, line = _any_cell(cells, stream), cells.bins, random_below(stream, 4)
     step = 1 if line == 0 else bins
-    first, best = cell - cell // step % bins * step, cells.holders[cell]
+    first, (merit, wear) = best - best // step % bins * step, _standing(cells, best)
     for _ in range(_TOURNAMENT - 1):
         cell = np.uint32(first + step * random_below(stream, bins)) if line < 2 else _any_cell(cells, stream)
-        other, best = np.uint32(best if cells.holders[cell] < 0 else cells.holders[cell]), np.uint32(best)
-        lead = cells.merits[other] - cells.merits[best]
-        best = other if (lead > 0) | ((lead == 0) & (cells.children[other] < cells.children[best])) else best
-    cells.children[best] += 1
-    return best
+        cell = best if cells.holders[cell] < 0 else cell
+        its_merit, its_wear = _standing(cells, cell)
+        is_better = (its_merit > merit) | ((its_merit == merit) & (its_wear < wear))
+        best, merit, wear = (cell, its_merit, its_wear) if is_better else (best, merit, wear)
+    cells.children[cells.holders[best]] += 1
+    return cells.holders[best]
+
+
+@helper
+def _standing(cells: Cells, cell: np.uint32) -> tuple[float, int]:
+    """The holder's merit, and a number that grows with its children and with the visits to its cell."""
+    holder = np.uint32(cells.holders[cell])
+    return cells.merits[holder], (1 + cells.children[holder]) * cells.visits[cell]
 
 
 @helper
@@ -140,7 +151,7 @@ def _draw_grids(cells: Cells) -> None:
         cells.axes[_ORIGIN, axis] = cells.axes[_LOW, axis]
         cells.axes[_SCALE, axis] = cells.bins / extent if extent > 1e-300 else 0.0
     for cell in range(len(cells.holders)):
-        cells.holders[cell] = -1
+        cells.holders[cell], cells.visits[cell] = -1, 0
     cells.counts[_FILLED] = 0
 
 
@@ -158,6 +169,7 @@ def _file(cells: Cells, instance: int) -> None:
         )
         cell = np.uint32((pair * bins + across) * bins + up)  # unsigned, which spares a test for negatives
         holder = cells.holders[cell]
+        cells.visits[cell] += 1
         if holder < 0:
             cells.filled[cells.counts[_FILLED]], holder = cell, instance
             cells.counts[_FILLED] += 1

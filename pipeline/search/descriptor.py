@@ -131,7 +131,11 @@ def load(path: Path, known_inputs: Sequence[str]) -> Descriptor:
 def _check(descriptor: Descriptor, known_inputs: Sequence[str]) -> None:
     require(descriptor.inputs, "it has no inputs")
     for name in descriptor.inputs:
-        require(name in known_inputs, f"its input {name!r} is none of {', '.join(known_inputs)}")
+        require(
+            name in known_inputs,
+            f"its input {name!r} is none of {', '.join(known_inputs)}. Give the method and the features of "
+            f"the run that made it, such as 'features=[{','.join(descriptor.inputs)}]'",
+        )
     size = len(descriptor.inputs)
     for name, vector in (("centre", descriptor.centre), ("scale", descriptor.scale)):
         require(vector.shape == (size,), f"{name} has shape {vector.shape}, but there are {size} inputs")

@@ -52,6 +52,8 @@ def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray) -> Numbers:
     order = np.lexsort(keys)
     for rows in np.split(order, 1 + np.flatnonzero(np.diff(keys[:, order]).any(axis=0))):
         ends = keys[1:, rows[0]].cumsum().tolist()
+        if not ends[-1]:
+            continue
         vectors = np.zeros((len(rows), ends[-1] + -ends[-1] % _LANES), np.float32)
         for (values, offsets), first, end in zip(arrays, [0, *ends], ends, strict=False):
             _rank(values, offsets[rows], vectors[:, first:end])

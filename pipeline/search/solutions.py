@@ -32,12 +32,11 @@ class SolutionSet:
 
 
 def merit(gap: Any, score: Any, min_gap: float) -> Any:
-    """0 for a win. Otherwise down to -1: minus what the target lacks, as a share of the score that would win.
+    """0 for a win. Otherwise minus what the target lacks of one, relative to the size of its own score.
 
-    A share does not reward an instance for merely having small numbers. It takes numbers or arrays.
+    So an instance is not rewarded for merely having small numbers. It takes numbers or arrays.
     """
-    lack = np.maximum(min_gap - gap, 0.0)
-    return -lack / (lack + np.abs(score) + (lack == 0))
+    return -np.maximum(min_gap - gap, 0.0) / (np.abs(score) + min_gap)
 
 
 merit_in_kernel = helper(merit)

@@ -130,4 +130,13 @@ def test_accuracy_is_that_on_the_passes_that_were_not_learned_from(run, tmp_path
     def choose(table):
         return np.where((table["correlation"] > 0) == (table["repeat"] == 0), "Def", "MaP")
 
-    assert with_winners(run, tmp_path / "run", choose).table("selection")["Accuracy, %"][0] < 15
+    report = with_winners(run, tmp_path / "run", choose)
+    assert report.table("selection")["Accuracy, %"][0] < 15
+    assert report.table("regions")["Its best region"].str.startswith("none").all()
+
+
+def test_tiny_instances_have_the_same_families_in_the_run_and_in_its_export(tmp_path):
+    sizes = {"knapsack": {"items": 5, "max_value": 6}, "search": {"generations": 40, "repeats": 5}}
+    run = pipeline.generate(*QUIET, method="spread", **sizes, out=tmp_path / "run")
+    sets = pipeline.coverage(run.path, pipeline.export(run, tmp_path / "all.csv", "csv"))["sets"]
+    assert [each["families"] for each in sets] == [sum(run.summary["families"].values())] * 2

@@ -8,7 +8,7 @@ from pipeline.kernels.rng import Random
 from pipeline.search.descriptor import scaled
 from pipeline.search.evaluator import Evaluator
 from pipeline.search.loop import PlainSearcher
-from tests.problems.examples import PROBLEMS, setup_of
+from tests.problems.examples import PROBLEMS, Partition, setup_of
 
 
 class Counting(Evaluator):
@@ -68,3 +68,10 @@ def test_it_finds_more_of_the_rare_wins_than_random_sampling(method, name):
     ]
     found = [len(search(setup, int(np.argmin(by_chance)), seed)[0].values) for seed in range(3)]
     assert np.mean(found) > min(by_chance)
+
+
+@pytest.mark.parametrize("method", ["improved", "spread", "dominated"])
+def test_it_is_led_to_the_wins_of_a_solver_that_always_scores_zero(method):
+    portfolio = {"zero": lambda numbers: 0, "rival": lambda numbers: 2_000 - numbers.sum()}
+    setup = setup_of("search.generations=300", method=method, problem=Partition(), portfolio=portfolio)
+    assert len(search(setup, 0, seed=0)[0].values) > 10

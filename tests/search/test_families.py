@@ -48,7 +48,7 @@ def test_few_families_are_exact_with_ties_and_at_any_length(length):
 
 def test_scale_and_single_numbers_do_not_count_but_size_and_search_do():
     arrays = [[1, 2, 3], [10, 500, 501], [3, 2, 1], [1, 2, 3, 4], [], [], [7, 7, 7], [9, 9, 9], [1, 2, 3]]
-    assert founders(arrays, list(range(9)), searches=[0] * 8 + [1]) == [0, 0, 2, 3, 4, 4, 6, 6, 8]
+    assert founders(arrays, list(range(9)), searches=[0] * 8 + [1]) == [0, 0, 2, 3, 4, 5, 6, 6, 8]
     assert founders([[[0.1, 0.2], [0.3, 0.4]], [[1.0, 2], [3, 9]], [[4.0, 2], [3, 1]]]) == [0, 0, 2]
     assert founders([[True, False], [True, False], [False, True]]) == [0, 0, 2]
     assert founders([5, 5, 5]) == [0, 1, 2]

@@ -26,11 +26,13 @@ def feature_ranges(parameters: Parameters, bins: int, given: Mapping[str, Sequen
 
 
 def _natural(parameters: Parameters) -> list[tuple[float, float]]:
-    """The ranges of the structural features: all that is possible, short of the tails that few items make."""
+    """The ranges of the structural features: their natural bounds, short of the tails that few items make."""
     low, high = parameters.min_value, parameters.max_value
     spread = (0, float(f"{math.log(high / low) / 2:.6g}"))
     variation = (0, float(f"{min(2, (high - low) / (2 * math.sqrt(low * high))):.6g}"))
-    means, share, gap = (low, high), (0, 1), (0, 1 / parameters.items)
+    # The greedy solution lacks less than one item, so its gap is about one over the number that fit.
+    least = _capacities(parameters, np.array([parameters.items * (low + high) / 2]), np.zeros(1))[0]
+    means, share, gap = (low, high), (0, 1), (0, float(f"{min(1, (low + high) / 2 / least):.6g}"))
     return [(-1, 1), spread, means, means, variation, variation, share, share, gap, share]
 
 

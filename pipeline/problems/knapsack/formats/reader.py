@@ -83,7 +83,7 @@ def _stored(instances: InstanceSet) -> StoredInstances:
         ]
 
     table = _respell_targets(instances.table, instances.names)
-    table = table.assign(capacity=instances.capacities / 10**instances.decimals)
+    table = table.assign(name=list(instances.names), capacity=instances.capacities / 10**instances.decimals)
     # A file's `correlation` is often the setting of its generator, as in the table of a sweep.
     measure, unreliable = functools.partial(real_features, instances), FEATURES[len(STANDARD_FEATURES) :]
     return StoredInstances(table, instances.identities(), arguments, measure, unreliable)

@@ -161,7 +161,7 @@ def _fill_founders(
     """`latest` holds the last founder with each code, and `earlier` the one before each founder."""
     families = 0
     for instance in range(len(vectors)):
-        first, lengths[instance] = instance, np.sqrt(float(_product(vectors, instance, instance)))
+        first, lengths[instance] = instance, np.sqrt(np.float64(_product(vectors, instance, instance)))
         for founder in oldest[:families]:
             if _are_kin(vectors, lengths, instance, founder):
                 first = founder

@@ -294,65 +294,65 @@ diversity:
     solver_bins: 631.80 [628.11, 635.49], least 616
     pair_cells: 10,391.65 [10,359.76, 10,423.54], least 10245
   spread:
-    wins Def: 2,781.80 [2,744.47, 2,819.13], least 2601
-    families Def: 1,214.15 [1,186.70, 1,241.60], least 1122
-    correlation bins Def: 19.85 [19.62, 20.08], least 18
-    wins MaP: 4,256.75 [4,212.26, 4,301.24], least 4047
-    families MaP: 2,479.10 [2,448.90, 2,509.30], least 2360
+    wins Def: 2,671.75 [2,627.85, 2,715.65], least 2451
+    families Def: 1,170.90 [1,148.60, 1,193.20], least 1072
+    correlation bins Def: 19.95 [19.85, 20.05], least 19
+    wins MaP: 3,878.10 [3,828.27, 3,927.93], least 3695
+    families MaP: 2,242.95 [2,214.68, 2,271.22], least 2130
     correlation bins MaP: 20.00, least 20
-    wins MiW: 2,150.70 [2,090.95, 2,210.45], least 1805
-    families MiW: 1,249.30 [1,211.32, 1,287.28], least 1058
-    correlation bins MiW: 20.00, least 20
-    wins MPW: 6,465.55 [6,439.82, 6,491.28], least 6369
-    families MPW: 3,832.15 [3,810.63, 3,853.67], least 3748
+    wins MiW: 1,965.40 [1,914.90, 2,015.90], least 1772
+    families MiW: 1,131.90 [1,097.36, 1,166.44], least 1006
+    correlation bins MiW: 19.95 [19.85, 20.05], least 19
+    wins MPW: 6,063.90 [6,032.07, 6,095.73], least 5938
+    families MPW: 3,600.45 [3,569.63, 3,631.27], least 3502
     correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,790.25 [1,781.38, 1,799.12], least 1759
-    held-out cells, 20 bins: 6,526.75 [6,486.99, 6,566.51], least 6378
-    median margin: 61.35 [58.72, 63.98], least 53
+    held-out cells, 10 bins: 1,847.05 [1,838.57, 1,855.53], least 1818
+    held-out cells, 20 bins: 6,760.35 [6,731.06, 6,789.64], least 6668
+    median margin: 39.40 [37.61, 41.19], least 33
     bins: 160.00, least 160
     published_bins: 166.00, least 166
-    solver_bins: 635.70 [634.33, 637.07], least 630
-    pair_cells: 9,279.20 [9,223.08, 9,335.32], least 9053
+    solver_bins: 633.40 [631.89, 634.91], least 625
+    pair_cells: 8,991.00 [8,937.66, 9,044.34], least 8823
   dominated:
-    wins Def: 1,336.05 [1,276.85, 1,395.25], least 1040
-    families Def: 638.10 [607.69, 668.51], least 487
+    wins Def: 1,313.75 [1,249.56, 1,377.94], least 997
+    families Def: 635.05 [602.75, 667.35], least 487
     correlation bins Def: 20.00, least 20
-    wins MaP: 3,079.75 [3,028.69, 3,130.81], least 2884
-    families MaP: 1,885.00 [1,857.18, 1,912.82], least 1771
+    wins MaP: 3,075.30 [3,025.83, 3,124.77], least 2884
+    families MaP: 1,881.75 [1,854.37, 1,909.13], least 1771
     correlation bins MaP: 20.00, least 20
-    wins MiW: 673.30 [624.25, 722.35], least 483
-    families MiW: 393.75 [363.31, 424.19], least 285
+    wins MiW: 685.50 [634.31, 736.69], least 483
+    families MiW: 404.50 [373.34, 435.66], least 285
     correlation bins MiW: 20.00, least 20
-    wins MPW: 4,039.70 [3,979.01, 4,100.39], least 3754
-    families MPW: 2,487.00 [2,445.88, 2,528.12], least 2309
+    wins MPW: 4,030.80 [3,971.92, 4,089.68], least 3754
+    families MPW: 2,481.60 [2,441.30, 2,521.90], least 2309
     correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,860.00 [1,849.11, 1,870.89], least 1816
-    held-out cells, 20 bins: 6,697.50 [6,655.82, 6,739.18], least 6527
-    median margin: 32.60 [31.14, 34.06], least 26
+    held-out cells, 10 bins: 1,858.65 [1,849.00, 1,868.30], least 1826
+    held-out cells, 20 bins: 6,693.30 [6,653.90, 6,732.70], least 6548
+    median margin: 32.65 [31.21, 34.09], least 28
     bins: 160.00, least 160
     published_bins: 166.00, least 166
-    solver_bins: 616.00 [613.45, 618.55], least 605
-    pair_cells: 7,570.60 [7,499.87, 7,641.33], least 7353
+    solver_bins: 615.75 [613.53, 617.97], least 608
+    pair_cells: 7,535.50 [7,462.94, 7,608.06], least 7197
   spread on the paper's features:
-    wins Def: 2,507.25 [2,444.29, 2,570.21], least 2166
-    families Def: 1,101.35 [1,063.20, 1,139.50], least 952
-    correlation bins Def: 19.30 [18.90, 19.70], least 17
-    wins MaP: 3,870.85 [3,849.91, 3,891.79], least 3801
-    families MaP: 2,352.45 [2,330.31, 2,374.59], least 2291
+    wins Def: 2,468.30 [2,414.67, 2,521.93], least 2251
+    families Def: 1,030.10 [991.55, 1,068.65], least 893
+    correlation bins Def: 19.55 [19.08, 20.02], least 16
+    wins MaP: 3,640.85 [3,594.44, 3,687.26], least 3396
+    families MaP: 2,154.30 [2,123.41, 2,185.19], least 1986
     correlation bins MaP: 20.00, least 20
-    wins MiW: 1,823.30 [1,721.91, 1,924.69], least 1249
-    families MiW: 1,101.90 [1,035.94, 1,167.86], least 814
-    correlation bins MiW: 19.65 [19.34, 19.96], least 18
-    wins MPW: 6,522.70 [6,496.46, 6,548.94], least 6429
-    families MPW: 3,909.50 [3,884.00, 3,935.00], least 3818
+    wins MiW: 1,762.25 [1,692.51, 1,831.99], least 1369
+    families MiW: 1,050.85 [1,011.71, 1,089.99], least 898
+    correlation bins MiW: 19.80 [19.61, 19.99], least 19
+    wins MPW: 6,483.60 [6,450.58, 6,516.62], least 6379
+    families MPW: 3,913.55 [3,887.34, 3,939.76], least 3787
     correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,666.80 [1,660.02, 1,673.58], least 1635
-    held-out cells, 20 bins: 6,030.90 [6,004.59, 6,057.21], least 5943
-    median margin: 109.50 [106.93, 112.07], least 101
+    held-out cells, 10 bins: 1,654.65 [1,647.58, 1,661.72], least 1621
+    held-out cells, 20 bins: 5,973.60 [5,952.84, 5,994.36], least 5872
+    median margin: 115.35 [111.40, 119.30], least 100
     bins: 160.00, least 160
     published_bins: 166.00, least 166
-    solver_bins: 635.85 [634.15, 637.55], least 625
-    pair_cells: 10,068.10 [10,036.83, 10,099.37], least 9936
+    solver_bins: 637.25 [635.88, 638.62], least 630
+    pair_cells: 10,426.05 [10,405.77, 10,446.33], least 10357
   random sampling:
     wins Def: 0.00, least 0
     families Def: 0.00, least 0
@@ -374,9 +374,25 @@ diversity:
     solver_bins: 286.10 [284.10, 288.10], least 279
     pair_cells: 6,215.75 [6,191.99, 6,239.51], least 6092
   spread over improved:
-    held-out cells, 10 bins: 1.74 [1.70, 1.77], least 1.59003
-    held-out cells, 20 bins: 2.02 [1.97, 2.08], least 1.83872
-
+    held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
+    held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
+diversity-own:
+  paper:
+    families: 179.50 [126.28, 232.72], least 95
+    pair_cells: 47.30 [41.64, 52.96], least 36
+    random_pair_cells: 114.30 [112.45, 116.15], least 110
+  improved:
+    families: 2,156.20 [2,059.18, 2,253.22], least 1939
+    pair_cells: 277.90 [267.87, 287.93], least 261
+    random_pair_cells: 113.70 [111.46, 115.94], least 108
+  spread:
+    families: 4,918.90 [4,871.37, 4,966.43], least 4767
+    pair_cells: 208.50 [202.18, 214.82], least 198
+    random_pair_cells: 113.40 [111.13, 115.67], least 108
+  dominated:
+    families: 4,896.50 [4,871.22, 4,921.78], least 4812
+    pair_cells: 185.10 [181.02, 189.18], least 173
+    random_pair_cells: 113.40 [111.13, 115.67], least 108
 learning:
   improved:
     learned:
@@ -402,23 +418,23 @@ learning:
       held-out cells: 98.90 [51.43, 146.37], least -122
   spread:
     learned:
-      pair_cells: 31,282.90 [31,186.90, 31,378.90], least 31000
-      held-out cells: 1,768.30 [1,754.97, 1,781.63], least 1731
+      pair_cells: 31,536.10 [31,426.00, 31,646.20], least 31216
+      held-out cells: 1,795.20 [1,779.77, 1,810.63], least 1748
     PCA:
-      pair_cells: 28,550.80 [28,343.87, 28,757.73], least 27569
-      held-out cells: 1,721.45 [1,710.33, 1,732.57], least 1655
+      pair_cells: 29,458.35 [29,286.13, 29,630.57], least 28749
+      held-out cells: 1,770.05 [1,757.18, 1,782.92], least 1739
     random networks:
-      pair_cells: 26,421.45 [25,908.19, 26,934.71], least 24107
-      held-out cells: 1,652.95 [1,630.32, 1,675.58], least 1572
+      pair_cells: 26,710.50 [26,067.64, 27,353.36], least 23701
+      held-out cells: 1,659.00 [1,627.01, 1,690.99], least 1552
     all features, scaled:
-      pair_cells: 30,374.95 [30,257.80, 30,492.10], least 29972
-      held-out cells: 1,747.80 [1,739.67, 1,755.93], least 1720
+      pair_cells: 32,019.95 [31,937.63, 32,102.27], least 31736
+      held-out cells: 1,800.00 [1,784.95, 1,815.05], least 1750
     learned minus PCA:
-      pair_cells: 2,732.10 [2,486.15, 2,978.05], least 1800
-      held-out cells: 46.85 [28.82, 64.88], least -17
+      pair_cells: 2,077.75 [1,834.57, 2,320.93], least 1271
+      held-out cells: 25.15 [5.68, 44.62], least -48
     learned minus random networks:
-      pair_cells: 4,861.45 [4,337.67, 5,385.23], least 2808
-      held-out cells: 115.35 [89.08, 141.62], least -18
+      pair_cells: 4,825.60 [4,179.34, 5,471.86], least 2488
+      held-out cells: 136.20 [102.82, 169.58], least -36
     learned minus all features, scaled:
-      pair_cells: 907.95 [786.73, 1,029.17], least 524
-      held-out cells: 20.50 [6.69, 34.31], least -22
+      pair_cells: -483.85 [-584.34, -383.36], least -1024
+      held-out cells: -4.80 [-22.42, 12.82], least -106

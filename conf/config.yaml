@@ -16,6 +16,13 @@ seed: 0  # the root of every random stream
 
 plugin_dir: null  # where dotted names are looked up first; by default the working directory
 
+measure: score  # what solvers compete on: score or seconds
+
+solver:
+  timeout: null  # seconds after which a call is ended, and loses
+  on_failure: stop  # or lose: what a call that raises, crashes or answers wrongly does
+  commands: {}  # programs as solvers, as in 'solver.commands.mine=./solve {instance}'
+
 search:
   generations: 1000  # of one search
   repeats: 10  # passes that generate instances; a pass is one search per solver
@@ -28,6 +35,8 @@ search:
   solution_threshold: 0.0001  # least distance between two instances kept
   solver_runs: 1  # R: runs of a stochastic solver per instance
   confirmation_runs: 30  # fresh runs that must confirm a stochastic win
+  timing_margin: 0.25  # under measure=seconds, the share by which every rival must take longer
+  timing_runs: 10  # fresh runs, all of which must show that margin
   store: true  # false measures coverage and writes no instances
 
 meta:

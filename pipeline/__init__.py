@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pipeline.experiments.api import evolve, generate, reproduce, sweep, train
     from pipeline.experiments.coverage import coverage
     from pipeline.experiments.inspect import inspect
+    from pipeline.experiments.replay import replay
     from pipeline.experiments.report import report
     from pipeline.experiments.session import resume
     from pipeline.experiments.submit import submit
@@ -31,6 +32,7 @@ __all__ = [
     "generate",
     "inspect",
     "read_instances",
+    "replay",
     "report",
     "reproduce",
     "resume",
@@ -46,6 +48,7 @@ _HOMES = {
     "experiments.api": ("evolve", "generate", "reproduce", "sweep", "train"),
     "experiments.coverage": ("coverage",),
     "experiments.inspect": ("inspect",),
+    "experiments.replay": ("replay",),
     "experiments.report": ("report",),
     "experiments.session": ("resume",),
     "experiments.submit": ("submit",),

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,3 +40,14 @@ def write_text(path: Path, text: str) -> None:
 def write_json(path: Path, data: Any) -> None:
     """Write `data` as indented, strict JSON, atomically."""
     write_text(path, json.dumps(data, indent=2, allow_nan=False) + "\n")
+
+
+def scratch_prefix(process: int | None = None) -> str:
+    """How the temporary folders of a process are named, so that they can be found if it is killed."""
+    return f"knapscape-call-{process or os.getpid()}-"
+
+
+def remove_scratch(process: int) -> None:
+    """Remove what the killed `process` has left in the temporary folder."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{scratch_prefix(process)}*"):
+        shutil.rmtree(folder, ignore_errors=True)

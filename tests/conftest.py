@@ -9,6 +9,7 @@ LONGEST_FILES = (
     "test_jobs.py",
     "test_release.py",
     "test_session.py",
+    "test_calls.py",
     "test_docs.py",
     "test_reproduction_page.py",
 )

@@ -21,6 +21,7 @@ COMMANDS = {
     "export": "Write a run's results for other tools.",
     "report": "Rebuild a run's report.html and figures.",
     "resume": "Continue an interrupted run.",
+    "replay": "Call a solver again on an instance where it failed.",
     "submit": "Run an experiment as a SLURM job.",
     "ui": "Open the runs in the MLflow UI.",
 }

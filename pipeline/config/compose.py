@@ -161,7 +161,7 @@ def _typed(data: Mapping[str, Any]) -> Config:
     config.source, config.policy = _absolute(config.source), _absolute(config.policy)
     config.descriptor.path = _absolute(config.descriptor.path)
     config.descriptor.instances = _absolute(config.descriptor.instances)
-    if config.dotted_names():
+    if config.dotted_names() or config.solver.commands:
         config.plugin_dir = _absolute(config.plugin_dir or ".")
     config.out = config.out and str(expanded(config.out))
     return config

@@ -59,6 +59,8 @@ def _conditions(config: Config) -> dict[str, bool]:
     fits_pca = kind == "pca" and config.descriptor.path is None
     portfolio, settings = config.portfolio or [], config.problem_settings
     own_solvers = settings is None or bool(config.objects.by_label) or any("." in name for name in portfolio)
+    own_solvers, timed = own_solvers or bool(config.solver.commands), config.measure == "seconds"
+    calls = own_solvers or timed or any(name in (*TECHNIQUES, "optimum") for name in portfolio)
     techniques = settings is not None and any(name in TECHNIQUES for name in portfolio)
     return {
         # Written with a leading +, a key of any command is let through.
@@ -71,9 +73,13 @@ def _conditions(config: Config) -> dict[str, bool]:
             for key, used in (settings.keys_in_use() if settings else {}).items()
         },
         **{f"search.{key}": used for key, used in config.search.keys_in_use().items()},
-        "plugin_dir": bool(config.dotted_names()),
+        "plugin_dir": bool(config.dotted_names() or config.solver.commands),
+        "solver": searches and calls,
+        "search.min_gap": not timed,
+        "search.timing_margin": timed,
+        "search.timing_runs": timed,
         "search.solver_runs": own_solvers or techniques,
-        "search.confirmation_runs": own_solvers or techniques,
+        "search.confirmation_runs": (own_solvers or techniques) and not timed,
         "search.clip_features": kind != "performance",
         "ea": "ea" in read and (not searches or techniques),
         "ea.runs": not searches,

@@ -8,6 +8,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from pipeline.errors import InputError
 from pipeline.problems.code import NOUNS, Objects, named
+from pipeline.problems.parameters import INSTANCE
 
 
 def from_keywords(keys: Mapping[str, Any]) -> tuple[list[str], Objects]:
@@ -20,6 +21,9 @@ def from_keywords(keys: Mapping[str, Any]) -> tuple[list[str], Objects]:
         if key in NOUNS:
             names, objects = named(key, value)
             value = names[0] if key == "problem" else names
+            for name in names if key == "portfolio" else ():
+                if isinstance(command := objects.get(f"solver {name}"), str) and INSTANCE in command:
+                    words += _words(f"solver.commands.{name}", objects.pop(f"solver {name}"))
             by_label |= objects
         words += _words(key, value)
     return words, Objects(by_label)

@@ -1,6 +1,7 @@
 """Users' `key=value` words, checked and made ready for Hydra."""
 
 import difflib
+import re
 from collections.abc import Sequence
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -25,12 +26,20 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
         require(equals, f"{word!r} is not of the form key=value")
         if key.startswith("coverage.ranges.") and "coverage" in KEYS[command]:
             key = _range_key(key.removeprefix("coverage.ranges."))
+        if is_command := key.startswith("solver.commands.") and "solver" in KEYS[command]:
+            require(
+                re.fullmatch(r"solver\.commands\.[A-Za-z_][\w-]*", key, re.ASCII),
+                f"{key}: the name of a program must be letters, digits, _ and -",
+            )
+            key = f"++{key}"
         _check_key(command, key)
         if word == "preset=null":
             continue
         is_sweep = multirun and "," in value and key != "out"
         is_text = key in groups() or (key in _TEXT_KEYS and value != "null")
         if is_text and not value.startswith(("'", '"')) and not is_sweep:
+            value = QuotedString(value, Quote.single).with_quotes()
+        if is_command and not re.fullmatch(r"""'(\\.|[^'\\])*'|"(\\.|[^"\\])*\"""", value):
             value = QuotedString(value, Quote.single).with_quotes()
         try:
             override = parser.parse_overrides([f"{key}={value}"])[0]

@@ -10,6 +10,7 @@ from pipeline.errors import require, require_range
 from pipeline.meta.parameters import MetaParameters
 from pipeline.problems import registry
 from pipeline.problems.code import NOUNS, Objects
+from pipeline.problems.parameters import SolverParameters
 from pipeline.runtime.parameters import RayParameters, TrackingParameters
 from pipeline.runtime.slurm.parameters import SlurmParameters
 from pipeline.search.parameters import (
@@ -21,7 +22,7 @@ from pipeline.search.parameters import (
 
 _RUN = ("out", "seed", "ray", "tracking", "slurm")
 _PROBLEM = ("problem", "features", "plugin_dir", *registry.BUILT_IN)
-_SEARCH = ("method", "portfolio", *_PROBLEM, "search", "descriptor", "coverage", "ea")
+_SEARCH = ("method", "portfolio", "measure", "solver", *_PROBLEM, "search", "descriptor", "coverage", "ea")
 KEYS = {
     "evolve": (*_RUN, *_SEARCH, "meta"),
     "generate": (*_RUN, *_SEARCH),
@@ -49,6 +50,8 @@ class Config:
     method: str
     portfolio: list[str] | None
     plugin_dir: str | None
+    measure: str
+    solver: SolverParameters
     search: SearchParameters
     descriptor: DescriptorParameters
     coverage: CoverageParameters
@@ -89,6 +92,18 @@ class Config:
         require_range("seed", self.seed, 0, 2**63 - 1)
         require(self.out != "", "out is empty: name a folder, or leave the key out")
         self.objects = self.objects or Objects()
+        require(
+            self.measure in ("score", "seconds"), f"measure must be score or seconds, not {self.measure!r}"
+        )
+        for name in self.solver.commands:
+            require(
+                name in (self.portfolio or ()), f"solver.commands.{name} is not used: add {name} to portfolio"
+            )
+        for name in self.portfolio or ():
+            require(
+                "{" not in str(name) or f"solver {name}" in self.objects.by_label,
+                f"give the command {name!r} a name, as in portfolio=[mine,...] 'solver.commands.mine={name}'",
+            )
         self._check_problem()
         _check_names("strategies", self.strategies, STRATEGIES, least=1)
         require(
@@ -127,7 +142,9 @@ class Config:
                     own = [
                         name
                         for name in names
-                        if "." in str(name) or f"{NOUNS[key]} {name}" in self.objects.by_label
+                        if "." in str(name)
+                        or f"{NOUNS[key]} {name}" in self.objects.by_label
+                        or (key == "portfolio" and name in self.solver.commands)
                     ]
                     known = [*getattr(registry.part(self.problem, "parameters"), attribute), *own]
                 _check_names(key, names, tuple(map(str, known)), least)

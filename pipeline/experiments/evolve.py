@@ -1,7 +1,6 @@
 """`evolve`: learn a descriptor, choose the network on fresh seeds, and generate instances on a third set."""
 
 import functools
-import hashlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,10 +10,13 @@ import pandas as pd
 from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments.descriptors import network, network_sizes, random_networks
+from pipeline.experiments.dispatch import Dispatcher, Pass, dispatching
 from pipeline.experiments.generated import generate_instances, mean_coverage, write_table
-from pipeline.experiments.passes import Scoring, Setup, score_pass
-from pipeline.experiments.preparation import checked_setup, inputs_digest, own_code
+from pipeline.experiments.leads import evolve_on_leads
+from pipeline.experiments.passes import Scoring, Setup, candidate_tasks, score_task
+from pipeline.experiments.preparation import checked_setup, inputs_digest, own_code, trial_of
 from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.trial import Trial
 from pipeline.kernels.seeds import seed_for
 from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights
 from pipeline.runtime.tasks import Result, Task
@@ -34,27 +36,35 @@ def prepare(config: Config) -> Plan:
         config.meta.objective != "pair_cells" or len(setup.study.features) > 1,
         "meta.objective=pair_cells needs two or more features",
     )
-    return Plan(functools.partial(_run, setup), inputs_digest(setup), own_code(setup))
+    meta = config.meta
+    learning = meta.repetitions * (
+        meta.generations * meta.population + (meta.finalists + 1) * meta.finalist_passes
+    )
+    trial = trial_of(setup, learning + 2 * config.search.repeats)
+    return Plan(functools.partial(_run, setup, trial), inputs_digest(setup), own_code(setup, trial))
 
 
 class _Scorer:
-    """Sends each candidate as one task, and gathers the generations."""
+    """Has each candidate scored by one pass, and gathers the generations."""
 
-    def __init__(self, session: Session, setup: Setup) -> None:
-        self.session, self.meta = session, session.config.meta
+    def __init__(self, session: Session, dispatcher: Dispatcher, setup: Setup) -> None:
+        self.session, self.dispatcher, self.meta = session, dispatcher, session.config.meta
         self.kernel_seconds = 0.0
         at_once = self.meta.population * self.meta.repetitions
-        threads, self._cpus = session.tasks.width(setup.threads, at_once)
+        threads, self.cpus = session.tasks.width(setup.threads, at_once)
         blank = network(setup, np.zeros(parameter_count(network_sizes(setup))))
-        self._scoring = Scoring(setup, blank, self.meta.objective, threads)
+        self.scoring = Scoring(setup, blank, self.meta.objective, threads)
         self._places: dict[str, tuple[int, int]] = {}
         self._fitness: dict[int, Floats] = {}
 
-    def task(self, name: str, weights: Floats, seed: int) -> Task:
-        # With the weights in the key, a checkpoint can never answer for another network.
-        data = weights.tobytes()
-        key = f"{name}/{hashlib.sha256(data).hexdigest()[:12]}"
-        return Task(key, score_pass, (self._scoring, data, seed), self._cpus)
+    def pass_of(self, task: Task) -> Pass:
+        scoring, weights, seed = task.args
+        return Pass(
+            task,
+            lambda: network(scoring.setup, np.frombuffer(weights)),
+            seed,
+            lambda sets: scoring.result(list(map(scoring.marks, sets)), 0.0),
+        )
 
     def fitness_of(self, result: Result) -> float:
         fitness, seconds = result["score"].tolist()
@@ -62,27 +72,42 @@ class _Scorer:
         return fitness
 
     def submit(self, repetition: int, generation: int, candidates: Floats) -> None:
-        seed = seed_for(self.session.config.seed, "learn", repetition, generation)
         self._fitness[repetition] = np.full(len(candidates), np.nan)
-        for candidate, weights in enumerate(candidates):
-            task = self.task(f"learn/{repetition}/{generation}/{candidate}", weights, seed)
+        for candidate, task in enumerate(
+            candidate_tasks(self.scoring, self.cpus, repetition, generation, candidates)
+        ):
             self._places[task.key] = repetition, candidate
-            self.session.tasks.submit(task)
+            self.dispatcher.submit(self.pass_of(task))
 
     def completed(self) -> Iterator[tuple[int, Floats]]:
-        for key, result in self.session.tasks.completed():
+        for key, result in self.dispatcher.completed():
             repetition, candidate = self._places.pop(key)
             self._fitness[repetition][candidate] = self.fitness_of(result)
             if not np.isnan(self._fitness[repetition]).any():
                 yield repetition, self._fitness.pop(repetition)
 
 
-def _run(setup: Setup, session: Session) -> dict[str, Any]:
-    config, scorer = session.config, _Scorer(session, setup)
-    with session.progress("Learning", config.meta.generations * config.meta.repetitions) as advance:
+def _run(setup: Setup, trial: Trial, session: Session) -> dict[str, Any]:
+    with dispatching(session, setup, trial) as dispatcher:
+        return _evolve(setup, session, _Scorer(session, dispatcher, setup))
+
+
+def _learn(scorer: _Scorer) -> list[Repetition]:
+    session, meta, dispatcher = scorer.session, scorer.meta, scorer.dispatcher
+    generations = meta.generations * meta.repetitions
+    with dispatcher.progress("Learning", generations, generations * meta.population) as advance:
         observe = functools.partial(_observe, session, advance)
-        size = parameter_count(network_sizes(setup))
-        repetitions = evolve_weights(size, config.meta, config.seed, scorer, observe)
+        # Only the built-in solvers are quick enough for one driver to be the limit.
+        if scorer.scoring.setup.runs or session.tasks.leads(meta.repetitions) < 2:
+            return evolve_weights(scorer.scoring.weights, meta, session.config.seed, scorer, observe)
+        repetitions, scorer.kernel_seconds = evolve_on_leads(
+            session.tasks, scorer.scoring, scorer.cpus, observe
+        )
+        return repetitions
+
+
+def _evolve(setup: Setup, session: Session, scorer: _Scorer) -> dict[str, Any]:
+    config, repetitions = session.config, _learn(scorer)
     fitness = np.array([repetition.fitness for repetition in repetitions], np.int64)
     index = pd.MultiIndex.from_product(
         map(range, fitness.shape), names=["repetition", "generation", "candidate"]
@@ -93,7 +118,7 @@ def _run(setup: Setup, session: Session) -> dict[str, Any]:
     descriptor = network(setup, repetitions[chosen["repetition"]].finalists[chosen["finalist"]])
     save(descriptor, session.path / "descriptor.json")
     descriptors = {"learned": [descriptor] * config.search.repeats, "random": random_networks(setup)}
-    headlines, passes = generate_instances(session, setup, descriptors)
+    headlines, passes = generate_instances(session, scorer.dispatcher, setup, descriptors)
     return headlines | {
         "objective": config.meta.objective,
         "best_fitness": int(fitness.max()),
@@ -123,13 +148,19 @@ def _choose(repetitions: list[Repetition], scorer: _Scorer) -> dict[str, Any]:
     finalists = [(number, name) for number, each in enumerate(repetitions) for name in each.finalists]
     seeds = [seed_for(session.config.seed, "choose", repeat) for repeat in range(passes)]
     tasks = (
-        scorer.task(f"choose/{number}/{name}/{repeat}", repetitions[number].finalists[name], seed)
+        score_task(
+            scorer.scoring,
+            scorer.cpus,
+            f"choose/{number}/{name}/{repeat}",
+            repetitions[number].finalists[name],
+            seed,
+        )
         for number, name in finalists
         for repeat, seed in enumerate(seeds)
     )
     scores = []
-    with session.progress("Choosing", len(finalists) * passes) as advance:
-        for result in session.tasks.map(tasks):
+    with scorer.dispatcher.progress("Choosing", len(finalists) * passes, len(finalists) * passes) as advance:
+        for result in scorer.dispatcher.map(map(scorer.pass_of, tasks)):
             scores.append(scorer.fitness_of(result))
             advance()
     table = pd.DataFrame(finalists, columns=["repetition", "finalist"])

@@ -1,5 +1,6 @@
 """Running the passes that a run reports, and writing their instances and coverage."""
 
+import functools
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from pipeline.config.compose import to_dict
+from pipeline.experiments.dispatch import Dispatcher, Pass
 from pipeline.experiments.instance_table import instance_writer
-from pipeline.experiments.passes import Setup, account, run_pass
+from pipeline.experiments.passes import Setup, account, pass_result, run_pass
 from pipeline.experiments.session import Session
 from pipeline.files import replacing
 from pipeline.kernels.seeds import seed_for
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def generate_instances(
-    session: Session, setup: Setup, descriptors: Mapping[str, Sequence[Descriptor]]
+    session: Session, dispatcher: Dispatcher, setup: Setup, descriptors: Mapping[str, Sequence[Descriptor]]
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Run each label's descriptors, one a pass, on the same seeds. The first label's instances are kept.
 
@@ -34,14 +36,18 @@ def generate_instances(
     passes = [(label, repeat) for label, each in descriptors.items() for repeat in range(len(each))]
     threads, cpus = session.tasks.width(setup.threads, len(passes))
 
-    def task(label: str, repeat: int) -> Task:
-        store = label == kept and session.config.search.store
-        arguments = (setup, descriptors[label][repeat], _seed_of(setup, repeat), threads, store)
-        return Task(f"pass/{label}/{repeat}", run_pass, arguments, cpus)
+    def work(label: str, repeat: int) -> Pass:
+        store, seed = label == kept and session.config.search.store, _seed_of(setup, repeat)
+        descriptor = descriptors[label][repeat]
+        task = Task(f"pass/{label}/{repeat}", run_pass, (setup, descriptor, seed, threads, store), cpus)
+        return Pass(task, lambda: descriptor, seed, functools.partial(pass_result, setup, seed, store))
 
     rows, footprints, random_footprints, families = [], [], [], 0
-    results, path = session.tasks.map(task(*entry) for entry in passes), session.path / "instances.parquet"
-    with instance_writer(setup.study, path) as write, session.progress("Generating", len(passes)) as advance:
+    results, path = dispatcher.map(work(*entry) for entry in passes), session.path / "instances.parquet"
+    with (
+        instance_writer(setup.study, path) as write,
+        dispatcher.progress("Generating", len(passes), len(passes)) as advance,
+    ):
         for (label, repeat), result in zip(passes, results, strict=True):
             if "random_bins" not in result:  # it comes from a journal of format 1
                 instances = result if "values" in result else {}
@@ -73,6 +79,7 @@ def generate_instances(
     write_table(session, "passes", table)
     own = table[table["descriptor"] == kept]
     headlines = _headlines(setup, own, footprints) | _proportions(setup, own, random_footprints, path)
+    headlines["failures"] = dispatcher.failures.figures()
     if losers := [name for name, count in headlines["wins"].items() if count == 0]:
         advice = advice_without_wins(to_dict(session.config), losers)
         log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
@@ -99,11 +106,11 @@ def _headlines(setup: Setup, passes: pd.DataFrame, footprints: Iterable[Footprin
     study = setup.study
     return {
         "problem": study.problem.name,
-        "maximise": study.problem.maximise,
+        "maximise": study.evaluator.maximise,
         "instance_columns": list(study.problem.parameters),
-        "score_prefix": study.problem.score_prefix,
+        "score_prefix": study.evaluator.score_prefix,
         "portfolio": setup.portfolio,
-        "stochastic": [solver.name for solver in study.solvers if solver.stochastic],
+        "stochastic": [solver.name for solver in study.solvers if solver.stochastic or study.evaluator.timed],
         "instances": sum(wins.values()),
         "wins": wins,
         "coverage": pooled(footprints).counts(),
@@ -118,14 +125,14 @@ def _proportions(
     setup: Setup, passes: pd.DataFrame, random_footprints: Iterable[Footprint], instances: Path
 ) -> dict[str, Any]:
     """The figures that say how much the headlines mean. Those that need the instances may be None."""
-    problem, store = setup.study.problem, setup.config.search.store
+    evaluator, store = setup.study.evaluator, setup.config.search.store
     scores = setup.study.evaluator.columns[len(setup.study.features) :]
     table = pd.read_parquet(instances, columns=["target", "gap", *scores])
     return {
         "families": {name: int(passes[f"families_{name}"].sum()) for name in setup.portfolio}
         if store
         else None,
-        "margins": margins(leads(table, problem.score_prefix, problem.maximise), setup.portfolio)
+        "margins": margins(leads(table, evaluator.score_prefix, evaluator.maximise), setup.portfolio)
         if store
         else None,
         "random_instances": {

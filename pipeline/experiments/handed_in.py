@@ -20,7 +20,7 @@ def leave_for_job(run: Run, objects: Objects) -> None:
             temporary.write_bytes(pickle.dumps((import_path(), objects.pickled)))
 
 
-def objects_for(run: Run, keys: Mapping[str, Any]) -> Objects:
+def objects_for(run: Run, keys: Mapping[str, Any], function: str = "knapscape.resume") -> Objects:
     """The objects that `run` needs to go on. `keys` may hold `problem`, `portfolio` and `features` again."""
     config, given = run.config, dict[str, Any]()
     for key, value in keys.items():
@@ -38,13 +38,14 @@ def objects_for(run: Run, keys: Mapping[str, Any]) -> Objects:
         sys.path += [folder for folder in folders if folder not in sys.path]
         return Objects(received(pickled).by_label | given)
     require(
-        not lacking, f"{run.path} was made with objects: {', '.join(lacking)}. To go on: {resume_call(run)}"
+        not lacking,
+        f"{run.path} was made with objects: {', '.join(lacking)}. To go on: {resume_call(run, function)}",
     )
     return Objects({label: given[label] for label in config.get("objects", ())})
 
 
-def resume_call(run: Run) -> str | None:
+def resume_call(run: Run, function: str = "knapscape.resume") -> str | None:
     """The Python that resumes a run whose objects must be handed in again, or None if none must."""
     labels = [] if (run.path / OBJECTS).is_file() else run.config.get("objects", [])
     keys = [f"{key}=..." for key, noun in NOUNS.items() if any(label.startswith(noun) for label in labels)]
-    return f"knapscape.resume({str(run.path)!r}, {', '.join(keys)})" if keys else None
+    return f"{function}({str(run.path)!r}, {', '.join(keys)})" if keys else None

@@ -103,7 +103,7 @@ def read_set(
         families=None
         if founders is None
         else found.identities[founders] + searches_of(table).astype(np.uint64),
-        leads=leads(table, problem.score_prefix, problem.maximise),
+        leads=leads(table, (made_by or problem).score_prefix, (made_by or problem).maximise),
     )
 
 

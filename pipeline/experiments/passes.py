@@ -1,11 +1,13 @@
 """A pass, one search per solver, as a task. This is all that a worker imports for evolve and generate."""
 
 import functools
+import hashlib
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -13,14 +15,17 @@ from pipeline.config.schema import Config
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.protocol import Floats
 from pipeline.runtime.resident import Resident
-from pipeline.runtime.results import Result
+from pipeline.runtime.results import Result, Task
 from pipeline.search.coverage import Grid, Marks
-from pipeline.search.descriptor import Descriptor
+from pipeline.search.descriptor import Descriptor, parameter_count
 from pipeline.search.families import founders_of
 from pipeline.search.method import Found
 from pipeline.search.projection import Projection
 from pipeline.search.sampling import random_footprint
 from pipeline.search.study import Searcher, Study
+
+if TYPE_CHECKING:
+    from pipeline.runtime.guard import Guard
 
 _Outcome = TypeVar("_Outcome")
 
@@ -56,6 +61,38 @@ class Setup(Resident):
         """How many threads a pass can keep busy. Only the fused loop runs without Python's lock."""
         return 1 if self.study.domain is None else len(self.portfolio)
 
+    @property
+    def needs_guard(self) -> bool:
+        """Whether solvers may fail or must be timed, and so need a process of their own."""
+        solver, evaluator = self.config.solver, self.study.evaluator
+        is_strict = solver.timeout is not None or solver.on_failure == "lose" or evaluator.timed
+        return any(is_strict or not evaluator.solvers[place].trusted for place in evaluator.called)
+
+    @functools.cached_property
+    def guards(self) -> dict[type, "Guard"]:
+        """Those that this process has started, by the type of their context."""
+        return {}
+
+    def dismiss_guards(self) -> None:
+        """End `guards`, and every process that a solver has started under them."""
+        while self.guards:
+            self.guards.popitem()[1].close()
+
+    @functools.cached_property
+    def runs(self) -> dict[int, int]:
+        """For each solver that is run call by call, its calls for one evaluation."""
+        evaluator, runs = self.study.evaluator, self.config.search.solver_runs
+        repeats_all = evaluator.timed and evaluator.stochastic
+        return {
+            place: runs if repeats_all or evaluator.solvers[place].stochastic else 1
+            for place in evaluator.called
+        }
+
+    @property
+    def calls_a_pass(self) -> int:
+        """The calls of one pass, without those that confirm its wins."""
+        return len(self.portfolio) * self.config.search.evaluations * sum(self.runs.values())
+
     def searcher(self, descriptor: Descriptor, keep_genomes: bool) -> Searcher:
         """What runs searches under `descriptor`, or under any other of its sizes."""
         return self.study.searcher(self.grid.ranges, descriptor.sizes, self.config.search, keep_genomes)
@@ -85,30 +122,72 @@ class Scoring(Resident):
         """One for each thread."""
         return [self.setup.searcher(self.network, keep_genomes=False) for _ in range(self.threads)]
 
+    @functools.cached_property
+    def strategies(self) -> dict[int, Any]:
+        """On a lead, the CMA-ES of each of its repetitions."""
+        return {}
+
+    @property
+    def weights(self) -> int:
+        """How many the network has."""
+        return parameter_count(self.network.sizes)
+
+    def marks(self, found: Found) -> Marks:
+        """The bins or cells that one search fills."""
+        grid = self.setup.grid
+        return (grid.pairs if self.objective == "pair_cells" else grid.filled)(found.values)
+
+    def result(self, marks: Sequence[Marks], seconds: float) -> Result:
+        """The `score` of a pass: its coverage, from each search's `marks`, and its kernels' CPU seconds."""
+        if self.objective != "solver_bins":
+            marks = (functools.reduce(np.logical_or, marks),)
+        return {"score": np.array([sum(map(np.count_nonzero, marks)), seconds])}
+
+
+def score_task(scoring: Scoring, cpus: int, name: str, weights: Floats, seed: int) -> Task:
+    """The task that scores a network. With the weights in its key, no checkpoint can answer for another."""
+    data = weights.tobytes()
+    return Task(f"{name}/{hashlib.sha256(data).hexdigest()[:12]}", score_pass, (scoring, data, seed), cpus)
+
+
+def candidate_tasks(
+    scoring: Scoring, cpus: int, repetition: int, generation: int, candidates: Floats
+) -> list[Task]:
+    """A task for each candidate of one generation. They share their seed."""
+    seed, name = (
+        seed_for(scoring.setup.config.seed, "learn", repetition, generation),
+        f"learn/{repetition}/{generation}",
+    )
+    return [score_task(scoring, cpus, f"{name}/{at}", weights, seed) for at, weights in enumerate(candidates)]
+
 
 def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
-    """One measure of a pass's coverage under the network of `weights`, and its kernels' CPU seconds."""
-    grid, searchers = scoring.setup.grid, scoring.searchers
-    projection = scoring.projection._replace(parameters=np.frombuffer(weights).copy())
-    mark = grid.pairs if scoring.objective == "pair_cells" else grid.filled
+    """`Scoring.result` for the network of `weights`."""
+    searchers, projection = (
+        scoring.searchers,
+        scoring.projection._replace(parameters=np.frombuffer(weights).copy()),
+    )
 
     def run(thread: int, target: int, own_seed: int) -> tuple[Marks, float]:
         began = time.thread_time()
-        return mark(searchers[thread].run(projection, target, own_seed).values), time.thread_time() - began
+        return scoring.marks(searchers[thread].run(projection, target, own_seed)), time.thread_time() - began
 
     marks, seconds = zip(*_for_targets(run, scoring.setup, seed, scoring.threads), strict=True)
-    if scoring.objective != "solver_bins":
-        marks = (functools.reduce(np.logical_or, marks),)
-    return {"score": np.array([sum(map(np.count_nonzero, marks)), sum(seconds)])}
+    return scoring.result(marks, sum(seconds))
 
 
 def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_instances: bool) -> Result:
+    """`pass_result` for the searches under `descriptor`."""
+    sets = _solution_sets(setup, descriptor, seed, threads, keep_instances or setup.config.search.store)
+    return pass_result(setup, seed, keep_instances, sets)
+
+
+def pass_result(setup: Setup, seed: int, keep_instances: bool, sets: list[Found]) -> Result:
     """A pass's footprint, its wins per target, and its `account`. If asked, also its instances and values."""
-    problem, has_families = setup.study.problem, keep_instances or setup.config.search.store
-    sets = _solution_sets(setup, descriptor, seed, threads, has_families)
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
-    packed = [problem.pack(found.genomes) for found in sets if has_families]
+    has_families = keep_instances or setup.config.search.store
+    packed = [setup.study.problem.pack(found.genomes) for found in sets if has_families]
     instances = {name: np.concatenate([part[name] for part in packed]) for name in (packed or [{}])[0]}
     result |= account(setup, seed, result["wins"].tolist(), instances)
     if keep_instances:
@@ -135,20 +214,24 @@ def account(setup: Setup, seed: int, wins: list[int], instances: Result) -> Resu
 
 
 def sample_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, per_solver: int) -> Result:
+    """`sample_of` the searches under `descriptor`."""
+    return sample_of(per_solver, _solution_sets(setup, descriptor, seed, threads, False))
+
+
+def sample_of(per_solver: int, sets: list[Found]) -> Result:
     """The values of at most `per_solver` instances of each target, evenly spaced in order of discovery."""
 
     def sample(found: Found) -> Floats:
         count = len(found.values)
         return found.values[np.linspace(0, count - 1, min(count, per_solver)).astype(int)]
 
-    sets = _solution_sets(setup, descriptor, seed, threads, False)
     return {"values": np.concatenate([sample(found) for found in sets])}
 
 
 def _solution_sets(
     setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_genomes: bool
 ) -> list[Found]:
-    setup.study  # noqa: B018  (built once, before the threads ask for it)
+    setup.study.domain  # noqa: B018  (built once, before the threads ask for it)
 
     def run(_: int, target: int, own_seed: int) -> Found:
         return setup.search(descriptor, target, own_seed, keep_genomes)
@@ -160,7 +243,7 @@ def _for_targets(
     run: Callable[[int, int, int], _Outcome], setup: Setup, seed: int, threads: int
 ) -> list[_Outcome]:
     """`run(thread, target, its seed)` for each target. Each thread takes the next one as it comes free."""
-    waiting = enumerate(_target_seeds(seed, len(setup.portfolio)))
+    waiting = enumerate(target_seeds(seed, len(setup.portfolio)))
 
     def work(thread: int) -> dict[int, _Outcome]:
         return {target: run(thread, target, own_seed) for target, own_seed in waiting}
@@ -177,11 +260,14 @@ def _for_targets(
 
 
 @functools.lru_cache
-def _target_seeds(seed: int, targets: int) -> list[int]:
-    """Cached, because the candidates of a generation share their seed."""
+def target_seeds(seed: int, targets: int) -> list[int]:
+    """The seed of each search of a pass. Cached, because the candidates of a generation share theirs."""
     return [seed_for(seed, target) for target in range(targets)]
 
 
 @functools.cache
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="search")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork

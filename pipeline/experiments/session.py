@@ -75,6 +75,14 @@ class Session:
         """A context that gives `advance(n=1)`."""
         return progress(label, total, self.tasks)
 
+    def report_early(self, **figures: Any) -> None:
+        """Add `figures` to the summary and write the report, before an error stops the run."""
+        from pipeline.reports import build
+
+        self._record.update(**figures)
+        self._executor.close()
+        build.report(self.path)
+
     def stage(self, name: str, config: Config) -> Run:
         """Carry out a whole run in the sub-folder `name`, on the same Ray, or what is left of it."""
         began, run = time.monotonic(), Run(self.path / name)
@@ -238,7 +246,7 @@ def _create(record: Record, config: Config, plan: Plan) -> None:
 def _require_same_inputs(record: Record, plan: Plan) -> None:
     for file, digest in record.summary["fingerprint"].get("code", {}).items():
         require(
-            plan.code.get(file) == digest,
+            plan.code.get(file, digest) == digest,  # a solver may be too slow now for its trial to finish
             f"{file} has changed since the run began. Restore it, or start a new run.",
         )
     record.require_inputs(plan.inputs)

@@ -50,7 +50,7 @@ def evolve_weights(
     size: int, parameters: MetaParameters, seed: int, scorer: Scorer, observe: Callable[[Generation], None]
 ) -> list[Repetition]:
     """Maximise the scorer's fitness over vectors of `size` weights."""
-    runs = [_Run(size, parameters, seed_for(seed, "cma", number)) for number in range(parameters.repetitions)]
+    runs = [Strategy(size, parameters, seed, number) for number in range(parameters.repetitions)]
     for number, run in enumerate(runs):
         scorer.submit(number, 0, run.ask())
     for number, fitness in scorer.completed():
@@ -59,16 +59,18 @@ def evolve_weights(
         # The next generation goes out first, so that workers do not wait for the observer.
         if len(run.fitness) < parameters.generations:
             scorer.submit(number, len(run.fitness), run.ask())
-        observe(Generation(number, len(run.fitness) - 1, fitness, run.best, float(run.strategy.sigma)))
+        observe(Generation(number, len(run.fitness) - 1, fitness, run.best, run.sigma))
     return [run.outcome() for run in runs]
 
 
-class _Run:
-    def __init__(self, size: int, parameters: MetaParameters, seed: int) -> None:
+class Strategy:
+    """CMA-ES over `size` weights, for repetition `number` under the root `seed`."""
+
+    def __init__(self, size: int, parameters: MetaParameters, seed: int, number: int) -> None:
         with warnings.catch_warnings(action="ignore"):  # about plotting, which we do not use
             import cma
 
-        random = np.random.default_rng(seed)
+        random = np.random.default_rng(seed_for(seed, "cma", number))
         options = {
             "popsize": parameters.population,
             "CMA_mu": parameters.population // 2,
@@ -90,11 +92,18 @@ class _Run:
         self._leaders: list[tuple[float, int, int, Floats]] = []
         self._asked: list[Floats] = []
 
+    @property
+    def sigma(self) -> float:
+        """The step size."""
+        return float(self.strategy.sigma)
+
     def ask(self) -> Floats:
+        """The next candidates, shape (population, weights)."""
         self._asked = self.strategy.ask()
         return np.round(self._asked, _DECIMALS)
 
     def tell(self, fitness: Floats) -> None:
+        """Learn from their fitness."""
         generation = len(self.fitness)
         self.fitness.append(fitness)
         self.best = max(self.best, float(fitness.max()))
@@ -107,6 +116,7 @@ class _Run:
         self.strategy.tell(self._asked, ranks.astype(float).tolist())
 
     def outcome(self) -> Repetition:
+        """What has been found so far."""
         finalists = {"mean": np.round(self.strategy.mean, _DECIMALS)}
         for _, generation, candidate, weights in self._leaders:
             finalists[f"generation {generation} candidate {candidate}"] = np.round(weights, _DECIMALS)

@@ -15,6 +15,14 @@ NOUNS = {"problem": "problem", "portfolio": "solver", "features": "feature"}
 """The keys that take a user's code, and what one entry of each is called."""
 
 
+class Failed(Exception):
+    """What went wrong in one call of a solver. `kind` is "error", "crash" or "invalid"."""
+
+    def __init__(self, kind: str, cause: str) -> None:
+        super().__init__(cause)
+        self.kind = kind
+
+
 class Objects:
     """The objects of one run, each under a label such as "solver greedy".
 

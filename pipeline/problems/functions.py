@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.errors import InputError, require
-from pipeline.problems.code import Objects, cause_of
+from pipeline.problems.code import Failed, Objects, cause_of
 from pipeline.problems.protocol import Arguments, Feature, Problem, Solver
 
 LARGEST = 1e18
@@ -123,33 +123,49 @@ def _one_run(
 ) -> list[float]:
     function: Any = solver.function
     scores: list[float] = []
-    unchanged: list[Arguments] = []
+    copies: list[Arguments] = []
 
-    def failure(what: str) -> InputError:
-        row = len(scores)
-        seed = f" with seed {calls[row][-1]}" if solver.stochastic else ""
-        if names is not None:
-            return InputError(f"solver {solver.name} failed on {names[row]}{seed}: {what}")
-        return InputError(f"solver {solver.name} failed{seed}: {what}. {shown(problem, instances()[row])}")
+    def unchanged() -> list[Arguments]:
+        if not copies:
+            copies.extend(instances())
+        return copies
 
     for arguments in calls:
         try:
-            answer = function(*arguments)
-        except (Exception, SystemExit) as error:
-            raise failure(cause_of(error)) from error
-        if (
-            type(answer) not in _PLAIN_NUMBERS
-            or not -LARGEST <= (answer if type(answer) is int else float(answer)) <= LARGEST
-        ):
-            try:
-                if not is_number(answer):
-                    unchanged = unchanged or instances()
-                    answer = problem.score(unchanged[len(scores)], answer)
-                answer = finite(answer)
-            except ValueError as error:
-                raise failure(f"{str(error).rstrip('.')}. A solver must return {problem.answers}") from error
+            answer = answer_of(function, arguments)
+            # The commonest answer needs no further call.
+            if type(answer) is not int or not -LARGEST <= answer <= LARGEST:
+                answer = score_of(answer, problem, lambda: unchanged()[len(scores)])
+        except Failed as error:
+            row = len(scores)
+            seed = f" with seed {calls[row][-1]}" if solver.stochastic else ""
+            if names is not None:
+                raise InputError(f"solver {solver.name} failed on {names[row]}{seed}: {error}") from error
+            instance = shown(problem, instances()[row])
+            raise InputError(f"solver {solver.name} failed{seed}: {error}. {instance}") from error
         scores.append(answer)
     return scores
+
+
+def answer_of(function: Callable[..., Any], arguments: Arguments) -> Any:
+    """What a solver's `function` returns. Raises `Failed` if it raises."""
+    try:
+        return function(*arguments)
+    except Failed:
+        raise
+    except (Exception, SystemExit) as error:
+        raise Failed("error", cause_of(error)) from error
+
+
+def score_of(answer: Any, problem: Problem, instance: Callable[[], Arguments]) -> float:
+    """The score that a solver's `answer` is or earns. Raises `Failed` if it is no score and no solution."""
+    try:
+        is_score = type(answer) in _PLAIN_NUMBERS or is_number(answer)
+        return finite(answer if is_score else problem.score(instance(), answer))
+    except ValueError as error:
+        raise Failed(
+            "invalid", f"{str(error).rstrip('.')}. A solver must return {problem.answers}"
+        ) from error
 
 
 def values_of(feature: Feature, problem: Problem, instances: Callable[[], list[Arguments]]) -> list[float]:

@@ -4,6 +4,7 @@ A *genome* is an instance in whatever form its problem finds quickest to vary. O
 one, and nobody changes one. A user's problem is simpler than this: `own.OwnProblem` adapts it.
 """
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -31,6 +32,8 @@ class Solver(NamedTuple):
     function: Callable[..., Any] | None = None
     """It takes `Arguments`, then a seed if it is stochastic. None if `Problem.measurer` runs the solver."""
     stochastic: bool = False
+    trusted: bool = False
+    """Whether it is our own code, which neither hangs nor crashes."""
 
 
 class Feature(NamedTuple):
@@ -100,6 +103,10 @@ class Problem(ABC):
         """Each genome's instance. They are new copies, which a solver may change."""
 
     @abstractmethod
+    def genome_of(self, arguments: Arguments) -> Genome:
+        """The genome of an instance that `columns` has stored."""
+
+    @abstractmethod
     def measurer(
         self, features: Sequence[str], solvers: Sequence[str]
     ) -> Callable[[Sequence[Genome]], Floats]:
@@ -113,6 +120,15 @@ class Problem(ABC):
     @abstractmethod
     def solver(self, name: str) -> Solver:
         """The built-in solver `name`."""
+
+    def alone(self, name: str) -> Callable[..., Any]:
+        """A solver that `measurer` runs, as a function of one instance, so that it can be timed."""
+        raise NotImplementedError
+
+    def as_file(self, arguments: Arguments) -> tuple[str, str]:
+        """The name and the text of the file in which an external program gets an instance."""
+        values = (np.asarray(value).tolist() for value in arguments)
+        return "instance.json", json.dumps(dict(zip(self.parameters, values, strict=True)))
 
     @abstractmethod
     def score(self, arguments: Arguments, solution: Any) -> float:

@@ -24,10 +24,14 @@ def advice_without_wins(config: Mapping[str, Any], losers: Collection[str] = ())
 
 def holds_optimum(config: Mapping[str, Any]) -> bool:
     """Whether the portfolio has the problem's exact solver, and not just a user's function of that name."""
+    if config.get("measure") == "seconds":  # on time, it can lose
+        return False
     return "optimum" in (config["portfolio"] or ()) and "solver optimum" not in config.get("objects", ())
 
 
 def _settings_to_try(config: Mapping[str, Any]) -> str:
+    if config.get("measure") == "seconds":
+        return "Try more search.generations, or a smaller search.timing_margin."
     problem = config.get("problem", registry.DEFAULT)
     if problem in registry.BUILT_IN:
         return registry.part(problem, "advice").without_wins(config)

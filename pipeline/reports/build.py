@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.errors import require
-from pipeline.reports import generation, sweep, training
+from pipeline.reports import failures, generation, sweep, training
 from pipeline.reports.page import Page
 from pipeline.reports.reproduction import overview
 from pipeline.reports.style import styled
@@ -26,6 +26,8 @@ def report(run: str | Path) -> Path:
     folder = Run.open(run)
     summary = folder.summary
     title, headline, write = _KINDS[summary["command"]]
+    if headline not in summary and summary.get("failures"):
+        title, headline, write = "A solver failed", "failures", failures.write_stopped
     require(
         headline in summary,
         f"{run} has no results to report yet: its status is {summary['status']}. "

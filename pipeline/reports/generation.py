@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from pipeline.reports import generation_figures as figures
 from pipeline.reports import winners
-from pipeline.reports.margins import leads, margin_rows, margins
+from pipeline.reports.failures import add_failures
+from pipeline.reports.margins import leads, margin_rows, margins, percent
 from pipeline.reports.page import Page
 from pipeline.reports.passes import Passes, lead
 from pipeline.reports.stored_instances import families_in
@@ -82,10 +83,18 @@ def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> 
     summary, problem = run.summary, StoredProblem.of(run)
     page.heading("Wins per solver")
     better, score = "higher" if problem.maximise else "lower", problem.score_prefix
-    page.paragraph(
-        f"The problem is {problem.name}, and a {better} {score} is better. A solver wins an instance if its "
-        f"{score} is {better} than that of every other solver. A pass is one search for each solver's wins."
+    rule = (
+        f", and a {better} {score} is better. A solver wins an instance if its {score} is {better} than "
+        "that of every other solver."
     )
+    if run.config.get("measure") == "seconds":
+        search = run.config["search"]
+        rule = (
+            f", and the solvers compete on time. A solver wins an instance if every other one takes at least "
+            f"{percent(search['timing_margin'])} longer, in each of {search['timing_runs']} fresh runs. "
+            "The times are their medians, in seconds."
+        )
+    page.paragraph(f"The problem is {problem.name}{rule} A pass is one search for each solver's wins.")
     header = ["Solver", "All passes", "Per pass"]
     rows: list[list[Cell]] = [
         [solver, count, passes.mean(f"wins_{solver}", 0)] for solver, count in summary["wins"].items()
@@ -183,6 +192,7 @@ def write(page: Page, run: Run) -> str:
     passes, instances = Passes.of(run), read_instances(run)
     instances["family"] = families_in(run)
     _add_wins(page, run, passes, instances)
+    add_failures(page, run)
     if len(instances):
         winners.add_regions(page, run, instances)
         winners.add_head_to_head(page, run, instances)

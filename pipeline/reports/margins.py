@@ -22,6 +22,7 @@ def leads(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.DataFrame:
     for target, rows in table.groupby("target").indices.items():
         if f"{prefix}_{target}" in table:
             own[rows] = pd.to_numeric(table[f"{prefix}_{target}"].iloc[rows], errors="coerce")
+    gaps = gaps.where(np.isfinite(gaps))  # a win because all the others failed has no margin
     relative = relative_lead(own, own - gaps.to_numpy() * (1 if maximise else -1))
     return pd.DataFrame({"target": table["target"], "gap": gaps, "relative": relative}).dropna()
 

@@ -6,6 +6,7 @@ from typing import Any
 from pipeline.reports import statistics
 from pipeline.reports.advice import OPTIMUM_NOTE, advice_without_wins, holds_optimum
 from pipeline.reports.contest import Contest
+from pipeline.reports.failures import failure_sentence
 from pipeline.reports.margins import margin_rows, percent
 from pipeline.reports.passes import Passes, lead
 from pipeline.reports.ranks import Ranks
@@ -28,6 +29,7 @@ def generation_finding(run: Run) -> str:
     summary = run.summary
     if not any(summary["wins"].values()):
         advice = advice_without_wins(run.config, summary["portfolio"])
+        advice = f"{advice} {failure_sentence(summary)}".rstrip()
         return f"The search found no instance that one solver wins. {advice}"
     wins, coverage, ceilings = summary["wins"], summary["coverage"], summary["ceilings"]
     losers = [solver for solver, count in wins.items() if not count]
@@ -50,6 +52,7 @@ def generation_finding(run: Run) -> str:
             f" On unseen seeds, the learned network {lead(learned.minus(random, objective))} random networks "
             f"({learned.mean(objective).point} {objective} a pass, and {random.mean(objective).point})."
         )
+    finding = f"{finding} {failure_sentence(summary)}".rstrip()
     return f"{finding} {OPTIMUM_NOTE}" if holds_optimum(run.config) else finding
 
 

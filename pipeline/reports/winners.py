@@ -98,11 +98,15 @@ def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
     rows: list[list[Cell]] = []
     for pair in combinations(run.summary["portfolio"], 2):
         first, second = (instances[f"{problem.score_prefix}_{name}"].to_numpy(float) for name in pair)
-        signs, sizes = np.sign(first - second) * (1 if problem.maximise else -1), relative_lead(first, second)
+        sign = 1 if problem.maximise else -1
+        ones, others = (
+            np.where(np.isnan(each), -np.inf, sign * each) for each in (first, second)
+        )  # failures lose
+        signs, sizes = 1 * (ones > others) - (ones < others), relative_lead(first, second)
         shares = [_share(signs == sign, repeats) for sign in (1, 0, -1)]
         spans = [
-            f"{percent(np.median(each))}, up to {percent(each.max())}" if len(each) else "never ahead"
-            for each in (sizes[signs > 0], sizes[signs < 0])
+            f"{percent(np.median(each))}, up to {percent(each.max())}" if len(each) else "none"
+            for each in (sizes[(signs == side) & (sizes > 0)] for side in (1, -1))
         ]
         rows.append([*pair, *shares, *spans])
     page.heading("Head to head")
@@ -126,7 +130,8 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     """For each solver, the instance that it wins by the largest share."""
     problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
     found = leads(instances, problem.score_prefix, problem.maximise)
-    clearest = found.groupby("target")["relative"].idxmax().sort_values()
+    relative = found["relative"].reindex(instances.index)
+    clearest = relative.fillna(-1).groupby(instances["target"]).idxmax().sort_values()
     examples = dict(zip(clearest.index, arguments_in(run, clearest.to_numpy()), strict=True))
     winners = [solver for solver in portfolio if solver in examples]
 
@@ -136,13 +141,16 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     )
     if drawing := problem.part("drawing"):
         own = [name for name in portfolio if f"solver {name}" in run.config.get("objects", ())]
+        own += run.config.get("solver", {}).get("commands", ())
         figure = winner_figures.examples(drawing.draw_example, examples, portfolio, own)
         page.figure("examples", figure, drawing.ABOUT_EXAMPLES)
     rows: list[list[Cell]] = []
     for solver in winners:
-        row = instances.loc[clearest[solver]]
+        row, margin = instances.loc[clearest[solver]], relative[clearest[solver]]
         scores = [_exactly(float(row[f"{problem.score_prefix}_{name}"])) for name in portfolio]
-        rows.append([solver, row["name"], percent(found["relative"][clearest[solver]]), *scores])
+        rows.append(
+            [solver, row["name"], "the others failed" if np.isnan(margin) else percent(margin), *scores]
+        )
     caption = (
         f"Each solver's {problem.score_prefix} on the examples. Their names are those in instances.parquet."
     )
@@ -152,6 +160,8 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
 
 
 def _exactly(score: float) -> Cell:
+    if np.isnan(score):
+        return "failed"
     return int(score) if score.is_integer() else f"{score:.10g}"
 
 

@@ -98,9 +98,7 @@ def attach() -> tuple[Connection, Path]:
     gc.set_threshold(50_000)  # Ray and MLflow load faster with fewer collections
     descriptor, scratch = int(sys.argv[1]), Path(sys.argv[2])
     os.set_inheritable(descriptor, False)
-    if sys.platform == "linux":
-        # Orphaned descendants become this process's children, so that none escapes `_leave`.
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     threading.Thread(target=_leave, args=(scratch,), daemon=True).start()
     return Connection(descriptor), scratch
 
@@ -111,12 +109,23 @@ def linger() -> NoReturn:
         signal.pause()
 
 
-def _leave(scratch: Path) -> None:
-    os.read(0, 1)
+def adopt_orphans() -> None:
+    """Make orphaned descendants this process's children, so that none escapes `kill_descendants`."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def kill_descendants() -> None:
+    """End all that this process has started, directly or not, and wait until it is gone."""
     while descendants := psutil.Process().children(recursive=True):
         for process in descendants:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         psutil.wait_procs(descendants, timeout=1)
+
+
+def _leave(scratch: Path) -> None:
+    os.read(0, 1)
+    kill_descendants()
     shutil.rmtree(scratch, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)

@@ -6,11 +6,11 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 import psutil
 
@@ -20,7 +20,7 @@ from pipeline.runtime.environment import ray_environment, worker_environment
 from pipeline.runtime.limits import usable_cpus, usable_workers
 from pipeline.runtime.parameters import RayParameters
 from pipeline.runtime.relay import Setup
-from pipeline.runtime.results import Outcome
+from pipeline.runtime.results import Outcome, Task
 from pipeline.runtime.worker import perform, pickled_call
 
 log = logging.getLogger(__name__)
@@ -31,15 +31,6 @@ _WAKE_SECONDS = 0.1  # a signal that another thread takes would not end an unbou
 START_ATTEMPTS = 3
 
 
-class Task(NamedTuple):
-    """A call of a module-level function that returns a dict of arrays. `key` is unique in its run."""
-
-    key: str
-    function: Callable[..., Mapping[str, Any]]
-    args: tuple[Any, ...]
-    cpus: int = 1
-
-
 class Executor(Protocol):
     """Runs tasks. Nothing starts before it is needed."""
 
@@ -47,14 +38,22 @@ class Executor(Protocol):
     def window(self) -> int:
         """How many unfinished tasks keep it busy."""
 
+    @property
+    def cpus(self) -> int:
+        """How many CPUs it has."""
+
+    @property
+    def has_leads(self) -> bool:
+        """Whether it takes tasks with a `Task.lead`."""
+
     def width(self, threads: int, at_once: int) -> tuple[int, int]:
         """See `Tasks.width`."""
 
     def send(self, task: Task) -> None:
         """Queue a task."""
 
-    def receive(self) -> Outcome:
-        """Wait for any queued task, and raise its error if it had one."""
+    def receive(self, meanwhile: Callable[[], None]) -> Outcome:
+        """Wait for any queued task, and raise its error if it had one. `meanwhile` is called now and then."""
 
     def driver_cpu_seconds(self) -> float:
         """CPU time spent so far on anything but tasks, by the process that hands them out."""
@@ -87,7 +86,7 @@ class SerialExecutor:
     Tasks run on a thread of their own, because a thread inside a compiled kernel cannot handle a signal.
     """
 
-    window = 1
+    window, cpus, has_leads = 1, 1, False
 
     def __init__(self) -> None:
         self._waiting: deque[Task] = deque()
@@ -101,12 +100,13 @@ class SerialExecutor:
     def send(self, task: Task) -> None:
         self._waiting.append(task)
 
-    def receive(self) -> Outcome:
+    def receive(self, meanwhile: Callable[[], None]) -> Outcome:
         if self._thread.ident is None:
             self._thread.start()
         self._requests.put(self._waiting.popleft())
         reply = None
         while reply is None:
+            meanwhile()
             with suppress(Empty):
                 reply = self._replies.get(timeout=_WAKE_SECONDS)
         if isinstance(reply, BaseException):
@@ -135,6 +135,14 @@ class RayExecutor:
         self._nodes = [cpus]
         self._relay: Companion | None = None
 
+    has_leads = True
+
+    @property
+    def cpus(self) -> int:
+        if self._address is not None:
+            self._started()
+        return sum(self._nodes)
+
     @property
     def window(self) -> int:
         return max(16, 4 * sum(self._nodes))
@@ -152,15 +160,16 @@ class RayExecutor:
         relay = self._started()
         call = pickled_call(task.key, task.function, task.args)
         try:
-            relay.connection.send((task.key, call, min(task.cpus, max(self._nodes))))
+            relay.connection.send((task.key, call, min(task.cpus, max(self._nodes)), task.lead))
         except ConnectionError:
             raise RunError(f"Lost contact with Ray: {relay.last_words()}") from None
 
-    def receive(self) -> Outcome:
+    def receive(self, meanwhile: Callable[[], None]) -> Outcome:
         relay = self._started()
         try:
+            meanwhile()
             while not relay.connection.poll(_WAKE_SECONDS):
-                pass
+                meanwhile()
             reply = relay.connection.recv()
         except (EOFError, OSError):
             raise RunError(f"Lost contact with Ray: {relay.last_words()}") from None

@@ -8,6 +8,7 @@ import json
 import logging
 import threading
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from pipeline.errors import require
@@ -48,6 +49,10 @@ class Journal:
         """Whether an earlier attempt finished the task."""
         return key in self._places
 
+    def keys(self) -> Iterable[str]:
+        """The tasks that earlier attempts finished."""
+        return self._places.keys()
+
     def read(self, key: str) -> bytes:
         """The encoded result that an earlier attempt saved."""
         segment, offset, size = self._places[key]
@@ -58,7 +63,7 @@ class Journal:
     def add(self, outcome: Outcome) -> None:
         """Save `outcome` soon. Raises the error of an earlier save that failed."""
         self._unsaved.append(outcome)
-        self.hosts[outcome.host] += 1
+        self.hosts.update([outcome.host] if outcome.host else ())
         self.task_seconds += outcome.seconds
         if self._failure is not None:
             raise self._failure
@@ -79,7 +84,7 @@ class Journal:
         require(header["format"] <= FORMAT, f"{segment} is from a newer knapscape: upgrade to resume it")
         for key, size, host, seconds in header["tasks"]:
             self._places[key] = segment, offset, size
-            self.hosts[host] += 1
+            self.hosts.update([host] if host else ())
             self.task_seconds += seconds
             offset += size
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
 
@@ -40,6 +42,14 @@ def usable_workers() -> int:
     """A worker for each usable CPU, or as many as the memory limit has room for. At least one."""
     room = [(limit - _BYTES_WITHOUT_WORKERS) // _BYTES_PER_WORKER for limit in _memory_limits()]
     return max(1, min([usable_cpus(), *room]))
+
+
+def room_for_leads() -> int:
+    """How many leads fit beside this machine's workers, in half of the memory that is free or allowed."""
+    allowed = [
+        limit - _BYTES_WITHOUT_WORKERS - usable_workers() * _BYTES_PER_WORKER for limit in _memory_limits()
+    ]
+    return max(0, min([psutil.virtual_memory().available, *allowed]) // 2 // _BYTES_PER_WORKER)
 
 
 def object_store_bytes(cpus: int) -> int:

@@ -39,25 +39,31 @@ class Estimate:
 
 @contextmanager
 def progress(label: str, total: int, tasks: Tasks) -> Iterator[Callable[..., None]]:
-    """Yield `advance(n=1)`, which counts steps towards `total`."""
-    estimate, opened = Estimate(total), time.monotonic()
-    with (_bar if sys.stderr.isatty() else _lines)(label, total) as show:
+    """Yield `advance(n=1)`, which counts steps towards `total`.
 
-        def advance(n: int = 1) -> None:
-            estimate.advance(n, tasks.replaying)
-            show(estimate.done, estimate.describe(time.monotonic() - max(opened, tasks.began or opened)))
+    It also takes whether they were `replayed`, by default as the latest task was, and `more` for the total.
+    """
+    estimate, opened = Estimate(total), time.monotonic()
+    with _bar(label, total) if sys.stderr.isatty() else _lines(label) as show:
+
+        def advance(n: int = 1, replayed: bool | None = None, more: int = 0) -> None:
+            estimate.total += more
+            estimate.advance(n, tasks.replaying if replayed is None else replayed)
+            if n:
+                seconds = time.monotonic() - max(opened, tasks.began or opened)
+                show(estimate.done / max(estimate.total, 1), estimate.describe(seconds))
 
         yield advance
 
 
 @contextmanager
-def _lines(label: str, total: int) -> Iterator[Callable[[int, str], None]]:
+def _lines(label: str) -> Iterator[Callable[[float, str], None]]:
     gap = _FIRST_LINE_SECONDS
     due = time.monotonic() + gap
 
-    def show(done: int, text: str) -> None:
+    def show(share: float, text: str) -> None:
         nonlocal gap, due
-        if done >= total or time.monotonic() >= due:
+        if share >= 1 or time.monotonic() >= due:
             log.info("%s: %s", label, text)
             gap = min(2 * gap, _LONGEST_GAP_SECONDS)
             due = time.monotonic() + gap
@@ -66,13 +72,13 @@ def _lines(label: str, total: int) -> Iterator[Callable[[int, str], None]]:
 
 
 @contextmanager
-def _bar(label: str, total: int) -> Iterator[Callable[[int, str], None]]:
+def _bar(label: str, total: int) -> Iterator[Callable[[float, str], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[text]}")
     bar = Progress(*columns, console=Console(stderr=True), refresh_per_second=2, redirect_stdout=False)
-    task = bar.add_task(label, total=total, text=f"0/{total:,}")
+    task = bar.add_task(label, total=1, text=f"0/{total:,}")
     terminal = sys.stderr
     loggers = logging.getLogger(), logging.getLogger("pipeline")
     handlers = [
@@ -86,7 +92,7 @@ def _bar(label: str, total: int) -> Iterator[Callable[[int, str], None]]:
         for handler in handlers:
             handler.setStream(sys.stderr)
         try:
-            yield lambda done, text: bar.update(task, completed=done, text=text)
+            yield lambda share, text: bar.update(task, completed=share, text=text)
         finally:
             for handler in handlers:
                 handler.setStream(terminal)

@@ -18,7 +18,7 @@ class Resident:
         return _unpickled, (self._pickled,)
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)  # one, and another inside it
 def _unpickled(data: bytes) -> Resident:
     kind, values = pickle.loads(data)
     return kind(*values)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,19 @@ class Outcome(NamedTuple):
     host: str
     seconds: float
     began: float
+    parts: "list[Outcome] | None" = None
+    """For a lead's task, the tasks that it handed out. They are journalled in its place."""
+
+
+class Task(NamedTuple):
+    """A call of a module-level function that returns a dict of arrays. `key` is unique in its run."""
+
+    key: str
+    function: Callable[..., Mapping[str, Any]]
+    args: tuple[Any, ...]
+    cpus: int = 1
+    lead: int | None = None
+    """The number of the lead that runs it, if it calls `perform_on_ray`. Its parts then need `cpus`."""
 
 
 def encode(result: Mapping[str, Any]) -> bytes:

@@ -4,9 +4,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from pipeline.runtime.executors import Executor, Task
+from pipeline.runtime.executors import Executor
 from pipeline.runtime.journal import Journal
-from pipeline.runtime.results import Result, decode
+from pipeline.runtime.limits import room_for_leads
+from pipeline.runtime.results import Outcome, Result, Task, decode, encode
 
 __all__ = ["Result", "Task", "Tasks"]
 
@@ -21,7 +22,7 @@ class Tasks:
         """The `time.monotonic` at which the first task to finish began: the end of start-up."""
         self._executor = executor
         self._journal = journal
-        self._check = check
+        self.check = check
         self._opened = time.monotonic()
         self._cpu_at_start = 0.0
         self._keys: set[str] = set()
@@ -51,10 +52,44 @@ class Tasks:
     def completed(self) -> Iterator[tuple[str, Result]]:
         """Keys and results in any order, until no submitted task is left. The caller may submit meanwhile."""
         while self._ready or self._awaited:
-            while not self._ready:
-                self._receive()
-            key = self._ready.popleft()
-            yield key, self._result(key)
+            yield self.next_completed()
+
+    def next_completed(self, meanwhile: Callable[[], None] = lambda: None) -> tuple[str, Result]:
+        """The next of `completed`. `meanwhile` is called several times a second until it comes."""
+        while not self._ready:
+            self._receive(meanwhile)
+        key = self._ready.popleft()
+        return key, self._result(key)
+
+    def earlier_keys(self) -> Iterable[str]:
+        """The keys of the tasks that earlier attempts finished."""
+        return self._journal.keys()
+
+    def has_earlier(self, key: str) -> bool:
+        """Whether `key` is one of `earlier_keys`."""
+        return key in self._journal
+
+    def earlier(self, key: str) -> Result:
+        """The result of one of `earlier_keys`."""
+        return decode(self._journal.read(key))
+
+    def record(self, key: str, result: Result) -> None:
+        """Journal a result that the driver has worked out itself. It does not count as a task."""
+        self._journal.add(Outcome(key, encode(result), host="", seconds=0.0, began=time.time()))
+
+    @property
+    def cpus(self) -> int:
+        """How many CPUs run tasks."""
+        return self._executor.cpus
+
+    @property
+    def window(self) -> int:
+        """How many unfinished tasks keep them busy."""
+        return self._executor.window
+
+    def leads(self, wanted: int) -> int:
+        """How many of the `wanted` leads there is room for. Without Ray there is none."""
+        return min(wanted, room_for_leads()) if self._executor.has_leads else 0
 
     def width(self, threads: int, at_once: int) -> tuple[int, int]:
         """The threads that a task should start and the CPUs that it should reserve.
@@ -78,23 +113,24 @@ class Tasks:
         if task.key not in self._journal:
             self._executor.send(task)
 
-    def _receive(self) -> None:
-        self._check()
-        outcome = self._executor.receive()
+    def _receive(self, meanwhile: Callable[[], None] = lambda: None) -> None:
+        self.check()
+        outcome = self._executor.receive(meanwhile)
         if self.began is None:
             # The reply may have waited in the relay, so the worker's clock says when. Nodes' clocks differ,
             # so that is held between the opening of the run and the latest start that is possible.
             now = time.monotonic()
             self.began = now - max(outcome.seconds, min(time.time() - outcome.began, now - self._opened))
             self._cpu_at_start = self._executor.driver_cpu_seconds()
-        self._journal.add(outcome)
+        for part in [outcome] if outcome.parts is None else outcome.parts:
+            self._journal.add(part)
         self._arrived[outcome.key] = outcome.data
         if outcome.key in self._awaited:
             self._awaited.remove(outcome.key)
             self._ready.append(outcome.key)
 
     def _result(self, key: str) -> Result:
-        self._check()
+        self.check()
         self.replaying = key in self._journal
         if self.replaying:
             return decode(self._journal.read(key))

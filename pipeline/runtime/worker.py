@@ -1,38 +1,62 @@
 """What runs in the process that executes a task. It imports little, because every Ray worker loads it."""
 
+import functools
 import io
 import os
 import pickle
 import socket
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import InputError, RunError
 from pipeline.runtime.environment import REAL_HOME
-from pipeline.runtime.results import Outcome, encode
+from pipeline.runtime.remote import Remote, first_line
+from pipeline.runtime.results import Outcome, Task, encode
 
-_adopted = False
+_adopted: list[tuple[dict[str, str], list[str]]] = []
+_parts: list[list[Outcome]] = []
 
 
 def perform(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[Any, ...]) -> Outcome:
     """Call a task's function."""
     began, counter = time.time(), time.perf_counter()
     data = encode(function(*args))
-    return Outcome(key, data, socket.gethostname(), time.perf_counter() - counter, began)
+    parts = _parts.pop() if _parts else None
+    return Outcome(key, data, socket.gethostname(), time.perf_counter() - counter, began, parts)
 
 
-def adopt(environment: dict[str, str]) -> None:
+def perform_on_ray(tasks: Sequence[Task]) -> list[Outcome]:
+    """For the task of a lead, once: have Ray's workers perform `tasks`, and wait for them all."""
+    import ray
+
+    references = [_remote().submit(pickled_call(*task[:3]), task.cpus) for task in tasks]
+    try:
+        outcomes = list(map(pickle.loads, ray.get(references)))
+    except ray.exceptions.RayError as error:
+        raise RunError(f"Ray could not finish a task: {first_line(error)}") from None
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome
+    _parts.append(outcomes)
+    return outcomes
+
+
+@functools.cache
+def _remote() -> Remote:
+    return Remote(*_adopted[0])
+
+
+def adopt(environment: dict[str, str], import_path: list[str]) -> None:
     """Give this worker the driver's settings, once, before it imports numba or a user's module.
 
     A Ray runtime environment would do the same, but cannot use the workers that Ray starts ahead of time.
     """
-    global _adopted
     if not _adopted:
-        _adopted = True
+        _adopted.append((environment, import_path))
         os.environ.update(environment)
         if REAL_HOME in os.environ:  # A solver may keep its licence or its settings there.
             os.environ["HOME"] = os.environ.pop(REAL_HOME)

@@ -3,18 +3,23 @@
 A search keeps the instances on which its target was lucky, so its own scores prove nothing.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
 
 import numpy as np
 
+from pipeline.problems.functions import LARGEST
 from pipeline.problems.protocol import Floats
 from pipeline.search.parameters import SearchParameters
 
 _CONFIDENCE = 0.999  # one-sided, against each rival: a search offers thousands of candidates
 _ROUNDS_IF_UNVARYING = 16
 
-Solve = Callable[[np.ndarray, np.ndarray], Floats]
-"""From candidates' numbers and seeds of shape (runs, candidates) to scores of (runs, solvers, candidates)."""
+Solve = Callable[[np.ndarray, np.ndarray], Generator[Any, Any, Floats]]
+"""From candidates' numbers and seeds of shape (runs, candidates) to scores of (runs, solvers, candidates).
+
+It may yield to have solvers called, and `confirm` passes that on.
+"""
 
 
 def confirm(
@@ -24,7 +29,7 @@ def confirm(
     target: int,
     parameters: SearchParameters,
     seed: int,
-) -> tuple[np.ndarray, Floats]:
+) -> Generator[Any, Any, tuple[np.ndarray, Floats]]:
     """Which candidates win on fresh seeds, and each one's mean scores there, of shape (candidates, solvers).
 
     A win needs a mean lead of `search.min_gap` over each rival, and must pass a paired t-test against each.
@@ -34,10 +39,10 @@ def confirm(
 
     runs, random = parameters.confirmation_runs, np.random.default_rng(seed)
 
-    def scores_of(rows: np.ndarray) -> Floats:
+    def scores_of(rows: np.ndarray) -> Generator[Any, Any, Floats]:
         return solve(rows, random.integers(2**31, size=(runs, len(rows))))
 
-    scores = scores_of(np.arange(candidates))
+    scores = yield from scores_of(np.arange(candidates))
     leads, means = _leads(scores, target), scores.mean(axis=0)
     margins = stdtrit(runs - 1, _CONFIDENCE) * leads.std(axis=0, ddof=1) / np.sqrt(runs)
     confirmed = ((leads.mean(axis=0) > margins) & (_leads(means, target) >= parameters.min_gap)).all(axis=0)
@@ -52,12 +57,13 @@ def confirm(
         if not len(rows):
             break
         first = leads[0][:, rows]
-        surprises[:, rows] += (_leads(scores_of(rows), target) - first).sum(axis=0)
+        surprises[:, rows] += (_leads((yield from scores_of(rows)), target) - first).sum(axis=0)
         fell = (surprises[:, rows] < 0) & (first + surprises[:, rows] / (rounds * runs) < parameters.min_gap)
         confirmed[rows] = ~(unvarying[:, rows] & fell).any(axis=0)
     return confirmed, means.T
 
 
 def _leads(scores: Floats, target: int) -> Floats:
-    """The target's lead over each rival. The solvers are the last axis but one."""
+    """The target's lead over each rival. The solvers are the last axis but one. A failure loses."""
+    scores = np.nan_to_num(scores, nan=-LARGEST)
     return np.delete(scores[..., target, None, :] - scores, target, axis=-2)

@@ -1,27 +1,70 @@
 """Evaluating a batch of instances: their features, and each solver's score."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from pipeline.problems.functions import scores_of, values_of
+from pipeline.kernels import pulse
+from pipeline.problems.functions import LARGEST, scores_of, values_of
 from pipeline.problems.protocol import Feature, Floats, Genome, Problem, Solver
+
+_End = TypeVar("_End")
+
+
+class Calls(NamedTuple):
+    """A request to run some solvers on some instances.
+
+    The answer has the shape (genomes, solvers), with NaN where a call has failed.
+    """
+
+    genomes: Sequence[Genome]
+    seeds: np.ndarray
+    """Shape (genomes, runs). A stochastic solver's score is its mean over these."""
+    solvers: Sequence[int]
+    """Places in the portfolio."""
+    turns: np.ndarray | None = None
+    """For each genome, a number that says which solver goes first when they are timed."""
+
+
+Steps = Generator[list[Calls], list[Floats], _End]
+"""A search that stops whenever it needs solvers. It yields requests, and is sent their answers."""
+
+
+def carry_out(steps: Generator[Any, Any, _End], answer: Callable[[Any], Any]) -> _End:
+    """Send `steps` the `answer` to all that it yields, and return its result."""
+    reply = None
+    while True:
+        try:
+            request = steps.send(reply)
+        except StopIteration as end:
+            return end.value
+        reply = answer(request)
 
 
 class Evaluator:
-    """Evaluates in this thread: what is built in as one batch, and users' functions call by call.
+    """Computes what is built in as one batch, and users' functions call by call.
 
-    Methods never see where that happens. To run solvers elsewhere, override `solve`.
+    `answer` runs the solvers in this thread. `experiments.dispatch` answers the same requests on all workers.
+    If `timed`, a solver's score is the seconds that it takes, and only that can answer.
     """
 
-    def __init__(self, problem: Problem, features: Sequence[Feature], solvers: Sequence[Solver]) -> None:
+    def __init__(
+        self, problem: Problem, features: Sequence[Feature], solvers: Sequence[Solver], timed: bool = False
+    ) -> None:
         self.problem, self.features, self.solvers = problem, features, solvers
+        self.timed, self.maximise = timed, problem.maximise and not timed
+        self.score_prefix = "seconds" if timed else problem.score_prefix
+        self.called = [place for place, solver in enumerate(solvers) if solver.function]
+        """The solvers that are run call by call."""
+        self._pulse = pulse.new_pulse()
         self.columns = (
             *(feature.name for feature in features),
-            *(f"{problem.score_prefix}_{solver.name}" for solver in solvers),
+            *(f"{self.score_prefix}_{solver.name}" for solver in solvers),
         )
         """The name of each of an instance's values."""
-        self.sign = 1.0 if problem.maximise else -1.0
+        self.sign = 1.0 if self.maximise else -1.0
         """A score times this is better the higher it is."""
         self.stochastic = any(solver.stochastic for solver in solvers)
         members: list[Feature | Solver] = [*features, *solvers]
@@ -31,34 +74,53 @@ class Evaluator:
             [feature.name for feature in features if feature.function is None],
             [solver.name for solver in solvers if solver.function is None],
         )
-        scores = np.arange(len(features), len(members))
-        self._rivals = [np.delete(scores, target) for target in range(len(solvers))]
+        self._called_columns = len(features) + np.array(self.called, int)
+        self._rivals = [np.delete(np.arange(len(solvers)), target) for target in range(len(solvers))]
 
     def evaluate(self, genomes: Sequence[Genome], seeds: np.ndarray) -> Floats:
         """The values: (genomes, `columns`). Stochastic solvers get `seeds`, of shape (genomes, runs)."""
+        return self.values(genomes, *self.answer([Calls(genomes, seeds, self.called)]))
+
+    def values(self, genomes: Sequence[Genome], scores: Floats) -> Floats:
+        """As `evaluate`, given the `scores` of the solvers that are `called`."""
         values = np.empty((len(genomes), len(self.columns)))
         values[:, self._built_in] = self._measure(genomes)
         for column, feature in enumerate(self.features):
             if feature.function:
                 values[:, column] = values_of(feature, self.problem, lambda: self.problem.arguments(genomes))
-        for column, solver in enumerate(self.solvers, len(self.features)):
-            if solver.function:
-                values[:, column] = self.solve(solver, genomes, seeds)
+        values[:, self._called_columns] = scores
         return values
+
+    def answer(self, requests: list[Calls]) -> list[Floats]:
+        """The answer to each request. Raises `InputError` if a solver fails."""
+        answers = []
+        for genomes, seeds, solvers, _ in requests:
+            answers.append(scores := np.empty((len(genomes), len(solvers))))
+            for start in range(0, len(genomes), pulse.BATCH):
+                rows = slice(start, start + pulse.BATCH)
+                self._pulse[0] += 1
+                for column, solver in enumerate(solvers):
+                    scores[rows, column] = self.solve(self.solvers[solver], genomes[rows], seeds[rows])
+                self._pulse[0] += 1
+        return answers
 
     def solve(self, solver: Solver, genomes: Sequence[Genome], seeds: np.ndarray) -> list[float]:
         """The score on each genome of a solver that has a function."""
         return scores_of(solver, self.problem, lambda: self.problem.arguments(genomes), seeds)
 
-    def solve_again(self, genomes: Sequence[Genome], seeds: np.ndarray, scores: Floats) -> Floats:
-        """`scores`, of shape (genomes, solvers), with those of the stochastic solvers on other `seeds`."""
-        scores = scores.copy()
-        for column, solver in enumerate(self.solvers):
-            if solver.stochastic:
-                scores[:, column] = self.solve(solver, genomes, seeds)
-        return scores
+    def gaps(self, values: Floats, target: int, failed: float = np.inf) -> Floats:
+        """For each row of `values`, how far solver number `target` is ahead of the best of the others.
 
-    def gaps(self, values: Floats, target: int) -> Floats:
-        """For each row of `values`, how far solver number `target` is ahead of the best of the others."""
-        own, rivals = values[:, len(self.features) + target], values.take(self._rivals[target], axis=1)
-        return own - rivals.max(axis=1) if self.problem.maximise else rivals.min(axis=1) - own
+        A solver whose call `failed` is that far behind. Only the columns of the scores, the last, are read.
+        """
+        scores, best = values[:, -len(self.solvers) :], np.fmax if self.maximise else np.fmin
+        own, rival = scores[:, target], best.reduce(scores.take(self._rivals[target], axis=1), axis=1)
+        gaps = own - rival if self.maximise else rival - own
+        if math.isnan(gaps.sum()):
+            gaps[np.isnan(rival)], gaps[np.isnan(own)] = failed, -failed
+        return gaps
+
+    def leads(self, values: Floats, target: int) -> Floats:
+        """What a search goes by: the gaps, kept finite, and as a share of the target's time if `timed`."""
+        gaps = self.gaps(values, target, LARGEST)
+        return gaps / np.fmax(values[:, target - len(self.solvers)], 1e-9) if self.timed else gaps

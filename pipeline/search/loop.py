@@ -1,23 +1,29 @@
 """One search, for any problem and any method: ask for a batch, evaluate it, and tell the method."""
 
+import dataclasses
+from collections.abc import Sequence
+
 import numpy as np
 
 from pipeline.kernels.rng import Random
 from pipeline.kernels.seeds import seed_for
-from pipeline.problems.protocol import Floats
+from pipeline.problems.protocol import Floats, Genome
 from pipeline.search import method as methods
 from pipeline.search.confirmation import confirm
 from pipeline.search.descriptor import Descriptor
-from pipeline.search.evaluator import Evaluator
+from pipeline.search.evaluator import Calls, Evaluator, Steps, carry_out
 from pipeline.search.method import Batch, Brief, Found
 from pipeline.search.parameters import SearchParameters
 from pipeline.search.projection import Projection, describer, new_projection
+from pipeline.search.timing import confirm_times
 
 
 class PlainSearcher:
     """Runs searches in plain Python. `ranges` holds each feature's coverage range, shape (features, 2)."""
 
     def __init__(self, evaluator: Evaluator, ranges: Floats, parameters: SearchParameters) -> None:
+        if evaluator.timed:
+            parameters = dataclasses.replace(parameters, min_gap=parameters.timing_margin)
         self._evaluator, self._ranges, self._parameters = evaluator, ranges, parameters
 
     def projection_of(self, descriptor: Descriptor) -> Projection:
@@ -28,6 +34,10 @@ class PlainSearcher:
 
     def run(self, projection: Projection, target: int, seed: int) -> Found:
         """Find instances that solver number `target` wins, and that the projection places far apart."""
+        return carry_out(self.steps(projection, target, seed), self._evaluator.answer)
+
+    def steps(self, projection: Projection, target: int, seed: int) -> Steps[Found]:
+        """As `run`, but whoever takes the steps decides where the solvers are called."""
         evaluator, parameters = self._evaluator, self._parameters
         brief = Brief(
             evaluator.problem, parameters, Random(seed), describer(projection), int(projection.sizes[-1])
@@ -40,25 +50,37 @@ class PlainSearcher:
         for _ in range(parameters.generations + 1):
             genomes = method.ask()
             seeds = np.array([solver_random.bits() >> 33 for _ in range(len(genomes) * runs)], np.int64)
-            values = evaluator.evaluate(genomes, seeds.reshape(len(genomes), runs))
-            method.tell(Batch(genomes, values, values[:, own], evaluator.gaps(values, target)))
+            (scores,) = yield [Calls(genomes, seeds.reshape(len(genomes), runs), evaluator.called)]
+            values = evaluator.values(genomes, scores)
+            method.tell(Batch(genomes, values, values[:, own], evaluator.leads(values, target)))
 
         found = method.found()
-        return self._confirmed(found, target, seed) if runs and len(found.values) else found
-
-    def _confirmed(self, found: Found, target: int, seed: int) -> Found:
-        """Those of the wins that hold on fresh seeds, with their mean scores there."""
-        evaluator = self._evaluator
+        if not len(found.values) or not (runs or evaluator.timed):
+            return found
         features, scores = np.hsplit(found.values, [len(evaluator.features)])
-
-        def solve(rows: np.ndarray, seeds: np.ndarray) -> Floats:
-            genomes = [found.genomes[row] for row in rows]
-            samples = [evaluator.solve_again(genomes, run[:, None], scores[rows]).T for run in seeds]
-            return evaluator.sign * np.array(samples)
-
-        seeded = [solver.stochastic for solver in evaluator.solvers]
-        holds, means = confirm(
-            solve, len(scores), seeded, target, self._parameters, seed_for(seed, "confirm")
-        )
-        values = np.column_stack([features, evaluator.sign * means])
+        if evaluator.timed:
+            holds, scores = yield from confirm_times(evaluator, found.genomes, target, parameters, seed)
+        else:
+            holds, scores = yield from self._confirm(found.genomes, scores, target, seed)
+        values = np.column_stack([features, scores])
         return Found([found.genomes[row] for row in np.flatnonzero(holds).tolist()], values[holds])
+
+    def _confirm(
+        self, genomes: Sequence[Genome], scores: Floats, target: int, seed: int
+    ) -> Steps[tuple[np.ndarray, Floats]]:
+        """Which of the wins hold on fresh seeds, and their mean scores there."""
+        evaluator = self._evaluator
+        seeded = [solver.stochastic for solver in evaluator.solvers]
+        stochastic = np.flatnonzero(seeded).tolist()
+
+        def solve(rows: np.ndarray, seeds: np.ndarray) -> Steps[Floats]:
+            chosen, samples = (
+                [genomes[row] for row in rows],
+                np.repeat(scores[None, rows], len(seeds), axis=0),
+            )
+            samples[:, :, stochastic] = yield [Calls(chosen, run[:, None], stochastic) for run in seeds]
+            return evaluator.sign * samples.transpose(0, 2, 1)
+
+        seed = seed_for(seed, "confirm")
+        holds, means = yield from confirm(solve, len(scores), seeded, target, self._parameters, seed)
+        return holds, evaluator.sign * means

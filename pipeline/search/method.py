@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     values: Floats
     """Shape (instances, features + solvers): the features, and then each solver's score."""
     scores: Floats
-    """Shape (instances,): the target's own score."""
+    """Shape (instances,): the target's own score. As in `values`, it is NaN if the call failed."""
     gaps: Floats
     """Shape (instances,): the target's lead over the best other solver. A win is `search.min_gap` or more."""
 

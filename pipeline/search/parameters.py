@@ -52,6 +52,8 @@ class SearchParameters:
     clip_features: bool
     algorithm: str
     survivors: int
+    timing_margin: float
+    timing_runs: int
 
     def __post_init__(self) -> None:
         known = sorted(file.stem for file in Path(__file__).with_name("methods").glob("[a-z]*.py"))
@@ -75,6 +77,8 @@ class SearchParameters:
         require_range("search.solution_threshold", self.solution_threshold, 0, 10**12)
         require_range("search.solver_runs", self.solver_runs, 1, 1000)
         require_range("search.confirmation_runs", self.confirmation_runs, 5, 1000)
+        require_range("search.timing_margin", self.timing_margin, 0.001, 10**6)
+        require_range("search.timing_runs", self.timing_runs, 2, 1000)
 
     @property
     def evaluations(self) -> int:

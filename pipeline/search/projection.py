@@ -61,7 +61,8 @@ def _project(values: Floats, scratch: Floats, points: Floats, *arrays: Any) -> N
     count, columns = values.shape
     for instance in range(count):
         for column in range(columns):
-            scratch[column, instance] = values[instance, column]
+            value = values[instance, column]
+            scratch[column, instance] = 0.0 if np.isnan(value) else value  # the score of a failed call
     project(Projection(*arrays), scratch[:columns], scratch[columns:])
     for axis in range(len(points)):
         for instance in range(count):

@@ -36,7 +36,7 @@ def merit(gap: Any, score: Any, min_gap: float) -> Any:
 
     So an instance is not rewarded for merely having small numbers. It takes numbers or arrays.
     """
-    return -np.maximum(min_gap - gap, 0.0) / (np.abs(score) + min_gap)
+    return -np.maximum(min_gap - gap, 0.0) / (np.fmax(np.abs(score), 0.0) + min_gap)
 
 
 merit_in_kernel = helper(merit)

@@ -1,11 +1,14 @@
 """A problem with a choice of features and solvers, and the loop that searches it."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 from pipeline.errors import require
+from pipeline.problems.domain import Domain
 from pipeline.problems.finding import find_problem
 from pipeline.problems.functions import find_feature, find_solver
+from pipeline.problems.programs import program_solver
 from pipeline.problems.protocol import Feature, Floats, Problem, Solver
 from pipeline.search.evaluator import Evaluator
 from pipeline.search.fused.search import LOOPS, FusedSearcher
@@ -23,19 +26,28 @@ class Study:
     Args:
         problem, features, solvers: What is searched.
         algorithm: `search.algorithm`. Only some have a fused loop.
+        timed: Whether the solvers compete on their time.
     """
 
     def __init__(
-        self, problem: Problem, features: Sequence[Feature], solvers: Sequence[Solver], algorithm: str
+        self,
+        problem: Problem,
+        features: Sequence[Feature],
+        solvers: Sequence[Solver],
+        algorithm: str,
+        timed: bool = False,
     ) -> None:
         self.problem, self.features, self.solvers = problem, features, solvers
         self.feature_names = [feature.name for feature in features]
-        self.evaluator = Evaluator(problem, features, solvers)
+        self.evaluator = Evaluator(problem, features, solvers, timed)
         """One for the calling thread."""
         self._check_columns()
-        is_compiled = algorithm in LOOPS and not any(feature.function for feature in features)
-        self.domain = problem.domain(self.feature_names, solvers) if is_compiled else None
-        """The kernels for the fused loop, or None if the plain loop is needed."""
+        self._is_compiled = algorithm in LOOPS and not timed and not any(each.function for each in features)
+
+    @functools.cached_property
+    def domain(self) -> "Domain | None":
+        """The kernels for the fused loop, or None if the plain loop is needed. They may take long to make."""
+        return self.problem.domain(self.feature_names, self.solvers) if self._is_compiled else None
 
     @classmethod
     def of(cls, config: Any) -> "Study":
@@ -45,7 +57,15 @@ class Study:
             find_feature(problem, name, *place) for name in config.features or problem.default_features
         ]
         portfolio = config.portfolio or [name for name in problem.solvers if name != "optimum"]
-        solvers = [find_solver(problem, name, *place) for name in portfolio]
+        commands, timed = config.solver.commands, config.measure == "seconds"
+        solvers = [
+            program_solver(problem, name, commands[name], config.plugin_dir)
+            if name in commands
+            else find_solver(problem, name, *place)
+            for name in portfolio
+        ]
+        if timed:
+            solvers = [each._replace(function=each.function or problem.alone(each.name)) for each in solvers]
         require(
             len(solvers) >= 2,
             f"{problem.name} has fewer than two solvers of its own. Name two or more in portfolio, each a "
@@ -55,7 +75,7 @@ class Study:
             1 <= len(features) <= MAX_FEATURES,
             f"{problem.name} has {len(features)} features: choose 1 to {MAX_FEATURES} with features=[...]",
         )
-        return cls(problem, features, solvers, config.search.algorithm)
+        return cls(problem, features, solvers, config.search.algorithm, timed)
 
     def searcher(
         self, ranges: Floats, sizes: Sequence[int], parameters: SearchParameters, keep_genomes: bool = True
@@ -69,7 +89,8 @@ class Study:
             keep_genomes: False if only the values of the wins are needed.
         """
         if self.domain is None:
-            return PlainSearcher(Evaluator(self.problem, self.features, self.solvers), ranges, parameters)
+            evaluator = Evaluator(self.problem, self.features, self.solvers, self.evaluator.timed)
+            return PlainSearcher(evaluator, ranges, parameters)
         return FusedSearcher(self.domain, self.evaluator, sizes, parameters, keep_genomes)
 
     def _check_columns(self) -> None:

@@ -91,9 +91,9 @@ def test_start_up_ends_when_the_first_task_began_however_late_its_reply(
     monkeypatch.setattr("pipeline.runtime.tasks.time", clock)
 
     class Late(SerialExecutor):
-        def receive(self):
+        def receive(self, meanwhile):
             clock.now = 110
-            return super().receive()._replace(began=105 + skew, seconds=2)
+            return super().receive(meanwhile)._replace(began=105 + skew, seconds=2)
 
     with closing(Late()) as executor, tasks_on(executor, tmp_path) as tasks:
         list(tasks.map(squares([1])))

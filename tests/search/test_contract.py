@@ -12,8 +12,8 @@ from tests.problems.examples import PROBLEMS, Partition, setup_of
 
 
 class Counting(Evaluator):
-    def evaluate(self, genomes, seeds):
-        values = super().evaluate(genomes, seeds)
+    def values(self, genomes, scores):
+        values = super().values(genomes, scores)
         self.seen += values.tolist()
         return values
 

@@ -12,7 +12,8 @@ from pipeline.kernels.rng import Random
 from pipeline.kernels.vectors import BLOCK
 from pipeline.problems.domain import Domain
 from pipeline.problems.knapsack.domain import feature_rows, knapsack_domain
-from pipeline.problems.knapsack.genome import items_of, unpack
+from pipeline.problems.knapsack.genome import RATIO_UNIT, items_of, unpack
+from pipeline.problems.knapsack.heuristics import heuristic_items
 from pipeline.problems.knapsack.linking import link
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, SOLVERS, Parameters
 from pipeline.problems.knapsack.ranges import feature_ranges
@@ -108,6 +109,11 @@ class Knapsack(Problem):
         profits, weights, capacities = self._unpacked(np.asarray(genomes))
         return list(zip(profits, weights, capacities.tolist(), strict=True))
 
+    def genome_of(self, arguments: Arguments) -> np.ndarray:
+        profits, weights, capacity = arguments
+        ratio = -(-capacity * RATIO_UNIT // int(weights.sum()))  # the least that gives this capacity
+        return np.concatenate([profits, weights, [ratio]])[: len(self._bounds)].astype(np.int32)
+
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
         domain = knapsack_domain(self._settings, self._ranges, features, [Solver(name) for name in solvers])
         rows = [*map(FEATURES.index, features), *range(len(domain.features), len(domain.columns))]
@@ -125,8 +131,17 @@ class Knapsack(Problem):
         if name in TECHNIQUES:
             from pipeline.constraints.solvers import technique_solver
 
-            return Solver(name, technique_solver(name, self._ea), stochastic=True)
-        return Solver(name) if name in HEURISTICS else Solver(name, optimum)
+            return Solver(name, technique_solver(name, self._ea), stochastic=True, trusted=True)
+        return Solver(name, None if name in HEURISTICS else optimum, trusted=True)
+
+    def alone(self, name: str) -> Callable[..., Any]:
+        return lambda profits, *rest: profits[heuristic_items(name, profits, *rest)].sum()
+
+    def as_file(self, arguments: Arguments) -> tuple[str, str]:
+        from pipeline.problems.knapsack.formats.writing import kp_text
+        from pipeline.problems.knapsack.instance import Instance
+
+        return "instance.kp", kp_text(Instance("instance", *arguments))
 
     def score(self, arguments: Arguments, solution: Any) -> float:
         return profit_of(solution, *arguments)

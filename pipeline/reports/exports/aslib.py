@@ -1,6 +1,7 @@
 """A scenario of ASlib, the algorithm selection library."""
 
 import logging
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def write_aslib(selection: Selection, folder: Path) -> None:
             "runstatus {ok,timeout,memout,not_applicable,crash,other}",
         ],
         (
-            (name, repetition, algorithm, score, "ok")
+            (name, repetition, algorithm, *(("?", "other") if math.isnan(score) else (score, "ok")))
             for name, results in zip(names, selection.performance(), strict=True)
             for algorithm, scores in zip(algorithms, results.tolist(), strict=True)
             for repetition, score in enumerate(scores, start=1)
@@ -128,7 +129,7 @@ def _description(selection: Selection, features: list[str], step: str) -> str:
         "scenario_id": f"KNAPSCAPE-{selection.run.summary['command'].upper()}",
         "performance_measures": [problem.score_prefix],
         "maximize": [problem.maximise],
-        "performance_type": ["solution_quality"],
+        "performance_type": ["runtime" if problem.score_prefix == "seconds" else "solution_quality"],
         "algorithm_cutoff_time": NO_CUTOFF,
         "algorithm_cutoff_memory": NO_CUTOFF,
         "features_cutoff_time": NO_CUTOFF,

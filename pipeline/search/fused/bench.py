@@ -34,6 +34,8 @@ class Workbench(NamedTuple):
     units: Floats
     """The descriptor's. Its last rows are the children's points."""
     gaps: Floats
+    pulse: Integers
+    """See `kernels.pulse`."""
 
 
 class Loop(Protocol):
@@ -55,7 +57,9 @@ def evaluate_children(bench: Workbench, children: Genomes, projection: Projectio
             bench.seeds[child, run] = random_bits(bench.solver_stream) >> np.uint64(33)
     values = bench.values
     _call_evaluate(bench.evaluate, (children, bench.settings, bench.workspace, values))
+    bench.pulse[0] += 1
     _call_solve(bench.solve, (children, bench.settings, bench.seeds, values))
+    bench.pulse[0] += 1
     project(projection, values, bench.units)
     for start in range(0, values.shape[1], LANES):
         best_other = filled(-np.inf, LANES)

@@ -1,17 +1,18 @@
 """Searches by a fused loop: setting up its workbench, running it, and confirming stochastic wins."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 import numpy as np
 
 from pipeline.errors import InputError, RunError
+from pipeline.kernels import pulse
 from pipeline.kernels.rng import new_stream
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.domain import Domain, Floats, Genomes
 from pipeline.search.confirmation import confirm
 from pipeline.search.descriptor import Descriptor
-from pipeline.search.evaluator import Evaluator
+from pipeline.search.evaluator import Evaluator, carry_out
 from pipeline.search.fused.bench import Loop, Workbench
 from pipeline.search.fused.novelty import NoveltyLoop
 from pipeline.search.fused.spread import SpreadLoop
@@ -56,6 +57,7 @@ class FusedSearcher:
             values=np.zeros((len(domain.columns), width)),
             units=np.zeros((sum(sizes), width)),
             gaps=np.zeros(width),
+            pulse=pulse.new_pulse(),
         )
         needs_genomes = keep_genomes or domain.stochastic
         self._loop = LOOPS[parameters.algorithm](domain, self._bench, sizes[-1], parameters, needs_genomes)
@@ -86,20 +88,33 @@ class FusedSearcher:
         """Those of the wins that hold on fresh seeds, with their mean scores there."""
         domain, features = self._domain, len(self._domain.features)
 
-        def solve(rows: np.ndarray, seeds: np.ndarray) -> Floats:
-            chosen = domain.new_genomes(len(rows))
-            chosen[:] = genomes[rows]
+        def ask(rows: np.ndarray, seeds: np.ndarray) -> Generator[Any, Floats, Floats]:
+            return (yield rows, seeds)
+
+        def solve(request: tuple[np.ndarray, np.ndarray]) -> Floats:
+            rows, seeds = request
             samples = np.repeat(values[rows].T[None], len(seeds), axis=0)  # (runs, values, instances)
-            for sample, run in zip(samples, seeds, strict=True):
-                try:
-                    domain.solve(chosen, domain.settings, run[:, None], sample)
-                except Exception as error:
-                    self._explain(error, chosen, run[:, None], sample)
-                    raise
+            for start in range(0, len(rows), pulse.BATCH):
+                part = slice(start, start + pulse.BATCH)
+                chosen = domain.new_genomes(len(rows[part]))
+                chosen[:] = genomes[rows[part]]
+                for sample, run in zip(samples, seeds[:, part, None].copy(), strict=True):
+                    sample[:, part] = self._solved(chosen, run, sample[:, part].copy())
             return samples[:, features:]
 
-        holds, means = confirm(solve, len(values), domain.seeded, target, self._parameters, seed)
+        steps = confirm(ask, len(values), domain.seeded, target, self._parameters, seed)
+        holds, means = carry_out(steps, solve)
         return genomes[holds], np.column_stack([values[:, :features], means])[holds]
+
+    def _solved(self, genomes: Genomes, seeds: np.ndarray, values: Floats) -> Floats:
+        self._bench.pulse[0] += 1
+        try:
+            self._domain.solve(genomes, self._domain.settings, seeds, values)
+        except Exception as error:
+            self._explain(error, genomes, seeds, values)
+            raise
+        self._bench.pulse[0] += 1
+        return values
 
     def _explain(self, error: Exception, genomes: Any, seeds: np.ndarray, values: Floats) -> None:
         """If `error` came from a compiled solver, call that solver from Python, for a full message."""

@@ -30,10 +30,9 @@ def backward(profits, weights, capacity):
     profits[:] = 0  # must not reach the search
     return total
 
-calls = []
-
 def noise(profits, weights, capacity, seed):
-    calls.append(seed)
+    with open("calls", "a") as file:
+        file.write(".")
     return np.random.default_rng(seed).normal()
 
 def other_noise(profits, weights, capacity, seed):
@@ -110,10 +109,10 @@ def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
     assert plain["profit_mine.backward"].tolist() == scores
 
 
-def test_luck_is_not_confirmed_as_a_win():
+def test_luck_is_not_confirmed_as_a_win(tmp_path):
     run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial", "search.min_gap=0.01"])
-    in_searches = 2 * 310 + 4  # and in the trial of the solvers before them
-    candidates, rest = divmod(len(sys.modules["mine"].calls) - in_searches, 30)
+    in_searches = 2 * 310 + 6  # and in the trial of the solvers before them
+    candidates, rest = divmod(len((tmp_path / "calls").read_text()) - in_searches, 30)
     assert candidates > 200 and rest == 0
     assert run.summary["instances"] <= 2
 

@@ -1,0 +1,115 @@
+"""The calls that failed: how a pass's result carries them, and `failures.parquet`."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.files import replacing
+from pipeline.problems.protocol import Genome
+from pipeline.reports.failures import MOST_FAILURES, instance_column
+from pipeline.runtime.results import Result
+from pipeline.search.study import Study
+
+_COUNTS, _LABELS, _INSTANCE = "failures", "failure labels", "failure instance "
+
+
+class Failure(NamedTuple):
+    """One call that failed."""
+
+    solver: int
+    kind: str
+    cause: str
+    seed: int
+    genome: Genome
+
+
+class Stop(Exception):
+    """A call has failed, and `solver.on_failure=stop`."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Tally:
+    """The failures of one search: how many there were of each solver and kind, and the first of them."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[tuple[int, str]] = Counter()
+        self.first: list[Failure] = []
+
+    def add(self, failures: Iterable[Failure]) -> "Tally":
+        """Count `failures` in, and return this tally."""
+        for failure in failures:
+            self.counts[failure.solver, failure.kind] += 1
+            self.first += [failure] * (len(self.first) < MOST_FAILURES)
+        return self
+
+
+def as_arrays(study: Study, tallies: Sequence[Tally]) -> Result:
+    """What a pass adds to its result for the `tallies` of its searches: nothing, if no call has failed."""
+    counts = sum((tally.counts for tally in tallies), Counter())
+    first = [failure for tally in tallies for failure in tally.first][:MOST_FAILURES]
+    if not first:
+        return {}
+    packed = study.problem.pack([failure.genome for failure in first])
+    return {
+        _COUNTS: np.array([(*key, count) for key, count in counts.items()], str),
+        _LABELS: np.array([(each.solver, each.kind, each.cause[:1000], each.seed) for each in first], str),
+        **{_INSTANCE + name: array for name, array in packed.items()},
+    }
+
+
+class FailureLog:
+    """The failures of a run. Its table does not depend on the order in which the passes finish."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._counts: Counter[tuple[int, str]] = Counter()
+        self._tables: dict[str, pa.Table] = {}
+
+    def add(self, key: str, result: Result) -> None:
+        """Take in what `as_arrays` gave. Passes are listed by their `key`."""
+        if _COUNTS not in result:
+            return
+        self._counts += {(int(solver), kind): int(count) for solver, kind, count in result[_COUNTS].tolist()}
+        packed = {
+            name.removeprefix(_INSTANCE): each for name, each in result.items() if name.startswith(_INSTANCE)
+        }
+        self._tables[key] = self._table(result[_LABELS].tolist(), packed)
+        while sum(map(len, self._tables.values())) - len(self._tables[max(self._tables)]) >= MOST_FAILURES:
+            del self._tables[max(self._tables)]
+
+    def figures(self) -> dict[str, dict[str, int]]:
+        """For the summary: by solver and kind, how many calls failed."""
+        figures: dict[str, dict[str, int]] = {}
+        for (solver, kind), count in sorted(self._counts.items()):
+            figures.setdefault(self._study.solvers[solver].name, {})[kind] = count
+        return figures
+
+    def write(self, folder: Path) -> None:
+        """Write failures.parquet, also if it has no rows."""
+        tables = [
+            self._table([], self._study.problem.pack([])),
+            *(self._tables[key] for key in sorted(self._tables)),
+        ]
+        with replacing(folder / "failures.parquet") as temporary:
+            pq.write_table(pa.concat_tables(tables)[:MOST_FAILURES], temporary)
+
+    def _table(self, labels: list[list[str]], packed: Result) -> pa.Table:
+        solvers = [self._study.solvers[int(row[0])] for row in labels]
+        seeds = [
+            int(row[3]) if solver.stochastic else None for row, solver in zip(labels, solvers, strict=True)
+        ]
+        columns: dict[str, Any] = {
+            "solver": pa.array([solver.name for solver in solvers], pa.string()),
+            "kind": pa.array([row[1] for row in labels], pa.string()),
+            "message": pa.array([row[2] for row in labels], pa.string()),
+            "seed": pa.array(seeds, pa.int64()),
+        }
+        instances = self._study.problem.columns(packed)
+        return pa.table(columns | {instance_column(name): column for name, column in instances.items()})

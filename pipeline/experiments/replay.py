@@ -1,0 +1,60 @@
+"""`replay`: make a call that failed once more."""
+
+from pathlib import Path
+from typing import Any
+
+from pipeline.config import compose
+from pipeline.errors import InputError, require
+from pipeline.experiments.calls import Call, run_calls
+from pipeline.experiments.handed_in import objects_for
+from pipeline.experiments.passes import Setup
+from pipeline.problems.code import NOUNS
+from pipeline.problems.functions import shown
+from pipeline.problems.stored import values_in
+from pipeline.reports.failures import instance_column
+from pipeline.reports.stored_instances import reading
+from pipeline.runtime.folder import Run
+
+
+def replay(run: str | Path | Run, row: int = 0, *, timeout: float | None = None, **objects: Any) -> float:
+    """Call a solver again on an instance where it failed, with today's code, and return its score.
+
+    It raises `InputError`, with the cause and the instance, if the call fails again.
+
+    Args:
+        run: A run folder with a `failures.parquet`.
+        row: The row of that table, from 0.
+        timeout: Seconds to wait for the call. By default the run's `solver.timeout`.
+        objects: The `problem`, `portfolio` and `features` of a run that was made with objects.
+
+    Example:
+        knapscape.replay("results/runs/first", 3, portfolio=["MPW", my_mended_solver])
+    """
+    import pyarrow.parquet as pq
+
+    folder = Run.open(run)
+    require(
+        set(objects) <= set(NOUNS), f"replay takes {', '.join(NOUNS)} and timeout, not {', '.join(objects)}"
+    )
+    require(timeout is None or timeout > 0, f"the timeout must be above 0, not {timeout}")
+    require(
+        (folder.path / "failures.parquet").is_file(), f"{run} has no failures.parquet, so nothing to replay"
+    )
+    with reading(folder, "failures") as path:
+        table = pq.read_table(path)
+    require(0 <= row < len(table), f"{path} has {len(table):,} rows, counted from 0, so no row {row}")
+    config = compose.from_dict(folder.config, objects_for(folder, objects, "knapscape.replay"))
+    setup, table = Setup(config, grid=None, run_token=""), table.slice(row, 1)  # type: ignore[arg-type]
+    problem, name, seed = setup.study.problem, table["solver"][0].as_py(), table["seed"][0].as_py()
+    instance = tuple(values_in(path, table, instance_column(key))[0] for key in problem.parameters)
+    call = Call(setup.portfolio.index(name), 0, seed or 0)
+    try:
+        result = run_calls(setup, {0: problem.genome_of(instance)}, [call], timeout or config.solver.timeout)
+    finally:
+        setup.dismiss_guards()
+    if "failure" in result:
+        seeded = f" with seed {seed}" * (seed is not None)
+        raise InputError(
+            f"solver {name} failed again{seeded}: {result['failure'][1]}. {shown(problem, instance)}"
+        )
+    return float(result["scores"][0])

@@ -8,6 +8,7 @@ import yaml
 
 from benchmarks import (
     commands,
+    costly,
     diversity,
     ea,
     ea_parts,
@@ -23,6 +24,9 @@ from pipeline.runtime.provenance import provenance
 
 PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "two-workers": lambda args: workers.measure(2 * args.rounds),
+    "costly-busy": lambda args: costly.busy_workers(),
+    "costly-speedup": lambda args: costly.two_workers(args.rounds),
+    "leads": lambda args: costly.leads(),
     "search": lambda args: search.beside_peers(peer_environment(args.peer_python), args.rounds),
     "search-growth": lambda args: search.growth(args.rounds),
     "search-parts": lambda args: search_parts.measure(),

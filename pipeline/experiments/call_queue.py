@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 PREFIX = "calls/"
 """How the keys of these tasks begin."""
 
-_TASK_SECONDS = (0.02, 0.5)  # the least that is worth a task, and the most that an interruption may lose
+_TASK_SECONDS = (0.02, 2.2)  # the least that is worth a task, and the most that an interruption may lose
 _MOST_CALLS = 2000
 _LONG_SECONDS, _LONG_FACTOR = 10, 5
 
@@ -128,10 +128,17 @@ class CallQueue:
                 self._waiting.appendleft(span._replace(start=cut))
             calls, self._count = order.calls[start:cut], self._count + 1
             key = f"{order.key}@{start} {setup.run_token[:8]}-{self._count}"
-            genomes = {call.row: order.request.genomes[call.row] for call in calls}
+            rows = list({call.row for call in calls})
+            instances = dict(
+                zip(
+                    rows,
+                    setup.study.problem.arguments([order.request.genomes[row] for row in rows]),
+                    strict=True,
+                )
+            )
             self._sent[key] = span._replace(end=cut)
             self._tasks.submit(
-                Task(key, run_calls, (setup, genomes, calls, setup.config.solver.timeout, order.together))
+                Task(key, run_calls, (setup, instances, calls, setup.config.solver.timeout, order.together))
             )
 
     def take(self, key: str, result: Result) -> None:
@@ -158,7 +165,8 @@ class CallQueue:
         if (waited := now - self._since) > max(_LONG_SECONDS + _LONG_FACTOR * usual, 4 * self._warned_at):
             self._warned_at = waited
             log.warning(
-                "Solver %s has not answered for %.0f s. It may hang. To end such calls, set solver.timeout.",
+                "Solver %s has not answered for %.0f s. Unless its worker is still starting, it may hang. "
+                "To end such calls, set solver.timeout.",
                 " or ".join(self._setup.portfolio[solver] for solver in solvers),
                 waited,
             )

@@ -1,5 +1,7 @@
 """What a worker does for a portfolio that needs a guard: a batch of solver calls, or a whole pass."""
 
+import copy
+import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,14 +15,14 @@ from pipeline.experiments.passes import Scoring, Setup
 from pipeline.kernels.rng import Random
 from pipeline.problems.code import Failed
 from pipeline.problems.functions import answer_of, score_of
-from pipeline.problems.protocol import Genome
+from pipeline.problems.protocol import Arguments
 from pipeline.runtime.guard import Guard, Limits
 from pipeline.runtime.results import Result
 
 GAVE_UP = "gave up"
 """The only key of the result of a whole pass that must be done again, call by call."""
 
-_BATCH_SECONDS = 1.0
+_BATCH_SECONDS = 2.0
 _PATIENCE_SECONDS = 3.0
 
 
@@ -29,19 +31,23 @@ class Call(NamedTuple):
 
     solver: int
     row: int
-    """Which of the genomes that go with it."""
+    """Which of the instances that go with it."""
     seed: int
     """For a stochastic solver."""
 
 
 def run_calls(
-    setup: Setup, genomes: dict[int, Genome], calls: Sequence[Call], timeout: float | None, together: int = 1
+    setup: Setup,
+    instances: dict[int, Arguments],
+    calls: Sequence[Call],
+    timeout: float | None,
+    together: int = 1,
 ) -> Result:
-    """Make the first of `calls`, and go on until one fails, or for about a second.
+    """Make the first of `calls`, and go on until one fails, or for about two seconds.
 
     Args:
         setup: The run's.
-        genomes: By `Call.row`.
+        instances: By `Call.row`.
         calls: In order.
         timeout: For each.
         together: So many calls in a row are not parted for lack of time.
@@ -51,7 +57,7 @@ def run_calls(
         `failure` holds its kind and its cause.
     """
     began = time.perf_counter()
-    report = guard_of(setup).call(_calls, (genomes, calls, together), Limits(item=timeout or np.inf))
+    report = guard_of(setup).call(_calls, (instances, calls, together), Limits(item=timeout or np.inf))
     made = report.items
     if report.ending == "error":  # in our code, or in the problem's
         raise RunError(
@@ -67,16 +73,17 @@ def run_calls(
     return result | ({"failure": np.array(made[-1][2:])} if made[-1][2:] else {})
 
 
-def _calls(setup: Setup, genomes: dict[int, Genome], calls: Sequence[Call], together: int) -> Iterator[tuple]:
+def _calls(
+    setup: Setup, instances: dict[int, Arguments], calls: Sequence[Call], together: int
+) -> Iterator[tuple]:
     problem, deadline = setup.study.problem, time.perf_counter() + _BATCH_SECONDS
     for count, (place, row, seed) in enumerate(calls, 1):
         solver: Any = setup.study.solvers[place]
-        arguments, unchanged = problem.arguments([genomes[row]] * 2)
-        arguments, began = (*arguments, *[seed] * solver.stochastic), time.perf_counter()
+        arguments, began = (*copy.deepcopy(instances[row]), *[seed] * solver.stochastic), time.perf_counter()
         try:
             answer = answer_of(solver.function, arguments)
             seconds = time.perf_counter() - began
-            yield score_of(answer, problem, lambda: unchanged), seconds  # noqa: B023  (it is called at once)
+            yield score_of(answer, problem, functools.partial(copy.deepcopy, instances[row])), seconds
         except Failed as error:
             yield np.nan, time.perf_counter() - began, error.kind, str(error)
             return

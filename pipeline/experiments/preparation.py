@@ -80,7 +80,7 @@ def trial_of(setup: Setup, passes: int) -> Trial:
     examples = _examples(setup.study)
     try:
         # An object is known by its answers, so it gives each twice.
-        trial = try_solvers(setup, examples * (2 if setup.config.objects.by_label else 1))
+        trial = try_solvers(setup, examples, times=2 if setup.config.objects.by_label else 1)
     finally:
         setup.dismiss_guards()
     if trial.is_costly:

@@ -46,10 +46,12 @@ def replay(run: str | Path | Run, row: int = 0, *, timeout: float | None = None,
     config = compose.from_dict(folder.config, objects_for(folder, objects, "knapscape.replay"))
     setup, table = Setup(config, grid=None, run_token=""), table.slice(row, 1)  # type: ignore[arg-type]
     problem, name, seed = setup.study.problem, table["solver"][0].as_py(), table["seed"][0].as_py()
-    instance = tuple(values_in(path, table, instance_column(key))[0] for key in problem.parameters)
+    instance = problem.restored(
+        tuple(values_in(path, table, instance_column(key))[0] for key in problem.parameters)
+    )
     call = Call(setup.portfolio.index(name), 0, seed or 0)
     try:
-        result = run_calls(setup, {0: problem.genome_of(instance)}, [call], timeout or config.solver.timeout)
+        result = run_calls(setup, {0: instance}, [call], timeout or config.solver.timeout)
     finally:
         setup.dismiss_guards()
     if "failure" in result:

@@ -34,19 +34,19 @@ class Trial(NamedTuple):
     """Whether a call was too slow to wait for, so that `seconds` is only a lower bound."""
 
 
-def try_solvers(setup: Setup, examples: Sequence[Genome]) -> Trial:
-    """Call each solver on the `examples`, for a few seconds at most. Its seed is the example's number.
+def try_solvers(setup: Setup, examples: Sequence[Genome], times: int) -> Trial:
+    """Call each solver on the `examples` so many `times`, for a few seconds at most.
 
     Raises `InputError` for a solver that raises or answers wrongly on all of them, unless failures lose.
     Any other failure is left for the run to meet, which can save the instance.
     """
     config, evaluator = setup.config, setup.study.evaluator
     limit = min(config.solver.timeout or np.inf, _LONGEST_CALL)
-    seconds, scores, failures = {}, {}, []
+    seconds, scores, failures, instances = {}, {}, [], evaluator.problem.arguments(examples) * times
     for place in evaluator.called:
         began, results = time.monotonic(), []
-        for row, genome in enumerate(examples):
-            results.append(run_calls(setup, {0: genome}, [Call(place, 0, row % 6)], limit))
+        for row, instance in enumerate(instances):
+            results.append(run_calls(setup, {0: instance}, [Call(place, 0, row % len(examples))], limit))
             if sum(each["seconds"][0] for each in results[1:]) > _ENOUGH_SECONDS or (
                 "failure" in results[-1] and time.monotonic() - began > min(limit, _LONGEST_CALL)
             ):
@@ -60,8 +60,8 @@ def try_solvers(setup: Setup, examples: Sequence[Genome]) -> Trial:
             results
         ):
             seed = " with seed 0" * evaluator.solvers[place].stochastic
-            instance = shown(evaluator.problem, evaluator.problem.arguments(examples[:1])[0])
-            raise InputError(f"solver {setup.portfolio[place]} failed{seed}: {own[0][1]}. {instance}")
+            first = shown(evaluator.problem, instances[0])
+            raise InputError(f"solver {setup.portfolio[place]} failed{seed}: {own[0][1]}. {first}")
         failures += [kind for kind, _ in own]
     generation = config.search.population * sum(seconds[place] * runs for place, runs in setup.runs.items())
     is_costly = evaluator.timed or bool(failures) or generation >= COSTLY_SECONDS or limit < _SHORTEST_WATCHED

@@ -102,8 +102,8 @@ class OwnProblem(Problem):
     def arguments(self, genomes: Sequence[Arguments]) -> list[Arguments]:
         return self.fields.copies(genomes)
 
-    def genome_of(self, arguments: Arguments) -> Arguments:
-        return self.fields.restored(arguments)
+    def restored(self, values: Arguments) -> Arguments:
+        return self.fields.restored(values)
 
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
         places = np.array([self.features.index(name) for name in features])

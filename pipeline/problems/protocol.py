@@ -102,9 +102,9 @@ class Problem(ABC):
     def arguments(self, genomes: Sequence[Genome]) -> list[Arguments]:
         """Each genome's instance. They are new copies, which a solver may change."""
 
-    @abstractmethod
-    def genome_of(self, arguments: Arguments) -> Genome:
-        """The genome of an instance that `columns` has stored."""
+    def restored(self, values: Arguments) -> Arguments:
+        """An instance in the types that solvers get, from its `values` in a table."""
+        return values
 
     @abstractmethod
     def measurer(

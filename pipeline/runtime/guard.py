@@ -7,6 +7,7 @@ nothing has to be imported, compiled or pickled again.
 """
 
 import ctypes
+import faulthandler
 import os
 import pickle
 import signal
@@ -207,6 +208,7 @@ def _run(line: Connection, context: Any) -> None:
             line.send((_COMPILED, ""))
 
     os.setpgid(0, 0)
+    faulthandler.disable()  # a crash is reported once, by the run
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
         signal.signal(number, signal.SIG_DFL)
     if sys.platform == "linux":

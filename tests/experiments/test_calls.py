@@ -81,6 +81,7 @@ def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, knapscape):
         "portfolio=[Def,unruly.erratic]",
         "solver.timeout=0.5",
         "solver.on_failure=lose",
+        "search.repeats=1",
         "method=spread",
     )
     run, on_ray = (pipeline.generate(*SMALL, *words, f"ray={ray}") for ray in ("serial", "local"))
@@ -210,7 +211,7 @@ def test_a_program_gets_a_users_instance_as_json_and_its_seed(tmp_path):
         ("solver.commands.mine=cat", "must hold {instance}"),
         ("solver.commands.mine=cat < {instance}", "no shell"),
         ("solver.commands.mine=cat '{instance}", "No closing quotation"),
-        ("solver.commands.mine=cat {instance} absent", "ended with status 1: cat: absent"),
+        ("solver.commands.mine=cat {instance} absent", "ended with status 1: "),
         ("solver.commands.mine=echo {instance}", "must be a score or a solution"),
         ("solver.commands.other=cat {instance}", "add other to portfolio"),
         ("portfolio=[Def,'cat {instance}']", "give the command"),

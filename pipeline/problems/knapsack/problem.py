@@ -12,7 +12,7 @@ from pipeline.kernels.rng import Random
 from pipeline.kernels.vectors import BLOCK
 from pipeline.problems.domain import Domain
 from pipeline.problems.knapsack.domain import feature_rows, knapsack_domain
-from pipeline.problems.knapsack.genome import RATIO_UNIT, items_of, unpack
+from pipeline.problems.knapsack.genome import items_of, unpack
 from pipeline.problems.knapsack.heuristics import heuristic_items
 from pipeline.problems.knapsack.linking import link
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, SOLVERS, Parameters
@@ -108,11 +108,6 @@ class Knapsack(Problem):
     def arguments(self, genomes: Sequence[np.ndarray] | np.ndarray) -> list[Arguments]:
         profits, weights, capacities = self._unpacked(np.asarray(genomes))
         return list(zip(profits, weights, capacities.tolist(), strict=True))
-
-    def genome_of(self, arguments: Arguments) -> np.ndarray:
-        profits, weights, capacity = arguments
-        ratio = -(-capacity * RATIO_UNIT // int(weights.sum()))  # the least that gives this capacity
-        return np.concatenate([profits, weights, [ratio]])[: len(self._bounds)].astype(np.int32)
 
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
         domain = knapsack_domain(self._settings, self._ranges, features, [Solver(name) for name in solvers])

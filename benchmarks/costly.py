@@ -1,0 +1,128 @@
+"""Costly solvers on many workers, and the CPU time of the processes that hand out the work.
+
+Ray stays up between the runs of a part, and a short run warms it, which leaves start-up out.
+"""
+
+import functools
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import psutil
+
+from benchmarks.tools import SERIAL
+from pipeline.config.compose import configure
+from pipeline.experiments.session import Session
+from pipeline.runtime.executors import Executor, RayExecutor
+from pipeline.runtime.record import Record
+from pipeline.runtime.signals import Signals
+
+_SLEEP, _IDLE_SECONDS = 0.25, 6
+_ROLES = {
+    "runtime.relay": "relay",
+    "raylet/raylet": "raylet",
+    "gcs_server": "Ray's head",
+    "KnapscapeLead": "lead",
+}
+
+
+def sleeping(profits: Any, weights: Any, capacity: int, seconds: float = _SLEEP) -> int:
+    time.sleep(seconds)
+    return int(profits[weights.cumsum() <= capacity].sum()) + capacity % 3 - 1
+
+
+one_second = functools.partial(sleeping, seconds=1)
+
+
+def counting(profits: Any, weights: Any, capacity: int) -> int:
+    return int(profits[weights.cumsum() <= capacity].sum()) + sum(range(2_000_000)) % 3
+
+
+def _cpu_seconds() -> Counter[tuple[str, int]]:
+    """By role and process."""
+    seconds = Counter({("driver", 0): time.process_time()})
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            title = " ".join(process.cmdline()[:4])
+            if role := next((role for mark, role in _ROLES.items() if mark in title), None):
+                seconds[role, process.pid] = sum(process.cpu_times()[:2])
+    return seconds
+
+
+def _run(executor: Executor, command: str, *words: str) -> tuple[dict[str, Any], Counter[tuple[str, int]]]:
+    """A run's summary, and the CPU seconds that each coordinating process spent on it."""
+    config, before = configure(command, [*words, "search.repeats=1", *SERIAL]), _cpu_seconds()
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
+        summary = Session(config, record, executor, Signals()).stage("run", config).summary
+    return summary | {"wall": time.monotonic() - began}, _cpu_seconds() - before
+
+
+def _idle_rates() -> dict[tuple[str, int], float]:
+    """The share of a core that each process takes while there is nothing to do."""
+    before = _cpu_seconds()
+    time.sleep(_IDLE_SECONDS)
+    return {key: seconds / _IDLE_SECONDS for key, seconds in (_cpu_seconds() - before).items()}
+
+
+def _milliseconds(short: Any, long: Any, idle: dict[tuple[str, int], float], count: int) -> dict[str, float]:
+    """For the busiest process of each role, what each of the `long` run's `count` further steps costs.
+
+    What a process takes when `idle` is left out, as it does not grow with the work.
+    """
+    wall = long[0]["wall"] - short[0]["wall"]
+    busiest: dict[str, float] = {}
+    for key, seconds in (long[1] - short[1]).items():
+        busiest[key[0]] = max(busiest.get(key[0], 1e-6), 1e3 * (seconds - wall * idle.get(key, 0)) / count)
+    return busiest
+
+
+def busy_workers() -> dict[str, Any]:
+    """The share of the workers' time that one pass spends in a sleeping solver, and what a call costs."""
+    result: dict[str, Any] = {}
+    words = ("portfolio=[Def,benchmarks.costly.sleeping]", "search.population=64")
+    for workers in (16, 32):
+        with closing(RayExecutor(cpus=workers)) as ray:
+            runs = [_run(ray, "generate", *words, f"search.generations={workers // 2}") for _ in range(2)]
+            calls = 2 * 64 * (workers // 2 + 1)
+            cold, warm = (calls * _SLEEP / workers / run["timing"]["work_seconds"] for run, _ in runs)
+            result[f"{workers} workers"] = {"busy": warm, "with the workers' start": cold}
+            if workers == 32:
+                slower = ("portfolio=[Def,benchmarks.costly.one_second]", "search.generations=1")
+                short, long = (
+                    _run(ray, "generate", *slower, f"search.population={each}") for each in (16, 272)
+                )
+                result["ms for a call of one second"] = _milliseconds(short, long, _idle_rates(), 4 * 256)
+    return result
+
+
+def two_workers(rounds: int) -> dict[str, Any]:
+    """How many times as fast one pass of a Python solver that only computes is on two workers as on one."""
+    words = ("portfolio=[Def,benchmarks.costly.counting]", "search.generations=8")
+    with closing(RayExecutor(cpus=1)) as one, closing(RayExecutor(cpus=2)) as two:
+        seconds = [
+            [_run(ray, "generate", *words)[0]["timing"]["work_seconds"] for ray in (one, two)]
+            for _ in range(rounds + 1)
+        ]
+    ratios = [slow / fast for slow, fast in seconds[1:]]
+    return {"speedup": median(ratios), "by round": [round(ratio, 2) for ratio in ratios]}
+
+
+def leads() -> dict[str, Any]:
+    """`evolve preset=paper`: what one candidate costs in its kernels, and in each coordinator."""
+    words = ("preset=paper", "meta.finalists=0", "meta.finalist_passes=1", "search.store=false")
+    with closing(RayExecutor(cpus=2)) as ray:
+        _, short, long = (_run(ray, "evolve", *words, f"meta.generations={each}") for each in (1, 1, 5))
+        idle = _idle_rates()
+    candidates = long[0]["timing"]["tasks"] - short[0]["timing"]["tasks"]
+    kernels = 1e3 * (long[0]["kernel_seconds"] - short[0]["kernel_seconds"]) / candidates
+    costs = _milliseconds(short, long, idle, candidates)
+    return {
+        "kernels": kernels,
+        "ms a candidate": costs,
+        "cores": {role: kernels / ms for role, ms in costs.items()},
+    }

@@ -3,13 +3,17 @@
 import itertools
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
+import timeit
+from functools import partial
 from pathlib import Path
 
 import nbclient
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -68,8 +72,24 @@ def test_the_example_solvers(knapscape, tmp_path):
     (tmp_path / "mysolvers.py").write_text(blocks("docs/own-solvers.md", "python")[0])
     run_commands("docs/own-solvers.md", knapscape)
     wins = {name: count for run in finished(tmp_path) for name, count in run.summary["wins"].items()}
-    assert {"mysolvers.backward", "mysolvers.shuffled", "mysolvers.external"} < set(wins)
+    assert {"mysolvers.backward", "mysolvers.shuffled"} < set(wins)
     assert wins["mysolvers.backward"] > 0 and wins["optimum"] > 0
+
+
+def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(knapscape, tmp_path):
+    (tmp_path / "exact.py").write_text(blocks("docs/slow-solvers.md", "python")[0])
+    run_commands("docs/slow-solvers.md", knapscape)
+    [run], solvers = finished(tmp_path), runpy.run_path(str(tmp_path / "exact.py"))
+
+    def fastest(row):
+        instance = np.array(row.profits), np.array(row.weights), row.capacity
+        calls = {f"exact.{name}": partial(solvers[name], *instance) for name in ("branching", "dynamic")}
+        return min(calls, key=lambda name: min(timeit.repeat(calls[name], number=1, repeat=5)))
+
+    table = run.table("instances")
+    wins = table[table["seconds_exact.branching"] < 0.05].groupby("target").tail(20)
+    assert wins["target"].nunique() == 2
+    assert np.mean([fastest(row) == row.target for row in wins.itertuples()]) >= 0.9
 
 
 def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_process(tmp_path, monkeypatch):

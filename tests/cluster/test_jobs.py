@@ -55,6 +55,18 @@ knapscape.generate(**keys, ray="serial", out="here")
 print(knapscape.submit("generate", **keys, slurm={"nodes": 2, "cpus": 1}, out="job").id)
 """
 
+SLOW_SOLVER = """
+import os, socket, time
+
+def solve(profits, weights, capacity):
+    if "SLURM_JOB_ID" in os.environ:
+        with open("calls", "a") as calls:
+            calls.write(socket.gethostname() + "\\n")
+        time.sleep(0.1 if os.path.exists("hurry") else 0.5)
+    time.sleep(0.002)
+    return profits[::-1][weights[::-1].cumsum() <= capacity].sum()
+"""
+
 # Task 0 of an array never gets an answer, and task 1 gets one at every second try.
 BUSY_SQUEUE = """#!/bin/sh
 if [ "$SLURM_ARRAY_TASK_ID" = 1 ] && rm "$0.failed" 2>/dev/null; then exec {squeue} "$@"; fi
@@ -311,6 +323,32 @@ def test_a_problem_from_a_script_runs_on_both_nodes(slurm, tmp_path):
     summary = pipeline.Run(tmp_path / "job").summary
     assert set(summary["timing"]["hosts"]) == set(NODES) and min(summary["wins"].values()) > 0
     assert not list((tmp_path / "job").glob("*pickle"))
+
+
+def test_one_pass_of_a_slow_solver_uses_both_nodes_and_outlives_a_requeue_and_a_node(slurm, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW_SOLVER)
+    words = ("generate", "portfolio=[Def,slow.solve]", "search.repeats=1", "search.generations=14")
+    slurm.run(KNAPSCAPE, *words, "ray=serial", "tracking=none", "out=here", cwd=tmp_path)
+    job = slurm.run(KNAPSCAPE, "submit", *words, *BOTH_NODES, "out=job", cwd=tmp_path).stdout.split()[2]
+    out, calls = tmp_path / "job", tmp_path / "calls"
+    give(calls.touch() or calls)
+
+    def await_calls_on_both_nodes():
+        start = len(calls.read_text().split())
+        during(slurm, job, lambda: min(map(calls.read_text().split()[start:].count, NODES)) > 8, "calls")
+
+    await_calls_on_both_nodes()
+    slurm.run("scancel", "--batch", "--signal=USR1", job)
+    during(slurm, job, lambda: log_of(out).count("Ray is up") == 2, "second turn")
+    await_calls_on_both_nodes()
+    slurm.crash(next(node for node in NODES if node != slurm.field(job, "BatchHost")))
+    (tmp_path / "hurry").touch()
+
+    assert outcome(slurm, job) == ("COMPLETED", 1)
+    assert_same_tables(out, pipeline.Run(tmp_path / "here"))
+    assert set(pipeline.Run(out).summary["timing"]["hosts"]) == set(NODES)
+    needed, trials = 2 * 15 * 10, 2 * 6
+    assert needed <= len(calls.read_text().split()) <= needed + trials + 3 * 10, "five seconds a lost worker"
 
 
 def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, local, tmp_path):

@@ -25,6 +25,7 @@ from pipeline.runtime.provenance import provenance
 PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "two-workers": lambda args: workers.measure(2 * args.rounds),
     "costly-busy": lambda args: costly.busy_workers(),
+    "costly-call": lambda args: costly.cost_of_a_call(),
     "costly-speedup": lambda args: costly.two_workers(args.rounds),
     "leads": lambda args: costly.leads(),
     "search": lambda args: search.beside_peers(peer_environment(args.peer_python), args.rounds),

@@ -11,17 +11,19 @@ from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import psutil
 
 from benchmarks.tools import SERIAL
 from pipeline.config.compose import configure
+from pipeline.experiments import call_queue
 from pipeline.experiments.session import Session
 from pipeline.runtime.executors import Executor, RayExecutor
 from pipeline.runtime.record import Record
 from pipeline.runtime.signals import Signals
 
-_SLEEP, _IDLE_SECONDS = 0.25, 6
+_SLEEP, _IDLE_SECONDS, _FASTER = 0.25, 6, 32
 _ROLES = {
     "runtime.relay": "relay",
     "raylet/raylet": "raylet",
@@ -36,6 +38,7 @@ def sleeping(profits: Any, weights: Any, capacity: int, seconds: float = _SLEEP)
 
 
 one_second = functools.partial(sleeping, seconds=1)
+sped_up = functools.partial(sleeping, seconds=1 / _FASTER)
 
 
 def counting(profits: Any, weights: Any, capacity: int) -> int:
@@ -77,12 +80,12 @@ def _milliseconds(short: Any, long: Any, idle: dict[tuple[str, int], float], cou
     wall = long[0]["wall"] - short[0]["wall"]
     busiest: dict[str, float] = {}
     for key, seconds in (long[1] - short[1]).items():
-        busiest[key[0]] = max(busiest.get(key[0], 1e-6), 1e3 * (seconds - wall * idle.get(key, 0)) / count)
+        busiest[key[0]] = max(busiest.get(key[0], 0), 1e3 * (seconds - wall * idle.get(key, 0)) / count)
     return busiest
 
 
 def busy_workers() -> dict[str, Any]:
-    """The share of the workers' time that one pass spends in a sleeping solver, and what a call costs."""
+    """The share of the workers' time that one pass spends in a sleeping solver."""
     result: dict[str, Any] = {}
     words = ("portfolio=[Def,benchmarks.costly.sleeping]", "search.population=64")
     for workers in (16, 32):
@@ -91,12 +94,41 @@ def busy_workers() -> dict[str, Any]:
             calls = 2 * 64 * (workers // 2 + 1)
             cold, warm = (calls * _SLEEP / workers / run["timing"]["work_seconds"] for run, _ in runs)
             result[f"{workers} workers"] = {"busy": warm, "with the workers' start": cold}
-            if workers == 32:
-                slower = ("portfolio=[Def,benchmarks.costly.one_second]", "search.generations=1")
-                short, long = (
-                    _run(ray, "generate", *slower, f"search.population={each}") for each in (16, 272)
-                )
-                result["ms for a call of one second"] = _milliseconds(short, long, _idle_rates(), 4 * 256)
+    return result
+
+
+def cost_of_a_call() -> dict[str, Any]:
+    """What the coordinators spend on a call of a one-second solver.
+
+    On 32 workers such calls come so seldom that each finds the coordinators asleep and their caches cold. So
+    time is also sped up 32 times, for the solver and for the size of tasks alike, which would bring as many
+    calls a second as 1,024 cores if this machine could keep up. Where little work waits, a task is one call.
+    """
+    cases = {
+        "in real time": ("one_second", call_queue._TASK_SECONDS, (16, 272), 1),
+        "sped up": ("sped_up", [each / _FASTER for each in call_queue._TASK_SECONDS], (256, 1000), 3),
+        "sped up, one call a task": ("sped_up", (0, 0), (256, 1000), 3),
+    }
+    result = {}
+    with closing(RayExecutor(cpus=32)) as ray:
+        _run(
+            ray,
+            "generate",
+            "portfolio=[Def,benchmarks.costly.sleeping]",
+            "search.generations=15",
+            "search.population=32",
+        )
+        idle = _idle_rates()
+        for case, (solver, task_seconds, sizes, generations) in cases.items():
+            words = (f"portfolio=[Def,benchmarks.costly.{solver}]", f"search.generations={generations}")
+            with patch.object(call_queue, "_TASK_SECONDS", task_seconds):
+                short, long = (_run(ray, "generate", *words, f"search.population={size}") for size in sizes)
+            calls = 2 * (generations + 1) * (sizes[1] - sizes[0])
+            result[case] = {
+                "calls a second": calls / (long[0]["wall"] - short[0]["wall"]),
+                "calls a task": calls / (long[0]["timing"]["tasks"] - short[0]["timing"]["tasks"]),
+                "ms a call": _milliseconds(short, long, idle, calls),
+            }
     return result
 
 
@@ -116,7 +148,7 @@ def leads() -> dict[str, Any]:
     """`evolve preset=paper`: what one candidate costs in its kernels, and in each coordinator."""
     words = ("preset=paper", "meta.finalists=0", "meta.finalist_passes=1", "search.store=false")
     with closing(RayExecutor(cpus=2)) as ray:
-        _, short, long = (_run(ray, "evolve", *words, f"meta.generations={each}") for each in (1, 1, 5))
+        _, short, long = (_run(ray, "evolve", *words, f"meta.generations={each}") for each in (1, 1, 16))
         idle = _idle_rates()
     candidates = long[0]["timing"]["tasks"] - short[0]["timing"]["tasks"]
     kernels = 1e3 * (long[0]["kernel_seconds"] - short[0]["kernel_seconds"]) / candidates
@@ -124,5 +156,5 @@ def leads() -> dict[str, Any]:
     return {
         "kernels": kernels,
         "ms a candidate": costs,
-        "cores": {role: kernels / ms for role, ms in costs.items()},
+        "cores": {role: kernels / ms for role, ms in costs.items() if ms},
     }

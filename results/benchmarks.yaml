@@ -438,3 +438,58 @@ learning:
     learned minus all features, scaled:
       pair_cells: -483.85 [-584.34, -383.36], least -1024
       held-out cells: -4.80 [-22.42, 12.82], least -106
+
+costly-busy:
+  16 workers:
+    busy: 0.9528
+    with the workers' start: 0.8111
+  32 workers:
+    busy: 0.91
+    with the workers' start: 0.621
+
+costly-speedup:
+  speedup: 1.94
+  by round:
+  - 1.94
+  - 1.67
+  - 2.24
+
+costly-call:
+  in real time:
+    calls a second: 31.75
+    calls a task: 1.879
+    ms a call:
+      driver: 0.3613
+      relay: 1.053
+      Ray's head: 0
+      raylet: 0.4077
+  sped up:
+    calls a second: 583.5
+    calls a task: 2.028
+    ms a call:
+      driver: 0.2675
+      relay: 0.482
+      Ray's head: 0.001512
+      raylet: 0.06855
+  sped up, one call a task:
+    calls a second: 377.0
+    calls a task: 1.0
+    ms a call:
+      driver: 0.4279
+      relay: 0.9007
+      Ray's head: 0.003538
+      raylet: 0.1012
+
+leads:
+  kernels: 28.11
+  ms a candidate:
+    driver: 0.04133
+    relay: 0.05879
+    Ray's head: 0
+    raylet: 0.2634
+    lead: 0.07174
+  cores:
+    driver: 680.1
+    relay: 478.2
+    raylet: 106.7
+    lead: 391.9

@@ -166,7 +166,7 @@ class CallQueue:
             self._warned_at = waited
             log.warning(
                 "Solver %s has not answered for %.0f s. Unless its worker is still starting, it may hang. "
-                "To end such calls, set solver.timeout.",
+                "To end such calls and save their instances, start a new run with solver.timeout=SECONDS.",
                 " or ".join(self._setup.portfolio[solver] for solver in solvers),
                 waited,
             )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.errors import InputError, require
+from pipeline.experiments.guarded import guarding
 from pipeline.files import expanded
 from pipeline.problems import registry
 from pipeline.problems.code import Objects, named
@@ -53,19 +54,21 @@ def inspect(
     runs = [run for place in places for run in _runs_in(place)]
     name = given or _problem_of(runs)
 
-    if name in registry.BUILT_IN and f"problem {name}" not in by_label:
-        built_in = functools.cache(lambda: _built_in(name))
-        return registry.part(name, "inspection").inspect(
-            paths, solvers, objects, built_in, optimum, columns=columns, capacity=capacity
+    with guarding() as guarded:
+        if name in registry.BUILT_IN and f"problem {name}" not in by_label:
+            built_in = functools.cache(lambda: _built_in(name))
+            return registry.part(name, "inspection").inspect(
+                paths, solvers, objects, built_in, guarded, optimum, columns=columns, capacity=capacity
+            )
+
+        from pipeline.experiments.inspect_own import inspect_own
+
+        require(
+            columns is None and capacity is None,
+            f"--columns and --capacity do not apply to the problem {name}",
         )
-
-    from pipeline.experiments.inspect_own import inspect_own
-
-    require(
-        columns is None and capacity is None, f"--columns and --capacity do not apply to the problem {name}"
-    )
-    run = next((run for run in runs if _problem_of([run]) not in registry.BUILT_IN), None)
-    return inspect_own(places, run, given, solvers, objects, optimum)
+        run = next((run for run in runs if _problem_of([run]) not in registry.BUILT_IN), None)
+        return inspect_own(places, run, given, solvers, objects, guarded, optimum)
 
 
 def _named_solvers(portfolio: Any) -> tuple[list[str], dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +41,7 @@ def inspect_own(
     problem: str | None,
     portfolio: Sequence[str] | None,
     objects: Objects,
+    guarded: Callable[[Solver], Solver],
     optimum: bool,
 ) -> Inspection:
     """Inspect the instances of a user's problem.
@@ -51,10 +52,12 @@ def inspect_own(
         problem: The problem's name, if the caller gave one.
         portfolio: The solvers' names, if the caller gave any.
         objects: The objects that the caller handed in for those names.
+        guarded: Gives a solver a process of its own.
         optimum: Whether a default portfolio keeps the solver `optimum`.
     """
     files = [file for path in paths for file in _files_in(path)]
     plan = _plan(run, problem, portfolio, objects, optimum)
+    plan.solvers.update({name: guarded(solver) for name, solver in plan.solvers.items() if solver})
     taken = {"name", "items", "winner", "target", *(f"score_{name}" for name in plan.solvers)}
     features = {name: f"feature_{name}" if name in taken else name for name in plan.features}
 

@@ -7,7 +7,7 @@
 | `advice` | `without_wins(config)`: what to change when a search finds nothing. |
 | `files` | Reading and writing the field's own files. Quick to import. |
 | `drawing` | For reports: `PLANES` and `TITLES`, `draw_example` and `ABOUT_EXAMPLES`. |
-| `inspection` | `inspect(paths, portfolio, objects, problem, optimum, **reading)`: what `inspect` shows. |
+| `inspection` | `inspect(paths, portfolio, objects, problem, guarded, optimum, **reading)`.  |
 """
 
 import importlib

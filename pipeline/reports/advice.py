@@ -31,7 +31,10 @@ def holds_optimum(config: Mapping[str, Any]) -> bool:
 
 def _settings_to_try(config: Mapping[str, Any]) -> str:
     if config.get("measure") == "seconds":
-        return "Try more search.generations, or a smaller search.timing_margin."
+        timeout = " A call that times out counts as solver.timeout, so a larger one may help too."
+        return "Try more search.generations, or a smaller search.timing_margin." + timeout * bool(
+            config["solver"]["timeout"]
+        )
     problem = config.get("problem", registry.DEFAULT)
     if problem in registry.BUILT_IN:
         return registry.part(problem, "advice").without_wins(config)

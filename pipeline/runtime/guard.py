@@ -30,11 +30,11 @@ from pipeline.runtime.companion import adopt_orphans, kill_descendants
 
 _POLL_SECONDS = 0.025
 _PR_SET_PDEATHSIG = 1
-_ITEM, _DONE, _RAISED, _COMPILING, _COMPILED = range(5)
+_ITEM, _DONE, _RAISED, _PAUSE, _GO_ON = range(5)
 
 
 class Limits(NamedTuple):
-    """When the keeper ends the runner, in seconds. Time in numba's compiler does not count."""
+    """When the keeper ends the runner, in seconds. The runner's start and numba's compiler do not count."""
 
     item: float = np.inf
     """For each item that the function yields."""
@@ -69,18 +69,25 @@ class Guard:
         """End the runner and whatever it started, and wait until they are gone. Any thread may call it."""
 
     def call(
-        self, function: Callable[..., Iterator[Any]], arguments: tuple[Any, ...], limits: Limits
+        self,
+        function: Callable[..., Iterator[Any]],
+        arguments: tuple[Any, ...],
+        limits: Limits,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> Report:
-        """Run the module-level generator `function(context, *arguments)` in the runner."""
+        """Run the module-level generator `function(context, *arguments)` in the runner.
+
+        `meanwhile` is called several times a second until it ends.
+        """
         with suppress(ConnectionError):
             self._connection.send((pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL), limits))
-        items, *ending = self._receive()
+        items, *ending = self._receive(meanwhile)
         return Report(list(map(pickle.loads, items)), *ending)
 
-    def _receive(self) -> Any:
+    def _receive(self, meanwhile: Callable[[], None] = lambda: None) -> Any:
         try:
             while not self._connection.poll(0.1):  # a signal that another thread takes would not end the wait
-                pass
+                meanwhile()
             return self._connection.recv()
         except (EOFError, ConnectionError):
             raise RunError("The process that watches the solvers was killed.") from None
@@ -113,11 +120,13 @@ class _Keeper:
             self._end_runner()
 
     def _watch(self, call: bytes, limits: Limits) -> Report:
-        if not self._runner or self._death():
+        if is_new := not self._runner or bool(self._death()):
             self._start_runner()
         with suppress(ConnectionError):
             self._line.send_bytes(call)
         items, clock, is_open = list[bytes](), _Clock(limits, self._board), True
+        if is_new:
+            clock.note(_PAUSE)  # until the runner has started
         while True:
             if is_open and self._line.poll(clock.patience()):
                 try:
@@ -167,19 +176,19 @@ class _Clock:
 
     def __init__(self, limits: Limits, board: Pulse) -> None:
         self._limits, self._board, self._seen = limits, board, board.copy()
-        self._last, self._compilations = time.monotonic(), 0
+        self._last, self._pauses = time.monotonic(), 0
         self._item, self._slowness, self._beats = 0.0, 0.0, np.zeros(len(board))
 
     def patience(self) -> float:
         """How long to wait for the runner's next message."""
-        left = np.inf if self._compilations else self._limits.item - self._item
+        left = np.inf if self._pauses else self._limits.item - self._item
         return max(0.0, min(_POLL_SECONDS, left))
 
     def note(self, kind: int) -> None:
         """Take account of a message."""
         self._item = 0.0 if kind == _ITEM else self._item + self._elapsed()
         self._last = time.monotonic()
-        self._compilations += (kind == _COMPILING) - (kind == _COMPILED)
+        self._pauses += (kind == _PAUSE) - (kind == _GO_ON)
 
     def is_up(self) -> bool:
         """Whether a limit has been passed."""
@@ -193,7 +202,7 @@ class _Clock:
     def _elapsed(self) -> float:
         before, self._last = self._last, time.monotonic()
         # A longer gap means that the keeper itself was stopped, as SLURM does to a suspended job.
-        return 0.0 if self._compilations else min(self._last - before, 1.0)
+        return 0.0 if self._pauses else min(self._last - before, 1.0)
 
 
 def _run(line: Connection, context: Any) -> None:
@@ -202,10 +211,10 @@ def _run(line: Connection, context: Any) -> None:
 
     class Compilations(event.Listener):
         def on_start(self, _: Any) -> None:
-            line.send((_COMPILING, ""))
+            line.send((_PAUSE, ""))
 
         def on_end(self, _: Any) -> None:
-            line.send((_COMPILED, ""))
+            line.send((_GO_ON, ""))
 
     os.setpgid(0, 0)
     faulthandler.disable()  # a crash is reported once, by the run
@@ -214,8 +223,9 @@ def _run(line: Connection, context: Any) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     event.register("numba:compiler_lock", Compilations())
+    function, arguments = line.recv()
+    line.send((_GO_ON, ""))
     while True:
-        function, arguments = line.recv()
         try:
             for item in function(context, *arguments):
                 _flush()
@@ -223,6 +233,7 @@ def _run(line: Connection, context: Any) -> None:
             line.send((_DONE, ""))
         except Exception as error:
             line.send((_RAISED, f"{type(error).__name__}: {error}"))
+        function, arguments = line.recv()
 
 
 def how_it_ended(status: int) -> str:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.problems.functions import LARGEST
 from pipeline.problems.protocol import Floats
 from pipeline.search.parameters import SearchParameters
 
@@ -37,15 +36,17 @@ def confirm(
     """
     from scipy.special import stdtrit
 
-    runs, random = parameters.confirmation_runs, np.random.default_rng(seed)
+    runs, least, random = parameters.confirmation_runs, parameters.min_gap, np.random.default_rng(seed)
 
     def scores_of(rows: np.ndarray) -> Generator[Any, Any, Floats]:
         return solve(rows, random.integers(2**31, size=(runs, len(rows))))
 
     scores = yield from scores_of(np.arange(candidates))
-    leads, means = _leads(scores, target), scores.mean(axis=0)
+    leads, means = _leads(scores, target, least), scores.mean(axis=0)
     margins = stdtrit(runs - 1, _CONFIDENCE) * leads.std(axis=0, ddof=1) / np.sqrt(runs)
-    confirmed = ((leads.mean(axis=0) > margins) & (_leads(means, target) >= parameters.min_gap)).all(axis=0)
+    confirmed = ((leads.mean(axis=0) > margins) & (_leads(means[None], target, least)[0] >= least)).all(
+        axis=0
+    )
 
     # The t-test takes a lead that never varied for certain, though the runs may only have missed a rare
     # outcome. Such a lead must hold, as a mean, through many more runs.
@@ -57,13 +58,18 @@ def confirm(
         if not len(rows):
             break
         first = leads[0][:, rows]
-        surprises[:, rows] += (_leads((yield from scores_of(rows)), target) - first).sum(axis=0)
-        fell = (surprises[:, rows] < 0) & (first + surprises[:, rows] / (rounds * runs) < parameters.min_gap)
+        surprises[:, rows] += (_leads((yield from scores_of(rows)), target, least) - first).sum(axis=0)
+        fell = (surprises[:, rows] < 0) & (first + surprises[:, rows] / (rounds * runs) < least)
         confirmed[rows] = ~(unvarying[:, rows] & fell).any(axis=0)
     return confirmed, means.T
 
 
-def _leads(scores: Floats, target: int) -> Floats:
-    """The target's lead over each rival. The solvers are the last axis but one. A failure loses."""
-    scores = np.nan_to_num(scores, nan=-LARGEST)
-    return np.delete(scores[..., target, None, :] - scores, target, axis=-2)
+def _leads(scores: Floats, target: int, least: float) -> Floats:
+    """The target's lead over each rival, from scores of shape (runs, solvers, candidates).
+
+    A call that failed is behind by the largest difference seen in the other runs, or by `least`. An endless
+    lead would make the variance endless too, and so prove nothing.
+    """
+    failed = np.isnan(scores).astype(int)
+    leads, sides = (np.delete(each[:, target, None] - each, target, axis=1) for each in (scores, -failed))
+    return np.where(np.isnan(leads), sides * np.fmax.reduce(np.abs(leads), axis=0, initial=least), leads)

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def _in_a_folder_with_the_solvers(tmp_path, monkeypatch):
 
 def left_behind(folder):
     """The other processes that work in `folder`."""
-    others = [each for each in psutil.process_iter(["cwd"]) if each.pid != os.getpid()]
+    others = [each for each in psutil.process_iter(["cwd", "cmdline"]) if each.pid != os.getpid()]
     return [each for each in others if each.info["cwd"] == str(folder)]
 
 
@@ -52,9 +53,14 @@ def assert_same_tables(first, second):
         pd.testing.assert_frame_equal(first.table(name), second.table(name), check_exact=True)
 
 
-def started(*words):
-    command = [Path(sys.executable).with_name("knapscape"), "generate", *SMALL, *words, "out=run"]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+@contextmanager
+def started(*words, command=("generate", *SMALL, "out=run")):
+    program = Path(sys.executable).with_name("knapscape")
+    with subprocess.Popen([program, *command, *words], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize(
@@ -136,9 +142,50 @@ def test_a_hang_is_named_and_a_signal_leaves_no_process(tmp_path, solver, stop):
         awaited = f"Solver unruly.{solver} has not answered" if stop == signal.SIGINT else "Run folder"
         assert any(awaited in line for line in process.stderr)
         if solver == "stuck":
-            wait_until(lambda: any("987" in each.cmdline() for each in left_behind(tmp_path)))
+            wait_until(lambda: any("987" in (each.info["cmdline"] or ()) for each in left_behind(tmp_path)))
         process.send_signal(stop)
         assert process.wait(20) == (1 if stop == signal.SIGINT else -stop)
+
+
+def test_inspect_names_a_crash_and_a_hang_too(tmp_path):
+    (tmp_path / "one.kp").write_text("2 53\n6 40\n5 30\n")
+    with pytest.raises(pipeline.InputError, match="solver dies failed on one: its process was killed"):
+        pipeline.inspect("one.kp", portfolio=["MPW", unruly.dies])
+    with started("--portfolio=MPW,unruly.circles", command=("inspect", "one.kp")) as process:
+        assert any("Solver unruly.circles has not answered" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 1
+
+
+def test_a_stochastic_rival_that_fails_now_and_then_loses_no_less():
+    def steady(profits, weights, capacity, seed):
+        return seed % 2
+
+    def flaky(profits, weights, capacity, seed):
+        return seed % 2 + 0 // (seed % 10)
+
+    keys = {"search": {"generations": 2, "repeats": 1}, "solver": {"on_failure": "lose"}}
+    wins = [
+        pipeline.generate(*SMALL, portfolio=["MPW", rival], **keys).summary["wins"]
+        for rival in (steady, flaky)
+    ]
+    assert wins[0]["MPW"] == wins[1]["MPW"] > 0 and wins[1]["flaky"] == 0
+
+
+def test_a_timeout_is_the_cutoff_of_an_exported_runtime(tmp_path):
+    portfolio = {"quick": lambda numbers: 0, "asleep": lambda numbers: time.sleep(9)}
+    keys = {
+        "search": {"generations": 1, "repeats": 1, "population": 2, "timing_runs": 2},
+        "solver": {"timeout": 0.1},
+    }
+    run = pipeline.generate(*SMALL, problem=Partition, measure="seconds", portfolio=portfolio, **keys)
+    folder = pipeline.export(run, tmp_path / "aslib", "aslib")
+    assert (
+        (folder / "algorithm_runs.arff").read_text().count("'asleep',0.1,timeout")
+        == run.summary["instances"]
+        > 0
+    )
+    assert "algorithm_cutoff_time: 0.1\n" in (folder / "description.txt").read_text()
 
 
 def test_a_killed_search_repeats_only_its_last_seconds(tmp_path, caplog):

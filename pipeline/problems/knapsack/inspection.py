@@ -33,6 +33,7 @@ def inspect(
     portfolio: Sequence[str] | None,
     objects: Objects,
     problem: Callable[[], Problem],
+    guarded: Callable[[Solver], Solver],
     optimum: bool,
     **reading: Any,
 ) -> KnapsackInspection:
@@ -43,11 +44,12 @@ def inspect(
         portfolio: The solvers' names, or None for the heuristics.
         objects: What those names stand for that are neither built in nor dotted.
         problem: Gives the problem that checks solvers' answers. It is not called for heuristics alone.
+        guarded: Gives a user's solver a process of its own.
         optimum: Whether to run the exact solver.
         reading: The options of `read_instances`.
     """
     portfolio = tuple(portfolio or HEURISTICS)
-    solvers = [_solver(name, objects, problem) for name in portfolio]
+    solvers = [guarded(_solver(name, objects, problem)) for name in portfolio]
     instances = read_instances(*paths, **reading)
     scales = 10**instances.decimals
     starts = instances.offsets[:-1]

@@ -24,7 +24,7 @@ README = """\
 {problem} instances and results, exported by knapscape from a run of `knapscape {command}`.
 
 The measure is the {measure}, which is {direction}. {runs}
-No run has a limit on time or memory, so the cutoffs are set above every possible value.
+A cutoff of 10^19, which is above every possible value, stands for none.
 {features}, and their cost is not measured.
 {folds}
 """
@@ -42,6 +42,7 @@ def write_aslib(selection: Selection, folder: Path) -> None:
     algorithms = [arff_text(algorithm) for algorithm in selection.algorithms]
     problem, files = selection.problem, selection.problem.part("files")
     titles, step = feature_titles(problem.features, KEYS), files.FEATURE_STEP if files else "instance"
+    cutoff = _cutoff(selection)
     _write_arff(
         folder / "feature_values.arff",
         [f"{arff_name(title)} NUMERIC" for title in titles],
@@ -60,7 +61,7 @@ def write_aslib(selection: Selection, folder: Path) -> None:
             "runstatus {ok,timeout,memout,not_applicable,crash,other}",
         ],
         (
-            (name, repetition, algorithm, *(("?", "other") if math.isnan(score) else (score, "ok")))
+            (name, repetition, algorithm, *_outcome(score, cutoff))
             for name, results in zip(names, selection.performance(), strict=True)
             for algorithm, scores in zip(algorithms, results.tolist(), strict=True)
             for repetition, score in enumerate(scores, start=1)
@@ -117,6 +118,16 @@ def _grouped_folds(relatives: Relatives) -> list[int]:
     return folds.tolist()
 
 
+def _cutoff(selection: Selection) -> float:
+    """The timeout, if the scores are times."""
+    is_timed = selection.problem.score_prefix == "seconds"
+    return (is_timed and selection.run.config["solver"]["timeout"]) or NO_CUTOFF
+
+
+def _outcome(score: float, cutoff: float) -> tuple[float | str, str]:
+    return ("?", "other") if math.isnan(score) else (score, "timeout" if score >= cutoff else "ok")
+
+
 def _random_folds(targets: list[str]) -> list[int]:
     """Each instance's fold, from 1. The seed is fixed, so that two exports of a run agree."""
     order = np.lexsort((np.random.default_rng(0).permutation(len(targets)), np.array(targets)))
@@ -130,7 +141,7 @@ def _description(selection: Selection, features: list[str], step: str) -> str:
         "performance_measures": [problem.score_prefix],
         "maximize": [problem.maximise],
         "performance_type": ["runtime" if problem.score_prefix == "seconds" else "solution_quality"],
-        "algorithm_cutoff_time": NO_CUTOFF,
+        "algorithm_cutoff_time": _cutoff(selection),
         "algorithm_cutoff_memory": NO_CUTOFF,
         "features_cutoff_time": NO_CUTOFF,
         "features_cutoff_memory": NO_CUTOFF,

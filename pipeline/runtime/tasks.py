@@ -114,8 +114,11 @@ class Tasks:
             self._executor.send(task)
 
     def _receive(self, meanwhile: Callable[[], None] = lambda: None) -> None:
-        self.check()
-        outcome = self._executor.receive(meanwhile)
+        def waiting() -> None:
+            self.check()  # also while no result comes, as the log may have swallowed the signal's exception
+            meanwhile()
+
+        outcome = self._executor.receive(waiting)
         if self.began is None:
             # The reply may have waited in the relay, so the worker's clock says when. Nodes' clocks differ,
             # so that is held between the opening of the run and the latest start that is possible.

@@ -1,6 +1,7 @@
-"""Eight knapsack features by which the searches are judged. No default search sees them, and none was tuned
-on them. They follow the instance space analysis of Smith-Miles, Christiansen and Muñoz (2021), in our own
-definitions.
+"""Features by which the searches are judged. No default search sees them, and none was tuned on them.
+
+The knapsack's eight follow the instance space analysis of Smith-Miles, Christiansen and Muñoz (2021), in our
+own definitions.
 """
 
 import numpy as np
@@ -49,3 +50,61 @@ def held_out(profits: np.ndarray, weights: np.ndarray, capacities: np.ndarray) -
             np.arctan(square),
         ]
     )
+
+
+def _skew(values: np.ndarray) -> np.ndarray:
+    offsets = values - values.mean()
+    return np.arctan((offsets**3).mean() / max(offsets.std(), 1e-9) ** 3)
+
+
+PACKING_RANGES = {
+    "skew": (-np.pi / 2, np.pi / 2),  # arctan of the sizes' skewness
+    "distinct": (0, 0.7),  # different sizes, over the items
+    "second neighbours": (-1, 1),  # the autocorrelation at a lag of two
+    "turns": (0, 1),  # the share of items that are above both neighbours or below both
+    "complements": (0, 1),  # the share of items that another one fills a bin with exactly
+    "late spread": (0, 1),  # the second half's share of both halves' standard deviations
+}
+
+
+def of_packing(sizes: np.ndarray, capacity: int) -> list[float]:
+    """The features of `PACKING_RANGES`, for one instance."""
+    offsets, steps, (early, late) = (
+        sizes - sizes.mean(),
+        np.diff(sizes),
+        map(np.std, np.array_split(sizes, 2)),
+    )
+    return [
+        _skew(sizes),
+        len(set(sizes.tolist())) / len(sizes),
+        offsets[2:] @ offsets[:-2] / max(offsets @ offsets, 1e-9),
+        np.mean(steps[1:] * steps[:-1] < 0),
+        np.isin(capacity - sizes, sizes).mean(),
+        late / max(early + late, 1e-9),
+    ]
+
+
+TOUR_RANGES = {
+    "skew": (-np.pi / 2, np.pi / 2),  # arctan of the distances' skewness
+    "flatness": (0, 1),  # the spread across the main axis, over that along it
+    "mutual": (0, 1),  # the share of cities that are their nearest neighbour's nearest
+    "angle": (-1, 1),  # the mean cosine between a city's two nearest neighbours
+    "ring": (0, 1.5),  # the variation of the distances to the centroid
+    "distinct": (0, 0.7),  # different distances, over the pairs
+}
+
+
+def of_tour(x: np.ndarray, y: np.ndarray) -> list[float]:
+    """The features of `TOUR_RANGES`, for one instance."""
+    cities = x + 1j * y
+    distances, radii = abs(cities - cities[:, None]), abs(cities - cities.mean())
+    nearest = np.argsort(distances + np.diag(np.full(len(x), np.inf)), kind="stable")[:, :2]
+    pairs, axes = distances[np.triu_indices(len(x), 1)], abs(np.linalg.eigvalsh(np.cov(x, y)))
+    return [
+        _skew(pairs),
+        np.sqrt(axes[0] / max(axes[1], 1e-9)),
+        np.mean(nearest[nearest[:, 0], 0] == np.arange(len(x))),
+        np.cos(np.diff(np.angle(cities[nearest] - cities[:, None]))).mean(),
+        radii.std() / max(radii.mean(), 1e-9),
+        len(np.unique(pairs.round())) / len(pairs),
+    ]

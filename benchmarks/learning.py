@@ -8,43 +8,75 @@ import pandas as pd
 
 from benchmarks import held_out
 from benchmarks.diversity import HELD_OUT, PASSES, SEED, with_intervals
-from benchmarks.search import TARGETS, Searches
+from benchmarks.search import Searches
 from benchmarks.tools import SERIAL
 from pipeline import evolve, generate
 from pipeline.experiments.descriptors import random_networks
 from pipeline.experiments.passes import Setup
+from pipeline.kernels.rng import Random
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.knapsack.parameters import SHAPE_FEATURES, STANDARD_FEATURES
+from pipeline.problems.protocol import Problem
+from pipeline.problems.registry import part
+from pipeline.search.coverage import Grid
 from pipeline.search.descriptor import Descriptor, load, scaled
+from pipeline.search.method import Found
 
-WIDER = f"features=[{','.join(STANDARD_FEATURES + SHAPE_FEATURES[:-1])}]"
 SETTINGS = {
     "improved": ["method=improved"],
     "spread": ["method=spread"],
 }
+WIDER = {
+    "knapsack": STANDARD_FEATURES + SHAPE_FEATURES[:-1],
+    "binpacking": part("binpacking", "parameters").FEATURES,
+    "tsp": part("tsp", "parameters").FEATURES,
+}
+GENERATIONS = {"knapsack": 250, "binpacking": 60, "tsp": 25}  # of CMA-ES: fewer where a pass takes longer
+_JUDGES = {
+    "binpacking": (held_out.of_packing, held_out.PACKING_RANGES),
+    "tsp": (held_out.of_tour, held_out.TOUR_RANGES),
+}
+_JUDGED = 2000
 
 
-def _one_pass(setup: Setup, descriptor: Descriptor, repeat: int) -> dict[str, int]:
-    sets = [setup.search(descriptor, target, seed_for(SEED, repeat, target)) for target in TARGETS]
-    instances = setup.study.problem.arguments(np.concatenate([found.genomes for found in sets]))
-    unseen = held_out.held_out(*map(np.array, zip(*instances, strict=True)))
+def held_out_cells(problem: Problem, genomes: np.ndarray) -> int:
+    """Beyond the knapsack, on an even sample of the instances, so that more wins alone do not count."""
+    if problem.name not in _JUDGES:
+        columns = map(np.array, zip(*problem.arguments(genomes), strict=True))
+        return HELD_OUT[10].pairs(held_out.held_out(*columns)).sum()
+    measure, ranges = _JUDGES[problem.name]
+    sample = problem.arguments(genomes[np.linspace(0, len(genomes) - 1, _JUDGED).astype(int)])
+    return (
+        Grid(np.array(list(ranges.values()), float), 10)
+        .pairs(np.array([measure(*each) for each in sample]))
+        .sum()
+    )
+
+
+def _one_pass(setup: Setup, descriptor: Descriptor | None, repeat: int) -> dict[str, int]:
+    """Without a descriptor, random instances stand in for the wins."""
+    study, targets = setup.study, range(len(setup.portfolio))
+    if descriptor is None:
+        genomes = study.problem.sample(len(targets) * setup.config.search.evaluations, Random(SEED + repeat))
+        sets = [Found(genomes, study.problem.measurer(study.feature_names, ())(genomes))]
+    else:
+        sets = [setup.search(descriptor, target, seed_for(SEED, repeat, target)) for target in targets]
     return {
         "pair_cells": setup.grid.footprint([found.values for found in sets]).counts()["pair_cells"],
-        "held-out cells": HELD_OUT[10].pairs(unseen).sum(),
+        "held-out cells": held_out_cells(study.problem, np.concatenate([found.genomes for found in sets])),
     }
 
 
-def compare(*words: str) -> dict[str, Any]:
+def compare(problem: str, *words: str) -> dict[str, Any]:
     """Each descriptor's coverage on fresh seeds, and the learned one's lead, paired by seed."""
-    words = (WIDER, "meta.objective=pair_cells", *words)
-    setup = Searches(*(word for word in words if "meta." not in word), f"search.repeats={PASSES}").setup
+    words = (f"problem={problem}", f"features=[{','.join(WIDER[problem])}]", *words)
+    meta = ("meta.objective=pair_cells", f"meta.generations={GENERATIONS[problem]}")
+    setup = Searches(*words, f"search.repeats={PASSES}").setup
     with tempfile.TemporaryDirectory() as folder:
         brief = (*SERIAL, "search.repeats=1", "search.store=false")
         runs = {
-            "learned": evolve(*words, *brief, f"out={folder}/learned"),
-            "PCA": generate(
-                WIDER, f"method={setup.config.method}", *brief, "descriptor=pca", f"out={folder}/pca"
-            ),
+            "learned": evolve(*words, *meta, *brief, f"out={folder}/learned"),
+            "PCA": generate(*words, *brief, "descriptor=pca", f"out={folder}/pca"),
         }
         columns = setup.study.evaluator.columns
         descriptors = {
@@ -52,6 +84,7 @@ def compare(*words: str) -> dict[str, Any]:
         }
     descriptors["random networks"] = random_networks(setup)
     descriptors["all features, scaled"] = [scaled(setup.study.feature_names, setup.grid.ranges)] * PASSES
+    descriptors["random instances"] = [None] * PASSES
     tables = {
         name: pd.DataFrame(_one_pass(setup, descriptor, repeat) for repeat, descriptor in enumerate(each))
         for name, each in descriptors.items()
@@ -60,6 +93,6 @@ def compare(*words: str) -> dict[str, Any]:
     return {name: with_intervals(table) for name, table in tables.items()}
 
 
-def measure() -> dict[str, Any]:
+def measure(problem: str) -> dict[str, Any]:
     """`compare` for each of the `SETTINGS`."""
-    return {name: compare(*words) for name, words in SETTINGS.items()}
+    return {name: compare(problem, *words) for name, words in SETTINGS.items()}

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         choices=FORMATS,
         help="".join(
-            f"{', '.join(own)}: a file per {problem} instance; " for problem, own in FILE_FORMATS.items()
+            f"{', '.join(own)}: the files of {problem} instances; " for problem, own in FILE_FORMATS.items()
         )
         + "csv: a wide table; isa: Instance Space Analysis; aslib: an algorithm selection scenario; "
         "ioh: IOHprofiler logs of a sweep",

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--portfolio",
         metavar="NAMES",
         help="solvers to compare: built-in or dotted names, with commas between "
-        f"(default: {heuristics} for {registry.DEFAULT}, and the run's for your own problem)",
+        f"(default: {heuristics} for {registry.DEFAULT}, its own for another problem)",
     )
     parser.add_argument(
         "--problem",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.config.schema import KEYS
+from pipeline.problems import registry
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds conf/ inside the package, and a checkout beside it.
@@ -44,6 +45,12 @@ def keys_of(command: str) -> list[Key]:
     for group, options in groups().items():
         if group in KEYS[command] or group == "problem":
             keys += _keys_in(CONF / group / f"{options[0]}.yaml", [] if group in GLOBAL_GROUPS else [group])
+    for problem in registry.BUILT_IN[1:]:
+        keys += [
+            key
+            for key in _keys_in(CONF / "problem" / f"{problem}.yaml", [])
+            if key.name.startswith(f"{problem}.")
+        ]
     return [
         key
         for section in KEYS[command]

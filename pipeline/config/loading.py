@@ -34,20 +34,26 @@ def composed_with_own_keys(
     # A problem brings its own defaults. Its name may come from a word, or from a user's file.
     named = [word.partition("=")[2].strip("'\"") for word in words if word.lstrip("+").startswith("problem=")]
     words = [word for word in words if not word.lstrip("+").startswith("problem=")]
+    problem = named[-1] if named else registry.DEFAULT
+    foreign = [word for word in words if _section_of(word) in registry.BUILT_IN[1:]]
     if not named:
-        data, own_keys = _by_hydra(words, config_dir, config_name)
-        if data.get("problem", registry.DEFAULT) == registry.DEFAULT:
-            return data, own_keys
-    problem = named[-1] if named else data["problem"]
+        data, own_keys = _by_hydra([word for word in words if word not in foreign], config_dir, config_name)
+        problem = data.get("problem", problem)
     for word in words:
-        section = word.lstrip("+").partition(".")[0]
+        section = _section_of(word)
         require(
             section not in registry.BUILT_IN or section == problem,
-            f"{word} has no effect on the problem {problem}",
+            f"{word} has no effect on the problem {problem}. It goes with problem={section}",
         )
+    if not named and problem == registry.DEFAULT:
+        return data, own_keys
     option = problem if problem in registry.BUILT_IN else OWN_PROBLEM
     data, own_keys = _by_hydra([f"problem={option}", *words], config_dir, config_name)
     return data | {"problem": problem}, own_keys
+
+
+def _section_of(word: str) -> str:
+    return word.lstrip("+").partition(".")[0]
 
 
 def _by_hydra(

@@ -53,10 +53,15 @@ def inspect(
     objects, places = Objects(by_label), [expanded(path) for path in paths]
     runs = [run for place in places for run in _runs_in(place)]
     name = given or _problem_of(runs)
+    for each in runs if name in registry.BUILT_IN else ():
+        require(
+            _problem_of([each]) == name,
+            f"{each.path} is a run of the problem {_problem_of([each])}, not of {name}",
+        )
 
     with guarding() as guarded:
         if name in registry.BUILT_IN and f"problem {name}" not in by_label:
-            built_in = functools.cache(lambda: _built_in(name))
+            built_in = functools.cache(lambda: _built_in(name, runs))
             return registry.part(name, "inspection").inspect(
                 paths, solvers, objects, built_in, guarded, optimum, columns=columns, capacity=capacity
             )
@@ -98,9 +103,13 @@ def _problem_of(runs: Sequence[Run]) -> str:
     return names[0]
 
 
-def _built_in(name: str) -> Problem:
-    """A built-in problem with its default settings. Hydra is slow to import, so call this only if need be."""
-    from pipeline.config.compose import configure
+def _built_in(name: str, runs: Sequence[Run]) -> Problem:
+    """A built-in problem as the first of its `runs` sets it up, or else with its defaults.
+
+    Hydra is slow to import, so call this only if need be.
+    """
+    from pipeline.config.compose import from_dict
     from pipeline.problems.finding import find_problem
 
-    return find_problem(configure("coverage", [f"problem={name}"]))
+    settings = next(({name: run.config[name]} for run in runs if name in run.config), {})
+    return find_problem(from_dict({"command": "coverage", "problem": name, **settings}))

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from pipeline.kernels.jit import Compiled
+from pipeline.kernels.jit import Compiled, kernel
 from pipeline.kernels.pointers import address_of
 from pipeline.kernels.vectors import BLOCK, aligned_empty
 
@@ -22,13 +22,21 @@ SOLVE = types.none(_GENOMES, _SETTINGS, types.int64[:, ::1], _VALUES)
 MOVE = types.none(types.int32[::1], _SETTINGS, types.uint64[::1])
 RESHAPE = types.none(types.int32[::1], types.int32[::1], _SETTINGS, types.uint64[::1])
 
+CALLBACK = 0
+"""The place in every domain's settings that `callback.py` keeps for itself."""
+
+
+@kernel
+def no_solvers(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    """`Domain.solve` for a portfolio of built-in heuristics."""
+
 
 @dataclass(frozen=True)
 class Domain:
     """A space of instances, each a row of integer genes, with its features and its portfolio.
 
     The kernels fill `values`, of shape (features + solvers, instances): first the features, and then each
-    solver's score, higher being better.
+    solver's score.
     """
 
     features: tuple[str, ...]
@@ -43,17 +51,17 @@ class Domain:
     workspace_shape: tuple[int, int]
     evaluate: Compiled
     """(genomes, settings, workspace, values): the features, and the scores of the built-in solvers."""
-    solve: Compiled
-    """(genomes, settings, seeds, values): the other solvers' scores, as means over each instance's seeds.
-
-    A solver that fails raises `InputError`, or else leaves NaN as its score and raises anything.
-    """
     move: Compiled
     """(genome, settings, stream): a random change to many genes at once, which tends to keep the winner."""
     reshape: Compiled
     """(genome, mate, settings, stream): `Problem.reshape`, in place."""
     seeded: tuple[bool, ...]
     """For each solver, whether it takes a seed."""
+    solve: Compiled = no_solvers
+    """(genomes, settings, seeds, values): the other solvers' scores, as means over each instance's seeds.
+
+    A solver that fails raises `InputError`, or else leaves NaN as its score and raises anything.
+    """
 
     @property
     def stochastic(self) -> bool:

@@ -4,16 +4,14 @@ import functools
 import inspect
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from pipeline.errors import InputError, require
 from pipeline.problems.code import Failed, Objects, cause_of
-from pipeline.problems.protocol import Arguments, Feature, Problem, Solver
-
-LARGEST = 1e18
-"""The limit of a score or a feature, which keeps squared distances finite."""
+from pipeline.problems.protocol import LARGEST, Arguments, Feature, Form, Problem, Solver
 
 _PLAIN_NUMBERS = frozenset({int, float, np.int64, np.float64})
 _SHOWN_VALUES = 400
@@ -24,7 +22,12 @@ def find_solver(problem: Problem, name: str, objects: Objects, folder: str | Non
     """The solver `name`: one of `objects`, a dotted name to look up in `folder` first, or a built-in one."""
     found = objects.find("solver", name, folder, problem.solvers)
     if not isinstance(found, str):
-        return solver_from(name, found, problem.parameters)
+        form = _form_of(found, problem.forms)
+        return (
+            _solver_in(form, name, found, len(problem.parameters))
+            if form
+            else solver_from(name, found, problem.parameters, problem.forms)
+        )
     require(found in problem.solvers, _unknown("solver", found, problem.solvers))
     solver = problem.solver(found)
     require(solver.function or found == name, f"the built-in solver {found} cannot be renamed {name}")
@@ -38,8 +41,33 @@ def find_feature(problem: Problem, name: str, objects: Objects, folder: str | No
         require(found in problem.features, _unknown("feature", found, problem.features))
         require(found == name, f"the built-in feature {found} cannot be renamed {name}")
         return Feature(name)
-    _check_parameters(f"feature {name}", found, problem.parameters, may_take_seed=False)
-    return Feature(name if f"feature {name}" in objects.by_label else name.rpartition(".")[2], found)
+    forms = [form for form in problem.forms if not form.is_rule]
+    form = _form_of(found, forms)
+    _check_parameters(f"feature {name}", found, (form or problem).parameters, False, () if form else forms)
+    function = functools.partial(form.call, found) if form else found
+    return Feature(name if f"feature {name}" in objects.by_label else name.rpartition(".")[2], function)
+
+
+def _form_of(function: Any, forms: Sequence[Form]) -> Form | None:
+    """The one of `forms` that the first parameter of `function` names, if any."""
+    with suppress(TypeError, ValueError):  # it is no function, or one in C that does not say
+        first = list(inspect.signature(getattr(function, "py_func", function)).parameters)[:1]
+        return next((form for form in forms if first == [form.parameters[0]]), None)
+    return None
+
+
+def _solver_in(form: Form, name: str, function: Any, values: int) -> Solver:
+    """A `function` of that `form` as a solver of instances that have so many `values`."""
+    solver: Any = solver_from(name, function, form.parameters)
+
+    def solve(*arguments: Any) -> Any:
+        @functools.wraps(function, ("__annotations__",), ())
+        def seeded(*own: Any) -> Any:
+            return solver.function(*own, *arguments[values:])
+
+        return form.call(seeded if solver.stochastic else function, *arguments[:values])
+
+    return solver._replace(function=solve)
 
 
 def _unknown(noun: str, name: str, known: Sequence[str]) -> str:
@@ -47,9 +75,9 @@ def _unknown(noun: str, name: str, known: Sequence[str]) -> str:
     return f"unknown {noun} {name!r}: {choice}give a function, or its dotted name such as mymodule.{name}"
 
 
-def solver_from(name: str, function: Any, parameters: Sequence[str]) -> Solver:
-    """A user's `function` as a solver of instances that have these `parameters`."""
-    seed = _check_parameters(f"solver {name}", function, parameters, may_take_seed=True)
+def solver_from(name: str, function: Any, parameters: Sequence[str], others: Sequence[Form] = ()) -> Solver:
+    """A user's `function` as a solver that takes these `parameters`. An error also lists the `others`."""
+    seed = _check_parameters(f"solver {name}", function, parameters, True, others)
     if seed is None or (seed == "by position" and hasattr(function, "py_func")):
         return Solver(name, function, stochastic=seed is not None)
 
@@ -63,10 +91,13 @@ def solver_from(name: str, function: Any, parameters: Sequence[str]) -> Solver:
     return Solver(name, in_turn, stochastic=True)
 
 
-def _check_parameters(what: str, function: Any, parameters: Sequence[str], may_take_seed: bool) -> str | None:
+def _check_parameters(
+    what: str, function: Any, parameters: Sequence[str], may_take_seed: bool, others: Sequence[Form]
+) -> str | None:
     """Raise unless `function` takes an instance. Say if it takes a seed "by position" or "by name"."""
     listed = ", ".join(parameters)
     form = f"{what} must take ({listed})" + f", or ({listed}, seed)" * may_take_seed
+    form += "".join(f", or ({', '.join(other.parameters)})" for other in others)
     require(callable(function), f"{form}, but it is a {type(function).__name__} and no function")
     try:
         signature = inspect.signature(getattr(function, "py_func", function))
@@ -124,6 +155,7 @@ def _one_run(
     function: Any = solver.function
     scores: list[float] = []
     copies: list[Arguments] = []
+    least, most = problem.score_range
 
     def unchanged() -> list[Arguments]:
         if not copies:
@@ -134,7 +166,7 @@ def _one_run(
         try:
             answer = answer_of(function, arguments)
             # The commonest answer needs no further call.
-            if type(answer) is not int or not -LARGEST <= answer <= LARGEST:
+            if type(answer) is not int or not least <= answer <= most:
                 answer = score_of(answer, problem, lambda: unchanged()[len(scores)])
         except Failed as error:
             row = len(scores)
@@ -161,7 +193,10 @@ def score_of(answer: Any, problem: Problem, instance: Callable[[], Arguments]) -
     """The score that a solver's `answer` is or earns. Raises `Failed` if it is no score and no solution."""
     try:
         is_score = type(answer) in _PLAIN_NUMBERS or is_number(answer)
-        return finite(answer if is_score else problem.score(instance(), answer))
+        score = finite(answer if is_score else problem.score(instance(), answer))
+        if not problem.score_range[0] <= score <= problem.score_range[1]:
+            raise ValueError(f"it returned {score:g}, which is no possible score")
+        return score
     except ValueError as error:
         raise Failed(
             "invalid", f"{str(error).rstrip('.')}. A solver must return {problem.answers}"
@@ -190,6 +225,22 @@ def values_of(feature: Feature, problem: Problem, instances: Callable[[], list[A
 def is_number(value: Any) -> bool:
     """Whether `value` is one number, of any library's type."""
     return hasattr(value, "__float__") and not getattr(value, "ndim", 0) and not isinstance(value, str)
+
+
+def whole_numbers(solution: Any) -> np.ndarray:
+    """`solution` as an array. Raises `ValueError` unless it is one flat list of whole numbers."""
+    with suppress(ValueError, TypeError):
+        array = np.asarray(solution)
+        if array.ndim == 1 and array.dtype.kind in "iu":
+            return array.astype(np.int64)
+        if (
+            array.ndim == 1
+            and array.dtype.kind == "f"
+            and (abs(array) < 2**53).all()
+            and not (array % 1).any()
+        ):
+            return array.astype(np.int64)
+    raise ValueError(f"it returned a {type(solution).__name__} that is no flat list of whole numbers")
 
 
 def finite(value: Any) -> float:

@@ -67,13 +67,15 @@ class Inspection:
         """A sentence to follow the count of the instances, or nothing."""
         return ""
 
-    def _records(self, before: Sequence[str], after: Sequence[str]) -> Iterator[dict[str, Any]]:
-        """Each row's columns `before`, its features, its scores, and its columns `after`."""
+    def _records(
+        self, before: Sequence[str], after: Sequence[str], more: dict[str, dict[str, str]] | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """Each row's columns `before`, its features, scores and `more` such groups, and columns `after`."""
         scores = {name: f"{self.score_name}_{name}" for name in self.portfolio}
         for start in range(0, len(self.table), _BLOCK_ROWS):
             block = self.table[start : start + _BLOCK_ROWS]
             columns = {key: _plain(block[key]) for key in before}
-            for key, group in (("features", self.features), (self.score_name, scores)):
+            for key, group in (("features", self.features), (self.score_name, scores), *(more or {}).items()):
                 columns[key] = _dictionaries({name: _plain(block[column]) for name, column in group.items()})
             columns |= {key: _plain(block[key]) for key in after}
             yield from _dictionaries(columns)

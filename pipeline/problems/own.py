@@ -13,8 +13,8 @@ from pipeline.errors import InputError, require
 from pipeline.kernels.rng import Random
 from pipeline.problems.code import cause_of
 from pipeline.problems.fields import FORM, Fields
-from pipeline.problems.functions import LARGEST, finite, is_number, shown, solver_from
-from pipeline.problems.protocol import Arguments, Floats, Problem, Solver
+from pipeline.problems.functions import finite, is_number, shown, solver_from
+from pipeline.problems.protocol import LARGEST, Arguments, Floats, Problem, Solver
 
 if TYPE_CHECKING:
     import pyarrow as pa

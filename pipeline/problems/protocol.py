@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from pipeline.kernels.rng import Random
     from pipeline.problems.domain import Domain
 
+LARGEST = 1e18
+"""The limit of a score or a feature, which keeps squared distances finite."""
+
 Genome = Any
 Arguments = tuple[Any, ...]
 """An instance as a solver gets it: a value for each of `Problem.parameters`."""
@@ -44,6 +47,17 @@ class Feature(NamedTuple):
     """It takes `Arguments`. None for one of `Problem.features`."""
 
 
+class Form(NamedTuple):
+    """Another way to write a solver or a feature than as a function of `Problem.parameters`."""
+
+    parameters: tuple[str, ...]
+    """A function has this form if its first parameter has the first of these names."""
+    call: Callable[..., Any]
+    """`call(function, *instance)` does with such a function what a usual one would."""
+    is_rule: bool = False
+    """Whether the function makes one step of a solution, and so cannot be a feature."""
+
+
 class Problem(ABC):
     """How instances are made, varied, described, solved and stored."""
 
@@ -60,6 +74,9 @@ class Problem(ABC):
     """The names of the built-in solvers."""
     answers: str
     """What a solver may return, for messages."""
+    forms: tuple[Form, ...] = ()
+    score_range = (-LARGEST, LARGEST)
+    """The numbers that a solver may return as its score."""
     ranges: Mapping[str, Sequence[float]] = {}
     """The least and greatest value worth covering, for those of `features` where that is known."""
     whole_scores = False

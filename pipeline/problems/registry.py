@@ -2,18 +2,20 @@
 
 | Module of the folder | What the rest of knapscape takes from it |
 |---|---|
-| `parameters` | `Parameters` (its keys), `SOLVERS`, `FEATURES` and `STANDARD_FEATURES`. Quick to import. |
-| `problem` | `make(config)`, which gives its `Problem`. |
+| `parameters` | `Parameters` (its keys), `SOLVERS`, `HEURISTICS`, `FEATURES` and `STANDARD_FEATURES`. |
+| `problem` | `make(config)`, which gives its `Problem`. `genes.GeneProblem` supplies most of one. |
 | `advice` | `without_wins(config)`: what to change when a search finds nothing. |
-| `files` | Reading and writing the field's own files. Quick to import. |
+| `files` | `read` and `FORMATS` for the field's own files, and `LOOK`, a pattern of their first lines. |
 | `drawing` | For reports: `PLANES` and `TITLES`, `draw_example` and `ABOUT_EXAMPLES`. |
-| `inspection` | `inspect(paths, portfolio, objects, problem, guarded, optimum, **reading)`.  |
+| `inspection` | `inspect(paths, portfolio, objects, problem, guarded, optimum, **reading)`. |
+
+The command line imports `parameters` and `files`, so those must load quickly.
 """
 
 import importlib
 from typing import Any
 
-BUILT_IN = ("knapsack",)
+BUILT_IN = ("knapsack", "binpacking", "tsp")
 DEFAULT = BUILT_IN[0]
 """The problem of a command, or of a run folder, that names none."""
 

@@ -92,7 +92,7 @@ def read_parquet(path: Path, parameters: Sequence[str], problem: OwnProblem | No
         return list(zip(*(values_in(path, table, name) for name in parameters), strict=True))
 
     measure = None if problem is None else lambda names: problem.measurer(names, ())(arguments())
-    return StoredInstances(frame, np.array(list(map(_identity, arguments())), np.uint64), arguments, measure)
+    return StoredInstances(frame, np.array(list(map(identity, arguments())), np.uint64), arguments, measure)
 
 
 def values_in(path: Path, table: pa.Table, name: str) -> list[Any]:
@@ -121,7 +121,8 @@ def values_in(path: Path, table: pa.Table, name: str) -> list[Any]:
     return values
 
 
-def _identity(arguments: Arguments) -> int:
+def identity(arguments: Arguments) -> int:
+    """A hash of an instance's values."""
     digest = hashlib.blake2b(digest_size=8)
     for array in map(np.asarray, arguments):
         digest.update(str(array.shape).encode() + array.tobytes())

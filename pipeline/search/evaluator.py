@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pipeline.kernels import pulse
-from pipeline.problems.functions import LARGEST, scores_of, values_of
-from pipeline.problems.protocol import Feature, Floats, Genome, Problem, Solver
+from pipeline.problems.functions import scores_of, values_of
+from pipeline.problems.protocol import LARGEST, Feature, Floats, Genome, Problem, Solver
 
 _End = TypeVar("_End")
 

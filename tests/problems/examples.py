@@ -100,6 +100,9 @@ class Assignment:
 
 PROBLEMS = {
     **{name: {"problem": name} for name in BUILT_IN},
+    # Small, so that the optimum is quick, and that every method finds wins in a short search.
+    "binpacking": {"problem": "binpacking", "binpacking": {"items": 14}},
+    "tsp": {"problem": "tsp", "tsp": {"cities": 12}},
     "least": {"problem": Partition(), "portfolio": [greedy, differencing]},
     "fullest": {"problem": Assignment},
 }

@@ -58,6 +58,10 @@ def shuffled(profits, weights, capacity, seed):
     return np.isin(np.arange(len(order)), order[weights[order].cumsum() <= capacity])
 
 
+def any_tour(distances, seed):
+    return np.random.default_rng(seed).permutation(len(distances))
+
+
 @numba.njit
 def front(profits, weights, capacity):
     return weights.cumsum() <= capacity
@@ -72,6 +76,17 @@ def front(profits, weights, capacity):
         {"portfolio": [front, "MaP"], "method": "paper"},
         {"portfolio": ["Def", shuffled, "MaP"], "search": {"solver_runs": 2, "generations": 15}},
         {"portfolio": ["MPW", "optimum"]},
+        {"problem": "binpacking", "portfolio": ["NF", "BFD", "FF"], "search": {"population": 21}},
+        {"problem": "binpacking", "method": "improved", "portfolio": ["WF", "BF", "FF"]},
+        {
+            "problem": "binpacking",
+            "method": "paper",
+            "binpacking": {"score": "bins"},
+            "portfolio": ["FF", "BF"],
+        },
+        {"problem": "tsp"},
+        {"problem": "tsp", "method": "improved", "portfolio": ["NN", "TwoOpt"]},
+        {"problem": "tsp", "portfolio": [any_tour, "NN"], "search": {"generations": 10}},
         {"method": "spread", "search": {"generations": 300, "population": 7}},
         {"method": "spread", "knapsack": {"capacity": "evolved", "items": 70, "max_value": 10**6}},
         {"method": "spread", "features": ["dominance"], "portfolio": [front, "MaP"]},

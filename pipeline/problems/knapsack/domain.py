@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.kernels.jit import Compiled
 from pipeline.problems.domain import Domain, Floats
 from pipeline.problems.knapsack import evaluation, genome, sorting
-from pipeline.problems.knapsack.linking import no_solvers
 from pipeline.problems.knapsack.parameters import (
     FEATURES,
     HEURISTICS,
@@ -31,16 +29,11 @@ def knapsack_domain(
     ranges: Floats,
     features: Sequence[str],
     portfolio: Sequence[Solver],
-    solve: Compiled = no_solvers,
-    callback: int = 0,
 ) -> Domain:
-    """The domain of these instances, with at least these `features`.
-
-    `ranges` are those of all `FEATURES`, and `solve` and `callback` are what `link` gives.
-    """
+    """The domain of these instances, with at least these `features`. `ranges` are those of all `FEATURES`."""
     settings = np.zeros(genome.SETTINGS, np.int64)
     settings[genome.FEATURE_ROWS] = rows = feature_rows(features)
-    settings[genome.ITEMS], settings[genome.CALLBACK] = parameters.items, callback
+    settings[genome.ITEMS] = parameters.items
     settings[genome.MIN_VALUE], settings[genome.MAX_VALUE] = parameters.min_value, parameters.max_value
     for row, solver in enumerate(portfolio, start=rows):
         if solver.function is None:
@@ -66,7 +59,6 @@ def knapsack_domain(
         settings=settings,
         workspace_shape=evaluation.WORKSPACE_SHAPE,
         evaluate=sorting.evaluate_all if rows == len(FEATURES) else evaluate,
-        solve=solve,
         move=remap,
         reshape=reshape,
         seeded=tuple(solver.stochastic for solver in portfolio),

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pipeline.problems.formats.writing import file_for_each
 from pipeline.problems.knapsack.formats.writing import kp_text
 from pipeline.problems.knapsack.formats.writing import wide_table as wide_table
 from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
     from pipeline.problems.knapsack.instance import InstanceSet
     from pipeline.problems.stored import StoredInstances
 
-FORMATS = {"kp": kp_text}
-"""The formats with a file for each instance: by suffix, the function from an instance to its text."""
+FORMATS = {"kp": file_for_each(".kp", kp_text)}
+LOOK = r"(?i)\A(.*\n){0,2}(\d+[ \t]+\d+\n){3}|\b(profit|value|p_0).*\b(weight|w_0)|\bweight.*\b(profit|value)"
 SUMMARY = {"maximise": True, "instance_columns": ["profits", "weights", "capacity"], "score_prefix": "profit"}
 """What a run's summary says of knapsacks, for the runs that do not say it."""
 TITLE = "0/1 knapsack"

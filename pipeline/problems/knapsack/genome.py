@@ -11,10 +11,10 @@ RATIO_UNIT = 1_000_000
 """Ratios are held in millionths, so that floor(ratio × total weight) is exact."""
 
 # Places in the domain's settings. RATIO and FIXED are 0 unless they give the capacity, as are LEAST_RATIO and
-# MOST_RATIO unless it evolves. CALLBACK numbers the portfolio's Python solvers, and FEATURE_ROWS says how
-# many features to compute. From ROWS on come the heuristics' rows of the values, 0 for one that is absent,
-# and from EXTREMES on the ranges of max_p, max_w, min_p and min_w.
-ITEMS, MIN_VALUE, MAX_VALUE, RATIO, FIXED, LEAST_RATIO, MOST_RATIO, CALLBACK, FEATURE_ROWS, ROWS = range(10)
+# MOST_RATIO unless it evolves. FEATURE_ROWS says how many features to compute. From ROWS on come the
+# heuristics' rows of the values, 0 for one that is absent, and from EXTREMES on the ranges of max_p,
+# max_w, min_p and min_w.
+ITEMS, MIN_VALUE, MAX_VALUE, RATIO, FIXED, LEAST_RATIO, MOST_RATIO, FEATURE_ROWS, ROWS = range(1, 10)
 EXTREMES = ROWS + len(HEURISTICS)
 SETTINGS = EXTREMES + 8
 

@@ -1,7 +1,7 @@
-"""Joining a portfolio's functions to the fused loop: compiled into it, or called back in Python."""
+"""Compiling a portfolio's numba functions into the fused loop."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numba
@@ -10,41 +10,30 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from pipeline.errors import InputError
-from pipeline.kernels.jit import Compiled, callback_kernel, kernel
-from pipeline.problems.domain import SOLVE, Floats, Genomes, Integers
-from pipeline.problems.functions import LARGEST, scores_of
-from pipeline.problems.knapsack.genome import CALLBACK, ITEMS
+from pipeline.kernels.jit import Compiled, kernel
+from pipeline.problems.domain import SOLVE, Floats, Genomes, Integers, no_solvers
+from pipeline.problems.knapsack.genome import ITEMS
 from pipeline.problems.knapsack.solutions import TOLERANCE
-from pipeline.problems.protocol import Problem, Solver
+from pipeline.problems.protocol import LARGEST, Solver
 
-_Stage = Callable[[Genomes, Integers, Integers, Floats], None]
-_CALLBACKS: list[_Stage] = []
 _NUMBER = numba.types.Integer | numba.types.Float | numba.types.Boolean
 
 
-def link(problem: Problem, solvers: Sequence[Solver], first_row: int) -> tuple[Compiled, int]:
-    """`Domain.solve` for the solvers that have a function, and the `CALLBACK` setting that it needs.
+def compiled_solvers(solvers: Sequence[Solver], first_row: int) -> Compiled | None:
+    """`Domain.solve` for the solvers that have a function, or None unless numba can call them all.
 
-    If all are numba functions, they are compiled into the loop. Otherwise the loop calls back into Python
-    once a generation. `first_row` is the row of the values that holds the first solver's score.
+    `first_row` is the row of the values that holds the first solver's score.
     """
     by_row = {row: solver for row, solver in enumerate(solvers, first_row) if solver.function}
-    if all(is_jitted(solver.function) for solver in by_row.values()):
-        calls = {row: _compiled_call(solver) for row, solver in by_row.items()}
-        if all(calls.values()):
-            stage = no_solvers
-            for row, solver in by_row.items():
-                stage = _compiled_stage(stage, row, solver.stochastic, *calls[row])
-            return stage, 0
-
-    def in_python(genomes: Any, settings: Integers, seeds: Integers, values: Floats) -> None:
-        for row, solver in by_row.items():
-            values[row, : len(genomes)] = scores_of(
-                solver, problem, lambda: problem.arguments(genomes), seeds
-            )
-
-    _CALLBACKS.append(in_python)
-    return _call_python, len(_CALLBACKS) - 1
+    if not all(is_jitted(solver.function) for solver in by_row.values()):
+        return None
+    calls = {row: _compiled_call(solver) for row, solver in by_row.items()}
+    if not all(calls.values()):
+        return None
+    stage = no_solvers
+    for row, solver in by_row.items():
+        stage = _compiled_stage(stage, row, solver.stochastic, *calls[row])
+    return stage
 
 
 def _compiled_call(solver: Solver) -> tuple[Compiled, ...]:
@@ -116,18 +105,3 @@ def _score_of_solution(answer: np.ndarray, genomes: Genomes, row: int, items: in
 def _copy_items(genomes: Genomes, row: int, profits: Integers, weights: Integers) -> None:
     for item in range(len(profits)):
         profits[item], weights[item] = genomes[row, item], genomes[row, len(profits) + item]
-
-
-@kernel
-def no_solvers(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
-    """`Domain.solve` for a portfolio of heuristics, and the start of every chain of stages."""
-
-
-@callback_kernel
-def _call_python(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
-    with numba.objmode():
-        _run_callback(genomes, settings, seeds, values)
-
-
-def _run_callback(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
-    _CALLBACKS[settings[CALLBACK]](genomes, settings, seeds, values)

@@ -26,6 +26,9 @@ class Workbench(NamedTuple):
     workspace: NDArray[np.int32]
     first_score: int
     """The row of `values` at which the solvers' scores begin."""
+    sign: float
+    """As `Evaluator.sign`."""
+    whole_scores: bool
     stream: Stream
     solver_stream: Stream
     seeds: Integers
@@ -65,5 +68,5 @@ def evaluate_children(bench: Workbench, children: Genomes, projection: Projectio
         best_other = filled(-np.inf, LANES)
         for row in range(bench.first_score, len(values)):
             if row != target:
-                best_other = max(best_other, load(values, (row, start), LANES))
-        store(bench.gaps, (start,), load(values, (target, start), LANES) - best_other)
+                best_other = max(best_other, load(values, (row, start), LANES) * bench.sign)
+        store(bench.gaps, (start,), load(values, (target, start), LANES) * bench.sign - best_other)

@@ -41,7 +41,7 @@ class NoveltyLoop:
         self._arguments = (
             address_of(domain.move, MOVE),
             bench,
-            _numbers(parameters),
+            _numbers(parameters, bench.whole_scores),
             population(np.zeros(width), np.zeros((dimensions, width))),
             children,
             new_index(evaluations, dimensions),
@@ -58,11 +58,13 @@ class NoveltyLoop:
         return self._genomes[:count], self._values[:count]
 
 
-def _numbers(parameters: SearchParameters) -> Numbers:
+def _numbers(parameters: SearchParameters, whole_scores: bool) -> Numbers:
+    cap = float(parameters.min_gap) if parameters.cap_gap else np.inf
     return Numbers(
         generations=parameters.generations,
         min_gap=float(parameters.min_gap),
-        gap_cap=float(parameters.min_gap) if parameters.cap_gap else np.inf,
+        gap_cap=cap,
+        gap_unit=1.0 if whole_scores else min(cap, 1.0),
         phi=float(parameters.phi),
         crossover_rate=float(parameters.crossover_rate),
         move_rate=float(parameters.move_rate),

@@ -35,6 +35,7 @@ class Numbers(NamedTuple):
     generations: int
     min_gap: float
     gap_cap: float
+    gap_unit: float
     phi: float
     crossover_rate: float
     move_rate: float
@@ -152,7 +153,7 @@ def _score(population: Population, individual: int, numbers: Numbers) -> float:
     for place in range(len(population.nearest)):
         novelty += math.sqrt(population.nearest[place, individual])
     novelty /= len(population.nearest)
-    gap = min(population.gaps[individual], numbers.gap_cap)
+    gap = min(population.gaps[individual], numbers.gap_cap) / numbers.gap_unit
     population.fitness[individual] = numbers.phi * gap + (1 - numbers.phi) * novelty
     return novelty
 

@@ -51,6 +51,8 @@ class FusedSearcher:
             domain.settings,
             workspace=domain.new_workspace(),
             first_score=len(domain.features),
+            sign=evaluator.sign,
+            whole_scores=evaluator.problem.whole_scores,
             stream=new_stream(0),
             solver_stream=new_stream(0),
             seeds=np.zeros((size, parameters.solver_runs if domain.stochastic else 0), np.int64),
@@ -100,11 +102,11 @@ class FusedSearcher:
                 chosen[:] = genomes[rows[part]]
                 for sample, run in zip(samples, seeds[:, part, None].copy(), strict=True):
                     sample[:, part] = self._solved(chosen, run, sample[:, part].copy())
-            return samples[:, features:]
+            return self._evaluator.sign * samples[:, features:]
 
         steps = confirm(ask, len(values), domain.seeded, target, self._parameters, seed)
         holds, means = carry_out(steps, solve)
-        return genomes[holds], np.column_stack([values[:, :features], means])[holds]
+        return genomes[holds], np.column_stack([values[:, :features], self._evaluator.sign * means])[holds]
 
     def _solved(self, genomes: Genomes, seeds: np.ndarray, values: Floats) -> Floats:
         self._bench.pulse[0] += 1

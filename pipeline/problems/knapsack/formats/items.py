@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from pipeline.problems.knapsack.formats.common.notation import Column
-from pipeline.problems.knapsack.formats.common.table import NUMBER, TOTALS, Rows, Table
+from pipeline.problems.formats.notation import Column
+from pipeline.problems.formats.table import NUMBER, TOTALS, Rows, Table
 from pipeline.problems.knapsack.formats.titles import find_capacity, may_be_capacity, meaning, warn_of_unused
 from pipeline.problems.knapsack.formats.values import Parsed
 from pipeline.problems.knapsack.instance import offsets_of

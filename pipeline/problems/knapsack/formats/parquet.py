@@ -9,9 +9,10 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.common.notation import Column
-from pipeline.problems.knapsack.formats.common.page import NotInstances
-from pipeline.problems.knapsack.formats.values import Parsed, item_place
+from pipeline.problems.formats.notation import Column
+from pipeline.problems.formats.page import NotInstances
+from pipeline.problems.formats.table import item_place
+from pipeline.problems.knapsack.formats.values import Parsed
 from pipeline.problems.knapsack.instance import InstanceSet, Integers, offsets_of
 
 _COLUMNS = ["name", "capacity", "profits", "weights"]

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.problems.knapsack.formats.common.cells import SPACES, Cells
-from pipeline.problems.knapsack.formats.common.page import Page
+from pipeline.problems.formats.cells import SPACES, Cells
+from pipeline.problems.formats.page import Page
 from pipeline.problems.knapsack.formats.values import Parsed, item_counts
 from pipeline.problems.knapsack.instance import offsets_of
 

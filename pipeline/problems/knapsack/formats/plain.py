@@ -1,44 +1,24 @@
 """Files of bare numbers: the plain, kplib, DIGNEA and Jooken layouts."""
 
 import logging
-import re
 
 import numpy as np
 import pyarrow.compute as pc
 
-from pipeline.problems.knapsack.formats.common.cells import SPACES, Cells
-from pipeline.problems.knapsack.formats.common.page import NotInstances, Page, is_filled, quoted
+from pipeline.problems.formats.cells import Cells
+from pipeline.problems.formats.numbers import bare_numbers
+from pipeline.problems.formats.page import Page, is_filled, quoted
 from pipeline.problems.knapsack.formats.titles import HEADERS
 from pipeline.problems.knapsack.formats.values import Parsed, item_counts
-
-_ONLY_NUMBERS = re.compile(r"[\s,;|\"]*[+-]?\d[\s\d,;|\"'’.eE+-]*(#.*)?")
-# "10 abc" is a header with a mistake in it, where "10 items for the van" is a title.
-_HEADER = re.compile(rf"{_ONLY_NUMBERS.pattern}|\s*\d+[\s,;]+\S+\s*")
-_MAX_TITLES = 10
 
 
 def parse_plain(page: Page, columns: str | None) -> Parsed:
     """The one instance of the page. `columns` overrides the order that its layout suggests."""
-    head = page.head
-    first = next((index for index, line in enumerate(head) if _HEADER.fullmatch(line)), len(head))
-    titles = [line for line in head[:first] if is_filled(line) and not line.startswith("#")]
-    if first == len(head) or len(titles) > _MAX_TITLES:
-        expected = f"the number of items and the capacity, or a header with {HEADERS.expected}"
-        raise NotInstances(f"{page.place(1)}: not an instance file. Expected {expected}, or `p_0` and `w_0`")
-    page.text = "\n" * first + page.text.split("\n", first)[-1]
-    if "#" in page.text:
-        page.text = re.sub(r"(?m)(^|(?<=\s))#.*", "", page.text)
-    separator = _separator([line for line in head[first:] if _ONLY_NUMBERS.fullmatch(line)])
-    if separator != ",":  # bare numbers need quotes only round a comma
-        page.text = page.text.replace('"', "")
-
-    if titles:  # they may be the headings of a table of results
-        remark = f"skipped the text above line {first + 1}, and read that line as the start of an instance"
-        page.remarks[remark] = logging.WARNING
-    # Rows that are all of one length are a list or a table of something else, unless they are pairs.
-    widths = {len(line.split(separator.strip() or None)) for line in head[first:] if is_filled(line)}
-    with page.doubting(first + 1, foreign=len(widths) == 1 and widths != {2}):
-        return _parse_cells(Cells(page, separator, compact=True), columns)
+    expected = (
+        f"the number of items and the capacity, or a header with {HEADERS.expected}, or `p_0` and `w_0`"
+    )
+    with bare_numbers(page, expected, usual_width=2) as cells:
+        return _parse_cells(cells, columns)
 
 
 def _parse_cells(cells: Cells, columns: str | None) -> Parsed:
@@ -74,15 +54,6 @@ def _parse_cells(cells: Cells, columns: str | None) -> Parsed:
     if solved:
         cells.require_width(np.array([end - 1]), count, f"a solution of {count:,} zeros and ones")
     return Parsed([cells.page.name], profits, weights, np.array([0, count]), capacities, labelled=numbered)
-
-
-def _separator(lines: list[str]) -> str:
-    """A comma separates only where nothing else does, for it may be a decimal comma."""
-    sample = "\n".join(line.split("#")[0] for line in lines)
-    for separator in ";|":
-        if separator in sample:
-            return separator
-    return "," if "," in sample and not re.search(r'\d"?[ \t]+"?[\d+-]', sample) else SPACES
 
 
 def _is_solution(cells: Cells, row: int, count: int) -> bool:

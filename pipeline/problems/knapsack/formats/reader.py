@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import require
+from pipeline.problems.formats.notation import Column
+from pipeline.problems.formats.page import NotInstances, Page
+from pipeline.problems.formats.sources import read_paths, unique_names
+from pipeline.problems.formats.table import Table
 from pipeline.problems.knapsack.features import features_of
-from pipeline.problems.knapsack.formats.common.notation import Column
-from pipeline.problems.knapsack.formats.common.page import NotInstances, Page
-from pipeline.problems.knapsack.formats.common.sources import read_paths, unique_names
-from pipeline.problems.knapsack.formats.common.table import Table
 from pipeline.problems.knapsack.formats.items import parse_items
 from pipeline.problems.knapsack.formats.parquet import parse_parquet
 from pipeline.problems.knapsack.formats.pisinger import is_pisinger, parse_pisinger

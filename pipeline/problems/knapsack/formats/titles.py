@@ -3,7 +3,7 @@
 import logging
 import re
 
-from pipeline.problems.knapsack.formats.common.table import (
+from pipeline.problems.formats.table import (
     AMOUNT,
     UNIT,
     Headers,
@@ -44,7 +44,7 @@ _KINDS = {
     "items": [{"profit", "weight"}],
     "features": [{*STANDARD_FEATURES}],
 }
-HEADERS = Headers(meaning, _KINDS, "`profit` (or `value`) and `weight`")
+HEADERS = Headers("knapsack", meaning, _KINDS, "`profit` (or `value`) and `weight`")
 
 
 def may_be_capacity(title: str) -> bool:

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pipeline.problems.knapsack.formats.common.notation import Column
-from pipeline.problems.knapsack.formats.common.page import Place
+from pipeline.problems.formats.notation import Column
 from pipeline.problems.knapsack.instance import MAX_DECIMALS, MAX_ITEMS, MAX_TOTAL, InstanceSet, Integers
 
 Floats = NDArray[np.float64]
@@ -31,11 +30,6 @@ class Parsed:
     table: pd.DataFrame | None = None
     labelled: bool = True
     """Whether the format says which column is the profit."""
-
-
-def item_place(row_place: Place, offsets: Integers) -> Place:
-    """The place of an item, where each instance has a row."""
-    return lambda item: row_place(int(np.searchsorted(offsets, item, "right")) - 1)
 
 
 def item_counts(counts: Column) -> Integers:

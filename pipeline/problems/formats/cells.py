@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.common.notation import Column, LonePoint, parse_numbers
-from pipeline.problems.knapsack.formats.common.page import Page, quoted
+from pipeline.problems.formats.notation import Column, LonePoint, parse_numbers
+from pipeline.problems.formats.page import Page, quoted
 
 Rows = NDArray[np.int64]
 SPACES = " "  # the separator that stands for any run of spaces and tabs
@@ -73,6 +73,14 @@ class Cells:
         if (empty := pc.equal(texts, "")).true_count:
             texts = pc.if_else(empty, None, texts)
         return Column(texts, lambda position: self.place(down[position // len(across)]))
+
+    def within(self, first: int, end: int) -> Column:
+        """All the texts of the rows from `first` to before `end`, which must be `compact`."""
+        starts = np.append(self.starts, len(self.texts))
+        return Column(
+            self.texts[starts[first] : starts[end]],
+            lambda position: self.place(int(np.searchsorted(starts, starts[first] + position, "right")) - 1),
+        )
 
     def numbers(self, *columns: Column) -> list[Column]:
         """Columns of texts as numbers. Ask for all at once: they share one decimal mark."""

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -11,13 +12,14 @@ from typing import Any
 
 from pipeline.errors import InputError, require
 from pipeline.files import RUN_FORMAT, expanded
-from pipeline.problems.knapsack.formats.common.decoding import read_pages
-from pipeline.problems.knapsack.formats.common.page import NotInstances, Page
-from pipeline.problems.knapsack.formats.common.table import Headers
+from pipeline.problems import registry
+from pipeline.problems.formats.decoding import read_pages
+from pipeline.problems.formats.page import NotInstances, Page
+from pipeline.problems.formats.table import Headers
 
 log = logging.getLogger(__name__)
 
-_SUFFIXES = {".csv", ".dat", ".in", ".json", ".kp", ".parquet", ".tsv", ".txt", ".xlsx"}
+_SUFFIXES = {".bpp", ".csv", ".dat", ".in", ".json", ".kp", ".parquet", ".tsp", ".tsv", ".txt", ".xlsx"}
 
 
 def read_paths(paths: Sequence[Any], headers: Headers, read: Callable[[Page], Any]) -> list[tuple[Path, Any]]:
@@ -36,10 +38,10 @@ def read_paths(paths: Sequence[Any], headers: Headers, read: Callable[[Page], An
                 for remark in page.remarks.items():
                     remarks.setdefault(remark, {})[page.path] = None
             except NotInstances as error:
-                reasons.append(str(error))
+                reasons.append(f"{error}{_other_problem(page, headers.problem)}")
             except InputError as error:
                 advice = ". If this is no instance file, move it out of the folder" if path.is_dir() else ""
-                raise InputError(f"{error}{advice}") from None
+                raise InputError(f"{error}{_other_problem(page, headers.problem) or advice}") from None
         if len(found) == before:
             alone = reasons and not path.is_dir()
             raise InputError(reasons[0] if alone else "; ".join([f"{path} holds no instances", *reasons[:1]]))
@@ -49,6 +51,15 @@ def read_paths(paths: Sequence[Any], headers: Headers, read: Callable[[Page], An
     for (text, level), (first, *others) in remarks.items():
         log.log(level, "%s%s: %s", first, f" and {len(others):,} more" if others else "", text)
     return found
+
+
+def _other_problem(page: Page, own: str) -> str:
+    """A sentence that names the problem whose file a faulty page seems to be, unless that is our `own`."""
+    head = "\n".join(line.strip()[:200] for line in page.head if line.strip()) + "\n"
+    likely = [name for name in registry.BUILT_IN if re.search(registry.part(name, "files").LOOK, head)]
+    if own in likely or not likely:
+        return ""
+    return f". This looks like a file of another problem: inspect and coverage take --problem {likely[0]}"
 
 
 def _pages_in(path: Path, headers: Headers, reasons: list[str]) -> Iterator[Page]:

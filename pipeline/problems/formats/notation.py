@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.common.page import FORMULA, Place, quoted
+from pipeline.problems.formats.page import FORMULA, Place, quoted
 
 log = logging.getLogger(__name__)
 

@@ -9,14 +9,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.problems.knapsack.formats.common.cells import SPACES, Cells, Rows
-from pipeline.problems.knapsack.formats.common.notation import Column
-from pipeline.problems.knapsack.formats.common.page import FORMULA, HEAD_LINES, Page, is_filled, quoted
+from pipeline.problems.formats.cells import SPACES, Cells, Rows
+from pipeline.problems.formats.notation import Column
+from pipeline.problems.formats.page import FORMULA, HEAD_LINES, Page, Place, is_filled, quoted
 
 TOTALS = {"total", "totals", "sum", "grand_total"}  # labels of the row in which a spreadsheet adds up
 UNIT = "(?:kg|g|t|l|m3|lbs?|oz|kilos|kilograms|pounds|units)"
 NUMBER = re.compile(rf"(?i)([+-]?[.,]?\d(?:[\d.,'’\s]*\d)?(?:e[+-]?\d+)?|{FORMULA}) ?{UNIT}?[.)]?")
 AMOUNT = re.compile(rf"\W*(\d.*|{FORMULA})")  # a number with any unit, such as "3 cm3" or "$5"
+_GUARD = r"^'(\s*[=+\-@']|[\t\n])"  # the apostrophe that keeps a spreadsheet from running text as a formula
+
+
+def item_place(row_place: Place, offsets: Rows) -> Place:
+    """The place of an item, where each instance has a row."""
+    return lambda item: row_place(int(np.searchsorted(offsets, item, "right")) - 1)
 
 
 def plain_title(title: str) -> str:
@@ -27,6 +33,7 @@ def plain_title(title: str) -> str:
 class Headers(NamedTuple):
     """What a problem's tables look like."""
 
+    problem: str
     meaning: Callable[[str], str]  # from a title to the name by which the problem knows that column
     kinds: dict[str, list[set[str]]]  # for each kind of table, the sets of names that make its header
     expected: str  # the usual titles, for messages
@@ -91,6 +98,25 @@ class Table(Cells):
             )
         return columns[0] if columns else None
 
+    def numbered(self, stems: list[str]) -> list[list[int]]:
+        """For each stem, the columns STEM_0, STEM_1 and so on, in order. All must have the same numbers."""
+        numbers = [
+            int(match[2])
+            for name in self.columns
+            if (match := re.fullmatch(r"(.*)_(\d+)", name)) and match[1] in stems
+        ]
+        columns: list[list[int]] = [[] for _ in stems]
+        for number in range(min(numbers), max(numbers) + 1):
+            for stem, found in zip(stems, columns, strict=True):
+                if (column := self.find(f"{stem}_{number}")) is None:
+                    raise self.error(self.header, f"the column `{stem}_{number}` is missing")
+                found.append(column)
+        return columns
+
+    def texts_in(self, rows: Rows, column: int) -> pa.Array:
+        """A column of names, without the apostrophes that an export puts before some."""
+        return pc.replace_substring_regex(self.column(rows, column).values, _GUARD, r"\1")
+
     def is_numeric(self, rows: Rows, column: int, form: re.Pattern[str] = NUMBER) -> bool:
         """Whether most of the first cells of a column that are not empty hold numbers of this `form`."""
         texts = self.column(rows, column).values.drop_null()[:HEAD_LINES].to_pylist()
@@ -118,7 +144,7 @@ class Table(Cells):
         if self.separator == SPACES:  # a label may have several words
             texts = re.split(r"(?<=\d) ", " ".join(texts))
         for column, text in enumerate(texts):
-            label, *rest = re.split(r"[\s:=]+(?=[+-]?[.,]?\d)", text[:200], maxsplit=1)
+            label, *rest = re.split(r"[\s:=;,]+(?=[+-]?[.,]?\d)", text[:200], maxsplit=1)
             if wanted(label):
                 after = map(form.fullmatch, filter(None, [*rest, *texts[column + 1 :]]))
                 below = map(

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.errors import require
-from pipeline.problems.knapsack.formats.common.json_tables import json_pages
-from pipeline.problems.knapsack.formats.common.page import FORMULA, NotInstances, Page
-from pipeline.problems.knapsack.formats.common.table import Headers
+from pipeline.problems.formats.json_tables import json_pages
+from pipeline.problems.formats.page import FORMULA, NotInstances, Page
+from pipeline.problems.formats.table import Headers
 
 
 def read_pages(path: Path, name: str, headers: Headers) -> list[Page]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.common.page import HEAD_LINES, NotInstances, Page
-from pipeline.problems.knapsack.formats.common.table import Headers
+from pipeline.problems.formats.page import HEAD_LINES, NotInstances, Page
+from pipeline.problems.formats.table import Headers
 
 _SOLUTION = re.compile(r"(?i)(best|optimal)?[ _]?(solutions?|selected|selection|chosen|packed)[ _]?(items)?")
 

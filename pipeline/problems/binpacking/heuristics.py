@@ -1,0 +1,47 @@
+"""The packing rules on one instance, and the score of a packing. `evaluation.py` is their fast path."""
+
+import numpy as np
+
+from pipeline.kernels.jit import helper, kernel
+from pipeline.problems.binpacking.parameters import HEURISTICS
+from pipeline.problems.domain import Integers
+
+FIRST, BEST, WORST, NEXT = range(4)
+
+
+def packing(rule: str, sizes: Integers, capacity: int) -> Integers:
+    """Each item's bin under one of `RULES`. Bins are numbered from 0, as they are opened."""
+    order = np.argsort(-sizes, kind="stable") if rule.endswith("D") else np.arange(len(sizes))
+    bins, in_order, room = np.empty((3, len(sizes)), np.int64)
+    pack(HEURISTICS.index(rule[:2]), sizes[order], capacity, room, in_order)
+    bins[order] = in_order
+    return bins
+
+
+@kernel
+def pack(rule: int, sizes: Integers, capacity: int, room: Integers, bins: Integers) -> None:
+    """Fill `bins`. `room` is scratch space for what is left in each."""
+    opened = 0
+    for item, size in enumerate(sizes):
+        chosen = opened
+        for each in range(max(opened - 1, 0) if rule == NEXT else 0, opened):
+            if room[each] >= size and (
+                chosen == opened or (room[each] < room[chosen] if rule == BEST else room[each] > room[chosen])
+            ):
+                chosen = each
+                if rule == FIRST:
+                    break
+        if chosen == opened:
+            room[opened], opened = capacity, opened + 1
+        room[chosen], bins[item] = room[chosen] - size, chosen
+
+
+def fill(squares: int, bins: int, capacity: int) -> float:
+    """Falkenauer's score, the mean of (load / capacity)², from the sum of the `bins`' squared loads.
+
+    It is a rising function of the exact fraction, so rounding never parts a tie or reverses an order.
+    """
+    return (squares // bins + squares % bins / bins) / (capacity * capacity)
+
+
+fill_in_kernel = helper(fill)

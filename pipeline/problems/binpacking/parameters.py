@@ -1,0 +1,55 @@
+"""The names and settings of bin packing. The defaults are in `conf/`."""
+
+from dataclasses import dataclass
+
+from pipeline.errors import require, require_range
+
+HEURISTICS = ("FF", "BF", "WF", "NF")
+"""First, best, worst and next fit: the default portfolio."""
+RULES = (*HEURISTICS, "FFD", "BFD")
+"""The last two are first and best fit with the largest item first."""
+SOLVERS = (*RULES, "optimum")
+SIZE_FEATURES = ("mean", "std", "median", "max", "min", "huge", "large", "medium", "small", "tiny")
+"""DIGNEApy's. None of them sees the order of the items."""
+ORDER_FEATURES = ("trend", "autocorrelation", "descents", "pair_fit", "pair_fill")
+FEATURES = (*SIZE_FEATURES, *ORDER_FEATURES)
+STANDARD_FEATURES = ("mean", "std", "trend", "autocorrelation", "descents", "pair_fill")
+
+MAX_ITEMS, MAX_CAPACITY = 100_000, 5_000_000
+"""Within these, the sum of the bins' squared loads fits 63 bits."""
+_MAX_SEARCH_GENES = 250_000_000
+
+
+@dataclass
+class Parameters:
+    """The `binpacking` keys: the instances that a search may generate, and how a packing is scored."""
+
+    items: int
+    min_size: int
+    max_size: int
+    capacity: int
+    score: str
+
+    def __post_init__(self) -> None:
+        require_range("binpacking.items", self.items, 2, 10_000)
+        require_range("binpacking.capacity", self.capacity, 2, MAX_CAPACITY)
+        require(
+            self.max_size <= self.capacity,
+            f"an item of binpacking.max_size={self.max_size:,} is larger than a bin of "
+            f"binpacking.capacity={self.capacity:,}",
+        )
+        require_range("binpacking.max_size", self.max_size, 2, self.capacity)
+        require_range("binpacking.min_size", self.min_size, 1, self.max_size - 1)
+        require(self.score in ("fill", "bins"), f"binpacking.score must be fill or bins, not {self.score!r}")
+
+    def check_search(self, evaluations: int) -> None:
+        """Raise `InputError` if the instances of a search this long could not be held in memory."""
+        require(
+            self.items * evaluations <= _MAX_SEARCH_GENES,
+            f"binpacking.items × search.population × search.generations is {self.items * evaluations:,}; "
+            f"the limit is {_MAX_SEARCH_GENES:,}",
+        )
+
+    def keys_in_use(self) -> dict[str, bool]:
+        """No key is ever idle."""
+        return {}

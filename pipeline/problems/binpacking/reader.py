@@ -1,0 +1,95 @@
+"""Reading BPPLIB's, DIGNEApy's and OR-Library's files, and checking the sizes from any file."""
+
+import logging
+
+import numpy as np
+
+from pipeline.problems.binpacking.features import features_of
+from pipeline.problems.binpacking.parameters import MAX_CAPACITY, MAX_ITEMS
+from pipeline.problems.formats.arrays import Layout, Records
+from pipeline.problems.formats.cells import Cells
+from pipeline.problems.formats.notation import Column
+from pipeline.problems.formats.numbers import bare_numbers
+from pipeline.problems.formats.page import Page, quoted
+from pipeline.problems.protocol import Arguments
+
+_MOST_DECIMALS = 6
+
+
+def _parse(page: Page) -> Records:
+    expected = "the number of items, the capacity and the sizes, or a header with `size`"
+    with bare_numbers(page, expected, usual_width=1) as cells:
+        if len(cells) > 2 and cells.widths[0] == 1 and cells.widths[2] == 3 and cells.widths[1] != 3:
+            return _or_library(cells)
+        # BPPLIB has the count and the capacity on a line each, and DIGNEApy on one.
+        if cells.widths[0] > 2 or (cells.widths[0] == 1 and cells.widths[1:2].tolist() != [1]):
+            raise cells.error(0, "expected the number of items and then the capacity, on one line or on two")
+        start = 1 + (cells.widths[0] == 1)
+        capacity = cells.column(1, 0) if start == 2 else cells.column(0, 1)
+        count, capacity, sizes = cells.numbers(cells.column(0, 0), capacity, cells.within(start, len(cells)))
+        _require_count(cells, 0, count.values[0], len(sizes.values), "items", len(cells) - 1)
+        return Records([page.name], [sizes], np.array([0, len(sizes.values)]), capacity)
+
+
+def _or_library(cells: Cells) -> Records:
+    """The number of instances, and then for each a name, `capacity items best`, and a size a line."""
+    heads = np.flatnonzero(cells.widths == 3)
+    heads = heads[~np.isin(heads + 1, heads)]  # a name may have three words too
+    ends = np.append(heads[1:] - 1, len(cells))
+    rows = np.concatenate([np.arange(head + 1, end) for head, end in zip(heads, ends, strict=True)])
+    cells.require_width(rows, 1, "one size, or `capacity items best` below a name")
+    total, capacities, counts, sizes = cells.numbers(
+        cells.column(0, 0), cells.column(heads, 0), cells.column(heads, 1), cells.column(rows, 0)
+    )
+    for head, end, count in zip(heads.tolist(), ends.tolist(), counts.values, strict=True):
+        _require_count(cells, head, count, end - head - 1, "items", end - 1)
+    _require_count(cells, 0, total.values[0], len(heads), "instances", len(cells) - 1)
+    names = [" ".join(cells.row(head - 1)) for head in heads.tolist()]
+    return Records(names, [sizes], np.append(0, (ends - heads - 1).cumsum()), capacities)
+
+
+def _require_count(cells: Cells, row: int, announced: float, found: int, noun: str, last: int) -> None:
+    if found != announced or not found:
+        pairs = f", in rows such as {quoted(' '.join(cells.row(last)))}" * bool(cells.widths[last] == 2)
+        raise cells.error(
+            last, f"line {cells.lines[row]} announces {announced:,g} {noun}, but {found:,} follow{pairs}"
+        )
+
+
+def _checked(records: Records, page: Page) -> list[Arguments]:
+    (sizes,), capacities, counts = records.arrays, records.capacities, np.diff(records.offsets)
+    assert capacities is not None
+    Column(counts, capacities.place).refuse(counts > MAX_ITEMS, f"{{}} items, but the limit is {MAX_ITEMS:,}")
+    capacities.refuse(np.isnan(capacities.values), "the capacity is missing; state it, or give --capacity")
+    capacities.refuse(capacities.values <= 0, "the capacity must be above 0, not {}")
+    sizes.refuse(np.isnan(sizes.values), "a size is missing")
+    sizes.refuse(sizes.values <= 0, "a size must be above 0, not {}")
+    sizes.refuse(sizes.values > capacities.values.repeat(counts), "an item of size {} is larger than the bin")
+    capacities.refuse(
+        capacities.values > MAX_CAPACITY, f"the capacity {{}} is above the limit of {MAX_CAPACITY:,}"
+    )
+
+    # Decimals, as in Falkenauer's triplets, become whole numbers, so that an exact fit stays exact.
+    for scale in 10 ** np.arange(_MOST_DECIMALS + 1):
+        wrong = [np.round(each.values * scale) / scale != each.values for each in (sizes, capacities)]
+        if not any(map(np.any, wrong)) or 10 * scale * capacities.values.max() > MAX_CAPACITY:
+            break
+    for column, is_wrong in zip((sizes, capacities), wrong, strict=True):
+        column.refuse(
+            is_wrong, f"{{}} has too many decimals: as a whole number, the capacity may be {MAX_CAPACITY:,}"
+        )
+    if scale > 1:
+        page.remarks[f"multiplied the sizes and the capacity by {scale:,}, to make them whole"] = logging.INFO
+    whole, bins = (np.round(each.values * scale).astype(np.int64) for each in (sizes, capacities))
+    return list(zip(np.split(whole, records.offsets[1:-1]), bins.tolist(), strict=True))
+
+
+LAYOUT = Layout(
+    "binpacking",
+    {"sizes": ("size", "item_size", "item_sizes", "weight", "weights", "w")},
+    has_capacity=True,
+    parse=_parse,
+    checked=_checked,
+    features=features_of,
+    foreign=("profit", "profits", "value", "values", "p", "demand", "quantity"),
+)

@@ -1,0 +1,45 @@
+"""What the exact solvers of bin packing and the TSP share: their result, and the call of HiGHS."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+SECONDS = 60
+"""For one instance. It can only decide whether an optimum is proved, and never its value."""
+
+
+class Best(NamedTuple):
+    """What an exact solver knows when it stops."""
+
+    solution: np.ndarray
+    cost: int
+    lower_bound: int
+
+    @property
+    def proved(self) -> np.ndarray | None:
+        """The solution, if none is better."""
+        return self.solution if self.cost == self.lower_bound else None
+
+
+def solve_integers(
+    costs: np.ndarray, rows: Any, lowest: Any, highest: Any, most: int, seconds: float = SECONDS
+) -> tuple[Any, Any]:
+    """Minimise `costs @ x` over whole x from 0 to `most`, with `rows @ x` from `lowest` to `highest`.
+
+    Returns the best x found, or None, and a lower bound on the cost, which is infinite if there is no x. The
+    costs must be whole.
+    """
+    from scipy.optimize import milp
+
+    options = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0}
+    result = milp(
+        costs, integrality=1, bounds=(0, most), constraints=(rows, lowest, highest), options=options
+    )
+    if result.x is None:
+        return None, math.inf if result.status == 2 else -math.inf
+    found = np.rint(result.x).astype(np.int64)
+    if result.success:
+        return found, round(costs @ found)
+    bound = result.mip_dual_bound
+    return found, math.ceil(bound - 1e-6 * (1 + abs(bound))) if math.isfinite(bound) else -math.inf

@@ -1,0 +1,1 @@
+"""Reading the files of any built-in problem: text, tables, workbooks, JSON and Parquet."""

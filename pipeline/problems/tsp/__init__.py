@@ -1,0 +1,1 @@
+"""The travelling salesperson problem in the plane: the shortest round trip through all cities."""

@@ -1,0 +1,51 @@
+"""The names and settings of the TSP. The defaults are in `conf/`."""
+
+from dataclasses import dataclass
+
+from pipeline.errors import require, require_range
+
+HEURISTICS = ("NN", "Greedy", "TwoOpt")
+"""Nearest neighbour, shortest edges first, and the local search 2-opt."""
+SOLVERS = (*HEURISTICS, "optimum")
+FEATURES = (
+    "distance_mean",
+    "distance_cv",
+    "nearest_mean",
+    "nearest_cv",
+    "tree_mean",
+    "tree_cv",
+    "tree_leaves",
+    "hull",
+    "given_order",
+    "start_offset",
+)
+STANDARD_FEATURES = ("distance_cv", "nearest_mean", "tree_cv", "tree_leaves", "given_order", "start_offset")
+
+MAX_CITIES, MAX_COORDINATE = 5_000, 10**7
+"""All distances are held in a matrix. Within the second limit, their rounding is exact."""
+_MAX_SEARCH_GENES = 250_000_000
+
+
+@dataclass
+class Parameters:
+    """The `tsp` keys: the instances that a search may generate."""
+
+    cities: int
+    side: int
+
+    def __post_init__(self) -> None:
+        require_range("tsp.cities", self.cities, 4, 2_000)
+        require_range("tsp.side", self.side, 1, MAX_COORDINATE)
+
+    def check_search(self, evaluations: int) -> None:
+        """Raise `InputError` if the instances of a search this long could not be held in memory."""
+        genes = 2 * self.cities * evaluations
+        require(
+            genes <= _MAX_SEARCH_GENES,
+            f"2 × tsp.cities × search.population × search.generations is {genes:,}; "
+            f"the limit is {_MAX_SEARCH_GENES:,}",
+        )
+
+    def keys_in_use(self) -> dict[str, bool]:
+        """No key is ever idle."""
+        return {}

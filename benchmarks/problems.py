@@ -41,7 +41,7 @@ def beside_digneapy(peer_python: Path, rounds: int) -> dict[str, Any]:
 
 
 def growth() -> dict[str, Any]:
-    """At the default size and at ten times it: an evaluation, and the peak memory of `generate` for a pass."""
+    """At the default size and at ten times it: an evaluation, and the peak memory of one pass."""
     result = {}
     for problem, larger in TEN_TIMES.items():
         sizes = [(f"problem={problem}",), (f"problem={problem}", larger)]

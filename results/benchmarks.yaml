@@ -215,27 +215,6 @@ full-size:
     total_mb: 1121.0
 
 
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 10.06
-    archive: 126.6
-    archive and solution set: 190.9
-  ours over pyribs':
-    archive: 0.08008
-    archive and solution set: 0.05286
-  at ten times the evaluations:
-    time: 10.37
-    memory: 9.917
-
-release:
-  paper: 0.9803
-  improved: 0.9416
-  eight features: 0.9763
-  with a numba solver: 0.9654
-  with a Python solver: 0.8202
-  with a stochastic solver: 0.6108
-
 spread-growth:
   evaluations:
     task time: 10.54
@@ -493,3 +472,43 @@ leads:
     relay: 478.2
     raylet: 106.7
     lead: 391.9
+
+problems:
+  binpacking:
+    microseconds: 4.273
+    digneapy: 23670.0
+    speedup: 5485.0
+  tsp:
+    microseconds: 23.16
+    digneapy: 10600.0
+    speedup: 447.2
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 27.95
+    knapscape, spread: 31.35
+    archive: 182.6
+    archive and solution set: 282.0
+  ours over pyribs':
+    archive: 0.153
+    archive and solution set: 0.09913
+  at ten times the evaluations:
+    time: 10.03
+    memory: 9.251
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 5.4
+    - 198.8
+    peak MB:
+    - 480
+    - 725
+  tsp:
+    microseconds:
+    - 24.1
+    - 1496.3
+    peak MB:
+    - 465
+    - 593

@@ -76,6 +76,14 @@ def test_the_example_solvers(knapscape, tmp_path):
     assert wins["mysolvers.backward"] > 0 and wins["optimum"] > 0
 
 
+@pytest.mark.parametrize("page", ["docs/binpacking.md", "docs/tsp.md"])
+def test_the_example_rules(knapscape, tmp_path, page):
+    (tmp_path / "rules.py").write_text(blocks(page, "python")[0])
+    run_commands(page, knapscape)
+    [run] = finished(tmp_path)
+    assert min(run.summary["wins"].values()) > 0 and len(list((tmp_path / "five").iterdir())) == 5
+
+
 def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(knapscape, tmp_path):
     (tmp_path / "exact.py").write_text(blocks("docs/slow-solvers.md", "python")[0])
     run_commands("docs/slow-solvers.md", knapscape)

@@ -64,9 +64,9 @@ def wins() -> dict[str, Any]:
         for name, words in rows.items():
             with tempfile.TemporaryDirectory() as folder:
                 run = generate(f"problem={problem}", *words, *SERIAL, seed=SEED, out=folder)
-                least = run.table("passes").min()
+                least, solvers = run.table("passes").min(), run.summary["portfolio"]
             table[name] = {
                 solver: f"{least[f'wins_{solver}']} in {least[f'families_{solver}']} families"
-                for solver in run.summary["portfolio"]
+                for solver in solvers
             }
     return result

@@ -65,7 +65,7 @@ def _try_search(setup: Setup) -> None:
     """Solvers that need a guard have a stand-in here, and `trial_of` tries them."""
     study, search = setup.study, setup.config.search
     if setup.needs_guard:
-        solvers = [each._replace(function=each.function and (lambda *_: 0)) for each in study.solvers]
+        solvers = [each._replace(function=each.function and (lambda *_: 1)) for each in study.solvers]
         study = Study(
             study.problem, study.features, solvers, "" if study.evaluator.timed else search.algorithm
         )
@@ -79,8 +79,7 @@ def trial_of(setup: Setup, passes: int) -> Trial:
     """Try the solvers. If they are costly, say how long the run's `passes` should take."""
     examples = _examples(setup.study)
     try:
-        # An object is known by its answers, so it gives each twice.
-        trial = try_solvers(setup, examples, times=2 if setup.config.objects.by_label else 1)
+        trial = try_solvers(setup, examples)
     finally:
         setup.dismiss_guards()
     if trial.is_costly:

@@ -1,5 +1,6 @@
 """A brief trial of the solvers before a run, which finds broken ones and tells cheap from costly."""
 
+import logging
 import time
 from collections.abc import Sequence
 from statistics import median
@@ -12,6 +13,8 @@ from pipeline.experiments.calls import Call, run_calls
 from pipeline.experiments.passes import Setup
 from pipeline.problems.functions import shown
 from pipeline.problems.protocol import Genome
+
+log = logging.getLogger(__name__)
 
 COSTLY_SECONDS = 0.005
 """If a generation's calls take this long, handing them out costs little beside them."""
@@ -34,15 +37,15 @@ class Trial(NamedTuple):
     """Whether a call was too slow to wait for, so that `seconds` is only a lower bound."""
 
 
-def try_solvers(setup: Setup, examples: Sequence[Genome], times: int) -> Trial:
-    """Call each solver on the `examples` so many `times`, for a few seconds at most.
+def try_solvers(setup: Setup, examples: Sequence[Genome]) -> Trial:
+    """Call each solver twice on each of the `examples`, for a few seconds at most.
 
     Raises `InputError` for a solver that raises or answers wrongly on all of them, unless failures lose.
     Any other failure is left for the run to meet, which can save the instance.
     """
     config, evaluator = setup.config, setup.study.evaluator
     limit = min(config.solver.timeout or np.inf, _LONGEST_CALL)
-    seconds, scores, failures, instances = {}, {}, [], evaluator.problem.arguments(examples) * times
+    seconds, scores, failures, instances = {}, {}, [], evaluator.problem.arguments(examples) * 2
     for place in evaluator.called:
         began, results = time.monotonic(), []
         for row, instance in enumerate(instances):
@@ -52,6 +55,13 @@ def try_solvers(setup: Setup, examples: Sequence[Genome], times: int) -> Trial:
             ):
                 break
         scores[place] = [float(each["scores"][0]) for each in results]
+        pairs = zip(scores[place], scores[place][len(examples) :], strict=False)
+        if not evaluator.timed and any(abs(one - other) > 1e-9 * abs(one) for one, other in pairs):
+            log.warning(
+                "Solver %s gave two scores for one instance, so its results may be luck. "
+                "If it draws random numbers, draw them from a further parameter, seed.",
+                setup.portfolio[place],
+            )
         seconds[place] = median(
             float(each["seconds"][0]) for each in results[1:] or results
         )  # after warming up

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from pipeline.problems.protocol import LARGEST, Arguments, Feature, Form, Proble
 
 _PLAIN_NUMBERS = frozenset({int, float, np.int64, np.float64})
 _SHOWN_VALUES = 400
+_SEED_STEP = 1_327_217_885  # the golden section of 2³¹
 _GLOBAL_GENERATORS = threading.Lock()
 
 
@@ -61,9 +63,12 @@ def _solver_in(form: Form, name: str, function: Any, values: int) -> Solver:
     solver: Any = solver_from(name, function, form.parameters)
 
     def solve(*arguments: Any) -> Any:
+        # A rule is called for each step, and would draw the same numbers each time from one seed.
+        seeds = itertools.count(arguments[values] if solver.stochastic else 0, _SEED_STEP)
+
         @functools.wraps(function, ("__annotations__",), ())
         def seeded(*own: Any) -> Any:
-            return solver.function(*own, *arguments[values:])
+            return solver.function(*own, next(seeds) % 2**31)
 
         return form.call(seeded if solver.stochastic else function, *arguments[:values])
 

@@ -45,7 +45,8 @@ class MinimumInspection(Inspection):
             costs = ["" if cost is None else exact(cost) for cost in record.get(self.unit, {}).values()]
             ends = [exact(record[key]) for key in ("lower_bound", "best_found") if record[key] is not None]
             rows.append([record["name"], *costs, " to ".join(dict.fromkeys(ends))])
-        return [*super().parts(), rows]
+        has_optimum = self.table["best_found"].notna().any()
+        return [*super().parts(), rows if has_optimum else [row[:-1] for row in rows]]
 
 
 def inspect(

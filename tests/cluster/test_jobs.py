@@ -347,7 +347,7 @@ def test_one_pass_of_a_slow_solver_uses_both_nodes_and_outlives_a_requeue_and_a_
     assert outcome(slurm, job) == ("COMPLETED", 1)
     assert_same_tables(out, pipeline.Run(tmp_path / "here"))
     assert set(pipeline.Run(out).summary["timing"]["hosts"]) == set(NODES)
-    needed, trials = 2 * 15 * 10, 2 * 6
+    needed, trials = 2 * 15 * 10, 2 * 12
     assert needed <= len(calls.read_text().split()) <= needed + trials + 3 * 10, "five seconds a lost worker"
 
 

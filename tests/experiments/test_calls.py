@@ -200,7 +200,7 @@ def test_a_killed_search_repeats_only_its_last_seconds(tmp_path, caplog):
     with caplog.at_level(logging.INFO):
         run = pipeline.resume("run")
     assert "260/260" in caplog.text
-    assert 0 <= calls.stat().st_size - 260 - 2 * 6 <= 5 / 0.05  # each attempt has a trial of six
+    assert 0 <= calls.stat().st_size - 260 - 2 * 12 <= 5 / 0.05  # each attempt has a trial of twelve
     expected = pipeline.generate(*SMALL, *words[1:], portfolio={"Def": "Def", "unruly.slow": unruly.tail})
     assert_same_tables(run, expected)
 

@@ -33,6 +33,7 @@ def read(tmp_path, problem, text, **options):
     [
         "3\n10\n6\n4\n5\n",
         "3\r\n10\r\n\r\n6\r\n4\r\n\r\n5",
+        "3\n10\n6 4 5\n",
         "3\t10\n\n6\n4\n5",
         "My items\n3;10;\n6;4;5 # in order\n",
         "3,10\n6,\n4,\n5,\n",
@@ -56,6 +57,7 @@ def test_a_table_without_a_capacity_takes_the_option(tmp_path):
     "text",
     [
         CITIES,
+        CITIES.replace("NAME: a", "COMMENT: id, x, y"),
         CITIES.replace("\n", "\r\n\r\n").lower(),
         CITIES.replace("EOF\n", "").replace(" 0", ";0").replace(" 3.0", ";3,0").replace("3 3 4", "3;3;4"),
         CITIES.replace("1 0 0\n2 3.0 0\n", "2\t3e0\t0\n 1  0  0\n"),
@@ -83,6 +85,9 @@ def test_cities_read_the_same_however_they_were_saved(tmp_path, text):
         ("binpacking", "size,capacity\n6,10\n4,12\n", "line 3: a second capacity, 12"),
         ("binpacking", "3 7\n6 4\n5 3\n9 5\n", "line 4: .* --problem knapsack"),
         ("binpacking", "profit,weight,capacity\n6,4,7\n", "line 1: .* 'profit'.* --problem knapsack"),
+        ("binpacking", "size,qty,capacity\n6,4,7\n", "line 1: .* 'qty'"),
+        ("tsp", "instance,x,y\na,1,2\na,3,4\nb,5,6\n", "line 1: .* several instances"),
+        ("tsp", "x,y\n0.1,0.2\n0.3,0.4\n0.9,0.6\n", "line 2: .* scale them up"),
         ("binpacking", CITIES, "line .* --problem tsp"),
         ("tsp", CITIES.replace("EUC_2D", "GEO"), "line 4: the distance type 'GEO' is not supported"),
         ("tsp", CITIES.replace(": TSP", ": CVRP"), "line 2: the type of file 'CVRP' is not supported"),

@@ -3,13 +3,14 @@
 A bin is a path over the loads 0 to capacity, on which each arc adds one item. A packing is a flow.
 """
 
+import time
 from typing import Any
 
 import numpy as np
 
 from pipeline.problems.binpacking.heuristics import fill, packing
 from pipeline.problems.domain import Integers
-from pipeline.problems.exact import Best, solve_integers
+from pipeline.problems.exact import SECONDS, Best, solve_integers
 
 MAX_ARCS = 20_000
 
@@ -29,11 +30,12 @@ def fullest_bins(sizes: Integers, capacity: int) -> Integers | None:
     """The packing with the highest fill, which may need more than the fewest bins. None if not proved."""
     if not (graph := _Graph.of(sizes, capacity)):
         return None
+    deadline = time.monotonic() + SECONDS
     best, most, costs = None, 0.0, -1.0 * graph.is_end * graph.tails**2
     for count in range(lower_bound(sizes, capacity), len(sizes) + 1):
         if sizes.sum() / (count * capacity) <= most:  # a squared share is at most the share
             break
-        flow, least = graph.solve(costs, count, count)
+        flow, least = graph.solve(costs, count, count, deadline - time.monotonic())
         if least != (np.inf if flow is None else costs @ flow):
             return None
         if flow is not None and fill(-least, count, capacity) > most:
@@ -72,7 +74,9 @@ class _Graph:
                 return None
         return cls(sizes, *np.array(arcs + [(each, 0) for each in sorted(loads)[1:]]).T)
 
-    def solve(self, costs: np.ndarray, least_bins: int, most_bins: int) -> tuple[Any, Any]:
+    def solve(
+        self, costs: np.ndarray, least_bins: int, most_bins: int, seconds: float = SECONDS
+    ) -> tuple[Any, Any]:
         """As `solve_integers`, for the flow on each arc."""
         from scipy.sparse import coo_array, vstack
 
@@ -85,7 +89,7 @@ class _Graph:
         lowest, highest = [
             np.concatenate([np.zeros(balance.shape[0]), [bins], counts]) for bins in (least_bins, most_bins)
         ]
-        return solve_integers(costs, vstack([balance, uses]), lowest, highest, most=len(self.sizes))
+        return solve_integers(costs, vstack([balance, uses]), lowest, highest, len(self.sizes), seconds)
 
     def packing(self, flow: Integers) -> Integers:
         """Each item's bin, by following the flow one path at a time."""

@@ -35,18 +35,18 @@ class BinPacking(GeneProblem):
     features = FEATURES
     default_features = STANDARD_FEATURES
     solvers = SOLVERS
-    forms = (Form(("item", "bins"), by_priority, is_rule=True),)
+    forms = tuple(Form((item, "bins"), by_priority, is_rule=True) for item in ("item", "item_size"))
 
     def __init__(self, settings: Parameters, ranges: Mapping[str, Sequence[float]]) -> None:
         self._settings, self.ranges = settings, ranges
         self.maximise, self.whole_scores = settings.score == "fill", settings.score == "bins"
         self.score_range = (0, 1) if self.maximise else (1, LARGEST)
         number = (
-            "its fill, from 0 to 1 (binpacking.score=bins counts bins)"
+            "its fill, from 0 to 1 (in a run, binpacking.score=bins counts bins)"
             if self.maximise
             else "how many it uses"
         )
-        self.answers = f"each item's bin, or {number}"
+        self.answers = f"each item's bin, or {number}. An online rule's first parameter must be called item"
         super().__init__()
 
     def kernels(self, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:

@@ -1,6 +1,7 @@
 """Reading BPPLIB's, DIGNEApy's and OR-Library's files, and checking the sizes from any file."""
 
 import logging
+import re
 
 import numpy as np
 
@@ -19,11 +20,18 @@ _MOST_DECIMALS = 6
 def _parse(page: Page) -> Records:
     expected = "the number of items, the capacity and the sizes, or a header with `size`"
     with bare_numbers(page, expected, usual_width=1) as cells:
-        if len(cells) > 2 and cells.widths[0] == 1 and cells.widths[2] == 3 and cells.widths[1] != 3:
+        if (
+            len(cells) > 2
+            and cells.widths[0] == 1
+            and cells.widths[2] == 3
+            and re.search("[^0-9.,]", "".join(cells.row(1)))
+        ):
             return _or_library(cells)
         # BPPLIB has the count and the capacity on a line each, and DIGNEApy on one.
         if cells.widths[0] > 2 or (cells.widths[0] == 1 and cells.widths[1:2].tolist() != [1]):
-            raise cells.error(0, "expected the number of items and then the capacity, on one line or on two")
+            row = int(cells.widths[0] == 1 and len(cells) > 1)
+            expected = "the number of items and then the capacity, as plain numbers on one line or two"
+            raise cells.error(row, f"expected {expected}, found {quoted(' '.join(cells.row(row)))}")
         start = 1 + (cells.widths[0] == 1)
         capacity = cells.column(1, 0) if start == 2 else cells.column(0, 1)
         count, capacity, sizes = cells.numbers(cells.column(0, 0), capacity, cells.within(start, len(cells)))
@@ -91,5 +99,18 @@ LAYOUT = Layout(
     parse=_parse,
     checked=_checked,
     features=features_of,
-    foreign=("profit", "profits", "value", "values", "p", "demand", "quantity"),
+    foreign=(
+        "profit",
+        "profits",
+        "value",
+        "values",
+        "p",
+        "demand",
+        "quantity",
+        "qty",
+        "count",
+        "copies",
+        "multiplicity",
+        "frequency",
+    ),
 )

@@ -22,6 +22,8 @@ from pipeline.problems.formats.table import TOTALS, Headers, Rows, Table, item_p
 from pipeline.problems.protocol import Arguments, Floats
 from pipeline.problems.stored import StoredInstances, identity, values_in
 
+_GROUPS = ("instance", "instance_id", "instance_name", "problem")
+
 
 class Records(NamedTuple):
     """The instances of one page, before the problem has checked them."""
@@ -51,7 +53,9 @@ class Layout(NamedTuple):
     features: Callable[[Sequence[Arguments], Sequence[str]], Floats]
     """The built-in features of some names, shape (instances, names)."""
     foreign: tuple[str, ...] = ()
-    """The titles of columns that only another problem's tables have."""
+    """The titles of columns that only another problem's tables have, or that would change the instance."""
+    own_mark: str | None = None
+    """A pattern that shows a page to be for `parse`, even if one of its lines reads like a header."""
 
     def meaning(self, title: str) -> str:
         """The name by which we know a column, such as `sizes` for "Weight (kg)" and `x_3` for "X3"."""
@@ -122,7 +126,8 @@ def _stored(
 def _records(layout: Layout, page: Page) -> Records:
     if not page.text:
         return _from_parquet(layout, page)
-    if not (header := layout.headers.find(page)):
+    is_own = layout.own_mark and re.search(layout.own_mark, "\n".join(page.head))
+    if is_own or not (header := layout.headers.find(page)):
         return layout.parse(page)
     with page.doubting(header[0]):
         table = Table(page, *header, layout.headers)
@@ -143,6 +148,10 @@ def _from_long(layout: Layout, table: Table, rows: Rows) -> Records:
     }
     rows = np.setdiff1d(rows, [row for row in rows[-3:] if notes[row] or table.label(row) in TOTALS])
     table.require_shape(rows, max(columns) + 1)
+    for group in (column for name in _GROUPS for column in table.columns.get(name, ())):
+        if 1 < len(table.column(rows, group).values.drop_null().unique()) < len(rows):
+            cause = f"the column {table.titles[group]!r} holds several instances: give each a file"
+            raise table.error(table.header, cause)
     stated = [numbers for found in notes.values() for numbers in found]
     if (column := table.find("capacity")) is not None:
         stated.append(table.column(rows, column))

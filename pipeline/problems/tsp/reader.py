@@ -1,10 +1,11 @@
 """Reading TSPLIB's files, and checking the cities from any file."""
 
+import logging
 import re
 
 import numpy as np
 
-from pipeline.errors import InputError
+from pipeline.errors import InputError, require
 from pipeline.problems.formats.arrays import Layout, Records
 from pipeline.problems.formats.cells import Cells
 from pipeline.problems.formats.notation import Column
@@ -14,6 +15,7 @@ from pipeline.problems.protocol import Arguments
 from pipeline.problems.tsp.features import features_of
 from pipeline.problems.tsp.parameters import MAX_CITIES, MAX_COORDINATE
 
+_NARROW = 100
 _KEYWORD = re.compile(r'(?im)^[ \t"]*(TYPE|DIMENSION|EDGE_WEIGHT_TYPE)\b[ \t:=,;|"]*([\w.+-]*)')
 _SECTION = re.compile(r'(?im)^[ \t"]*(\w+_SECTION|EOF)\b.*')
 
@@ -77,6 +79,11 @@ def _checked(records: Records, page: Page) -> list[Arguments]:
         )
     cities = np.array([column.values for column in records.arrays], float)
     parts = np.hsplit(cities, records.offsets[1:-1])
+    for part, start in zip(parts, records.offsets.tolist(), strict=False):
+        if (part % 1).any() and (width := np.ptp(part, axis=1).max()) < _NARROW:
+            cause = f"distances are rounded, and these cities span only {width:.3g}: scale them up"
+            require(width > 2, f"{records.arrays[0].place(start)}: {cause}")
+            page.remarks[cause] = logging.WARNING
     return [tuple(part if (part % 1).any() else part.astype(np.int64)) for part in parts]
 
 
@@ -88,4 +95,5 @@ LAYOUT = Layout(
     checked=_checked,
     features=features_of,
     foreign=("z", "demand"),
+    own_mark="(?i)NODE_COORD_SECTION",
 )

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.kernels.jit import helper, kernel, routine
 from pipeline.kernels.rng import Stream, random_below, random_unit
+from pipeline.kernels.vectors import bits_of, lane_numbers, load
 from pipeline.problems.domain import Integers
 
 Genes = NDArray[np.int32]
@@ -14,6 +15,7 @@ Genes = NDArray[np.int32]
 CITIES, SIDE = range(1, 3)
 """Places in the domain's settings."""
 _EXPLODE, _IMPLODE, _CLUSTER, _ROTATE, _PROJECT, _SNAP, _SCATTER, _BORROW, _RENUMBER, _STRETCH = range(10)
+_LANES = 16
 
 
 @kernel
@@ -28,6 +30,7 @@ def reshape(genome: Genes, mate: Genes, settings: Integers, stream: Stream) -> N
         _stretch(y, side, stream)
     else:
         _displace(kind, x, y, mate, side, stream)
+    _separate(x, y, side, stream)
 
 
 @kernel
@@ -71,6 +74,21 @@ def _displace(kind: int, x: Genes, y: Genes, mate: Genes, side: int, stream: Str
         else:
             across, up = mate[city] - centre_x, mate[len(x) + city] - centre_y
         x[city], y[city] = _inside(centre_x + across, side), _inside(centre_y + up, side)
+
+
+@routine
+def _separate(x: Genes, y: Genes, side: int, stream: Stream) -> None:
+    """Nudge cities that share a point apart, if there is room. Many heuristics divide by a distance."""
+    for city in range(1, len(x)):
+        for reach in range(1, 13):
+            shared = 0
+            for start in range(0, city, _LANES):
+                same = (load(x, (start,), _LANES) == x[city]) & (load(y, (start,), _LANES) == y[city])
+                shared |= bits_of(same & (lane_numbers(np.int32, _LANES) < city - start))
+            if not shared:
+                break
+            x[city] = _inside(x[city] + 2 * reach * _noise(stream), side)
+            y[city] = _inside(y[city] + 2 * reach * _noise(stream), side)
 
 
 @routine

@@ -184,3 +184,19 @@ def test_the_default_search_gives_every_rule_true_wins_in_many_families(tmp_path
     for row in run.table("instances")[::200].itertuples():
         fills = {rule: exact_fill(plain_packing(rule, row.sizes.tolist(), 150)[1], 150) for rule in RULES[:4]}
         assert fills.pop(row.target) > max(fills.values())
+
+
+def test_a_random_rule_gets_a_seed_for_each_item_or_a_warning(tmp_path, no_reports, caplog):
+    def unseeded(item, bins):
+        return np.random.default_rng().random(len(bins))
+
+    def seeded(item, bins, seed):
+        return -bins if seed % 2 else bins
+
+    keys = {"binpacking": {"score": "bins"}, "search": {"generations": 1, "repeats": 1}, "out": tmp_path}
+    run = pipeline.generate(
+        "ray=serial", "tracking=none", problem="binpacking", portfolio=["BF", unseeded, seeded], **keys
+    )
+    assert "Solver unseeded gave two scores" in caplog.text and "Solver seeded gave" not in caplog.text
+    table = pipeline.inspect(run.path, portfolio=["BF", seeded], optimum=False).table
+    assert len(table) and table["score_seeded"].between(table["score_BF"], 120, "neither").all()

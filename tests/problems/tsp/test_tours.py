@@ -189,7 +189,9 @@ def test_the_default_search_gives_every_heuristic_true_wins_in_many_families(tmp
     keys = {"ray": "serial", "tracking": "none", "search": {"repeats": 1}, "seed": 7}
     run = pipeline.generate(problem="tsp", **keys, out=tmp_path)
     assert min(run.summary["wins"].values()) > 1000 and min(run.summary["families"].values()) > 50
-    for row in run.table("instances")[::400].itertuples():
+    table = run.table("instances")
+    assert np.mean([len(set(zip(row.x, row.y, strict=True))) < 50 for row in table.itertuples()]) < 0.005
+    for row in table[::400].itertuples():
         twins = zip(HEURISTICS, (nearest_neighbour, greedy, two_opt), strict=True)
         lengths = {name: length_of(twin(plain_distances(row.x, row.y)), row.x, row.y) for name, twin in twins}
         assert lengths.pop(row.target) == min(lengths.values()) - row.gap

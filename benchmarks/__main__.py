@@ -19,6 +19,7 @@ from benchmarks import (
     search,
     search_parts,
     workers,
+    worst,
 )
 from benchmarks.tools import peer_environment
 from pipeline.runtime.provenance import provenance
@@ -41,6 +42,10 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "problems": lambda args: problems.beside_digneapy(peer_environment(args.peer_python), args.rounds),
     "problems-growth": lambda args: problems.growth(),
     "problems-wins": lambda args: problems.wins(),
+    "worst": lambda args: worst.severities(),
+    "worst-bugs": lambda args: worst.bugs(),
+    "worst-nodes": lambda args: worst.nodes(),
+    "worst-seconds": lambda args: worst.seconds(),
     "plugin": lambda args: search.plugin_cost(args.rounds),
     "release": lambda args: release.measure(4 * args.rounds),
     "own-problem": lambda args: own_problem.measure(peer_environment(args.peer_python), args.rounds),

@@ -16,6 +16,8 @@ seed: 0  # the root of every random stream
 
 plugin_dir: null  # where dotted names are looked up first; by default the working directory
 
+against: null  # optimum, none, or a rival solver; by default optimum, or none under measure=seconds
+
 measure: score  # what solvers compete on: score or seconds
 
 solver:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pipeline.errors import InputError, RunError
-    from pipeline.experiments.api import evolve, generate, reproduce, sweep, train
+    from pipeline.experiments.api import evolve, generate, reproduce, sweep, train, worst
     from pipeline.experiments.coverage import coverage
     from pipeline.experiments.inspect import inspect
     from pipeline.experiments.replay import replay
     from pipeline.experiments.report import report
+    from pipeline.experiments.score import score
     from pipeline.experiments.session import resume
     from pipeline.experiments.submit import submit
     from pipeline.experiments.ui import ui
@@ -36,16 +37,19 @@ __all__ = [
     "report",
     "reproduce",
     "resume",
+    "score",
     "submit",
     "sweep",
     "train",
     "ui",
+    "worst",
 ]
 
 # Names are imported at first use, because the command line and every Ray worker import this package.
 _HOMES = {
     "errors": ("InputError", "RunError"),
-    "experiments.api": ("evolve", "generate", "reproduce", "sweep", "train"),
+    "experiments.api": ("evolve", "generate", "reproduce", "sweep", "train", "worst"),
+    "experiments.score": ("score",),
     "experiments.coverage": ("coverage",),
     "experiments.inspect": ("inspect",),
     "experiments.replay": ("replay",),

@@ -41,7 +41,7 @@ def commands(page):
 def run_commands(page, knapscape):
     """At quick size, and without the start-up of Ray and MLflow, which `make run` covers."""
     for words in commands(page):
-        if words[0] in ("evolve", "generate", "sweep", "train"):
+        if words[0] in ("evolve", "generate", "worst", "sweep", "train"):
             words += ["ray=serial", "tracking=none", *({"preset=quick"} - set(words))]
         knapscape(*words)
 
@@ -82,6 +82,17 @@ def test_the_example_rules(knapscape, tmp_path, page):
     run_commands(page, knapscape)
     [run] = finished(tmp_path)
     assert min(run.summary["wins"].values()) > 0 and len(list((tmp_path / "five").iterdir())) == 5
+
+
+def test_the_worst_case_example_and_its_pasted_test(knapscape, tmp_path):
+    solver, pasted = blocks("docs/worst.md", "python")
+    (tmp_path / "mine.py").write_text(solver)
+    run_commands("docs/worst.md", knapscape)
+    assert finished(tmp_path)[0].summary["examples"][0]["items"] == 3
+    command = [sys.executable, "-c", f"{pasted}\ntest_greedy_smallest()"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr.endswith(
+        "AssertionError\n"
+    )
 
 
 def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(knapscape, tmp_path):

@@ -52,6 +52,15 @@ def configs_from(command: str, args: argparse.Namespace) -> list[Config]:
     )
     if command == "sweep":
         options |= {"files": paths, "columns": args.columns, "capacity": args.capacity}
+    elif command == "worst" and (paths or not args.config_name):
+        require(len(paths) == 1, "name one solver, as in: knapscape worst MPW")
+        require(
+            "portfolio" not in (word.partition("=")[0] for word in overrides),
+            "a rival goes into against=SOLVER",
+        )
+        from pipeline.config.worst import worst_words
+
+        overrides += worst_words(paths[0], {})[0]
     elif command == "train":
         require(len(paths) == 1, "name the folder of one sweep: knapscape train RUN")
         options["source"] = paths[0]

@@ -13,6 +13,7 @@ from pipeline.errors import InputError, RunError
 COMMANDS = {
     "evolve": "Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds.",
     "generate": "Generate diverse instances that each solver of a portfolio wins.",
+    "worst": "Find the instances on which SOLVER does worst or fails, and shrink them.",
     "sweep": "Run constraint-handling strategies over the benchmark, or over given instances.",
     "train": "Induce the switching trees from a sweep.",
     "reproduce": "Make every table and figure of both papers, beside the published values.",
@@ -25,7 +26,7 @@ COMMANDS = {
     "submit": "Run an experiment as a SLURM job.",
     "ui": "Open the runs in the MLflow UI.",
 }
-_EXPERIMENTS = ("evolve", "generate", "sweep", "train", "reproduce")
+_EXPERIMENTS = ("evolve", "generate", "worst", "sweep", "train", "reproduce")
 
 
 class _Formatter(logging.Formatter):

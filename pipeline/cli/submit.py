@@ -11,9 +11,9 @@ from pipeline.errors import require
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "experiment",
-        choices=("evolve", "generate", "sweep", "reproduce", "resume"),
+        choices=("evolve", "generate", "worst", "sweep", "reproduce", "resume"),
         metavar="COMMAND",
-        help="evolve, generate, sweep or reproduce; or resume RUN, for an unfinished run",
+        help="evolve, generate, worst SOLVER, sweep or reproduce; or resume RUN, for an unfinished run",
     )
     add_experiment_arguments(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the job script, and create nothing")

@@ -18,6 +18,9 @@ OWN_PROBLEM = "own"
 """The option of the group `problem` that holds the defaults for a user's problem."""
 
 _DEFAULT_OPTION = re.compile(r"^  - (\w+): (\w+)$", re.MULTILINE)
+_NOT_FOR_WORST = re.compile(
+    r"solver.on_failure|search\.(?!(generations|repeats|population|\w+(?<!solver)_runs)$).*"
+)
 _KEY_LINE = re.compile(r"^( *)(\w+):(.*?)(?:  # (.*))?$", re.MULTILINE)
 
 
@@ -56,6 +59,7 @@ def keys_of(command: str) -> list[Key]:
         for section in KEYS[command]
         for key in keys
         if key.name.split(".")[0] == section and key.name not in groups()
+        if command != "worst" or not _NOT_FOR_WORST.fullmatch(key.name)
     ]
 
 

@@ -22,6 +22,7 @@ from pipeline.config.loading import (
 )
 from pipeline.config.overrides import feature_of, parse
 from pipeline.config.schema import KEYS, STAGE_KEYS, Config, Schema
+from pipeline.config.worst import with_worst_defaults
 from pipeline.errors import require
 from pipeline.files import expanded
 from pipeline.problems import registry
@@ -52,7 +53,10 @@ def configure(
         if command == "reproduce" and not any(word.startswith("preset=") for word in words):
             words.insert(0, "preset=paper")
         data, own_keys = composed_with_own_keys(words, config_dir, config_name)
-        config, words = _typed({**data, "command": command, **values}), [*words, *own_keys]
+        words += own_keys
+        if command == "worst":
+            data = with_worst_defaults(data, {word.partition("=")[0].lstrip("+") for word in words})
+        config = _typed({**data, "command": command, **values})
     if command == "reproduce":
         refuse_stage_keys(config, words)
     warn_of_idle_keys(config, words)

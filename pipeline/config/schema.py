@@ -26,6 +26,7 @@ _SEARCH = ("method", "portfolio", "measure", "solver", *_PROBLEM, "search", "des
 KEYS = {
     "evolve": (*_RUN, *_SEARCH, "meta"),
     "generate": (*_RUN, *_SEARCH),
+    "worst": (*_RUN, "portfolio", "against", "measure", "solver", *_PROBLEM, "search", "coverage", "ea"),
     "sweep": (*_RUN, "benchmark", "ea", "strategies", "policy", "files", "columns", "capacity"),
     "train": (*_RUN, "source", "trees"),
     "reproduce": (*_RUN, "search", "meta", "benchmark", "ea", "trees"),
@@ -68,6 +69,7 @@ class Config:
     columns: str | None = None
     capacity: str | None = None
     source: str | None = None
+    against: str | None = None
     problem: str = registry.DEFAULT
     features: list[str] | None = None
     objects: Any = None
@@ -132,7 +134,7 @@ class Config:
         if self.problem in registry.BUILT_IN:
             self.problem_settings.check_search(self.search.population * self.search.generations)
         for key, attribute, least, most in (
-            ("portfolio", "SOLVERS", 2, 32),
+            ("portfolio", "SOLVERS", 1 if self.command == "worst" else 2, 32),
             ("features", "FEATURES", 1, MAX_FEATURES),
         ):
             names = getattr(self, key)

@@ -7,6 +7,7 @@ from typing import Any
 from pipeline.config.compose import configure
 from pipeline.config.idle import warn_of_slurm_keys
 from pipeline.config.keywords import from_keywords
+from pipeline.config.worst import worst_words
 from pipeline.experiments.session import start
 from pipeline.runtime.folder import Run
 
@@ -35,6 +36,24 @@ def evolve(*overrides: str, config_dir: str | Path | None = None, **keys: Any) -
     regions. The arguments are those of `generate`, and `meta={"generations": 50}` sizes the learning.
     """
     return _run("evolve", overrides, keys, config_dir=config_dir)
+
+
+def worst(solver: Any, /, *overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+    """Find the instances on which one solver does worst or fails, and shrink them.
+
+    Args:
+        solver: A built-in name, a dotted name, a function, or a program's command.
+        overrides, config_dir, keys: As for `generate`, with the keys of `knapscape worst --help`. `against`
+            is "optimum", a rival in any form that `solver` takes, or "none" if the solver returns a cost.
+
+    Example:
+        run = knapscape.worst(my_heuristic, knapsack={"items": 8})
+        run.summary["severity"], run.summary["examples"][0]["instance"]
+    """
+    words, objects = worst_words(solver, keys)
+    config = configure("worst", [*overrides, *words], objects=objects, config_dir=config_dir)
+    warn_of_slurm_keys([*overrides, *words])
+    return start(config)
 
 
 def sweep(

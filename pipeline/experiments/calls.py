@@ -112,12 +112,12 @@ def guard_of(shared: Setup | Scoring) -> Guard:
     """This process's guard, whose context is `shared`."""
     setup = shared.setup if isinstance(shared, Scoring) else shared
     if type(shared) not in setup.guards:
-        _compile_solvers(setup)
+        compile_solvers(setup)
         setup.guards[type(shared)] = Guard(shared)
     return setup.guards[type(shared)]
 
 
-def _compile_solvers(setup: Setup) -> None:
+def compile_solvers(setup: Setup) -> None:
     """Compile numba functions here, or each new runner would. A mistake in one shows when it is called."""
     problem = setup.study.problem
     for solver in setup.study.solvers:

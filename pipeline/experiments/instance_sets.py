@@ -132,7 +132,7 @@ def run_at(path: str | Path) -> Run | None:
     run = Run.open(folder)
     command, status = run.summary["command"], run.summary["status"]
     require(
-        command in ("evolve", "generate", "sweep"),
+        command in ("evolve", "generate", "worst", "sweep"),
         f"{folder}: a run of {command} has no instances of its own. Name a run of evolve, generate or sweep",
     )
     if (folder / INSTANCES).is_file():

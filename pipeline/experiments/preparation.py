@@ -33,7 +33,17 @@ _EXAMPLES = 6
 
 
 def checked_setup(config: Config) -> Setup:
-    """The run's `Setup`, after a tiny search that compiles the kernels and tries each feature.
+    """`settled_setup`, after a tiny search that compiles the kernels and tries each feature."""
+    setup = settled_setup(config)
+    setup.grid.footprint([np.empty((0, len(setup.study.features)))])
+    setup.study.domain  # noqa: B018  (a solver that numba cannot compile is refused here)
+    _try_search(setup)
+    _try_table(setup.study)
+    return setup
+
+
+def settled_setup(config: Config) -> Setup:
+    """The run's `Setup`.
 
     It also writes into `config` what was left to the problem, so that the run folder records it: the
     portfolio, the features, and the ranges that a pilot search found.
@@ -52,13 +62,7 @@ def checked_setup(config: Config) -> Setup:
     config.features = config.features or names
     config.descriptor.inputs = config.descriptor.inputs or names
 
-    grid = Grid(ranges, config.coverage.bins)
-    grid.footprint([np.empty((0, len(names)))])
-    setup = Setup.around(study, config, grid, uuid.uuid4().hex)
-    study.domain  # noqa: B018  (a solver that numba cannot compile is refused here)
-    _try_search(setup)
-    _try_table(study)
-    return setup
+    return Setup.around(study, config, Grid(ranges, config.coverage.bins), uuid.uuid4().hex)
 
 
 def _try_search(setup: Setup) -> None:
@@ -77,7 +81,7 @@ def _try_search(setup: Setup) -> None:
 
 def trial_of(setup: Setup, passes: int) -> Trial:
     """Try the solvers. If they are costly, say how long the run's `passes` should take."""
-    examples = _examples(setup.study)
+    examples = examples_of(setup.study)
     try:
         trial = try_solvers(setup, examples)
     finally:
@@ -104,7 +108,7 @@ def trial_of(setup: Setup, passes: int) -> Trial:
 def _try_table(study: Study) -> None:
     """Store a few instances, without solving them."""
     features = Evaluator(study.problem, study.features, [])
-    genomes = _examples(study)
+    genomes = examples_of(study)
     values = np.zeros((len(genomes), len(study.evaluator.columns)))
     values[:, : len(study.features)] = features.evaluate(genomes, np.empty((len(genomes), 0)))
     wins = np.array([len(genomes)] + [0] * (len(study.solvers) - 1))
@@ -113,7 +117,8 @@ def _try_table(study: Study) -> None:
     instance_table(study, 0, {"values": values, "wins": wins, "family": family, **packed})
 
 
-def _examples(study: Study) -> list:
+def examples_of(study: Study) -> list:
+    """A few genomes to try solvers and features on. They are always the same."""
     random = Random(0)
     return [study.problem.mutate(study.problem.random(random), random) for _ in range(_EXAMPLES)]
 
@@ -159,7 +164,7 @@ def own_code(setup: Setup, trial: Trial) -> dict[str, str]:
 
 def _behaviour(study: Study, trial: Trial, start: int) -> dict[str, str]:
     """By label, a digest of what the problem, each feature and each quick solver give on fixed instances."""
-    genomes = _examples(study)
+    genomes = examples_of(study)
     values = Evaluator(study.problem, study.features, []).evaluate(genomes, np.empty((len(genomes), 0))).T
     arrays = {f"feature {each.name}": [row] for each, row in zip(study.features, values, strict=True)}
     for place, scores in trial.scores.items():

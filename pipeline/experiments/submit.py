@@ -14,6 +14,7 @@ from typing import Any
 from pipeline.config.compose import configure, expand, from_dict, revise
 from pipeline.config.keywords import from_keywords
 from pipeline.config.schema import Config
+from pipeline.config.worst import worst_words
 from pipeline.errors import require
 from pipeline.experiments import session
 from pipeline.experiments.handed_in import leave_for_job, objects_for
@@ -27,7 +28,7 @@ from pipeline.runtime.slurm.script import LOG, Script, require_sbatch
 
 log = logging.getLogger(__name__)
 
-_COMMANDS = ("evolve", "generate", "sweep", "reproduce")
+_COMMANDS = ("evolve", "generate", "worst", "sweep", "reproduce")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Job:
 
 def submit(
     command: str,
-    *overrides: str,
+    *overrides: Any,
     multirun: bool = False,
     dry_run: bool = False,
     files: str | Path | Sequence[str | Path] = (),
@@ -58,7 +59,8 @@ def submit(
     """Queue an experiment as a SLURM job.
 
     Args:
-        command: "evolve", "generate", "sweep" or "reproduce"; or "resume", with the run's folder next.
+        command: "evolve", "generate", "sweep" or "reproduce"; "worst", with the solver next; or "resume",
+            with the run's folder next.
         overrides, config_dir, keys: As for that command's function. Objects among `keys` wait for the job in
             the run folder, pickled.
         multirun: Make a job array, with a run for each combination of values in overrides such as "seed=1,2".
@@ -68,7 +70,11 @@ def submit(
     if command == "resume":
         require(overrides and not multirun, "submit resume takes the folder of one run")
         return resubmit(*overrides, dry_run=dry_run, **keys)
-    words, objects = from_keywords(keys)
+    if command == "worst":
+        require(overrides, 'name the solver, as in submit("worst", "MPW")')
+        (words, objects), overrides = worst_words(overrides[0], keys), overrides[1:]
+    else:
+        words, objects = from_keywords(keys)
     overrides += tuple(words)
     require(command in _COMMANDS, f"submit takes {', '.join(_COMMANDS)} or resume, not {command!r}")
     require(command == "sweep" or not (files or columns or capacity), f"{command} reads no instance files")

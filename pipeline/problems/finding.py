@@ -4,7 +4,9 @@ from typing import Any
 
 from pipeline.errors import require
 from pipeline.problems import registry
+from pipeline.problems.cases import Cases
 from pipeline.problems.own import OwnProblem
+from pipeline.problems.own_cases import OwnCases
 from pipeline.problems.protocol import Problem
 
 
@@ -15,3 +17,10 @@ def find_problem(config: Any) -> Problem:
         require(found in registry.BUILT_IN, f"problem {found} is text, and no problem")
         return registry.part(found, "problem").make(config)
     return OwnProblem(config.problem, found)
+
+
+def find_cases(config: Any, problem: Problem) -> Cases:
+    """What `worst` searches, for the `problem` of a configuration."""
+    if isinstance(problem, OwnProblem):
+        return OwnCases(problem)
+    return registry.part(problem.name, "cases").Cases(problem, config.problem_settings)

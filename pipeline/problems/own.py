@@ -25,6 +25,7 @@ _OPTIONAL = {
     "move": "instance, rng",
     "score": "instance, solution",
     "optimum": "instance",
+    "smaller": "instance",
 }
 _FORM = "A problem has maximise (True or False), random(rng), mutate(instance, rng) and features(instance)"
 _FEATURES_FORM = 'It must return the same names each time, each with one finite number, such as {"mean": 4.5}'
@@ -98,6 +99,18 @@ class OwnProblem(Problem):
         if first is second or not self._crosses:
             return first
         return self._made("crossover", self.fields.as_dict(first), self.fields.as_dict(second), random.numpy)
+
+    def smaller(self, genome: Arguments) -> list[Arguments] | None:
+        """Simpler versions of `genome`, or None if the problem has no `smaller`."""
+        if not self._has("smaller"):
+            return None
+        try:
+            # Copied at once, since a generator may go on to change what it has yielded.
+            found = list(map(copy.deepcopy, self._own.smaller(self.fields.as_dict(genome))))
+        except (Exception, SystemExit) as error:
+            raise self._failure("smaller", error) from error
+        with self._storing("smaller"):
+            return list(map(self.fields.checked, found))
 
     def arguments(self, genomes: Sequence[Arguments]) -> list[Arguments]:
         return self.fields.copies(genomes)

@@ -4,6 +4,7 @@
 |---|---|
 | `parameters` | `Parameters` (its keys), `SOLVERS`, `HEURISTICS`, `FEATURES` and `STANDARD_FEATURES`. |
 | `problem` | `make(config)`, which gives its `Problem`. `genes.GeneProblem` supplies most of one. |
+| `cases` | `Cases(problem, settings)`, for `worst`. Its defaults are in `parameters`. |
 | `advice` | `without_wins(config)`: what to change when a search finds nothing. |
 | `files` | `read` and `FORMATS` for the field's own files, and `LOOK`, a pattern of their first lines. |
 | `drawing` | For reports: `PLANES` and `TITLES`, `draw_example` and `ABOUT_EXAMPLES`. |

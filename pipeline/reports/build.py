@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.errors import require
-from pipeline.reports import failures, generation, sweep, training
+from pipeline.reports import failures, generation, sweep, training, worst
 from pipeline.reports.page import Page
 from pipeline.reports.reproduction import overview
 from pipeline.reports.style import styled
@@ -15,6 +15,7 @@ from pipeline.runtime.folder import Run
 _KINDS: dict[str, tuple[str, str, Callable[[Page, Run], str]]] = {
     "evolve": ("A learned descriptor and its instances", "coverage", generation.write),
     "generate": ("Generated instances", "coverage", generation.write),
+    "worst": ("Where a solver does worst", "examples", worst.write),
     "sweep": ("Constraint-handling strategies compared", "ranks", sweep.write),
     "train": ("Trees that choose a technique", "trees", training.write),
     "reproduce": ("Two papers, run again", "stages", overview.write),

@@ -49,7 +49,7 @@ def add_failures(page: "Page", run: Run) -> None:
     page.heading("Failed calls")
     page.paragraph(
         "A call fails if it times out, crashes its process, raises an error, or gives an invalid answer. A "
-        "solver loses where its call fails. The instances are in failures.parquet, which holds the first "
+        "solver loses where its call fails. The instances are in failures.parquet, which holds up to "
         f"{MOST_FAILURES:,}. In the lines below, RUN stands for this run's folder."
     )
     rows: list[list[Cell]] = [

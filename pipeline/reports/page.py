@@ -45,6 +45,9 @@ class Page:
     def paragraph(self, text: str) -> None:
         self._blocks.append({"kind": "paragraph", "text": text})
 
+    def code(self, text: str) -> None:
+        self._blocks.append({"kind": "code", "text": text})
+
     def warning(self, text: str) -> None:
         self._blocks.append({"kind": "warning", "text": text})
 

@@ -11,6 +11,7 @@ from pipeline.reports.margins import margin_rows, percent
 from pipeline.reports.passes import Passes, lead
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import aligned, counted
+from pipeline.reports.worst_text import closing_parts
 from pipeline.runtime.folder import Run
 
 
@@ -136,6 +137,8 @@ def describe(run: Run) -> str:
     match summary["command"]:
         case "evolve" | "generate":
             parts = [generation_finding(run), _wins_table(summary)]
+        case "worst":
+            parts = closing_parts(run)
         case "sweep":
             tables = [_rank_table(summary, budget) for budget in main_budgets(summary["budgets"])]
             parts = [sweep_finding(Ranks(run)), *tables]

@@ -67,7 +67,7 @@ class Study:
         if timed:
             solvers = [each._replace(function=each.function or problem.alone(each.name)) for each in solvers]
         require(
-            len(solvers) >= 2,
+            len(solvers) >= 2 or config.command == "worst",
             f"{problem.name} has fewer than two solvers of its own. Name two or more in portfolio, each a "
             f"function of ({', '.join(problem.parameters)})",
         )

@@ -1,6 +1,8 @@
 """The names and settings of bin packing. The defaults are in `conf/`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from pipeline.errors import require, require_range
 
@@ -18,6 +20,16 @@ STANDARD_FEATURES = ("mean", "std", "trend", "autocorrelation", "descents", "pai
 MAX_ITEMS, MAX_CAPACITY = 100_000, 5_000_000
 """Within these, the sum of the bins' squared loads fits 63 bits."""
 _MAX_SEARCH_GENES = 250_000_000
+
+COMPILED = RULES
+"""The solvers that take microseconds."""
+WORST_GENERATIONS = 1_500, 6_000
+"""The default of `search.generations` under `worst`: for a user's solver, and for one of `COMPILED`."""
+
+
+def worst_defaults(given: Collection[str]) -> dict[str, Any]:
+    """The keys whose defaults differ under `worst`. The user has set the keys in `given`."""
+    return {"binpacking.items": 24, "binpacking.min_size": 1, "binpacking.score": "bins"}
 
 
 @dataclass

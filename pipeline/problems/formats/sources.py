@@ -100,7 +100,7 @@ def _instances_of_run(folder: Path) -> Path:
         problem = f"this run has format {version}, and this knapscape reads up to {RUN_FORMAT}: upgrade it"
     elif (folder / "instances.parquet").is_file():
         return folder / "instances.parquet"
-    elif command not in ("evolve", "generate", "sweep"):
+    elif command not in ("evolve", "generate", "worst", "sweep"):
         problem = f"a run of {command} has no instances of its own. Name a run of evolve, generate or sweep"
     elif status != "finished":
         problem = f"no instances yet, as its status is {status}. Wait, or finish it with `knapscape resume`"

@@ -1,6 +1,8 @@
 """The names and settings of the knapsack domain. The defaults are in `conf/`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import require, require_range
@@ -15,6 +17,17 @@ ORDER_FEATURES = ("dominance", "greedy_gap", "break_place")
 FEATURES = (*STANDARD_FEATURES, *SHAPE_FEATURES, *ORDER_FEATURES)
 
 _MAX_SEARCH_GENES = 250_000_000
+
+COMPILED = HEURISTICS
+"""The solvers that take microseconds."""
+WORST_GENERATIONS = 300, 2_000
+"""The default of `search.generations` under `worst`: for a user's solver, and for one of `COMPILED`."""
+
+
+def worst_defaults(given: Collection[str]) -> dict[str, Any]:
+    """The keys whose defaults differ under `worst`. The user has set the keys in `given`."""
+    evolved = {"knapsack.capacity": "evolved"} if "knapsack.capacity_ratio" not in given else {}
+    return {"knapsack.items": 12, "knapsack.evolved_ratios": [0.0001, 1], **evolved}
 
 
 @dataclass

@@ -88,7 +88,12 @@ class Knapsack(GeneProblem):
         return Solver(name, None if name in HEURISTICS else optimum, trusted=True)
 
     def alone(self, name: str) -> Callable[..., Any]:
-        return lambda profits, *rest: profits[heuristic_items(name, profits, *rest)].sum()
+        def packed(profits: np.ndarray, weights: np.ndarray, capacity: int) -> np.ndarray:
+            solution = np.zeros(len(profits), bool)
+            solution[heuristic_items(name, profits, weights, capacity)] = True
+            return solution
+
+        return packed
 
     def as_file(self, arguments: Arguments) -> tuple[str, str]:
         from pipeline.problems.knapsack.formats.writing import kp_text

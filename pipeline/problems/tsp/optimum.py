@@ -4,11 +4,13 @@ import math
 import time
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pipeline.kernels.jit import allocating_kernel
+from pipeline.kernels.vectors import filled, load, store
 from pipeline.problems.domain import Floats, Integers
 from pipeline.problems.exact import SECONDS, Best, solve_integers
-from pipeline.problems.tsp.distances import distances_of
+from pipeline.problems.tsp.distances import LANES, distances_of
 from pipeline.problems.tsp.heuristics import tour_of
 from pipeline.problems.tsp.parameters import HEURISTICS
 
@@ -29,8 +31,8 @@ def shortest_on(distances: Integers, tours: list[Integers], search: bool = True)
         return int(distances[tour, np.roll(tour, 1)].sum())
 
     if len(distances) <= FEW_CITIES:
-        tour = _by_subsets(distances)
-        return Best(tour, length_of(tour), length_of(tour))
+        tour, length = _by_subsets(distances)
+        return Best(tour, length, length)
     tour, steps = min(tours, key=length_of), min(_BOUND_STEPS, _MOST_BOUND_WORK // distances.size)
     bound = math.ceil(_tree_bound(distances, length_of(tour), steps) * (1 - 1e-12))
     if search and len(distances) <= MAX_CITIES and bound < length_of(tour):
@@ -40,30 +42,32 @@ def shortest_on(distances: Integers, tours: list[Integers], search: bool = True)
 
 
 @allocating_kernel
-def _by_subsets(distances: Integers) -> Integers:
-    """Held and Karp's table: the shortest path from the last city through each set, to each of its cities."""
-    others = len(distances) - 1
-    steps = distances.astype(np.int32)
-    paths = np.full((1 << others, others), 2**30, np.int32)
-    for city in range(others):
-        paths[1 << city, city] = steps[others, city]
-    for cities in range(1, 1 << others):
-        for end in range(others):
-            rest = cities ^ 1 << end
-            if 0 < rest < cities:
-                least = np.int32(2**30)
-                for before in range(others):
-                    least = min(least, np.int32(paths[rest, before] + steps[end, before]))
-                paths[cities, end] = least
-    tour, cities = np.full(others + 1, others), (1 << others) - 1
-    for place in range(1, others + 1):
-        least = np.int32(2**30)
-        for city in range(others):
-            length = np.int32(paths[cities, city] + steps[tour[place - 1], city])
-            if length < least:
-                tour[place], least = city, length
-        cities ^= 1 << tour[place]
-    return tour
+def _by_subsets(distances: Integers) -> tuple[Integers, int]:
+    """The tour and its length, by Held and Karp's table.
+
+    `paths[cities, end]` is the shortest way from the last city, through the set `cities`, to `end`.
+    """
+    last = len(distances) - 1
+    steps, paths = np.zeros((last + 1, LANES), np.int32), np.empty((1 << last, LANES), np.int32)
+    for city in range(last + 1):
+        for other in range(last + 1):
+            steps[city, other] = distances[city, other]
+    store(paths, (0, 0), load(steps, (last, 0), LANES))
+    for cities in range(1, 1 << last):
+        shortest, left = filled(np.int32(2**31 - 1), LANES), cities
+        while left:
+            city, left = trailing_zeros(left), left & left - 1
+            shortest = min(shortest, load(steps, (city, 0), LANES) + paths[cities ^ 1 << city, city])
+        store(paths, (cities, 0), shortest)
+    tour, cities = np.full(last + 1, last), (1 << last) - 1
+    for place in range(last):  # backwards, by the steps that gave those lengths
+        end, city = tour[place], 0
+        while (
+            not cities >> city & 1 or paths[cities ^ 1 << city, city] + steps[city, end] != paths[cities, end]
+        ):
+            city += 1
+        tour[place + 1], cities = city, cities ^ 1 << city
+    return tour, paths[-1, last]
 
 
 def _by_cuts(distances: Integers) -> tuple[Integers | None, int]:

@@ -1,6 +1,8 @@
 """The names and settings of the TSP. The defaults are in `conf/`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from pipeline.errors import require, require_range
 
@@ -24,6 +26,16 @@ STANDARD_FEATURES = ("distance_cv", "nearest_mean", "tree_cv", "tree_leaves", "g
 MAX_CITIES, MAX_COORDINATE = 5_000, 10**7
 """All distances are held in a matrix. Within the second limit, their rounding is exact."""
 _MAX_SEARCH_GENES = 250_000_000
+
+COMPILED = HEURISTICS
+"""The solvers that take microseconds."""
+WORST_GENERATIONS = 2_500, 5_000
+"""The default of `search.generations` under `worst`: for a user's solver, and for one of `COMPILED`."""
+
+
+def worst_defaults(given: Collection[str]) -> dict[str, Any]:
+    """The keys whose defaults differ under `worst`. The user has set the keys in `given`."""
+    return {"tsp.cities": 12}
 
 
 @dataclass

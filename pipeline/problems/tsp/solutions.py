@@ -1,11 +1,13 @@
 """Users' tours: checking one, and making one with a construction rule."""
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from pipeline.kernels.jit import kernel
 from pipeline.problems.code import Failed
 from pipeline.problems.functions import whole_numbers
 from pipeline.problems.tsp.distances import distances_of
@@ -15,15 +17,23 @@ def length_of(solution: Any, x: np.ndarray, y: np.ndarray) -> int:
     """Raises `ValueError` unless `solution` visits each city once. It may name its start again at its end."""
     tour = whole_numbers(solution)
     tour = tour[:-1] if len(tour) == len(x) + 1 and tour[0] == tour[-1] else tour
+    if sorted(tour.tolist()) == list(range(len(x))):
+        return _length(tour, x, y)
     if len(outside := tour[(tour < 0) | (tour >= len(x))]):
         raise ValueError(f"its tour has a city {outside[0]}, but the cities are 0 to {len(x) - 1:,}")
     visits = np.bincount(tour, minlength=len(x))
     if visits.max() > 1:
         raise ValueError(f"its tour repeats city {visits.argmax()}")
-    if visits.min() == 0:
-        raise ValueError(f"its tour leaves out city {visits.argmin()}")
-    across, up = (np.diff(values[tour], append=values[tour[0]]).astype(float) for values in (x, y))
-    return int(np.floor(np.sqrt(across * across + up * up) + 0.5).sum())
+    raise ValueError(f"its tour leaves out city {visits.argmin()}")
+
+
+@kernel
+def _length(tour: np.ndarray, x: np.ndarray, y: np.ndarray) -> int:
+    length, before = 0, tour[-1]
+    for city in tour:
+        across, up = float(x[city] - x[before]), float(y[city] - y[before])
+        length, before = length + int(math.sqrt(across * across + up * up) + 0.5), city
+    return length
 
 
 def on_distances(function: Callable[..., Any], x: np.ndarray, y: np.ndarray) -> Any:

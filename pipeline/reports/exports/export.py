@@ -52,7 +52,7 @@ def _require_exportable(run: Run, format: str) -> None:
     command, status = run.summary["command"], run.summary["status"]
     advice = "export one of the runs inside it" if command == "reproduce" else "export the sweep behind it"
     require(
-        command in ("generate", "evolve", "sweep"),
+        command in ("generate", "evolve", "worst", "sweep"),
         f"{run.path} is a run of {command}, which has no instances; {advice}",
     )
     require(status == "finished", f"{run.path} is {status}; finish it with `knapscape resume`")

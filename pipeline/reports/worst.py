@@ -1,0 +1,90 @@
+"""The page of `worst`."""
+
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+
+from pipeline.reports.failures import add_failures
+from pipeline.reports.page import Page
+from pipeline.reports.style import FAINT, panels, short
+from pipeline.reports.tables import Cell, Table, counted
+from pipeline.reports.worst_text import described, number, pasted_test, title_of, worst_finding, yardstick
+from pipeline.runtime.folder import Run
+
+_BINS, _MOST_PANELS = 10, 8
+
+
+def write(page: Page, run: Run) -> str:
+    """Fill the page, and return the finding."""
+    summary = run.summary
+    for example in summary["examples"]:
+        page.heading(title_of(example))
+        page.code(described(run, example))
+        page.paragraph("To paste into a test:")
+        page.code(pasted_test(run, example))
+    if summary["instances"]:
+        page.heading("Where it is weak")
+        page.paragraph(
+            f"The severity of an instance is {yardstick(run)}, so higher is worse. Where a score is zero or "
+            "less, a ratio gives way to 1 plus the shortfall. The search keeps the worst case of each region "
+            f"of the features: {counted(summary['instances'], 'instance')} in "
+            f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
+        )
+        axes = dict(summary["ranges"])
+        if summary["sizes"]:
+            axes = {"items": [summary["sizes"][0] - 0.5, summary["sizes"][1] + 0.5]} | axes
+        caption = (
+            "The highest severity found in each region. In a grey one nothing was found, or no instance lies."
+        )
+        page.figure("weaknesses", _weaknesses(run.table("instances", ["severity", *axes]), axes), caption)
+    if sampled := summary["random"]:
+        page.heading("Beside random instances")
+        failed = sum(count for kinds in summary["failures"].values() for count in kinds.values())
+        rows: list[list[Cell]] = [
+            [name, tried, calls, None if severity is None else number(severity)]
+            for name, tried, calls, severity in (
+                ("The search", summary["evaluations"], failed, summary["severity"]),
+                ("Random sampling", sampled["tried"], sampled["failed"], sampled["severity"]),
+            )
+        ]
+        caption = "Random instances have the same limits."
+        if summary["against"] != "none":
+            caption += (
+                f" The solver fell behind on {sampled['harmful'] / max(sampled['tried'], 1):.1%} of them."
+            )
+        page.table(Table("severity", caption, ["", "Instances", "Failed calls", "Highest severity"], rows))
+    add_failures(page, run)
+    return worst_finding(run)
+
+
+def _weaknesses(table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:
+    """A grid for the first pairs of axes. With the number of items, those set it against each feature."""
+    pairs = list(itertools.combinations(ranges, 2))[:_MOST_PANELS] or [(name, name) for name in ranges]
+    rows, severity = math.ceil(len(pairs) / 4), table["severity"]
+    figure, axes = panels(rows, min(len(pairs), 4), 2.7 * rows if len(pairs) > 2 else 4)
+    scale = (LogNorm if 0 < 20 * severity.min() < severity.max() else Normalize)(
+        severity.min(), severity.max()
+    )
+    for panel, pair in zip(axes, pairs, strict=False):
+        counts = [min(_BINS, round(np.ptp(ranges[name]))) if name == "items" else _BINS for name in pair]
+        edges = [np.linspace(*ranges[name], count + 1) for name, count in zip(pair, counts, strict=True)]  # type: ignore[call-overload]
+        places = [
+            np.digitize(table[name].fillna(-np.inf), cuts[1:-1])
+            for name, cuts in zip(pair, edges, strict=True)
+        ]
+        worst = np.full(counts, np.nan)
+        np.fmax.at(worst, tuple(places), severity.to_numpy())
+        mesh = panel.pcolormesh(
+            *edges, worst.T, cmap=colormaps["viridis"].with_extremes(bad=FAINT), norm=scale
+        )
+        panel.set(xlabel=short(pair[0]), ylabel=short(pair[1]))
+        panel.grid(False)
+    for spare in axes[len(pairs) :]:
+        spare.set_visible(False)
+    figure.colorbar(mesh, ax=axes, label="Severity", pad=0.015)
+    return figure

@@ -1,0 +1,147 @@
+"""What `worst` found, as plain text: its finding, and each example with a test to paste."""
+
+import keyword
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pipeline.problems import registry
+from pipeline.reports.tables import aligned, counted
+from pipeline.runtime.folder import Run
+
+Example = Mapping[str, Any]
+
+_FAILURES = {
+    "timeout": "times out",
+    "crash": "crashes",
+    "error": "raises an error",
+    "invalid": "answers wrongly",
+}
+
+
+def number(value: float) -> str:
+    """A severity or a score."""
+    return f"{value:,.0f}" if value % 1 == 0 or abs(value) > 10**5 else f"{value:.5g}"
+
+
+def yardstick(run: Run) -> str:
+    """What the severity is, as a phrase."""
+    summary = run.summary
+    solver, against, unit = summary["portfolio"][0], summary["against"], summary["score_prefix"]
+    if against == "none":
+        return f"the CPU seconds of {solver}" if unit == "seconds" else f"the number that {solver} returns"
+    pair = [f"the {unit} of {name}" for name in (solver, "the optimum" if against == "optimum" else against)]
+    return " over ".join(pair[::-1] if summary["maximise"] else pair)
+
+
+def worst_finding(run: Run) -> str:
+    """How bad it gets, beside random instances. Or how much was tried in vain."""
+    summary = run.summary
+    solver, against, sampled = summary["portfolio"][0], summary["against"], summary["random"]
+    tried = counted(summary["evaluations"], "instance") + (
+        f" of up to {summary['sizes'][1]:,} items" if summary["sizes"] else ""
+    )
+    if not summary["examples"]:
+        rival = "the optimum" if against == "optimum" else against
+        return (
+            f"Nothing was found: on {tried}, {solver} never failed or fell behind {rival}. "
+            "That is no proof. More search.generations, more items or larger numbers may find something."
+        )
+    failed = [
+        f"{name} {_FAILURES[kind]} on {count:,}"
+        for name, kinds in summary["failures"].items()
+        for kind, count in kinds.items()
+    ]
+    sentences = [f"The search tried {tried}."] + [f"{', and '.join(failed)} of them."] * bool(failed)
+    if summary["severity"] is not None:
+        is_bound = not all(each["proved"] for each in summary["examples"] if each["kind"] == "worst")
+        highest = "at least " * is_bound + number(summary["severity"])
+        sentences.append(f"The highest severity, {yardstick(run)}, is {highest}.")
+        if sampled["severity"] is not None:
+            sentences.append(
+                f"{counted(sampled['tried'], 'random instance')} reach {number(sampled['severity'])}."
+            )
+        if is_bound:
+            sentences.append("The optimum is not proved there, so the best known solution stands in for it.")
+        if summary["stochastic"]:
+            sentences.append("Both figures are from fresh runs.")
+    return " ".join(sentences)
+
+
+def title_of(example: Example) -> str:
+    """A line to head the example."""
+    items = counted(example["items"], "item")
+    if example["kind"] in _FAILURES:
+        return (
+            f"The smallest instance found on which {example['solver']} {_FAILURES[example['kind']]} ({items})"
+        )
+    what = "worst case, shrunk" if example["kind"] == "worst" else "smallest counter-example found"
+    return f"The {what} ({items})"
+
+
+def described(run: Run, example: Example) -> str:
+    """The instance, and the solver's answer beside the better one."""
+    summary, seed = run.summary, "" if example["seed"] is None else f"seed = {example['seed']}\n"
+    text = "".join(f"{key} = {value}\n" for key, value in example["instance"].items()) + seed
+    if example["message"]:
+        text += f"\n{example['solver']}: {example['message']}\n"
+    mean = "median " if summary["score_prefix"] == "seconds" else "mean "
+    rows = [["", mean * bool(summary["stochastic"]) + summary["score_prefix"], "solution"]]
+    rival = "best known" if not example["proved"] else summary["against"]
+    for name, score, solution in (
+        (example["solver"], example["score"], example["solution"]),
+        (rival, example["better"], example["better_solution"]),
+    ):
+        if score is not None:
+            rows.append([name, number(score), "" if solution is None else str(solution)])
+    table = aligned([row[:2] for row in rows]).splitlines()
+    lines = [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
+    severity = [] if example["severity"] is None else [f"\nseverity = {number(example['severity'])}"]
+    return "\n".join([text, *lines * (len(rows) > 1), *severity]).rstrip()
+
+
+def pasted_test(run: Run, example: Example) -> str:
+    """A few lines that fail as long as the solver has this fault. Of a cost, they fail until it falls."""
+    config, summary, name = run.config, run.summary, example["solver"]
+
+    def written(noun: str, name: str) -> str:
+        """An object is called by its name, under which the test must have it."""
+        if f"{noun} {name}" not in config.get("objects", ()):
+            return repr(config["solver"]["commands"].get(name, name) if noun == "solver" else name)
+        return name if name.isidentifier() and not keyword.iskeyword(name) else f"your_{noun}"
+
+    arguments, problem = [written("solver", name), "instance"], summary["problem"]
+    arguments += [f"problem={written('problem', problem)}"] * (problem != registry.DEFAULT)
+    if "score" in config.get(problem, ()) and problem in registry.BUILT_IN:
+        arguments.append(f"{problem}={ {'score': config[problem]['score']}!r}")
+    arguments += [f"timeout={config['solver']['timeout']}"] * (example["kind"] == "timeout")
+    is_mean = example["seed"] is not None and not example["message"]
+    arguments += ["seed=seed"] if is_mean else [f"seed={example['seed']}"] * (example["seed"] is not None)
+    call = f"knapscape.score({', '.join(arguments)})"
+    call = f"sum({call} for seed in range(30)) / 30" if is_mean else call
+    if summary["score_prefix"] == "seconds":
+        check = f"{call}  # time this call"
+    elif example["better"] is None:
+        check = call if example["message"] else f"assert {call} < {example['score']:.15g}"
+    else:
+        sign = "==" if example["message"] else ">=" if summary["maximise"] else "<="
+        check = f"assert {call} {sign} {example['better']:.17g}"
+    title = re.sub(r"\W", "_", f"test_{name.rpartition('.')[2]}_{example['kind']}", flags=re.ASCII)
+    return f"import knapscape\n\n\ndef {title}():\n    instance = {example['instance']!r}\n    {check}"
+
+
+def closing_parts(run: Run) -> list[str]:
+    """For the terminal: the examples, the test of the first, the map by size, and the finding."""
+    parts = []
+    for place, example in enumerate(run.summary["examples"]):
+        parts += [f"{title_of(example)}:", _indented(described(run, example))]
+        parts += ["To paste into a test:", _indented(pasted_test(run, example))] * (place == 0)
+    if run.summary["instances"] and run.summary["sizes"]:
+        worst = run.table("instances", ["items", "severity"]).groupby("items")["severity"].max()
+        worst = worst.iloc[:: -(-len(worst) // 12)]
+        parts.append(aligned([["items", *map(number, worst.index)], ["severity", *map(number, worst)]]))
+    return [*parts, worst_finding(run)]
+
+
+def _indented(text: str) -> str:
+    return "\n".join(f"    {line}".rstrip() for line in text.splitlines())

@@ -1,0 +1,69 @@
+"""Shrinking, as Hypothesis does it: make an instance simpler while its fault remains, until no step can."""
+
+import itertools
+from collections.abc import Callable
+
+from pipeline.kernels.rng import Random
+from pipeline.problems.cases import Plain, size_of
+from pipeline.search.worst.atlas import Find
+from pipeline.search.worst.judge import Judge, Verdict
+
+_MOST_TRIES, _MOST_COSTLY_TRIES = 5000, 100
+_HANGING_SECONDS = 20
+_NOISY_RUNS = 8
+
+
+def shrink(judge: Judge, find: Find, least: float | None, timeout: float | None, seed: int) -> Find:
+    """The simplest find that keeps the fault of `find`.
+
+    Args:
+        judge: The run's.
+        find: If its call failed, the fault is a failure of that solver and kind.
+        least: Otherwise the fault is at least this severity or, for None, any that is not harmless.
+        timeout: The run's. Shrinking stops after a while of waiting for calls that time out.
+        seed: For the few runs by which a noisy solver is judged here. They are the same for each try.
+    """
+    failure = find.verdict.failure[:2]
+    tries = _MOST_COSTLY_TRIES if judge.against == "none" or judge.timed else _MOST_TRIES
+    budget = float(_MOST_TRIES if failure else tries)
+
+    def faulty(instance: Plain) -> Verdict | None:
+        nonlocal budget
+        case = judge.cases.case_of(instance)
+        (verdict,) = (
+            judge.on_seeds([case], [find.verdict.seed])
+            if failure
+            else [judge.repeated(case, _NOISY_RUNS, Random(seed))]
+        )
+        has_hung = verdict.failure[1:2] == ("timeout",)
+        budget -= _MOST_TRIES * (timeout or 0) / _HANGING_SECONDS if has_hung else 1
+        if failure:
+            return verdict if verdict.failure[:2] == failure else None
+        return (
+            verdict
+            if verdict.severity > judge.harmless and (least is None or verdict.severity >= least)
+            else None
+        )
+
+    return _descend(judge, find, faulty, lambda: budget > 0)
+
+
+def _descend(
+    judge: Judge, find: Find, faulty: Callable[[Plain], Verdict | None], may_go_on: Callable[[], bool]
+) -> Find:
+    """After a step, the next tries are those that came after it, as the earlier ones have just failed."""
+    start, tried = 0, set[str]()
+    while True:
+        size = size_of(find.instance)
+        for place, instance in itertools.islice(enumerate(judge.cases.smaller(find.instance)), start, None):
+            if not may_go_on():
+                return find
+            if (text := repr(instance)) not in tried and size_of(instance) < size:
+                tried.add(text)
+                if verdict := faulty(instance):
+                    find, start = Find(instance, verdict), place if size_of(instance)[0] == size[0] else 0
+                    break
+        else:
+            if not start:
+                return find
+            start = 0

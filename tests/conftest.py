@@ -11,6 +11,7 @@ LONGEST_FILES = (
     "test_session.py",
     "test_calls.py",
     "test_docs.py",
+    "test_worst.py",
     "test_reproduction_page.py",
 )
 

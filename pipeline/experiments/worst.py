@@ -76,17 +76,19 @@ def _run(hunt: Hunt, session: Session) -> dict[str, Any]:
 
     try:
         searches = results("Searching", search_task, [()] * session.config.search.repeats)
-        atlas, failures = hunt.new_atlas(), [each for search in searches for each in search["failures"]]
         for number, search in enumerate(searches):
-            for find in search["finds"]:
-                if find.verdict.severity > hunt.judge.harmless:
-                    atlas.offer(find)
             session.log(number, {"severity": _highest(search["finds"]) or 0})
+        failures = [each for search in searches for each in search["failures"]]
+        has_found = failures or any(search["finds"] for search in searches)
+        counts = [(search["evaluations"],) for search in searches]
+        samples = results("Sampling at random", sample_task, counts) if has_found else []
+        atlas = hunt.new_atlas()
+        for find in (find for result in (*searches, *samples) for find in result["finds"]):
+            if find.verdict.severity > hunt.judge.harmless:
+                atlas.offer(find)
         finds = atlas.finds()
         aims = _aims(hunt, finds, failures)
         shrunk = results("Shrinking", shrink_task, [(find, least) for _, find, least in aims]) if aims else []
-        counts = [(search["evaluations"],) for search in searches]
-        samples = results("Sampling at random", sample_task, counts) if aims else []
     finally:
         hunt.setup.dismiss_guards()
 
@@ -100,9 +102,11 @@ def _run(hunt: Hunt, session: Session) -> dict[str, Any]:
         session.path, hunt, [each for each in small if not each.verdict.failure], finds
     )
     write_failures(session.path, hunt, [each for each in small if each.verdict.failure], failures)
-    # A noisy solver's worst find was also the luckiest, so only the shrunk ones, judged afresh, count.
-    judged = small if hunt.judge.is_noisy else [*small, *finds]
-    return _headlines(hunt, searches, samples, judged) | families | {"examples": list(examples.values())}
+    return (
+        _headlines(hunt, searches, samples, [*small, *finds])
+        | families
+        | {"examples": list(examples.values())}
+    )
 
 
 def _aims(hunt: Hunt, finds: list[Find], failures: list[Find]) -> list[tuple[str, Find, float | None]]:
@@ -171,6 +175,10 @@ def _headlines(hunt: Hunt, searches: list[Any], samples: list[Any], finds: list[
         "sizes": hunt.cases.sizes,
         "evaluations": sum(search["evaluations"] for search in searches),
         "severity": _highest(finds),
+        "search_severity": _highest(find for search in searches for find in search["finds"]),
+        "unconfirmed": sum(
+            find.verdict.severity <= hunt.judge.harmless for search in searches for find in search["finds"]
+        ),
         "random": sampled | {"severity": _highest(find for each in samples for find in each["finds"])}
         if samples
         else None,

@@ -48,7 +48,7 @@ def write(page: Page, run: Run) -> str:
         rows: list[list[Cell]] = [
             [name, tried, calls, None if severity is None else number(severity)]
             for name, tried, calls, severity in (
-                ("The search", summary["evaluations"], failed, summary["severity"]),
+                ("The search", summary["evaluations"], failed, summary["search_severity"]),
                 ("Random sampling", sampled["tried"], sampled["failed"], sampled["severity"]),
             )
         ]
@@ -71,7 +71,7 @@ def _weaknesses(table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:
         severity.min(), severity.max()
     )
     for panel, pair in zip(axes, pairs, strict=False):
-        counts = [min(_BINS, round(np.ptp(ranges[name]))) if name == "items" else _BINS for name in pair]
+        counts = [min(3 * _BINS, round(np.ptp(ranges[name]))) if name == "items" else _BINS for name in pair]
         edges = [np.linspace(*ranges[name], count + 1) for name, count in zip(pair, counts, strict=True)]  # type: ignore[call-overload]
         places = [
             np.digitize(table[name].fillna(-np.inf), cuts[1:-1])

@@ -5,12 +5,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.problems import registry
 from pipeline.reports.tables import aligned, counted
 from pipeline.runtime.folder import Run
 
 Example = Mapping[str, Any]
 
+_SWEEP_ONLY = ("runs", "shared_seeds", "auto")
 _FAILURES = {
     "timeout": "times out",
     "crash": "crashes",
@@ -43,6 +45,11 @@ def worst_finding(run: Run) -> str:
     )
     if not summary["examples"]:
         rival = "the optimum" if against == "optimum" else against
+        if summary["unconfirmed"]:
+            return (
+                f"Of {tried}, {solver} fell behind {rival} in single runs on {summary['unconfirmed']:,} or "
+                "more, but fresh runs confirmed none. For a rare fault, raise search.confirmation_runs."
+            )
         return (
             f"Nothing was found: on {tried}, {solver} never failed or fell behind {rival}. "
             "That is no proof. More search.generations, more items or larger numbers may find something."
@@ -61,10 +68,20 @@ def worst_finding(run: Run) -> str:
             sentences.append(
                 f"{counted(sampled['tried'], 'random instance')} reach {number(sampled['severity'])}."
             )
+        scores = [
+            each[key]
+            for each in summary["examples"]
+            for key in ("score", "better")
+            if each["kind"] == "worst"
+        ]
+        if None not in scores and min(scores, default=1) <= 0:
+            sentences.append("A score there is zero or less, so that severity is 1 plus the shortfall.")
         if is_bound:
             sentences.append("The optimum is not proved there, so the best known solution stands in for it.")
         if summary["stochastic"]:
-            sentences.append("Both figures are from fresh runs.")
+            sentences.append(
+                "Both figures are from fresh runs, and as the highest of several they err upwards."
+            )
     return " ".join(sentences)
 
 
@@ -114,6 +131,9 @@ def pasted_test(run: Run, example: Example) -> str:
     arguments += [f"problem={written('problem', problem)}"] * (problem != registry.DEFAULT)
     if "score" in config.get(problem, ()) and problem in registry.BUILT_IN:
         arguments.append(f"{problem}={ {'score': config[problem]['score']}!r}")
+    arguments += [f"ea={ {key: config['ea'][key] for key in config['ea'] if key not in _SWEEP_ONLY}!r}"] * (
+        name in TECHNIQUES
+    )
     arguments += [f"timeout={config['solver']['timeout']}"] * (example["kind"] == "timeout")
     is_mean = example["seed"] is not None and not example["message"]
     arguments += ["seed=seed"] if is_mean else [f"seed={example['seed']}"] * (example["seed"] is not None)

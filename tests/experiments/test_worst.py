@@ -15,7 +15,7 @@ import pipeline
 from benchmarks import suspects
 from pipeline.problems.binpacking.branching import branch
 from pipeline.reports.build import report
-from pipeline.reports.worst_text import pasted_test
+from pipeline.reports.worst_text import pasted_test, worst_finding
 from pipeline.search.worst.judge import severity_of
 from tests.experiments import unruly
 from tests.experiments.test_calls import assert_same_tables, left_behind, started
@@ -254,3 +254,20 @@ def test_a_mistake_names_the_way_out(tmp_path, solver, keys, message):
     with pytest.raises(pipeline.InputError, match=message):
         pipeline.worst(solver, **keys, out="run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_rare_shortfall_that_fresh_runs_miss_is_not_called_nothing():
+    def rarely_short(profits, weights, capacity, seed):
+        return suspects.correct(profits, weights, capacity) - (seed % 500 == 0)
+
+    run = pipeline.worst(rarely_short, *SHORT, "search.generations=200", "search.confirmation_runs=5")
+    assert "fresh runs confirmed none" in worst_finding(run)
+
+
+def test_the_pasted_test_of_a_technique_keeps_its_budget():
+    run = pipeline.worst(
+        "QP", *SHORT, "search.generations=2", "search.confirmation_runs=5", ea={"budget": 20}
+    )
+    assert run.summary["severity"] >= run.summary["random"]["severity"]
+    with pytest.raises(AssertionError):
+        run_pasted(run, run.summary["examples"][-1])

@@ -17,4 +17,7 @@ def write_isa(selection: Selection, folder: Path) -> None:
             selection.names, selection.targets, selection.features, scores, strict=True
         ):
             numbers = map(str, features.tolist() + score.tolist())
-            file.write(",".join([csv_text(name), csv_text(target or "sweep"), *numbers]) + "\n")
+            file.write(
+                ",".join([csv_text(name), csv_text(target or selection.run.summary["command"]), *numbers])
+                + "\n"
+            )

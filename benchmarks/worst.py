@@ -41,11 +41,21 @@ def severities() -> dict[str, Any]:
     with closing(RayExecutor(cpus=2)) as ray:
         for solver, problem in solvers:
             seeds = 10 if solver in (suspects.greedy_or_single, *_WITH_TARGETS) else 1
-            found = [run.summary for run in _runs(ray, solver, seeds, problem=problem)]
+            found, with_six_bins = [], []
+            for run in _runs(ray, solver, seeds, problem=problem):
+                found.append(run.summary)
+                if solver == "FFD":
+                    with_six_bins.append(
+                        run.table("instances").query("score_optimum == 6")["score_FFD"].max()
+                    )
             result[found[0]["portfolio"][0]] = {
-                "search": " ".join(f"{each['severity']:.4g}" for each in found),
+                "search": " ".join(f"{each['search_severity']:.4g}" for each in found),
                 "random, at most": max(each["random"]["severity"] for each in found),
-            }
+            } | (
+                {"most bins where six suffice": " ".join(map("{:g}".format, with_six_bins))}
+                if with_six_bins
+                else {}
+            )
     return result
 
 
@@ -76,7 +86,7 @@ def nodes() -> dict[str, Any]:
         for run in _runs(ray, solver, against="none", knapsack={"items": 30}):
             table = run.table("instances")
             families.append(table["family"][table["severity"] > usual].nunique())
-            most.append((run.summary["severity"], run.summary["random"]["severity"]))
+            most.append((run.summary["search_severity"], run.summary["random"]["severity"]))
     return {
         "median of the class": usual,
         "families": str(families),

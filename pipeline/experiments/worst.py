@@ -173,6 +173,7 @@ def _headlines(hunt: Hunt, searches: list[Any], samples: list[Any], finds: list[
         "ranges": {name: hunt.axes[name] for name in study.feature_names},
         "bins_per_feature": hunt.setup.grid.bins,
         "sizes": hunt.cases.sizes,
+        "counts": {name: hunt.axes[name] for name in hunt.cases.counts()},
         "evaluations": sum(search["evaluations"] for search in searches),
         "severity": _highest(finds),
         "search_severity": _highest(find for search in searches for find in search["finds"]),

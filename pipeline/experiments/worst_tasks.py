@@ -15,7 +15,7 @@ from pipeline.experiments.calls import compile_solvers
 from pipeline.experiments.passes import Setup
 from pipeline.kernels.rng import Random
 from pipeline.kernels.seeds import seed_for
-from pipeline.problems.cases import Case, Cases, Plain, items_of
+from pipeline.problems.cases import Case, Cases, Plain
 from pipeline.problems.finding import find_cases
 from pipeline.problems.functions import values_of
 from pipeline.problems.protocol import Feature, Floats
@@ -51,11 +51,9 @@ class Hunt(Resident):
 
     @functools.cached_property
     def axes(self) -> dict[str, list[float]]:
-        """The range of each axis of the map: the number of items, if it varies, and the features."""
-        ranges = dict(zip(self.setup.study.feature_names, self.setup.grid.ranges.tolist(), strict=True))
-        return (
-            {"items": [self.cases.sizes[0] - 0.5, self.cases.sizes[1] + 0.5]} if self.cases.sizes else {}
-        ) | ranges
+        """The range of each axis of the map: the measures of size, and the features."""
+        sizes = {name: [each.least - 0.5, each.most + 0.5] for name, each in self.cases.counts().items()}
+        return sizes | dict(zip(self.setup.study.feature_names, self.setup.grid.ranges.tolist(), strict=True))
 
     def new_atlas(self) -> Atlas:
         """An empty map."""
@@ -68,7 +66,8 @@ class Hunt(Resident):
         columns = dict(zip(names, self.cases.features(arguments, names).T, strict=True))
         for feature in (each for each in features if each.function):
             columns[feature.name] = np.array([self._value(feature, each) for each in instances])
-        columns.setdefault("items", np.array(list(map(items_of, instances))))
+        for name, count in self.cases.counts().items():
+            columns.setdefault(name, np.array(list(map(count.of, instances))))
         return np.column_stack([columns[name] for name in self.axes])
 
     def confirmed(self, find: Find, random: Random) -> Find:

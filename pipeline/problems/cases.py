@@ -6,8 +6,8 @@ A *case* is an instance in the form that its problem varies, perhaps with a good
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,14 @@ from pipeline.problems.protocol import Arguments, Floats, Problem
 
 Case = Any
 Plain = list[Any]
+
+
+class Count(NamedTuple):
+    """A whole number that says how large an instance is, and the range that the map gives it."""
+
+    of: Callable[[Plain], int]
+    least: int
+    most: int
 
 
 class Cases(ABC):
@@ -55,6 +63,10 @@ class Cases(ABC):
     @abstractmethod
     def smaller(self, instance: Plain) -> Iterator[Plain]:
         """Instances that are one step simpler, the largest steps first."""
+
+    def counts(self) -> dict[str, Count]:
+        """The measures of size by which the map is split, besides the features."""
+        return {"items": Count(items_of, *self.sizes)} if self.sizes else {}
 
     def plain(self, case: Case) -> Plain:
         """The instance of `case`."""

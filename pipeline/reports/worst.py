@@ -35,9 +35,7 @@ def write(page: Page, run: Run) -> str:
             f"of the features: {counted(summary['instances'], 'instance')} in "
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
         )
-        axes = dict(summary["ranges"])
-        if summary["sizes"]:
-            axes = {"items": [summary["sizes"][0] - 0.5, summary["sizes"][1] + 0.5]} | axes
+        axes = summary["counts"] | summary["ranges"]
         caption = (
             "The highest severity found in each region. In a grey one nothing was found, or no instance lies."
         )

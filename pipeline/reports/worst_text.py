@@ -156,10 +156,10 @@ def closing_parts(run: Run) -> list[str]:
     for place, example in enumerate(run.summary["examples"]):
         parts += [f"{title_of(example)}:", _indented(described(run, example))]
         parts += ["To paste into a test:", _indented(pasted_test(run, example))] * (place == 0)
-    if run.summary["instances"] and run.summary["sizes"]:
-        worst = run.table("instances", ["items", "severity"]).groupby("items")["severity"].max()
+    for name in run.summary["counts"] if run.summary["instances"] else ():
+        worst = run.table("instances", [name, "severity"]).groupby(name)["severity"].max()
         worst = worst.iloc[:: -(-len(worst) // 12)]
-        parts.append(aligned([["items", *map(number, worst.index)], ["severity", *map(number, worst)]]))
+        parts.append(aligned([[name, *map(number, worst.index)], ["severity", *map(number, worst)]]))
     return [*parts, worst_finding(run)]
 
 

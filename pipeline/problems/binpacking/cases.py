@@ -41,6 +41,11 @@ class Cases(cases.Cases):
         elif settings.items > _MOST_ITEMS:
             self.unserved = f"the exact solver is too slow beyond {_MOST_ITEMS} items. Lower binpacking.items"
 
+    def counts(self) -> dict[str, cases.Count]:
+        """Also the total size in bins, rounded up. Else the steep ratios of few bins would hide the rest."""
+        load = cases.Count(lambda instance: -(-sum(instance[0]) // instance[1]), 1, max(10, self._most // 3))
+        return super().counts() | {"least_bins": load}
+
     def random(self, random: Random) -> Planted:
         return self._packed(
             random.numpy.integers(self._low, self._high + 1, self._size(random)), _QUICK_STEPS

@@ -668,3 +668,67 @@ learning-binpacking:
     learned minus random instances:
       pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
       held-out cells: 896.15 [887.34, 904.96], least 853
+
+worst:
+  greedy_or_single:
+    search: 1.998 1.993 1.993 1.995 1.998 1.996 1.991 1.997 1.991 1.998
+    random, at most: 1.747
+  Def:
+    search: '1.1e+04'
+    random, at most: 1877.0
+  MaP:
+    search: '11'
+    random, at most: 5.227
+  MiW:
+    search: '1000'
+    random, at most: 951.0
+  MPW:
+    search: '1000'
+    random, at most: 7.506
+  FF:
+    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
+    random, at most: 1.5
+  BF:
+    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
+    random, at most: 1.5
+  WF:
+    search: '1.75'
+    random, at most: 1.667
+  NF:
+    search: '1.857'
+    random, at most: 1.8
+  FFD:
+    search: 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5
+    random, at most: 1.5
+    most bins where six suffice: 8 8 8 8 7 7 7 8 7 7
+  BFD:
+    search: '1.5'
+    random, at most: 1.5
+  NN:
+    search: 1.986 1.97 1.98 1.952 1.958 1.932 1.954 1.96 1.959 1.98
+    random, at most: 1.697
+  Greedy:
+    search: '1.711'
+    random, at most: 1.525
+  TwoOpt:
+    search: '1.673'
+    random, at most: 1.298
+
+worst-nodes:
+  median of the class: 789.0
+  families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
+  most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
+
+worst-bugs:
+  tie: 2 2 2 2 2 2 2 2 2 2
+  exact_fit: 3 3 3 3 3 3 3 3 3 3
+  overflow: 3 3 3 3 3 3 3 3 3 3
+  repeated_weight: 2 2 2 2 2 2 2 2 2 2
+  never_fits: 2 2 2 2 2 2 2 2 2 2
+  correct: 0 0 0 0 0 0 0 0 0 0
+
+worst-seconds:
+  greedy_or_single: 31.49
+  FF: 24.13
+  NN: 31.61
+  nodes: 158.3

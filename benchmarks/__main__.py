@@ -18,6 +18,8 @@ from benchmarks import (
     release,
     search,
     search_parts,
+    several,
+    techniques,
     workers,
     worst,
 )
@@ -50,6 +52,11 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "release": lambda args: release.measure(4 * args.rounds),
     "own-problem": lambda args: own_problem.measure(peer_environment(args.peer_python), args.rounds),
     "ea": lambda args: ea.measure(peer_environment(args.peer_python), 2 * args.rounds),
+    "release-ea": lambda args: release.strategies(8 * args.rounds),
+    "techniques": lambda args: techniques.beside_deap(peer_environment(args.peer_python), 2 * args.rounds),
+    "constraints-growth": lambda args: techniques.growth(args.rounds),
+    "several": lambda args: several.gaps(args.orlib),
+    "switching": lambda args: several.switching(),
     "ea-parts": lambda args: ea_parts.measure(),
     "start-up": lambda args: commands.start_up(args.rounds),
     "growth": lambda args: commands.growth(),
@@ -69,6 +76,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3, help="interleaved rounds; twice as many if noisy")
     parser.add_argument("--peer-python", default="python3.12", help="a Python 3.12, which digneapy needs")
+    parser.add_argument("--orlib", help="a folder with OR-Library's mknapcb files, for the part `several`")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"unknown part {', '.join(sorted(unknown))}")

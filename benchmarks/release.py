@@ -1,4 +1,4 @@
-"""The released searches, timed under today's code and under the release, in turns on one core."""
+"""The released searches and strategies, under today's code and the release's, in turns on one core."""
 
 import os
 import subprocess
@@ -25,21 +25,33 @@ CASES = {
 @on_cores(1)
 def measure(rounds: int) -> dict[str, float]:
     """For each kind of pass, today's time over the release's. Medians of rounds."""
+    return _ratios("timed_searches.py", CASES, rounds)
+
+
+@on_cores(1)
+def strategies(rounds: int) -> dict[str, float]:
+    """The same for the runs of each released strategy of a sweep."""
+    return _ratios(
+        "timed_strategies.py", {name: name for name in ("LP", "QP", "FR", "BO", "RS", "LA", "auto")}, rounds
+    )
+
+
+def _ratios(script: str, cases: dict[str, str], rounds: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as released, ExitStack() as stack:
         archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, stdout=subprocess.PIPE, check=True)
         subprocess.run(["tar", "-x"], input=archive.stdout, cwd=released, check=True)
-        sides = [stack.enter_context(_start(source)) for source in (str(ROOT), released)]
+        sides = [stack.enter_context(_start(script, source)) for source in (str(ROOT), released)]
 
         def ratio(words: str, seed: int) -> float:
             order = sides if seed % 2 else sides[::-1]
             seconds = {side: _ask(side, f"{seed} {words}") for side in order}
             return seconds[sides[0]] / seconds[sides[1]]
 
-        return {name: median(ratio(words, seed) for seed in range(rounds)) for name, words in CASES.items()}
+        return {name: median(ratio(words, seed) for seed in range(rounds)) for name, words in cases.items()}
 
 
-def _start(source: str) -> subprocess.Popen[str]:
-    command = [sys.executable, "-P", "timed_searches.py"]
+def _start(script: str, source: str) -> subprocess.Popen[str]:
+    command = [sys.executable, "-P", script]
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     return subprocess.Popen(command, cwd=PEERS, env=os.environ | {"PYTHONPATH": source}, text=True, **streams)
 

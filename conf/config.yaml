@@ -53,5 +53,6 @@ meta:
 coverage:
   bins: 20  # per feature
 
-strategies: [LP, QP, FR, BO]  # also RS, LA, trees and auto
+strategies: [LP, QP, FR, BO]  # also RS, LA, trees, auto, SR, EPS, repair, and dotted names of techniques
+references: []  # whole solvers to show beside them, outside the budget: Def, MaP, MiW, MPW or dotted names
 policy: null  # the train run that strategy trees follows

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pipeline.constraints.technique import Technique
     from pipeline.errors import InputError, RunError
     from pipeline.experiments.api import evolve, generate, reproduce, sweep, train, worst
     from pipeline.experiments.coverage import coverage
@@ -27,6 +28,7 @@ __all__ = [
     "Instance",
     "Run",
     "RunError",
+    "Technique",
     "coverage",
     "evolve",
     "export",
@@ -47,6 +49,7 @@ __all__ = [
 
 # Names are imported at first use, because the command line and every Ray worker import this package.
 _HOMES = {
+    "constraints.technique": ("Technique",),
     "errors": ("InputError", "RunError"),
     "experiments.api": ("evolve", "generate", "reproduce", "sweep", "train", "worst"),
     "experiments.score": ("score",),

@@ -1,7 +1,8 @@
 """The (10+1) EA made of DEAP's own operators, with a NumPy dot product to evaluate.
 
 Reads {"profits", "weights", "capacity", "technique", "budget", "seed"} as JSON on standard input, and prints
-{"version", "seconds_per_evaluation"}. Imports and the first population are not timed.
+{"version", "seconds_per_evaluation"}. Imports and the first population are not timed. With several
+constraints, "weights" has a row and "capacity" a number for each.
 """
 
 import json
@@ -15,26 +16,29 @@ from deap import base, creator, tools
 
 POPULATION = 10
 OBJECTIVES = {
-    "LP": lambda profit, violation: (profit - violation,),
-    "QP": lambda profit, violation: (profit - violation**2,),
-    "FR": lambda profit, violation: (-violation, profit),  # DEAP compares fitnesses lexicographically
-    "BO": lambda profit, violation: (profit, -violation),
+    "LP": lambda profit, violations: (profit - sum(violations),),
+    "QP": lambda profit, violations: (profit - sum(each**2 for each in violations),),
+    "FR": lambda profit, violations: (-sum(violations), profit),  # DEAP compares them lexicographically
+    "BO": lambda profit, violations: (profit, -sum(violations)),
 }
 
 
 def seconds_per_evaluation(
-    profits: list[int], weights: list[int], capacity: int, technique: str, budget: int, seed: int
+    profits: list[int], weights: list, capacity: int | list[int], technique: str, budget: int, seed: int
 ) -> float:
     """The mean time that one child takes, from selection to replacement."""
     random.seed(seed)
-    items, objectives = np.array([profits, weights]), OBJECTIVES[technique]
-    creator.create("Fitness", base.Fitness, weights=(1.0,) * len(objectives(0, 0)))
+    items, objectives = np.vstack([profits, weights]), OBJECTIVES[technique]
+    capacities = np.ravel(capacity).tolist()
+    creator.create("Fitness", base.Fitness, weights=(1.0,) * len(objectives(0, [])))
     creator.create("Individual", list, fitness=creator.Fitness)
     survivors = tools.selNSGA2 if technique == "BO" else tools.selBest
 
     def evaluate(individual: creator.Individual) -> creator.Individual:
-        profit, weight = (items @ np.array(individual)).tolist()
-        individual.fitness.values = objectives(profit, max(weight - capacity, 0))
+        profit, *loads = (items @ np.array(individual)).tolist()
+        individual.fitness.values = objectives(
+            profit, [max(load - limit, 0) for load, limit in zip(loads, capacities, strict=True)]
+        )
         return individual
 
     population = [

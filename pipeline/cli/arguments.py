@@ -19,7 +19,9 @@ def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("profit-weight", "weight-profit"),
         help="column order of files without a header (default: profit first, except in DIGNEA's)",
     )
-    parser.add_argument("--capacity", help="the capacity of an item table that states none")
+    parser.add_argument(
+        "--capacity", help="the capacity of an item table that states none; several with commas between"
+    )
 
 
 def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:

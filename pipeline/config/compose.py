@@ -23,6 +23,7 @@ from pipeline.config.loading import (
 from pipeline.config.overrides import feature_of, parse
 from pipeline.config.schema import KEYS, STAGE_KEYS, Config, Schema
 from pipeline.config.worst import with_worst_defaults
+from pipeline.constraints.benchmark import TIGHTNESS
 from pipeline.errors import require
 from pipeline.files import expanded
 from pipeline.problems import registry
@@ -54,8 +55,11 @@ def configure(
             words.insert(0, "preset=paper")
         data, own_keys = composed_with_own_keys(words, config_dir, config_name)
         words += own_keys
+        given = {word.partition("=")[0].lstrip("+") for word in words}
         if command == "worst":
-            data = with_worst_defaults(data, {word.partition("=")[0].lstrip("+") for word in words})
+            data = with_worst_defaults(data, given)
+        if data["benchmark"].get("constraints", 1) != 1 and "benchmark.capacity_ratios" not in given:
+            data["benchmark"]["capacity_ratios"] = list(TIGHTNESS)
         config = _typed({**data, "command": command, **values})
     if command == "reproduce":
         refuse_stage_keys(config, words)

@@ -86,6 +86,8 @@ def _conditions(config: Config) -> dict[str, bool]:
         "ea.shared_seeds": not searches,
         "ea.auto": config.command == "reproduce" or (not searches and "auto" in config.strategies),
         "benchmark": "benchmark" in read and not config.files,
+        "benchmark.correlations": config.benchmark.constraints == 1,
+        "ea.auto.patience": config.benchmark.constraints == 1 or bool(config.files),
         "ray.cpus": config.ray.mode == "local",
         "tracking.uri": config.tracking.mode != "none",
     }

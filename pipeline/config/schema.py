@@ -27,7 +27,18 @@ KEYS = {
     "evolve": (*_RUN, *_SEARCH, "meta"),
     "generate": (*_RUN, *_SEARCH),
     "worst": (*_RUN, "portfolio", "against", "measure", "solver", *_PROBLEM, "search", "coverage", "ea"),
-    "sweep": (*_RUN, "benchmark", "ea", "strategies", "policy", "files", "columns", "capacity"),
+    "sweep": (
+        *_RUN,
+        "benchmark",
+        "ea",
+        "strategies",
+        "references",
+        "plugin_dir",
+        "policy",
+        "files",
+        "columns",
+        "capacity",
+    ),
     "train": (*_RUN, "source", "trees"),
     "reproduce": (*_RUN, "search", "meta", "benchmark", "ea", "trees"),
     "coverage": (*_PROBLEM, "coverage"),
@@ -36,6 +47,7 @@ STAGE_KEYS = {"reproduce": ("portfolio", *_PROBLEM, "descriptor", "coverage", "s
 """Keys that only a preset can set, and that a run must record because its stages read them."""
 
 _MAX_CANDIDATES = 2_000_000
+_MOST_ENTRANTS = 32
 
 
 @dataclass
@@ -65,6 +77,7 @@ class Config:
     ray: RayParameters
     tracking: TrackingParameters
     slurm: SlurmParameters
+    references: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     columns: str | None = None
     capacity: str | None = None
@@ -73,7 +86,7 @@ class Config:
     problem: str = registry.DEFAULT
     features: list[str] | None = None
     objects: Any = None
-    """The `Objects` that were handed in for names in `problem`, `portfolio` and `features`."""
+    """The `Objects` that were handed in for names in the keys of `NOUNS`."""
 
     @property
     def problem_settings(self) -> Any:
@@ -82,7 +95,7 @@ class Config:
 
     def dotted_names(self) -> list[str]:
         """The names of the user's code that are to be imported."""
-        keys = {"problem": [self.problem], "portfolio": self.portfolio, "features": self.features}
+        keys = {key: getattr(self, key) for key in NOUNS} | {"problem": [self.problem]}
         found = [
             self.objects.by_label.get(f"{NOUNS[key]} {name}", name)
             for key in keys
@@ -107,7 +120,7 @@ class Config:
                 f"give the command {name!r} a name, as in portfolio=[mine,...] 'solver.commands.mine={name}'",
             )
         self._check_problem()
-        _check_names("strategies", self.strategies, STRATEGIES, least=1)
+        self._check_entrants()
         require(
             ("trees" in self.strategies) == (self.policy is not None),
             "strategies=[trees] and policy=RUN, the folder of a train run, go together",
@@ -122,6 +135,27 @@ class Config:
             f"meta.generations × meta.population × meta.repetitions is {candidates:,}; "
             f"the limit is {_MAX_CANDIDATES:,}",
         )
+
+    def _check_entrants(self) -> None:
+        """The names of what takes part in a sweep."""
+        heuristics = registry.part(registry.DEFAULT, "parameters").HEURISTICS
+        for name in self.strategies:
+            require(
+                name not in heuristics, f"{name} is a whole solver, and no strategy: use references=[{name}]"
+            )
+        for key, built_in, least in (("strategies", STRATEGIES, 1), ("references", heuristics, 0)):
+            names = getattr(self, key)
+            objects = [name for name in names if f"{NOUNS[key]} {name}" in self.objects.by_label]
+            for name in objects:
+                require(
+                    name not in built_in,
+                    f"{name} is built in. To give yours another name, use a dict: {key}={{'mine': ...}}",
+                )
+            dotted = [name for name in names if "." in str(name)]
+            _check_names(key, names, (*built_in, *objects, *dotted), least, ", or give a dotted name")
+            require(len(names) <= _MOST_ENTRANTS, f"{key} may hold at most {_MOST_ENTRANTS} names")
+        for name in self.references:
+            require(name not in self.strategies, f"{name} is in both strategies and references")
 
     def _check_problem(self) -> None:
         """What can be checked without importing the user's code."""
@@ -161,8 +195,10 @@ Schema: type[Config] = make_dataclass(
 Schema.__module__ = __name__  # so that it can be pickled
 
 
-def _check_names(key: str, names: list[str], known: tuple[str, ...], least: int) -> None:
+def _check_names(key: str, names: list[str], known: tuple[str, ...], least: int, other_way: str = "") -> None:
     require(len(names) >= least, f"{key} needs at least {least} name(s), not {names}")
     for name in names:
-        require(name in known, f"{key} has the unknown name {name!r}; choose from {', '.join(known)}")
+        require(
+            name in known, f"{key} has the unknown name {name!r}; choose from {', '.join(known)}{other_way}"
+        )
         require(names.count(name) == 1, f"{key} has {name} twice")

@@ -8,6 +8,7 @@ With few items, or few that fit, the optimum can be far from the relaxation's. S
 stops improving, the search changes between the penalty and the feasibility rules, which polish.
 
 Only the profit and violation of evaluated solutions are read, and only their ratios matter.
+For several constraints, see multipliers.py.
 """
 
 import math
@@ -16,8 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.constraints.breeding import Child
+from pipeline.constraints.loads import are_several
+from pipeline.constraints.multipliers import forget, steer_multipliers, tally_steps
 from pipeline.constraints.population import HEAVIEST, reorder
-from pipeline.constraints.state import Run
+from pipeline.constraints.state import Arrays, Run
 from pipeline.kernels.jit import helper
 
 PENALTY_BITS = 24
@@ -41,35 +44,38 @@ def _open_window(run: Run, steering: Steering, spent: int) -> None:
 
 
 @helper
-def start_steering(run: Run, steering: Steering) -> None:
+def start_steering(run: Run, arrays: Arrays, steering: Steering) -> None:
     """Begin without a penalty, which stands for the feasibility rules."""
     run.penalty = run.profit_steps = run.violation_steps = 0.0
     run.polishing, run.idle_windows, run.known_profit = False, 0, -1
+    forget(run, arrays.loads)
     _open_window(run, steering, np.int64(run.size))
 
 
 @helper
-def tally(run: Run, child: Child) -> None:
+def tally(run: Run, arrays: Arrays, child: Child) -> None:
     """Count a feasible child. Until there is a penalty, add up how far infeasible ones are from a parent."""
     run.feasible_children += child.violation == 0
-    if run.penalty == 0:
+    if are_several(arrays.loads):
+        tally_steps(run, arrays.loads, child)
+    elif run.penalty == 0:
         infeasible = child.violation > 0
         run.profit_steps += abs(child.profit - run.profit[child.first]) * infeasible
         run.violation_steps += abs(child.violation - run.violation[child.first]) * infeasible
 
 
 @helper
-def _apply(run: Run) -> None:
+def _apply(run: Run, arrays: Arrays) -> None:
     # Below 2⁻³⁸ the denominator would overflow, and λ has fewer bits.
     shift = min(PENALTY_BITS - math.frexp(run.penalty)[1], 62)
     numerator = np.int64(math.ldexp(run.penalty, shift))
     reward, linear = (1, HEAVIEST) if run.polishing else (1 << max(shift, 0), numerator << max(-shift, 0))
-    reorder(run, reward, linear, 0)
+    reorder(run, arrays, reward, linear, 0)
 
 
 @helper
-def steer(run: Run, steering: Steering) -> None:
-    """End a window. The first penalty is set once solutions on both sides of the capacity are known."""
+def _steer_penalty(run: Run, arrays: Arrays, steering: Steering) -> None:
+    """The first penalty is set once solutions on both sides of the capacity are known."""
     penalty = run.penalty
     if penalty and not run.polishing:
         factor = 1 + steering.gain * run.window / run.window_end
@@ -82,5 +88,14 @@ def steer(run: Run, steering: Steering) -> None:
         run.known_profit = run.best_profit
         if run.idle_windows == steering.patience:
             run.polishing, run.idle_windows = not run.polishing, 0
-        _apply(run)
+        _apply(run, arrays)
+
+
+@helper
+def steer(run: Run, arrays: Arrays, steering: Steering) -> None:
+    """End a window, and open the next."""
+    if are_several(arrays.loads):
+        steer_multipliers(run, arrays, arrays.loads, steering.start, steering.gain)
+    else:
+        _steer_penalty(run, arrays, steering)
     _open_window(run, steering, run.window_end)

@@ -83,3 +83,14 @@ def choose(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
         return choice
 
     return result(types.boolean, result, result), build
+
+
+@intrinsic
+def ordinal(typing: Any, number: Any) -> Any:
+    """An integer that sorts as the double `number` does."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], _WORD)
+        return builder.xor(bits, builder.lshr(builder.ashr(bits, _WORD(63)), _WORD(1)))
+
+    return types.int64(types.float64), build

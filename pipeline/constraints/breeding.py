@@ -32,6 +32,7 @@ class Child(NamedTuple):
     profit: int
     violation: int
     duplicate: bool  # of a member
+    cost: float  # see loads.py
 
 
 @functools.lru_cache(maxsize=1024)
@@ -69,33 +70,50 @@ def draw_pair(run: Run, word: int) -> tuple[int, int, int]:
 
 
 @helper
-def _cross(arrays: Arrays, first: int, second: int, cut: int) -> Vector:
-    """What the sums of `second` gain by taking the items before `cut` from `first`."""
-    words, word, before = arrays.words, cut >> 6, (1 << (cut & 63)) - 1
+def cross(
+    words: np.ndarray,
+    sums: np.ndarray,
+    changes: np.ndarray,
+    pair: tuple[int, int],
+    cut: int,
+    at: int,
+    lanes: int,
+) -> Vector:
+    """What the second slot of `pair` gains by taking the items before `cut` from the first.
+
+    The gain is in the `lanes` columns from `at` on of the running `sums`, which add up these `changes`.
+    """
+    (first, second), word, before = pair, cut >> 6, (1 << (cut & 63)) - 1
     different = words[first, word, BITS] ^ words[second, word, BITS]
     if not different & before:
-        return load(words, (first, word, 0), LANES) - load(words, (second, word, 0), LANES)
+        return load(sums, (first, word, at), lanes) - load(sums, (second, word, at), lanes)
 
     # Take the sums at the nearest word boundary, and correct for the differences between it and the cut.
     boundary, backwards = (cut + 32) >> 6, -(cut >> 5 & 1)
-    gain = load(words, (first, boundary, 0), LANES) - load(words, (second, boundary, 0), LANES)
+    gain = load(sums, (first, boundary, at), lanes) - load(sums, (second, boundary, at), lanes)
     different, packed = different & (before ^ backwards), words[second, word, BITS] ^ backwards
     while different:
         bit = lowest_bit(different)
-        gain = gain + load(arrays.changes, (2 * (cut & -64 | bit) + (packed >> bit & 1), 0), LANES)
+        gain = gain + load(changes, (2 * (cut & -64 | bit) + (packed >> bit & 1), at), lanes)
         different &= different - 1
     return gain
 
 
 @helper
-def _change(arrays: Arrays, first: int, second: int, cut: int, item: int) -> int:
+def _cross(arrays: Arrays, first: int, second: int, cut: int) -> Vector:
+    return cross(arrays.words, arrays.words, arrays.changes, (first, second), cut, 0, LANES)
+
+
+@helper
+def change_for(arrays: Arrays, first: int, second: int, cut: int, item: int) -> int:
     """The row of `arrays.changes` for flipping `item`."""
     bits = choose(item < cut, arrays.words[first, item >> 6, BITS], arrays.words[second, item >> 6, BITS])
     return 2 * item + (bits >> (item & 63) & 1)
 
 
 @helper
-def _is_member(run: Run, fingerprint: int) -> bool:
+def is_member(run: Run, fingerprint: int) -> bool:
+    """Whether a member has this fingerprint."""
     matches = 0
     for start in range(0, _USUAL_SLOTS, LANES):
         matches |= bits_of(load(run.fingerprints, (start,), LANES) == fingerprint)
@@ -128,17 +146,17 @@ def breed(run: Run, arrays: Arrays, first: int, second: int, word: int) -> Child
     one, word = split(random_word(run), run.items)
     two, word = split(word, run.items - 1)
     for flip, item in enumerate((one, two + (two >= one))):
-        run.flips[flip], change = item, _change(arrays, first, second, cut, item)
+        run.flips[flip], change = item, change_for(arrays, first, second, cut, item)
         change = choose(chance >= run.flip_thresholds[flip], change, 2 * run.items)
         sums = sums + load(arrays.changes, (change, 0), LANES)
     flip = 2
     while chance >= run.flip_thresholds[flip]:
         item = run.flips[flip] = _draw_another_flip(run, flip)
-        sums = sums + load(arrays.changes, (_change(arrays, first, second, cut, item), 0), LANES)
+        sums = sums + load(arrays.changes, (change_for(arrays, first, second, cut, item), 0), LANES)
         flip += 1
 
-    violation, duplicate = max(lane(sums, WEIGHT) - run.capacity, 0), _is_member(run, lane(sums, FINGERPRINT))
-    return Child(first, second, cut, chance, sums, lane(sums, PROFIT), violation, duplicate)
+    violation, duplicate = max(lane(sums, WEIGHT) - run.capacity, 0), is_member(run, lane(sums, FINGERPRINT))
+    return Child(first, second, cut, chance, sums, lane(sums, PROFIT), violation, duplicate, 0.0)
 
 
 @helper
@@ -155,7 +173,7 @@ def write_words(run: Run, arrays: Arrays, child: Child, slot: int) -> None:
     flip = 0
     while child.chance >= run.flip_thresholds[flip]:
         item = np.int64(run.flips[flip])
-        gain = load(arrays.changes, (_change(arrays, first, second, cut, item), 0), LANES)
+        gain = load(arrays.changes, (change_for(arrays, first, second, cut, item), 0), LANES)
         for word in range((item >> 6) + 1, words.shape[1]):
             store(words, (slot, word, 0), load(words, (slot, word, 0), LANES) + gain)
         words[slot, item >> 6, BITS] ^= 1 << (item & 63)

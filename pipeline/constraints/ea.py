@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from pipeline.constraints.adaptive import Steering
 from pipeline.constraints.breeding import flip_thresholds
 from pipeline.constraints.engine import AT_RANDOM, CHECKPOINT, RULE, Settings, run_once
+from pipeline.constraints.loads import new_loads
 from pipeline.constraints.parameters import (
-    STRATEGIES,
+    ENGINE_STRATEGIES,
     TECHNIQUE_NAMES,
     TECHNIQUES,
     AutoParameters,
@@ -40,7 +41,9 @@ class Trace(NamedTuple):
 
 def settings_for(strategy: str, parameters: EAParameters, *, observing: bool, decimals: int = 0) -> Settings:
     """What the kernel needs to know of `strategy` and `parameters`."""
-    require(strategy in STRATEGIES, f"unknown strategy {strategy!r}: use {', '.join(STRATEGIES)}")
+    require(
+        strategy in ENGINE_STRATEGIES, f"unknown strategy {strategy!r}: use {', '.join(ENGINE_STRATEGIES)}"
+    )
     require_range("decimals", decimals, 0, MAX_DECIMALS)
     switching = strategy not in TECHNIQUE_NAMES
     first = (AT_RANDOM if strategy == "RS" else BO) if switching else TECHNIQUE_NAMES.index(strategy)
@@ -80,25 +83,38 @@ def _checked(name: str, values: ArrayLike) -> np.ndarray:
     return array.astype(np.int64)
 
 
+def checked_instance(
+    profits: ArrayLike, weights: ArrayLike, capacity: ArrayLike
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The int64 profits[items], weights[constraints, items] and capacities[constraints]."""
+    profits = _checked("profits", profits)
+    weights = np.array([_checked("weights", row) for row in np.atleast_2d(weights)])
+    capacities = np.atleast_1d(np.array(capacity, object))
+    require(len(profits) == len(weights.T), f"there are {len(profits)} profits but {len(weights.T)} weights")
+    require(len(capacities) == len(weights), "give one capacity for each row of weights")
+    for each in capacities:
+        require(each >= 0 and each % 1 == 0, f"the capacity must be an integer from 0 up, not {each}")
+    return profits, weights, np.minimum(capacities, MAX_TOTAL).astype(np.int64)
+
+
 def run_strategy(
     profits: ArrayLike,
     weights: ArrayLike,
-    capacity: int,
+    capacity: ArrayLike,
     strategy: str,
     parameters: EAParameters,
     seeds: Sequence[int],
     rules: Rules | None = None,
     decimals: int = 0,
 ) -> Trace:
-    """Run the EA once for each of `seeds`, which are integers from 0 to 2⁶³ − 1.
+    """Run the compiled EA once for each of `seeds`, which are integers from 0 to 2⁶³ − 1.
 
-    `profits` and `weights` are int[items]. They, the capacity and the results stand for themselves divided by
-    10**`decimals`. `rules` are those of the strategy "trees"; no other strategy reads them.
+    `profits` and `weights` are int[items]. With several constraints, `weights` has a row and `capacity` a
+    number for each. They and the results stand for themselves divided by 10**`decimals`. `rules` are those of
+    the strategy "trees"; no other strategy reads them.
     """
     settings = settings_for(strategy, parameters, observing=True, decimals=decimals)
-    profits, weights = _checked("profits", profits), _checked("weights", weights)
-    require(len(profits) == len(weights), f"there are {len(profits)} profits but {len(weights)} weights")
-    require(capacity >= 0 and capacity % 1 == 0, f"the capacity must be an integer from 0 up, not {capacity}")
+    profits, weights, capacities = checked_instance(profits, weights, capacity)
     for seed in seeds:
         require_range("a seed", seed, 0, 2**63 - 1)
     if strategy != "trees":
@@ -106,17 +122,25 @@ def run_strategy(
     elif rules is None:
         raise InputError("the strategy trees needs rules: give policy=RUN, the folder of a train run")
 
-    items, room = len(profits), min(int(capacity), MAX_TOTAL)
+    items = len(profits)
+    loads = new_loads(weights, capacities, parameters.population) if len(capacities) > 1 else None
+    instance = profits, weights[0], int(capacities[0]), loads
     plan = flip_thresholds(items), settings, rule_table(rules), np.array(budgets(parameters), np.int64)
     trace = np.zeros((len(seeds), len(plan[-1])), CHECKPOINT)
     best = np.empty((len(seeds), words_for(items)), np.int64)
     for run, seed in enumerate(seeds):
-        run_once(profits, weights, room, int(seed), *plan, np.empty(1, RUN), trace[run], best[run])
+        run_once(*instance, int(seed), *plan, np.empty(1, RUN), trace[run], best[run])
+    return trace_of(trace, best, items)
+
+
+def trace_of(checkpoints: np.ndarray, best: np.ndarray, items: int) -> Trace:
+    """From CHECKPOINT[runs, budgets], and the words[runs, words_for(items)] of the best solutions."""
     bits = np.unpackbits(best.astype("<i8").view(np.uint8), axis=1, count=items, bitorder="little")
-    return Trace(**{field: trace[field].copy() for field in Trace._fields[:-1]}, solution=bits.view(bool))
+    fields = {field: checkpoints[field].copy() for field in Trace._fields[:-1]}
+    return Trace(**fields, solution=bits.view(bool))
 
 
-def warm_up() -> None:
-    """Compile the kernel, or load it from the cache. Every strategy uses the same one."""
+def warm_up(constraints: int = 1) -> None:
+    """Compile the kernel, or load it from the cache. There is one for one constraint, and one for several."""
     parameters = EAParameters("paper", 2, 2, 1, True, AutoParameters(1, 1, 1, 1))
-    run_strategy([1], [1], 1, "LP", parameters, [0])
+    run_strategy([1], [[1]] * constraints, [1] * constraints, "LP", parameters, [0])

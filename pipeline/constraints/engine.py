@@ -9,8 +9,14 @@ from pipeline.constraints.fronts import evolve_by_fronts
 from pipeline.constraints.landscape import DIGIT_BITS, measure
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.penalties import evolve_by_fitness
-from pipeline.constraints.population import HEAVIEST, list_changes, populate, reorder
-from pipeline.constraints.state import AUTO, BO, LANES, LP, QP, Arrays, Run
+from pipeline.constraints.population import (
+    admit_members,
+    draw_members,
+    list_changes,
+    order_by_feasibility,
+    reorder,
+)
+from pipeline.constraints.state import AUTO, BO, LANES, LP, QP, Arrays, Loads, Run
 from pipeline.kernels.jit import allocating_kernel, helper
 from pipeline.kernels.rng import Stream, random_below, random_bits
 
@@ -66,9 +72,12 @@ def _switch(rules: np.ndarray, features: np.ndarray, budget: int, stream: Stream
 def _advance(run: Run, arrays: Arrays, settings: Settings, technique: int, spent: int, budget: int) -> None:
     """Go on under `technique` from `spent` evaluations to `budget`."""
     if run.penalty == 0:
-        # With real values p/u and v/u, QP's p/u − (v/u)² orders solutions as u·p − v² does.
-        reward, linear, quadratic = (settings.unit, 0, 1) if technique == QP else (1, HEAVIEST, 0)
-        reorder(run, reward, 1 if technique == LP else linear, quadratic)
+        if technique == LP:
+            reorder(run, arrays, 1, 1, 0)
+        elif technique == QP:  # with real values p/u and v/u, p/u − (v/u)² orders solutions as u·p − v² does
+            reorder(run, arrays, settings.unit, 0, 1)
+        else:
+            order_by_feasibility(run, arrays)
     if technique == BO:
         evolve_by_fronts(run, arrays, budget - spent)
         return
@@ -77,7 +86,30 @@ def _advance(run: Run, arrays: Arrays, settings: Settings, technique: int, spent
         evolve_by_fitness(run, arrays, stop - spent)
         spent = stop
         if run.adaptive and spent == run.window_end:
-            steer(run, settings.steering)
+            steer(run, arrays, settings.steering)
+
+
+@helper
+def begin(run: Run, arrays: Arrays, settings: Settings, flip_thresholds: np.ndarray, stream: Stream) -> None:
+    """Set a run up, as far as the bits of its first population. The EA takes one word of `stream`."""
+    run.random = random_bits(stream)
+    run.size, run.items = settings.population, len(arrays.changes) // 2
+    run.crossover, run.adaptive = settings.crossover, settings.technique == AUTO
+    for flips in range(len(flip_thresholds)):
+        run.flip_thresholds[flips] = flip_thresholds[flips]
+    draw_members(run, arrays)
+
+
+@helper
+def observe(
+    run: Run, arrays: Arrays, known: int, work: np.ndarray, counts: np.ndarray, trace: np.ndarray, index: int
+) -> None:
+    """Give trace[index] its landscape features. The sample had `known` points at the checkpoint before."""
+    if run.accepted > known:
+        measure(arrays.sample[: run.accepted], known, work, counts, trace[index].landscape)
+    else:
+        for feature in range(FEATURES):
+            trace[index].landscape[feature] = trace[index - 1].landscape[feature]
 
 
 @allocating_kernel
@@ -85,6 +117,7 @@ def run_once(
     profits: np.ndarray,
     weights: np.ndarray,
     capacity: int,
+    loads: Loads | None,
     seed: int,
     flip_thresholds: np.ndarray,
     settings: Settings,
@@ -96,8 +129,9 @@ def run_once(
 ) -> None:
     """Fill `trace` CHECKPOINT[budgets] and `best` int64[words_for(items)], the bits of the best solution.
 
-    `record` is an empty RUN[1]. It is the caller's because numba would free an array of its own as soon as
-    only the record in it was still in use.
+    With `loads`, they hold the constraints, and `weights` and `capacity` play no part. `record` is an empty
+    RUN[1]. It is the caller's because numba would free an array of its own as soon as only the record in it
+    was still in use.
     """
     changes = np.zeros((2 * len(profits) + 1, LANES), np.int64)
     list_changes(profits, weights, changes, np.zeros(1, np.uint64))
@@ -105,18 +139,14 @@ def run_once(
     sample = np.empty((budgets[-1], 2), np.int64)
     work = np.empty((4, budgets[-1] * settings.observing), np.uint32)
     counts = np.empty(2**DIGIT_BITS, np.uint32)
-    # The seed's stream gives its first word to the EA's generator, and the rest to the switches.
-    stream = np.empty(1, np.uint64)
+    stream = np.empty(1, np.uint64)  # after the EA's word, the rest is for the switches
     stream[0] = seed
 
-    run, arrays = record[0], Arrays(changes, words, best, sample)
-    run.random = random_bits(stream)
-    run.size, run.items, run.capacity = settings.population, len(profits), capacity
-    run.crossover, run.adaptive = settings.crossover, settings.technique == AUTO
-    for flips in range(len(flip_thresholds)):
-        run.flip_thresholds[flips] = flip_thresholds[flips]
-    populate(run, arrays)
-    start_steering(run, settings.steering)
+    run, arrays = record[0], Arrays(changes, words, best, sample, loads)
+    run.capacity = capacity
+    begin(run, arrays, settings, flip_thresholds, stream)
+    admit_members(run, arrays)
+    start_steering(run, arrays, settings.steering)
 
     technique = random_below(stream, CHOICES) if settings.technique == AT_RANDOM else settings.technique
     spent, measured = settings.population, np.int64(0)
@@ -125,11 +155,8 @@ def run_once(
         spent, checkpoint = budgets[index], trace[index]
         checkpoint.profit, checkpoint.violation = run.best_profit, run.best_violation
         checkpoint.technique = technique
-        if settings.observing and run.accepted > measured:
-            measure(sample[: run.accepted], measured, work, counts, checkpoint.landscape)
+        if settings.observing:
+            observe(run, arrays, measured, work, counts, trace, index)
             measured = np.int64(run.accepted)
-        elif settings.observing:
-            for feature in range(FEATURES):
-                checkpoint.landscape[feature] = trace[index - 1].landscape[feature]
         if settings.switching:
             technique = _switch(rules, checkpoint.landscape, spent, stream)

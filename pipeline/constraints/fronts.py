@@ -13,7 +13,8 @@ import numpy as np
 
 from pipeline.constraints.arithmetic import choose
 from pipeline.constraints.breeding import Child, breed, draw_pair, random_word
-from pipeline.constraints.population import adopt, examine, settle
+from pipeline.constraints.loads import weighed
+from pipeline.constraints.population import adopt, keep_best, settle, write_child
 from pipeline.constraints.state import Arrays, Run
 from pipeline.kernels.jit import helper
 
@@ -143,11 +144,12 @@ def evolve_by_fronts(run: Run, arrays: Arrays, evaluations: int) -> None:
     for _ in range(evaluations):
         first, word = _tournament(run, random_word(run))
         second, word = _tournament(run, word)
-        child = breed(run, arrays, first, second, word)
+        child = weighed(run, arrays, arrays.loads, breed(run, arrays, first, second, word))
         # A hopeless child is no better than some member in FR's order, so it cannot be the best so far.
         if not _is_hopeless(run, child):
-            slot = examine(run, arrays, child)
-            settle(run, np.int64(run.size))
+            slot = write_child(run, arrays, child)
+            keep_best(run, arrays, slot)
+            settle(run, arrays, np.int64(run.size))
             _rank(run, run.size + 1)
             if _drop_most_crowded(run) != slot:
                 adopt(run, arrays, slot)

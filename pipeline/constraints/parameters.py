@@ -8,8 +8,12 @@ from pipeline.errors import require, require_range
 
 TECHNIQUES = ("LP", "QP", "FR", "BO")
 TECHNIQUE_NAMES = (*TECHNIQUES, "auto")
-"""Everything that can rank a population: the paper's four techniques, and the adaptive penalty."""
-STRATEGIES = (*TECHNIQUES, "RS", "LA", "trees", "auto")
+"""What ranks a population in engine.py: the paper's four techniques, and the adaptive penalty."""
+OTHER_TECHNIQUE = len(TECHNIQUE_NAMES)
+"""In a trace, the number of any technique that is none of those."""
+ENGINE_STRATEGIES = (*TECHNIQUES, "RS", "LA", "trees", "auto")
+"""What engine.py runs. All other strategies are techniques that loop.py runs."""
+STRATEGIES = (*ENGINE_STRATEGIES, "SR", "EPS", "repair")
 VARIANTS = ("paper", "fitted")
 LANDSCAPE = ("fsr", "rfbx", "fvc", "piz25", "piz04")
 

@@ -4,8 +4,17 @@ import numpy as np
 
 from pipeline.constraints.adaptive import tally
 from pipeline.constraints.arithmetic import choose, exceeds
-from pipeline.constraints.breeding import breed, draw_pair, random_word, split
-from pipeline.constraints.population import adopt, beats_best, examine, fitness, member_fitness, settle
+from pipeline.constraints.breeding import Child, breed, draw_pair, random_word, split
+from pipeline.constraints.loads import weighed
+from pipeline.constraints.population import (
+    adopt,
+    beats_best,
+    fitness,
+    keep_best,
+    member_fitness,
+    settle,
+    write_child,
+)
 from pipeline.constraints.state import Arrays, Run
 from pipeline.kernels.jit import helper
 
@@ -19,28 +28,35 @@ def _tournament(run: Run, word: int) -> tuple[np.int64, int]:
 
 
 @helper
+def next_child(run: Run, arrays: Arrays) -> Child:
+    """Choose parents by their places in the order, and evaluate their child."""
+    word = random_word(run)
+    if run.crossover:
+        first, word = _tournament(run, word)
+        second, word = _tournament(run, word)
+    else:
+        rank, word = split(word, run.size)
+        first = second = np.int64(run.order[rank])
+    return weighed(run, arrays, arrays.loads, breed(run, arrays, first, second, word))
+
+
+@helper
 def evolve_by_fitness(run: Run, arrays: Arrays, evaluations: int) -> None:
     """Evaluate so many children. Each replaces the worst member if it is new and strictly better."""
-    worst = member_fitness(run, run.order[run.size - 1])
+    worst = member_fitness(run, arrays, run.order[run.size - 1])
     for _ in range(evaluations):
-        word = random_word(run)
-        if run.crossover:
-            first, word = _tournament(run, word)
-            second, word = _tournament(run, word)
-        else:
-            rank, word = split(word, run.size)
-            first = second = np.int64(run.order[rank])
-        child = breed(run, arrays, first, second, word)
+        child = next_child(run, arrays)
         if run.adaptive:
-            tally(run, child)
+            tally(run, arrays, child)
 
         # A duplicate faces a bar that nothing clears, so that one branch rejects it with the other losers.
         bar = choose(child.duplicate, UNREACHABLE, worst[0]), worst[1]
-        better = exceeds(fitness(run, child.profit, child.violation), bar)
+        better = exceeds(fitness(run, arrays, child.profit, child.violation, child.cost), bar)
         # Under a penalty, the best solution so far need not be good enough to stay.
         if better | beats_best(run, child.profit, child.violation):
-            slot = examine(run, arrays, child)
+            slot = write_child(run, arrays, child)
+            keep_best(run, arrays, slot)
             if better:
-                settle(run, np.int64(run.size))
+                settle(run, arrays, np.int64(run.size))
                 adopt(run, arrays, slot)
-                worst = member_fitness(run, run.order[run.size - 1])
+                worst = member_fitness(run, arrays, run.order[run.size - 1])

@@ -33,7 +33,7 @@ def technique_solver(name: str, parameters: EAParameters) -> Solver:
         require(0 < items == len(weights), "give at least one item, with one profit and one weight each")
         trace, best = np.empty(1, CHECKPOINT), np.empty(words_for(items), np.int64)
         # Copies, because a read-only or strided array would make numba compile the kernel again.
-        instance = np.array(profits, np.int64), np.array(weights, np.int64), int(capacity)
+        instance = np.array(profits, np.int64), np.array(weights, np.int64), int(capacity), None
         run_once(*instance, int(seed) % 2**63, flip_thresholds(items), *plan, np.empty(1, RUN), trace, best)
         violation = trace["violation"][0]
         return float(-violation if violation else trace["profit"][0])

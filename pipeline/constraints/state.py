@@ -24,6 +24,9 @@ A fingerprint adds up a random word for each packed item. Solutions count as equ
 which for two different ones has a probability of 2⁻⁶⁴.
 """
 
+COLUMNS = 8
+"""Several constraints are handled so many at a time."""
+
 Run = Any
 """A record of the type `RUN`."""
 
@@ -50,6 +53,8 @@ RUN = np.dtype(
         ("reward", np.int64),
         ("linear", np.int64),
         ("quadratic", np.int64),
+        # loads.py
+        ("cost", np.float64, SLOTS),
         # adaptive.py
         ("adaptive", np.bool_),
         ("penalty", np.float64),
@@ -61,6 +66,11 @@ RUN = np.dtype(
         ("known_profit", np.int64),
         ("profit_steps", np.float64),
         ("violation_steps", np.float64),
+        # multipliers.py
+        ("profit_changes", np.int64),
+        # steps.py
+        ("placed", np.uint8, SLOTS),
+        ("unplaced", np.uint8, SLOTS),
         # fronts.py
         ("front", np.uint8, SLOTS),
         ("crowding", np.float64, SLOTS),
@@ -84,8 +94,29 @@ def words_for(items: int) -> int:
     return (items + 32) // 64 + 1
 
 
+class Loads(NamedTuple):
+    """What several constraints add to a run. A *load* is the weight that is packed under one constraint.
+
+    All are float64, with a column for each constraint, and zeros up to a multiple of `COLUMNS`. Within the
+    limits of an instance, every sum is exact.
+    """
+
+    changes: np.ndarray
+    """[2 × items + 1, columns]: as `Arrays.changes`."""
+    capacities: np.ndarray
+    """[columns]."""
+    words: np.ndarray
+    """[slots, words_for(items), columns]: the loads of all that is packed before a word."""
+    excess: np.ndarray
+    """[slots, columns]: load − capacity."""
+    penalties: np.ndarray
+    """[columns]: what a unit of violation costs."""
+    learned: np.ndarray
+    """[rows, columns]: the memory of `auto`. See multipliers.py."""
+
+
 class Arrays(NamedTuple):
-    """The part of a run whose size depends on the instance or on the budget. All are int64."""
+    """The part of a run whose size depends on the instance or on the budget. The arrays are int64."""
 
     changes: np.ndarray
     """[2 × items + 1, LANES]: row 2i has the sums of packing item i, 2i + 1 of unpacking, the last zeros."""
@@ -95,3 +126,5 @@ class Arrays(NamedTuple):
     """[words_for(items)]: the bits of the best solution so far."""
     sample: np.ndarray
     """[budget, 2]: the profit and violation of the first population and of every accepted child."""
+    loads: Any
+    """`Loads`, or None on the fast path for one constraint. numba compiles each case without the other."""

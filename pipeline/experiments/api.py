@@ -60,17 +60,25 @@ def sweep(
     *overrides: str,
     files: str | Path | Run | Sequence[str | Path | Run] = (),
     columns: str | None = None,
-    capacity: str | None = None,
+    capacity: float | str | Sequence[float] | None = None,
     config_dir: str | Path | None = None,
     **keys: Any,
 ) -> Run:
     """Rank constraint-handling strategies on the benchmark, or on your own instances.
 
     Args:
-        overrides, config_dir, keys: As for `generate`, with the keys of `knapscape sweep --help`.
+        overrides, config_dir, keys: As for `generate`, with the keys of `knapscape sweep --help`. Two take
+            objects as well as names, in a list or a dict: `strategies`, techniques (see `Technique`), and
+            `references`, whole solvers.
         files: Instance files, folders of them or runs, in place of the benchmark.
         columns, capacity: As for `read_instances`.
+
+    Example:
+        run = knapscape.sweep(strategies=["QP", "auto", my_technique], references=["MPW"], files="instances/")
+        run.table("ranks"), run.table("best")
     """
+    if isinstance(capacity, list | tuple):
+        capacity = ",".join(map(str, capacity))
     paths = [Path(each) for each in ([files] if isinstance(files, str | Path | Run) else files)]
     return _run(
         "sweep", overrides, keys, config_dir=config_dir, files=paths, columns=columns, capacity=capacity

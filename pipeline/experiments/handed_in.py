@@ -21,7 +21,7 @@ def leave_for_job(run: Run, objects: Objects) -> None:
 
 
 def objects_for(run: Run, keys: Mapping[str, Any], function: str = "knapscape.resume") -> Objects:
-    """The objects that `run` needs to go on. `keys` may hold `problem`, `portfolio` and `features` again."""
+    """The objects that `run` needs to go on. `keys` may hold those of `NOUNS` again."""
     config, given = run.config, dict[str, Any]()
     for key, value in keys.items():
         names, objects = named(key, value)

@@ -23,7 +23,7 @@ _UNCHOSEN = tuple(name for name in registry.part(registry.DEFAULT, "parameters")
 def inspect(
     *paths: str | PathLike[str],
     columns: str | None = None,
-    capacity: float | str | None = None,
+    capacity: float | str | Sequence[float] | None = None,
     optimum: bool = True,
     portfolio: Sequence[Any] | Mapping[str, Any] = _UNCHOSEN,
     problem: Any = None,

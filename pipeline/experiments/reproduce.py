@@ -31,6 +31,7 @@ def prepare(config: Config) -> Plan:
     # The report names each stage by these settings, and counts bins from the stored instances.
     for key, is_default in {
         "benchmark.name": config.benchmark.name == "train",
+        "benchmark.constraints": config.benchmark.constraints == 1,
         "ea.variant": config.ea.variant == "paper",
         "ea.shared_seeds": config.ea.shared_seeds,
         "search.store": config.search.store,

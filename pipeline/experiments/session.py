@@ -186,7 +186,7 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
         run: Its folder.
         overrides: Words that change `ray`, `tracking` and `slurm` keys, for this attempt only.
         keys: The same as keyword arguments. A run that was made with objects needs them again, as the
-            `problem`, `portfolio` and `features` that it began with.
+            `problem`, `portfolio`, `features`, `strategies` and `references` that it began with.
     """
     from pipeline.config import compose, idle, keywords
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,16 +15,21 @@ import pyarrow as pa
 from pipeline.config.schema import Config
 from pipeline.constraints.benchmark import Recipe, recipes
 from pipeline.constraints.ea import warm_up
-from pipeline.constraints.parameters import budgets
+from pipeline.constraints.parameters import ENGINE_STRATEGIES, budgets
 from pipeline.constraints.policies import Rules, load_rules, save_rules
 from pipeline.errors import require
 from pipeline.experiments.session import Plan, Session
 from pipeline.experiments.sweep_batches import batches, finished_batches
+from pipeline.experiments.sweep_entrants import Entrants
 from pipeline.experiments.sweep_tables import SweepTables
-from pipeline.experiments.sweep_task import sweep_batch
+from pipeline.experiments.sweep_task import Source, instance_of, sweep_batch
+from pipeline.experiments.sweep_trial import try_entrants
 from pipeline.problems.knapsack.formats.parquet import to_arrow
 from pipeline.problems.knapsack.formats.reader import read_instances
 from pipeline.problems.knapsack.instance import Instance, InstanceSet
+from pipeline.problems.knapsack.multidimensional import parquet as several
+from pipeline.problems.knapsack.multidimensional.features import FEATURES
+from pipeline.problems.knapsack.multidimensional.instance import MixedSet, rows_of
 from pipeline.problems.knapsack.optimum.solver import solve
 from pipeline.reports.relatives import INFERENCE, Relatives, stated_passes
 from pipeline.runtime.folder import Run
@@ -33,9 +39,12 @@ from pipeline.runtime.tasks import Task
 # so smaller instances are batched up to that size.
 TASK_WORK = 4_000_000
 RUN_OVERHEAD = 2_000
+LOOP_COST = 100  # of an evaluation under a technique that the engine does not run
 # The optimum takes up to items × capacity states. Counting them gives a hard file a task of its own.
 STATES_PER_EVALUATION = 100
 MOST_ROWS = 2_000_000_000
+
+Sources = InstanceSet | MixedSet | list[Recipe]
 
 log = logging.getLogger(__name__)
 
@@ -44,18 +53,14 @@ def prepare(config: Config) -> Plan:
     """Read and check the instances and the policy, and compile the kernels."""
     rules = _policy(Path(config.policy)) if config.policy is not None else None
     digest = hashlib.sha256(json.dumps(rules).encode())
-    sources: InstanceSet | list[Recipe]
+    sources: Sources
     if config.files:
         sources = read_instances(*config.files, columns=config.columns, capacity=config.capacity)
         digest.update(json.dumps(sources.names).encode())
-        for array in (
-            sources.profits,
-            sources.weights,
-            sources.offsets,
-            sources.capacities,
-            sources.decimals,
-        ):
+        for array in _arrays_of(sources):
             digest.update(array.data)
+        if warning := Relatives.of(sources.names, sources.table).warning(INFERENCE):
+            log.warning("%s", warning)
     else:
         sources = recipes(config.benchmark, config.seed)
     rows = len(sources) * len(config.strategies) * config.ea.runs * len(budgets(config.ea))
@@ -64,12 +69,36 @@ def prepare(config: Config) -> Plan:
         f"instances × strategies × ea.runs × checkpoints is {rows:,}, and the limit is {MOST_ROWS:,}; "
         "sweep fewer instances or lower ea.runs",
     )
-    relatives = Relatives.of(sources.names, sources.table) if isinstance(sources, InstanceSet) else None
-    if relatives and (warning := relatives.warning(INFERENCE)):
-        log.warning("%s", warning)
-    warm_up()
-    solve(np.array([6, 5, 5]), np.array([4, 3, 3]), 6)
-    return Plan(partial(_run, sources, rules), digest.hexdigest())
+    if config.ray.mode != "serial":
+        config.objects.require_sendable()
+    entrants = Entrants(config, rules)
+    code = try_entrants(entrants, instance_of(sources[0]), len(sources))
+    counts = _constraint_counts(sources)
+    for constraints in (
+        {min(count, 2) for count in counts} if set(config.strategies) & set(ENGINE_STRATEGIES) else ()
+    ):
+        warm_up(constraints)
+    if 1 in counts:
+        solve(np.array([6, 5, 5]), np.array([4, 3, 3]), 6)
+    return Plan(partial(_run, sources, entrants), digest.hexdigest(), code)
+
+
+def _arrays_of(instances: InstanceSet | MixedSet) -> list[np.ndarray]:
+    if isinstance(instances, InstanceSet):
+        return [
+            instances.profits,
+            instances.weights,
+            instances.offsets,
+            instances.capacities,
+            instances.decimals,
+        ]
+    return [array for one in instances for array in (one.profits, *rows_of(one), np.array([one.decimals]))]
+
+
+def _constraint_counts(sources: Sources) -> set[int]:
+    if isinstance(sources, InstanceSet):
+        return {1}
+    return {each.constraints if isinstance(each, Recipe) else np.size(each.capacity) for each in sources}
 
 
 def _policy(path: Path) -> Rules:
@@ -82,14 +111,19 @@ def _policy(path: Path) -> Rules:
     return load_rules(path / "rules.yaml")
 
 
-def _run(sources: InstanceSet | list[Recipe], rules: Rules | None, session: Session) -> dict[str, Any]:
-    config = session.config
-    if rules is not None:
-        save_rules(session.path / "policy.yaml", rules)  # the record stays whole if the policy's run goes
+def _run(sources: Sources, entrants: Entrants, session: Session) -> dict[str, Any]:
+    config, constraints = session.config, max(_constraint_counts(sources))
+    if entrants.rules is not None:
+        save_rules(
+            session.path / "policy.yaml", entrants.rules
+        )  # the record stays whole if the policy's run goes
     checkpoints = budgets(config.ea)
-    tables = SweepTables(session.path, _catalogue(sources), config.strategies, config.ea.runs, checkpoints)
-    with tables.writing(), session.progress("Instances", len(sources)) as advance:
-        for result in session.tasks.map(_tasks(sources, rules, session)):
+    tables = SweepTables(session.path, _catalogue(sources), config, are_several=constraints > 1)
+    with ExitStack() as stack:
+        stack.callback(entrants.dismiss_guard)
+        stack.enter_context(tables.writing())
+        advance = stack.enter_context(session.progress("Instances", len(sources)))
+        for result in session.tasks.map(_tasks(sources, entrants, session)):
             tables.append(result)
             advance(len(result["items"]))
 
@@ -108,13 +142,16 @@ def _run(sources: InstanceSet | list[Recipe], rules: Rules | None, session: Sess
         "budgets": checkpoints,
         "proved": tables.proved,
         "ranks": ranks,
-    }
+        "constraints": constraints,
+        "not_black_box": [name for name in entrants.techniques if not entrants.checked(name).is_black_box],
+        "reference_gaps": tables.mean_reference_gaps(),
+    } | ({"features": list(FEATURES)} if constraints > 1 else {})
 
 
-def _catalogue(sources: InstanceSet | list[Recipe]) -> pa.Table:
+def _catalogue(sources: Sources) -> pa.Table:
     """The columns of instances.parquet that are known before any task has run."""
-    if isinstance(sources, InstanceSet):
-        table = to_arrow(sources)
+    if isinstance(sources, InstanceSet | MixedSet):
+        table = to_arrow(sources) if isinstance(sources, InstanceSet) else several.to_arrow(sources)
         if "target" in sources.table:
             table = table.append_column("target", pa.array(sources.table["target"], pa.string()))
         if (passes := stated_passes(sources.table)).notna().any():
@@ -123,17 +160,19 @@ def _catalogue(sources: InstanceSet | list[Recipe]) -> pa.Table:
     return pa.table({key: [getattr(recipe, key) for recipe in sources] for key in ("name", "rho", "c")})
 
 
-def _tasks(sources: Sequence[Instance | Recipe], rules: Rules | None, session: Session) -> Iterator[Task]:
-    config, finished = session.config, finished_batches(session.path, len(sources))
-    for key, batch in batches(sources, partial(_work, config), TASK_WORK, finished):
-        yield Task(key, sweep_batch, (batch, list(config.strategies), config.ea, config.seed, rules))
+def _tasks(sources: Sequence[Source], entrants: Entrants, session: Session) -> Iterator[Task]:
+    finished = finished_batches(session.path, len(sources))
+    for key, batch in batches(sources, partial(_work, entrants), TASK_WORK, finished):
+        yield Task(key, sweep_batch, (batch, entrants))
 
 
-def _work(config: Config, source: Instance | Recipe) -> int:
-    """What sweeping one instance costs, in evaluations."""
-    if isinstance(source, Recipe):
-        items, optimum = source.items, 0
-    else:
-        items = len(source.profits)
+def _work(entrants: Entrants, source: Source) -> int:
+    """What sweeping one instance costs, in the engine's evaluations."""
+    config, optimum = entrants.config, 0
+    if any(solver.function for solver in entrants.references.values()):
+        return TASK_WORK  # there is no telling
+    items = source.items if isinstance(source, Recipe) else len(source.profits)
+    if isinstance(source, Instance):
         optimum = items * source.capacity // STATES_PER_EVALUATION
-    return optimum + len(config.strategies) * config.ea.runs * (config.ea.budget + RUN_OVERHEAD + items)
+    strategies = len(config.strategies) + LOOP_COST * len(entrants.techniques)
+    return optimum + strategies * config.ea.runs * (config.ea.budget + RUN_OVERHEAD + items)

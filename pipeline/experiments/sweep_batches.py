@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from pipeline.constraints.benchmark import Recipe
-from pipeline.problems.knapsack.instance import Instance
+from pipeline.experiments.sweep_task import Source
 from pipeline.runtime.journal import Journal
 from pipeline.runtime.record import CHECKPOINT
 from pipeline.runtime.results import decode
@@ -35,11 +34,11 @@ def finished_batches(folder: Path, instances: int) -> dict[int, int]:
 
 
 def batches(
-    sources: Sequence[Instance | Recipe],
-    work_of: Callable[[Instance | Recipe], int],
+    sources: Sequence[Source],
+    work_of: Callable[[Source], int],
     task_work: int,
     finished: Mapping[int, int],
-) -> Iterator[tuple[str, list[Instance | Recipe]]]:
+) -> Iterator[tuple[str, list[Source]]]:
     """The key and the instances of each batch, in order.
 
     The `finished` batches stay as they were. Any other is closed once its instances' work adds up to

@@ -1,6 +1,6 @@
 """The tables of a sweep, written as results arrive, so that the driver's memory does not grow with them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUE_NAMES
+from pipeline.config.schema import Config
+from pipeline.constraints.parameters import LANDSCAPE, OTHER_TECHNIQUE, TECHNIQUE_NAMES, budgets
 from pipeline.experiments.sweep_task import concatenate
 from pipeline.files import replacing
 from pipeline.problems.knapsack.instance import offsets_of
@@ -20,32 +21,30 @@ BUFFER_BYTES = 4_000_000
 # Of other columns nearly every value is distinct, and looking them up in a dictionary only costs time.
 DICTIONARY_COLUMNS = ["instance", "strategy", "technique", "run", "budget", "rank", "rho", "c", "target"]
 MEASURES = ("mean_rank", "best", "worst", "success", "gap")
+_OF_THE_BEST = ("profit", "violation", "gap")
 
 
 class SweepTables:
-    """Turns the results of `sweep_batch`, taken in order, into four Parquet files and the mean ranks.
+    """Turns the results of `sweep_batch`, taken in order, into Parquet files and the mean ranks.
 
     `catalogue` has a row per instance: `name`, and either the items or the benchmark's `rho` and `c`.
     """
 
-    def __init__(
-        self, folder: Path, catalogue: pa.Table, strategies: Sequence[str], runs: int, budgets: Sequence[int]
-    ) -> None:
+    def __init__(self, folder: Path, catalogue: pa.Table, config: Config, are_several: bool) -> None:
         self.proved = 0
-        self._folder = folder
-        self._catalogue = catalogue
-        self._strategies = pa.array(list(strategies))
-        self._runs = runs
-        self._budgets = np.array(budgets)
-        self._whole = "capacity" not in catalogue.column_names or pa.types.is_integer(
-            catalogue["capacity"].type
+        self._folder, self._catalogue, self._are_several = folder, catalogue, are_several
+        self._strategies, self._references = pa.array(config.strategies), pa.array(config.references)
+        self._runs, self._budgets = config.ea.runs, np.array(budgets(config.ea))
+        self._whole = "profits" not in catalogue.column_names or pa.types.is_integer(
+            catalogue["profits"].type.value_type
         )
+        self._reference_gaps = np.zeros(len(self._references))
         self._files = ExitStack()
         self._writers: dict[str, pq.ParquetWriter] = {}
         self._buffer: list[Result] = []
         self._buffered_bytes = 0
         self._written = 0
-        self._totals = np.zeros((len(MEASURES), len(strategies), len(budgets)))
+        self._totals = np.zeros((len(MEASURES), len(self._strategies), len(self._budgets)))
         self._counts = np.zeros_like(self._totals)
 
     @contextmanager
@@ -77,6 +76,12 @@ class SweepTables:
             for column, budget in enumerate(self._budgets)
         }
 
+    def mean_reference_gaps(self) -> dict[str, float]:
+        """Each reference's mean gap, over runs and instances."""
+        return dict(
+            zip(self._references.to_pylist(), (self._reference_gaps / self._written).tolist(), strict=True)
+        )
+
     def _flush(self) -> None:
         if not self._buffer:
             return
@@ -88,6 +93,11 @@ class SweepTables:
         self._write("runs", self._runs_table(known, results))
         self._write("ranks", self._ranks_table(known, results))
         self._write("solutions", self._solutions_table(known, results))
+        self._write("best", self._best_table(known, results))
+        if len(self._references):
+            self._write("references", self._references_table(known, results))
+            gaps = results["reference_gap"].reshape(len(known), len(self._references), self._runs)
+            self._reference_gaps += gaps.mean(axis=2).sum(axis=0)
 
         self.proved += int(results["proved"].sum())
         rank = results["rank_rank"]
@@ -111,11 +121,16 @@ class SweepTables:
     def _instances_table(self, known: pa.Table, results: Result) -> pa.Table:
         columns: dict[str, Any] = {}
         if "profits" in results:
-            offsets = offsets_of(results["items"])
-            columns["capacity"] = results["capacity"]
-            for key in ("profits", "weights"):
-                columns[key] = pa.ListArray.from_arrays(offsets, results[key].astype(np.int32))
+            sizes, capacity = results["items"], results["capacity"]
+            profits, weights = (results[key].astype(np.int32) for key in ("profits", "weights"))
+            columns = {"capacity": capacity, "profits": _lists(profits, sizes)}
+            if self._are_several:
+                constraints = np.full(len(known), capacity.shape[1])
+                columns["capacity"] = _lists(capacity.ravel(), constraints)
+                weights, sizes = _lists(weights, np.repeat(sizes, constraints)), constraints
+            columns["weights"] = _lists(weights, sizes)
         bound = self._real(results["upper_bound"], results["decimals"])
+        bound = bound.astype(float) if self._are_several else bound
         columns |= {"optimum": pa.array(bound, mask=~results["proved"]), "upper_bound": bound}
         for key, column in columns.items():
             known = known.append_column(key, pa.array(column))
@@ -125,7 +140,9 @@ class SweepTables:
         instance, strategy, run, budget = _grid(
             len(known), len(self._strategies), self._runs, len(self._budgets)
         )
-        decimals = results["decimals"][instance]
+        decimals, technique = results["decimals"][instance], results["run_technique"]
+        # Any other technique has the name of its strategy.
+        names = pa.concat_arrays([pa.array(TECHNIQUE_NAMES), self._strategies])
         return pa.table(
             {
                 "instance": known["name"].take(instance),
@@ -134,7 +151,7 @@ class SweepTables:
                 "budget": self._budgets[budget],
                 "profit": self._real(results["run_profit"], decimals),
                 "violation": self._real(results["run_violation"], decimals),
-                "technique": pa.array(TECHNIQUE_NAMES).take(results["run_technique"]),
+                "technique": names.take(technique + strategy * (technique == OTHER_TECHNIQUE)),
                 **dict(zip(LANDSCAPE, results["run_landscape"].T, strict=True)),
                 "gap": results["run_gap"],
             }
@@ -179,6 +196,45 @@ class SweepTables:
                 "solution": pa.Array.from_buffers(pa.large_binary(), len(run), buffers),
             }
         )
+
+    def _best_table(self, known: pa.Table, results: Result) -> pa.Table:
+        """Each instance's best solution. Of equally good ones it is the first strategy's first."""
+        shape = len(known), len(self._strategies) * self._runs, len(self._budgets)
+        profit, violation, gap = (results[f"run_{key}"].reshape(shape)[..., -1] for key in _OF_THE_BEST)
+        best, widths = np.lexsort((-profit, violation))[:, 0], (results["items"] + 7) // 8
+        starts = offsets_of(widths * shape[1])[:-1] + widths * best
+        items = [
+            np.flatnonzero(np.unpackbits(results["solutions"][start : start + width]))
+            for start, width in zip(starts, widths, strict=True)
+        ]
+        chosen = np.arange(len(known)), best
+        return pa.table(
+            {
+                "instance": known["name"],
+                "strategy": self._strategies.take(best // self._runs),
+                "run": best % self._runs,
+                "profit": self._real(profit[chosen], results["decimals"]),
+                "violation": self._real(violation[chosen], results["decimals"]),
+                "gap": gap[chosen],
+                "items": _lists(np.concatenate(items), list(map(len, items))),
+            }
+        )
+
+    def _references_table(self, known: pa.Table, results: Result) -> pa.Table:
+        instance, reference, run = _grid(len(known), len(self._references), self._runs)
+        return pa.table(
+            {
+                "instance": known["name"].take(instance),
+                "solver": self._references.take(reference),
+                "run": run,
+                "profit": results["reference_profit"] / 10.0 ** results["decimals"][instance],
+                "gap": results["reference_gap"],
+            }
+        )
+
+
+def _lists(values: Any, sizes: Any) -> pa.ListArray:
+    return pa.ListArray.from_arrays(offsets_of(sizes), values)
 
 
 def _grid(*shape: int) -> np.ndarray:

@@ -5,29 +5,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipeline.constraints.benchmark import Recipe, draw
-from pipeline.constraints.ea import run_strategy
-from pipeline.constraints.parameters import TECHNIQUE_NAMES, EAParameters
-from pipeline.constraints.policies import Rules
+from pipeline.constraints.parameters import TECHNIQUE_NAMES
 from pipeline.constraints.ranking import standing
+from pipeline.constraints.relaxation import relax
+from pipeline.errors import require
+from pipeline.experiments.sweep_entrants import Entrants
 from pipeline.kernels.seeds import seed_for
+from pipeline.problems.knapsack.answers import ROUNDING
 from pipeline.problems.knapsack.instance import Instance
+from pipeline.problems.knapsack.multidimensional.instance import AnyInstance, MultiInstance
 from pipeline.problems.knapsack.optimum.solver import solve
 from pipeline.runtime.results import Result
 
+Source = AnyInstance | Recipe
 
-def sweep_batch(
-    batch: Sequence[Instance | Recipe],
-    strategies: list[str],
-    parameters: EAParameters,
-    root_seed: int,
-    rules: Rules | None,
-) -> Result:
+
+def sweep_batch(batch: Sequence[Source], entrants: Entrants) -> Result:
     """The results of `batch`, as flat columns that the driver only has to append to its tables.
 
-    `run_*` columns are in the order (instance, strategy, run, budget) and `rank_*` columns in the order
-    (instance, strategy, budget). Profits, violations and bounds are in the instance's scaled units.
+    `run_*` columns are in the order (instance, strategy, run, budget), `rank_*` columns in the order
+    (instance, strategy, budget), and `reference_*` columns in the order (instance, reference, run). Profits,
+    violations and bounds are in the instance's scaled units.
     """
-    return concatenate([_sweep_one(source, strategies, parameters, root_seed, rules) for source in batch])
+    return concatenate([_sweep_one(source, entrants) for source in batch])
+
+
+def instance_of(source: Source) -> AnyInstance:
+    """The instance that `source` is, or describes."""
+    if not isinstance(source, Recipe):
+        return source
+    return (Instance if source.constraints == 1 else MultiInstance)(source.name, *draw(source))
 
 
 def concatenate(parts: Sequence[Result]) -> Result:
@@ -35,32 +42,34 @@ def concatenate(parts: Sequence[Result]) -> Result:
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def _sweep_one(
-    source: Instance | Recipe,
-    strategies: list[str],
-    parameters: EAParameters,
-    root_seed: int,
-    rules: Rules | None,
-) -> Result:
+def _sweep_one(source: Source, entrants: Entrants) -> Result:
+    one, config, drawn = instance_of(source), entrants.config, {}
     if isinstance(source, Recipe):
-        profits, weights, capacity = draw(source)
-        decimals = 0
         drawn = {
-            "profits": profits.astype(np.int16),
-            "weights": weights.astype(np.int16),
-            "capacity": np.array([capacity]),
+            "profits": one.profits.astype(np.int16),
+            "weights": one.weights.astype(np.int16).ravel(),
+            "capacity": np.array([one.capacity]),
         }
+    bound: float
+    if isinstance(one, Instance):
+        optimum = solve(one.profits, one.weights, one.capacity)
+        bound, proved = optimum.upper_bound, optimum.proved
     else:
-        profits, weights = source.profits, source.weights
-        capacity, decimals = source.capacity, source.decimals
-        drawn = {}
+        bound, proved = relax(one.profits, one.weights, one.capacity).bound, False
 
-    optimum = solve(profits, weights, capacity)
-    traces = []
-    for strategy in strategies:
-        stream = () if parameters.shared_seeds else (strategy,)
-        seeds = [seed_for(root_seed, "sweep", source.name, run, *stream) for run in range(parameters.runs)]
-        traces.append(run_strategy(profits, weights, capacity, strategy, parameters, seeds, rules, decimals))
+    def seeds_of(name: str) -> list[int]:
+        stream = () if config.ea.shared_seeds else (name,)
+        return [seed_for(config.seed, "sweep", one.name, run, *stream) for run in range(config.ea.runs)]
+
+    traces = [entrants.trace(name, one, config.ea, seeds_of(name)) for name in config.strategies]
+    references = {name: entrants.profits(name, one, seeds_of(name)) for name in config.references}
+    for name, claims in references.items():
+        require(
+            claims.max() <= bound + ROUNDING,
+            f"solver {name} failed on {one.name}: it claims a profit of {claims.max():.15g}, where at most "
+            f"{bound:.15g} is possible. Does it keep to the capacity?",
+        )
+    reference_profit = np.array(list(references.values()), float).ravel()
 
     # [strategies, runs, budgets], and five features more for the landscape
     profit = np.stack([trace.profit for trace in traces])
@@ -68,21 +77,25 @@ def _sweep_one(
     technique = np.stack([trace.technique for trace in traces])
     landscape = np.stack([trace.landscape for trace in traces])
     # Where nothing fits the bound is 0, and the empty knapsack reaches it.
-    gap = np.where(violation == 0, (optimum.upper_bound - profit) / max(optimum.upper_bound, 1), np.nan)
+    gap = np.where(violation == 0, (bound - profit) / max(bound, 1), np.nan)
     return {
         **drawn,
         **_rank_columns(profit, violation, technique, landscape, gap),
-        "items": np.array([len(profits)]),
-        "decimals": np.array([decimals]),
-        "upper_bound": np.array([optimum.upper_bound]),
-        "proved": np.array([optimum.proved]),
+        "items": np.array([len(one.profits)]),
+        "decimals": np.array([one.decimals]),
+        "upper_bound": np.array([bound]),
+        "proved": np.array([proved]),
         "solutions": np.packbits([trace.solution for trace in traces], axis=-1).ravel(),
         "run_profit": profit.ravel(),
         "run_violation": violation.ravel(),
         "run_technique": technique.ravel(),
         "run_landscape": landscape.reshape(profit.size, -1),
         "run_gap": gap.ravel(),
-    }
+    } | (
+        {"reference_profit": reference_profit, "reference_gap": (bound - reference_profit) / max(bound, 1)}
+        if references
+        else {}
+    )
 
 
 def _rank_columns(

@@ -1,4 +1,4 @@
-"""Finding a user's problems, solvers and features: by dotted name, or among objects that were handed in."""
+"""Finding a user's code: by dotted name, or among objects that were handed in."""
 
 import functools
 import importlib
@@ -9,9 +9,16 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from pipeline.constraints.technique import Technique
 from pipeline.errors import InputError, require
 
-NOUNS = {"problem": "problem", "portfolio": "solver", "features": "feature"}
+NOUNS = {
+    "problem": "problem",
+    "portfolio": "solver",
+    "features": "feature",
+    "strategies": "technique",
+    "references": "reference",
+}
 """The keys that take a user's code, and what one entry of each is called."""
 
 
@@ -106,7 +113,7 @@ def named(key: str, value: Any) -> tuple[list[str], dict[str, Any]]:
             f"the name of a {noun} must be plain text, not {name!r}",
         )
         require(
-            key == "problem" or isinstance(each, str) or callable(each),
+            key == "problem" or isinstance(each, str | Technique) or callable(each),
             f"{key} takes names and functions, not {each!r}",
         )
         require(
@@ -121,6 +128,8 @@ def named(key: str, value: Any) -> tuple[list[str], dict[str, Any]]:
 def _name_of(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, Technique):
+        return _name_of(value.rank)
     if isinstance(value, functools.partial) and not hasattr(value, "__name__"):
         return _name_of(value.func)
     return str(getattr(value, "__name__", type(value).__name__)).strip("<>")

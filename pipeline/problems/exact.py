@@ -1,6 +1,11 @@
 """What the exact solvers of bin packing and the TSP share: their result, and the call of HiGHS."""
 
+import ctypes
 import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,19 +28,26 @@ class Best(NamedTuple):
 
 
 def solve_integers(
-    costs: np.ndarray, rows: Any, lowest: Any, highest: Any, most: int, seconds: float = SECONDS
+    costs: np.ndarray,
+    rows: Any,
+    lowest: Any,
+    highest: Any,
+    most: int,
+    seconds: float = SECONDS,
+    nodes: int | None = None,
 ) -> tuple[Any, Any]:
     """Minimise `costs @ x` over whole x from 0 to `most`, with `rows @ x` from `lowest` to `highest`.
 
     Returns the best x found, or None, and a lower bound on the cost, which is infinite if there is no x. The
-    costs must be whole.
+    costs must be whole. The search ends after so many `seconds` or `nodes`.
     """
     from scipy.optimize import milp
 
-    options = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0}
-    result = milp(
-        costs, integrality=1, bounds=(0, most), constraints=(rows, lowest, highest), options=options
-    )
+    options = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0, "node_limit": nodes}
+    with _muted():
+        result = milp(
+            costs, integrality=1, bounds=(0, most), constraints=(rows, lowest, highest), options=options
+        )
     if result.x is None:
         return None, math.inf if result.status == 2 else -math.inf
     found = np.rint(result.x).astype(np.int64)
@@ -43,3 +55,17 @@ def solve_integers(
         return found, round(costs @ found)
     bound = result.mip_dual_bound
     return found, math.ceil(bound - 1e-6 * (1 + abs(bound))) if math.isfinite(bound) else -math.inf
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    """HiGHS prints a debugging line now and then, which would spoil `inspect --json`."""
+    output = os.dup(1)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(output, 1)
+        os.close(output)

@@ -32,7 +32,9 @@ class StoredProblem:
         if "instance_columns" not in summary:
             summary = _of_default_problem(summary) | summary
         features = tuple(
-            summary.get("ranges") or registry.part(summary["problem"], "parameters").STANDARD_FEATURES
+            summary.get("ranges")
+            or summary.get("features")
+            or registry.part(summary["problem"], "parameters").STANDARD_FEATURES
         )
         # The column of a feature with a dotted name has only the function's name.
         added = [
@@ -71,6 +73,6 @@ def _of_default_problem(summary: dict[str, Any]) -> dict[str, Any]:
     solvers = summary.get("portfolio") or summary.get("strategies", ())
     return {
         "problem": registry.DEFAULT,
-        "stochastic": [name for name in solvers if name not in exact],
+        "stochastic": [name for name in solvers if name not in exact or "strategies" in summary],
         **registry.part(registry.DEFAULT, "files").SUMMARY,
     }

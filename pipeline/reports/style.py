@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, NullLocator
 
-from pipeline.constraints.parameters import STRATEGIES
+from pipeline.constraints.parameters import ENGINE_STRATEGIES
 from pipeline.problems import registry
 
 INK, MUTED, FAINT = "#1f2933", "#7b8794", "#eceff3"
@@ -26,7 +26,7 @@ _OWN_COLOURS = {
     name: colour
     for problem in registry.BUILT_IN
     for name, colour in zip(registry.part(problem, "parameters").SOLVERS, _SOLVER_COLOURS, strict=False)
-} | dict(zip(STRATEGIES, _STRATEGY_COLOURS, strict=True))
+} | dict(zip(ENGINE_STRATEGIES, _STRATEGY_COLOURS, strict=True))
 _SPARE_COLOURS = ("#88CCEE", "#882255", "#117733", "#999933", "#AA4499")
 
 _SETTINGS: dict[Any, Any] = {

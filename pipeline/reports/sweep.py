@@ -13,7 +13,7 @@ from pipeline.reports.ranks import Ranks
 from pipeline.reports.relatives import INFERENCE
 from pipeline.reports.significance import add_tests
 from pipeline.reports.tables import Cell, Number, Table, counted
-from pipeline.reports.text import main_budgets, sweep_finding
+from pipeline.reports.text import OUTSIDE, listed, main_budgets, marked, sweep_finding
 from pipeline.runtime.folder import Run
 
 _MEANINGS = {
@@ -25,6 +25,9 @@ _MEANINGS = {
     "LA": "switching by the published rules",
     "trees": "switching by retrained trees",
     "auto": "knapscape's adaptive penalty",
+    "SR": "stochastic ranking",
+    "EPS": "ε-constrained comparison",
+    "repair": "greedy repair",
 }
 PERFORMANCE = (
     "Mean rank with its 95% band, and how often each strategy is among the best and the worst. "
@@ -35,21 +38,24 @@ SELECTIONS = "Which technique runs, by the number of evaluations spent."
 
 
 def glossary(strategies: list[str]) -> str:
-    return "; ".join(f"{name}: {_MEANINGS[name]}" for name in strategies) + "."
+    return "; ".join(f"{name}: {_MEANINGS.get(name, 'your own technique')}" for name in strategies) + "."
 
 
 def gap_reference(run: Run) -> str:
     """What gaps are measured from."""
+    if run.summary.get("constraints", 1) > 1 and not run.summary["proved"]:
+        return "linear bound"
     return "optimum" if run.summary["proved"] == run.summary["instances"] else "upper bound"
 
 
 def rank_table(ranks: Ranks, name: str) -> Table:
     """The paper's Tables 2 and 4, with the share of feasible runs and their gap."""
     success, gap, reference = ranks["success"], ranks["gap"], gap_reference(ranks.run)
+    summary = ranks.run.summary
     rows: list[list[Cell]] = [
         [
             budget,
-            strategy,
+            marked(strategy, summary),
             ranks.mean_rank(budget, strategy),
             ranks.best_share(budget, strategy),
             ranks.worst_share(budget, strategy),
@@ -59,10 +65,21 @@ def rank_table(ranks: Ranks, name: str) -> Table:
         for budget in main_budgets(ranks.budgets)
         for strategy in ranks.strategies
     ]
+    for solver, gaps in _by_reference(ranks, "gap").items():
+        rows.append([OUTSIDE, solver, None, None, None, Number(100.0, 1), ranks.mean(100 * gaps, 2, 0, 100)])
     header = ["Evaluations", "Strategy", "Mean rank", "Best (%)", "Worst (%)", "Feasible (%)"]
     units = ranks.relatives if ranks.relatives.exist else "instances"
     caption = f"Results on {counted(len(ranks.names), 'instance')}, with 95% intervals over {units}."
     return Table(name, caption, [*header, f"Gap to {reference} (%)"], rows)
+
+
+def _by_reference(ranks: Ranks, column: str) -> dict[str, np.ndarray]:
+    """For each reference, the mean over its runs of a column of references.parquet, on each instance."""
+    names = list(ranks.run.summary.get("reference_gaps", ()))
+    if not names:
+        return {}
+    values = ranks.run.table("references", [column])[column].to_numpy()
+    return dict(zip(names, values.reshape(len(ranks.names), len(names), -1).mean(axis=2).T, strict=True))
 
 
 def add_winner_map(page: Page, ranks: Ranks, name: str) -> None:
@@ -73,7 +90,12 @@ def add_winner_map(page: Page, ranks: Ranks, name: str) -> None:
 def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
     summary = ranks.run.summary
     caption = "A gap counts feasible runs only, so read it together with their share."
-    if unproved := summary["instances"] - summary["proved"]:
+    if gap_reference(ranks.run) == "linear bound":
+        caption += (
+            " The linear bound is the profit that could be had if parts of items could be packed. "
+            "The optimum lies below it, so even the best solution has a gap."
+        )
+    elif unproved := summary["instances"] - summary["proved"]:
         caption += (
             f" For {unproved:,} of {summary['instances']:,} instances the optimum is not proved; "
             "there the gap is to an upper bound, and the true gap is no larger."
@@ -112,6 +134,7 @@ def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
 
 def _instance_table(ranks: Ranks) -> Table:
     profit, best = ranks["profit"][:, -1], ranks.best[:, -1]
+    references = _by_reference(ranks, "profit")
     known = ranks.run.table("instances", ["name", "optimum", "upper_bound"])
     known = known.set_index("name").loc[ranks.names]
     rows: list[list[Cell]] = [
@@ -121,6 +144,7 @@ def _instance_table(ranks: Ranks) -> Table:
             Number(float(bound), 1),
             "proved" if proved else "upper bound",
             *(Number(value, 1) for value in profit[index]),
+            *(Number(values[index], 1) for values in references.values()),
         ]
         for index, (name, bound, proved) in enumerate(
             zip(ranks.names, known["upper_bound"], known["optimum"].notna(), strict=True)
@@ -129,7 +153,8 @@ def _instance_table(ranks: Ranks) -> Table:
     caption = (
         f"Mean profit of the feasible runs after {ranks.budgets[-1]:,} evaluations; n/a if there is none."
     )
-    return Table("instances", caption, ["Instance", "Best", "Optimum", "Status", *ranks.strategies], rows)
+    titles = [marked(name, ranks.run.summary) for name in (*ranks.strategies, *references)]
+    return Table("instances", caption, ["Instance", "Best", "Optimum", "Status", *titles], rows)
 
 
 def _add_relatives(page: Page, ranks: Ranks) -> None:
@@ -156,6 +181,16 @@ def write(page: Page, run: Run) -> str:
     rivals, from_files = len(ranks.strategies) > 1, bool(run.config["files"])
     page.heading("Results")
     page.paragraph(glossary(ranks.strategies))
+    if seeing := run.summary.get("not_black_box"):
+        page.paragraph(
+            f"Not black-box: {listed(seeing)}. Such a strategy reads the items' profits and weights, at no "
+            "cost in evaluations. The others know only the totals of the solutions that they evaluate."
+        )
+    if references := list(run.summary.get("reference_gaps", ())):
+        page.paragraph(
+            f"Outside the budget: {listed(references)}. A reference is a whole solver, which may do any "
+            "amount of work. It is shown for comparison, and is not ranked."
+        )
     if from_files:
         _add_relatives(page, ranks)
     if rivals:

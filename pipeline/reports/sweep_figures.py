@@ -1,6 +1,7 @@
 """Figures of a sweep. Figure numbers are those of Liefooghe and Malan (2023)."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,27 +11,38 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
+from pipeline.constraints.parameters import LANDSCAPE, STRATEGIES, TECHNIQUES
 from pipeline.reports.ranks import Ranks
-from pipeline.reports.style import FAINT, INK, add_legend, budget_axis, colours, panels
+from pipeline.reports.style import FAINT, INK, MUTED, add_legend, budget_axis, colours, panels, short
 
 # Lines that cross, or that are printed in grey, stay apart by their markers.
 _MARKERS = {"LP": "o", "QP": "s", "FR": "^", "BO": "v", "RS": "x", "LA": "D", "trees": "P", "auto": "*"}
+_SPARE_MARKERS = "<>dhpX"
 _LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look
+
+
+def _markers(strategies: Sequence[str]) -> dict[str, str]:
+    spare = cycle(_SPARE_MARKERS)
+    return {name: _MARKERS.get(name) or next(spare) for name in strategies}
 
 
 def _curves(axes: Axes, ranks: Ranks, values: np.ndarray) -> None:
     """Draw values [budgets, strategies]."""
     for curve, (strategy, colour) in zip(values.T, colours(ranks.strategies).items(), strict=True):
         axes.plot(
-            ranks.budgets, curve, color=colour, marker=_MARKERS[strategy], markersize=3.5, linewidth=1.3
+            ranks.budgets,
+            curve,
+            color=colour,
+            marker=_markers(ranks.strategies)[strategy],
+            markersize=3.5,
+            linewidth=1.3,
         )
     budget_axis(axes, ranks.budgets)
 
 
 def _keys(strategies: Sequence[str]) -> list[Line2D]:
     return [
-        Line2D([], [], color=colour, marker=_MARKERS[name], markersize=4.5, label=name)
+        Line2D([], [], color=colour, marker=_markers(strategies)[name], markersize=4.5, label=short(name))
         for name, colour in colours(strategies).items()
     ]
 
@@ -72,14 +84,18 @@ def gaps(ranks: Ranks, reference: str) -> Figure:
     gap = 100 * np.ma.masked_invalid(ranks["gap"]).mean(axis=0).filled(np.nan)
     _curves(right, ranks, gap)
     right.set_title(f"Gap of feasible runs to the {reference} (%)")
-    known = gap[~np.isnan(gap)]
+    references, lines = ranks.run.summary.get("reference_gaps", {}), []
+    for (name, level), dashes in zip(references.items(), cycle(("--", ":", "-.")), strict=False):
+        label = f"{short(name)} (outside the budget)"
+        lines.append(right.axhline(100 * level, color=MUTED, linestyle=dashes, linewidth=1.1, label=label))
+    known = np.append(gap[~np.isnan(gap)], 100 * np.array(list(references.values())))
     if len(known) and known.min() > 0 and known.max() > 30 * known.min():
         right.set_yscale("log")
         right.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         right.yaxis.set_minor_formatter(NullFormatter())
     else:
         right.set_ylim(bottom=0)
-    add_legend(figure, {}, *_keys(ranks.strategies))
+    add_legend(figure, {}, *_keys(ranks.strategies), *lines)
     return figure
 
 
@@ -153,7 +169,11 @@ def winners(ranks: Ranks, budgets: Sequence[int]) -> Figure:
         panel.pcolormesh(paint[winner], edgecolors="white", linewidth=0.8)
         if len(ratios) * len(budgets) <= 26 and len(rhos) <= 20:
             for (y, x), index in np.ndenumerate(winner):
-                tied = [name for name, leads in zip(palette, leaders[y, x], strict=True) if leads]
+                tied = [
+                    name if name in STRATEGIES else short(name.rpartition(".")[2], 7)
+                    for name, leads in zip(palette, leaders[y, x], strict=True)
+                    if leads
+                ]
                 label = "\n".join(tied) if len(tied) <= 3 else "tie"
                 ink = INK if paint[index] @ _LUMA > 0.55 else "white"
                 panel.text(
@@ -174,6 +194,10 @@ def winners(ranks: Ranks, budgets: Sequence[int]) -> Figure:
         panel.tick_params(length=0)
         panel.spines[:].set_visible(False)
         panel.grid(False)
-    axes[0].set_ylabel("Correlation of profit and weight, ρ")
+    if np.isnan(rhos).all():  # with several constraints there is no choice of correlation
+        axes[0].set_yticks([])
+        figure.set_figheight(2.2)
+    else:
+        axes[0].set_ylabel("Correlation of profit and weight, ρ")
     add_legend(figure, palette | {"Tie": FAINT})
     return figure

@@ -14,6 +14,8 @@ from pipeline.reports.tables import aligned, counted
 from pipeline.reports.worst_text import closing_parts
 from pipeline.runtime.folder import Run
 
+OUTSIDE = "outside the budget"
+
 
 def main_budgets(budgets: Sequence[int]) -> list[int]:
     """The budgets that tables show: the paper's 1,000 and 100,000 where reached, and the last."""
@@ -23,6 +25,13 @@ def main_budgets(budgets: Sequence[int]) -> list[int]:
 def listed(names: Sequence[str]) -> str:
     """Such as "LP, QP and FR"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def marked(name: str, summary: Mapping[str, Any]) -> str:
+    """The name of a sweep's strategy or reference, with a mark if it has an advantage over the rest."""
+    if name in summary.get("reference_gaps", ()):
+        return f"{name} ({OUTSIDE})"
+    return f"{name} (not black-box)" if name in summary.get("not_black_box", ()) else name
 
 
 def generation_finding(run: Run) -> str:
@@ -116,7 +125,12 @@ def _rank_table(summary: Mapping[str, Any], budget: int) -> str:
     rows = [[f"{budget:,} evaluations", "mean rank", "best", "worst", "feasible", "gap"]]
     for strategy, figures in summary["ranks"][str(budget)].items():
         shares = [_percent(figures[key]) for key in ("best", "worst", "success")]
-        rows.append([strategy, f"{figures['mean_rank']:.2f}", *shares, _percent(figures["gap"], 2)])
+        rows.append(
+            [marked(strategy, summary), f"{figures['mean_rank']:.2f}", *shares, _percent(figures["gap"], 2)]
+        )
+    if budget == summary["budgets"][-1]:
+        for name, gap in summary.get("reference_gaps", {}).items():
+            rows.append([marked(name, summary), "", "", "", _percent(1), _percent(gap, 2)])
     return aligned(rows)
 
 

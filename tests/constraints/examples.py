@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from pipeline.constraints.benchmark import Recipe, draw
 from pipeline.constraints.parameters import AutoParameters, EAParameters
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "conf/ea/paper.yaml").read_text(encoding="utf-8"))
@@ -13,6 +14,11 @@ DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "conf/ea/paper.yaml").rea
 def ea_parameters(auto=None, **changes):
     """The shipped parameters, with `changes`."""
     return EAParameters(**DEFAULTS | changes | {"auto": AutoParameters(**DEFAULTS["auto"] | (auto or {}))})
+
+
+def several_instance(items, constraints, ratio=0.5, seed=0):
+    """One of Chu and Beasley's kind."""
+    return draw(Recipe("", np.nan, ratio, items, seed, constraints))
 
 
 def uniform_instance(items, ratio, largest=1000, smallest=1, seed=0):

@@ -6,7 +6,7 @@ import pytest
 from pipeline.constraints.ea import run_strategy
 from pipeline.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES, VARIANTS
 from pipeline.constraints.policies import published_rules
-from tests.constraints.examples import ea_parameters, uniform_instance
+from tests.constraints.examples import ea_parameters, several_instance, uniform_instance
 from tests.constraints.twin import Twin
 
 EDGES = {
@@ -19,6 +19,10 @@ EDGES = {
     "zero profits": ([0] * 30, uniform_instance(30, 0)[1], 4000),
     "nothing fits": uniform_instance(20, 0),
     "everything fits": uniform_instance(20, 1),
+    "several, with zero weights": ([5, 0, 7, 3], [[0, 2, 3, 0], [4, 0, 1, 0]], [3, 4]),
+    "several, one that never binds": ([5, 6, 7, 3, 2], [[1, 2, 3, 4, 2], [4, 1, 1, 2, 3]], [5, 99]),
+    "several, nothing fits": several_instance(20, 3, 0),
+    "several, everything fits": several_instance(20, 3, 1),
     "sums of 1e13": uniform_instance(100, 0.2, largest=2 * 10**11),
     "sums near the limit": uniform_instance(100, 0.2, largest=16 * 10**15),
 }
@@ -41,6 +45,12 @@ def assert_same(instance, strategy, parameters, seed=1, rules=None, decimals=0):
 @pytest.mark.parametrize("ratio", [0.25, 0.55])
 def test_techniques(technique, variant, ratio):
     assert_same(uniform_instance(150, ratio), technique, ea_parameters(variant=variant, budget=2000))
+
+
+@pytest.mark.parametrize("strategy", [*TECHNIQUE_NAMES, "RS"])
+@pytest.mark.parametrize(("items", "constraints", "ratio"), [(150, 2, 0.25), (70, 8, 0.5), (130, 11, 0.75)])
+def test_several_constraints(items, constraints, ratio, strategy):
+    assert_same(several_instance(items, constraints, ratio), strategy, ea_parameters(budget=1500))
 
 
 @pytest.mark.parametrize("technique", TECHNIQUE_NAMES)

@@ -46,6 +46,7 @@ class Solution(NamedTuple):
     profit: int
     violation: int
     birth: int
+    violations: tuple
 
 
 def landscape(sample):
@@ -96,7 +97,7 @@ class AdaptivePenalty:
     def open_window(self, spent):
         self.length, self.violations = math.ceil(self.parameters.window * math.sqrt(spent)), []
 
-    def observe(self, child, parent, best, spent):
+    def observe(self, child, parent, best, spent, members):
         self.violations.append(child.violation)
         if not self.penalty and child.violation:
             self.profit_steps += abs(child.profit - parent.profit)
@@ -119,14 +120,60 @@ class AdaptivePenalty:
         return math.ldexp(int(mantissa * 2**24), exponent - 24)
 
 
+class Multipliers(AdaptivePenalty):
+    """The same for several constraints, from its description in docs/techniques.md."""
+
+    def __init__(self, parameters, spent, constraints, items):
+        super().__init__(parameters, spent)
+        self.items, self.level, self.shares, self.prices = (
+            items,
+            0,
+            np.ones(constraints),
+            np.zeros(constraints),
+        )
+        self.sums, self.counts = np.zeros((2, constraints + 1))
+
+    def cost(self, solution):
+        cost = self.prices @ solution.violations
+        return cost - solution.profit if self.level else (cost, -solution.profit)
+
+    def observe(self, child, parent, best, spent, members):
+        self.violations.append(child.violation)
+        change = abs(np.subtract((child.profit, *child.violations), (parent.profit, *parent.violations)))
+        self.sums, self.counts = self.sums + change, self.counts + (change > 0)
+        if len(self.violations) < self.length:
+            return
+        known, means = self.counts[1:] > 0, self.sums / np.maximum(self.counts, 1)
+        steps, speed = means[1:][known], self.parameters.gain * self.length / spent
+        if self.level:
+            self.level *= math.exp(
+                (speed + 0.08 * self.length / self.items) * (-0.7 if 0 in self.violations else 1)
+            )
+            self.level = min(max(self.level, 1e-6), 1e6)
+            violations = np.array([member.violations for member in members])[:, known]
+            pressure = (violations / (violations + steps)).mean(axis=0)
+            shares = self.shares[known] * np.exp(10 * speed * (pressure - pressure.mean()))
+            shares = 1 + (shares - 1) * math.exp(-3 * speed)
+            self.shares[known] = shares / shares.mean()
+        elif best.violation == 0 and means[0] and known.any():
+            self.level = self.parameters.start
+        self.prices[known] = (
+            (self.level * means[0] / known.sum() if self.level else 1) * self.shares[known] / steps
+        )
+        self.open_window(spent)
+
+
 class Twin:
     def __init__(self, profits, weights, capacity, parameters, seed, decimals=0):
-        self.profits, self.weights, self.capacity = list(map(int, profits)), list(map(int, weights)), capacity
+        self.profits, self.rows = list(map(int, profits)), np.atleast_2d(weights).tolist()
+        self.capacities = np.atleast_1d(capacity).tolist()
         self.parameters, self.unit, self.items = parameters, 10**decimals, len(profits)
         self.switches = splitmix(seed)
         self.words = wyrand(next(self.switches))
         self.at_most = stats.binom.cdf(np.arange(min(self.items, 20)), self.items, 1 / self.items)
         self.adaptive = AdaptivePenalty(parameters.auto, parameters.population)
+        if len(self.rows) > 1:
+            self.adaptive = Multipliers(parameters.auto, parameters.population, len(self.rows), self.items)
         self.sample, self.best = [], None
         for _ in range(parameters.population):
             words = [next(self.words) for _ in range((self.items + 32) // 64 + 1)]
@@ -134,8 +181,9 @@ class Twin:
         self.members = list(self.sample)
 
     def evaluate(self, bits):
-        profit, weight = sum(compress(self.profits, bits)), sum(compress(self.weights, bits))
-        solution = Solution(bytes(bits), profit, max(0, weight - self.capacity), len(self.sample))
+        profit, limits = sum(compress(self.profits, bits)), zip(self.rows, self.capacities, strict=True)
+        violations = tuple(max(0, sum(compress(row, bits)) - capacity) for row, capacity in limits)
+        solution = Solution(bytes(bits), profit, sum(violations), len(self.sample), violations)
         if self.best is None or (solution.violation, -profit) < (self.best.violation, -self.best.profit):
             self.best = solution
         return solution
@@ -145,7 +193,9 @@ class Twin:
         if technique == "LP":
             return violation - profit
         if technique == "QP":
-            return Fraction(violation**2 - profit * self.unit, self.unit**2)
+            return Fraction(sum(each**2 for each in solution.violations) - profit * self.unit, self.unit**2)
+        if technique == "auto" and len(self.rows) > 1:
+            return self.adaptive.cost(solution)
         if technique == "auto" and self.adaptive.penalty and not self.adaptive.polishing:
             numerator, denominator = self.adaptive.rounded().as_integer_ratio()
             return numerator * violation - denominator * profit
@@ -160,18 +210,15 @@ class Twin:
             distinct.add(Draws(self.words).below(self.items))
         return distinct
 
-    def step(self, technique, spent):
-        members = sorted(self.members, key=lambda each: (self.cost(technique, each), each.birth))
+    def breed(self, members, ranks, crossover):
+        """The first parent, and the child's bits."""
         draws = Draws(self.words)
-        ranks = (
-            standings(tuple(members)) if technique == "BO" else {m.birth: r for r, m in enumerate(members)}
-        )
 
         def tournament():
             pair = [members[draws.below(len(members))] for _ in range(2)]
             return min(pair, key=lambda each: ranks[each.birth])
 
-        if technique == "BO" or self.parameters.variant == "paper":
+        if crossover:
             first, second = tournament(), tournament()
         else:
             first = second = members[draws.below(len(members))]
@@ -179,6 +226,14 @@ class Twin:
         bits = bytearray(first.bits[:cut] + second.bits[cut:])
         for item in self.flips(draws):
             bits[item] ^= 1
+        return first, bits
+
+    def step(self, technique, spent):
+        members = sorted(self.members, key=lambda each: (self.cost(technique, each), each.birth))
+        ranks = (
+            standings(tuple(members)) if technique == "BO" else {m.birth: r for r, m in enumerate(members)}
+        )
+        first, bits = self.breed(members, ranks, technique == "BO" or self.parameters.variant == "paper")
         child = self.evaluate(bits)
 
         if all(bits != member.bits for member in members):
@@ -192,7 +247,7 @@ class Twin:
             if loser is not child:
                 self.sample.append(child)
         if technique == "auto":
-            self.adaptive.observe(child, first, self.best, spent)
+            self.adaptive.observe(child, first, self.best, spent, self.members)
 
     def pick(self, names):
         while (technique := TECHNIQUES[next(self.switches) >> 62]) not in (names or TECHNIQUES):

@@ -1,6 +1,7 @@
 import json
 import shutil
 from contextlib import closing
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -17,6 +18,7 @@ from pipeline.constraints.policies import candidates, load_rules
 from pipeline.constraints.ranking import rank
 from pipeline.experiments import sweep, sweep_tables, train
 from pipeline.experiments.session import enqueue
+from pipeline.experiments.sweep_entrants import Entrants
 from pipeline.experiments.sweep_task import sweep_batch
 from pipeline.kernels.seeds import seed_for
 from pipeline.runtime.journal import Journal
@@ -98,8 +100,12 @@ def test_ranks_and_summary_follow_from_the_runs(run):
 def test_results_do_not_depend_on_what_else_is_swept(shared):
     config = configure("sweep", [*SMALL, f"ea.shared_seeds={shared}"])
     batch = recipes(config.benchmark, 0)[:3]
-    whole = sweep_batch(batch, ["LP", "FR"], config.ea, 0, None)["run_profit"].reshape(3, 2, 3, 9)
-    alone = sweep_batch(batch[2:], ["FR"], config.ea, 0, None)["run_profit"].reshape(3, 9)
+    whole = sweep_batch(batch, Entrants(replace(config, strategies=["LP", "FR"]), None))[
+        "run_profit"
+    ].reshape(3, 2, 3, 9)
+    alone = sweep_batch(batch[2:], Entrants(replace(config, strategies=["FR"]), None))["run_profit"].reshape(
+        3, 9
+    )
     assert (whole[2, 1] == alone).all()
     same_start = (whole[:, 0, :, 0] == whole[:, 1, :, 0]).all()
     assert same_start == shared
@@ -132,7 +138,7 @@ def test_a_checkpoint_with_holes_is_filled_in(run, tmp_path):
     sources = recipes(config.benchmark, config.seed)
     with closing(Journal(tmp_path / "checkpoint")) as journal:
         for first, last in [(2, 4), (5, 5), (11, 17)]:
-            result = sweep_batch(sources[first : last + 1], config.strategies, config.ea, config.seed, None)
+            result = sweep_batch(sources[first : last + 1], Entrants(config, None))
             journal.add(Outcome(f"instances-to-{last}", encode(result), "earlier", 1.0, 0.0))
     resumed = pipeline.resume(tmp_path)
     pd.testing.assert_frame_equal(resumed.table("runs"), run.table("runs"))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipeline.problems.formats.writing import file_for_each
-from pipeline.problems.knapsack.formats.writing import kp_text
+from pipeline.problems.knapsack.formats.writing import kp_text, orlib_text
 from pipeline.problems.knapsack.formats.writing import wide_table as wide_table
 from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 
@@ -17,10 +17,9 @@ if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
 
-    from pipeline.problems.knapsack.instance import InstanceSet
     from pipeline.problems.stored import StoredInstances
 
-FORMATS = {"kp": file_for_each(".kp", kp_text)}
+FORMATS = {"kp": file_for_each(".kp", kp_text), "orlib": file_for_each(".txt", orlib_text)}
 LOOK = r"(?i)\A(.*\n){0,2}(\d+[ \t]+\d+\n){3}|\b(profit|value|p_0).*\b(weight|w_0)|\bweight.*\b(profit|value)"
 SUMMARY = {"maximise": True, "instance_columns": ["profits", "weights", "capacity"], "score_prefix": "profit"}
 """What a run's summary says of knapsacks, for the runs that do not say it."""
@@ -37,19 +36,20 @@ def read(path: str | Path, **options: Any) -> list["StoredInstances"]:
     return read_stored(path, **options)
 
 
-def instances_in(path: Path, table: "pa.Table", rows: "np.ndarray") -> "InstanceSet":
+def instances_in(path: Path, table: "pa.Table", rows: "np.ndarray") -> Sequence[Any]:
     """The instances in `table`, which holds the `rows` of the Parquet file at `path`."""
-    from pipeline.problems.knapsack.formats.parquet import parse_rows
-    from pipeline.problems.knapsack.formats.values import exact_instances
+    from pipeline.problems.knapsack.formats import reader
 
-    return exact_instances(parse_rows(path, table, rows, path.parent.name))
+    return reader.instances_in(path, table, rows, path.parent.name)
 
 
-def features_of(instances: "InstanceSet", names: Sequence[str]) -> "np.ndarray":
-    """The built-in features of these `names`, shape (instances, names)."""
+def features_of(instances: Any, names: Sequence[str]) -> "np.ndarray":
+    """The built-in features of these `names`, or those for several constraints: shape (instances, names)."""
     from pipeline.problems.knapsack.formats.reader import real_features
+    from pipeline.problems.knapsack.multidimensional import features
 
-    return real_features(instances, names)
+    is_several = tuple(names) == features.FEATURES
+    return features.features_of(instances) if is_several else real_features(instances, names)
 
 
 def is_reserved(title: str) -> bool:

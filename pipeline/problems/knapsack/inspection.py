@@ -9,13 +9,16 @@ import pandas as pd
 
 from pipeline.errors import require
 from pipeline.problems.code import Objects
-from pipeline.problems.functions import find_solver, is_number, scores_of
-from pipeline.problems.inspection import winners
+from pipeline.problems.functions import find_solver
+from pipeline.problems.inspection import Inspection, winners
 from pipeline.problems.knapsack import solutions
+from pipeline.problems.knapsack.answers import answer_to, warn_of_impossible
 from pipeline.problems.knapsack.formats.reader import Source, read_instances, real_features
 from pipeline.problems.knapsack.heuristics import heuristic_profits
 from pipeline.problems.knapsack.inspection_result import KnapsackInspection
-from pipeline.problems.knapsack.instance import Instance, InstanceSet, Integers
+from pipeline.problems.knapsack.instance import InstanceSet, Integers
+from pipeline.problems.knapsack.multidimensional.inspection import inspect_mixed
+from pipeline.problems.knapsack.multidimensional.instance import MixedSet
 from pipeline.problems.knapsack.optimum.solver import EFFORTS, solve
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
 from pipeline.problems.protocol import Floats, Problem, Solver
@@ -24,8 +27,6 @@ log = logging.getLogger(__name__)
 
 _BUILT_IN = (*HEURISTICS, "optimum")  # the techniques are left to `sweep`, which checks instances for them
 _PROGRESS_ROWS = 20_000
-_ROUNDING = 0.01  # of a profit's last digit: a solver that adds in floating point may be off by a little
-_ONE_SEED = np.zeros((1, 1), np.int64)
 
 
 def inspect(
@@ -36,7 +37,7 @@ def inspect(
     guarded: Callable[[Solver], Solver],
     optimum: bool,
     **reading: Any,
-) -> KnapsackInspection:
+) -> Inspection:
     """Inspect the instances in `paths`. Everything is computed from their items, whatever a file stores.
 
     Args:
@@ -51,6 +52,8 @@ def inspect(
     portfolio = tuple(portfolio or HEURISTICS)
     solvers = [guarded(_solver(name, objects, problem)) for name in portfolio]
     instances = read_instances(*paths, **reading)
+    if isinstance(instances, MixedSet):
+        return inspect_mixed(instances, solvers, problem, optimum)
     scales = 10**instances.decimals
     starts = instances.offsets[:-1]
     table = pd.DataFrame(
@@ -71,7 +74,7 @@ def inspect(
     table["best_found"], table["upper_bound"] = best, bound
     for name, claims in zip(portfolio, profits.T, strict=True):
         if name in returned:
-            _warn_of_impossible(name, claims, instances, bound)
+            warn_of_impossible(name, claims, instances.names, instances.decimals, _bounds(instances, bound))
 
     if "target" in instances.table and instances.table["target"].notna().any():
         table["target"] = instances.table["target"]
@@ -107,32 +110,15 @@ def _profits(
         if solver.function is None:
             columns.append(built_in[:, HEURISTICS.index(solver.name)])
             continue
-        profits, packed = zip(*(_answer(solver, problem(), one) for one in instances), strict=True)
+        profits, packed = [], []
+        for one in instances:
+            profit, items = answer_to(solver, problem, one)
+            profits.append(profit)
+            packed.append(None if items is None else np.packbits(np.bincount(items)).tobytes())
         columns.append(np.array(profits, float))
         if solver.function is not solutions.optimum:
-            returned[solver.name] = list(packed)
+            returned[solver.name] = packed
     return np.column_stack(columns) / 10 ** instances.decimals[:, None], returned
-
-
-def _answer(solver: Solver, problem: Problem, one: Instance) -> tuple[float, bytes | None]:
-    """A solver's checked profit and, if it returns a solution, a bit for each item. Its seed is 0."""
-    function: Any = solver.function
-    answers = []
-
-    def remembering(*arguments: Any) -> Any:
-        answers.append(function(*arguments))
-        return answers[0]
-
-    (profit,) = scores_of(
-        solver._replace(function=remembering),
-        problem,
-        lambda: [(one.profits.copy(), one.weights.copy(), one.capacity)],
-        _ONE_SEED,
-        [one.name],
-    )
-    if is_number(answers[0]):
-        return profit, None
-    return profit, np.packbits(solutions.packed_items(answers[0], len(one.profits))).tobytes()
 
 
 def _optima(instances: InstanceSet) -> Integers:
@@ -149,24 +135,12 @@ def _optima(instances: InstanceSet) -> Integers:
     return results.T
 
 
-def _warn_of_impossible(solver: str, claims: Floats, instances: InstanceSet, bounds: Floats) -> None:
-    """Warn if a solver's claims[instances] of profit pass the upper bounds[instances], both in real units.
-
-    Where the optimum was not sought, the bound is NaN, and the exact solver's shortest search supplies one.
-    """
-    scales, bounds = 10**instances.decimals, bounds.copy()
+def _bounds(instances: InstanceSet, known: Floats) -> Floats:
+    """The `known` upper bounds, in real units. A short search supplies those that are NaN."""
+    bounds = known.copy()
     for row in np.flatnonzero(np.isnan(bounds)).tolist():
         one = instances[row]
-        bounds[row] = solve(one.profits, one.weights, one.capacity, EFFORTS[:1]).upper_bound / scales[row]
-    rows = np.flatnonzero((claims - bounds) * scales > _ROUNDING)
-    if len(rows):
-        log.warning(
-            "%s claims more profit than any solution has on %s of %s instances, so do not trust its wins: "
-            "on %r it returns %.15g, where at most %.15g is possible. Does it keep to the capacity?",
-            solver,
-            f"{len(rows):,}",
-            f"{len(claims):,}",
-            instances.names[rows[0]],
-            claims[rows[0]],
-            bounds[rows[0]],
+        bounds[row] = (
+            solve(one.profits, one.weights, one.capacity, EFFORTS[:1]).upper_bound / 10**one.decimals
         )
+    return bounds

@@ -29,19 +29,25 @@ def packed_items(solution: Any, items: int) -> np.ndarray:
     return packed
 
 
-def profit_of(solution: Any, profits: np.ndarray, weights: np.ndarray, capacity: int) -> int:
+def profit_of(solution: Any, profits: np.ndarray, weights: np.ndarray, capacity: Any) -> int:
     """The profit of `solution`. Raises `ValueError` if it has the wrong form, or does not fit."""
     packed = packed_items(solution, len(profits))
-    if (weight := int(weights @ packed)) > capacity:
+    if ((weight := weights @ packed) > capacity).any():
         raise ValueError(f"its solution is infeasible, as it weighs {weight} and the capacity is {capacity}")
     return int(profits @ packed)
 
 
-def optimum(profits: np.ndarray, weights: np.ndarray, capacity: int) -> int:
+def optimum(profits: np.ndarray, weights: np.ndarray, capacity: Any) -> int:
     """The proved optimum."""
-    from pipeline.problems.knapsack.optimum.solver import solve
+    from pipeline.problems.knapsack.multidimensional.instance import MultiInstance
+    from pipeline.problems.knapsack.multidimensional.solvers import solved
+    from pipeline.problems.knapsack.optimum.solver import Optimum, solve
 
-    found = solve(profits, weights, capacity)
+    if np.ndim(weights) == 1:
+        found = solve(profits, weights, capacity)
+    else:
+        _, best, bound = solved(MultiInstance("", profits, weights, capacity))
+        found = Optimum(best, int(bound))
     if not found.proved:
         raise ValueError(
             f"the optimum lies from {found.best} to {found.upper_bound}, and proving it is past the exact "

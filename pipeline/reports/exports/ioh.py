@@ -23,16 +23,17 @@ def write_ioh(selection: Selection, folder: Path) -> None:
         f"ioh holds at most {MOST_FUNCTIONS:,} instances, not {len(selection.rows):,}; choose with --keep",
     )
     budgets, ea = selection.run.summary["budgets"], selection.run.config["ea"]
+    folders = [folder / stem for stem in file_stems(selection.algorithms)]
     progress, solutions = selection.progress(budgets), selection.solutions()
     for row, (stem, instance) in enumerate(
         zip(file_stems(selection.names), selection.instances(), strict=True)
     ):
         function, items = row + 1, len(instance.profits)
-        for column, strategy in enumerate(selection.algorithms):
+        for column, (strategy, own) in enumerate(zip(selection.algorithms, folders, strict=True)):
             profits = progress[row, column].tolist()
             data = f"data_f{function}/IOHprofiler_f{function}_DIM{items}.dat"
-            (folder / strategy / data).parent.mkdir(parents=True)
-            (folder / strategy / data).write_text(_data(profits, budgets), encoding="ascii", newline="")
+            (own / data).parent.mkdir(parents=True)
+            (own / data).write_text(_data(profits, budgets), encoding="ascii", newline="")
             runs = [
                 {"instance": 1, "evals": budgets[-1], "best": _best(run, budgets, packed, items)}
                 for run, packed in zip(profits, solutions[row, column], strict=True)
@@ -47,7 +48,7 @@ def write_ioh(selection: Selection, folder: Path) -> None:
                 "attributes": ["evaluations", "raw_y"],
                 "scenarios": [{"dimension": items, "path": data, "runs": runs}],
             }
-            path = folder / strategy / f"IOHprofiler_f{function}_{stem}.json"
+            path = own / f"IOHprofiler_f{function}_{stem}.json"
             path.write_text(json.dumps(description, separators=(",", ":")), encoding="ascii")
 
 

@@ -111,7 +111,7 @@ def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
 
 def test_luck_is_not_confirmed_as_a_win(tmp_path):
     run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial", "search.min_gap=0.01"])
-    in_searches = 2 * 310 + 6  # and in the trial of the solvers before them
+    in_searches = 2 * 310 + 12  # and in the trial of the solvers before them
     candidates, rest = divmod(len((tmp_path / "calls").read_text()) - in_searches, 30)
     assert candidates > 200 and rest == 0
     assert run.summary["instances"] <= 2

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
@@ -30,8 +31,8 @@ def to_arrow(instances: InstanceSet) -> pa.Table:
     return pa.table([pa.array(instances.names, pa.string()), columns[0], profits, weights], names=_COLUMNS)
 
 
-def parse_parquet(path: Path, stem: str) -> Parsed:
-    """The instances of a Parquet file. Those without a name are called after `stem` and their row."""
+def read_parquet(path: Path) -> pa.Table:
+    """The table of a Parquet file of instances."""
     try:
         with pq.ParquetFile(path) as file:
             if not {"profits", "weights"} <= set(file.schema_arrow.names):
@@ -41,7 +42,7 @@ def parse_parquet(path: Path, stem: str) -> Parsed:
         raise InputError(f"{path}: the Parquet file is damaged or cut short ({error})") from error
     if not len(table):
         raise NotInstances(f"{path}: the table holds no instances")
-    return parse_rows(path, table, np.arange(len(table)), stem)
+    return table
 
 
 def parse_rows(path: Path, table: pa.Table, rows: Integers, stem: str) -> Parsed:
@@ -50,23 +51,28 @@ def parse_rows(path: Path, table: pa.Table, rows: Integers, stem: str) -> Parsed
     def row_place(row: int) -> str:
         return f"{path}, row {rows[row] + 1}"
 
-    sizes, profits = _lists(path, table, "profits")
-    weight_sizes, weights = _lists(path, table, "weights")
+    sizes, profits = lists_in(path, "profits", table["profits"])
+    weight_sizes, weights = lists_in(path, "weights", table["weights"])
     Column(sizes, row_place).refuse(sizes != weight_sizes, "{} profits, but another number of weights")
     offsets = offsets_of(sizes)
     stated = table["capacity"] if "capacity" in table.column_names else pa.nulls(len(table), pa.float64())
     capacities = Column(_numbers(path, "capacity", stated), row_place)
-    given = table["name"].to_pylist() if "name" in table.column_names else [None] * len(table)
-    names = [f"{stem}_{rows[i]}" if name in (None, "") else str(name) for i, name in enumerate(given)]
-    rest = [name for name in table.column_names if name not in _COLUMNS]
-    others = table.select(rest).to_pandas(ignore_metadata=True) if rest else None
+    names, others = names_and_others(table, rows, stem)
     place = item_place(row_place, offsets)
     return Parsed(names, Column(profits, place), Column(weights, place), offsets, capacities, others)
 
 
-def _lists(path: Path, table: pa.Table, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
+def names_and_others(table: pa.Table, rows: Integers, stem: str) -> tuple[list[str], pd.DataFrame | None]:
+    """The instances' names, by default `stem` and their row, and the table's other columns."""
+    given = table["name"].to_pylist() if "name" in table.column_names else [None] * len(table)
+    names = [f"{stem}_{rows[i]}" if name in (None, "") else str(name) for i, name in enumerate(given)]
+    rest = [name for name in table.column_names if name not in _COLUMNS]
+    return names, table.select(rest).to_pandas(ignore_metadata=True) if rest else None
+
+
+def lists_in(path: Path, name: str, column: pa.ChunkedArray) -> tuple[NDArray[Any], NDArray[Any]]:
     """The lengths[rows] of a column of lists, and their values end to end."""
-    lists = table[name].combine_chunks()
+    lists = column.combine_chunks()
     if not isinstance(lists, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
         raise InputError(f"{path}: the column `{name}` must hold a list of numbers a row, not {lists.type}")
     return lists.value_lengths().fill_null(0).to_numpy(), _numbers(path, name, lists.flatten())

@@ -1,24 +1,34 @@
-"""Files of bare numbers: the plain, kplib, DIGNEA and Jooken layouts."""
+"""Files of bare numbers: the plain, kplib, DIGNEA and Jooken layouts, and failing those, OR-Library's."""
 
 import logging
 
 import numpy as np
 import pyarrow.compute as pc
 
+from pipeline.errors import InputError, require
 from pipeline.problems.formats.cells import Cells
 from pipeline.problems.formats.numbers import bare_numbers
 from pipeline.problems.formats.page import Page, is_filled, quoted
 from pipeline.problems.knapsack.formats.titles import HEADERS
 from pipeline.problems.knapsack.formats.values import Parsed, item_counts
+from pipeline.problems.knapsack.multidimensional.instance import AnyInstance
+from pipeline.problems.knapsack.multidimensional.orlib import OTHER_ORDER, parse_orlib
 
 
-def parse_plain(page: Page, columns: str | None) -> Parsed:
-    """The one instance of the page. `columns` overrides the order that its layout suggests."""
+def parse_plain(page: Page, columns: str | None) -> Parsed | list[AnyInstance]:
+    """The page's instance, or OR-Library's many. `columns` overrides the layout's order."""
     expected = (
         f"the number of items and the capacity, or a header with {HEADERS.expected}, or `p_0` and `w_0`"
     )
+    is_mknap2 = page.name.lower() == "mknap2" and any("problem" in line.lower() for line in page.head)
+    require(not is_mknap2, f"{page.place(1)}: {OTHER_ORDER}")
     with bare_numbers(page, expected, usual_width=2) as cells:
-        return _parse_cells(cells, columns)
+        try:
+            return _parse_cells(cells, columns)
+        except InputError:
+            if instances := parse_orlib(cells):
+                return instances
+            raise
 
 
 def _parse_cells(cells: Cells, columns: str | None) -> Parsed:

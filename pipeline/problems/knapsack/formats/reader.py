@@ -2,12 +2,15 @@
 
 import functools
 import logging
+import re
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.errors import require
 from pipeline.problems.formats.notation import Column
@@ -16,49 +19,69 @@ from pipeline.problems.formats.sources import read_paths, unique_names
 from pipeline.problems.formats.table import Table
 from pipeline.problems.knapsack.features import features_of
 from pipeline.problems.knapsack.formats.items import parse_items
-from pipeline.problems.knapsack.formats.parquet import parse_parquet
+from pipeline.problems.knapsack.formats.parquet import parse_rows, read_parquet
 from pipeline.problems.knapsack.formats.pisinger import is_pisinger, parse_pisinger
 from pipeline.problems.knapsack.formats.plain import parse_plain
 from pipeline.problems.knapsack.formats.titles import HEADERS
-from pipeline.problems.knapsack.formats.values import Floats, exact_instances
+from pipeline.problems.knapsack.formats.values import Floats, Parsed, exact_instances
 from pipeline.problems.knapsack.formats.wide import parse_features, parse_wide
-from pipeline.problems.knapsack.instance import MAX_TOTAL, InstanceSet
+from pipeline.problems.knapsack.instance import MAX_TOTAL, InstanceSet, Integers
+from pipeline.problems.knapsack.multidimensional import parquet as several
+from pipeline.problems.knapsack.multidimensional.instance import AnyInstance, MixedSet, as_set
+from pipeline.problems.knapsack.multidimensional.items import parse_several
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, STANDARD_FEATURES
 from pipeline.problems.knapsack.structure import structure_of
 from pipeline.problems.protocol import Arguments
 from pipeline.problems.stored import StoredInstances
 
 Source = str | PathLike[str]
+Capacity = float | str | Sequence[float] | None
 
+_NO_CAPACITY = "--capacity must be a number from 0 to 10^15, such as 26.9, not {!r}"
 _ORDERS = ("profit-weight", "weight-profit")
 _WITH_UNIT = ("capacity", "max_p", "max_w", "min_p", "min_w", "mean", "std", "mean_p", "mean_w")
 _TARGETS = {name.lower(): name for name in HEURISTICS} | {"default": "Def"}
 
 
 def read_instances(
-    *paths: Source, columns: str | None = None, capacity: float | str | None = None
-) -> InstanceSet:
+    *paths: Source, columns: str | None = None, capacity: Capacity = None
+) -> InstanceSet | MixedSet:
     """The instances in files, folders of files and run folders, in order and with unique names.
 
-    `columns` is "profit-weight" or "weight-profit", for files of bare numbers. `capacity` is for tables that
-    state none. Raises `InputError` with the file and line of the first mistake.
+    Each has `name`, `profits`, `weights`, `capacity` and `decimals`. With several constraints, `weights` has
+    a row and `capacity` a number for each. Raises `InputError` with the file and line of the first mistake.
+
+    Args:
+        paths: The files and folders.
+        columns: "profit-weight" or "weight-profit", for files of bare numbers.
+        capacity: For tables that state none. For several columns of weights, a list.
     """
     files, parts = zip(*_read(paths, columns, capacity, needs_items=True), strict=True)
     for part in parts:
         _respell_targets(part.table, part.names)
-    instances = InstanceSet.join(parts)
+    instances = (MixedSet if any(isinstance(part, MixedSet) for part in parts) else InstanceSet).join(parts)
     instances.names = unique_names(files, [part.names for part in parts])
     return instances
 
 
 def read_stored(
-    *paths: Source, columns: str | None = None, capacity: float | str | None = None
+    *paths: Source, columns: str | None = None, capacity: Capacity = None
 ) -> list[StoredInstances]:
     """What each file in `paths` holds, as for `read_instances`. A table of features needs no items."""
+    found = _read(paths, columns, capacity, needs_items=False)
+    for file, part in found:
+        require(not isinstance(part, MixedSet), f"{file}: only sweep and inspect take several constraints")
     return [
         StoredInstances(_respell_targets(part, ())) if isinstance(part, pd.DataFrame) else _stored(part)
-        for _, part in _read(paths, columns, capacity, needs_items=False)
+        for _, part in found
     ]
+
+
+def instances_in(path: Path, table: pa.Table, rows: Integers, stem: str) -> InstanceSet | MixedSet:
+    """The instances in `table`, which holds the `rows` of the Parquet file at `path`."""
+    if several.has_several(table):
+        return several.instances_in(path, table, rows, stem)
+    return exact_instances(parse_rows(path, table, rows, stem))
 
 
 def real_features(instances: InstanceSet, names: Sequence[str] = STANDARD_FEATURES) -> Floats:
@@ -90,21 +113,25 @@ def _stored(instances: InstanceSet) -> StoredInstances:
 
 
 def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_items: bool) -> list[Any]:
-    """The file of each page, and what the page holds: an `InstanceSet`, or a frame of features alone."""
+    """The file of each page, and what the page holds: a set of instances, or a frame of features alone."""
     require(columns in (None, *_ORDERS), f"--columns must be {' or '.join(_ORDERS)}, not {columns!r}")
+    listed = re.split(r"[,;\s]+", capacity.strip("[] ")) if isinstance(capacity, str) else capacity
     try:
-        option = None if capacity is None else float(capacity)
-    except (ValueError, OverflowError):
-        option = -1
-    problem = f"--capacity must be a number from 0 to 10^15, such as 26.9, not {capacity!r}"
-    require(option is None or 0 <= option <= MAX_TOTAL, problem)
-    return read_paths(paths, HEADERS, lambda page: _read_page(page, columns, option, needs_items))
+        given = [] if capacity is None else list(map(float, np.ravel(listed)))
+    except (ValueError, OverflowError, TypeError):
+        given = [-1]
+    require(all(0 <= each <= MAX_TOTAL for each in given), _NO_CAPACITY.format(capacity))
+    return read_paths(paths, HEADERS, lambda page: _read_page(page, columns, given, capacity, needs_items))
 
 
-def _read_page(page: Page, columns: str | None, capacity: float | None, needs_items: bool) -> Any:
-    """Read a page in the layout that its first lines suggest."""
+def _read_page(page: Page, columns: str | None, given: list[float], typed: Any, needs_items: bool) -> Any:
+    """Read a page in the layout that its first lines suggest. The capacities `given` were `typed` so."""
+    parsed: Parsed | list[AnyInstance]
     if not page.text:
-        parsed = parse_parquet(page.path, page.name)
+        stored = read_parquet(page.path)
+        if several.has_several(stored):
+            return several.instances_in(page.path, stored, np.arange(len(stored)), page.name)
+        parsed = parse_rows(page.path, stored, np.arange(len(stored)), page.name)
     elif header := HEADERS.find(page):
         with page.doubting(header[0]):
             table = Table(page, *header, HEADERS)
@@ -115,14 +142,21 @@ def _read_page(page: Page, columns: str | None, capacity: float | None, needs_it
                     )
                     raise NotInstances(f"{table.place(table.header)}: {problem}")
                 return parse_features(table, table.body())
+            if table.kind == "items" and (instances := parse_several(table, given)):
+                return as_set(instances)
             parse = parse_wide if table.kind == "wide" else parse_items
-            parsed = parse(table, table.body(), capacity is not None)
+            parsed = parse(table, table.body(), bool(given))
     else:
         parsed = parse_pisinger(page) if is_pisinger(page) else parse_plain(page, columns)
+    if isinstance(parsed, list):
+        if columns or given:
+            page.remarks["--columns and --capacity do not apply to OR-Library's layout"] = logging.WARNING
+        return as_set(parsed)
 
+    require(len(given) < 2, f"{page.path} has one constraint, so {_NO_CAPACITY.format(typed)}")
     if columns and parsed.labelled:
         page.remarks["--columns does not apply, as the format fixes the order"] = logging.INFO
-    if capacity is not None:
+    for capacity in given:
         stated, place = parsed.capacities
         parsed.capacities = Column(np.where(np.isnan(stated), capacity, stated), place)
         if (parsed.capacities.values != capacity).any():

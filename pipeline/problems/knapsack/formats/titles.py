@@ -41,7 +41,7 @@ def meaning(title: str) -> str:
 
 _KINDS = {
     "wide": [{"p_0", "w_0"}, {"p_1", "w_1"}],
-    "items": [{"profit", "weight"}],
+    "items": [{"profit", "weight"}, {"profit", "w_1"}],
     "features": [{*STANDARD_FEATURES}],
 }
 HEADERS = Headers("knapsack", meaning, _KINDS, "`profit` (or `value`) and `weight`")
@@ -51,6 +51,11 @@ def may_be_capacity(title: str) -> bool:
     """Whether `title` is a usual wording of the capacity, such as "Max. Capacity" or `weightLimit`."""
     words = re.findall("[a-z%]+", plain_title(re.sub("(?<=[a-z])(?=[A-Z])", " ", title)))
     return title == "W" or bool(_CAPACITY.fullmatch(" ".join(words)))
+
+
+def is_item_label(title: str) -> bool:
+    """Whether a column of this title only names or numbers the items."""
+    return bool(_ITEM_LABEL.fullmatch(plain_title(title)))
 
 
 def find_capacity(table: Table, rows: Rows, notes: list[Note], given: bool) -> tuple[int | None, list[Note]]:
@@ -83,7 +88,7 @@ def warn_of_unused(table: Table, rows: Rows, used: set[int | None], used_notes: 
     unused = [
         title
         for column, title in enumerate(table.titles)
-        if column not in used and not _ITEM_LABEL.fullmatch(plain_title(title))
+        if column not in used and not is_item_label(title)
         if (table.kind == "items" or _CONSTRAINT.search(title)) and table.is_numeric(rows, column, AMOUNT)
     ]
     for row in *range(table.header + 1), *range(rows[-1] + 1, len(table)):
@@ -91,4 +96,9 @@ def warn_of_unused(table: Table, rows: Rows, used: set[int | None], used_notes: 
         unused += [note.label for note in notes if all(note.label != other.label for other in used_notes)]
     if unused:
         named = ", ".join(map(repr, unused[:10])) + (", …" if unused[10:] else "")
-        table.page.remarks[f"ignored the numbers in {named}; only the weights are limited"] = logging.WARNING
+        advice = ". For several constraints, call their columns `weight_1`, `weight_2`, …" * (
+            table.kind == "items"
+        )
+        table.page.remarks[f"ignored the numbers in {named}; only the weights are limited{advice}"] = (
+            logging.WARNING
+        )

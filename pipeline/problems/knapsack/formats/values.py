@@ -46,15 +46,12 @@ def exact_instances(parsed: Parsed) -> InstanceSet:
     capacities.refuse(sizes == 0, "the instance has no items")
     capacities.refuse(sizes > MAX_ITEMS, f"the instance has more than the limit of {MAX_ITEMS:,} items")
     for kind, column in ("profit", profits), ("weight", weights), ("capacity", capacities):
-        advice = "; write it with the items or give --capacity" if column is capacities else ""
-        column.refuse(np.isnan(column.values), f"the {kind} is missing{advice}")
-        column.refuse(column.values < 0, f"the {kind} {{}} is negative")
-        column.refuse(column.values > MAX_TOTAL, f"the {kind} {{}} is past the limit of 10^15")
+        check_values(kind, column)
     weights.refuse(weights.values == 0, "the weight is zero; weights must be above zero")
 
-    decimals = _decimals(capacities).astype(np.int64)
+    decimals = decimals_of(capacities).astype(np.int64)
     for column in profits, weights:
-        decimals = np.maximum(decimals, np.maximum.reduceat(_decimals(column), starts))
+        decimals = np.maximum(decimals, np.maximum.reduceat(decimals_of(column), starts))
     scaled = [column.values for column in (profits, weights, capacities)]
     if decimals.any():
         scales = _POWERS[decimals].astype(float)
@@ -70,7 +67,15 @@ def exact_instances(parsed: Parsed) -> InstanceSet:
     return InstanceSet(parsed.names, scaled[0], scaled[1], parsed.offsets, scaled[2], decimals, parsed.table)
 
 
-def _decimals(column: Column) -> NDArray[np.int8]:
+def check_values(kind: str, column: Column) -> None:
+    """Raise for a profit, weight or capacity that is missing, negative or too large."""
+    advice = "; write it with the items or give --capacity" if kind == "capacity" else ""
+    column.refuse(np.isnan(column.values), f"the {kind} is missing{advice}")
+    column.refuse(column.values < 0, f"the {kind} {{}} is negative")
+    column.refuse(column.values > MAX_TOTAL, f"the {kind} {{}} is past the limit of 10^15")
+
+
+def decimals_of(column: Column) -> NDArray[np.int8]:
     """The number of decimal places that each value needs."""
     values = column.values
     places = np.zeros(len(values), np.int8)

@@ -1,0 +1,1 @@
+"""Knapsacks with several constraints, such as weight and volume. `sweep` and `inspect` take them."""

@@ -40,10 +40,13 @@ def commands(page):
 
 def run_commands(page, knapscape):
     """At quick size, and without the start-up of Ray and MLflow, which `make run` covers."""
+    printed = ""
     for words in commands(page):
         if words[0] in ("evolve", "generate", "worst", "sweep", "train"):
             words += ["ray=serial", "tracking=none", *({"preset=quick"} - set(words))]
-        knapscape(*words)
+        printed += knapscape(*words).stdout
+    for shown in blocks(page, "text"):
+        assert shown in printed
 
 
 def finished(folder):
@@ -93,6 +96,20 @@ def test_the_worst_case_example_and_its_pasted_test(knapscape, tmp_path):
     assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr.endswith(
         "AssertionError\n"
     )
+
+
+def test_the_example_techniques(knapscape, tmp_path):
+    (tmp_path / "mine.py").write_text("".join(blocks("docs/techniques.md", "python")))
+    run_commands("docs/techniques.md", knapscape)
+    keys = "preset=quick", "ray=serial", "tracking=none", "benchmark.items=20", "ea.budget=20"
+    assert "mine.dropping (not black-box)" in knapscape("sweep", *keys, "strategies=[mine.dropping]").stdout
+
+
+def test_the_examples_with_several_constraints(knapscape, tmp_path):
+    run_commands("docs/multidimensional.md", knapscape)
+    (tmp_path / "items.csv").write_text(blocks("docs/multidimensional.md", "csv")[0])
+    [instance] = pipeline.read_instances(tmp_path / "items.csv")
+    assert instance.weights.tolist() == [[4, 3, 1], [3, 3, 1]] and instance.capacity.tolist() == [7, 6]
 
 
 def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(knapscape, tmp_path):

@@ -20,10 +20,8 @@ def gaps(orlib: str | None) -> dict[str, Any]:
     """Mean % gaps to the linear bound: on the mknapcb files in `orlib`, and on new instances."""
     files, result = sorted(Path(orlib).glob("mknapcb*")) if orlib else [], {}
     with tempfile.TemporaryDirectory() as folder:
-        for budget, strategies in (
-            ((10**5, [*BLACK_BOX, "repair"]), (10**6, ["auto", "repair"])) if files else ()
-        ):
-            ea = {"budget": budget, "runs": 10 if budget == 10**5 else 1}
+        for budget, strategies in ((10**5, [*BLACK_BOX, "repair"]), (10**6, ["auto"])) if files else ():
+            ea = {"budget": budget, "runs": 5 if budget == 10**5 else 1}
             run = pipeline.sweep(files=files, strategies=strategies, ea=ea, out=f"{folder}/{budget}", **_KEYS)
             table = run.table("ranks").query(f"budget == {budget}")
             by_file = 100 * table.groupby(["strategy", table["instance"].str.split("_").str[0]])["gap"].mean()

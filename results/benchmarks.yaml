@@ -732,3 +732,101 @@ worst-seconds:
   FF: 24.13
   NN: 31.61
   nodes: 158.3
+
+release-ea:
+  LP: 0.9725
+  QP: 0.973
+  FR: 0.9686
+  BO: 1.005
+  RS: 0.9857
+  LA: 0.9806
+  auto: 0.9916
+
+techniques:
+  numba function:
+    nanoseconds: 674.6
+    speedup: 201.3
+  Python function:
+    nanoseconds: 9110.0
+    speedup: 14.81
+  SR:
+    nanoseconds: 1920.0
+    speedup: 72.58
+  EPS:
+    nanoseconds: 776.5
+    speedup: 194.1
+  repair:
+    nanoseconds: 3853.0
+    speedup: 32.94
+  numba function, 5 constraints:
+    nanoseconds: 723.4
+    speedup: 203.9
+  Python function, 5 constraints:
+    nanoseconds: 8741.0
+    speedup: 15.94
+  SR, 5 constraints:
+    nanoseconds: 1866.0
+    speedup: 82.11
+  EPS, 5 constraints:
+    nanoseconds: 814.6
+    speedup: 180.9
+  repair, 5 constraints:
+    nanoseconds: 4764.0
+    speedup: 31.68
+  LP, 5 constraints:
+    nanoseconds: 40.97
+    speedup: 3358.0
+  QP, 5 constraints:
+    nanoseconds: 43.07
+    speedup: 3721.0
+  auto, 5 constraints:
+    nanoseconds: 61.75
+    speedup: 2650.0
+  FR, 5 constraints:
+    nanoseconds: 40.11
+    speedup: 3783.0
+  BO, 5 constraints:
+    nanoseconds: 60.94
+    speedup: 3701.0
+
+constraints-growth:
+  LP:
+    1: 31.36
+    2: 39.17
+    5: 40.79
+    10: 41.67
+    30: 62.49
+    100: 124.0
+    300: 420.9
+  QP:
+    1: 29.11
+    2: 49.79
+    5: 50.49
+    10: 54.0
+    30: 72.16
+    100: 144.1
+    300: 316.1
+  FR:
+    1: 25.04
+    2: 43.98
+    5: 42.92
+    10: 45.34
+    30: 60.05
+    100: 151.4
+    300: 306.5
+  BO:
+    1: 51.88
+    2: 58.79
+    5: 58.46
+    10: 68.65
+    30: 90.08
+    100: 216.3
+    300: 560.4
+  auto:
+    1: 28.83
+    2: 54.9
+    5: 46.98
+    10: 59.53
+    30: 82.85
+    100: 224.7
+    300: 620.3

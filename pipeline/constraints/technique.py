@@ -54,7 +54,10 @@ class Technique:
 def fresh(given: Any) -> Technique:
     """`given` as a `Technique` that remembers no earlier run: a class is called, and an object is copied."""
     made: Any = given() if inspect.isclass(given) else copy.deepcopy(given)
-    return made if isinstance(made, Technique) else Technique(made, getattr(made, "repair", None))
+    if isinstance(made, Technique):
+        return made
+    start = getattr(made, "start", None)  # an attribute of this name may well be a number
+    return Technique(made, getattr(made, "repair", None), start if callable(start) else None)
 
 
 def check(name: str, technique: Technique) -> None:

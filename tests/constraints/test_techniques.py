@@ -180,7 +180,18 @@ def counting(profits, violations, evaluations, rng, state):
     return rules(profits, violations * (state[0] > 300), evaluations, rng)
 
 
-@pytest.mark.parametrize("given", [Counting, Counting(), counting, Technique(counting, start=lambda *_: [0])])
+class CountingDown:
+    def start(self, profits, weights, capacities):
+        return [300]
+
+    def __call__(self, profits, violations, evaluations, rng, state):
+        state[0] -= 1
+        return rules(profits, violations * (state[0] < 0), evaluations, rng)
+
+
+@pytest.mark.parametrize(
+    "given", [Counting, Counting(), CountingDown, counting, Technique(counting, start=lambda *_: [0])]
+)
 def test_state_lasts_through_one_run_only(given):
     trace = run_technique(*INSTANCES[0], given, SHORT, [1, 1])
     expected = run_technique(

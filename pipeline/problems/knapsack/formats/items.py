@@ -80,10 +80,10 @@ def warn_of_sum(table: Table, rows: Rows, *columns: np.ndarray) -> None:
         log.warning("%s: read as an item, though it is the sum of those above", table.place(rows[-1]))
 
 
-def is_total(table: Table, row: int, *, quietly: bool = False) -> bool:
+def is_total(table: Table, row: int) -> bool:
     """Whether a row's label says that it adds up the items. If so, the user hears that it is skipped."""
     found = table.label(row) in TOTALS
-    if found and not quietly:
+    if found:
         log.warning("%s: skipped this row of totals", table.place(row))
     return found
 

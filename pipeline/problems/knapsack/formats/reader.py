@@ -116,6 +116,8 @@ def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_ite
     """The file of each page, and what the page holds: a set of instances, or a frame of features alone."""
     require(columns in (None, *_ORDERS), f"--columns must be {' or '.join(_ORDERS)}, not {columns!r}")
     listed = re.split(r"[,;\s]+", capacity.strip("[] ")) if isinstance(capacity, str) else capacity
+    grouped = isinstance(capacity, str) and re.search(r"\d,0\d", capacity)
+    require(not grouped, f"--capacity {capacity}: write numbers without commas, which separate capacities")
     try:
         given = [] if capacity is None else list(map(float, np.ravel(listed)))
     except (ValueError, OverflowError, TypeError):

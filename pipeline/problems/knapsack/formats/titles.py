@@ -96,9 +96,7 @@ def warn_of_unused(table: Table, rows: Rows, used: set[int | None], used_notes: 
         unused += [note.label for note in notes if all(note.label != other.label for other in used_notes)]
     if unused:
         named = ", ".join(map(repr, unused[:10])) + (", …" if unused[10:] else "")
-        advice = ". For several constraints, call their columns `weight_1`, `weight_2`, …" * (
-            table.kind == "items"
-        )
+        advice = ". To limit more columns, call them `weight_1`, `weight_2`, …" * (table.kind == "items")
         table.page.remarks[f"ignored the numbers in {named}; only the weights are limited{advice}"] = (
             logging.WARNING
         )

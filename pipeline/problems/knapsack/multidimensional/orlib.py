@@ -25,7 +25,9 @@ def parse_orlib(cells: Cells) -> list[AnyInstance] | None:
     total, width, alone = len(cells.texts), cells.widths[0], _length(int(first[0]), int(first[1]))
     if width == 2 and total == alone and len(set(cells.widths[1:])) > 1 and cells.widths[1] > 3:
         raise cells.error(0, OTHER_ORDER)
-    is_alone = width == _HEADER and len(set(cells.widths)) > 1 and alone / 2 < total < alone * 2
+    is_ragged = len(set(cells.widths)) > 1
+    is_alone = width >= _HEADER and total == alone and first[2] == "0"
+    is_alone |= width == _HEADER and is_ragged and alone / 2 < total < alone * 2
     # Jooken's files begin alike, but their second line is the item numbered 0 or 1.
     is_counted = width == 1 and cells.widths[1] >= _HEADER and first[1] not in ("0", "1")
     try:

@@ -31,6 +31,7 @@ def values(one):
         "1\n" + NUMBERS.replace("  ", "\n"),
         NUMBERS.replace("  ", "\n"),
         "1 " + NUMBERS,
+        "4 2 0 10 7 5.5 3\n4 3 0 1\n1 5 2 2\n7 6\n",
         "\n".join(["1", *NUMBERS.split()]),
         "My problems\n\n 1\r\n\r\n" + NUMBERS.replace("  ", "\r\n\r\n").replace(" ", "\t"),
         "1\n" + NUMBERS.replace("  ", "\n").replace(" ", ";").replace(".", ","),
@@ -75,6 +76,12 @@ def test_orlib_mistakes_have_a_line(tmp_path, text, message):
         (f"item,profit,w1,w2\nlimit,,7,6\n{NAMED}", None),
         (f"profit,w1,w2\n{ROWS}capacity,7,6\n".replace(",", ";").replace(".", ","), None),
         (f"profit,w1,w2\n{ROWS}capacity,7,6\n".replace(",", " "), None),
+        ("profit,w2,w1\n10,1,4\n7,5,3\n5.5,2,0\n3,2,1\ncapacity,6,7\n", None),
+        ("profit,w2,w1\n10,1,4\n7,5,3\n5.5,2,0\n3,2,1\n", "7,6"),
+        ("profit,weight,age,volume\n10,4,9,1\n7,3,9,5\n5.5,0,9,2\n3,1,9,2\ncapacity,7,,6\n", None),
+        (f"item,profit,weight,volume\n{NAMED}limit,,,6\nlimit,,7,\n", None),
+        (f"item,profit,weight,volume\n{NAMED}capacity,-,7,6\n", None),
+        ("profit,weight,volume,capacity_1,capacity_2\n" + ROWS.replace("\n", ",7,6\n"), None),
         ("c2,profit,w2,w1,Capacity 1\n6,10,1,4,7\n,7,5,3,\n6,5.5,2,0,\n,3,2,1,\n", None),
     ],
 )
@@ -90,12 +97,31 @@ def test_item_tables(tmp_path, text, capacity):
         (f"profit,w1,w2\n{ROWS}capacity,7,6,5\n", "line 1: 3 capacities for 2 columns"),
         ("profit,w1,w2\n1,2,3\n4,,6\ncapacity,7,6\n", "line 3: the weight is missing"),
         ("profit,w1,w2,c1,c2\n1,2,3,7,6\n4,5,6,7,8\n", "line 3: the capacity 8 differs"),
+        (
+            f"item,profit,weight,volume\n{NAMED}capacity,,,6\n",
+            "line 6: .* under 'volume', and 'weight' has none",
+        ),
+        ("profit,w1,w2,age\n1,2,3,4\ncapacity,7,,6\n", "line 3: no capacity stands under 'w2'"),
+        ("instance,profit,w1,w2\nx,1,2,3\ncapacity,,7,6\ny,1,2,3\ncapacity,,8,9\n", "line 3: .*`capacity_1`"),
         ("profit,w1,capacity\n1,2,7\n4,5,7\n", "line 1: .*call it `weight`"),
     ],
 )
 def test_table_mistakes_have_a_line(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"items\.csv, {message}"):
         read(tmp_path, text)
+
+
+def test_the_reader_says_what_it_paired_and_left_out(tmp_path, caplog):
+    caplog.set_level("INFO")
+    read(tmp_path, "profit,w2,w1,volume\n1,2,3,4\n", capacity="7,6")
+    assert "'w1' ≤ 7, 'w2' ≤ 6" in caplog.text and "ignored the numbers in 'volume'" in caplog.text
+    with pytest.raises(InputError, match="without commas"):
+        read(tmp_path, f"profit,w1,w2\n{ROWS}", capacity="1,000")
+
+
+def test_a_lone_orlib_instance_with_lines_of_one_length(tmp_path):
+    [one] = read(tmp_path, "3 3 0\n10 7 3\n1 2 3\n4 5 6\n7 8 9\n5 9 20\n", "mine.txt")
+    assert values(one) == ([10, 7, 3], [[1, 2, 3], [4, 5, 6], [7, 8, 9]], [5, 9, 20], 0)
 
 
 def test_several_instances_and_both_kinds_together(tmp_path):

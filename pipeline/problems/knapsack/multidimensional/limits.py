@@ -1,0 +1,102 @@
+"""In an item table, which columns are limited, and where each one's capacity stands."""
+
+import re
+from typing import NamedTuple
+
+import pyarrow.compute as pc
+
+from pipeline.problems.formats.page import quoted
+from pipeline.problems.formats.table import NUMBER, TOTALS, Note, Rows, Table, plain_title
+from pipeline.problems.knapsack.formats.titles import is_item_label, may_be_capacity
+
+_CAPACITY_COLUMN = re.compile(r"(?:c|cap|capacity|limit)_?(\d{1,9})")
+
+
+class Limits(NamedTuple):
+    """The layout of an item table's constraints."""
+
+    rows: Rows
+    """Those that hold items."""
+    weights: list[int]
+    """A column for each constraint, in order."""
+    columns: list[int]
+    """The columns of their capacities, if the table has such."""
+    notes: list[Note]
+    """The notes that list capacities."""
+    order: list[int] | None
+    """Where each constraint's capacity is among the notes' numbers, if these stand under their columns."""
+
+
+def find_limits(table: Table, profit: int) -> Limits:
+    """The constraints of `table`, whose profits are in the column `profit`."""
+    rows = _item_rows(table, profit)
+    outside = [*range(rows[0]), *range(rows[-1] + 1, len(table))] if len(rows) else []
+    noted = [(row, note) for row in outside for note in table.notes(row, may_be_capacity)]
+    noted.sort(key=lambda pair: [int(digits) for digits in re.findall(r"\d{1,9}$", pair[1].label)])
+    notes = [note for _, note in noted]
+
+    found = [(_CAPACITY_COLUMN.fullmatch(plain_title(title)), at) for at, title in enumerate(table.titles)]
+    stated = sorted((int(match[1]), at) for match, at in found if match and table.is_numeric(rows, at))
+    columns = [at for _, at in stated]
+    amounts = [
+        at
+        for at, title in enumerate(table.titles)
+        if at not in {profit, table.find("instance"), *columns}
+        if not is_item_label(title) and not may_be_capacity(title)
+        if table.is_numeric(rows, at) and all(title != note.label for note in notes)
+    ]
+    numbered = sorted((int(name[2:]), name) for name in table.columns if re.fullmatch(r"w_\d+", name))
+    named = [*table.columns.get("weight", ()), *(table.find(name) or 0 for _, name in numbered)]
+
+    under = _columns_under(table, noted, {*amounts, *named})
+    if len(under) > 1 and (len(named) < 2 or set(named) <= set(under)):
+        weights = [*(at for at in named if at in under), *(at for at in under if at not in named)]
+        weights = weights if len(named) > 1 else sorted(weights)
+        return Limits(rows, weights, columns, notes, [under.index(at) for at in weights])
+    if under and named and not set(under) & set(named) and not all(table.row(noted[0][0])[: under[0]]):
+        titles = (quoted(table.titles[at]) for at in (under[0], named[0]))
+        raise table.error(noted[0][0], "this capacity stands under {}, and {} has none".format(*titles))
+    if len(named) > 1 and set(under) - set(named):
+        missing = quoted(table.titles[next(at for at in named if at not in under)])
+        raise table.error(noted[0][0], f"no capacity stands under {missing}")
+    return Limits(rows, named if len(named) > 1 else amounts or named, columns, notes, None)
+
+
+def refuse_capacities_among(table: Table, rows: Rows, profit: int) -> None:
+    """Raise for a row of capacities between the items, as where each instance was given its own."""
+    unpriced = pc.indices_nonzero(pc.is_null(table.column(rows, profit).values)).to_pylist()
+    for row in rows[unpriced[:1]]:
+        if _states_capacities(table, row, profit):
+            advice = "give each instance its capacities in columns `capacity_1`, `capacity_2`, …"
+            raise table.error(row, f"a row of capacities must be the first or the last; {advice}")
+
+
+def _item_rows(table: Table, profit: int) -> Rows:
+    """The body, less the rows of capacities and totals at its ends."""
+    rows = table.body()
+    while len(rows) > 1 and (_states_capacities(table, rows[-1], profit) or table.label(rows[-1]) in TOTALS):
+        rows = rows[:-1]
+    while len(rows) > 1 and _states_capacities(table, rows[0], profit):
+        rows = rows[1:]
+    return rows
+
+
+def _states_capacities(table: Table, row: int, profit: int) -> bool:
+    """Whether a row of the body states capacities. An item called "Cap" has a profit, and the full width."""
+    cells = table.row(row)
+    is_item = len(cells) >= len(table.titles) and NUMBER.fullmatch(cells[profit])
+    return not is_item and any(table.notes(row, may_be_capacity))
+
+
+def _columns_under(table: Table, noted: list[tuple[int, Note]], amounts: set[int]) -> list[int]:
+    """The column of each of the notes' numbers, if each stands under another of the `amounts`."""
+    under = []
+    for row, note in noted:
+        cells = table.row(row)
+        own = [at for at, text in enumerate(cells) if NUMBER.fullmatch(text)]
+        label = next(at for at, text in enumerate(cells) if text)
+        is_plain_list = label in amounts or len(own) != len(note.numbers.values)
+        if row <= table.header or is_plain_list or not amounts.issuperset(own):
+            return []
+        under += own
+    return under if len(set(under)) == len(under) else []

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pipeline.experiments.inspect import inspect
     from pipeline.experiments.replay import replay
     from pipeline.experiments.report import report
+    from pipeline.experiments.runs import runs
     from pipeline.experiments.score import score
     from pipeline.experiments.session import resume
     from pipeline.experiments.submit import submit
@@ -39,6 +40,7 @@ __all__ = [
     "report",
     "reproduce",
     "resume",
+    "runs",
     "score",
     "submit",
     "sweep",
@@ -52,6 +54,7 @@ _HOMES = {
     "constraints.technique": ("Technique",),
     "errors": ("InputError", "RunError"),
     "experiments.api": ("evolve", "generate", "reproduce", "sweep", "train", "worst"),
+    "experiments.runs": ("runs",),
     "experiments.score": ("score",),
     "experiments.coverage": ("coverage",),
     "experiments.inspect": ("inspect",),

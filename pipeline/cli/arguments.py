@@ -30,6 +30,9 @@ def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-m", "--multirun", action="store_true", help="one run for each combination of values like seed=1,2"
     )
+    parser.add_argument(
+        "--like", metavar="RUN", help="start from that run's settings; other keys override them"
+    )
     parser.add_argument("--config-dir", metavar="DIR", help="a folder of your own Hydra configuration")
     parser.add_argument("--config-name", metavar="NAME", help="a primary configuration in that folder")
     if parser.get_default("command") in ("sweep", "submit"):
@@ -47,14 +50,19 @@ def configs_from(command: str, args: argparse.Namespace) -> list[Config]:
     from pipeline.config.compose import configure, expand
 
     paths, overrides = split_words(args.words)
-    options: dict[str, Any] = {"config_dir": args.config_dir, "config_name": args.config_name}
+    options: dict[str, Any] = {
+        "config_dir": args.config_dir,
+        "config_name": args.config_name,
+        "like": args.like,
+    }
+    is_stored = args.config_name or args.like
     require(
         command == "sweep" or not (vars(args).get("columns") or vars(args).get("capacity")),
         f"--columns and --capacity are for instance files, and {command} reads none",
     )
     if command == "sweep":
         options |= {"files": paths, "columns": args.columns, "capacity": args.capacity}
-    elif command == "worst" and (paths or not args.config_name):
+    elif command == "worst" and (paths or not is_stored):
         require(len(paths) == 1, "name one solver, as in: knapscape worst MPW")
         require(
             "portfolio" not in (word.partition("=")[0] for word in overrides),
@@ -63,7 +71,7 @@ def configs_from(command: str, args: argparse.Namespace) -> list[Config]:
         from pipeline.config.worst import worst_words
 
         overrides += worst_words(paths[0], {})[0]
-    elif command == "train":
+    elif command == "train" and (paths or not args.like):
         require(len(paths) == 1, "name the folder of one sweep: knapscape train RUN")
         options["source"] = paths[0]
     else:

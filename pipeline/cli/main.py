@@ -20,6 +20,7 @@ COMMANDS = {
     "coverage": "Measure the coverage and overlap of instance sets.",
     "inspect": "Show the features, scores, winner and optimum of instances, and what is packed.",
     "export": "Write a run's results for other tools.",
+    "runs": "List runs with their results, and the settings in which they differ.",
     "report": "Rebuild a run's report.html and figures.",
     "resume": "Continue an interrupted run.",
     "replay": "Call a solver again on an instance where it failed.",

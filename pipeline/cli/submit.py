@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     if args.experiment == "resume":
         paths, overrides = split_words(args.words)
         require(len(paths) == 1 and not args.multirun, "name the folder of one run: resume RUN")
-        unused = args.config_dir or args.config_name or args.columns or args.capacity
+        unused = args.like or args.config_dir or args.config_name or args.columns or args.capacity
         require(
             not unused, "a resumed run keeps its settings: leave out --config-dir, --columns and the like"
         )

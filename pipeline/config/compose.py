@@ -1,26 +1,19 @@
 """From `conf/` and overrides to a checked `Config`, and between a `Config` and plain data."""
 
 import dataclasses
-import logging
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from omegaconf import OmegaConf
 
-from pipeline.config.catalogue import CONF, groups
+from pipeline.config.catalogue import groups
 from pipeline.config.idle import refuse_stage_keys, warn_of_idle_keys
-from pipeline.config.loading import (
-    as_input_errors,
-    composed,
-    composed_with_own_keys,
-    keys_of_option,
-    merged,
-    read_file,
-)
-from pipeline.config.overrides import feature_of, parse
+from pipeline.config.like import primary_settings, require_objects, settings_like
+from pipeline.config.loading import as_input_errors, composed, composed_over, composed_with_own_keys, merged
+from pipeline.config.overrides import feature_of, key_of, parse, problem_in
 from pipeline.config.schema import KEYS, STAGE_KEYS, Config, Schema
 from pipeline.config.worst import with_worst_defaults
 from pipeline.constraints.benchmark import TIGHTNESS
@@ -28,10 +21,10 @@ from pipeline.errors import require
 from pipeline.files import expanded
 from pipeline.problems import registry
 from pipeline.problems.code import Objects
+from pipeline.runtime.folder import Run
+from pipeline.runtime.record import flatten
 
 _MAX_RUNS = 1000
-
-log = logging.getLogger(__name__)
 
 
 def configure(
@@ -40,22 +33,25 @@ def configure(
     *,
     config_dir: str | Path | None = None,
     config_name: str | None = None,
+    like: str | Path | Run | None = None,
     **values: Any,
 ) -> Config:
     """The configuration of one run. `values` are the command's arguments, such as `files` and `objects`."""
-    words = [str(override.input_line) for override in parse(command, overrides, multirun=False)]
-    if (stored := _stored_settings(command, config_dir, config_name)) is not None:
-        with as_input_errors():
-            plain = _literal(dataclasses.asdict(stored) | {"objects": None})
-            revised = OmegaConf.create(_revised(plain, command, words, config_dir))
-            data = cast(dict[str, Any], OmegaConf.to_container(revised, resolve=True))
-        config = _typed(data | {key: value for key, value in values.items() if value})
+    words = _words(command, overrides)
+    require(like is None or config_name is None, "give --like or --config-name: each says where to start")
+    stored: dict[str, Any] | None
+    if like is not None:
+        stored = settings_like(like, command, problem_in(words))
+    elif (stored := primary_settings(command, config_dir, config_name)) and problem_in(words):
+        stored["problem"] = problem_in(words)
+    if stored is not None:
+        config = _from_stored(command, stored, words, config_dir, values)
     else:
         if command == "reproduce" and not any(word.startswith("preset=") for word in words):
             words.insert(0, "preset=paper")
         data, own_keys = composed_with_own_keys(words, config_dir, config_name)
         words += own_keys
-        given = {word.partition("=")[0].lstrip("+") for word in words}
+        given = set(map(key_of, words))
         if command == "worst":
             data = with_worst_defaults(data, given)
         if data["benchmark"].get("constraints", 1) != 1 and "benchmark.capacity_ratios" not in given:
@@ -72,9 +68,13 @@ def expand(command: str, overrides: Sequence[str] = (), **options: Any) -> list[
     parsed = parse(command, overrides, multirun=True)
     count = math.prod(_choices(override) for override in parsed if override.is_sweep_override())
     require(count <= _MAX_RUNS, f"--multirun may make at most {_MAX_RUNS:,} runs")
-    with as_input_errors():
-        combinations = BasicSweeper.split_arguments(parsed, max_batch_size=None)[0]
-    configs = [configure(command, words, **options) for words in combinations]
+    choices = [
+        [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
+        if override.is_sweep_override()
+        else [str(override.input_line)]
+        for override in parsed
+    ]
+    configs = [configure(command, words, **options) for words in itertools.product(*choices)]
     if len({config.out for config in configs}) < len(configs):
         for number, config in enumerate(configs):
             config.out = config.out and str(Path(config.out, str(number)))
@@ -94,62 +94,47 @@ def from_dict(data: Mapping[str, Any], objects: Objects | None = None) -> Config
 
     Without `objects`, each label in `data` stands for None.
     """
+    objects = objects or Objects(dict.fromkeys(data.get("objects", ())))
+    return _typed(_completed(data) | {"objects": objects})
+
+
+def revise(config: Config, *overrides: str) -> Config:
+    """`config` with more overrides. An option such as `method=paper` sets every key of its file."""
+    data = _literal(dataclasses.asdict(config) | {"objects": None})
+    return _typed(composed_over(data, _words(config.command, overrides), None) | {"objects": config.objects})
+
+
+def _words(command: str, overrides: Sequence[str]) -> list[str]:
+    return [str(override.input_line) for override in parse(command, overrides, multirun=False)]
+
+
+def _completed(data: Mapping[str, Any]) -> dict[str, Any]:
+    """`data` with the defaults of its problem and its method for the keys that it lacks."""
     method = data.get("method")  # a user's own option is not at hand, and `data` holds its keys anyway
     words = [
         f"problem={data.get('problem', registry.DEFAULT)}",
         *[f"method={method}"] * (method in groups()["method"]),
     ]
-    objects = objects or Objects(dict.fromkeys(data.get("objects", ())))
-    return _typed(merged(composed(words), data) | {"objects": objects})
+    return merged(composed(words), data)
 
 
-def revise(config: Config, *overrides: str) -> Config:
-    """`config` with more overrides. An option such as `method=paper` sets every key of its file."""
-    return _typed(_revised(dataclasses.asdict(config), config.command, overrides))
-
-
-def _revised(
-    data: dict[str, Any], command: str, words: Sequence[str], config_dir: str | Path | None = None
-) -> dict[str, Any]:
-    """As in Hydra, groups come first, then the preset, and then single keys."""
-
-    def place(override: Any) -> int:
-        return 1 if override.key_or_group == "preset" else 0 if override.key_or_group in groups() else 2
-
-    for override in sorted(parse(command, words, multirun=False), key=place):
-        key, change = override.key_or_group, override.value()
-        if key in groups() and key != "problem":
-            change = keys_of_option(key, str(change), config_dir)
-        else:
-            for name in reversed(key.split(".")):
-                change = {name: change}
-        data = merged(data, change)
-    return data
-
-
-def _stored_settings(command: str, config_dir: str | Path | None, config_name: str | None) -> Config | None:
-    """The settings in a user's own config.yaml, such as a run's, if it is the primary file.
-
-    Hydra would read our file of that name in its place.
-    """
-    file = Path(config_dir or CONF, "config.yaml")
-    if not file.is_file() or file.read_bytes() == (CONF / "config.yaml").read_bytes():
-        return None
-    if config_name not in ("config", "config.yaml"):
-        if config_name is None:
-            log.warning("%s is not read. To start from its settings, add --config-name config.", file)
-        return None
-    data = read_file(file)
-    require(
-        "defaults" not in data,
-        f"{file} has the name of our own primary file: rename it, and give the new name to --config-name",
-    )
-    if "command" in data:  # it is a run's, whose folder is taken
-        require(
-            data["command"] == command, f"{file} holds the settings of {data['command']}, not of {command}"
-        )
-        data["out"] = None
-    return from_dict(data | {"command": command})
+def _from_stored(
+    command: str,
+    stored: dict[str, Any],
+    words: list[str],
+    config_dir: str | Path | None,
+    values: Mapping[str, Any],
+) -> Config:
+    """The `stored` settings under the overrides `words`, and under those `values` that are given."""
+    base = _completed(stored)
+    if command == "worst" and "portfolio" in stored:
+        base["portfolio"] = base["portfolio"][:1]  # the rival comes from `against`
+    data = composed_over(_literal(base), [word for word in words if key_of(word) != "problem"], config_dir)
+    if command == "worst":
+        data = with_worst_defaults(data, {*map(key_of, words), *flatten(stored)})
+    data = data | {"command": command, "objects": None}
+    require_objects(stored, data, values.get("objects"))
+    return _typed(data | {key: value for key, value in values.items() if value})
 
 
 def _choices(override: Any) -> int:

@@ -2,11 +2,12 @@
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import yaml
 
 from pipeline.config.catalogue import CONF
+from pipeline.config.overrides import key_of
 from pipeline.config.schema import KEYS, STAGE_KEYS, Config
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import require
@@ -16,11 +17,16 @@ log = logging.getLogger(__name__)
 _REPRODUCED = ("improved", "paper")
 
 
+def idle_keys(config: Config, keys: Iterable[str]) -> list[str]:
+    """Those of the dotted `keys` that have no effect on the run of `config`."""
+    sections = tuple(f"{key}." for key, used in _conditions(config).items() if not used)
+    return [key for key in keys if f"{key}.".startswith(sections)]
+
+
 def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
     """Warn of the overrides, the keys of a user's files and the reader's options that have no effect."""
-    idle = [key for key, used in _conditions(config).items() if not used]
-    keys = {word: _key_of(word) for word in words}
-    unused = [word for word, key in keys.items() if any(f"{key}.".startswith(f"{name}.") for name in idle)]
+    idle = idle_keys(config, map(key_of, words))
+    unused = [word for word in words if key_of(word) in idle]
     if unused:
         verb = "has" if len(unused) == 1 else "have"
         log.warning("%s %s no effect with the other settings of this run.", ", ".join(unused), verb)
@@ -31,14 +37,14 @@ def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
 def warn_of_slurm_keys(words: Sequence[str]) -> None:
     """For a run that is not submitted, warn of the overrides that describe a job."""
     for word in words:
-        if _key_of(word).split(".")[0] == "slurm":
+        if key_of(word).split(".")[0] == "slurm":
             log.warning("%s has no effect on this machine. For a SLURM job, use knapscape submit.", word)
 
 
 def refuse_stage_keys(config: Config, words: Sequence[str]) -> None:
     """`reproduce` runs each method as it is defined, so it takes none of the keys that define one."""
     methods = [yaml.safe_load((CONF / "method" / f"{name}.yaml").read_bytes()) for name in _REPRODUCED]
-    given, data = set(map(_key_of, words)), dataclasses.asdict(config)
+    given, data = set(map(key_of, words)), dataclasses.asdict(config)
     for section in ("search", "meta"):
         for name in methods[0][section]:
             key = f"{section}.{name}"
@@ -46,10 +52,6 @@ def refuse_stage_keys(config: Config, words: Sequence[str]) -> None:
                 key not in given and any(data[section][name] == method[section][name] for method in methods),
                 f"reproduce sets {key} for each stage: leave it out, or try it with generate or evolve",
             )
-
-
-def _key_of(word: str) -> str:
-    return word.partition("=")[0].lstrip("+")
 
 
 def _conditions(config: Config) -> dict[str, bool]:

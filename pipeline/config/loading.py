@@ -1,5 +1,6 @@
 """Reading configuration files, ours and a user's, into plain data. Hydra does the composing."""
 
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,10 +15,13 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from pipeline.config.catalogue import CONF, GLOBAL_GROUPS, OWN_PROBLEM, groups
+from pipeline.config.catalogue import CONF, OWN_PROBLEM, groups
+from pipeline.config.overrides import key_of, problem_in
 from pipeline.errors import InputError, require
 from pipeline.problems import registry
 from pipeline.runtime.record import flatten
+
+_STORED = "stored-settings"
 
 
 def composed(
@@ -32,9 +36,8 @@ def composed_with_own_keys(
 ) -> tuple[dict[str, Any], list[str]]:
     """As `composed`, with the dotted keys that the user's own files set."""
     # A problem brings its own defaults. Its name may come from a word, or from a user's file.
-    named = [word.partition("=")[2].strip("'\"") for word in words if word.lstrip("+").startswith("problem=")]
-    words = [word for word in words if not word.lstrip("+").startswith("problem=")]
-    problem = named[-1] if named else registry.DEFAULT
+    named, words = problem_in(words), [word for word in words if key_of(word) != "problem"]
+    problem = named or registry.DEFAULT
     foreign = [word for word in words if _section_of(word) in registry.BUILT_IN[1:]]
     if not named:
         data, own_keys = _by_hydra([word for word in words if word not in foreign], config_dir, config_name)
@@ -52,15 +55,27 @@ def composed_with_own_keys(
     return data | {"problem": problem}, own_keys
 
 
+def composed_over(data: Mapping[str, Any], words: list[str], config_dir: str | Path | None) -> dict[str, Any]:
+    """The complete settings `data` under the overrides `words`. Only the options that those name are read."""
+    unchosen = [{group: None} for group in groups() if group != "problem"]
+    with tempfile.TemporaryDirectory() as folder:
+        OmegaConf.save({"defaults": ["_self_", *unchosen], **data}, Path(folder, f"{_STORED}.yaml"))
+        return _by_hydra(words, config_dir, _STORED, folder)[0]
+
+
 def _section_of(word: str) -> str:
     return word.lstrip("+").partition(".")[0]
 
 
 def _by_hydra(
-    words: list[str], config_dir: str | Path | None, config_name: str | None
+    words: list[str], config_dir: str | Path | None, config_name: str | None, first: str | None = None
 ) -> tuple[dict[str, Any], list[str]]:
-    # Hydra's public compose() keeps global state, which would clash with a user's own Hydra application.
+    """The data, and the keys of the user's files. Hydra looks in the folder `first` before any other."""
+    # Hydra's public initialize() replaces the process's Hydra, job name and version, which would break a
+    # user's own Hydra application. So this uses the loader behind it, and pyproject.toml pins Hydra 1.3.
     search_path = create_config_search_path(str(CONF))
+    if first is not None:
+        search_path.prepend("stored", f"file://{first}")
     if config_dir is not None:
         require(Path(config_dir).is_dir(), f"--config-dir {config_dir} is not a folder")
         folder = f"file://{Path(config_dir).absolute()}"
@@ -105,26 +120,6 @@ def _refuse_hidden_files(config_dir: Path, choices: Mapping[Any, Any]) -> None:
             not (ours.is_file() and theirs.is_file()) or read_file(ours) == read_file(theirs),
             f"{theirs} would not be read, because knapscape has its own {group}={name}: rename the file",
         )
-
-
-def keys_of_option(group: str, name: str, config_dir: str | Path | None) -> dict[str, Any]:
-    """The keys that one option of a group sets."""
-    chosen = composed([f"{group}={name}"], config_dir)
-    if group not in GLOBAL_GROUPS:
-        return {group: chosen[group]}
-    file = next(
-        path for folder in (CONF, config_dir) if (path := Path(str(folder), group, f"{name}.yaml")).exists()
-    )
-    own = {key: value for key, value in read_file(file).items() if key != "defaults"}
-    return merged(own, _changes(composed([]), chosen))
-
-
-def _changes(base: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        key: _changes(base[key], value) if isinstance(base.get(key), Mapping) else value
-        for key, value in new.items()
-        if base.get(key, ...) != value
-    }
 
 
 def read_file(file: Path) -> dict[str, Any]:

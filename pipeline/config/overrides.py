@@ -53,6 +53,17 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
     return overrides
 
 
+def key_of(word: str) -> str:
+    """The key that an override sets."""
+    return word.partition("=")[0].lstrip("+")
+
+
+def problem_in(words: Sequence[str]) -> str | None:
+    """The problem that the overrides name, if any."""
+    named = [word.partition("=")[2].strip("'\"") for word in words if key_of(word) == "problem"]
+    return named[-1] if named else None
+
+
 def _range_key(feature: str) -> str:
     """The key of a feature's range. It may be a user's, with a name that Hydra's grammar does not allow."""
     is_plain = feature.isascii() and feature.isidentifier()

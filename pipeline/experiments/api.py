@@ -11,12 +11,17 @@ from pipeline.config.worst import worst_words
 from pipeline.experiments.session import start
 from pipeline.runtime.folder import Run
 
+Folder = str | Path | Run
 
-def generate(*overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+
+def generate(
+    *overrides: str, like: Folder | None = None, config_dir: str | Path | None = None, **keys: Any
+) -> Run:
     """For each solver of a portfolio, generate diverse instances on which it beats all the others.
 
     Args:
         overrides: Words as on the command line, such as `"search.repeats=2"`.
+        like: A run, whose settings stand in for the defaults. Its objects must be handed in again.
         config_dir: A folder of your own Hydra configuration.
         keys: Any key of `knapscape generate --help`, with a dict for a group of keys. They count after
             `overrides`. Three of them take objects as well as names: `problem`, a problem or its class;
@@ -26,50 +31,61 @@ def generate(*overrides: str, config_dir: str | Path | None = None, **keys: Any)
         run = knapscape.generate(portfolio=["MPW", my_solver], search={"repeats": 2}, seed=1)
         run.table("instances")
     """
-    return _run("generate", overrides, keys, config_dir=config_dir)
+    return _run("generate", overrides, keys, like=like, config_dir=config_dir)
 
 
-def evolve(*overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+def evolve(
+    *overrides: str, like: Folder | None = None, config_dir: str | Path | None = None, **keys: Any
+) -> Run:
     """Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds.
 
     A descriptor is a small network that places each instance in a plane, where the search looks for empty
     regions. The arguments are those of `generate`, and `meta={"generations": 50}` sizes the learning.
     """
-    return _run("evolve", overrides, keys, config_dir=config_dir)
+    return _run("evolve", overrides, keys, like=like, config_dir=config_dir)
 
 
-def worst(solver: Any, /, *overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+def worst(
+    solver: Any,
+    /,
+    *overrides: str,
+    like: Folder | None = None,
+    config_dir: str | Path | None = None,
+    **keys: Any,
+) -> Run:
     """Find the instances on which one solver does worst or fails, and shrink them.
 
     Args:
         solver: A built-in name, a dotted name, a function, or a program's command.
-        overrides, config_dir, keys: As for `generate`, with the keys of `knapscape worst --help`. `against`
-            is "optimum", a rival in any form that `solver` takes, or "none" if the solver returns a cost.
+        overrides, like, config_dir, keys: As for `generate`, with the keys of `knapscape worst --help`.
+            `against` is "optimum", a rival in any form that `solver` takes, or "none" if the solver returns
+            a cost.
 
     Example:
         run = knapscape.worst(my_heuristic, knapsack={"items": 8})
         run.summary["severity"], run.summary["examples"][0]["instance"]
     """
     words, objects = worst_words(solver, keys)
-    config = configure("worst", [*overrides, *words], objects=objects, config_dir=config_dir)
+    config = configure("worst", [*overrides, *words], objects=objects, like=like, config_dir=config_dir)
     warn_of_slurm_keys([*overrides, *words])
     return start(config)
 
 
 def sweep(
     *overrides: str,
-    files: str | Path | Run | Sequence[str | Path | Run] = (),
+    files: Folder | Sequence[Folder] = (),
     columns: str | None = None,
     capacity: float | str | Sequence[float] | None = None,
+    like: Folder | None = None,
     config_dir: str | Path | None = None,
     **keys: Any,
 ) -> Run:
     """Rank constraint-handling strategies on the benchmark, or on your own instances.
 
     Args:
-        overrides, config_dir, keys: As for `generate`, with the keys of `knapscape sweep --help`. Two take
-            objects as well as names, in a list or a dict: `strategies`, techniques (see `Technique`), and
-            `references`, whole solvers.
+        overrides, like, config_dir, keys: As for `generate`, with the keys of `knapscape sweep --help`. Two
+            take objects as well as names, in a list or a dict: `strategies`, techniques (see `Technique`),
+            and `references`, whole solvers.
         files: Instance files, folders of them or runs, in place of the benchmark.
         columns, capacity: As for `read_instances`.
 
@@ -81,18 +97,33 @@ def sweep(
         capacity = ",".join(map(str, capacity))
     paths = [Path(each) for each in ([files] if isinstance(files, str | Path | Run) else files)]
     return _run(
-        "sweep", overrides, keys, config_dir=config_dir, files=paths, columns=columns, capacity=capacity
+        "sweep",
+        overrides,
+        keys,
+        like=like,
+        config_dir=config_dir,
+        files=paths,
+        columns=columns,
+        capacity=capacity,
     )
 
 
-def train(run: str | Path | Run, *overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+def train(
+    run: Folder,
+    *overrides: str,
+    like: Folder | None = None,
+    config_dir: str | Path | None = None,
+    **keys: Any,
+) -> Run:
     """Induce the trees that choose a technique, from the sweep `run`. The rest is as for `generate`."""
-    return _run("train", overrides, keys, config_dir=config_dir, source=Path(run))
+    return _run("train", overrides, keys, like=like, config_dir=config_dir, source=Path(run))
 
 
-def reproduce(*overrides: str, config_dir: str | Path | None = None, **keys: Any) -> Run:
+def reproduce(
+    *overrides: str, like: Folder | None = None, config_dir: str | Path | None = None, **keys: Any
+) -> Run:
     """Run the experiments of both papers, and then our improvements. The arguments are as for `generate`."""
-    return _run("reproduce", overrides, keys, config_dir=config_dir)
+    return _run("reproduce", overrides, keys, like=like, config_dir=config_dir)
 
 
 def _run(command: str, overrides: Sequence[str], keys: Mapping[str, Any], **options: Any) -> Run:

@@ -30,7 +30,15 @@ from pipeline.runtime.journal import Journal
 from pipeline.runtime.metrics import MetricsFile
 from pipeline.runtime.progress import progress
 from pipeline.runtime.provenance import provenance
-from pipeline.runtime.record import CHECKPOINT, FREE_GROUPS, Record, drop_checkpoint, new_path, require_vacant
+from pipeline.runtime.record import (
+    CHECKPOINT,
+    FREE_GROUPS,
+    Record,
+    drop_checkpoint,
+    new_path,
+    require_vacant,
+    settings,
+)
 from pipeline.runtime.signals import Signals, Stopped
 from pipeline.runtime.tasks import Tasks
 from pipeline.runtime.tracking import PATIENCE_SECONDS, Tracker
@@ -236,9 +244,10 @@ def _prepare(config: Config) -> Plan:
 
 
 def _create(record: Record, config: Config, plan: Plan) -> None:
-    from pipeline.config import compose
+    from pipeline.config import compose, idle
 
-    record.create(compose.to_dict(config) | {"out": str(record.path)}, plan.inputs)
+    data = compose.to_dict(config) | {"out": str(record.path)}
+    record.create(data, plan.inputs, idle_keys=idle.idle_keys(config, settings(data)))
     if plan.code:
         record.update(fingerprint=record.summary["fingerprint"] | {"code": plan.code})
 

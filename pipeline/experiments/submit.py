@@ -53,6 +53,7 @@ def submit(
     files: str | Path | Sequence[str | Path] = (),
     columns: str | None = None,
     capacity: str | None = None,
+    like: str | Path | Run | None = None,
     config_dir: str | Path | None = None,
     **keys: Any,
 ) -> Job:
@@ -61,8 +62,8 @@ def submit(
     Args:
         command: "evolve", "generate", "sweep" or "reproduce"; "worst", with the solver next; or "resume",
             with the run's folder next.
-        overrides, config_dir, keys: As for that command's function. Objects among `keys` wait for the job in
-            the run folder, pickled.
+        overrides, like, config_dir, keys: As for that command's function. Objects among `keys` wait for the
+            job in the run folder, pickled.
         multirun: Make a job array, with a run for each combination of values in overrides such as "seed=1,2".
         dry_run: Only return the job's script.
         files, columns, capacity: As for `sweep`.
@@ -80,9 +81,10 @@ def submit(
     require(command == "sweep" or not (files or columns or capacity), f"{command} reads no instance files")
     paths = [files] if isinstance(files, str | Path) else files
     options: dict[str, Any] = {"files": paths, "columns": columns, "capacity": capacity, "objects": objects}
+    options |= {"like": like, "config_dir": config_dir}
     if multirun:
-        return queue(expand(command, overrides, config_dir=config_dir, **options), dry_run=dry_run)
-    return queue([configure(command, overrides, config_dir=config_dir, **options)], dry_run=dry_run)
+        return queue(expand(command, overrides, **options), dry_run=dry_run)
+    return queue([configure(command, overrides, **options)], dry_run=dry_run)
 
 
 def queue(configs: list[Config], *, dry_run: bool) -> Job:

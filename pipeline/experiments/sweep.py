@@ -136,6 +136,9 @@ def _run(sources: Sources, entrants: Entrants, session: Session) -> dict[str, An
             if value is not None
         }
         session.log(budget, metrics)
+        for strategy, measures in ranks[str(budget)].items():  # MLflow draws equal names in one chart
+            own = {measure: value for measure, value in measures.items() if value is not None}
+            session.log(budget, own, child=strategy)
     return {
         "instances": len(sources),
         "strategies": list(config.strategies),

@@ -8,6 +8,7 @@
 | `advice` | `without_wins(config)`: what to change when a search finds nothing. |
 | `files` | `read` and `FORMATS` for the field's own files, and `LOOK`, a pattern of their first lines. |
 | `drawing` | For reports: `PLANES` and `TITLES`, `draw_example` and `ABOUT_EXAMPLES`. |
+| `glossary` | For reports: `ABOUT`, and the meaning of each of its `SOLVERS` and `FEATURES`. |
 | `inspection` | `inspect(paths, portfolio, objects, problem, guarded, optimum, **reading)`. |
 
 The command line imports `parameters` and `files`, so those must load quickly.

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pipeline.reports import generation_figures as figures
-from pipeline.reports import winners
+from pipeline.reports import glossary, winners
 from pipeline.reports.failures import add_failures
 from pipeline.reports.margins import leads, margin_rows, margins, percent
 from pipeline.reports.page import Page
@@ -20,7 +20,7 @@ from pipeline.runtime.folder import Run
 
 MEASURES = {
     "bins": "Filled bins, summed over the features",
-    "published_bins": "The same, counted as in the paper's tables: values beyond a range fill a bin too",
+    "published_bins": "The same, counted as Marrero et al. (2024) did: values beyond a range fill a bin too",
     "solver_bins": "The bins of each solver's instances, summed over the solvers",
     "pair_cells": "Filled cells in the grid of each pair of features; not all can be reached",
 }
@@ -79,22 +79,28 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
     )
 
 
+def add_subject(page: Page, run: Run) -> None:
+    """The section that explains the problem, the solvers and the features of `run`."""
+    page.heading("What was compared")
+    page.paragraph(glossary.about_problem(StoredProblem.of(run).name))
+    page.key(glossary.solvers(run, run.summary["portfolio"]))
+    page.fold("The features: numbers that describe an instance")
+    page.key(glossary.features(run))
+
+
 def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> None:
     summary, problem = run.summary, StoredProblem.of(run)
     page.heading("Wins per solver")
     better, score = "higher" if problem.maximise else "lower", problem.score_prefix
-    rule = (
-        f", and a {better} {score} is better. A solver wins an instance if its {score} is {better} than "
-        "that of every other solver."
-    )
+    rule = f"A solver wins an instance if its {score} is {better} than that of every other solver."
     if run.config.get("measure") == "seconds":
         search = run.config["search"]
         rule = (
-            f", and the solvers compete on time. A solver wins an instance if every other one takes at least "
+            "The solvers compete on time. A solver wins an instance if every other one takes at least "
             f"{percent(search['timing_margin'])} longer, in each of {search['timing_runs']} fresh runs. "
             "The times are their medians, in seconds."
         )
-    page.paragraph(f"The problem is {problem.name}{rule} A pass is one search for each solver's wins.")
+    page.paragraph(f"{rule} A pass is one search for each solver's wins.")
     header = ["Solver", "All passes", "Per pass"]
     rows: list[list[Cell]] = [
         [solver, count, passes.mean(f"wins_{solver}", 0)] for solver, count in summary["wins"].items()
@@ -123,8 +129,9 @@ def _add_coverage(page: Page, run: Run, passes: Passes, instances: pd.DataFrame)
     summary = run.summary
     page.heading("Coverage")
     page.paragraph(
-        f"Each feature's range is cut into {summary['bins_per_feature']} bins. The search steers by these "
-        "features, so full bins show that it worked, and not that the instances differ in every other way."
+        f"Each feature's range is cut into {summary['bins_per_feature']} equal parts, called bins, and an "
+        "instance fills one bin of each feature. The search steers by these features, so full bins show "
+        "that it worked, and not that the instances differ in every other way."
     )
     if len(instances):
         add_instance_space(page, run, instances)
@@ -150,7 +157,7 @@ def add_learning_curve(page: Page, run: Run, name: str) -> None:
     summary = run.summary
     objective, repetitions = summary["objective"], len(summary["best_by_repetition"])
     unseen = {"learned": summary["per_pass"][objective], "random": summary["random_per_pass"][objective]}
-    caption = "Fitness during meta-evolution."
+    caption = "Fitness while the network is learned."
     if repetitions > 1:
         caption += f" Thin lines are the {repetitions} repetitions, and thick ones their mean."
     page.figure(name, figures.learning_curve(run.table("generations"), objective, unseen), caption)
@@ -161,6 +168,11 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, Passes]) -> None:
     objective = summary["objective"]
     learned, random = groups.values()
     page.heading("Learning")
+    page.paragraph(
+        "The search looks for instances that are unlike those it has. It judges that by a descriptor: here a "
+        f"small neural network that places each instance by its features. As in {glossary.NOVELTY_AUTHORS}, "
+        "the network is learned, and its fitness is the coverage that a pass reaches with it."
+    )
     page.paragraph(
         f"The best fitness seen was {summary['best_fitness']:g} {objective}. Fitness is noisy, so the best "
         "of many tries overstates its network. The network that was kept was chosen on fresh seeds, and "
@@ -191,6 +203,7 @@ def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     passes, instances = Passes.of(run), read_instances(run)
     instances["family"] = families_in(run)
+    add_subject(page, run)
     _add_wins(page, run, passes, instances)
     add_failures(page, run)
     if len(instances):

@@ -2,6 +2,9 @@
 
 import base64
 import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +13,14 @@ import yaml
 from matplotlib.figure import Figure
 
 from pipeline.files import replacing, write_text
+from pipeline.reports.glossary import terms_in
 from pipeline.reports.tables import Number, Table, shown
 from pipeline.runtime.folder import Run
 from pipeline.runtime.record import FREE_GROUPS
 
-_ROWS_SHOWN = 120
+Block = dict[str, Any]
+
+_ROWS_SHOWN = 150
 _DATA_SUFFIXES = (".parquet", ".json", ".yaml")
 # These name the user's folders, servers and accounts, and a page is for sharing.
 _PRIVATE_KEYS = ("out", "plugin_dir", *FREE_GROUPS)
@@ -29,18 +35,48 @@ def _shareable(value: Any) -> Any:
     return f"…/{Path(value).name}" if isinstance(value, str) and Path(value).is_absolute() else value
 
 
+def _texts(blocks: list[Block]) -> Iterator[str]:
+    """The sentences and titles of `blocks`."""
+    for block in blocks:
+        yield block.get("text") or block.get("caption", "")
+        if table := block.get("table"):
+            yield from (table.caption, *table.header)
+        yield from _texts(block.get("blocks", []))
+
+
 class Page:
     """Blocks of plain text, tables and figures, in order. The template escapes all text."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._blocks: list[dict[str, Any]] = []
+        self._sections: list[Block] = []
+        self._blocks = self._sections  # where the next block goes
+        self._below_finding: list[str] = []
 
     def heading(self, text: str) -> None:
+        self._blocks = self._sections
         self._blocks.append({"kind": "heading", "text": text})
 
-    def subheading(self, text: str) -> None:
-        self._blocks.append({"kind": "subheading", "text": text})
+    def fold(self, text: str) -> None:
+        """Put the blocks up to the next fold or heading under the title `text`, which a click opens."""
+        self._blocks = []
+        self._sections.append({"kind": "fold", "text": text, "blocks": self._blocks})
+
+    @contextmanager
+    def at_top(self) -> Iterator[None]:
+        """The blocks that are added in this context go before all the others."""
+        rest, self._sections = self._sections, []
+        self._blocks = self._sections
+        yield
+        self._sections += rest
+
+    def add_to_finding(self, text: str) -> None:
+        """Add a paragraph to the page's header, below the finding."""
+        self._below_finding += filter(None, [text])
+
+    def key(self, meanings: Mapping[str, str]) -> None:
+        """A list of names, each with its meaning."""
+        self._blocks.append({"kind": "key", "meanings": meanings})
 
     def paragraph(self, text: str) -> None:
         self._blocks.append({"kind": "paragraph", "text": text})
@@ -84,12 +120,15 @@ class Page:
         page = environment.get_template("page.html").render(
             title=title,
             finding=finding,
+            below_finding=self._below_finding,
+            name=folder.name,
+            began=datetime.fromtimestamp(summary["created"], UTC),
+            terms=terms_in(" ".join([title, finding, *self._below_finding, *_texts(self._sections)])),
             command=summary["command"],
             provenance=summary["provenance"],
             configuration=yaml.safe_dump(_shareable(self._run.config), sort_keys=False, allow_unicode=True),
-            blocks=self._blocks,
+            blocks=self._sections,
             files=files,
-            stages=summary.get("stages", []),
             rows_shown=_ROWS_SHOWN,
         )
         write_text(folder / "report.html", page)

@@ -7,38 +7,22 @@ import pandas as pd
 
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.policies import candidates, load_rules, published_rules
+from pipeline.reports import glossary
 from pipeline.reports import sweep_figures as figures
 from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.relatives import INFERENCE
 from pipeline.reports.significance import add_tests
-from pipeline.reports.tables import Cell, Number, Table, counted
-from pipeline.reports.text import OUTSIDE, listed, main_budgets, marked, sweep_finding
+from pipeline.reports.tables import Cell, Number, Table, counted, listed
+from pipeline.reports.text import OUTSIDE, main_budgets, marked, sweep_finding, sweep_winners
 from pipeline.runtime.folder import Run
 
-_MEANINGS = {
-    "LP": "linear penalty",
-    "QP": "quadratic penalty",
-    "FR": "feasibility rules",
-    "BO": "bi-objective",
-    "RS": "random switching",
-    "LA": "switching by the published rules",
-    "trees": "switching by retrained trees",
-    "auto": "knapscape's adaptive penalty",
-    "SR": "stochastic ranking",
-    "EPS": "ε-constrained comparison",
-    "repair": "greedy repair",
-}
 PERFORMANCE = (
     "Mean rank with its 95% band, and how often each strategy is among the best and the worst. "
     "Strategies that tie share the lower rank."
 )
 LANDSCAPES = "The landscape features over instances: median, quartiles and full range."
 SELECTIONS = "Which technique runs, by the number of evaluations spent."
-
-
-def glossary(strategies: list[str]) -> str:
-    return "; ".join(f"{name}: {_MEANINGS.get(name, 'your own technique')}" for name in strategies) + "."
 
 
 def gap_reference(run: Run) -> str:
@@ -48,8 +32,8 @@ def gap_reference(run: Run) -> str:
     return "optimum" if run.summary["proved"] == run.summary["instances"] else "upper bound"
 
 
-def rank_table(ranks: Ranks, name: str) -> Table:
-    """The paper's Tables 2 and 4, with the share of feasible runs and their gap."""
+def _rank_table(ranks: Ranks, name: str) -> Table:
+    """Liefooghe and Malan's Tables 2 and 4 at every budget, with the feasible runs and their gap."""
     success, gap, reference = ranks["success"], ranks["gap"], gap_reference(ranks.run)
     summary = ranks.run.summary
     rows: list[list[Cell]] = [
@@ -62,7 +46,7 @@ def rank_table(ranks: Ranks, name: str) -> Table:
             Number(100 * ranks.at(success, budget, strategy).mean(), 1),
             ranks.mean(100 * ranks.at(gap, budget, strategy), 2, 0, 100),
         ]
-        for budget in main_budgets(ranks.budgets)
+        for budget in ranks.budgets
         for strategy in ranks.strategies
     ]
     for solver, gaps in _by_reference(ranks, "gap").items():
@@ -71,6 +55,19 @@ def rank_table(ranks: Ranks, name: str) -> Table:
     units = ranks.relatives if ranks.relatives.exist else "instances"
     caption = f"Results on {counted(len(ranks.names), 'instance')}, with 95% intervals over {units}."
     return Table(name, caption, [*header, f"Gap to {reference} (%)"], rows)
+
+
+def add_ranks(page: Page, ranks: Ranks, name: str) -> None:
+    """The mean ranks at a glance, and then folded away the whole table `name`."""
+    rows: list[list[Cell]] = [
+        [budget, *(ranks.mean_rank(budget, strategy) for strategy in ranks.strategies)]
+        for budget in ranks.budgets
+    ]
+    header = ["Evaluations", *(marked(strategy, ranks.run.summary) for strategy in ranks.strategies)]
+    if len(ranks.strategies) > 1:
+        page.table(Table(f"mean-{name}", "The mean rank at each budget, with 95% intervals.", header, rows))
+    page.fold("Ranks, feasible runs and gaps at each budget")
+    page.table(_rank_table(ranks, name))
 
 
 def _by_reference(ranks: Ranks, column: str) -> dict[str, np.ndarray]:
@@ -104,7 +101,7 @@ def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
 
 
 def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
-    """The paper's Table 3: the first run of `strategy` on the instance where it switches most evenly."""
+    """Table 3 of Liefooghe and Malan: the first run of `strategy` where it switches most evenly."""
     run, column = ranks.run, ranks.strategies.index(strategy)
     usage = [ranks[f"share_{technique}"][:, :, column].mean(axis=1) for technique in TECHNIQUES]
     instance = ranks.names[int(np.argmin(np.max(usage, axis=0)))]
@@ -179,24 +176,28 @@ def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     ranks = Ranks(run)
     rivals, from_files = len(ranks.strategies) > 1, bool(run.config["files"])
-    page.heading("Results")
-    page.paragraph(glossary(ranks.strategies))
+    references = list(run.summary.get("reference_gaps", ()))
+    page.add_to_finding(sweep_winners(ranks))
+    page.heading("What was compared")
+    page.paragraph(glossary.ABOUT_SWEEPS)
+    page.key(glossary.strategies(ranks.strategies) | glossary.solvers(run, references))
     if seeing := run.summary.get("not_black_box"):
         page.paragraph(
             f"Not black-box: {listed(seeing)}. Such a strategy reads the items' profits and weights, at no "
             "cost in evaluations. The others know only the totals of the solutions that they evaluate."
         )
-    if references := list(run.summary.get("reference_gaps", ())):
+    if references:
         page.paragraph(
             f"Outside the budget: {listed(references)}. A reference is a whole solver, which may do any "
             "amount of work. It is shown for comparison, and is not ranked."
         )
     if from_files:
         _add_relatives(page, ranks)
+    page.heading("Results")
     if rivals:
         page.figure("performance", figures.performance(ranks), PERFORMANCE)
-    page.table(rank_table(ranks, "ranks"))
     add_gaps(page, ranks, "gap")
+    add_ranks(page, ranks, "ranks")
     if from_files:
         page.heading("Instances")
         page.table(_instance_table(ranks))
@@ -207,6 +208,9 @@ def write(page: Page, run: Run) -> str:
         page.heading("Significance")
         add_tests(page, ranks, "pairwise-tests")
     page.heading("Landscapes")
+    page.paragraph(
+        "Five numbers sum up the solutions that a run has seen. Switching strategies decide by them."
+    )
     page.figure("landscape", figures.landscape(ranks, ranks.strategies), LANDSCAPES)
     switching = [name for name in ranks.strategies if name in ("LA", "trees")]
     if switching and len(ranks.budgets) > 1:

@@ -15,36 +15,41 @@ from pipeline.constraints.parameters import LANDSCAPE, STRATEGIES, TECHNIQUES
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.style import FAINT, INK, MUTED, add_legend, budget_axis, colours, panels, short
 
-# Lines that cross, or that are printed in grey, stay apart by their markers.
+# Lines that lie on top of each other, or are printed in grey, stay apart by their dashes and hollow markers.
 _MARKERS = {"LP": "o", "QP": "s", "FR": "^", "BO": "v", "RS": "x", "LA": "D", "trees": "P", "auto": "*"}
 _SPARE_MARKERS = "<>dhpX"
+_DASHES = ("-", (0, (5, 2)), (0, (1, 1.6)), (0, (4, 1.5, 1, 1.5)), (0, (2.5, 2.5)))
 _LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look
 
 
-def _markers(strategies: Sequence[str]) -> dict[str, str]:
-    spare = cycle(_SPARE_MARKERS)
-    return {name: _MARKERS.get(name) or next(spare) for name in strategies}
+def _lines(strategies: Sequence[str]) -> list[dict[str, Any]]:
+    """How each strategy is drawn. A later line is thinner, so that an earlier one shows beneath it."""
+    spare, widths = cycle(_SPARE_MARKERS), np.linspace(2.4, 1.2, len(strategies))
+    return [
+        {
+            "color": colour,
+            "linestyle": dashes,
+            "linewidth": width,
+            "marker": _MARKERS.get(name) or next(spare),
+            "markersize": 2.5 + 1.5 * width,
+            "markerfacecolor": "none",
+            "label": short(name),
+        }
+        for (name, colour), width, dashes in zip(
+            colours(strategies).items(), widths, cycle(_DASHES), strict=False
+        )
+    ]
 
 
 def _curves(axes: Axes, ranks: Ranks, values: np.ndarray) -> None:
     """Draw values [budgets, strategies]."""
-    for curve, (strategy, colour) in zip(values.T, colours(ranks.strategies).items(), strict=True):
-        axes.plot(
-            ranks.budgets,
-            curve,
-            color=colour,
-            marker=_markers(ranks.strategies)[strategy],
-            markersize=3.5,
-            linewidth=1.3,
-        )
+    for curve, line in zip(values.T, _lines(ranks.strategies), strict=True):
+        axes.plot(ranks.budgets, curve, **line)
     budget_axis(axes, ranks.budgets)
 
 
 def _keys(strategies: Sequence[str]) -> list[Line2D]:
-    return [
-        Line2D([], [], color=colour, marker=_markers(strategies)[name], markersize=4.5, label=short(name))
-        for name, colour in colours(strategies).items()
-    ]
+    return [Line2D([], [], **line) for line in _lines(strategies)]
 
 
 def performance(ranks: Ranks, published: Mapping[int, Mapping[str, Sequence[float]]] | None = None) -> Figure:

@@ -78,6 +78,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
+def listed(names: Sequence[str]) -> str:
+    """Such as "LP, QP and FR"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Rows for a terminal: the first column flush left, and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -145,7 +150,7 @@ class Table:
         return "".join(",".join(map(_stored, line)) + "\n" for line in lines)
 
     def latex(self) -> str:
-        """A `tabular` for the booktabs package."""
+        """A `tabular` for the booktabs package. pandas' writer would leave `<`, `[` and `ρ` as they are."""
 
         def line(cells: Sequence[Cell]) -> str:
             return " & ".join(shown(cell).translate(_LATEX) for cell in cells) + r" \\"

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pipeline.reports import statistics
+from pipeline.reports import glossary, leaders, statistics
 from pipeline.reports.advice import OPTIMUM_NOTE, advice_without_wins, holds_optimum
 from pipeline.reports.contest import Contest
 from pipeline.reports.failures import failure_sentence
 from pipeline.reports.margins import margin_rows, percent
 from pipeline.reports.passes import Passes, lead
 from pipeline.reports.ranks import Ranks
-from pipeline.reports.tables import aligned, counted
+from pipeline.reports.tables import aligned, counted, listed
 from pipeline.reports.worst_text import closing_parts
 from pipeline.runtime.folder import Run
 
@@ -18,13 +18,8 @@ OUTSIDE = "outside the budget"
 
 
 def main_budgets(budgets: Sequence[int]) -> list[int]:
-    """The budgets that tables show: the paper's 1,000 and 100,000 where reached, and the last."""
+    """The budgets that tables show: 1,000 and 100,000 where reached, as in the second paper, and the last."""
     return [budget for budget in budgets if budget in (1_000, 100_000, budgets[-1])]
-
-
-def listed(names: Sequence[str]) -> str:
-    """Such as "LP, QP and FR"."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def marked(name: str, summary: Mapping[str, Any]) -> str:
@@ -43,15 +38,19 @@ def generation_finding(run: Run) -> str:
         return f"The search found no instance that one solver wins. {advice}"
     wins, coverage, ceilings = summary["wins"], summary["coverage"], summary["ceilings"]
     losers = [solver for solver, count in wins.items() if not count]
-    balance = f"none for {listed(losers)}" if losers else f"at least {min(wins.values()):,} for every solver"
-    finding = f"The search found {counted(sum(wins.values()), 'instance')} with one winner, {balance}."
+    finding = f"The search told all {len(wins)} solvers apart: each beats the rest on instances of its own."
+    if len(wins) == 2:
+        finding = "The search told the two solvers apart: each beats the other on instances of its own."
+    if losers:
+        finding = f"The search found wins for only some of the solvers, and none for {listed(losers)}."
+    finding += f" It found {counted(sum(wins.values()), 'instance')} with one winner"
     if families := summary.get("families"):
-        finding += (
-            f" Counting each search's near-copies once leaves {counted(sum(families.values()), 'family')}."
-        )
-    finding += f" They fill {coverage['bins']:,} of the features' {ceilings['bins']:,} bins"
+        finding += f", or {counted(sum(families.values()), 'family')} if near-copies count once"
+    finding += f". They span {coverage['bins'] / ceilings['bins']:.0%} of the features' ranges"
     if sampled := summary.get("random_instances"):
-        finding += f", where as many random instances fill {sampled['coverage']['bins']:,}"
+        finding += (
+            f", where as many random instances span {sampled['coverage']['bins'] / ceilings['bins']:.0%}"
+        )
     finding += "."
     if medians := sorted(each["median_relative"] for each in (summary.get("margins") or {}).values()):
         span = " to ".join(dict.fromkeys(map(percent, (medians[0], medians[-1]))))
@@ -59,8 +58,9 @@ def generation_finding(run: Run) -> str:
     if summary["command"] == "evolve":
         objective, learned, random = summary["objective"], Passes.of(run), Passes.of(run, "random")
         finding += (
-            f" On unseen seeds, the learned network {lead(learned.minus(random, objective))} random networks "
-            f"({learned.mean(objective).point} {objective} a pass, and {random.mean(objective).point})."
+            f" On unseen seeds, the learned network {lead(learned.minus(random, objective))} random "
+            f"networks: its coverage ({objective}) is {learned.mean(objective).point} a pass, and theirs "
+            f"{random.mean(objective).point}."
         )
     finding = f"{finding} {failure_sentence(summary)}".rstrip()
     return f"{finding} {OPTIMUM_NOTE}" if holds_optimum(run.config) else finding
@@ -68,14 +68,14 @@ def generation_finding(run: Run) -> str:
 
 def standing(ranks: Ranks, budget: int) -> str:
     """Who leads at `budget`, as a clause. A strategy is named only if the tests put it ahead."""
-    leaders = Contest(ranks, budget).leaders
-    if not leaders:
+    ahead = Contest(ranks, budget).leaders
+    if not ahead:
         return "no strategy is significantly ahead of all the others"
-    means = listed([ranks.mean_rank(budget, name).point for name in leaders])
-    verb, noun = ("is", "mean rank") if len(leaders) == 1 else ("are", "mean ranks")
-    rest = [name for name in ranks.strategies if name not in leaders]
+    means = listed([ranks.mean_rank(budget, name).point for name in ahead])
+    verb, noun = ("is", "mean rank") if len(ahead) == 1 else ("are", "mean ranks")
+    rest = [name for name in ranks.strategies if name not in ahead]
     others = rest[0] if len(rest) == 1 else "all the others"
-    return f"{listed(leaders)} ({noun} {means}) {verb} ahead of {others}"
+    return f"{listed(ahead)} ({noun} {means}) {verb} ahead of {others}"
 
 
 def sweep_finding(ranks: Ranks) -> str:
@@ -88,11 +88,20 @@ def sweep_finding(ranks: Ranks) -> str:
             f"On {instances}, {figures['success']:.1%} of the runs of {strategy} are feasible after "
             f"{budgets[-1]:,} evaluations."
         )
-    opening = f"{len(ranks.strategies)} strategies ran on {instances}"
+    opening = f"{len(ranks.strategies)} strategies were ranked on each of {instances}"
     if relatives.count < statistics.FEWEST_FOR_SIGN_TEST:
         return f"{opening}, which is too few to tell whether one is significantly ahead."
     leads = [f"After {budget:,} evaluations, {standing(ranks, budget)}." for budget in budgets]
-    return " ".join([f"{opening}.", *leads])
+    return " ".join([f"{opening}, where rank 1 is best.", *leads])
+
+
+def sweep_winners(ranks: Ranks) -> str:
+    """When and where each strategy of a `sweep` wins, if there is more to say than the finding does."""
+    if len(ranks.strategies) == 1:
+        return ""
+    sentences = [leaders.over_time(ranks), "" if ranks.run.config["files"] else leaders.over_instances(ranks)]
+    told = " ".join(filter(None, sentences))
+    return told and f"{told} Here any lead counts, however small."
 
 
 def held_out_units(summary: Mapping[str, Any]) -> str:
@@ -110,8 +119,10 @@ def training_finding(summary: Mapping[str, Any]) -> str:
 
     if any(tree["held_out_accuracy"] is None for tree in trees):
         return "The trees are untested: all instances come from one search, which leaves none to hold out."
+    useful = sum(tree["held_out_accuracy"] > tree["majority_accuracy"] for tree in trees)
     return (
-        f"The trees tell whether a technique ranks first with {span('held_out_accuracy')} accuracy on "
+        f"For {useful} of the {len(trees)} techniques, the trees do better than guessing. "
+        f"They tell whether a technique ranks first with {span('held_out_accuracy')} accuracy on "
         f"held-out {held_out_units(summary)}. Always giving the commoner answer scores "
         f"{span('majority_accuracy')}."
     )
@@ -145,17 +156,24 @@ def _wins_table(summary: Mapping[str, Any]) -> str:
     return aligned(rows)
 
 
+def _key(meanings: Mapping[str, str]) -> str:
+    width = max(map(len, meanings))
+    return "\n".join(f"{name:<{width}}  {meaning}" for name, meaning in meanings.items())
+
+
 def describe(run: Run) -> str:
     """The closing summary of a finished run: its finding, a small table, and where its report is."""
     summary = run.summary
     match summary["command"]:
         case "evolve" | "generate":
             parts = [generation_finding(run), _wins_table(summary)]
+            parts.append(_key(glossary.solvers(run, summary["portfolio"])))
         case "worst":
             parts = closing_parts(run)
         case "sweep":
             tables = [_rank_table(summary, budget) for budget in main_budgets(summary["budgets"])]
-            parts = [sweep_finding(Ranks(run)), *tables]
+            ranks, names = Ranks(run), glossary.strategies(summary["strategies"])
+            parts = [sweep_finding(ranks), sweep_winners(ranks), *tables, _key(names)]
         case "train":
             rows = [["technique", "root", "leaves", "training", "held out"]]
             for technique, tree in summary["trees"].items():
@@ -165,4 +183,6 @@ def describe(run: Run) -> str:
         case _:
             stages = counted(len(summary["stages"]), "stage")
             parts = [f"All {stages} have run. The report sets each published number beside ours."]
-    return "\n\n".join([*parts, f"Run folder: {run.path}\nReport:     {run.path / 'report.html'}"])
+    return "\n\n".join(
+        [*filter(None, parts), f"Run folder: {run.path}\nReport:     {run.path / 'report.html'}"]
+    )

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from pipeline.constraints.policies import load_rules
 from pipeline.constraints.trees import Node, count_leaves
+from pipeline.reports import glossary
 from pipeline.reports.page import Page
 from pipeline.reports.style import FAINT, MUTED, colours, panels
 from pipeline.reports.tables import Cell, Number, Table
@@ -60,7 +61,7 @@ def tree_figure(technique: str, tree: Node) -> Figure:
 
 
 def add_trees(page: Page, run: Run, prefix: str) -> None:
-    """The paper's Figure 3, for each technique."""
+    """Figure 3 of Liefooghe and Malan, for each technique."""
     for technique, tree in json.loads((run.path / "trees.json").read_bytes()).items():
         caption = f"The tree for {technique}. A leaf gives its training examples as right/wrong."
         page.figure(f"{prefix}-{technique}", tree_figure(technique, tree), caption)
@@ -85,6 +86,12 @@ def accuracy_table(run: Run, name: str) -> Table:
 
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
+    page.heading("What was learned")
+    page.paragraph(
+        f"{glossary.ABOUT_SWEEPS} As in {glossary.CONSTRAINTS_AUTHORS}, each technique gets a decision tree, "
+        "which tells from the landscape of a run whether that technique will be among the best."
+    )
+    page.key(glossary.strategies(list(run.summary["trees"])) | glossary.LANDSCAPE)
     page.heading("Accuracy")
     if warning := run.summary.get("held_out", {}).get("warning"):
         page.warning(warning)

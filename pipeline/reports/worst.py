@@ -10,6 +10,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from pipeline.reports.failures import add_failures
+from pipeline.reports.generation import add_subject
 from pipeline.reports.page import Page
 from pipeline.reports.style import FAINT, panels, short
 from pipeline.reports.tables import Cell, Table, counted
@@ -22,6 +23,7 @@ _BINS, _MOST_PANELS = 10, 8
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     summary = run.summary
+    add_subject(page, run)
     for example in summary["examples"]:
         page.heading(title_of(example))
         page.code(described(run, example))

@@ -59,11 +59,17 @@ def worst_finding(run: Run) -> str:
         for name, kinds in summary["failures"].items()
         for kind, count in kinds.items()
     ]
-    sentences = [f"The search tried {tried}."] + [f"{', and '.join(failed)} of them."] * bool(failed)
+    verdict = f"The costliest instances for {solver} were sought."
+    if failed:
+        verdict = "A solver failed."
+    elif against != "none":
+        verdict = f"{solver} can fall behind {'the optimum' if against == 'optimum' else against}."
+    sentences = [verdict, f"The search tried {tried}."] + [f"{', and '.join(failed)} of them."] * bool(failed)
     if summary["severity"] is not None:
         is_bound = not all(each["proved"] for each in summary["examples"] if each["kind"] == "worst")
+        tie = "" if against == "none" else ", where 1 is a tie"
         highest = "at least " * is_bound + number(summary["severity"])
-        sentences.append(f"The highest severity, {yardstick(run)}, is {highest}.")
+        sentences.append(f"The highest severity, {yardstick(run)}, is {highest}{tie}.")
         if sampled["severity"] is not None:
             sentences.append(
                 f"{counted(sampled['tried'], 'random instance')} reach {number(sampled['severity'])}."

@@ -17,12 +17,12 @@ def artifacts_of(database: Path) -> Path:
 
 def create(database: Path) -> None:
     """Create the tables under another name first: MLflow cannot open a database that it left half made."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from mlflow import MlflowClient
 
     draft = database.with_name(f"{database.name}.partial")
     for leftover in (draft, Path(f"{draft}-journal")):
         leftover.unlink(missing_ok=True)
-    SqlAlchemyStore(f"{SQLITE}{draft}", artifacts_of(database).as_uri()).engine.dispose()
+    MlflowClient(f"{SQLITE}{draft}").search_experiments(max_results=1)
     draft.replace(database)
 
 

@@ -5,6 +5,7 @@ Only companion processes import this module, with `MLFLOW_ENVIRONMENT` set.
 """
 
 import hashlib
+import html
 import re
 from collections import defaultdict
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -16,14 +17,15 @@ from filelock import FileLock
 from pipeline.runtime import companion, database
 from pipeline.runtime.folder import CONFIG, SUMMARY, Run
 from pipeline.runtime.metrics import read_metrics
-from pipeline.runtime.record import flatten, settings
+from pipeline.runtime.record import flatten, settings_in_use
 
 EXPERIMENT = "knapscape"
 SYNC_SECONDS = 5
 RETRY_SECONDS = 30
 
 _STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED", "finished": "FINISHED"}
-_ARTIFACTS = (CONFIG, SUMMARY, "report.html", "descriptor.json", "rules.yaml", "figures/*.png")
+_ARTIFACTS = (CONFIG, SUMMARY, "descriptor.json", "rules.yaml", "figures/*", "tables/*")
+_DESCRIPTION = "mlflow.note.content"
 _NOT_HEADLINES = ("format", "created", "provenance", "fingerprint", "timing", "ranks", "ceilings")
 _LONGEST_PARAMETER = 6000
 
@@ -100,7 +102,7 @@ class Mirror:
     def copy(self, folder: Path, parent: str | None = None) -> bool:
         """Bring a run and its stages up to date, and say whether there was anything new."""
         summary = Run(folder).summary
-        name = f"{folder.parent.name}/{folder.name}" if folder.name.isdigit() else folder.name  # --multirun
+        name = folder.name if parent else _run_name(folder, summary["command"])
         found = self._find_or_create(summary["id"], name, summary["created"], parent)
         if found is None:
             return False
@@ -118,6 +120,7 @@ class Mirror:
         self._copy_status(folder, summary, run_id)
         provenance = summary["provenance"]
         new = {
+            **_description(folder, tags),
             "knapscape.command": summary["command"],
             "knapscape.folder": str(folder),
             "knapscape.version": provenance["version"],
@@ -159,11 +162,13 @@ class Mirror:
         known |= new
 
     def _copy_parameters(self, folder: Path, run_id: str) -> None:
-        """Only the keys that decide the results: the others may change on resume, and a parameter cannot."""
+        """Only the keys that decide the results. Others may change on resume, and a parameter cannot."""
         from mlflow.entities import Param
 
-        values = settings(Run(folder).config).items()
-        parameters = [Param(_name(key), str(value)[:_LONGEST_PARAMETER]) for key, value in values]
+        parameters = [
+            Param(_name(key), str(value)[:_LONGEST_PARAMETER])
+            for key, value in settings_in_use(Run(folder)).items()
+        ]
         self._client.log_batch(run_id, params=parameters)
 
     def _copy_metrics(self, folder: Path, identity: str, run_id: str, tags: dict[str, str]) -> bool:
@@ -206,6 +211,10 @@ class Mirror:
             self._client.log_batch(run_id, metrics)
             for file in (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern))):
                 self._client.log_artifact(run_id, file, None if file.parent == folder else file.parent.name)
+            if page := _page(folder):
+                # MLflow shows a page apart from its folder, so each link to a file gives way to that name.
+                text = re.sub(r'<a href="(?:\./)?([^"#]+)">.*?</a>', r"<code>\1</code>", page)
+                self._client.log_text(run_id, text, "report.html")
         children = self._client.search_runs([self.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
         last_points = {line["child"]: round(1000 * line["time"]) for line in read_metrics(folder)[0]}
         ends = {
@@ -220,11 +229,29 @@ class Mirror:
                 self._client.set_terminated(each, status, end)
 
 
+def _run_name(folder: Path, command: str) -> str:
+    """The folder's name, with the command first if it has one: MLflow's list cuts names short."""
+    name = f"{folder.parent.name}/{folder.name}" if folder.name.isdigit() else folder.name  # --multirun
+    return re.sub(rf"^(\d+-\d+)-{command}-", rf"{command} \1-", name)
+
+
+def _page(folder: Path) -> str:
+    file = folder / "report.html"
+    return file.read_text(encoding="utf-8") if file.is_file() else ""
+
+
+def _description(folder: Path, tags: dict[str, str]) -> dict[str, str]:
+    """The tag that makes the report's finding the run's description, unless there is one already."""
+    finding = re.search(r'<p class="finding">(.*?)</p>', _page(folder), re.DOTALL)
+    if finding is None or _DESCRIPTION in tags:
+        return {}
+    markdown = re.sub(r"([\\`*\[\]<>]|\b_|_\b)", r"\\\1", html.unescape(finding[1])[:2000])
+    return {_DESCRIPTION: markdown}
+
+
 def _digest(folder: Path, summary: dict[str, Any]) -> str:
     """It changes with the summary, the report and the folder's place."""
-    page = folder / "report.html"
-    parts = repr((summary, folder)).encode(), page.read_bytes() if page.is_file() else b""
-    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+    return hashlib.sha256((repr((summary, folder)) + _page(folder)).encode()).hexdigest()[:16]
 
 
 def _id_tag(identity: str) -> str:

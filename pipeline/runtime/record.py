@@ -37,6 +37,12 @@ def settings(config: Mapping[str, Any]) -> dict[str, Any]:
     return flatten({key: value for key, value in config.items() if key not in ("out", *FREE_GROUPS)})
 
 
+def settings_in_use(run: Run) -> dict[str, Any]:
+    """The `settings` of `run`, less those that its other settings leave without effect."""
+    idle = run.summary.get("idle_keys", ())
+    return {key: value for key, value in settings(run.config).items() if key not in idle}
+
+
 def new_path(command: str) -> Path:
     """A name under `results/runs/` that sorts by time, and that runs started together do not share."""
     return (RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{command}-{uuid.uuid4().hex[:4]}").absolute()
@@ -81,8 +87,8 @@ class Record:
         except PermissionError:
             raise InputError(f"There is no permission to write to {path}") from None
 
-    def create(self, config: dict[str, Any], inputs: str) -> None:
-        """Make the folder a queued run. The summary comes last, and its presence makes it one."""
+    def create(self, config: dict[str, Any], inputs: str, **more: Any) -> None:
+        """Make the folder a queued run. The summary, with `more` keys, comes last and makes it one."""
         require_vacant(self.path)
         write_text(self.path / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         self.update(
@@ -95,6 +101,7 @@ class Record:
             seconds=0.0,
             # Taken from the file, not from this release's schema, so that later releases may add keys.
             fingerprint={"settings": settings(Run(self.path).config), "inputs": inputs},
+            **more,
         )
 
     def load(self) -> None:

@@ -20,7 +20,11 @@ def file_stems(names: Iterable[str]) -> list[str]:
 
 
 def csv_text(text: str) -> str:
-    """A quoted CSV cell. An apostrophe goes before anything that a spreadsheet would run as a formula."""
+    """A quoted CSV cell. An apostrophe goes before anything that a spreadsheet would run as a formula.
+
+    Text is always quoted, so that a spreadsheet that splits at semicolons finds no formula inside it. The
+    `csv` module cannot do that and also leave exact decimals and empty cells bare.
+    """
     # An apostrophe of the name's own gets one too, so that distinct names stay distinct.
     if text.lstrip().startswith(("=", "+", "-", "@", "'")) or text.startswith(("\t", "\r")):
         text = "'" + text

@@ -4,13 +4,13 @@ import json
 from collections.abc import Mapping
 
 from pipeline.constraints.parameters import TECHNIQUES
-from pipeline.reports import generation, generation_figures, sweep, sweep_figures
+from pipeline.reports import generation, generation_figures, glossary, sweep, sweep_figures
 from pipeline.reports.contest import duel
 from pipeline.reports.page import Page
 from pipeline.reports.passes import Passes, lead
 from pipeline.reports.ranks import Ranks
-from pipeline.reports.tables import Cell, Number, Table, counted
-from pipeline.reports.text import listed, main_budgets
+from pipeline.reports.tables import Cell, Number, Table, counted, listed
+from pipeline.reports.text import main_budgets
 from pipeline.runtime.folder import Run
 
 _MEASURES = ("bins", "solver_bins", "pair_cells")
@@ -95,15 +95,18 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     passes, ceilings = Passes.of(shipped), shipped.summary["ceilings"]
     paper = Passes.of(stages["evolve-paper"])
     finding = (
-        f"The improved search {lead(passes.minus(paper, 'bins'))} the paper's method "
-        f"({passes.mean('bins').point} of {ceilings['bins']} bins a pass, and {paper.mean('bins').point})."
+        f"knapscape's improved search {lead(passes.minus(paper, 'bins'))} that of "
+        f"{glossary.NOVELTY_AUTHORS}: a pass spans {passes.mean('bins').value / ceilings['bins']:.0%} of the "
+        f"features' ranges, against {paper.mean('bins').value / ceilings['bins']:.0%}."
     )
     page.heading("The improved search")
     page.paragraph(f"{finding} Both spend the same number of evaluations.")
+    page.key({name: generation.MEASURES[name] for name in _MEASURES})
     if len(instances := generation.read_instances(shipped)):
+        page.fold("Its instances")
         generation.add_instance_space(page, shipped, instances)
 
-    page.subheading("Descriptors under the same search")
+    page.fold("Descriptors under the same search")
     groups = {
         "Shipped network": passes,
         "Network learned in this run": Passes.of(stages["evolve-improved"]),
@@ -127,11 +130,11 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
 
     ablations = _family(stages, "ablation-")
     pooled = ablations.pop("pooled-objective")
-    page.subheading("What each change is worth")
+    page.fold("What each change is worth")
     _add_ablation(page, shipped, ablations)
     _add_objective(page, stages["evolve-improved"], pooled)
     if margins := _family(stages, "margin-"):
-        page.subheading("Coverage against the winning margin")
+        page.fold("Coverage against the winning margin")
         _add_margins(page, shipped, list(margins.values()))
     return finding
 
@@ -163,16 +166,22 @@ def write_auto(page: Page, stages: Mapping[str, Run]) -> str:
     outcomes = {"auto": "is ahead of", "QP": "is behind", None: "cannot be told apart from"}
     outcome = outcomes[duel(auto, budget, "auto", "QP").ahead]
     means = listed([auto.mean_rank(budget, name).point for name in ("auto", "QP")])
-    finding = f"After {budget:,} evaluations, auto {outcome} QP (mean ranks {means} among six strategies)."
+    finding = (
+        f"After {budget:,} evaluations, knapscape's adaptive penalty, auto, {outcome} the quadratic penalty, "
+        f"QP. Among six strategies their mean ranks are {means}, where 1 is best."
+    )
     page.heading("Better policies")
     page.paragraph(
         f"{finding} Here auto takes LA's place on the {counted(len(auto.names), 'test instance')}, "
         "and every strategy has random numbers of its own."
     )
+    page.key(glossary.strategies(["auto", "trees"]))
+    page.fold("auto beside the four techniques and random switching")
     page.figure("auto-performance", sweep_figures.performance(auto), sweep.PERFORMANCE)
-    page.table(sweep.rank_table(auto, "auto-ranks"))
     sweep.add_gaps(page, auto, "auto-gap")
     sweep.add_winner_map(page, auto, "auto-winners")
+    sweep.add_ranks(page, auto, "auto-ranks")
+    page.fold("Each policy against QP")
     contests = {
         "auto, own seeds": auto,
         "trees, own seeds": Ranks(stages["sweep-auto"], [*_RIVALS, "trees"]),

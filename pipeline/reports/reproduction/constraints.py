@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.constraints.policies import candidates, published_rules
 from pipeline.constraints.trees import PREDICTORS, TreeParameters, induce, predict
-from pipeline.reports import significance, statistics, sweep, sweep_figures, training
+from pipeline.reports import glossary, significance, statistics, sweep, sweep_figures, training
 from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.reproduction import published
@@ -20,10 +20,10 @@ from pipeline.runtime.folder import Run
 _Published = Mapping[int, Mapping[str, Sequence[float]]]
 
 _FITTED = (
-    "We run the EA as the paper describes it, and as ea=fitted, where LP, QP and FR mutate one uniformly "
-    "drawn member without crossover. That reading was chosen because it fits Table 2. It contradicts the "
-    "paper's text, and its matches prove nothing about what the authors ran. Intervals treat the instances "
-    "as a random sample."
+    "We run the evolutionary algorithm (EA) as the paper describes it, and as ea=fitted, where LP, QP and FR "
+    "mutate one uniformly drawn member without crossover. That reading was chosen because it fits Table 2. "
+    "It contradicts the paper's text, and its matches prove nothing about what the authors ran. Intervals "
+    "treat the instances as a random sample."
 )
 
 
@@ -61,10 +61,15 @@ def _explained(written: Comparison, fitted: Comparison) -> Comparison:
     return written
 
 
-def _add_both(ledgers: Sequence[Ledger], name: str, caption: str, *readings: list[Comparison]) -> None:
+def _add_both(ledgers: Sequence[Ledger], name: str, subject: str, *readings: list[Comparison]) -> None:
     written, fitted = readings
-    ledgers[0].add(name, f"{caption}, as written.", list(map(_explained, written, fitted)))
-    ledgers[1].add(f"{name}-fitted", f"{caption}, with ea=fitted.", fitted)
+    ledgers[0].add(
+        name,
+        subject,
+        ", with the algorithm as written. Intervals are 95%",
+        list(map(_explained, written, fitted)),
+    )
+    ledgers[1].add(f"{name}-fitted", subject, ", with ea=fitted", fitted)
 
 
 def _add_ranks(
@@ -89,9 +94,9 @@ def _add_ranks(
         marks = {budget: rows for budget, rows in table.items() if budget in ranks.budgets}
         caption = f"Figure {figure}, {reading}. {sweep.PERFORMANCE} Rings mark the paper's Table {number}."
         page.figure(f"constraints-figure-{figure}{suffix}", sweep_figures.performance(ranks, marks), caption)
-    caption = f"Table {number}: {len(readings[0].names):,} instances, with 95% intervals"
+    subject = f"Table {number}: ranks on {len(readings[0].names):,} instances"
     comparisons = [_rank_comparisons(ranks, table) for ranks in readings]
-    _add_both(ledgers, f"constraints-table-{number}", caption, *comparisons)
+    _add_both(ledgers, f"constraints-table-{number}", subject, *comparisons)
 
 
 def _tree_comparisons(ranks: Ranks, parameters: TreeParameters) -> list[Comparison]:
@@ -131,25 +136,27 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     train = [Ranks(stages[stage], TECHNIQUES) for stage in ("sweep-train", "sweep-train-fitted")]
     test = [Ranks(stages[stage]) for stage in ("sweep-test", "sweep-test-fitted")]
     page.heading("Constraint handling")
-    page.paragraph(published.CONSTRAINTS_PAPER)
+    page.paragraph(f"The paper: {published.CONSTRAINTS_PAPER}")
+    page.paragraph(f"{glossary.ABOUT_SWEEPS} The paper claims that switching by the landscape does best.")
+    page.key(glossary.strategies(test[0].strategies))
     written.warn_of_sizes()
-    page.paragraph(sweep.glossary(test[0].strategies))
     page.paragraph(_FITTED)
 
-    page.subheading("The four techniques on the training instances")
+    page.fold("The four techniques on the training instances")
     _add_ranks(page, ledgers, train, published.TRAINING_RANKS, figure=1, number=2)
     sweep.add_winner_map(page, train[0], "constraints-winners")
     landscape = sweep_figures.landscape(train[0], train[0].strategies)
     page.figure("constraints-figure-2", landscape, f"Figure 2. {sweep.LANDSCAPES}")
 
-    page.subheading("The trees (Figure 3)")
+    page.fold("The trees (Figure 3)")
     parameters = TreeParameters(**stages["train"].config["trees"])
     trees = [_tree_comparisons(ranks, parameters) for ranks in train]
-    _add_both(ledgers, "constraints-trees", "Section 5.1: roots and training accuracy", *trees)
+    _add_both(ledgers, "constraints-trees", "Section 5.1: the trees' roots and accuracy", *trees)
+    page.key(glossary.LANDSCAPE)
     page.table(training.accuracy_table(stages["train"], "constraints-tree-accuracy"))
     training.add_trees(page, stages["train"], "constraints-figure-3")
 
-    page.subheading("Switching on the test instances")
+    page.fold("Switching on the test instances")
     _add_ranks(page, ledgers, test, published.TEST_RANKS, figure=4, number=4)
     significance.add_tests(page, test[0], "constraints-pairwise-tests")
     if len(test[0].budgets) > 1:
@@ -157,8 +164,8 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
             "constraints-figure-5", sweep_figures.selections(test[0], ["LA"]), f"Figure 5. {sweep.SELECTIONS}"
         )
         page.table(sweep.switching_table(test[0], "LA", "constraints-switching-run"))
-    caption = "Table 3: the candidates that our copy of the rules gives for the paper's own feature values."
+    subject = "Table 3: the candidates that our copy of the rules gives for the paper's own feature values"
     # These test a transcription and not an experiment, so they stay out of the tally.
-    Ledger(page, stages["sweep-test"], {}).add("constraints-table-3", caption, _candidate_comparisons())
+    Ledger(page, stages["sweep-test"], {}).add("constraints-table-3", subject, "", _candidate_comparisons())
     page.paragraph(f"Table 3 aside, as written: of {written.tally()}. With ea=fitted: of {fitted.tally()}.")
     return written

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.reports import statistics
+from pipeline.reports import glossary, statistics
 from pipeline.reports.generation import add_learning_curve, read_instances
 from pipeline.reports.page import Page
 from pipeline.reports.passes import Passes, lead, most_wins
@@ -167,12 +167,21 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     evolve = stages["evolve-paper"]
     ledger = Ledger(page, evolve, published.NOVELTY_SIZES)
     page.heading("Learned descriptors")
-    page.paragraph(published.NOVELTY_PAPER)
+    page.paragraph(f"The paper: {published.NOVELTY_PAPER}")
+    page.paragraph(
+        "It searches for knapsacks that one of four simple solvers wins, and that are unlike each other. Its "
+        "claim is that a learned descriptor, a small neural network, tells best which instances are new."
+    )
+    page.key(glossary.solvers(evolve, evolve.summary["portfolio"]))
     ledger.warn_of_sizes()
 
-    page.subheading("Meta-evolution")
-    caption = "Section 5: the best fitness of a repetition (ours in bins), with 95% normal-theory intervals."
-    ledger.add("novelty-best-fitness", caption, _best_fitness(evolve))
+    page.fold("The features: numbers that describe an instance")
+    page.key(glossary.features(evolve))
+    page.fold("Learning the descriptor")
+    remark = " (ours in bins), with 95% normal-theory intervals"
+    ledger.add(
+        "novelty-best-fitness", "Section 5: the best fitness of a repetition", remark, _best_fitness(evolve)
+    )
     learned = Passes.of(evolve)
     gain = learned.minus(Passes.of(evolve, "random"), "bins")
     page.paragraph(
@@ -182,7 +191,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     )
     add_learning_curve(page, evolve, "novelty-learning-curve")
 
-    page.subheading("Coverage and overlap")
+    page.fold("Coverage and overlap")
     methods, features = {}, {}
     for method, stage in _STAGES.items():
         methods[method], features[method] = _read(stages[stage])
@@ -200,9 +209,9 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     )
     page.paragraph(_claims(methods))
     ledger.add(
-        "novelty-table-3", "Table 3: bins filled and instances found, over all passes.", _coverage(methods)
+        "novelty-table-3", "Table 3: bins filled and instances found", ", over all passes", _coverage(methods)
     )
     overlaps = _overlaps(methods, list(evolve.summary["ranges"]))
-    ledger.add("novelty-table-4", "Table 4: bins that both methods fill.", overlaps)
+    ledger.add("novelty-table-4", "Table 4: bins that both methods fill", "", overlaps)
     add_embedding(page, features)
     return ledger

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pipeline.reports.page import Page
-from pipeline.reports.tables import Cell, Number, Table
-from pipeline.reports.text import listed
+from pipeline.reports.tables import Cell, Number, Table, listed
 from pipeline.runtime.folder import Run
 
 RULE = (
@@ -23,7 +22,7 @@ RULE = (
 )
 PERCENTAGE_SLACK = 2
 # Each verdict, and how it reads after a count above one.
-_PLURALS = {
+PLURALS = {
     "matches": "match",
     "exceeds": "exceed",
     "differs": "differ",
@@ -77,13 +76,19 @@ class Ledger:
     def __init__(self, page: Page, run: Run, sizes: Mapping[str, int]) -> None:
         """`sizes` are the paper's values of some keys of `run`'s configuration."""
         self._page = page
-        self.counts: Counter[str] = Counter()
+        self.by_subject: dict[str, Counter[str]] = {}
+        """The verdicts of each table, under a few words on what it holds."""
         self.departures = []
         config = run.config
         for key, size in sizes.items():
             section, name = key.split(".")
             if config[section][name] != size:
                 self.departures.append(f"{key} is {config[section][name]:,} (paper: {size:,})")
+
+    @property
+    def counts(self) -> Counter[str]:
+        """How often each verdict was given."""
+        return sum(self.by_subject.values(), Counter())
 
     def warn_of_sizes(self) -> None:
         if self.departures:
@@ -92,11 +97,12 @@ class Ledger:
                 "The verdicts below therefore say nothing about whether the paper reproduces."
             )
 
-    def add(self, name: str, caption: str, comparisons: Sequence[Comparison]) -> None:
+    def add(self, name: str, subject: str, remark: str, comparisons: Sequence[Comparison]) -> None:
+        """Show the table `name`. Its caption is its `subject`, and then the `remark`."""
+        self.by_subject[subject] = Counter(comparison.verdict for comparison in comparisons)
         rows: list[list[Cell]] = []
         for comparison in comparisons:
             verdict = comparison.verdict
-            self.counts[verdict] += 1
             why = None
             if comparison.lacks_interval:
                 why = "Our observations are too few, or too alike, to give an interval."
@@ -106,13 +112,13 @@ class Ledger:
                 why = "No cause is sought at these sizes." if self.departures else comparison.reason
             rows.append([comparison.label, comparison.published, comparison.ours, verdict, why])
         header = ["Quantity", "Published", "Ours", "Verdict", "Why, as far as the evidence goes"]
-        self._page.table(Table(name, caption, header, rows))
+        self._page.table(Table(name, f"{subject}{remark}.", header, rows))
 
     def tally(self) -> str:
         """Such as "62 results, 20 match, 30 exceed and 12 differ"."""
         parts = [
             f"{count} {verdict if count == 1 else plural}"
-            for verdict, plural in _PLURALS.items()
+            for verdict, plural in PLURALS.items()
             if (count := self.counts[verdict])
         ]
         return f"{self.counts.total()} results, {listed(parts)}"

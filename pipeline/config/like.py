@@ -1,0 +1,78 @@
+"""Starting from another run's settings: `--like RUN`, or its config.yaml as the primary file."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pipeline.config.catalogue import CONF
+from pipeline.config.loading import read_file
+from pipeline.config.schema import KEYS, STAGE_KEYS
+from pipeline.errors import require
+from pipeline.problems import registry
+from pipeline.problems.code import NOUNS, Objects
+from pipeline.runtime.folder import CONFIG, Run
+
+log = logging.getLogger(__name__)
+
+_SEARCHES = {"evolve", "generate", "worst"}
+_OF_THE_SOLVERS = ("portfolio", "against", "solver")
+_OF_THE_PROBLEM = ("features", "coverage", "descriptor", "method", *registry.BUILT_IN)
+_SIZES = ("generations", "repeats", "population")
+
+
+def settings_like(run: str | Path | Run, command: str, problem: str | None) -> dict[str, Any]:
+    """The settings of `run` that carry over to `command`, and to another `problem` if one is named."""
+    data = Run.open(run).config
+    theirs, dropped = data["command"], ["out"]
+    require(
+        theirs == command or {theirs, command} <= _SEARCHES,
+        f"{Path(run)} is a run of {theirs}, whose settings are not those of {command}",
+    )
+    if problem not in (None, data.get("problem", registry.DEFAULT)):
+        dropped += [*_OF_THE_SOLVERS, *_OF_THE_PROBLEM]
+        data["problem"] = problem
+        for section in data.keys() & {"search", "meta"}:
+            data[section] = {key: value for key, value in data[section].items() if key in _SIZES}
+    if (theirs == "worst") != (command == "worst"):
+        dropped += [*_OF_THE_SOLVERS, "search"]
+    read = ("objects", *KEYS[command], *STAGE_KEYS.get(command, ()))
+    return {key: value for key, value in data.items() if key in read and key not in dropped}
+
+
+def primary_settings(
+    command: str, config_dir: str | Path | None, config_name: str | None
+) -> dict[str, Any] | None:
+    """The settings in a user's own config.yaml, such as a run's, if it is the primary file.
+
+    Hydra would read our file of that name in its place.
+    """
+    file = Path(config_dir or CONF, CONFIG)
+    if not file.is_file() or file.read_bytes() == (CONF / CONFIG).read_bytes():
+        return None
+    if config_name not in ("config", CONFIG):
+        if config_name is None:
+            log.warning("%s is not read. To start from its settings, add --config-name config.", file)
+        return None
+    data = read_file(file)
+    require(
+        "defaults" not in data,
+        f"{file} has the name of our own primary file: rename it, and give the new name to --config-name",
+    )
+    if "command" in data:  # it is a run's, whose folder is taken
+        require(
+            data["command"] == command, f"{file} holds the settings of {data['command']}, not of {command}"
+        )
+        data["out"] = None
+    return data
+
+
+def require_objects(stored: Mapping[str, Any], data: Mapping[str, Any], objects: Objects | None) -> None:
+    """Raise if `data` still names an object that the `stored` run was handed, and `objects` lack it."""
+    lacking = set(stored.get("objects", ())) - set(objects.by_label if objects else ())
+    for key, noun in NOUNS.items():
+        for name in [data[key]] if key == "problem" else data[key] or ():
+            require(
+                f"{noun} {name}" not in lacking,
+                f"that run's {noun} {name} was a Python object, which no run stores: give {key} again",
+            )

@@ -1,0 +1,66 @@
+"""`runs`: what each run found, and how their settings differ."""
+
+import logging
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pipeline.errors import InputError, require
+from pipeline.files import expanded
+from pipeline.reports.headline import headline
+from pipeline.runtime.folder import RUNS, Run, find_runs
+from pipeline.runtime.record import settings
+
+log = logging.getLogger(__name__)
+
+
+def runs(*paths: str | Path | Run) -> list[dict[str, Any]]:
+    """A record of each run, oldest first.
+
+    Each has `path`, `command`, `status`, `created`, `seconds`, `headline` and `settings`. The last holds the
+    keys that can change the results, and in which the listed runs of that command differ.
+
+    Args:
+        paths: Run folders, or folders of them. By default `results/runs`.
+    """
+    folders = [] if paths else find_runs(RUNS)
+    for path in map(Path, paths):
+        require(expanded(path).is_dir(), f"{path} is not a folder")
+        folders += find_runs(expanded(path))
+    records = []
+    for folder in {folder.resolve(): folder for folder in folders}.values():
+        try:
+            records.append(_record(folder))
+        except (InputError, OSError) as error:
+            log.warning("Skipped a run: %s", error)
+        except KeyError as key:
+            log.warning("Skipped a run: the summary of %s lacks %s", folder, key)
+    _keep_differences(records)
+    return sorted(records, key=lambda record: record["created"])
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    run = Run.open(folder)
+    summary = run.summary
+    return {
+        "path": str(folder),
+        "command": summary["command"],
+        "status": summary["status"],
+        "created": datetime.fromtimestamp(summary["created"]).astimezone().isoformat(timespec="milliseconds"),
+        "seconds": summary["seconds"],
+        "headline": headline(summary),
+        "settings": settings(run.config),
+    }
+
+
+def _keep_differences(records: list[dict[str, Any]]) -> None:
+    """Drop each setting that has one value in all the runs of a command that have it at all."""
+    values = defaultdict(set)
+    for record in records:
+        for key, value in record["settings"].items():
+            values[record["command"], key].add(repr(value))
+    for record in records:
+        record["settings"] = {
+            key: value for key, value in record["settings"].items() if len(values[record["command"], key]) > 1
+        }

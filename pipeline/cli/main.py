@@ -64,6 +64,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, RunError, OSError, KeyboardInterrupt) as error:
         print(f"knapscape {command}: {str(error) or 'interrupted'}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    finally:
+        if argv is None:
+            gc.freeze()  # the process is about to end, and its last collections would take a second
     return 0
 
 

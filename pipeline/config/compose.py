@@ -57,6 +57,7 @@ def configure(
         if data["benchmark"].get("constraints", 1) != 1 and "benchmark.capacity_ratios" not in given:
             data["benchmark"]["capacity_ratios"] = list(TIGHTNESS)
         config = _typed({**data, "command": command, **values})
+    config.names_ray = "ray" in map(key_of, words)
     if command == "reproduce":
         refuse_stage_keys(config, words)
     warn_of_idle_keys(config, words)

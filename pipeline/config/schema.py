@@ -85,6 +85,8 @@ class Config:
     against: str | None = None
     problem: str = registry.DEFAULT
     features: list[str] | None = None
+    names_ray: bool = False
+    """Whether the user has typed a `ray` option. If not, a brief run does without Ray."""
     objects: Any = None
     """The `Objects` that were handed in for names in the keys of `NOUNS`."""
 

@@ -10,7 +10,7 @@ from pipeline.experiments.descriptors import given_descriptor, pca, random_netwo
 from pipeline.experiments.dispatch import Dispatcher, Pass, dispatching
 from pipeline.experiments.generated import generate_instances
 from pipeline.experiments.passes import Setup, sample_of, sample_pass
-from pipeline.experiments.preparation import checked_setup, inputs_digest, own_code, trial_of
+from pipeline.experiments.preparation import checked_setup, examples_of, inputs_digest, own_code, trial_of
 from pipeline.experiments.session import Plan, Session
 from pipeline.experiments.trial import Trial
 from pipeline.kernels.seeds import seed_for
@@ -18,14 +18,24 @@ from pipeline.reports.advice import advice_without_wins
 from pipeline.runtime.tasks import Task
 from pipeline.search.descriptor import Descriptor, identity, save
 
+_BRIEF_GENES = 50_000_000  # so many numbers of instances are evaluated in a few seconds
+
 
 def prepare(config: Config) -> Plan:
     """Check the problem, its features and solvers, and the descriptor."""
     setup = checked_setup(config)
     descriptor = given_descriptor(setup)
-    trial = trial_of(setup, config.search.repeats + (descriptor is None and config.descriptor.kind == "pca"))
+    passes = config.search.repeats + (descriptor is None and config.descriptor.kind == "pca")
+    trial = trial_of(setup, passes)
     run = functools.partial(_run, setup, trial, descriptor)
-    return Plan(run, inputs_digest(setup, descriptor), own_code(setup, trial))
+    return Plan(run, inputs_digest(setup, descriptor), own_code(setup, trial), _is_brief(setup, passes))
+
+
+def _is_brief(setup: Setup, passes: int) -> bool:
+    if setup.study.domain is None or setup.study.evaluator.called:
+        return False
+    evaluations = passes * len(setup.portfolio) * setup.config.search.evaluations
+    return evaluations * max(len(examples_of(setup.study)[0]), 100) <= _BRIEF_GENES
 
 
 def _run(setup: Setup, trial: Trial, descriptor: Descriptor | None, session: Session) -> dict[str, Any]:

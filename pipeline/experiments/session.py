@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from pipeline.errors import RunError, require
 from pipeline.experiments.handed_in import leave_for_job, objects_for, resume_call
 from pipeline.problems.code import NOUNS
-from pipeline.runtime.executors import Executor, make_executor
+from pipeline.runtime.executors import Executor, SerialExecutor, make_executor
 from pipeline.runtime.folder import SUMMARY, Run
 from pipeline.runtime.journal import Journal
 from pipeline.runtime.metrics import MetricsFile
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _TRACKER_SECONDS_AFTER_STOP = 3
+_OFTEN_WITHOUT_RAY = ("generate", "train")
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Plan:
     """A digest of its input files."""
     code: Mapping[str, str] = field(default_factory=dict)
     """A digest of each file and each object of the user's own code."""
+    is_brief: bool = False
+    """Whether its tasks are all compiled, and would be done here before a local Ray had started."""
 
 
 class Session:
@@ -166,10 +169,13 @@ class Session:
 def start(config: Config) -> Run:
     """Carry out the experiment of `config` in a new run folder."""
     began, path = time.monotonic(), _vacant_path(config)
-    executor = make_executor(config.ray)
-    with _stoppable(path) as signals:
+    with closing(make_executor(config.ray)) as executor, _stoppable(path) as signals:
+        if config.ray.mode == "local" and config.command not in _OFTEN_WITHOUT_RAY:
+            executor.warm_up()  # while the kernels load
         plan = _prepare(config)
         signals.check()
+        if plan.is_brief and config.ray.mode == "local" and not (config.names_ray or config.ray.cpus):
+            executor = SerialExecutor(window=3)
         with closing(Record(path)) as record:
             _create(record, config, plan)
             log.info("Run folder: %s", path)

@@ -1,10 +1,12 @@
 """Building a run's report from its folder alone."""
 
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from pipeline.errors import require
 from pipeline.reports import failures, generation, sweep, training, worst
+from pipeline.reports.easel import Easel
 from pipeline.reports.page import Page
 from pipeline.reports.reproduction import overview
 from pipeline.reports.style import styled
@@ -34,7 +36,6 @@ def report(run: str | Path) -> Path:
         f"{run} has no results to report yet: its status is {summary['status']}. "
         f"Unless it is still going, finish it with: knapscape resume {run}",
     )
-    page = Page(folder)
-    with styled():
-        finding = write(page, folder)
-    return page.save(title, finding)
+    with styled(), closing(Easel()) as easel:
+        page = Page(folder, easel)
+        return page.save(title, write(page, folder))

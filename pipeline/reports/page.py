@@ -1,7 +1,6 @@
 """A report page, which writes the files of its figures and tables as they are added."""
 
 import base64
-import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ import yaml
 from matplotlib.figure import Figure
 
 from pipeline.files import replacing, write_text
+from pipeline.reports.easel import Easel
 from pipeline.reports.glossary import terms_in
 from pipeline.reports.tables import Number, Table, shown
 from pipeline.runtime.folder import Run
@@ -47,8 +47,9 @@ def _texts(blocks: list[Block]) -> Iterator[str]:
 class Page:
     """Blocks of plain text, tables and figures, in order. The template escapes all text."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, easel: Easel) -> None:
         self._run = run
+        self._easel = easel
         self._sections: list[Block] = []
         self._blocks = self._sections  # where the next block goes
         self._below_finding: list[str] = []
@@ -95,17 +96,13 @@ class Page:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Embed `figure`, and write it to figures/ as PNG and PDF."""
-        png, pdf = io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", metadata={"Software": None})
-        figure.set_layout_engine("none")  # the layout is settled; solving it again would double the work
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
-        self._write(f"figures/{name}.png", png.getvalue())
-        self._write(f"figures/{name}.pdf", pdf.getvalue())
-        image = base64.b64encode(png.getvalue()).decode()
-        self._blocks.append({"kind": "figure", "name": name, "caption": caption, "image": image})
+        (self._run.path / "figures").mkdir(exist_ok=True)
+        self._easel.save(figure, self._run.path / "figures" / name)
+        self._blocks.append({"kind": "figure", "name": name, "caption": caption})
 
     def save(self, title: str, finding: str) -> Path:
         """Write report.html, with `finding` at the top, and return its path."""
+        self._easel.finish()
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("pipeline.reports", "."),
             autoescape=True,
@@ -114,6 +111,7 @@ class Page:
             undefined=jinja2.StrictUndefined,
         )
         environment.filters["shown"] = shown
+        environment.filters["embedded"] = self._embedded
         environment.tests["estimate"] = lambda cell: isinstance(cell, Number) and cell.has_interval
         folder, summary = self._run.path, self._run.summary
         files = sorted(path.name for path in folder.iterdir() if path.suffix in _DATA_SUFFIXES)
@@ -133,6 +131,9 @@ class Page:
         )
         write_text(folder / "report.html", page)
         return folder / "report.html"
+
+    def _embedded(self, figure: str) -> str:
+        return base64.b64encode((self._run.path / "figures" / f"{figure}.png").read_bytes()).decode()
 
     def _write(self, name: str, content: bytes) -> None:
         path = self._run.path / name

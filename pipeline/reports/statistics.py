@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import scipy  # it loads a module at first use, and most reports can do without the slow `stats`
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from pipeline.reports.tables import Number
 
@@ -27,7 +27,7 @@ def _varies(sample: np.ndarray) -> bool:
 
 def _around(value: float, error: float, count: int, digits: int, lowest: float, highest: float) -> Number:
     """Student's interval for a standard `error` that was estimated from `count` observations."""
-    half = float(stats.t.ppf(1 - LEVEL / 2, count - 1)) * error
+    half = float(scipy.special.stdtrit(count - 1, 1 - LEVEL / 2)) * error
     return Number(value, digits, max(value - half, lowest), min(value + half, highest), sampled=True)
 
 
@@ -62,8 +62,11 @@ def percentage(flags: np.ndarray, groups: np.ndarray | None = None) -> Number:
         number = mean(100.0 * flags, 1, 0, 100, groups)
         if number.has_interval or count == 1:
             return number
-    low, high = stats.binomtest(round(share * count), count).proportion_ci(1 - LEVEL, method="wilson")
-    return Number(100 * share, 1, 100 * float(low), 100 * float(high), sampled=True)
+    z_squared, observed = float(scipy.special.ndtri(1 - LEVEL / 2)) ** 2, round(share * count) / count
+    middle = (count * observed + z_squared / 2) / (count + z_squared)
+    half = math.sqrt(z_squared * (count * observed * (1 - observed) + z_squared / 4)) / (count + z_squared)
+    low, high = middle - half if observed > 0 else 0, middle + half if observed < 1 else 1
+    return Number(100 * share, 1, 100 * low, 100 * high, sampled=True)
 
 
 def jackknife(value: float, without_each: ArrayLike, highest: float) -> Number:
@@ -81,7 +84,7 @@ def deviation(values: ArrayLike, digits: int, highest: float) -> Number:
     value, freedom = float(known.std(ddof=1)), len(known) - 1
     if not _varies(known):
         return Number(value, digits, sampled=True)
-    low, high = value * np.sqrt(freedom / stats.chi2.ppf([1 - LEVEL / 2, LEVEL / 2], freedom))
+    low, high = value * np.sqrt(freedom / scipy.stats.chi2.ppf([1 - LEVEL / 2, LEVEL / 2], freedom))
     widest = highest / 2 * math.sqrt(len(known) / freedom)  # with half of the values at each end
     return Number(value, digits, float(low), min(float(high), widest), sampled=True)
 
@@ -100,14 +103,14 @@ def normal_statistic(
 
 def sign_test(wins: int, losses: int) -> float:
     """The two-sided p-value of this split, if a win is as likely as a loss. Ties are left out."""
-    return float(stats.binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    return float(scipy.stats.binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
 def friedman(ranks: np.ndarray) -> tuple[float, float]:
     """Friedman's statistic and p-value for ranks [observations, three or more strategies]."""
     if (ranks == ranks[:, :1]).all():
         return 0.0, 1.0
-    result = stats.friedmanchisquare(*ranks.T)
+    result = scipy.stats.friedmanchisquare(*ranks.T)
     return float(result.statistic), float(result.pvalue)
 
 

@@ -32,7 +32,7 @@ START_ATTEMPTS = 3
 
 
 class Executor(Protocol):
-    """Runs tasks. Nothing starts before it is needed."""
+    """Runs tasks. Nothing starts before `warm_up` or the first task."""
 
     @property
     def window(self) -> int:
@@ -48,6 +48,9 @@ class Executor(Protocol):
 
     def width(self, threads: int, at_once: int) -> tuple[int, int]:
         """See `Tasks.width`."""
+
+    def warm_up(self) -> None:
+        """Begin to start what the first task will need, without waiting for it."""
 
     def send(self, task: Task) -> None:
         """Queue a task."""
@@ -84,12 +87,15 @@ class SerialExecutor:
     """One task at a time, in this process.
 
     Tasks run on a thread of their own, because a thread inside a compiled kernel cannot handle a signal.
+    That thread is up to `window` - 1 tasks ahead of the caller, which is safe only for tasks that never fork.
     """
 
-    window, cpus, has_leads = 1, 1, False
+    cpus, has_leads = 1, False
 
-    def __init__(self) -> None:
+    def __init__(self, window: int = 1) -> None:
+        self.window = window
         self._waiting: deque[Task] = deque()
+        self._unanswered = 0
         self._requests: SimpleQueue[Task | None] = SimpleQueue()
         self._replies: SimpleQueue[Outcome | BaseException] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="task", daemon=True)
@@ -97,18 +103,24 @@ class SerialExecutor:
     def width(self, threads: int, at_once: int) -> tuple[int, int]:
         return 1, 1
 
+    def warm_up(self) -> None:
+        pass
+
     def send(self, task: Task) -> None:
         self._waiting.append(task)
 
     def receive(self, meanwhile: Callable[[], None]) -> Outcome:
         if self._thread.ident is None:
             self._thread.start()
-        self._requests.put(self._waiting.popleft())
+        while self._waiting and self._unanswered < self.window:
+            self._requests.put(self._waiting.popleft())
+            self._unanswered += 1
         reply = None
         while reply is None:
             meanwhile()
             with suppress(Empty):
                 reply = self._replies.get(timeout=_WAKE_SECONDS)
+        self._unanswered -= 1
         if isinstance(reply, BaseException):
             raise reply
         return reply
@@ -134,6 +146,7 @@ class RayExecutor:
         self._address = address
         self._nodes = [cpus]
         self._relay: Companion | None = None
+        self._is_ready = False
 
     has_leads = True
 
@@ -155,6 +168,14 @@ class RayExecutor:
             return threads, threads
         # Reserving as little as half lets two tasks overlap, so no core idles while one hands over.
         return threads, min(max(total // at_once, (threads + 1) // 2), threads)
+
+    def warm_up(self) -> None:
+        if self._relay is None:
+            self._relay = Companion("pipeline.runtime.relay", self._environment)
+            with suppress(ConnectionError):  # `_connect` will tell why
+                self._relay.connection.send(
+                    Setup(self._address, self._nodes[0], worker_environment(), import_path())
+                )
 
     def send(self, task: Task) -> None:
         relay = self._started()
@@ -187,7 +208,7 @@ class RayExecutor:
     def close(self) -> None:
         if self._relay is not None:
             self._relay.close()
-            self._relay = None
+            self._relay, self._is_ready = None, False
 
     def _environment(self, scratch: Path) -> dict[str, str]:
         if self._address is not None:
@@ -197,8 +218,9 @@ class RayExecutor:
         return ray_environment(scratch / "home", loopback=True) | token
 
     def _started(self) -> Companion:
-        if self._relay is None:
+        if not self._is_ready:
             self._nodes = self._start_local() if self._address is None else self._join()
+            self._is_ready = True
         assert self._relay is not None
         return self._relay
 
@@ -227,9 +249,10 @@ class RayExecutor:
 
     def _connect(self, patience: float) -> list[int] | str:
         """Start the relay, and return the CPUs of each node, or what went wrong."""
-        self._relay = relay = Companion("pipeline.runtime.relay", self._environment)
+        self.warm_up()
+        relay = self._relay
+        assert relay is not None
         try:
-            relay.connection.send(Setup(self._address, self._nodes[0], worker_environment(), import_path()))
             if not relay.connection.poll(patience):
                 return f"no answer in {patience} s"
             reply = relay.connection.recv()

@@ -1,5 +1,7 @@
 """Reading a run folder."""
 
+import copy
+import functools
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 SUMMARY = "summary.json"
 CONFIG = "config.yaml"
 RUNS = Path("results/runs")
+
+_parsed = functools.lru_cache(yaml.safe_load)  # a report asks for the configuration dozens of times
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Run:
     @property
     def config(self) -> dict[str, Any]:
         """`config.yaml`: the resolved configuration."""
-        return self._mapping(CONFIG, yaml.safe_load)
+        return self._mapping(CONFIG, lambda text: copy.deepcopy(_parsed(text)))
 
     def table(self, name: str, columns: list[str] | None = None) -> "pd.DataFrame":
         """The table `name`, such as "instances" or "runs": all of it, or only `columns`."""

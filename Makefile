@@ -1,6 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Each of these files says that .venv has what it needs: to run knapscape, or also to test it and draw UMAP's figure.
 INSTALLED := .venv/installed
+WITH_EXTRAS := .venv/installed-extras
+# Without compiled bytecode, a command takes twice as long wherever Python may not write its own.
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint constraints.txt --editable
 
 .PHONY: run test lint install benchmark reproduce ui
 
@@ -9,10 +13,11 @@ run: $(INSTALLED)  ## both experiments at quick size, through Ray and MLflow
 	$(BIN)/knapscape sweep preset=quick
 	@echo "Browse the runs with: make ui"
 
-test: $(INSTALLED)  ## in three processes, because many tests wait for Ray, MLflow or SLURM
+# In three processes, because many tests wait for Ray, MLflow or SLURM.
+test: $(WITH_EXTRAS)  ## the quick tests; with KNAPSCAPE_TEST_SLOW=1, the slow ones too
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
 
-lint: $(INSTALLED)
+lint: $(WITH_EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -21,16 +26,23 @@ lint: $(INSTALLED)
 ui: $(INSTALLED)
 	$(BIN)/knapscape ui
 
-reproduce: $(INSTALLED)  ## both papers in full
+reproduce: $(WITH_EXTRAS)  ## both papers in full
 	$(BIN)/knapscape reproduce
 
-benchmark: $(INSTALLED)  ## the peers need python3.12, or PEER_PYTHON set to one
+benchmark: $(WITH_EXTRAS)  ## the peers need python3.12, or PEER_PYTHON set to one
 	$(BIN)/python -m benchmarks $(if $(PEER_PYTHON),--peer-python $(PEER_PYTHON)) $(PARTS)
 
-install: $(INSTALLED)
+install: $(WITH_EXTRAS)
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("knapscape needs Python 3.11 to 3.13: try make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,umap]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) .
 	touch $@
+
+$(WITH_EXTRAS): pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) '.[dev,umap]'
+	touch $(INSTALLED) $@

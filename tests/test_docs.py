@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 import runpy
-import shlex
 import subprocess
 import sys
 import timeit
@@ -18,24 +17,15 @@ import pandas as pd
 import pytest
 
 import pipeline
+from tests.manual import ROOT, assert_shown, blocks, commands
 from tests.reports.pages import Report
 
-ROOT = Path(__file__).parents[1]
 PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "results/README.md",
     *sorted(ROOT.glob("docs/*.md")),
 ]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
-
-
-def commands(page):
-    lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
-    return [words[1:] for words in lines if words[0] == "knapscape"]
 
 
 def run_commands(page, knapscape):
@@ -45,8 +35,14 @@ def run_commands(page, knapscape):
         if words[0] in ("evolve", "generate", "worst", "sweep", "train"):
             words += ["ray=serial", "tracking=none", *({"preset=quick"} - set(words))]
         printed += knapscape(*words).stdout
-    for shown in blocks(page, "text"):
-        assert shown in printed
+    assert_shown(page, printed)
+
+
+def run_script(code, folder):
+    """What it prints."""
+    (folder / "example.py").write_text(code)
+    command = [sys.executable, "example.py"]
+    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def finished(folder):
@@ -55,25 +51,30 @@ def finished(folder):
     return runs
 
 
-def test_the_readme(knapscape, tmp_path):
+def test_the_readme(tmp_path):
     assert re.findall(r"^make \w+", blocks("README.md", "sh")[0], re.MULTILINE) == ["make run", "make test"]
     installed = [f"BIN={Path(sys.executable).parent}", "INSTALLED="]
     subprocess.run(["make", "-f", ROOT / "Makefile", "run", *installed], cwd=tmp_path, check=True)
     assert sorted(run.summary["command"] for run in finished(tmp_path)) == ["evolve", "sweep"]
     assert (tmp_path / "results/mlflow.db").is_file()
-    run_commands("README.md", knapscape)
-    assert len(finished(tmp_path)) > 2
+    assert_shown("README.md", run_script(blocks("README.md", "python")[0], tmp_path))
 
 
-def test_the_first_experiment(knapscape, tmp_path):
-    run_commands("docs/first-experiment.md", knapscape)
-    assert len(finished(tmp_path)) == 7
-    assert len(pipeline.read_instances(tmp_path / "twenty")) == 20
+def test_the_notebook(tmp_path, monkeypatch):
+    def texts(notebook):
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+        return "".join(output.get("text") or output["data"]["text/plain"] for output in outputs)
+
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
+    stored = texts(notebook)
+    assert texts(nbclient.execute(notebook, cwd=tmp_path, timeout=600)) == stored != ""
 
 
 def test_the_example_solvers(knapscape, tmp_path):
-    (tmp_path / "mysolvers.py").write_text(blocks("docs/own-solvers.md", "python")[0])
-    run_commands("docs/own-solvers.md", knapscape)
+    (tmp_path / "mysolvers.py").write_text("".join(blocks("docs/compare-solvers.md", "python")))
+    run_commands("docs/compare-solvers.md", knapscape)
+    assert len(pipeline.read_instances(tmp_path / "twenty")) == 20
     wins = {name: count for run in finished(tmp_path) for name, count in run.summary["wins"].items()}
     assert {"mysolvers.backward", "mysolvers.shuffled"} < set(wins)
     assert wins["mysolvers.backward"] > 0 and wins["optimum"] > 0
@@ -140,8 +141,7 @@ def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_pr
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     untracked = code.replace('"quick"}', '"quick", "tracking": "none"}')
     for place, text in ((script, code), (serial, untracked.replace('"none"}', '"none", "ray": "serial"}'))):
-        (place / "example.py").write_text(text)
-        subprocess.run([sys.executable, "example.py"], cwd=place, check=True)
+        assert_shown("docs/own-problems.md", run_script(text, place))
     cells = [nbformat.v4.new_code_cell(part) for part in untracked.split("\n\n\n")]
     nbclient.execute(nbformat.v4.new_notebook(cells=cells), cwd=notebook, timeout=600)
 
@@ -157,10 +157,11 @@ def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_pr
 
 
 def test_the_python_api(tmp_path):
-    subprocess.run(
-        [sys.executable, "-c", blocks("docs/python-api.md", "python")[0]], cwd=tmp_path, check=True
-    )
+    run_script(blocks("docs/python-api.md", "python")[0], tmp_path)
     assert len(finished(tmp_path)) == 2
+
+
+def test_each_public_name_is_documented():
     page = (ROOT / "docs/python-api.md").read_text()
     for name in pipeline.__all__:
         assert getattr(pipeline, name).__doc__

@@ -17,6 +17,7 @@ import pipeline
 from pipeline.runtime.slurm.script import template_path
 from tests.cluster.slurm import NODES, wait_for
 from tests.cluster.user import ID, give
+from tests.manual import assert_shown, commands
 
 KNAPSCAPE = Path(sys.executable).with_name("knapscape")
 SIZES = {
@@ -426,3 +427,11 @@ def test_a_job_that_slurm_takes_without_answering_keeps_its_folder(slurm, tmp_pa
     assert "may still have taken the job" in message and "Traceback" not in message
     assert pipeline.Run(out).summary["status"] == "queued"
     wait_for(lambda: slurm.run("squeue", "--noheader", "--name=knapscape-sweep").stdout, "the job")
+
+
+def test_the_example_in_the_manual(slurm, tmp_path):
+    submitting, listing = commands("docs/clusters.md")
+    printed = slurm.run(KNAPSCAPE, *submitting, cwd=tmp_path).stdout
+    job = re.match(r"Submitted job (\d+)\n", printed)[1]
+    wait_for(lambda: slurm.field(job, "State") in ENDED, "the job's end")
+    assert_shown("docs/clusters.md", printed + slurm.run(KNAPSCAPE, *listing, cwd=tmp_path).stdout)

@@ -1,0 +1,83 @@
+"""`runs`, and starting from a run's settings."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+import pipeline
+from pipeline.config.compose import configure
+from pipeline.errors import InputError
+from tests.reports.pages import QUIET
+
+pytestmark = pytest.mark.usefixtures("no_reports")
+SMALL = (*QUIET, "method=paper", "search.generations=20", "search.repeats=1", "knapsack.items=20")
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, no_reports):
+    home = tmp_path_factory.mktemp("runs")
+    first = pipeline.generate(*SMALL, seed=3, out=home / "first")
+    pipeline.generate(like=first, seed=4, out=home / "grid/second")
+    pipeline.sweep(*QUIET, "preset=quick", "benchmark.items=20", "ea.budget=100", out=home / "swept")
+    return home
+
+
+def test_runs_are_listed_by_age_with_their_results_and_differences(home):
+    first, second, swept = pipeline.runs(home, home / "first")
+    assert [first["settings"], second["settings"], swept["settings"]] == [{"seed": 3}, {"seed": 4}, {}]
+    assert (second["path"], second["status"]) == (str(home / "grid/second"), "finished")
+    assert first["headline"].startswith(f"{len(pipeline.Run(home / 'first').table('instances')):,} instances")
+    ranks = pipeline.Run(home / "swept").table("ranks").query("budget == 100").groupby("strategy")["rank"]
+    assert f"{ranks.mean().idxmin()} ({ranks.mean().min():.2f})" in swept["headline"]
+
+
+def test_the_command_skips_a_damaged_run_and_names_it(home, knapscape, tmp_path):
+    assert "There is no run" in knapscape("runs").stderr
+    assert "is not a folder" in knapscape("runs", "nowhere", status=2).stderr
+    shutil.copytree(home, tmp_path / "results/runs")
+    (tmp_path / "results/runs/swept/summary.json").write_text("{")
+    listed = knapscape("runs")
+    assert "swept" in listed.stderr and "swept" not in listed.stdout and "    seed=4\n" in listed.stdout
+    assert [run["settings"] for run in json.loads(knapscape("runs", "--json").stdout)] == [
+        {"seed": 3},
+        {"seed": 4},
+    ]
+
+
+def test_a_run_like_another_repeats_it(home, tmp_path):
+    first, again = pipeline.Run(home / "first"), pipeline.generate(like=home / "first", out=tmp_path)
+    assert again.config == first.config | {"out": str(tmp_path)}
+    pd.testing.assert_frame_equal(again.table("instances"), first.table("instances"), check_exact=True)
+
+
+def test_what_carries_over_to_other_options_commands_and_problems(home):
+    def like(command, *words):
+        return configure(command, words, like=home / "first")
+
+    config = like("generate", "method=spread", "search.k=5")
+    assert (config.search.algorithm, config.search.k, config.search.generations) == ("spread", 5, 20)
+    config = like("evolve")
+    assert (config.seed, config.knapsack.items, config.search.cap_gap, config.out) == (3, 20, False, None)
+    config = like("worst", "portfolio=[MPW]")
+    assert (config.seed, config.knapsack.items, config.portfolio) == (3, 20, ["MPW", "optimum"])
+    assert config.search.generations > 20
+    config = like("generate", "problem=tsp")
+    assert (config.seed, config.search.generations, config.search.algorithm) == (3, 20, "spread")
+    assert config.portfolio == configure("generate", ["problem=tsp"]).portfolio
+
+
+def test_what_cannot_carry_over_is_refused(home, tmp_path):
+    def none(profits, weights, capacity):
+        return 0
+
+    with pytest.raises(InputError, match="is a run of sweep"):
+        pipeline.generate(like=home / "swept")
+    with pytest.raises(InputError, match="nowhere"):
+        pipeline.generate(like=home / "nowhere")
+    own = pipeline.generate(*SMALL, portfolio=["MPW", none], out=tmp_path / "own")
+    with pytest.raises(InputError, match="give portfolio again"):
+        pipeline.generate(like=own)
+    again = pipeline.generate(like=own, portfolio=["MPW", none], out=tmp_path / "again")
+    assert again.summary["wins"] == own.summary["wins"]

@@ -2,10 +2,11 @@
 
 Past the capacity, p − λv rewards exactly the items whose profit per weight exceeds λ. The smallest λ at which
 those items fit is the multiplier of the linear relaxation, and they are then nearly an optimal solution.
-So λ is lowered while any children are feasible, and raised while none is, in ever smaller steps.
+So after each *window* of evaluations, λ is lowered if any child was feasible, and raised if none was, in ever
+smaller steps.
 
 With few items, or few that fit, the optimum can be far from the relaxation's. So whenever the best solution
-stops improving, the search changes between the penalty and the feasibility rules, which polish.
+stops improving, the search changes between the penalty and FR. Its time under FR is called *polishing*.
 
 Only the profit and violation of evaluated solutions are read, and only their ratios matter.
 For several constraints, see multipliers.py.

@@ -74,8 +74,8 @@ class Recipe(NamedTuple):
     """All it takes to draw one instance, so that a task need not be sent the items."""
 
     name: str
-    rho: float
-    c: float
+    rho: float  # the correlation of profits and weights
+    c: float  # the capacity, as a share of the total weight
     items: int
     seed: int
     constraints: int = 1

@@ -1,7 +1,8 @@
 """Selection, crossover and mutation on packed bits, the same under every technique.
 
-Most children are rejected, so a child is first only a recipe. Its sums come from its parents' running
-sums in a time that does not grow with the items, and its bits are written only if they are needed.
+Most children are rejected, so a `Child` only says how to make its bits, which are written if they are needed.
+Its profit and weight come from its parents' running sums, in a time that does not grow with the items.
+state.py explains slots and sums.
 """
 
 import functools
@@ -48,7 +49,7 @@ def flip_thresholds(items: int) -> np.ndarray:
 
 @helper
 def random_word(run: Run) -> int:
-    """64 uniform bits from wyrand, which takes half the instructions of SplitMix64."""
+    """64 uniform bits from the generator wyrand, which takes half the instructions of SplitMix64."""
     run.random += _INCREMENT
     high, low = multiply(run.random, run.random ^ _MASK)
     return high ^ low

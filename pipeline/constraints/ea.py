@@ -1,4 +1,4 @@
-"""The steady-state EA of Liefooghe and Malan (2023), under any strategy."""
+"""The steady-state EA of Liefooghe and Malan (2023), under the strategies that engine.py runs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from pipeline.constraints.state import BO, RUN, words_for
 from pipeline.errors import InputError, require, require_range
 
 MAX_ITEMS = 10**7
-"""The kernel's own limit, whatever the reader's is: a run takes up to 100 bytes an item."""
+"""A limit on memory: a run takes up to 100 bytes an item."""
 MAX_TOTAL = 10**18
 """The limit on the sum of the profits, and on that of the weights. Fitness then fits in 128 bits."""
 MAX_DECIMALS = 18
@@ -110,8 +110,8 @@ def run_strategy(
     """Run the compiled EA once for each of `seeds`, which are integers from 0 to 2⁶³ − 1.
 
     `profits` and `weights` are int[items]. With several constraints, `weights` has a row and `capacity` a
-    number for each. They and the results stand for themselves divided by 10**`decimals`. `rules` are those of
-    the strategy "trees"; no other strategy reads them.
+    number for each. These and the results are the real values times 10**`decimals`. `rules` are those of the
+    strategy "trees"; no other strategy reads them.
     """
     settings = settings_for(strategy, parameters, observing=True, decimals=decimals)
     profits, weights, capacities = checked_instance(profits, weights, capacity)

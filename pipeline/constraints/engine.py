@@ -1,4 +1,4 @@
-"""One whole run of the EA, from checkpoint to checkpoint, with its switches."""
+"""One whole run of the EA as a kernel. At each checkpoint it records its state, and may switch technique."""
 
 from typing import NamedTuple
 

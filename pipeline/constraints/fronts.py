@@ -1,5 +1,7 @@
 """The generations of BO: non-dominated sorting and crowding, as in NSGA-II.
 
+`techniques.bi_objective` is the plain version, and explains the terms.
+
 The members are kept in FR's order, by rising violation. A solution can then be dominated only by one before
 it, and each front comes out sorted on both objectives.
 

@@ -1,5 +1,6 @@
 """The five landscape features of a growing sample (Liefooghe and Malan 2023, Section 4.1).
 
+The *sample* is the first population and every accepted child. `parameters.LANDSCAPE` lists the features.
 Three of them need the sample in order of profit and of violation. Both orders are kept between checkpoints,
 and only the new points are sorted and merged in.
 """

@@ -1,4 +1,4 @@
-"""Several constraints, `COLUMNS` at a time. Each function does nothing where `loads` is None.
+"""The EA's sums for several constraints, `COLUMNS` at a time. Each helper does nothing if `loads` is None.
 
 A solution's violation is the sum of its constraints' violations v. Its *cost*, which `fitness` subtracts, is
 the sum of (linear × the constraint's penalty + quadratic × v) × v.
@@ -35,7 +35,7 @@ def new_loads(weights: np.ndarray, capacities: np.ndarray, population: int) -> L
 
 @helper
 def are_several(loads: Loads | None) -> bool:
-    """A constant, once compiled."""
+    """Whether the run keeps `Loads`. Once compiled, this is a constant."""
     return loads is not None
 
 

@@ -1,4 +1,4 @@
-"""The EA under any `Technique`: one loop, which runs as Python or, around numba functions, compiled."""
+"""The EA under any `Technique`. Its loop is compiled if the technique's functions are, and else is Python."""
 
 import copy
 import functools
@@ -43,7 +43,7 @@ def _evolution(rank: Function, repair: Function, repairs: bool, parts: Sequence[
     breed_child, unpack, pack, evaluate_child, select = parts
 
     def evolve(memory: Any, instance: Any, rng: Any, state: Any, first: int, last: int) -> None:
-        """Make the evaluations from number `first` to `last`. The first population has its own turn."""
+        """Make the evaluations `first` to `last`. At the population's size, rank it and breed nothing."""
         record, arrays, rows, packed = memory
         for evaluations in range(first, last + 1):
             if evaluations >= len(rows.profits):
@@ -138,10 +138,8 @@ def run_technique(
     """
     profits, weights, capacities = checked_instance(profits, weights, capacity)
     items, constraints, size = len(profits), len(capacities), parameters.population
-    settings, checkpoints = (
-        settings_for("FR", parameters, observing=True, decimals=decimals),
-        budgets(parameters),
-    )
+    settings = settings_for("FR", parameters, observing=True, decimals=decimals)
+    checkpoints = budgets(parameters)
     trace = np.zeros((len(seeds), len(checkpoints)), CHECKPOINT)
     trace["technique"] = OTHER_TECHNIQUE
     best = np.empty((len(seeds), words_for(items)), np.int64)
@@ -173,15 +171,13 @@ def run_technique(
             repair(packed, instance, rng, state)
             steps.pack(arrays.words, slot, packed)
         steps.evaluate_population(record, arrays, rows)
-        # This turn is always Python's, whose checks explain an answer of the wrong type better than numba.
+        # The first ranking always runs in Python, whose checks explain a wrong answer better than numba's.
         evolve(memory, instance, rng, state, size, size)
         if technique.is_compiled:
             evolve = _compiled(technique.rank, technique.repair)
         spent, known = size, 0
         for index, budget in enumerate(checkpoints):
             evolve(memory, instance, rng, state, spent + 1, budget)
-            spent, known = (
-                budget,
-                steps.record_checkpoint(record, arrays, known, work, counts, trace[run], index),
-            )
+            known = steps.record_checkpoint(record, arrays, known, work, counts, trace[run], index)
+            spent = budget
     return trace_of(trace, best, items)

@@ -17,7 +17,7 @@ from pipeline.kernels.jit import helper
 from pipeline.kernels.vectors import filled, load, store
 
 STEPS, CHANGES, SHARE, PRESSURE = range(4)
-"""The rows of `Loads.learned`: the sum of a violation's changes, their number, and two for the shares."""
+"""The rows of `Loads.learned`: the sum of a violation's changes, their number, the share and the pressure."""
 
 # These were tuned on generated instances of Chu and Beasley's nine sizes.
 SWING = 0.08

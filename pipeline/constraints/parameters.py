@@ -16,6 +16,10 @@ ENGINE_STRATEGIES = (*TECHNIQUES, "RS", "LA", "trees", "auto")
 STRATEGIES = (*ENGINE_STRATEGIES, "SR", "EPS", "repair")
 VARIANTS = ("paper", "fitted")
 LANDSCAPE = ("fsr", "rfbx", "fvc", "piz25", "piz04")
+"""Features of the solutions that a run has accepted: the share that is feasible, the share of steps that
+change feasibility, the rank correlation of profit and violation among the infeasible, and the shares that
+are in the best half, and in the best fifth, by both.
+"""
 
 MAX_POPULATION = 64
 MAX_BUDGET = 10_000_000
@@ -24,7 +28,7 @@ MAX_RUNS = 10_000
 
 @dataclass
 class AutoParameters:
-    """The `ea.auto` keys. None has a unit of profit or weight."""
+    """The `ea.auto` keys. They do not depend on the units of profit or weight."""
 
     start: float
     window: float

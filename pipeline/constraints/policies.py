@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
+from pipeline.constraints.trees import PREDICTORS
 from pipeline.errors import InputError, require
 from pipeline.files import write_text
 
@@ -16,28 +17,27 @@ Rules = dict[str, list[str]]
 """For each technique, conjunctions such as "rfbx > 0.005 and budget <= 1000", or "always"."""
 
 FORMAT = 1
-VARIABLES = (*LANDSCAPE, "budget")
 
-_CONDITION = re.compile(rf"({'|'.join(VARIABLES)})\s*(>|<=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
+_CONDITION = re.compile(rf"({'|'.join(PREDICTORS)})\s*(>|<=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
 @functools.lru_cache(maxsize=4096)
 def intervals(rule: str) -> tuple[tuple[float, float], ...]:
-    """For each of `VARIABLES`, the pair (low, high) such that `rule` asks for low < value <= high."""
-    low, high = dict.fromkeys(VARIABLES, -math.inf), dict.fromkeys(VARIABLES, math.inf)
+    """For each of `PREDICTORS`, the pair (low, high) such that `rule` asks for low < value <= high."""
+    low, high = dict.fromkeys(PREDICTORS, -math.inf), dict.fromkeys(PREDICTORS, math.inf)
     for condition in [] if rule == "always" else rule.split(" and "):
         match = _CONDITION.fullmatch(condition.strip())
         if match is None:
             raise InputError(
                 f"cannot read the condition {condition!r}: write NAME > NUMBER or NAME <= NUMBER, "
-                f"with one of the names {', '.join(VARIABLES)}"
+                f"with one of the names {', '.join(PREDICTORS)}"
             )
         name, operator, number = match.groups()
         if operator == ">":
             low[name] = max(low[name], float(number))
         else:
             high[name] = min(high[name], float(number))
-    return tuple((low[name], high[name]) for name in VARIABLES)
+    return tuple((low[name], high[name]) for name in PREDICTORS)
 
 
 def candidates(rules: Rules, features: Mapping[str, float], budget: int) -> list[str]:

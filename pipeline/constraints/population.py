@@ -16,7 +16,7 @@ HEAVIEST = 2**62
 
 @helper
 def fitness(run: Run, arrays: Arrays, profit: int, violation: int, cost: float) -> Wide:
-    """reward × p − (linear + quadratic × v) × v, exactly. Every technique's order is of this form.
+    """reward × p − (linear + quadratic × v) × v, exactly. The order of LP, QP, FR and auto is of this form.
 
     With several constraints it is reward × p − `cost`, as a double. Without a reward, p then breaks ties.
     """

@@ -1,4 +1,4 @@
-"""The EA under one technique as a solver, so that novelty search can look for instances on which it wins."""
+"""The EA under one technique as a solver, so that a search can look for instances on which it wins."""
 
 from collections.abc import Callable
 

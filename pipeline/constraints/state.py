@@ -1,4 +1,4 @@
-"""The memory of one run.
+"""The memory of one run of the EA. A solution is a bit for each item, held in *words* of 64.
 
 All that has a fixed size is one record, so that the hot loops reach it through a single register. A member
 keeps its *slot* for life, and `order` lists the slots from the best member to the worst, then the free one.

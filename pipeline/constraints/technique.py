@@ -1,4 +1,4 @@
-"""The seam for a way of handling constraints: what a technique is, and the forms that its functions take."""
+"""What a technique for handling constraints is, and the parameters that its functions take."""
 
 import copy
 import inspect

@@ -15,9 +15,12 @@ from pipeline.constraints.technique import Technique
 from pipeline.kernels.jit import allocating_kernel
 
 BY_PROFIT = 0.45
-"""P_f of Runarsson and Yao: how often `SR` compares an infeasible solution by profit."""
+"""How often `SR` compares an infeasible solution by profit: P_f of Runarsson and Yao."""
 EPSILON_END, EPSILON_POWER, EPSILON_SHARE = 10_000, 5, 0.2
-"""T_c, cp and θ / N of Takahama and Sakai. Their T_c is a share of the budget, which no strategy knows."""
+"""For `EPS`: the evaluation at which ε reaches 0, the power of its fall, and the share of the first
+population that it starts by admitting. These are T_c, cp and θ / N of Takahama and Sakai. Their T_c is a
+share of the budget, which no technique is told.
+"""
 
 
 def linear_penalty(

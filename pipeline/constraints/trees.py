@@ -69,7 +69,7 @@ def induce(examples: np.ndarray, best: np.ndarray, parameters: TreeParameters) -
             return leaf
         feature = PREDICTORS[fitted.feature[index]]
         low, high = float(values[goes_below].max()), float(values[~goes_below].min())
-        # Like C4.5, cut budgets at one that was seen: past it, a run is on its way to the next one.
+        # Split at a budget that was seen, as C4.5 does. Any larger budget then counts as the next one seen.
         threshold = int(low) if feature == "budget" else _short_number_between(low, high)
         return {"feature": feature, "threshold": threshold, "below": below, "above": above}
 

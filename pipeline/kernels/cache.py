@@ -34,7 +34,7 @@ def cache_root() -> Path:
 
 @functools.cache
 def cache_folder(package: Path) -> Path:
-    """The cache for the kernels of `package`. They may call its own, its parent packages', and `kernels`."""
+    """The cache for the kernels of `package`, which may call only code in it, above it, or in `kernels`."""
     digest = hashlib.sha256()
     folders = {package, _SHARED, *(above for above in package.parents if _SHARED.parent in above.parents)}
     for source in sorted(file for folder in folders for file in folder.glob("*.py")):

@@ -1,7 +1,8 @@
 """The decorators of all compiled code.
 
 `kernel` and `helper` compile without numba's runtime, so they cannot allocate, and they count no references:
-the atomic operations for that cost more than a step of either hot loop. Python allocates, and kernels fill.
+counting would cost more than a step of the search or of the EA. Python allocates arrays, and kernels fill
+them.
 """
 
 from collections.abc import Callable

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Pulse = NDArray[np.int64]
 
 BATCH = 16
-"""How many instances are solved between two beats, where there is a choice."""
+"""How many instances are solved between those two additions, where there is a choice."""
 
 _COUNTERS = 256
 _places = itertools.count()

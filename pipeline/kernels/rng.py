@@ -1,4 +1,7 @@
-"""SplitMix64, inlined into the kernels. A stream is a one-word array, so that kernels can advance it."""
+"""Random numbers from the generator SplitMix64, for kernels and for plain Python.
+
+A *stream* is the generator's state. It is an array of one number, so that kernels can advance it.
+"""
 
 import functools
 from collections.abc import Callable
@@ -48,7 +51,7 @@ def random_unit(stream: Stream) -> float:
 
 
 class Random:
-    """The same stream for plain Python: each method draws what the helper of its name does.
+    """The same stream for plain Python: `bits` draws what `random_bits` does, and so on.
 
     SplitMix64 scrambles a counter, so NumPy can draw a block of words ahead.
     """

@@ -37,12 +37,12 @@ class _Cache(FunctionCache):
     """numba asks it for a kernel, and compiles and saves the kernel if the answer is None."""
 
     def compile_with(self, compile: Callable[[Any], Any], signature: Any) -> Any:
-        """Call numba's `compile`, and give up afterwards the turn that `load_overload` may have taken."""
+        """Call numba's `compile`, and then release the lock that `load_overload` may have taken."""
         with global_compiler_lock, ExitStack() as self._until_saved:
             return compile(signature)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):  # damage is dealt with below, in our turn
+        with suppress(Exception):  # damage is dealt with below, under the lock
             if (kernel := super().load_overload(signature, context)) is not None:
                 return kernel
         # The workers of a node whose processor differs from the driver's all arrive here together.

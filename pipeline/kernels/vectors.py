@@ -1,4 +1,4 @@
-"""Fixed-width vectors for kernels.
+"""Fixed-width (SIMD) vectors for kernels. A *lane* is one element, and a *mask* a vector of booleans.
 
 LLVM's loop vectoriser gives up on the short, masked loops of the search, so they are written on these
 vectors. LLVM splits a vector over whatever registers the machine has, and no operation reorders arithmetic,
@@ -21,7 +21,7 @@ Vector = Any
 """A value of `VectorType`, which exists in compiled code only."""
 
 BLOCK = 64
-"""The widest vector, in lanes."""
+"""The lanes of the widest vector, which is called a *block*."""
 
 _INDEX = ir.IntType(32)
 _ARITHMETIC = {  # the builder's method for integers, and for floats

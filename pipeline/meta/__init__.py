@@ -1,1 +1,1 @@
-"""CMA-ES over the weights of a descriptor."""
+"""The meta-evolution: the evolution strategy CMA-ES tunes the weights of a descriptor's network."""

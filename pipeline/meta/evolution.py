@@ -43,7 +43,7 @@ class Repetition:
     fitness: list[Floats] = field(default_factory=list)
     """The candidates' fitness, generation by generation."""
     finalists: dict[str, Floats] = field(default_factory=dict)
-    """The final mean and the best candidates by name. Fitness is noisy, so they deserve a second look."""
+    """The final mean and the best candidates by name. Fitness is noisy, so the caller scores them again."""
 
 
 def evolve_weights(
@@ -74,7 +74,7 @@ class Strategy:
         options = {
             "popsize": parameters.population,
             "CMA_mu": parameters.population // 2,
-            "CMA_active": False,  # as in DEAP, which the paper used
+            "CMA_active": False,  # as in the library DEAP, which Marrero et al. (2024) used
             "CMA_mirrors": 0,
             "AdaptSigma": cma.sigma_adaptation.CMAAdaptSigmaCSA,
             "seed": np.nan,  # leaves NumPy's global generator alone
@@ -103,14 +103,13 @@ class Strategy:
         return np.round(self._asked, _DECIMALS)
 
     def tell(self, fitness: Floats) -> None:
-        """Learn from their fitness."""
+        """Learn from the `fitness` of the candidates that `ask` gave last."""
         generation = len(self.fitness)
         self.fitness.append(fitness)
         self.best = max(self.best, float(fitness.max()))
         self._leaders += [(fitness[at], generation, at, weights) for at, weights in enumerate(self._asked)]
-        self._leaders = sorted(self._leaders, key=lambda entry: entry[:3], reverse=True)[
-            : self._finalist_count
-        ]
+        self._leaders.sort(key=lambda entry: entry[:3], reverse=True)
+        del self._leaders[self._finalist_count :]
         # Fitness often ties, and NumPy orders ties differently from machine to machine. Ranks do not tie.
         ranks = np.argsort(np.argsort(-fitness, kind="stable"))
         self.strategy.tell(self._asked, ranks.astype(float).tolist())

@@ -20,7 +20,7 @@ Plain = list[Any]
 
 
 class Count(NamedTuple):
-    """A whole number that says how large an instance is, and the range that the map gives it."""
+    """A whole number that says how large an instance is, and its range on the map of worst cases."""
 
     of: Callable[[Plain], int]
     least: int
@@ -87,7 +87,10 @@ class Cases(ABC):
         )
 
     def scored(self, answer: Any, case: Case) -> tuple[float, float]:
-        """The score of a solver's `answer`, and a fraction of a unit by which it is close to a worse one."""
+        """The score of a solver's `answer`, and its nearness to the next worse score, from 0 to 1.
+
+        The nearness gives the search a slope where scores are coarse, as numbers of bins are.
+        """
         return score_of(answer, self.problem, lambda: self.arguments(case)), 0.0
 
     def _size(self, random: Random) -> int:

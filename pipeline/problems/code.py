@@ -62,7 +62,7 @@ class Objects:
         return pickled
 
     def require_sendable(self) -> None:
-        """Raise `InputError` for an object that cannot make the journey to a worker."""
+        """Raise `InputError` for an object that cannot be pickled and unpickled again."""
         received(self.pickled)
 
     def find(self, noun: str, name: str, folder: str | None, built_in: Collection[str] = ()) -> Any:
@@ -73,7 +73,7 @@ class Objects:
 
 
 def received(pickled: dict[str, bytes]) -> Objects:
-    """The objects whose `pickled` this is."""
+    """The inverse of `Objects.pickled`."""
     objects = Objects()
     objects.pickled = pickled
     for label, data in pickled.items():

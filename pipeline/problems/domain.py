@@ -1,4 +1,4 @@
-"""A problem as compiled kernels, which is what the fused loop needs. Most problems do without."""
+"""A problem as compiled kernels, for the fast loops in `search/fused/`. Users' problems have none."""
 
 import functools
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the exact solvers of bin packing and the TSP share: their result, and the call of HiGHS."""
+"""What the exact solvers share: their result, and the call of HiGHS, SciPy's solver of integer programs."""
 
 import ctypes
 import math
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 SECONDS = 60
-"""For one instance. It can only decide whether an optimum is proved, and never its value."""
+"""The time limit for one instance. It decides whether an optimum is proved, and never the optimum's value."""
 
 
 class Best(NamedTuple):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 FORM = 'An instance is a dict of numbers and arrays, such as {"sizes": np.array([3, 5]), "limit": 7}'
 
-# NumPy's kinds of numbers. A column holds those of its own width, and narrower ones.
+# NumPy's kinds of numbers, from the narrowest to the widest. A column holds its own kind, and narrower ones.
 _WIDTHS = {"b": 0, "i": 1, "u": 1, "f": 2}
 _TYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64))
 _WORDS = ("booleans", "whole numbers", "fractions")
@@ -54,7 +54,7 @@ class Fields:
         self._example = []
         for key in self.keys:
             if not isinstance(key, str) or not key.isidentifier():
-                raise ValueError(f"its key {key!r} is no name that a solver's parameter could have")
+                raise ValueError(f"its key {key!r} cannot be the name of a solver's parameter")
             arrays = [_as_array(key, instance[key]) for instance in examples]
             width = max((_WIDTHS[array.dtype.kind] for array in arrays if array.size), default=2)
             largest = max(range(len(arrays)), key=lambda at: arrays[at].size)

@@ -14,7 +14,7 @@ def find_problem(config: Any) -> Problem:
     """The built-in or the user's problem that a checked configuration names."""
     found = config.objects.find("problem", config.problem, config.plugin_dir)
     if isinstance(found, str):
-        require(found in registry.BUILT_IN, f"problem {found} is text, and no problem")
+        require(found in registry.BUILT_IN, f"problem {config.problem} is the text {found!r}, not an object")
         return registry.part(found, "problem").make(config)
     return OwnProblem(config.problem, found)
 

@@ -16,7 +16,7 @@ from pipeline.problems.protocol import LARGEST, Arguments, Feature, Form, Proble
 
 _PLAIN_NUMBERS = frozenset({int, float, np.int64, np.float64})
 _SHOWN_VALUES = 400
-_SEED_STEP = 1_327_217_885  # the golden section of 2³¹
+_SEED_STEP = 1_327_217_885  # 2³¹ over the golden ratio, which spreads successive seeds evenly
 _GLOBAL_GENERATORS = threading.Lock()
 
 

@@ -99,5 +99,5 @@ def list_column(rows: np.ndarray) -> "pa.Array":
 
 
 def with_given(ranges: Mapping[str, Sequence[float]], config: Any) -> dict[str, Sequence[float]]:
-    """A problem's own `ranges`, but for those that the keys `coverage.ranges` set."""
+    """A problem's own `ranges`, with those that `coverage.ranges` sets in their place."""
     return {name: config.coverage.ranges.get(name) or span for name, span in ranges.items()}

@@ -65,7 +65,7 @@ def inspect(
     """Inspect the instances in `paths`. The arguments from there on are those of `registry`'s `inspect`.
 
     Args:
-        name: The problem's.
+        name: The name of the problem.
         unit: What its optimum counts.
         cost_of: How many of those a solution takes, if that may differ from its score.
         solve: The exact solver, as `solve(*instance, search=...)`. Without `search` it gives only bounds.

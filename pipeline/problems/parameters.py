@@ -1,4 +1,4 @@
-"""How solvers are called. The defaults are in `conf/`."""
+"""How solvers are called, and how large a search may be. The defaults are in `conf/`."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,16 @@ from pipeline.errors import require, require_range
 
 INSTANCE, SEED = "{instance}", "{seed}"
 """The placeholders in a solver's command."""
+_MAX_SEARCH_GENES = 250_000_000
+
+
+def check_search_genes(genes: int, per_instance: str) -> None:
+    """Raise `InputError` if a search's `genes` would not fit in memory. `per_instance` names their keys."""
+    require(
+        genes <= _MAX_SEARCH_GENES,
+        f"{per_instance} × search.population × search.generations is {genes:,}; "
+        f"the limit is {_MAX_SEARCH_GENES:,}",
+    )
 
 
 @dataclass

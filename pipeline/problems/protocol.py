@@ -29,7 +29,7 @@ Floats = NDArray[np.float64]
 
 
 class Solver(NamedTuple):
-    """A member of a portfolio."""
+    """A member of a *portfolio*, the solvers that a run compares."""
 
     name: str
     function: Callable[..., Any] | None = None
@@ -102,7 +102,7 @@ class Problem(ABC):
 
     @abstractmethod
     def move(self, genome: Genome, random: "Random") -> Genome:
-        """`genome` with a large change, of a kind that tends to keep its winner."""
+        """`genome` with a large change, after which the same solver tends to win."""
 
     @abstractmethod
     def reshape(self, genome: Genome, mate: Genome, random: "Random") -> Genome:
@@ -160,5 +160,5 @@ class Problem(ABC):
         """The column for each of `parameters`, from what `pack` gave. Their types never vary."""
 
     def domain(self, features: Sequence[str], solvers: Sequence[Solver]) -> "Domain | None":
-        """Compiled kernels for the fused loop that give at least these `features`, or None if it has none."""
+        """Kernels for `search/fused/` that give at least these `features`. None if the problem has none."""
         return None

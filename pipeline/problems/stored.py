@@ -81,8 +81,7 @@ def read_parquet(path: Path, parameters: Sequence[str], problem: OwnProblem | No
     With their `problem`, its features can be computed.
     """
     table = read_table(path)
-    plain = table.select([field.name for field in table.schema if not pa.types.is_nested(field.type)])
-    frame = plain.to_pandas(ignore_metadata=True)
+    frame = plain_columns(table)
     if not set(parameters) <= set(table.column_names):
         return StoredInstances(frame)
 
@@ -93,6 +92,12 @@ def read_parquet(path: Path, parameters: Sequence[str], problem: OwnProblem | No
 
     measure = None if problem is None else lambda names: problem.measurer(names, ())(arguments())
     return StoredInstances(frame, np.array(list(map(identity, arguments())), np.uint64), arguments, measure)
+
+
+def plain_columns(table: pa.Table) -> pd.DataFrame:
+    """The columns of `table` that hold one value a row, and no lists."""
+    names = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    return table.select(names).to_pandas(ignore_metadata=True)
 
 
 def values_in(path: Path, table: pa.Table, name: str) -> list[Any]:

@@ -14,7 +14,7 @@ from pipeline.problems.protocol import Floats
 from pipeline.search.neighbours import Index, clear_index, find_nearest, insert, new_index
 from pipeline.search.spacing import SpacedSet, admit, clear_spaced_set, new_spaced_set
 
-# The kernels take a set's arrays one by one. numba needs longer to recognise a named tuple than to run them.
+# The kernels take a set's arrays one by one, because numba is slow to work out a named tuple's type.
 
 
 class Neighbours(NamedTuple):

@@ -1,7 +1,7 @@
 """The map of `method=spread`: a grid for each pair of the descriptor's axes, with an instance in each cell.
 
 Instances are numbered in the order of their evaluation. The grids need no given range: they span the points
-seen, and are drawn anew if those have spread by the time that their number has doubled.
+seen. Each time the number of points has doubled, the grids are drawn anew if the points have outgrown them.
 """
 
 import itertools
@@ -39,13 +39,13 @@ class Cells(NamedTuple):
     pairs: NDArray[np.int32]
     """The two axes of each grid."""
     holders: NDArray[np.int32]
-    """Each cell's instance, or -1."""
+    """Each cell's instance, called its *holder*, or -1."""
     visits: NDArray[np.int32]
     """How many instances have fallen into each cell."""
     filled: NDArray[np.int32]
     """The cells that have an instance."""
     counts: NDArray[np.int64]
-    """Of the instances, of the filled cells, and of the instances when the grids were last looked over."""
+    """Three counts: the instances, the filled cells, and the instances when the grids were last checked."""
     axes: Floats
     """Shape (4, dimensions): the least and greatest value seen, where the grids start, and bins per unit."""
     places: NDArray[np.int32]
@@ -83,10 +83,10 @@ def clear_cells(cells: Cells) -> None:
 
 @helper
 def _choose_parent(cells: Cells, stream: Stream) -> int:
-    """The best of the holders of a few random cells. Of equals, the one that is least worked on.
+    """The best of the holders of a few random cells. Of equals, the one with the least wear.
 
-    Half the time the cells come from one row or column of a grid. So a range of a feature that has no win yet
-    still has its near misses bred.
+    Half the time the cells come from one row or column of a grid. So near misses become parents too, in a
+    range of a feature that has no win yet.
     """
     best, bins, line = _any_cell(cells, stream), cells.bins, random_below(stream, 4)
     step = 1 if line == 0 else bins
@@ -103,7 +103,7 @@ def _choose_parent(cells: Cells, stream: Stream) -> int:
 
 @helper
 def _standing(cells: Cells, cell: np.uint32) -> tuple[float, int]:
-    """The holder's merit, and a number that grows with its children and with the visits to its cell."""
+    """The holder's merit, and its *wear*, which grows with its children and with the visits to its cell."""
     holder = np.uint32(cells.holders[cell])
     return cells.merits[holder], (1 + cells.children[holder]) * cells.visits[cell]
 

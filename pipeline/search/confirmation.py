@@ -48,8 +48,8 @@ def confirm(
         axis=0
     )
 
-    # The t-test takes a lead that never varied for certain, though the runs may only have missed a rare
-    # outcome. Such a lead must hold, as a mean, through many more runs.
+    # A lead that was the same in every run always passes the t-test, though the runs may only have missed a
+    # rare outcome. So its mean must hold through many more runs.
     could_vary = np.delete(np.logical_or(seeded, seeded[target]), target)
     unvarying = could_vary[:, None] & (np.ptp(leads, axis=0) == 0)
     surprises = np.zeros(unvarying.shape)
@@ -67,8 +67,8 @@ def confirm(
 def _leads(scores: Floats, target: int, least: float) -> Floats:
     """The target's lead over each rival, from scores of shape (runs, solvers, candidates).
 
-    A call that failed is behind by the largest difference seen in the other runs, or by `least`. An endless
-    lead would make the variance endless too, and so prove nothing.
+    A call that failed is behind by the largest difference seen in the other runs, or by `least`. An infinite
+    lead would make the variance infinite too, and so prove nothing.
     """
     failed = np.isnan(scores).astype(int)
     leads, sides = (np.delete(each[:, target, None] - each, target, axis=1) for each in (scores, -failed))

@@ -1,4 +1,4 @@
-"""The four measures of how well instances cover the feature space."""
+"""How well instances cover the feature space. The four measures count the marks in a `Footprint`."""
 
 import functools
 import math
@@ -19,13 +19,13 @@ class Footprint(NamedTuple):
     """The bins and cells that a set of instances fills."""
 
     bins: Marks
-    """Shape (features, bins)."""
+    """The bins of each feature's range that hold an instance: shape (features, bins)."""
     published_bins: Marks
-    """Shape (features, bins + 1)."""
+    """The same as `Grid.published` counts them: shape (features, bins + 1)."""
     solver_bins: Marks
-    """Shape (targets, features, bins)."""
+    """`bins` for the instances of each target solver: shape (targets, features, bins)."""
     pair_cells: Marks
-    """Shape (pairs of features, bins, bins)."""
+    """The cells that hold an instance, on a grid for each pair of features: shape (pairs, bins, bins)."""
 
     def counts(self) -> dict[str, int]:
         """The four measures."""
@@ -105,7 +105,7 @@ def _bin_of(value: float, edges: Floats, feature: int) -> int:
     low, high = edges[feature, 0], edges[feature, bins]
     if not low <= value <= high:
         return bins
-    # The estimate can be off by one for a value on an edge, and the edges have the last word.
+    # The estimate can be off by one for a value on an edge, so it is checked against the edges.
     place = min(int((value - low) * (bins / (high - low))), bins - 1)
     return min(place - (value < edges[feature, place]) + (value >= edges[feature, place + 1]), bins - 1)
 

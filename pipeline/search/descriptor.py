@@ -1,4 +1,4 @@
-"""A descriptor is data: which values go in, how they are scaled, and the layers that follow."""
+"""A descriptor maps an instance's values to a point. It scales some, and passes them through any layers."""
 
 import json
 from collections.abc import Sequence

@@ -47,7 +47,7 @@ class Evaluator:
     """Computes what is built in as one batch, and users' functions call by call.
 
     `answer` runs the solvers in this thread. `experiments.dispatch` answers the same requests on all workers.
-    If `timed`, a solver's score is the seconds that it takes, and only that can answer.
+    If `timed`, a solver's score is the seconds that it takes, which only `experiments.dispatch` measures.
     """
 
     def __init__(
@@ -111,7 +111,7 @@ class Evaluator:
     def gaps(self, values: Floats, target: int, failed: float = np.inf) -> Floats:
         """For each row of `values`, how far solver number `target` is ahead of the best of the others.
 
-        A solver whose call `failed` is that far behind. Only the columns of the scores, the last, are read.
+        A solver whose call failed is behind by `failed`. Only the last columns, the scores, are read.
         """
         scores, best = values[:, -len(self.solvers) :], np.fmax if self.maximise else np.fmin
         own, rival = scores[:, target], best.reduce(scores.take(self._rivals[target], axis=1), axis=1)

@@ -6,7 +6,7 @@ or else founds one.
 
 Trying every founder would take quadratic time. So each vector gets two dozen short codes, whose bits say on
 which side of random planes it lies (Charikar 2002). Beyond the oldest founders, only those that share a code
-with it are tried. A relative is seldom missed, and an instance never joins a family that it is not kin to.
+with it are tried. A relative is seldom missed, and an instance never joins a founder below that correlation.
 """
 
 import functools
@@ -90,9 +90,8 @@ def _rank(values: np.ndarray, starts: Numbers, ranks: Ranks) -> None:
 
 def _founders_among(vectors: Ranks) -> Numbers:
     count, length = vectors.shape
-    bits = min(
-        max(count.bit_length() - 1, 6), _MOST_BITS
-    )  # more for more instances, so that few share a code
+    # More instances get longer codes, so that few share one.
+    bits = min(max(count.bit_length() - 1, 6), _MOST_BITS)
     codes = np.empty((count, _CODES), np.uint16)
     for start in range(0, count, _PART):
         heights = np.zeros((min(_PART, count - start), _CODES * bits), np.float32)
@@ -109,7 +108,11 @@ def _founders_among(vectors: Ranks) -> Numbers:
 
 @functools.lru_cache(maxsize=32)
 def _planes(start: int, length: int) -> Ranks:
-    """Signs, so that all sums are whole, and no machine rounds them its own way. The stream is frozen."""
+    """The normals of the random planes, for `length` columns from `start` on.
+
+    Their entries are ±1, so that all sums are whole, and no machine rounds them its own way. `RandomState`
+    draws the same numbers in every NumPy release.
+    """
     return np.random.RandomState(start).choice(np.array([-1, 1], np.float32), (_CODES * _MOST_BITS, length))
 
 

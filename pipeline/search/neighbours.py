@@ -2,7 +2,8 @@
 
 The index is an R-tree. A search's points drift, which makes a k-d tree deep and lopsided; an R-tree splits
 upward, so all its leaves stay at one depth. Nodes are wide, so that one vector operation measures the
-distance to all of a node's boxes, and a query takes few branches. Distances are squared throughout.
+distance to all of a node's boxes, and a query takes few branches. Distances are squared throughout. A
+*tagged* distance has its slot's number in its last bits, so the least of them also names its slot.
 """
 
 from typing import NamedTuple

@@ -87,8 +87,8 @@ class SearchParameters:
 
     def keys_in_use(self) -> dict[str, bool]:
         """For each key that only some algorithms read, whether this one does."""
-        unread = {key for keys in _OWN_KEYS.values() for key in keys}
-        return dict.fromkeys(unread, False) | dict.fromkeys(_OWN_KEYS.get(self.algorithm, unread), True)
+        special = {key for keys in _OWN_KEYS.values() for key in keys}
+        return {key: key in _OWN_KEYS.get(self.algorithm, special) for key in special}
 
 
 @dataclass
@@ -120,7 +120,7 @@ class DescriptorParameters:
 
 @dataclass
 class CoverageParameters:
-    """The `coverage` keys. A range of None is left to the domain."""
+    """The `coverage` keys. A range of None is left to the problem."""
 
     bins: int
     ranges: dict[str, Any]  # [low, high] or None; OmegaConf would refuse whole numbers in nested floats

@@ -1,4 +1,4 @@
-"""Ranges for features that come without one, from a short search that calls no solver."""
+"""Ranges for features that come without one, from a *pilot*: a short search that calls no solver."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ def ranges_for(
 
 
 def known_range(problem: Problem, feature: Feature) -> Sequence[float] | None:
-    """The range that the problem states for `feature`, if it is one of its own and it does."""
+    """The range that the problem states for one of its own features. None for any other, or without one."""
     span = None if feature.function else problem.ranges.get(feature.name)
     return None if span is None else list(span)
 

@@ -32,9 +32,10 @@ class SolutionSet:
 
 
 def merit(gap: Any, score: Any, min_gap: float) -> Any:
-    """0 for a win. Otherwise minus what the target lacks of one, relative to the size of its own score.
+    """How near an instance is to a win: 0 for a win, and below 0 for any other.
 
-    So an instance is not rewarded for merely having small numbers. It takes numbers or arrays.
+    The gap's shortfall is measured against the target's own `score`, so an instance is not rewarded for
+    merely having small numbers. `gap` and `score` may be arrays.
     """
     return -np.maximum(min_gap - gap, 0.0) / (np.fmax(np.abs(score), 0.0) + min_gap)
 

@@ -1,4 +1,4 @@
-"""The solution set's test: is any member's descriptor within the threshold of this one?
+"""A set that admits a point only if no member is within a threshold of it. It keeps a search's wins apart.
 
 Members are hashed by their cell on a grid over the first two axes. Cells are much wider than the threshold,
 so most tests look into one cell, and find it empty.

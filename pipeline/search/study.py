@@ -21,7 +21,7 @@ _TABLE_COLUMNS = ("name", "target", "repeat", "gap", "family")
 
 
 class Study:
-    """What all searches of a run share. Each process builds its own, because compiled code does not travel.
+    """What all searches of a run share. Each process builds its own, as pickled kernels lose their cache.
 
     Args:
         problem, features, solvers: What is searched.
@@ -40,7 +40,7 @@ class Study:
         self.problem, self.features, self.solvers = problem, features, solvers
         self.feature_names = [feature.name for feature in features]
         self.evaluator = Evaluator(problem, features, solvers, timed)
-        """One for the calling thread."""
+        """For the thread that made the study. An evaluator serves one thread only."""
         self._check_columns()
         self._is_compiled = algorithm in LOOPS and not timed and not any(each.function for each in features)
 

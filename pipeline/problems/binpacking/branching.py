@@ -10,16 +10,13 @@ from pipeline.problems.domain import Integers
 def branch(sizes: Integers, capacity: int, steps: int, bins: Integers) -> int:
     """Write the best packing found in so many `steps` to `bins`, and return a bound on the bins.
 
-    `sizes` must fall. It asks for one bin fewer again and again, until that proves impossible.
+    `sizes` must be largest first. It asks for one bin fewer again and again, until that proves impossible.
     """
     total, large, count = 0, 0, len(sizes)
     for size in sizes:
         total, large = total + size, large + (2 * size > capacity)
-    bound, room, trial = (
-        max(-(-total // capacity), large),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-    )
+    bound = max(-(-total // capacity), large)
+    room, trial = np.empty(count, np.int64), np.empty(count, np.int64)
     while count >= bound:
         left = _fit(sizes, capacity, count * capacity - total, steps, room[:count], trial)
         if left <= 0:

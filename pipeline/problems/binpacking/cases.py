@@ -27,7 +27,7 @@ class Planted(NamedTuple):
     bins: list[int]
     used: int
     bound: int = 0
-    """On the fewest bins, where more is known than the total size says."""
+    """A lower bound on the number of bins, or 0 if only the total size gives one."""
 
 
 class Cases(cases.Cases):
@@ -42,7 +42,7 @@ class Cases(cases.Cases):
             self.unserved = f"the exact solver is too slow beyond {_MOST_ITEMS} items. Lower binpacking.items"
 
     def counts(self) -> dict[str, cases.Count]:
-        """Also the total size in bins, rounded up. Else the steep ratios of few bins would hide the rest."""
+        """Also the total size in bins, rounded up. Few bins give high ratios, which would hide the rest."""
         load = cases.Count(lambda instance: -(-sum(instance[0]) // instance[1]), 1, max(10, self._most // 3))
         return super().counts() | {"least_bins": load}
 
@@ -161,7 +161,7 @@ class Cases(cases.Cases):
 
 @allocating_kernel
 def _bins_and_least_load(bins: Integers, sizes: Integers, capacity: int) -> tuple[int, int]:
-    """Zeros unless `bins` is plainly a packing."""
+    """The number of bins used, and the least load among them. Zeros unless `bins` is plainly a packing."""
     loads: Any = np.zeros(len(sizes) + 1, np.int64)
     for item, each in enumerate(bins):
         if not 0 <= each < len(loads) or loads[each] + sizes[item] > capacity:

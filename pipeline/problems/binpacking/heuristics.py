@@ -37,9 +37,9 @@ def pack(rule: int, sizes: Integers, capacity: int, room: Integers, bins: Intege
 
 
 def fill(squares: int, bins: int, capacity: int) -> float:
-    """Falkenauer's score, the mean of (load / capacity)², from the sum of the `bins`' squared loads.
+    """Falkenauer's *fill*, the mean of (load / capacity)², from the sum of the `bins`' squared loads.
 
-    It is a rising function of the exact fraction, so rounding never parts a tie or reverses an order.
+    It is a rising function of the exact fraction, so rounding never breaks a tie or reverses an order.
     """
     return (squares // bins + squares % bins / bins) / (capacity * capacity)
 

@@ -44,7 +44,7 @@ def fullest_bins(sizes: Integers, capacity: int) -> Integers | None:
 
 
 def lower_bound(sizes: Integers, capacity: int) -> int:
-    """Martello and Toth's L2. For each small size k, items above capacity - k leave no usable room."""
+    """Martello and Toth's bound L2 on the bins: an item above capacity - k leaves no room for one of k."""
     ordered = np.sort(sizes)
     totals, small = np.append(0, ordered.cumsum()), np.append(1, ordered[2 * ordered <= capacity])
     first, end = np.searchsorted(ordered, small), np.searchsorted(ordered, capacity - small, "right")

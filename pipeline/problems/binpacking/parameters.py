@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pipeline.errors import require, require_range
+from pipeline.problems.parameters import check_search_genes
 
 HEURISTICS = ("FF", "BF", "WF", "NF")
 """First, best, worst and next fit: the default portfolio."""
@@ -12,14 +13,13 @@ RULES = (*HEURISTICS, "FFD", "BFD")
 """The last two are first and best fit with the largest item first."""
 SOLVERS = (*RULES, "optimum")
 SIZE_FEATURES = ("mean", "std", "median", "max", "min", "huge", "large", "medium", "small", "tiny")
-"""DIGNEApy's. None of them sees the order of the items."""
+"""Those of the library DIGNEApy. None of them depends on the order of the items."""
 ORDER_FEATURES = ("trend", "autocorrelation", "descents", "pair_fit", "pair_fill")
 FEATURES = (*SIZE_FEATURES, *ORDER_FEATURES)
 STANDARD_FEATURES = ("mean", "std", "trend", "autocorrelation", "descents", "pair_fill")
 
 MAX_ITEMS, MAX_CAPACITY = 100_000, 5_000_000
 """Within these, the sum of the bins' squared loads fits 63 bits."""
-_MAX_SEARCH_GENES = 250_000_000
 
 COMPILED = RULES
 """The solvers that take microseconds."""
@@ -56,12 +56,8 @@ class Parameters:
 
     def check_search(self, evaluations: int) -> None:
         """Raise `InputError` if the instances of a search this long could not be held in memory."""
-        require(
-            self.items * evaluations <= _MAX_SEARCH_GENES,
-            f"binpacking.items × search.population × search.generations is {self.items * evaluations:,}; "
-            f"the limit is {_MAX_SEARCH_GENES:,}",
-        )
+        check_search_genes(self.items * evaluations, "binpacking.items")
 
     def keys_in_use(self) -> dict[str, bool]:
-        """No key is ever idle."""
+        """The keys that other keys can switch off: there are none."""
         return {}

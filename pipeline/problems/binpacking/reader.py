@@ -77,7 +77,7 @@ def _checked(records: Records, page: Page) -> list[Arguments]:
         capacities.values > MAX_CAPACITY, f"the capacity {{}} is above the limit of {MAX_CAPACITY:,}"
     )
 
-    # Decimals, as in Falkenauer's triplets, become whole numbers, so that an exact fit stays exact.
+    # Decimals, as in Falkenauer's instances, become whole numbers, so that an exact fit stays exact.
     for scale in 10 ** np.arange(_MOST_DECIMALS + 1):
         wrong = [np.round(each.values * scale) / scale != each.values for each in (sizes, capacities)]
         if not any(map(np.any, wrong)) or 10 * scale * capacities.values.max() > MAX_CAPACITY:

@@ -27,7 +27,7 @@ def loads_of(solution: Any, sizes: Integers, capacity: int) -> Integers:
 
 
 def by_priority(priority: Callable[..., Any], sizes: Integers, capacity: int) -> Integers:
-    """Each item's bin under an online rule, as FunSearch, EoH and ReEvo call one.
+    """Each item's bin under an online rule, called as the heuristic designers FunSearch, EoH and ReEvo do.
 
     As many bins as items are open from the start. `priority(item, bins)` gets the room in each bin that
     fits, empty ones included, and the first with the highest priority takes the item.

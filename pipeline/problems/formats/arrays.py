@@ -20,7 +20,7 @@ from pipeline.problems.formats.page import NotInstances, Page, Place
 from pipeline.problems.formats.sources import read_paths, unique_names
 from pipeline.problems.formats.table import TOTALS, Headers, Rows, Table, item_place, plain_title
 from pipeline.problems.protocol import Arguments, Floats
-from pipeline.problems.stored import StoredInstances, identity, values_in
+from pipeline.problems.stored import StoredInstances, identity, plain_columns, values_in
 
 _GROUPS = ("instance", "instance_id", "instance_name", "problem")
 
@@ -68,7 +68,7 @@ class Layout(NamedTuple):
 
     @property
     def headers(self) -> Headers:
-        """Its tables have a row for each instance ("wide"), or for each item or city."""
+        """The problem's tables have a row for each instance ("wide"), or for each item or city."""
         wide = [{f"{array}_{first}" for array in self.arrays} for first in (0, 1)]
         expected = " and ".join(f"`{array}`" for array in self.arrays)
         return Headers(self.problem, self.meaning, {"wide": wide, "long": [set(self.arrays)]}, expected)
@@ -214,7 +214,6 @@ def _from_parquet(layout: Layout, page: Page) -> Records:
         values_in(page.path, table, "capacity") if is_stated else [np.nan] * len(table), float
     )
     require(capacities.ndim == 1, f"{page.path}: the column `capacity` must hold one number a row")
-    others = table.select([field.name for field in table.schema if not pa.types.is_nested(field.type)])
     return _by_rows(
         layout,
         page,
@@ -222,7 +221,7 @@ def _from_parquet(layout: Layout, page: Page) -> Records:
         [np.concatenate(array) for array in arrays],
         np.cumsum([0, *sizes[0]]),
         capacities,
-        others.to_pandas(ignore_metadata=True),
+        plain_columns(table),
     )
 
 

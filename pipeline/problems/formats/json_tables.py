@@ -13,7 +13,7 @@ _SOLUTION = re.compile(r"(?i)(best|optimal)?[ _]?(solutions?|selected|selection|
 
 
 def json_pages(path: Path, name: str, text: str, headers: Headers) -> list[Page]:
-    """A page for each table with one of the `headers`. The numbers round it become notes above its header."""
+    """A page for each table with one of the `headers`. Numbers outside it become notes above its header."""
 
     def pages(node: Any, where: str, name: str, notes: dict[str, str]) -> list[Page]:
         members = _members(node)

@@ -1,4 +1,4 @@
-"""The text that every layout is read from: a text file, a sheet of a workbook or a table in a JSON file."""
+"""A *page* is the text that readers work on: a text file, a sheet of a workbook or a table in a JSON file."""
 
 import csv
 import io

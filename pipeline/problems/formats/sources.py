@@ -25,7 +25,7 @@ _SUFFIXES = {".bpp", ".csv", ".dat", ".in", ".json", ".kp", ".parquet", ".tsp", 
 def read_paths(paths: Sequence[Any], headers: Headers, read: Callable[[Page], Any]) -> list[tuple[Path, Any]]:
     """What `read` makes of each page in `paths`, with its file. Each path must hold some instances.
 
-    Files and pages that are `NotInstances` are skipped by name. A remark that many make is logged once.
+    A file or page that raises `NotInstances` is skipped with a warning. Equal remarks are logged once.
     """
     require(paths, "name at least one file or folder of instances")
     found, skipped = list[tuple[Path, Any]](), list[str]()
@@ -83,7 +83,7 @@ def _files_in(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path
         yield _instances_of_run(path)
     elif (folder := path.resolve()) not in above:  # a link may lead back to a folder that is being read
         for entry in sorted(path.iterdir()):
-            # A solver's output beside one of Jooken's test.in would look like a truncated instance.
+            # Jooken's data set has a solver's output beside each test.in. It looks like a truncated instance.
             if not entry.name.startswith(".") and not (
                 entry.suffix == ".out" and (path / "test.in").exists()
             ):
@@ -110,7 +110,7 @@ def _instances_of_run(folder: Path) -> Path:
 
 
 def _stem_of(path: Path) -> str:
-    """What the instances of a file are called. Jooken's files and our own all have one name."""
+    """What the instances of a file are called. If all such files share one name, it is their folder's."""
     if path.name in ("test.in", "instances.parquet") and (folder := _absolute(path).parent.name):
         return _printable(folder)
     return _printable(path.stem if path.suffix.lower() in _SUFFIXES else path.name)

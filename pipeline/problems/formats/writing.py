@@ -31,9 +31,10 @@ def wide_table(keys: Sequence[str], instances: Sequence[Arguments]) -> tuple[lis
     for place in order:
         stem = keys[place]
         # Beside a key `x_0`, the cells of `x` are called `x__0`, `x__1`, …
-        while (own := ["_".join(map(str, (stem, *at))) for at in np.ndindex(shapes[place])]) and set(
-            own
-        ) & set(titles):
+        while True:
+            own = ["_".join(map(str, (stem, *at))) for at in np.ndindex(shapes[place])]
+            if set(own).isdisjoint(titles):
+                break
             stem += "_"
         titles += own
 

@@ -1,4 +1,4 @@
-"""A whole solver's answer to an instance of a file or a benchmark, as `inspect` and `sweep` ask for it."""
+"""A solver's answer to an instance of a file or a benchmark, as `inspect` and `sweep` ask for it."""
 
 import copy
 import logging
@@ -18,7 +18,7 @@ from pipeline.problems.protocol import Floats, Problem, Solver
 log = logging.getLogger(__name__)
 
 ROUNDING = 0.01
-"""Of a profit's last digit: a solver that adds in floating point may be off by a little."""
+"""How far a profit may be off, in units of its last digit, as a solver may add in floating point."""
 
 
 def answer_to(

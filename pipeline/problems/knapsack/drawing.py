@@ -9,7 +9,7 @@ from pipeline.problems.knapsack.parameters import HEURISTICS
 from pipeline.problems.protocol import Arguments
 
 PLANES = (("capacity", "mean"), ("mean", "std"), ("capacity", "std"))
-"""For runs with the standard features, those across and up in each panel."""
+"""For runs with the standard features, the two on the axes of each panel."""
 TITLES = {
     "capacity": "Capacity",
     "mean": "Mean of profits and weights",

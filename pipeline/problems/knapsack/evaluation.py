@@ -119,7 +119,7 @@ def _scan_shape(workspace: Workspace, items: int, capacity: int, values: Floats,
         )
         products = products + profits * weights
     profit, weight = np.int64(total(profit_sums)), np.int64(total(weight_sums))
-    # Each of these three is N² times what its name says, and exact.
+    # Each of these three is items² times what its name says, and exact.
     profit_variance = float(items * total(profit_squares) - profit * profit)
     weight_variance = float(items * total(weight_squares) - weight * weight)
     covariance = float(items * total(products) - profit * weight)

@@ -1,4 +1,4 @@
-"""The standard features of an instance: the eight of the first paper."""
+"""The standard features of an instance: the eight of Marrero et al. (2024)."""
 
 import math
 
@@ -42,5 +42,5 @@ def fill_features(
         row = result[instance]
         row[0] = capacities[instance]
         row[1], row[2], row[3], row[4] = max_profit, max_weight, min_profit, min_weight
-        # Dividing by 2N halves the mean efficiency. That is the scale of the paper's Table 1 and its data.
+        # This is half the mean of profit / weight, which is the scale of the paper's Table 1 and its data.
         row[5], row[6], row[7] = efficiency / values, mean, math.sqrt(squares / values)

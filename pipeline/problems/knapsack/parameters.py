@@ -1,4 +1,4 @@
-"""The names and settings of the knapsack domain. The defaults are in `conf/`."""
+"""The names and settings of the knapsack problem. The defaults are in `conf/`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,17 +6,18 @@ from typing import Any
 
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import require, require_range
+from pipeline.problems.parameters import check_search_genes
 
 HEURISTICS = ("Def", "MaP", "MiW", "MPW")
+"""Greedy packing: in the given order, by greatest profit, by least weight, and by profit per weight."""
 SOLVERS = (*HEURISTICS, *TECHNIQUES, "optimum")
 STANDARD_FEATURES = ("capacity", "max_p", "max_w", "min_p", "min_w", "avg_eff", "mean", "std")
-"""The first paper's, which tables of instances commonly hold."""
+"""Those of Marrero et al. (2024), which tables of instances commonly hold. `glossary.py` explains each."""
 SHAPE_FEATURES = ("correlation", "eff_spread", "mean_p", "mean_w", "cv_p", "cv_w", "capacity_share")
 ORDER_FEATURES = ("dominance", "greedy_gap", "break_place")
 """These need the items sorted, which takes longer than all else in an evaluation."""
 FEATURES = (*STANDARD_FEATURES, *SHAPE_FEATURES, *ORDER_FEATURES)
 
-_MAX_SEARCH_GENES = 250_000_000
 
 COMPILED = HEURISTICS
 """The solvers that take microseconds."""
@@ -65,12 +66,7 @@ class Parameters:
 
     def check_search(self, evaluations: int) -> None:
         """Raise `InputError` if the instances of a search this long could not be held in memory."""
-        genes = 2 * self.items * evaluations
-        require(
-            genes <= _MAX_SEARCH_GENES,
-            f"2 × knapsack.items × search.population × search.generations is {genes:,}; "
-            f"the limit is {_MAX_SEARCH_GENES:,}",
-        )
+        check_search_genes(2 * self.items * evaluations, "2 × knapsack.items")
 
     def default_features(self, algorithm: str) -> tuple[str, ...]:
         """What a `search.algorithm` spreads over, unless `features` says otherwise."""
@@ -79,5 +75,5 @@ class Parameters:
         return SHAPE_FEATURES if self.capacity == "evolved" else SHAPE_FEATURES[:-1]
 
     def keys_in_use(self) -> dict[str, bool]:
-        """For each key that the others may leave idle, whether they use it."""
+        """For each key that other keys can switch off, whether it has an effect."""
         return {"capacity_ratio": self.capacity == "ratio", "evolved_ratios": self.capacity == "evolved"}

@@ -9,7 +9,7 @@ from pipeline.problems.domain import Floats
 from pipeline.problems.knapsack.features import features_of
 from pipeline.problems.knapsack.parameters import FEATURES, Parameters
 
-# Table 1 of Marrero et al. (2024), in the order of STANDARD_FEATURES, and the domain that it fits.
+# Table 1 of Marrero et al. (2024), in the order of STANDARD_FEATURES, and the settings that it fits.
 _TABLE_1 = ((711, 30000), (890, 1000), (860, 1000), (1, 200), (1, 230), (0.1, 12), (400, 610), (240, 330))
 _PAPER = Parameters(50, 1, 1000, "ratio", 0.8, None, [0.05, 0.95])
 
@@ -18,7 +18,7 @@ _SAMPLED_ITEMS = 400_000
 
 
 def feature_ranges(parameters: Parameters, bins: int, given: Mapping[str, Sequence[float] | None]) -> Floats:
-    """Shape (`FEATURES`, 2): the `given` ranges, or else Table 1's, derived or natural ones."""
+    """Shape (`FEATURES`, 2): the `given` ranges, and for the other features those that suit `parameters`."""
     settings = ("items", "min_value", "max_value", "capacity", "capacity_ratio")
     is_paper = all(getattr(parameters, name) == getattr(_PAPER, name) for name in settings)
     ranges = [*(_TABLE_1 if is_paper else _derived(parameters, bins)), *_natural(parameters)]
@@ -26,7 +26,7 @@ def feature_ranges(parameters: Parameters, bins: int, given: Mapping[str, Sequen
 
 
 def _natural(parameters: Parameters) -> list[tuple[float, float]]:
-    """The ranges of the structural features: their natural bounds, short of the tails that few items make."""
+    """The ranges of the features that Table 1 lacks: their bounds, less extremes that few items cause."""
     low, high = parameters.min_value, parameters.max_value
     spread = (0, float(f"{math.log(high / low) / 2:.6g}"))
     variation = (0, float(f"{min(2, (high - low) / (2 * math.sqrt(low * high))):.6g}"))
@@ -46,7 +46,7 @@ def _derived(parameters: Parameters, bins: int) -> Floats:
     ranges = (own.mean(axis=0) + deviations * own.std(axis=0)).T
     ranges[_EFFICIENCY] = np.exp(ranges[_EFFICIENCY])
 
-    # The extremes are whole numbers that lean on the bounds, and each bin should be able to hold one.
+    # The extremes are whole numbers that lie close to the bounds, and each bin should be able to hold one.
     low, high = parameters.min_value, parameters.max_value
     ranges[_MAXIMA, 0], ranges[_MAXIMA, 1] = np.minimum(np.floor(ranges[_MAXIMA, 0]), high - bins), high
     ranges[_MINIMA, 0], ranges[_MINIMA, 1] = low, np.maximum(np.ceil(ranges[_MINIMA, 1]), low + bins)

@@ -1,4 +1,4 @@
-"""Changes to the structure of a knapsack, for the searches that spread over it.
+"""Changes to the structure of a knapsack, for the methods `spread` and `dominated`.
 
 A *side* is all the profits, or all the weights. The changes know the least and the greatest value that an
 item may have, and no feature or coverage range.

@@ -50,7 +50,7 @@ def fill_shape_features(
 
 @helper
 def correlation(covariance: float, first_variance: float, second_variance: float) -> float:
-    """Pearson's, or 0 if either variance is. All three may be given times the same factor."""
+    """Pearson's correlation, or 0 if a variance is 0. The three arguments may share any positive factor."""
     product = first_variance * second_variance
     return min(max(covariance / math.sqrt(product), -1.0), 1.0) if product > 0 else 0.0
 
@@ -93,7 +93,7 @@ def fill_order_features(
 
 @allocating_kernel
 def _dominance(profits: Integers, weights: Integers, orders: Integers) -> float:
-    """The share of pairs that are neither equal nor a trade-off, in which the heavier has more profit.
+    """The share of pairs in which one item is better in profit or weight, and worse in neither.
 
     Going through the items by rising weight, a Fenwick tree counts the lighter ones of less profit.
     """

@@ -37,7 +37,7 @@ class Cases(cases.Cases):
     def vary(self, case: Plain, random: Random) -> Plain:
         axes, count = [case[0].copy(), case[1].copy()], len(case[0])
         city, other, kind = random.below(count), random.below(count), random.below(20)
-        if kind == 0:  # a change of `spread`
+        if kind == 0:  # one of the changes in reshaping.py
             genome, settings = np.array(axes, np.int32), np.zeros(SIDE + 1, np.int64)
             settings[[CITIES, SIDE]] = count, self._side
             random.lend(move, genome.ravel(), settings)
@@ -57,9 +57,8 @@ class Cases(cases.Cases):
                 values[city] = between(0, self._side, random)
             else:
                 values[city] += round(reach * (random.unit() - random.unit()))
-            values[city - (city == len(values))] = min(
-                max(values[city - (city == len(values))], 0), self._side
-            )
+            changed = min(city, len(values) - 1)  # the last city may have been deleted
+            values[changed] = min(max(values[changed], 0), self._side)
         return axes
 
     def optimum(self, case: Plain) -> tuple[float, float]:

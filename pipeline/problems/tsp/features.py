@@ -21,7 +21,7 @@ def features_of(instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
 
 
 def feature_ranges(cities: int) -> dict[str, Sequence[float]]:
-    """From a square grid or a circle at one end, to a few tight clusters or a lone outlier at the other."""
+    """Each feature's range: from a square grid or a circle, to a few tight clusters or a lone outlier."""
     spacing, lone = min(2.5 / math.sqrt(cities), 1.0), min(math.sqrt(cities - 1), 4.0)
     return {
         "distance_mean": (0.0, 0.8),

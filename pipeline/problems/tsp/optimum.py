@@ -73,7 +73,7 @@ def _by_subsets(distances: Integers) -> tuple[Integers, int]:
 def _by_cuts(distances: Integers) -> tuple[Integers | None, int]:
     """Choose two edges at each city, and forbid the short cycles that this gives, until one is left.
 
-    This is the model of Dantzig, Fulkerson and Johnson (1954). Returns a tour, given time, and a bound.
+    This is the model of Dantzig, Fulkerson and Johnson (1954). Returns a tour, or None, and a bound.
     """
     from scipy.sparse import coo_array, vstack
     from scipy.sparse.csgraph import connected_components, depth_first_order
@@ -100,7 +100,7 @@ def _by_cuts(distances: Integers) -> tuple[Integers | None, int]:
 
 @allocating_kernel
 def _tree_bound(distances: Integers, known: int, steps: int) -> float:
-    """Held and Karp's bound. A tour is a tree on the other cities, and two edges at city 0.
+    """Held and Karp's lower bound. Every tour is a *one-tree*: two edges at city 0, and a tree on the rest.
 
     A toll at each city changes all tours alike, and is raised where the shortest tree has too many edges.
     """
@@ -119,7 +119,7 @@ def _tree_bound(distances: Integers, known: int, steps: int) -> float:
 
 @allocating_kernel
 def _one_tree(distances: Integers, tolls: Floats) -> tuple[float, Integers]:
-    """Its length under the tolls, less what a tour pays in them, and each city's edges beyond two."""
+    """The shortest one-tree's length with tolls, less a tour's tolls, and each city's edges beyond two."""
     cities, city, length = len(tolls), 1, -2 * tolls.sum()
     gaps, parents, surplus = np.full(cities, np.inf), np.zeros(cities, np.int64), np.full(cities, -2)
     for _ in range(cities - 2):

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from pipeline.errors import require, require_range
+from pipeline.errors import require_range
+from pipeline.problems.parameters import check_search_genes
 
 HEURISTICS = ("NN", "Greedy", "TwoOpt")
 """Nearest neighbour, shortest edges first, and the local search 2-opt."""
@@ -25,7 +26,6 @@ STANDARD_FEATURES = ("distance_cv", "nearest_mean", "tree_cv", "tree_leaves", "g
 
 MAX_CITIES, MAX_COORDINATE = 5_000, 10**7
 """All distances are held in a matrix. Within the second limit, their rounding is exact."""
-_MAX_SEARCH_GENES = 250_000_000
 
 COMPILED = HEURISTICS
 """The solvers that take microseconds."""
@@ -51,13 +51,8 @@ class Parameters:
 
     def check_search(self, evaluations: int) -> None:
         """Raise `InputError` if the instances of a search this long could not be held in memory."""
-        genes = 2 * self.cities * evaluations
-        require(
-            genes <= _MAX_SEARCH_GENES,
-            f"2 × tsp.cities × search.population × search.generations is {genes:,}; "
-            f"the limit is {_MAX_SEARCH_GENES:,}",
-        )
+        check_search_genes(2 * self.cities * evaluations, "2 × tsp.cities")
 
     def keys_in_use(self) -> dict[str, bool]:
-        """No key is ever idle."""
+        """The keys that other keys can switch off: there are none."""
         return {}

@@ -14,7 +14,7 @@ from pipeline.problems.tsp.distances import distances_of
 
 
 def length_of(solution: Any, x: np.ndarray, y: np.ndarray) -> int:
-    """Raises `ValueError` unless `solution` visits each city once. It may name its start again at its end."""
+    """A tour's length. Raises `ValueError` unless it visits each city once. It may end with its start."""
     tour = whole_numbers(solution)
     tour = tour[:-1] if len(tour) == len(x) + 1 and tour[0] == tour[-1] else tour
     if sorted(tour.tolist()) == list(range(len(x))):
@@ -42,12 +42,12 @@ def on_distances(function: Callable[..., Any], x: np.ndarray, y: np.ndarray) -> 
 
 
 def by_next_node(select: Callable[..., Any], x: np.ndarray, y: np.ndarray) -> list[int]:
-    """The tour of a construction rule, which is asked for each next city, as EoH and ReEvo do.
+    """The tour of a construction rule, asked for each next city as the heuristic designers EoH and ReEvo do.
 
     EoH's rules take the unvisited cities as an array, and ReEvo's as a set. A rule gets an array unless its
     annotation says `set`. If it raises on that, it starts again with sets.
     """
-    wants_set = str(getattr(select, "__annotations__", {}).get("unvisited_nodes")).lower().count("set")
+    wants_set = "set" in str(getattr(select, "__annotations__", {}).get("unvisited_nodes")).lower()
     failures = []
     for kind in (set,) if wants_set else (np.array, set):
         tour = [0]

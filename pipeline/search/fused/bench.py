@@ -35,14 +35,14 @@ class Workbench(NamedTuple):
     """Shape (children, runs of a stochastic solver)."""
     values: Floats
     units: Floats
-    """The descriptor's. Its last rows are the children's points."""
+    """The descriptor's inputs, and then each layer's outputs. The last rows are the children's points."""
     gaps: Floats
     pulse: Integers
     """See `kernels.pulse`."""
 
 
 class Loop(Protocol):
-    """One method as a kernel, made from a domain, a bench, the dimensions, parameters and `keep_genomes`."""
+    """One method as a kernel. `FusedSearcher` makes one from `LOOPS`, and runs it for each search."""
 
     @property
     def children(self) -> Genomes:

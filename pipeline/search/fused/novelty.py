@@ -16,7 +16,7 @@ _run_loop = EntryPoint(run_loop)
 
 
 class NoveltyLoop:
-    """A `Loop`."""
+    """Novelty search as a `Loop`. Its arrays are allocated once, and serve every search."""
 
     def __init__(
         self,

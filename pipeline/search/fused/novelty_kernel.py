@@ -30,7 +30,7 @@ _call_move = caller_of(MOVE)
 
 
 class Numbers(NamedTuple):
-    """The numbers of one search. See `SearchParameters`."""
+    """The `SearchParameters` that the kernel reads, in a form that numba takes."""
 
     generations: int
     min_gap: float
@@ -56,7 +56,7 @@ class Population(NamedTuple):
 
 
 class Solutions(NamedTuple):
-    """The solution set. At most one of the two kinds of genomes has rows."""
+    """The wins that are kept, or *solution set*. At most one of the two arrays of genomes has rows."""
 
     spaced: SpacedSet
     genomes: Genomes
@@ -203,7 +203,7 @@ def _keep_wins(
 
 @helper
 def _refresh(members: Population, children: Population, numbers: Numbers) -> None:
-    """Only the newborn can have changed a member's neighbours, so the index is not asked again."""
+    """Score the members again. Only the children can be new neighbours, so the archive is not searched."""
     for child in range(len(children.genomes)):
         _update_nearest(members, children, child, 0, len(members.genomes))
     for member in range(len(members.genomes)):

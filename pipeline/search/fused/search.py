@@ -27,8 +27,8 @@ LOOPS: dict[str, Callable[..., Loop]] = {"novelty": NoveltyLoop, "spread": Sprea
 class FusedSearcher:
     """As `PlainSearcher`, one search at a time, under any descriptor of these `Descriptor.sizes`.
 
-    It keeps its memory: between two searches Python runs on cold caches, where setting all this up costs a
-    tenth of a search. `evaluator` says which columns are wanted, and explains a solver's failure.
+    It keeps its arrays from one search to the next, because setting them up takes a tenth as long as a
+    search. `evaluator` says which columns are wanted, and explains a solver's failure.
     """
 
     def __init__(

@@ -32,7 +32,7 @@ class _Memory(NamedTuple):
 
 
 class SpreadLoop:
-    """A `Loop`."""
+    """`method=spread` as a `Loop`. Its arrays are allocated once, and serve every search."""
 
     def __init__(
         self,

@@ -19,7 +19,10 @@ def redraw(genomes: Genomes, row: int, gene: int, bounds: NDArray[np.int32], str
 def recombine(
     members: Genomes, fitness: Floats, children: Genomes, child: int, crossover_rate: float, stream: Stream
 ) -> int:
-    """Make `child` the uniform crossover of two tournament winners, or a copy of the first. Return that."""
+    """Make `child` the uniform crossover of two tournament winners, or a copy of the first.
+
+    Returns the first winner's row.
+    """
     first, second = _tournament(fitness, stream), _tournament(fitness, stream)
     # Crossing a parent with itself copies it, and saves a branch that cannot be predicted.
     second = second if random_unit(stream) < crossover_rate else first

@@ -22,12 +22,8 @@ class DominatedNovelty:
         self.wins = SolutionSet(brief)
 
     def ask(self) -> list[Genome]:
-        problem, genomes, random, children = (
-            self.problem,
-            self.genomes,
-            self.random,
-            self.parameters.population,
-        )
+        problem, genomes, random = self.problem, self.genomes, self.random
+        children = self.parameters.population
         if not genomes:
             return [problem.random(random) for _ in range(children)]
         size = len(genomes)

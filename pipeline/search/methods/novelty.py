@@ -59,9 +59,9 @@ class NoveltySearch:
         return self.problem.mutate(child, random)
 
     def _fitness(self, gaps: list[float], novelty: list[float]) -> list[float]:
-        """Lines 37 and 38."""
+        """The gap with the weight `phi`, plus the novelty with the rest (lines 37 and 38)."""
         phi, cap = self.parameters.phi, self.parameters.min_gap if self.parameters.cap_gap else math.inf
-        # Where scores may be of any size, this unit makes a win count for more than a tie.
+        # With fractional scores the cap may be tiny. This unit keeps a capped win at least 1 ahead of a tie.
         unit = 1 if self.problem.whole_scores else min(cap, 1)
         pairs = zip(gaps, novelty, strict=True)
         return [phi * ((gap if gap < cap else cap) / unit) + (1 - phi) * each for gap, each in pairs]

@@ -73,13 +73,11 @@ class Atlas:
         finds, self._waiting = self._waiting, []
         if finds:
             bins = bins_of(self._describe([each.instance for each in finds]), self._ranges)
-            all_cells = (np.arange(len(self._pairs)) * BINS + bins[:, self._pairs[:, 0]]) * BINS + bins[
-                :, self._pairs[:, 1]
-            ]
+            across, up = bins[:, self._pairs[:, 0]], bins[:, self._pairs[:, 1]]
+            all_cells = (np.arange(len(self._pairs)) * BINS + across) * BINS + up
             for find, cells in zip(finds, all_cells, strict=True):
-                standing = find.verdict.severity - 1e-12 * abs(find.verdict.severity) * items_of(
-                    find.instance
-                )
+                severity = find.verdict.severity
+                standing = severity - 1e-12 * abs(severity) * items_of(find.instance)  # size breaks ties
                 won = cells[self._standings[cells] < standing]
                 self._standings[won] = standing
                 self._holders.update(dict.fromkeys(won.tolist(), find))

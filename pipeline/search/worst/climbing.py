@@ -11,9 +11,9 @@ from pipeline.search.parameters import SearchParameters
 from pipeline.search.worst.atlas import Atlas, Find
 from pipeline.search.worst.judge import Judge, Verdict
 
-_COLDEST, _HOTTEST = 1e-3, 3e-2  # the share of the severity that a step may well lose
-_FROM_THE_MAP = 0.4  # the share of restarts
-_OFFERS = 4000  # about so many of a climb's steps are offered to the map, besides its records
+_COLDEST, _HOTTEST = 1e-3, 3e-2  # temperatures: the mean share of the severity that a step may lose
+_FROM_THE_MAP = 0.4  # the share of restarts that begin at a find from the atlas
+_OFFERS = 4000  # about so many of a climb's steps are offered to the atlas, besides its records
 _USUAL_COSTS = 100  # an evaluation may cost this many times a random instance's before it counts as more
 _HANGING_SECONDS = 6  # a search ends once it has waited so long for calls that timed out
 _CRASHES = 100  # or once so many calls have crashed
@@ -31,7 +31,7 @@ class _Climb:
 
 
 class Patience:
-    """Ends a search whose calls keep hanging or crashing. It has its finding by then, and each is slow."""
+    """Ends a search whose calls keep hanging or crashing. Such calls are slow, and a few show the fault."""
 
     def __init__(self, timeout: float | None) -> None:
         self._shares, self._used = {"timeout": (timeout or 0) / _HANGING_SECONDS, "crash": 1 / _CRASHES}, 0.0
@@ -47,7 +47,7 @@ class Patience:
 def climb(
     judge: Judge, atlas: Atlas, parameters: SearchParameters, patience: Patience, random: Random
 ) -> int:
-    """Fill `atlas`, and return the number of evaluations. A climb may spend `search.generations` + 1."""
+    """Fill `atlas`, and return the number of evaluations. Each climb may make `search.generations` + 1."""
     cases, budget, evaluations = judge.cases, parameters.generations + 1, 0
     stall, every, unit = max(40, budget // 8), 1 + budget // _OFFERS, _cost_unit(judge, patience, random)
     climbs = [_Climb() for _ in range(parameters.population)]
@@ -84,7 +84,10 @@ def climb(
 
 
 def _cost_unit(judge: Judge, patience: Patience, random: Random) -> float:
-    """Where the score is a cost, so much of it counts as one evaluation. Else a climb could take for ever."""
+    """The score that counts as one evaluation, where the score is a cost such as time. Otherwise infinity.
+
+    Costly calls then use up a climb's budget sooner, so that it cannot take for ever.
+    """
     if judge.against != "none" and not judge.timed:
         return math.inf
     costs = [each.score for _, each in sample(judge, 20, patience, random) if not each.failure]

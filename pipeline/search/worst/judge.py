@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     nearness: float = 0.0
     """See `Cases.scored`."""
     failure: tuple[str, ...] = ()
-    """Its kind and its cause."""
+    """If the call failed: the kind of failure, such as "crash", and its cause."""
     solution: Any = None
     """As a plain list, if it was asked for and the solver returned one."""
 
@@ -36,19 +36,19 @@ class Verdict(NamedTuple):
     severity: float
     """NaN if a call has failed."""
     height: float
-    """What a climb goes by: about the logarithm of the severity, in finer steps if the problem has them."""
+    """What the search maximises: about the logarithm of the severity, refined by `Answer.nearness`."""
     score: float
     better: float
-    """The score of the optimum or of the rival, or NaN against none."""
+    """The score of the optimum or of the rival, or NaN under `against=none`."""
     proved: bool
     """False if `better` is only the best score known, so that the severity may be higher."""
     seed: int
     failure: tuple[Any, ...] = ()
-    """The solver's place, the kind and the cause."""
+    """If a call failed: 0 for the solver or 1 for its rival, and then `Answer.failure`."""
 
 
 Ask = Callable[[int, Sequence[Case], Sequence[int], bool], list[Answer]]
-"""`answers` for the solver at some place, wherever it is safe to call it."""
+"""`ask(solver, batch, seeds, in_full)` gives the `answers` of the solver (0) or of its rival (1)."""
 
 
 def answers(
@@ -85,7 +85,7 @@ def _cpu_seconds() -> float:
 
 
 def severity_of(score: float, better: float, maximise: bool) -> float:
-    """The better of two scores over the worse, or the inverse where less is better. It is 1 for a tie.
+    """How many times worse `score` is than `better`: 1 for a tie, and below 1 if `score` wins.
 
     Where a score is zero or less, a ratio means nothing. The severity is then 1 plus the shortfall.
     """
@@ -101,9 +101,9 @@ class Judge:
     """Judges the first of `solvers`.
 
     Args:
-        cases: The problem's.
+        cases: The cases of the problem.
         solvers: The solver, and its rival if `against` is neither "optimum" nor "none".
-        against: The key.
+        against: What the solver is compared with: "optimum", "none" or a rival's name.
         timed: Whether the scores are seconds.
         ask: Calls the solvers.
     """

@@ -1,4 +1,4 @@
-"""Shrinking, as Hypothesis does it: make an instance simpler while its fault remains, until no step can."""
+"""Shrinking, as in the testing library Hypothesis: simplify an instance for as long as its fault remains."""
 
 import itertools
 from collections.abc import Callable
@@ -17,10 +17,10 @@ def shrink(judge: Judge, find: Find, least: float | None, timeout: float | None,
     """The simplest find that keeps the fault of `find`.
 
     Args:
-        judge: The run's.
+        judge: Judges each simpler instance.
         find: If its call failed, the fault is a failure of that solver and kind.
         least: Otherwise the fault is at least this severity or, for None, any that is not harmless.
-        timeout: The run's. Shrinking stops after a while of waiting for calls that time out.
+        timeout: `solver.timeout`. Shrinking stops after a while of waiting for calls that time out.
         seed: For the few runs by which a noisy solver is judged here. They are the same for each try.
     """
     failure = find.verdict.failure[:2]
@@ -51,7 +51,10 @@ def shrink(judge: Judge, find: Find, least: float | None, timeout: float | None,
 def _descend(
     judge: Judge, find: Find, faulty: Callable[[Plain], Verdict | None], may_go_on: Callable[[], bool]
 ) -> Find:
-    """After a step, the next tries are those that came after it, as the earlier ones have just failed."""
+    """Move to the first simpler instance that is `faulty`, again and again, until there is none.
+
+    After a step that removes nothing, the tries go on from its place, as the earlier ones have just failed.
+    """
     start, tried = 0, set[str]()
     while True:
         size = size_of(find.instance)

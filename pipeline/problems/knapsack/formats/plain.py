@@ -1,4 +1,7 @@
-"""Files of bare numbers: the plain, kplib, DIGNEA and Jooken layouts, and failing those, OR-Library's."""
+"""Files of bare numbers: the plain, kplib, DIGNEA and Jooken layouts, and failing those, OR-Library's.
+
+`docs/file-formats.md` describes them.
+"""
 
 import logging
 

@@ -1,4 +1,4 @@
-"""The one reader behind every command that takes instances."""
+"""The one reader behind every command that takes knapsack instances."""
 
 import functools
 import logging
@@ -127,7 +127,7 @@ def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_ite
 
 
 def _read_page(page: Page, columns: str | None, given: list[float], typed: Any, needs_items: bool) -> Any:
-    """Read a page in the layout that its first lines suggest. The capacities `given` were `typed` so."""
+    """Read a page in the layout that its first lines suggest. `given` is --capacity, and `typed` its text."""
     parsed: Parsed | list[AnyInstance]
     if not page.text:
         stored = read_parquet(page.path)

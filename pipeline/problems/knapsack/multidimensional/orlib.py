@@ -20,7 +20,7 @@ OTHER_ORDER = (
 def parse_orlib(cells: Cells) -> list[AnyInstance] | None:
     """The instances in `cells`, or None if they neither have this layout nor begin as it does."""
     first = [text for row in range(min(len(cells), 3)) for text in cells.row(row)][:3]
-    if len(first) < 3 or not all(text.isdecimal() and 0 < len(text) < 10 for text in first[:2]):
+    if len(first) < 3 or not all(text.isdecimal() and len(text) < 10 for text in first[:2]):
         return None
     total, width, alone = len(cells.texts), cells.widths[0], _length(int(first[0]), int(first[1]))
     if width == 2 and total == alone and len(set(cells.widths[1:])) > 1 and cells.widths[1] > 3:

@@ -1,8 +1,11 @@
 """Dynamic programming over a core of items that grows from the break item (Pisinger's minknap, 1997).
 
-Items are in order of falling efficiency. A state is the weight and profit of the break solution with some
-items of the core flipped. States are kept in order of weight, less those that another dominates and those
-whose linear bound cannot beat the best solution known.
+Items are in order of falling profit per weight. The *break item* is the first that does not fit, and the
+*break solution* packs all before it. The *core* is a range of items round the break item.
+
+A *state* is the weight and profit of the break solution with some items of the core flipped. States are kept
+in order of weight, less those that another dominates and those whose linear bound cannot beat the best
+solution known.
 """
 
 import numpy as np

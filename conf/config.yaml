@@ -14,45 +14,45 @@ defaults:
 out: null  # the run folder; by default a new one under results/runs/
 seed: 0  # the root of every random stream
 
-plugin_dir: null  # where dotted names are looked up first; by default the working directory
+plugin_dir: null  # where names such as mine.greedy are looked up first; by default the working directory
 
-against: null  # optimum, none, or a rival solver; by default optimum, or none under measure=seconds
+against: null  # what to compare with: optimum (the default), a rival solver, or none (the default for seconds)
 
 measure: score  # what solvers compete on: score or seconds
 
 solver:
   timeout: null  # seconds after which a call is ended, and loses
-  on_failure: stop  # or lose: what a call that raises, crashes or answers wrongly does
+  on_failure: stop  # if a call raises, crashes or answers wrongly: stop the run, or lose that instance
   commands: {}  # programs as solvers, as in 'solver.commands.mine=./solve {instance}'
 
 search:
   generations: 1000  # of one search
-  repeats: 10  # passes that generate instances; a pass is one search per solver
-  population: 10  # children per generation, and members of a novelty search
-  k: 3  # neighbours in the novelty score
+  repeats: 10  # passes that generate instances; a pass is one search for each solver's wins
+  population: 10  # new instances a generation; under method=paper or improved, also the parents kept
+  k: 3  # an instance's novelty is its mean distance to this many nearest neighbours
   survivors: 30  # instances that method=dominated keeps as parents
-  phi: 0.85  # weight of the gap in the fitness; novelty has the rest
-  archive_threshold: 0.0001  # novelty above which a child is archived
-  archive_rate: 0.01  # chance that any other child is archived
-  solution_threshold: 0.0001  # least distance between two instances kept
-  solver_runs: 1  # R: runs of a stochastic solver per instance
+  phi: 0.85  # weight of the solver's lead in an instance's fitness; novelty has the rest
+  archive_threshold: 0.0001  # novelty above which an instance joins the archive, which later ones must differ from
+  archive_rate: 0.01  # chance that any other instance joins the archive
+  solution_threshold: 0.0001  # least distance between the descriptors of two wins that are kept
+  solver_runs: 1  # runs of a stochastic solver per instance
   confirmation_runs: 30  # fresh runs that must confirm a stochastic win
   timing_margin: 0.25  # under measure=seconds, the share by which every rival must take longer
-  timing_runs: 10  # fresh runs, all of which must show that margin
+  timing_runs: 10  # fresh timings of a win, all of which must show that margin
   store: true  # false measures coverage and writes no instances
 
 meta:
-  generations: 250  # G of CMA-ES
-  population: 16  # λ; the better half are parents
+  generations: 250  # of CMA-ES, the optimiser that learns the descriptor network's weights
+  population: 16  # networks tried in each generation; the better half are parents
   repetitions: 1  # independent runs of CMA-ES, side by side
-  centre: 0.05  # every weight's first mean
-  sigma: 1.0  # the first step size
-  finalists: 4  # best candidates of each repetition, scored again beside its mean
+  centre: 0.05  # the mean of every weight at the start
+  sigma: 1.0  # the step size of CMA-ES at the start
+  finalists: 4  # best networks of each repetition that are scored again, along with its final mean
   finalist_passes: 16  # fresh passes that score each finalist
 
 coverage:
-  bins: 20  # per feature
+  bins: 20  # equal parts of each feature's range; coverage counts those that hold an instance
 
-strategies: [LP, QP, FR, BO]  # also RS, LA, trees, auto, SR, EPS, repair, and dotted names of techniques
-references: []  # whole solvers to show beside them, outside the budget: Def, MaP, MiW, MPW or dotted names
-policy: null  # the train run that strategy trees follows
+strategies: [LP, QP, FR, BO]  # also RS, LA, trees, auto, SR, EPS, repair, or module.function; see docs/techniques.md
+references: []  # solvers shown beside them, unranked: the greedy Def, MaP, MiW, MPW, or module.function
+policy: null  # the folder of a train run, whose rules the strategy trees follows

@@ -1,23 +1,23 @@
 # @package _global_
 problem: knapsack
 
-portfolio: [Def, MaP, MiW, MPW]  # also optimum, LP, QP, FR, BO, or the dotted name of a function
-features: null  # built-in or dotted names; by default the paper's eight, or structural ones for spread and dominated
+portfolio: [Def, MaP, MiW, MPW]  # the solvers; these four are greedy; also optimum, LP, QP, FR, BO, or module.function
+features: null  # what describes an instance: names in docs/features.md, or module.function; by default the method's
 
 knapsack:
-  items: 50  # N
+  items: 50  # of each instance
   min_value: 1  # the least profit and weight
   max_value: 1000  # the greatest profit and weight
-  capacity: ratio  # ratio, fixed or evolved
+  capacity: ratio  # ratio (a share of the total weight), fixed, or evolved (the search varies the share)
   capacity_ratio: 0.8  # capacity / total weight, to six decimals
   fixed_capacity: null  # for knapsack.capacity=fixed
   evolved_ratios: [0.05, 0.95]  # the ratio's range for knapsack.capacity=evolved
 
 search:
-  min_gap: 1  # the least margin that counts as a win; for a problem of your own, any margin
+  min_gap: 1  # the least lead that counts as a win; for bin packing and your own problem, by default any lead
 
 coverage:
-  ranges:  # [low, high]; by default the paper's Table 1, ranges derived from it, or those of a pilot search
+  ranges:  # [low,high] for each feature; by default the problem's own, or else found by a short pilot search
     capacity: null
     max_p: null
     max_w: null

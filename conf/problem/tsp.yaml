@@ -4,7 +4,7 @@ defaults:
 
 problem: tsp
 
-portfolio: [NN, Greedy, TwoOpt]  # also optimum, or the dotted name of a function
+portfolio: [NN, Greedy, TwoOpt]  # nearest neighbour, shortest edges first, 2-opt; also optimum, or module.function
 features: null
 
 tsp:

@@ -1,6 +1,6 @@
 nodes: 1  # nodes of the job
 cpus: null  # CPUs on each node; null takes whole nodes
-time: "01:00:00"  # limit of one turn; the job requeues itself until the run is finished
+time: "01:00:00"  # the job's time limit; it then requeues itself, until the run is finished
 partition: null  # null is the site's default
 account: null  # null is the user's default
 options: []  # more sbatch options, such as '--mem=8G'

@@ -41,8 +41,10 @@ $(BIN)/uv:
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q knapscape pipeline
 	touch $@
 
 $(WITH_EXTRAS): pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) '.[dev,umap]'
+	$(BIN)/python -m compileall -q knapscape pipeline
 	touch $(INSTALLED) $@

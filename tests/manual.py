@@ -17,7 +17,7 @@ def commands(page):
 
 
 def assert_shown(page, printed):
-    """Each output on `page` was `printed`. A page may wrap long lines, and put … for a path, a date or an id."""
+    """Each output on `page` was `printed`. A page may wrap lines, and put … for a path or a date."""
     for shown in blocks(page, "text"):
         pattern = ".+?".join(map(re.escape, " ".join(shown.split()).split("…")))
         assert re.search(pattern, " ".join(printed.split())), f"{page} shows\n{shown}\nand not\n{printed}"

@@ -6,7 +6,7 @@ from pipeline.reports.exports import FILE_FORMATS, FORMATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="RUN", help="a finished run of generate, evolve or sweep")
+    parser.add_argument("source", metavar="RUN", help="a finished run of generate, evolve, worst or sweep")
     parser.add_argument("dest", metavar="DEST", help="a new or empty folder; for csv also a new FILE.csv")
     parser.add_argument(
         "--format",

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from pipeline.errors import InputError, RunError
 
 COMMANDS = {
-    "evolve": "Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds.",
+    "evolve": "Learn a small network that decides which instances differ, then generate with it.",
     "generate": "Generate diverse instances that each solver of a portfolio wins.",
     "worst": "Find the instances on which SOLVER does worst or fails, and shrink them.",
     "sweep": "Run constraint-handling strategies over the benchmark, or over given instances.",
-    "train": "Induce the switching trees from a sweep.",
+    "train": "Learn from a sweep when to switch between techniques.",
     "reproduce": "Make every table and figure of both papers, beside the published values.",
     "coverage": "Measure the coverage and overlap of instance sets.",
     "inspect": "Show the features, scores, winner and optimum of instances, and what is packed.",

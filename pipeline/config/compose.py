@@ -12,9 +12,16 @@ from omegaconf import OmegaConf
 from pipeline.config.catalogue import groups
 from pipeline.config.idle import refuse_stage_keys, warn_of_idle_keys
 from pipeline.config.like import primary_settings, require_objects, settings_like
-from pipeline.config.loading import as_input_errors, composed, composed_over, composed_with_own_keys, merged
+from pipeline.config.loading import (
+    as_input_errors,
+    composed,
+    composed_over,
+    composed_with_own_keys,
+    merged,
+    require_keys_of,
+)
 from pipeline.config.overrides import feature_of, key_of, parse, problem_in
-from pipeline.config.schema import KEYS, STAGE_KEYS, Config, Schema
+from pipeline.config.schema import Config, Schema, stored_keys
 from pipeline.config.worst import with_worst_defaults
 from pipeline.constraints.benchmark import TIGHTNESS
 from pipeline.errors import require
@@ -47,15 +54,14 @@ def configure(
     if stored is not None:
         config = _from_stored(command, stored, words, config_dir, values)
     else:
-        if command == "reproduce" and not any(word.startswith("preset=") for word in words):
+        if command == "reproduce" and not any(key_of(word) == "preset" for word in words):
             words.insert(0, "preset=paper")
         data, own_keys = composed_with_own_keys(words, config_dir, config_name)
         words += own_keys
         given = set(map(key_of, words))
         if command == "worst":
             data = with_worst_defaults(data, given)
-        if data["benchmark"].get("constraints", 1) != 1 and "benchmark.capacity_ratios" not in given:
-            data["benchmark"]["capacity_ratios"] = list(TIGHTNESS)
+        _set_capacity_ratios(data["benchmark"], given)
         config = _typed({**data, "command": command, **values})
     config.names_ray = "ray" in map(key_of, words)
     if command == "reproduce":
@@ -85,8 +91,8 @@ def expand(command: str, overrides: Sequence[str] = (), **options: Any) -> list[
 def to_dict(config: Config) -> dict[str, Any]:
     """The keys that the configuration's command reads, as plain data. Of objects it has the labels."""
     data = dataclasses.asdict(config)
-    keys = ("command", *KEYS[config.command], *STAGE_KEYS.get(config.command, ()))
-    stored = {key: data[key] for key in keys if key not in registry.BUILT_IN or key == config.problem}
+    unused = {*registry.BUILT_IN, "objects"} - {config.problem}
+    stored = {key: data[key] for key in stored_keys(config.command) if key not in unused}
     return stored | ({"objects": list(config.objects.by_label)} if config.objects.by_label else {})
 
 
@@ -127,15 +133,28 @@ def _from_stored(
     values: Mapping[str, Any],
 ) -> Config:
     """The `stored` settings under the overrides `words`, and under those `values` that are given."""
-    base = _completed(stored)
+    base, given = _completed(stored), set(map(key_of, words))
+    require_keys_of(base["problem"], words)
     if command == "worst" and "portfolio" in stored:
         base["portfolio"] = base["portfolio"][:1]  # the rival comes from `against`
+        if "measure" in given and base["against"] in ("optimum", "none"):
+            base["against"] = None  # each measure has its own default
     data = composed_over(_literal(base), [word for word in words if key_of(word) != "problem"], config_dir)
     if command == "worst":
-        data = with_worst_defaults(data, {*map(key_of, words), *flatten(stored)})
+        data = with_worst_defaults(data, {*given, *flatten(stored)})
+    if base["benchmark"]["constraints"] == 1:
+        _set_capacity_ratios(data["benchmark"], given)
+    for name in base["solver"]["commands"].keys() - set(data["portfolio"] or ()):
+        del data["solver"]["commands"][name]
     data = data | {"command": command, "objects": None}
     require_objects(stored, data, values.get("objects"))
     return _typed(data | {key: value for key, value in values.items() if value})
+
+
+def _set_capacity_ratios(benchmark: dict[str, Any], given: set[str]) -> None:
+    """Instances with several constraints have defaults of their own."""
+    if benchmark.get("constraints", 1) != 1 and "benchmark.capacity_ratios" not in given:
+        benchmark["capacity_ratios"] = list(TIGHTNESS)
 
 
 def _choices(override: Any) -> int:

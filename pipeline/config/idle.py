@@ -1,4 +1,4 @@
-"""Settings that a run would accept and then not use. None is dropped in silence."""
+"""Settings that have no effect on a run, and the warnings about them."""
 
 import dataclasses
 import logging
@@ -8,7 +8,7 @@ import yaml
 
 from pipeline.config.catalogue import CONF
 from pipeline.config.overrides import key_of
-from pipeline.config.schema import KEYS, STAGE_KEYS, Config
+from pipeline.config.schema import KEYS, Config, stored_keys
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.errors import require
 
@@ -56,7 +56,7 @@ def refuse_stage_keys(config: Config, words: Sequence[str]) -> None:
 
 def _conditions(config: Config) -> dict[str, bool]:
     """For each key or section that may be idle, whether this run uses it."""
-    read = (*KEYS[config.command], *STAGE_KEYS.get(config.command, ()))
+    read = stored_keys(config.command)
     kind, searches = config.descriptor.kind, "portfolio" in KEYS[config.command]
     fits_pca = kind == "pca" and config.descriptor.path is None
     portfolio, settings = config.portfolio or [], config.problem_settings

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config.catalogue import CONF
-from pipeline.config.loading import read_file
-from pipeline.config.schema import KEYS, STAGE_KEYS
+from pipeline.config.loading import merged, read_file
+from pipeline.config.schema import stored_keys
 from pipeline.errors import require
 from pipeline.problems import registry
 from pipeline.problems.code import NOUNS, Objects
@@ -21,9 +21,23 @@ _OF_THE_PROBLEM = ("features", "coverage", "descriptor", "method", *registry.BUI
 _SIZES = ("generations", "repeats", "population")
 
 
+def as_given(run: Run) -> dict[str, Any]:
+    """The settings of `run`, without what it worked out itself, such as its features' ranges."""
+    return merged(run.config, run.summary.get("as_given", {}))
+
+
+def before_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """The values in `before` of the keys, at any depth, that differ in `after`. A new key had None."""
+    return {
+        key: before_changes(before[key], value) if isinstance(before.get(key), Mapping) else before.get(key)
+        for key, value in after.items()
+        if before.get(key) != value
+    }
+
+
 def settings_like(run: str | Path | Run, command: str, problem: str | None) -> dict[str, Any]:
     """The settings of `run` that carry over to `command`, and to another `problem` if one is named."""
-    data = Run.open(run).config
+    data = as_given(Run.open(run))
     theirs, dropped = data["command"], ["out"]
     require(
         theirs == command or {theirs, command} <= _SEARCHES,
@@ -36,8 +50,9 @@ def settings_like(run: str | Path | Run, command: str, problem: str | None) -> d
             data[section] = {key: value for key, value in data[section].items() if key in _SIZES}
     if (theirs == "worst") != (command == "worst"):
         dropped += [*_OF_THE_SOLVERS, "search"]
-    read = ("objects", *KEYS[command], *STAGE_KEYS.get(command, ()))
-    return {key: value for key, value in data.items() if key in read and key not in dropped}
+    if command == "evolve" and "descriptor" in data:  # it learns its own
+        data["descriptor"] = {"layers": data["descriptor"]["layers"]}
+    return {key: value for key, value in data.items() if key in stored_keys(command) and key not in dropped}
 
 
 def primary_settings(
@@ -59,7 +74,7 @@ def primary_settings(
         "defaults" not in data,
         f"{file} has the name of our own primary file: rename it, and give the new name to --config-name",
     )
-    if "command" in data:  # it is a run's, whose folder is taken
+    if "command" in data:  # a run's config.yaml, whose `out` is in use
         require(
             data["command"] == command, f"{file} holds the settings of {data['command']}, not of {command}"
         )
@@ -71,8 +86,9 @@ def require_objects(stored: Mapping[str, Any], data: Mapping[str, Any], objects:
     """Raise if `data` still names an object that the `stored` run was handed, and `objects` lack it."""
     lacking = set(stored.get("objects", ())) - set(objects.by_label if objects else ())
     for key, noun in NOUNS.items():
+        again = "the solver and against" if (data["command"], key) == ("worst", "portfolio") else key
         for name in [data[key]] if key == "problem" else data[key] or ():
             require(
                 f"{noun} {name}" not in lacking,
-                f"that run's {noun} {name} was a Python object, which no run stores: give {key} again",
+                f"that run's {noun} {name} was a Python object, which no run stores: give {again} again",
             )

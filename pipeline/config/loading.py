@@ -42,12 +42,7 @@ def composed_with_own_keys(
     if not named:
         data, own_keys = _by_hydra([word for word in words if word not in foreign], config_dir, config_name)
         problem = data.get("problem", problem)
-    for word in words:
-        section = _section_of(word)
-        require(
-            section not in registry.BUILT_IN or section == problem,
-            f"{word} has no effect on the problem {problem}. It goes with problem={section}",
-        )
+    require_keys_of(problem, words)
     if not named and problem == registry.DEFAULT:
         return data, own_keys
     option = problem if problem in registry.BUILT_IN else OWN_PROBLEM
@@ -56,11 +51,21 @@ def composed_with_own_keys(
 
 
 def composed_over(data: Mapping[str, Any], words: list[str], config_dir: str | Path | None) -> dict[str, Any]:
-    """The complete settings `data` under the overrides `words`. Only the options that those name are read."""
+    """Apply the overrides `words` to complete settings. A group's file is read only if a word chooses it."""
     unchosen = [{group: None} for group in groups() if group != "problem"]
     with tempfile.TemporaryDirectory() as folder:
         OmegaConf.save({"defaults": ["_self_", *unchosen], **data}, Path(folder, f"{_STORED}.yaml"))
         return _by_hydra(words, config_dir, _STORED, folder)[0]
+
+
+def require_keys_of(problem: str, words: list[str]) -> None:
+    """Refuse the overrides that belong to another problem."""
+    for word in words:
+        section = _section_of(word)
+        require(
+            section not in registry.BUILT_IN or section == problem,
+            f"{word} has no effect on the problem {problem}. It goes with problem={section}",
+        )
 
 
 def _section_of(word: str) -> str:

@@ -50,6 +50,11 @@ _MAX_CANDIDATES = 2_000_000
 _MOST_ENTRANTS = 32
 
 
+def stored_keys(command: str) -> tuple[str, ...]:
+    """The top-level keys that a run of `command` may record in its config.yaml."""
+    return "command", *KEYS[command], *STAGE_KEYS.get(command, ()), "objects"
+
+
 @dataclass
 class Config:
     """Everything that decides a run. `Schema` adds a section for each built-in problem.

@@ -57,7 +57,8 @@ def with_worst_defaults(data: dict[str, Any], given: Collection[str]) -> dict[st
         else usual * (_COST_FACTOR if against == "none" and not is_timed else 1),
         "search.repeats": 4,
         "search.algorithm": "spread",  # for its features
-        "solver.timeout": 30 if against == "none" or is_timed else 2,  # there, slow calls are the aim
+        # Without a rival, or when timed, the search seeks slow calls.
+        "solver.timeout": 30 if against == "none" or is_timed else 2,
         **(own.worst_defaults(given) if own else {}),
     }
     base = composed([f"problem={problem}"])

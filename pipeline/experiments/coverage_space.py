@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from pipeline.config.compose import configure
+from pipeline.config.overrides import key_of
 from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments.instance_sets import not_at_hand, run_at
@@ -45,7 +46,7 @@ class Space:
 def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Objects) -> Space:
     """The space that the override `words`, with their `objects`, and the runs among `paths` decide."""
     runs = {run: StoredProblem.of(run) for run in map(run_at, paths) if run}
-    keys = {word.partition("=")[0].lstrip("+") for word in words}
+    keys = set(map(key_of, words))
     searches = {run: stored for run, stored in runs.items() if "ranges" in run.summary}  # a sweep has none
 
     # What the runs say comes first, so that the user's own words replace it.

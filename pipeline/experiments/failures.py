@@ -1,7 +1,7 @@
 """The calls that failed: how a pass's result carries them, and `failures.parquet`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,16 @@ from pipeline.runtime.results import Result
 from pipeline.search.study import Study
 
 _COUNTS, _LABELS, _INSTANCE = "failures", "failure labels", "failure instance "
+
+
+def by_solver_and_kind(
+    counts: Mapping[tuple[int, str], int], names: Sequence[str]
+) -> dict[str, dict[str, int]]:
+    """A summary's `failures`, from `counts` by a solver's place among `names` and the kind of failure."""
+    figures: dict[str, dict[str, int]] = {}
+    for (place, kind), count in sorted(counts.items()):
+        figures.setdefault(names[place], {})[kind] = count
+    return figures
 
 
 class Failure(NamedTuple):
@@ -86,10 +96,7 @@ class FailureLog:
 
     def figures(self) -> dict[str, dict[str, int]]:
         """For the summary: by solver and kind, how many calls failed."""
-        figures: dict[str, dict[str, int]] = {}
-        for (solver, kind), count in sorted(self._counts.items()):
-            figures.setdefault(self._study.solvers[solver].name, {})[kind] = count
-        return figures
+        return by_solver_and_kind(self._counts, [solver.name for solver in self._study.solvers])
 
     def write(self, folder: Path) -> None:
         """Write failures.parquet, also if it has no rows."""

@@ -18,7 +18,8 @@ from pipeline.reports.advice import advice_without_wins
 from pipeline.runtime.tasks import Task
 from pipeline.search.descriptor import Descriptor, identity, save
 
-_BRIEF_GENES = 50_000_000  # so many numbers of instances are evaluated in a few seconds
+_BRIEF_EVALUATIONS = 500_000  # they take a few seconds on one core, for instances of the usual size
+_USUAL_SIZE = 100  # numbers in an instance
 
 
 def prepare(config: Config) -> Plan:
@@ -35,7 +36,8 @@ def _is_brief(setup: Setup, passes: int) -> bool:
     if setup.study.domain is None or setup.study.evaluator.called:
         return False
     evaluations = passes * len(setup.portfolio) * setup.config.search.evaluations
-    return evaluations * max(len(examples_of(setup.study)[0]), 100) <= _BRIEF_GENES
+    size = max(len(examples_of(setup.study)[0]) / _USUAL_SIZE, 1)
+    return evaluations * size**2 <= _BRIEF_EVALUATIONS
 
 
 def _run(setup: Setup, trial: Trial, descriptor: Descriptor | None, session: Session) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def generate_instances(
         dispatcher.progress("Generating", len(passes), len(passes)) as advance,
     ):
         for (label, repeat), result in zip(passes, results, strict=True):
-            if "random_bins" not in result:  # it comes from a journal of format 1
+            if "random_bins" not in result:  # the first release's checkpoints lack these figures
                 instances = result if "values" in result else {}
                 result = result | account(setup, _seed_of(setup, repeat), result["wins"].tolist(), instances)
             footprint, random = (
@@ -105,12 +105,7 @@ def _headlines(setup: Setup, passes: pd.DataFrame, footprints: Iterable[Footprin
     wins = {name: int(passes[f"wins_{name}"].sum()) for name in setup.portfolio}
     study = setup.study
     return {
-        "problem": study.problem.name,
-        "maximise": study.evaluator.maximise,
-        "instance_columns": list(study.problem.parameters),
-        "score_prefix": study.evaluator.score_prefix,
-        "portfolio": setup.portfolio,
-        "stochastic": [solver.name for solver in study.solvers if solver.stochastic or study.evaluator.timed],
+        **setup.summary(),
         "instances": sum(wins.values()),
         "wins": wins,
         "coverage": pooled(footprints).counts(),

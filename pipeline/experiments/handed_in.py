@@ -7,7 +7,7 @@ from typing import Any
 
 from pipeline.errors import require
 from pipeline.files import replacing
-from pipeline.problems.code import NOUNS, Objects, named, received
+from pipeline.problems.code import Objects, named, placeholders, received
 from pipeline.runtime.companion import import_path
 from pipeline.runtime.folder import Run
 from pipeline.runtime.record import OBJECTS
@@ -47,5 +47,4 @@ def objects_for(run: Run, keys: Mapping[str, Any], function: str = "knapscape.re
 def resume_call(run: Run, function: str = "knapscape.resume") -> str | None:
     """The Python that resumes a run whose objects must be handed in again, or None if none must."""
     labels = [] if (run.path / OBJECTS).is_file() else run.config.get("objects", [])
-    keys = [f"{key}=..." for key, noun in NOUNS.items() if any(label.startswith(noun) for label in labels)]
-    return f"{function}({str(run.path)!r}, {', '.join(keys)})" if keys else None
+    return f"{function}({str(run.path)!r}, {placeholders(labels)})" if labels else None

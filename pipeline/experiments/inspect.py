@@ -16,7 +16,7 @@ from pipeline.problems.inspection import Inspection
 from pipeline.problems.protocol import Problem
 from pipeline.runtime.folder import Run, find_runs
 
-# It reads as the default problem's heuristics, and being this very object means that none was chosen.
+# The default portfolio. It is compared by identity, to tell it from the same names typed out.
 _UNCHOSEN = tuple(name for name in registry.part(registry.DEFAULT, "parameters").HEURISTICS)
 
 

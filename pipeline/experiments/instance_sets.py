@@ -133,7 +133,8 @@ def run_at(path: str | Path) -> Run | None:
     command, status = run.summary["command"], run.summary["status"]
     require(
         command in ("evolve", "generate", "worst", "sweep"),
-        f"{folder}: a run of {command} has no instances of its own. Name a run of evolve, generate or sweep",
+        f"{folder}: a run of {command} has no instances of its own. "
+        "Name a run of evolve, generate, worst or sweep",
     )
     if (folder / INSTANCES).is_file():
         return run if "instances" in run.summary else None  # it stopped between its table and its summary

@@ -73,6 +73,18 @@ class Setup(Resident):
         """Those that this process has started, by the type of their context."""
         return {}
 
+    def summary(self) -> dict[str, Any]:
+        """The keys of a run's summary that describe its problem and its solvers."""
+        study, evaluator = self.study, self.study.evaluator
+        return {
+            "problem": study.problem.name,
+            "maximise": evaluator.maximise,
+            "instance_columns": list(study.problem.parameters),
+            "score_prefix": evaluator.score_prefix,
+            "portfolio": self.portfolio,
+            "stochastic": [solver.name for solver in study.solvers if solver.stochastic or evaluator.timed],
+        }
+
     def dismiss_guards(self) -> None:
         """End `guards`, and every process that a solver has started under them."""
         while self.guards:

@@ -8,7 +8,6 @@ from pipeline.errors import InputError, require
 from pipeline.experiments.calls import Call, run_calls
 from pipeline.experiments.handed_in import objects_for
 from pipeline.experiments.passes import Setup
-from pipeline.problems.code import NOUNS
 from pipeline.problems.functions import shown
 from pipeline.problems.stored import values_in
 from pipeline.reports.failures import instance_column
@@ -33,9 +32,8 @@ def replay(run: str | Path | Run, row: int = 0, *, timeout: float | None = None,
     import pyarrow.parquet as pq
 
     folder = Run.open(run)
-    require(
-        set(objects) <= set(NOUNS), f"replay takes {', '.join(NOUNS)} and timeout, not {', '.join(objects)}"
-    )
+    unknown = ", ".join(objects.keys() - {"problem", "portfolio", "features"})
+    require(not unknown, f"replay takes problem, portfolio, features and timeout, not {unknown}")
     require(timeout is None or timeout > 0, f"the timeout must be above 0, not {timeout}")
     require(
         (folder.path / "failures.parquet").is_file(), f"{run} has no failures.parquet, so nothing to replay"

@@ -6,11 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from pipeline.config.like import as_given
+from pipeline.config.loading import composed
 from pipeline.errors import InputError, require
 from pipeline.files import expanded
 from pipeline.reports.headline import headline
 from pipeline.runtime.folder import RUNS, Run, find_runs
-from pipeline.runtime.record import settings
+from pipeline.runtime.record import flatten, settings
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +39,13 @@ def runs(*paths: str | Path | Run) -> list[dict[str, Any]]:
         except KeyError as key:
             log.warning("Skipped a run: the summary of %s lacks %s", folder, key)
     _keep_differences(records)
-    return sorted(records, key=lambda record: record["created"])
+    return sorted(records, key=lambda record: datetime.fromisoformat(record["created"]))
 
 
 def _record(folder: Path) -> dict[str, Any]:
     run = Run.open(folder)
     summary = run.summary
+    idle = summary.get("idle_keys", ())
     return {
         "path": str(folder),
         "command": summary["command"],
@@ -50,17 +53,19 @@ def _record(folder: Path) -> dict[str, Any]:
         "created": datetime.fromtimestamp(summary["created"]).astimezone().isoformat(timespec="milliseconds"),
         "seconds": summary["seconds"],
         "headline": headline(summary),
-        "settings": settings(run.config),
+        "settings": {key: value for key, value in settings(as_given(run)).items() if key not in idle},
     }
 
 
 def _keep_differences(records: list[dict[str, Any]]) -> None:
-    """Drop each setting that has one value in all the runs of a command that have it at all."""
-    values = defaultdict(set)
+    """Drop each setting that has one value in all the runs of a command. A run without it has the default."""
+    defaults, by_command = flatten(composed([])), defaultdict(list)
     for record in records:
-        for key, value in record["settings"].items():
-            values[record["command"], key].add(repr(value))
+        by_command[record["command"]].append(defaults | record["settings"])
     for record in records:
+        others = by_command[record["command"]]
         record["settings"] = {
-            key: value for key, value in record["settings"].items() if len(values[record["command"], key]) > 1
+            key: value
+            for key, value in record["settings"].items()
+            if any(other.get(key, value) != value for other in others)
         }

@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _TRACKER_SECONDS_AFTER_STOP = 3
-_OFTEN_WITHOUT_RAY = ("generate", "train")
+_OFTEN_WITHOUT_RAY = ("generate", "train")  # so Ray is not started early for these
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ class Plan:
     code: Mapping[str, str] = field(default_factory=dict)
     """A digest of each file and each object of the user's own code."""
     is_brief: bool = False
-    """Whether its tasks are all compiled, and would be done here before a local Ray had started."""
+    """Whether it would finish in this process sooner than a local Ray starts."""
+    as_given: Mapping[str, Any] = field(default_factory=dict)
+    """The earlier values of the settings that its preparation has filled in."""
 
 
 class Session:
@@ -175,6 +177,7 @@ def start(config: Config) -> Run:
         plan = _prepare(config)
         signals.check()
         if plan.is_brief and config.ray.mode == "local" and not (config.names_ray or config.ray.cpus):
+            log.info("This run is brief, so it does without Ray. ray=local would start it.")
             executor = SerialExecutor(window=3)
         with closing(Record(path)) as record:
             _create(record, config, plan)
@@ -244,16 +247,22 @@ def _vacant_path(config: Config) -> Path:
 
 
 def _prepare(config: Config) -> Plan:
-    module = importlib.import_module(f"pipeline.experiments.{config.command}")
+    from pipeline.config import compose, like
+
+    module, before = (
+        importlib.import_module(f"pipeline.experiments.{config.command}"),
+        compose.to_dict(config),
+    )
     with threadpool_limits(1):
-        return module.prepare(config)
+        plan = module.prepare(config)
+    return replace(plan, as_given=like.before_changes(before, compose.to_dict(config)))
 
 
 def _create(record: Record, config: Config, plan: Plan) -> None:
     from pipeline.config import compose, idle
 
     data = compose.to_dict(config) | {"out": str(record.path)}
-    record.create(data, plan.inputs, idle_keys=idle.idle_keys(config, settings(data)))
+    record.create(data, plan.inputs, as_given=plan.as_given, idle_keys=idle.idle_keys(config, settings(data)))
     if plan.code:
         record.update(fingerprint=record.summary["fingerprint"] | {"code": plan.code})
 

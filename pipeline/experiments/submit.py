@@ -164,7 +164,8 @@ def _slurm_of(run: Run, overrides: Sequence[str]) -> SlurmParameters:
 def _require_own_ray(config: Config) -> None:
     require(
         config.ray.mode != "serial" and config.ray.cpus is None and config.ray.address is None,
-        "a job starts its own Ray: leave out the ray keys, and set slurm.nodes and slurm.cpus",
+        "a job starts its own Ray: leave out the ray keys (with --like, add ray=local), "
+        "and set slurm.nodes and slurm.cpus",
     )
 
 

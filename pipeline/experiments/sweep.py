@@ -164,7 +164,7 @@ def _catalogue(sources: Sources) -> pa.Table:
 
 
 def _tasks(sources: Sequence[Source], entrants: Entrants, session: Session) -> Iterator[Task]:
-    finished = finished_batches(session.path, len(sources))
+    finished = finished_batches(session.tasks, len(sources))
     for key, batch in batches(sources, partial(_work, entrants), TASK_WORK, finished):
         yield Task(key, sweep_batch, (batch, entrants))
 

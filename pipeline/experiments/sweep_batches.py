@@ -5,31 +5,25 @@ learns from its checkpoint which instances are done, whatever the size of the ba
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
-from pathlib import Path
 
 from pipeline.experiments.sweep_task import Source
-from pipeline.runtime.journal import Journal
-from pipeline.runtime.record import CHECKPOINT
-from pipeline.runtime.results import decode
+from pipeline.runtime.tasks import Tasks
 
 
-def key_of(last: int) -> str:
+def _batch_key(last: int) -> str:
     """The key of the task whose batch ends with instance number `last`."""
     return f"instances-to-{last}"
 
 
-def finished_batches(folder: Path, instances: int) -> dict[int, int]:
-    """The batches in the checkpoint of the run in `folder`, as {first instance: last instance}."""
-    finished = {}
-    with closing(Journal(folder / CHECKPOINT)) as journal:
-        last = instances - 1
-        while last >= 0:
-            size = 1
-            if key_of(last) in journal:
-                size = len(decode(journal.read(key_of(last)))["items"])
-                finished[last - size + 1] = last
-            last -= size
+def finished_batches(tasks: Tasks, instances: int) -> dict[int, int]:
+    """The batches that earlier attempts finished, as {first instance: last instance}."""
+    finished, last = {}, instances - 1
+    while last >= 0:
+        size = 1
+        if tasks.has_earlier(_batch_key(last)):
+            size = len(tasks.earlier(_batch_key(last))["items"])
+            finished[last - size + 1] = last
+        last -= size
     return finished
 
 
@@ -54,5 +48,5 @@ def batches(
         else:
             complete = work >= task_work or index + 1 in finished or index + 1 == len(sources)
         if complete:
-            yield key_of(index), batch
+            yield _batch_key(index), batch
             batch, work = [], 0

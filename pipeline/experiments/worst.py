@@ -12,6 +12,7 @@ import numpy as np
 
 from pipeline.config.schema import Config
 from pipeline.errors import require
+from pipeline.experiments.failures import by_solver_and_kind
 from pipeline.experiments.preparation import examples_of, inputs_digest, own_code, settled_setup
 from pipeline.experiments.session import Plan, Session
 from pipeline.experiments.trial import try_solvers
@@ -26,7 +27,7 @@ from pipeline.search.worst.atlas import Find, smallest_first
 log = logging.getLogger(__name__)
 
 _SHRUNK = 3  # so many finds are shrunk towards each aim, since one may get stuck
-_NOISE = 0.9  # a noisy solver's worst case may lose the rest of its severity by shrinking
+_KEPT = 0.9  # the share of a noisy solver's worst severity that shrinking must keep
 
 
 def prepare(config: Config) -> Plan:
@@ -37,8 +38,10 @@ def prepare(config: Config) -> Plan:
         f"the solver cannot be held against the optimum: {hunt.cases.unserved}, or name a rival with "
         "against=SOLVER, or use against=none for a cost that the solver returns",
     )
-    for name in {"severity", "shrunk", "proved"} & {*hunt.axes, *setup.study.problem.parameters}:
-        require(False, f"instances.parquet would have two columns {name}: rename that feature or key")
+    twice = ", ".join(
+        sorted({"severity", "shrunk", "proved"} & {*hunt.axes, *setup.study.problem.parameters})
+    )
+    require(not twice, f"instances.parquet would have two columns {twice}: rename that feature or key")
     try:
         trial = try_solvers(setup, examples_of(setup.study))
     finally:
@@ -120,7 +123,7 @@ def _aims(hunt: Hunt, finds: list[Find], failures: list[Find]) -> list[tuple[str
     for find in finds[: 1 if judge.against == "none" or judge.timed else _SHRUNK]:  # costly ones are slow
         severity = find.verdict.severity
         aims.append(
-            ("worst", find, severity - (1 - _NOISE) * abs(severity - max(judge.harmless, 0)) * judge.is_noisy)
+            ("worst", find, severity - (1 - _KEPT) * abs(severity - max(judge.harmless, 0)) * judge.is_noisy)
         )
     return aims
 
@@ -158,17 +161,10 @@ def _headlines(hunt: Hunt, searches: list[Any], samples: list[Any], finds: list[
     study, counts = hunt.setup.study, Counter[tuple[int, str]]()
     for place, kind, count in (entry for search in searches for entry in search["counts"]):
         counts[place, kind] += count
-    failures: dict[str, dict[str, int]] = {}
-    for (place, kind), count in sorted(counts.items()):
-        failures.setdefault(study.solvers[place].name, {})[kind] = count
+    failures = by_solver_and_kind(counts, hunt.setup.portfolio)
     sampled = {key: int(np.sum([each[key] for each in samples])) for key in ("tried", "failed", "harmful")}
     return {
-        "problem": study.problem.name,
-        "maximise": study.evaluator.maximise,
-        "instance_columns": list(study.problem.parameters),
-        "score_prefix": study.evaluator.score_prefix,
-        "portfolio": hunt.setup.portfolio,
-        "stochastic": [solver.name for solver in study.solvers if solver.stochastic or study.evaluator.timed],
+        **hunt.setup.summary(),
         "against": hunt.judge.against,
         "ranges": {name: hunt.axes[name] for name in study.feature_names},
         "bins_per_feature": hunt.setup.grid.bins,

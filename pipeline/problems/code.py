@@ -30,6 +30,12 @@ class Failed(Exception):
         self.kind = kind
 
 
+def placeholders(labels: Collection[str]) -> str:
+    """The arguments that hand in the objects with these `labels`, such as "problem=..., portfolio=..."."""
+    keys = [key for key, noun in NOUNS.items() if any(label.startswith(noun) for label in labels)]
+    return ", ".join(f"{key}=..." for key in keys)
+
+
 class Objects:
     """The objects of one run, each under a label such as "solver greedy".
 

@@ -3,8 +3,7 @@
 import ctypes
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +43,7 @@ def solve_integers(
     from scipy.optimize import milp
 
     options = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0, "node_limit": nodes}
-    with _muted():
+    with _MUTED:
         result = milp(
             costs, integrality=1, bounds=(0, most), constraints=(rows, lowest, highest), options=options
         )
@@ -57,15 +56,30 @@ def solve_integers(
     return found, math.ceil(bound - 1e-6 * (1 + abs(bound))) if math.isfinite(bound) else -math.inf
 
 
-@contextmanager
-def _muted() -> Iterator[None]:
-    """HiGHS prints a debugging line now and then, which would spoil `inspect --json`."""
-    output = os.dup(1)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 1)
-        yield
-    finally:
-        ctypes.CDLL(None).fflush(None)
-        os.dup2(output, 1)
-        os.close(output)
+class _Muting:
+    """A context without standard output, which threads may enter together.
+
+    HiGHS prints a debugging line now and then, which would spoil `inspect --json`.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._output = threading.Lock(), 0, -1
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._output = os.dup(1)
+                with Path(os.devnull).open("wb") as nowhere:
+                    os.dup2(nowhere.fileno(), 1)
+            self._inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                ctypes.CDLL(None).fflush(None)
+                os.dup2(self._output, 1)
+                os.close(self._output)
+
+
+_MUTED = _Muting()

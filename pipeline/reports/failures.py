@@ -26,13 +26,16 @@ def replay_line(config: Mapping[str, Any], run: str, row: int) -> str:
     """What to type to make the call in `row` again. `run` is the folder, as it should be written."""
     import shlex
 
-    from pipeline.problems.code import NOUNS
+    from pipeline.problems.code import placeholders
 
-    labels = config.get("objects", ())
-    keys = [f"{key}=..." for key, noun in NOUNS.items() if any(label.startswith(noun) for label in labels)]
-    if keys:
-        return f"knapscape.replay({run!r}, {row}, {', '.join(keys)})"
+    if keys := placeholders(config.get("objects", ())):
+        return f"knapscape.replay({run!r}, {row}, {keys})"
     return f"knapscape replay {shlex.quote(run)} {row}"
+
+
+def failed_calls(summary: Mapping[str, Any]) -> int:
+    """How many calls failed, of all solvers and kinds."""
+    return sum(count for kinds in summary["failures"].values() for count in kinds.values())
 
 
 def failure_sentence(summary: Mapping[str, Any]) -> str:

@@ -38,7 +38,7 @@ LANDSCAPE = {
 
 TERMS = {
     "95% interval": "A range that holds the true mean, except in one such study out of twenty.",
-    "Bin": "One of the equal parts into which a feature's range is cut. An instance in it fills it.",
+    "Bin": "One of the equal parts into which a feature's range is cut. One instance is enough to fill it.",
     "Coverage": "How much of the features' ranges a set of instances spans, counted in bins.",
     "Descriptor": "A few numbers, made from an instance's features, by which a search tells if it is new.",
     "Evaluation": "The scoring of one candidate. A budget is a number of evaluations.",
@@ -80,10 +80,15 @@ def about_problem(problem: str) -> str:
 def solvers(run: Run, names: Sequence[str]) -> dict[str, str]:
     """The meaning of each of these solvers of `run`."""
     known = _known(run, "SOLVERS") | {"optimum": "an exact solver, which finds the best solution"}
-    known |= {name: f"an evolutionary algorithm with {STRATEGIES[name]}" for name in TECHNIQUES}
-    config = run.config
-    own = [*config.get("solver", {}).get("commands", ()), *_handed_in(run, "solver")]
+    if run.summary.get("problem", registry.DEFAULT) == registry.DEFAULT:
+        known |= {name: f"an evolutionary algorithm with {STRATEGIES[name]}" for name in TECHNIQUES}
+    own = own_solvers(run)
     return {name: known[name] if name in known and name not in own else "your own solver" for name in names}
+
+
+def own_solvers(run: Run) -> list[str]:
+    """The user's programs and objects in the portfolio of `run`. One may have a built-in solver's name."""
+    return [*run.config.get("solver", {}).get("commands", ()), *_handed_in(run, "solver")]
 
 
 def features(run: Run) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pipeline.reports.failures import failed_calls
 from pipeline.reports.tables import counted
 
 
@@ -15,7 +16,7 @@ def headline(summary: Mapping[str, Any]) -> str:
         return f"{found}; {sum(map(bool, wins.values()))} of {len(wins)} solvers win"
     if "examples" in summary:
         parts = [] if summary["severity"] is None else [f"severity {summary['severity']:.4g}"]
-        if failed := sum(count for kinds in summary["failures"].values() for count in kinds.values()):
+        if failed := failed_calls(summary):
             parts.append(counted(failed, "failed call"))
         return f"{summary['portfolio'][0]}: {', '.join(parts) if summary['examples'] else 'nothing found'}"
     if "ranks" in summary:

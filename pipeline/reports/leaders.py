@@ -24,7 +24,8 @@ def over_time(ranks: Ranks) -> str:
         when = f"from {budgets[0]:,} to {budgets[-1]:,}" if budgets[1:] else f"at {budgets[0]:,}"
         if len(names) == 1:
             spells.append(f"{names[0]} {when}")
-    return f"The best mean rank goes to {listed(spells[-4:])} evaluations." if spells else ""
+    opening = "After earlier changes, the" if len(spells) > 4 else "The"
+    return f"{opening} best mean rank goes to {listed(spells[-4:])} evaluations." if spells else ""
 
 
 def over_instances(ranks: Ranks) -> str:
@@ -36,13 +37,13 @@ def over_instances(ranks: Ranks) -> str:
     is_first = totals == totals.min(axis=1, keepdims=True)
     wins = (is_first & (is_first.sum(axis=1, keepdims=True) == 1)).T
     parts = [
-        f"{ranks.strategies[place]} on {wins[place].sum()}{_region(kinds, wins[place])}"
+        f"{ranks.strategies[place]} wins {wins[place].sum()}{_region(kinds, wins[place])}"
         for place in np.argsort(-wins.sum(axis=1), kind="stable")[:4]
         if wins[place].any()
     ]
     if len(kinds) == 1 or not parts:
         return ""
-    return f"Of the {len(kinds)} kinds of instance, the winner in the end is {listed(parts)}."
+    return f"Of the {len(kinds)} kinds of instance, at the last budget {listed(parts)}."
 
 
 def _region(kinds: np.ndarray, wins: np.ndarray) -> str:

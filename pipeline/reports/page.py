@@ -55,13 +55,17 @@ class Page:
         self._below_finding: list[str] = []
 
     def heading(self, text: str) -> None:
-        self._blocks = self._sections
+        self.unfold()
         self._blocks.append({"kind": "heading", "text": text})
 
     def fold(self, text: str) -> None:
         """Put the blocks up to the next fold or heading under the title `text`, which a click opens."""
         self._blocks = []
         self._sections.append({"kind": "fold", "text": text, "blocks": self._blocks})
+
+    def unfold(self) -> None:
+        """End the present fold."""
+        self._blocks = self._sections
 
     @contextmanager
     def at_top(self) -> Iterator[None]:

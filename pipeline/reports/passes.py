@@ -48,7 +48,7 @@ def most_wins(run: Run) -> int:
     return search["population"] * (search["generations"] + 1)
 
 
-def lead(difference: Number) -> str:
+def compared_with(difference: Number) -> str:
     """What a result of `Passes.minus` shows, as the words between its two subjects."""
     if not difference.has_interval:
         return "cannot be tested, on passes too few or too alike, against"

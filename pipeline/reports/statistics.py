@@ -62,6 +62,7 @@ def percentage(flags: np.ndarray, groups: np.ndarray | None = None) -> Number:
         number = mean(100.0 * flags, 1, 0, 100, groups)
         if number.has_interval or count == 1:
             return number
+    # Wilson's interval, written out because scipy.stats takes most of a second to import.
     z_squared, observed = float(scipy.special.ndtri(1 - LEVEL / 2)) ** 2, round(share * count) / count
     middle = (count * observed + z_squared / 2) / (count + z_squared)
     half = math.sqrt(z_squared * (count * observed * (1 - observed) + z_squared / 4)) / (count + z_squared)

@@ -10,7 +10,7 @@ from pipeline.runtime.folder import Run
 
 @dataclass(frozen=True)
 class StoredProblem:
-    """The problem of a finished run of `generate`, `evolve` or `sweep`."""
+    """The problem of a finished run of `generate`, `evolve`, `worst` or `sweep`."""
 
     name: str
     maximise: bool

@@ -21,7 +21,6 @@ PERFORMANCE = (
     "Mean rank with its 95% band, and how often each strategy is among the best and the worst. "
     "Strategies that tie share the lower rank."
 )
-LANDSCAPES = "The landscape features over instances: median, quartiles and full range."
 SELECTIONS = "Which technique runs, by the number of evaluations spent."
 
 
@@ -77,6 +76,13 @@ def _by_reference(ranks: Ranks, column: str) -> dict[str, np.ndarray]:
         return {}
     values = ranks.run.table("references", [column])[column].to_numpy()
     return dict(zip(names, values.reshape(len(ranks.names), len(names), -1).mean(axis=2).T, strict=True))
+
+
+def add_landscapes(page: Page, ranks: Ranks, name: str, label: str = "") -> None:
+    """The five landscape features, and what each means. The caption starts with `label`."""
+    page.key({feature: meaning for feature, meaning in glossary.LANDSCAPE.items() if feature != "budget"})
+    caption = f"{label}The landscape features over instances: median, quartiles and full range."
+    page.figure(name, figures.landscape(ranks), caption)
 
 
 def add_winner_map(page: Page, ranks: Ranks, name: str) -> None:
@@ -164,7 +170,7 @@ def _add_relatives(page: Page, ranks: Ranks) -> None:
         )
         return
     page.paragraph(
-        f"By their names, the instances come from {relatives}. A pass is one search per solver, and a "
+        f"The instances come from {relatives}. A pass is one search per solver, and a "
         f"search makes near-copies, so intervals and tests count each {relatives.unit} as one observation. "
         f"Means are over all instances. Their intervals come from leaving out one {relatives.unit} at a time."
     )
@@ -211,7 +217,7 @@ def write(page: Page, run: Run) -> str:
     page.paragraph(
         "Five numbers sum up the solutions that a run has seen. Switching strategies decide by them."
     )
-    page.figure("landscape", figures.landscape(ranks, ranks.strategies), LANDSCAPES)
+    add_landscapes(page, ranks, "landscape")
     switching = [name for name in ranks.strategies if name in ("LA", "trees")]
     if switching and len(ranks.budgets) > 1:
         page.heading("Switching")

@@ -104,9 +104,9 @@ def gaps(ranks: Ranks, reference: str) -> Figure:
     return figure
 
 
-def landscape(ranks: Ranks, strategies: Sequence[str]) -> Figure:
+def landscape(ranks: Ranks) -> Figure:
     """Figure 2: box plots of the five features, at the powers of ten from 100 and at the last budget."""
-    budgets = sorted({*ranks.decades, ranks.budgets[-1]})
+    budgets, strategies = sorted({*ranks.decades, ranks.budgets[-1]}), ranks.strategies
     palette, width = colours(strategies), 0.8 / len(strategies)
     figure, axes = panels(2, 3, 5.2)
     for panel, feature in zip(axes, LANDSCAPE, strict=False):
@@ -130,13 +130,6 @@ def landscape(ranks: Ranks, strategies: Sequence[str]) -> Figure:
         panel.tick_params(axis="x", labelrotation=30 if len(budgets) > 4 else 0)
         panel.grid(False, axis="x")
     axes[-1].axis("off")
-    meanings = (
-        "fsr: share of feasible solutions",
-        "rfbx: share of steps that cross\n    the feasibility boundary",
-        "fvc: rank correlation of profit\n    and violation",
-        "piz25, piz04: share of solutions\n    in the 25% and 4% ideal zones",
-    )
-    axes[-1].text(0, 0.95, "\n".join(meanings), va="top", linespacing=1.6)
     add_legend(figure, palette)
     return figure
 

@@ -8,7 +8,7 @@ from pipeline.reports.advice import OPTIMUM_NOTE, advice_without_wins, holds_opt
 from pipeline.reports.contest import Contest
 from pipeline.reports.failures import failure_sentence
 from pipeline.reports.margins import margin_rows, percent
-from pipeline.reports.passes import Passes, lead
+from pipeline.reports.passes import Passes, compared_with
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import aligned, counted, listed
 from pipeline.reports.worst_text import closing_parts
@@ -18,7 +18,7 @@ OUTSIDE = "outside the budget"
 
 
 def main_budgets(budgets: Sequence[int]) -> list[int]:
-    """The budgets that tables show: 1,000 and 100,000 where reached, as in the second paper, and the last."""
+    """The budgets that findings, tests and maps single out: 1,000, 100,000 and the last."""
     return [budget for budget in budgets if budget in (1_000, 100_000, budgets[-1])]
 
 
@@ -58,7 +58,7 @@ def generation_finding(run: Run) -> str:
     if summary["command"] == "evolve":
         objective, learned, random = summary["objective"], Passes.of(run), Passes.of(run, "random")
         finding += (
-            f" On unseen seeds, the learned network {lead(learned.minus(random, objective))} random "
+            f" On unseen seeds, the learned network {compared_with(learned.minus(random, objective))} random "
             f"networks: its coverage ({objective}) is {learned.mean(objective).point} a pass, and theirs "
             f"{random.mean(objective).point}."
         )

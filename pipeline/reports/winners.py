@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.reports import statistics, winner_figures
+from pipeline.reports.glossary import own_solvers
 from pipeline.reports.margins import leads, percent, relative_lead
 from pipeline.reports.page import Page
 from pipeline.reports.regions import WinnerMap
@@ -39,7 +40,7 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
     page.heading("Where each solver wins")
     if is_tested:
         page.paragraph(
-            f"The regions and the map were learned on half of the {len(passes)} passes. All figures are "
+            f"The regions and the map were learned on half of the {len(passes)} passes. The figures here are "
             "from the other half, because the instances of one pass are too alike to test each other. "
             "The search looked equally long for each solver's wins, so the "
             "shares describe these instances, and not those of any application."
@@ -140,9 +141,7 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
         "These are the clearest wins: each has its solver's largest margin, relative to the score."
     )
     if drawing := problem.part("drawing"):
-        own = [name for name in portfolio if f"solver {name}" in run.config.get("objects", ())]
-        own += run.config.get("solver", {}).get("commands", ())
-        figure = winner_figures.examples(drawing.draw_example, examples, portfolio, own)
+        figure = winner_figures.examples(drawing.draw_example, examples, portfolio, own_solvers(run))
         page.figure("examples", figure, drawing.ABOUT_EXAMPLES)
     rows: list[list[Cell]] = []
     for solver in winners:

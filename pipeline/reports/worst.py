@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from pipeline.reports.failures import add_failures
+from pipeline.reports.failures import add_failures, failed_calls
 from pipeline.reports.generation import add_subject
 from pipeline.reports.page import Page
 from pipeline.reports.style import FAINT, panels, short
@@ -33,7 +33,7 @@ def write(page: Page, run: Run) -> str:
         page.heading("Where it is weak")
         page.paragraph(
             f"The severity of an instance is {yardstick(run)}, so higher is worse. Where a score is zero or "
-            "less, a ratio gives way to 1 plus the shortfall. The search keeps the worst case of each region "
+            "less, it is 1 plus the scores' difference. The search keeps the worst case of each region "
             f"of the features: {counted(summary['instances'], 'instance')} in "
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
         )
@@ -44,7 +44,7 @@ def write(page: Page, run: Run) -> str:
         page.figure("weaknesses", _weaknesses(run.table("instances", ["severity", *axes]), axes), caption)
     if sampled := summary["random"]:
         page.heading("Beside random instances")
-        failed = sum(count for kinds in summary["failures"].values() for count in kinds.values())
+        failed = failed_calls(summary)
         rows: list[list[Cell]] = [
             [name, tried, calls, None if severity is None else number(severity)]
             for name, tried, calls, severity in (

@@ -59,7 +59,7 @@ def worst_finding(run: Run) -> str:
         for name, kinds in summary["failures"].items()
         for kind, count in kinds.items()
     ]
-    verdict = f"The costliest instances for {solver} were sought."
+    verdict = f"These are the costliest instances found for {solver}."
     if failed:
         verdict = "A solver failed."
     elif against != "none":

@@ -19,7 +19,7 @@ from pipeline.runtime.companion import Companion, import_path
 from pipeline.runtime.environment import ray_environment, worker_environment
 from pipeline.runtime.limits import usable_cpus, usable_workers
 from pipeline.runtime.parameters import RayParameters
-from pipeline.runtime.relay import Setup
+from pipeline.runtime.relay import RaySetup
 from pipeline.runtime.results import Outcome, Task
 from pipeline.runtime.worker import perform, pickled_call
 
@@ -87,7 +87,7 @@ class SerialExecutor:
     """One task at a time, in this process.
 
     Tasks run on a thread of their own, because a thread inside a compiled kernel cannot handle a signal.
-    That thread is up to `window` - 1 tasks ahead of the caller, which is safe only for tasks that never fork.
+    With a `window` above 1, the next tasks run while the caller stores a result. Such tasks must not fork.
     """
 
     cpus, has_leads = 1, False
@@ -174,7 +174,7 @@ class RayExecutor:
             self._relay = Companion("pipeline.runtime.relay", self._environment)
             with suppress(ConnectionError):  # `_connect` will tell why
                 self._relay.connection.send(
-                    Setup(self._address, self._nodes[0], worker_environment(), import_path())
+                    RaySetup(self._address, self._nodes[0], worker_environment(), import_path())
                 )
 
     def send(self, task: Task) -> None:

@@ -24,8 +24,9 @@ SYNC_SECONDS = 5
 RETRY_SECONDS = 30
 
 _STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED", "finished": "FINISHED"}
-_ARTIFACTS = (CONFIG, SUMMARY, "descriptor.json", "rules.yaml", "figures/*", "tables/*")
+_ARTIFACTS = (CONFIG, SUMMARY, "descriptor.json", "rules.yaml", "figures/[!.]*", "tables/[!.]*")
 _DESCRIPTION = "mlflow.note.content"
+_OUR_DESCRIPTION = "knapscape.description"
 _NOT_HEADLINES = ("format", "created", "provenance", "fingerprint", "timing", "ranks", "ceilings")
 _LONGEST_PARAMETER = 6000
 
@@ -120,7 +121,7 @@ class Mirror:
         self._copy_status(folder, summary, run_id)
         provenance = summary["provenance"]
         new = {
-            **_description(folder, tags),
+            **_description(folder, self._client.get_run(run_id).data.tags),
             "knapscape.command": summary["command"],
             "knapscape.folder": str(folder),
             "knapscape.version": provenance["version"],
@@ -209,10 +210,11 @@ class Mirror:
                 if isinstance(value, int | float) and _name(key) not in curves
             ]
             self._client.log_batch(run_id, metrics)
-            for file in (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern))):
+            files = (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern)))
+            for file in filter(Path.is_file, files):
                 self._client.log_artifact(run_id, file, None if file.parent == folder else file.parent.name)
             if page := _page(folder):
-                # MLflow shows a page apart from its folder, so each link to a file gives way to that name.
+                # Links to files do not work in MLflow, so each becomes the file's name.
                 text = re.sub(r'<a href="(?:\./)?([^"#]+)">.*?</a>', r"<code>\1</code>", page)
                 self._client.log_text(run_id, text, "report.html")
         children = self._client.search_runs([self.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
@@ -241,17 +243,21 @@ def _page(folder: Path) -> str:
 
 
 def _description(folder: Path, tags: dict[str, str]) -> dict[str, str]:
-    """The tag that makes the report's finding the run's description, unless there is one already."""
+    """The tags that make the report's finding the run's description, unless the user has written one."""
     finding = re.search(r'<p class="finding">(.*?)</p>', _page(folder), re.DOTALL)
-    if finding is None or _DESCRIPTION in tags:
+    if finding is None or tags.get(_OUR_DESCRIPTION, "") != _short_hash(tags.get(_DESCRIPTION)):
         return {}
     markdown = re.sub(r"([\\`*\[\]<>]|\b_|_\b)", r"\\\1", html.unescape(finding[1])[:2000])
-    return {_DESCRIPTION: markdown}
+    return {_DESCRIPTION: markdown, _OUR_DESCRIPTION: _short_hash(markdown)}
 
 
 def _digest(folder: Path, summary: dict[str, Any]) -> str:
     """It changes with the summary, the report and the folder's place."""
-    return hashlib.sha256((repr((summary, folder)) + _page(folder)).encode()).hexdigest()[:16]
+    return _short_hash(repr((summary, folder)) + _page(folder))
+
+
+def _short_hash(text: str | None) -> str:
+    return "" if text is None else hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _id_tag(identity: str) -> str:

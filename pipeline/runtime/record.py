@@ -21,7 +21,7 @@ OBJECTS = ".objects.pickle"
 FREE_GROUPS = ("ray", "tracking", "slurm")
 """The configuration groups that cannot change a run's results."""
 
-_UNBORN = {LOCK, LEASE, CONFIG, f".{CONFIG}.partial", f".{SUMMARY}.partial"}
+_LEFT_BY_A_KILLED_START = {LOCK, LEASE, CONFIG, f".{CONFIG}.partial", f".{SUMMARY}.partial"}
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -64,8 +64,8 @@ def require_vacant(path: Path) -> None:
         f"out={path} already holds a run: give another folder, or continue it with knapscape resume",
     )
     # A process that was killed while it created the folder leaves the lock, and no summary.
-    unborn = LOCK in names and names <= _UNBORN
-    require(not names or unborn, f"out={path} is not empty: give a new or empty folder")
+    is_leftover = LOCK in names and names <= _LEFT_BY_A_KILLED_START
+    require(not names or is_leftover, f"out={path} is not empty: give a new or empty folder")
 
 
 def drop_checkpoint(path: Path) -> None:

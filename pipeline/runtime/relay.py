@@ -1,7 +1,7 @@
 """The companion process that is Ray's driver: it passes tasks to Ray and outcomes back.
 
-The parent sends a `Setup`, and gets the CPUs of each node or a `RunError`. After that it sends (key, pickled
-call, CPUs, lead) and gets an `Outcome` or an exception for each, in any order.
+The parent sends a `RaySetup`, and gets the CPUs of each node or a `RunError`. After that it sends (key,
+pickled call, CPUs, lead) and gets an `Outcome` or an exception for each, in any order.
 """
 
 import logging
@@ -21,7 +21,7 @@ from pipeline.runtime.remote import Remote, failure_of, first_line
 _WATCH_SECONDS = 20
 
 
-class Setup(NamedTuple):
+class RaySetup(NamedTuple):
     """The cluster to join, or the CPUs to start one with, and the settings that workers adopt."""
 
     address: str | None
@@ -45,7 +45,7 @@ def main() -> None:
     companion.linger()
 
 
-def _connect(setup: Setup, scratch: Path) -> list[int]:
+def _connect(setup: RaySetup, scratch: Path) -> list[int]:
     import ray
 
     address = setup.address or _start_head(setup.cpus, scratch)
@@ -79,7 +79,7 @@ def _node_cpus() -> list[int]:
     return [count for count in counts if count]
 
 
-def _serve(connection: Connection, setup: Setup) -> None:
+def _serve(connection: Connection, setup: RaySetup) -> None:
     remote, replies = Remote(setup.environment, setup.import_path), SimpleQueue[tuple[str, Future]]()
     running: dict[str, tuple[Any, int]] = {}
     threading.Thread(target=_pass_on, args=(connection, replies, running), daemon=True).start()

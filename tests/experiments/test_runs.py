@@ -81,3 +81,38 @@ def test_what_cannot_carry_over_is_refused(home, tmp_path):
         pipeline.generate(like=own)
     again = pipeline.generate(like=own, portfolio=["MPW", none], out=tmp_path / "again")
     assert again.summary["wins"] == own.summary["wins"]
+
+
+def test_what_a_run_worked_out_is_worked_out_again(tmp_path):
+    def skew(profits, weights, capacity):
+        return float(profits.sum() - weights.sum())
+
+    own = pipeline.generate(*SMALL, method="spread", features=["mean", skew], out=tmp_path / "own")
+    assert own.config["descriptor"]["kind"] == "scaled"
+    larger = pipeline.generate(
+        "knapsack.items=80", like=own, features=["mean", skew], out=tmp_path / "larger"
+    )
+    assert larger.summary["ranges"]["skew"] != own.summary["ranges"]["skew"]
+    plain = pipeline.generate(like=own, features=["mean", "std"], out=tmp_path / "plain")
+    assert list(plain.summary["ranges"]) == ["mean", "std"]
+    assert configure("evolve", like=plain).descriptor.kind == "network"
+
+
+def test_other_keys_bring_their_own_defaults(home, tmp_path):
+    assert configure("generate", ["method=spread"], like=home / "first").features == (
+        configure("generate", ["method=spread"]).features
+    )
+    several = configure("sweep", ["benchmark.constraints=5"], like=home / "swept")
+    assert several.benchmark.capacity_ratios == [0.25, 0.5, 0.75]
+    with pytest.raises(InputError, match="goes with problem=tsp"):
+        configure("generate", ["tsp.cities=5"], like=home / "first")
+    keys = "search.generations=1", "search.population=4", "out=" + str(tmp_path)
+    program = pipeline.generate(*SMALL, *keys, portfolio={"MPW": "MPW", "mine": "sh -c 'echo 1' {instance}"})
+    assert configure("generate", ["portfolio=[MPW,Def]"], like=program).solver.commands == {}
+
+
+def test_a_key_that_an_older_run_lacks_counts_as_its_default(home, tmp_path):
+    for name, line in (("older", ""), ("timed", "measure: seconds\n")):
+        config = shutil.copytree(home / "first", tmp_path / name) / "config.yaml"
+        config.write_text(config.read_text().replace("measure: score\n", line))
+    assert [run["settings"] for run in pipeline.runs(tmp_path)] == [{}, {"measure": "seconds"}]

@@ -175,6 +175,21 @@ def test_ray_gives_the_same_tables_and_leaves_a_notebook_as_it_was(
     assert surroundings() == before
 
 
+@pytest.mark.usefixtures("no_reports")
+def test_a_brief_generate_does_without_ray_unless_asked_and_gives_the_same_tables(tmp_path, caplog):
+    def generate(name, *words):
+        caplog.clear()
+        run = pipeline.generate(
+            "preset=quick", "search.repeats=5", "tracking=none", *words, out=tmp_path / name
+        )
+        return run, "does without Ray" in caplog.text
+
+    caplog.set_level("INFO", "pipeline")
+    (brief, skipped), (asked, skipped_too) = generate("brief"), generate("asked", "ray=local")
+    assert skipped and not skipped_too
+    assert_same_results(brief.path, asked.path)
+
+
 def test_each_signal_stops_cleanly_and_a_damaged_checkpoint_is_redone(unbroken, tmp_path, caplog):
     expected, path = unbroken("sweep"), tmp_path / """it's "a" $(run)"""
     config = configure("sweep", [*EXPERIMENTS["sweep"], *SERIAL])

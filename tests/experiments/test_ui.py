@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import shutil
 import signal
 import socket
@@ -16,6 +17,7 @@ import pytest
 
 import pipeline
 from pipeline.errors import InputError
+from pipeline.reports.text import describe
 from pipeline.runtime.folder import Run
 from pipeline.runtime.metrics import MetricsFile
 from pipeline.runtime.parameters import TrackingParameters
@@ -151,6 +153,27 @@ def test_a_server_gets_points_while_the_run_goes_on_and_even_from_a_slurm_job(se
     assert server.run_of(tmp_path)["info"]["status"] == "FINISHED"
 
 
+def test_a_sweep_has_its_tables_a_curve_for_each_strategy_and_a_description(server, tmp_path):
+    def pairs(kind):
+        return {each["key"]: each["value"] for each in server.run_of(tmp_path)["data"][kind]}
+
+    swept = pipeline.sweep(*TINY, "strategies=[LP,QP]", f"tracking.uri={server.uri}", out=tmp_path)
+    run, note = server.run_of(tmp_path), "mlflow.note.content"
+    run_id = run["info"]["run_id"]
+    tables = server.ask(f"artifacts/list?run_id={run_id}&path=tables")["files"]
+    assert {each["path"] for each in tables} == {f"tables/{path.name}" for path in tmp_path.glob("tables/*")}
+    curves = {child["info"]["run_name"]: server.steps(child, "mean_rank") for child in server.children(run)}
+    assert curves == dict.fromkeys(["LP", "QP"], swept.summary["budgets"])
+    assert {"command", "ea.budget"} <= set(pairs("params")) and "ea.auto.patience" not in pairs("params")
+    assert pairs("tags")[note] == describe(swept).splitlines()[0]
+
+    server.ask("runs/set-tag", {"run_id": run_id, "key": note, "value": "Mine."})
+    (tmp_path / "notes.json").write_text("{}")
+    digest = pairs("tags")["knapscape.summary"]
+    pipeline.report(swept)
+    assert pairs("tags")["knapscape.summary"] != digest and pairs("tags")[note] == "Mine."
+
+
 def test_artifacts_follow_a_moved_project_and_a_rebuilt_report(tmp_path):
     def page_in_ui(server, run):
         query = urlencode({"run_id": server.run_of(run)["info"]["run_id"], "path": "report.html"})
@@ -171,15 +194,17 @@ def test_artifacts_follow_a_moved_project_and_a_rebuilt_report(tmp_path):
     with view:
         server = Server(view.link)
         assert not old.exists()
-        assert [page_in_ui(server, run) for run in (before, after)] == [
-            (run / "report.html").read_bytes() for run in (before, after)
-        ]
+        for run in (before, after):
+            page = page_in_ui(server, run)
+            assert run.name.encode() in page and b"<code>tables/ranks.csv</code>" in page
+            assert all(link.startswith(b"#") for link in re.findall(rb'<a href="([^"]*)"', page))
         assert {"key": "knapscape.folder", "value": str(before)} in server.run_of(before)["data"]["tags"]
 
         (before / "notes.json").write_text("{}")  # the page lists its folder's data files
+        (before / "tables/.ipynb_checkpoints").mkdir()
         with chdir(tmp_path):
-            rebuilt = pipeline.report(before).read_bytes()
-        assert b"notes.json" in rebuilt and page_in_ui(server, before) == rebuilt
+            pipeline.report(before)
+        assert b"notes.json" in page_in_ui(server, before)
     assert [path.name for path in tmp_path.iterdir()] == ["new place"]
 
 

@@ -26,9 +26,9 @@ def test_each_spell_in_the_lead_is_told_and_a_tie_is_not():
 def test_a_region_is_named_only_where_there_is_one():
     c, rho = (axis.ravel() for axis in np.meshgrid([0.1, 0.2, 0.3, 0.4], [-0.5, 0, 0.5, 0.9]))
     told = leaders.over_instances(two_strategies((rho > 0.6)[:, None], [10], c=c, rho=rho))
-    assert "QP on 12 (mostly where the correlation of profit and weight is at most 0.5)" in told
-    assert "LP on 4 (mostly where the correlation of profit and weight is at least 0.9)" in told
+    assert "QP wins 12 (mostly where the correlation of profit and weight is at most 0.5)" in told
+    assert "LP wins 4 (mostly where the correlation of profit and weight is at least 0.9)" in told
     chequered = np.indices((4, 4)).sum(axis=0).reshape(16, 1) % 2 == 0
     assert leaders.over_instances(two_strategies(chequered, [10], c=c, rho=rho)).endswith(
-        "LP on 8 and QP on 8."
+        "LP wins 8 and QP wins 8."
     )

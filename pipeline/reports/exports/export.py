@@ -25,7 +25,7 @@ WRITERS = {"csv": write_csv, "isa": write_isa, "aslib": write_aslib, "ioh": writ
 
 
 def export(run: Run | str | Path, dest: str | Path, format: str, keep: int | None = None) -> Path:
-    """Write a finished `generate`, `evolve` or `sweep` run for another tool, and return `dest`.
+    """Write a finished `generate`, `evolve`, `worst` or `sweep` run for another tool, and return `dest`.
 
     Args:
         run: The run, or its folder.

@@ -7,7 +7,7 @@ from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.reports import generation, generation_figures, glossary, sweep, sweep_figures
 from pipeline.reports.contest import duel
 from pipeline.reports.page import Page
-from pipeline.reports.passes import Passes, lead
+from pipeline.reports.passes import Passes, compared_with
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import Cell, Number, Table, counted, listed
 from pipeline.reports.text import main_budgets
@@ -80,7 +80,7 @@ def _add_objective(page: Page, whole: Run, pooled: Run) -> None:
     ours, other = groups.values()
     page.paragraph(
         "The last change is the objective of learning. On solver_bins, the network learned for "
-        f"{whole.summary['objective']} {lead(ours.minus(other, 'solver_bins'))} the one learned for "
+        f"{whole.summary['objective']} {compared_with(ours.minus(other, 'solver_bins'))} the one learned for "
         f"{pooled.summary['objective']}, which pools the solvers. Each was learned once, so the intervals "
         "cover the passes and not the learning of another network."
     )
@@ -95,7 +95,7 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     passes, ceilings = Passes.of(shipped), shipped.summary["ceilings"]
     paper = Passes.of(stages["evolve-paper"])
     finding = (
-        f"knapscape's improved search {lead(passes.minus(paper, 'bins'))} that of "
+        f"knapscape's improved search {compared_with(passes.minus(paper, 'bins'))} that of "
         f"{glossary.NOVELTY_AUTHORS}: a pass spans {passes.mean('bins').value / ceilings['bins']:.0%} of the "
         f"features' ranges, against {paper.mean('bins').value / ceilings['bins']:.0%}."
     )
@@ -118,7 +118,7 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     names = ("the network learned in this run", "random networks", "PCA", "scaled features", "raw features")
     outcomes: dict[str, list[str]] = {}
     for name, rival in zip(names, list(groups.values())[1:], strict=True):
-        outcomes.setdefault(lead(passes.minus(rival, "solver_bins")), []).append(name)
+        outcomes.setdefault(compared_with(passes.minus(rival, "solver_bins")), []).append(name)
     leads = "; it ".join(f"{outcome} {listed(rivals)}" for outcome, rivals in outcomes.items())
     page.paragraph(
         f"On solver_bins, the shipped network {leads}. "

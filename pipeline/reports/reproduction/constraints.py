@@ -145,8 +145,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     page.fold("The four techniques on the training instances")
     _add_ranks(page, ledgers, train, published.TRAINING_RANKS, figure=1, number=2)
     sweep.add_winner_map(page, train[0], "constraints-winners")
-    landscape = sweep_figures.landscape(train[0], train[0].strategies)
-    page.figure("constraints-figure-2", landscape, f"Figure 2. {sweep.LANDSCAPES}")
+    sweep.add_landscapes(page, train[0], "constraints-figure-2", "Figure 2. ")
 
     page.fold("The trees (Figure 3)")
     parameters = TreeParameters(**stages["train"].config["trees"])
@@ -167,5 +166,6 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     subject = "Table 3: the candidates that our copy of the rules gives for the paper's own feature values"
     # These test a transcription and not an experiment, so they stay out of the tally.
     Ledger(page, stages["sweep-test"], {}).add("constraints-table-3", subject, "", _candidate_comparisons())
+    page.unfold()
     page.paragraph(f"Table 3 aside, as written: of {written.tally()}. With ea=fitted: of {fitted.tally()}.")
     return written

@@ -17,7 +17,11 @@ LONGEST_FILES = (
 
 
 def pytest_collection_modifyitems(items):
-    """Start with the longest files, so that no core waits for one of them at the end."""
+    """Skip the slow tests unless they are asked for. Start with the longest files, so that no core waits."""
+    if os.environ.get("KNAPSCAPE_TEST_SLOW") != "1":
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="set KNAPSCAPE_TEST_SLOW=1 for the slow tests"))
     items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 

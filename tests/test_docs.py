@@ -51,6 +51,7 @@ def finished(folder):
     return runs
 
 
+@pytest.mark.slow
 def test_the_readme(tmp_path):
     assert re.findall(r"^make \w+", blocks("README.md", "sh")[0], re.MULTILINE) == ["make run", "make test"]
     installed = [f"BIN={Path(sys.executable).parent}", "INSTALLED="]
@@ -60,6 +61,7 @@ def test_the_readme(tmp_path):
     assert_shown("README.md", run_script(blocks("README.md", "python")[0], tmp_path))
 
 
+@pytest.mark.slow
 def test_the_notebook(tmp_path, monkeypatch):
     def texts(notebook):
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
@@ -71,6 +73,7 @@ def test_the_notebook(tmp_path, monkeypatch):
     assert texts(nbclient.execute(notebook, cwd=tmp_path, timeout=600)) == stored != ""
 
 
+@pytest.mark.slow
 def test_the_example_solvers(knapscape, tmp_path):
     (tmp_path / "mysolvers.py").write_text("".join(blocks("docs/compare-solvers.md", "python")))
     run_commands("docs/compare-solvers.md", knapscape)
@@ -80,6 +83,7 @@ def test_the_example_solvers(knapscape, tmp_path):
     assert wins["mysolvers.backward"] > 0 and wins["optimum"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["docs/binpacking.md", "docs/tsp.md"])
 def test_the_example_rules(knapscape, tmp_path, page):
     (tmp_path / "rules.py").write_text(blocks(page, "python")[0])
@@ -88,6 +92,7 @@ def test_the_example_rules(knapscape, tmp_path, page):
     assert min(run.summary["wins"].values()) > 0 and len(list((tmp_path / "five").iterdir())) == 5
 
 
+@pytest.mark.slow
 def test_the_worst_case_example_and_its_pasted_test(knapscape, tmp_path):
     solver, pasted = blocks("docs/worst.md", "python")
     (tmp_path / "mine.py").write_text(solver)
@@ -99,6 +104,7 @@ def test_the_worst_case_example_and_its_pasted_test(knapscape, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_example_techniques(knapscape, tmp_path):
     (tmp_path / "mine.py").write_text("".join(blocks("docs/techniques.md", "python")))
     run_commands("docs/techniques.md", knapscape)
@@ -106,6 +112,7 @@ def test_the_example_techniques(knapscape, tmp_path):
     assert "mine.dropping (not black-box)" in knapscape("sweep", *keys, "strategies=[mine.dropping]").stdout
 
 
+@pytest.mark.slow
 def test_the_examples_with_several_constraints(knapscape, tmp_path):
     run_commands("docs/multidimensional.md", knapscape)
     (tmp_path / "items.csv").write_text(blocks("docs/multidimensional.md", "csv")[0])
@@ -113,6 +120,7 @@ def test_the_examples_with_several_constraints(knapscape, tmp_path):
     assert instance.weights.tolist() == [[4, 3, 1], [3, 3, 1]] and instance.capacity.tolist() == [7, 6]
 
 
+@pytest.mark.slow
 def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(knapscape, tmp_path):
     (tmp_path / "exact.py").write_text(blocks("docs/slow-solvers.md", "python")[0])
     run_commands("docs/slow-solvers.md", knapscape)
@@ -129,6 +137,7 @@ def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(knapscape, 
     assert np.mean([fastest(row) == row.target for row in wins.itertuples()]) >= 0.9
 
 
+@pytest.mark.slow
 def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_process(tmp_path, monkeypatch):
     code = blocks("docs/own-problems.md", "python")[0]
     script, notebook, serial = places = [tmp_path / name for name in ("script", "notebook", "serial")]
@@ -156,6 +165,7 @@ def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_pr
         assert "learning-curve" in Report(run.path).figures
 
 
+@pytest.mark.slow
 def test_the_python_api(tmp_path):
     run_script(blocks("docs/python-api.md", "python")[0], tmp_path)
     assert len(finished(tmp_path)) == 2

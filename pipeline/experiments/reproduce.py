@@ -1,6 +1,8 @@
 """`reproduce`: the experiments of both papers and our improvements, each a run of its own in a sub-folder."""
 
+import copy
 import dataclasses
+import functools
 import logging
 from pathlib import Path
 from typing import Any
@@ -43,21 +45,25 @@ def prepare(config: Config) -> Plan:
         f"the trees need results at {first} evaluations: "
         f"set ea.budget at least, and ea.population at most, {first}",
     )
-    stages = _stages(config, Path())
-    evolve.prepare(stages["evolve-paper"])
+    stages = _stages(config)
+    evolve.prepare(copy.deepcopy(stages["evolve-paper"]))
     sweep.prepare(stages["sweep-train"])
-    return Plan(_run)
+    return Plan(functools.partial(_run, stages))
 
 
-def _run(session: Session) -> dict[str, Any]:
-    stages = _stages(session.config, session.path)
+def _run(stages: dict[str, Config], session: Session) -> dict[str, Any]:
     for number, (name, config) in enumerate(stages.items(), 1):
         log.info("Stage %d of %d: %s", number, len(stages), name)
+        config.source, config.policy = (
+            earlier and str(session.path / Path(earlier).name) for earlier in (config.source, config.policy)
+        )
         session.stage(name, config)
     return {"stages": list(stages)}
 
 
-def _stages(config: Config, folder: Path) -> dict[str, Config]:
+def _stages(config: Config) -> dict[str, Config]:
+    """Each stage by its name. A `source` or a `policy` names an earlier one, whose folder `_run` knows."""
+
     def stage(command: str, *overrides: str, **values: Any) -> Config:
         return revise(dataclasses.replace(config, command=command, **values), *overrides)
 
@@ -69,7 +75,6 @@ def _stages(config: Config, folder: Path) -> dict[str, Config]:
         overrides = ("benchmark.name=test", f"benchmark.seeds={seeds}")
         return stage("sweep", *overrides, strategies=["LP", "QP", "FR", "BO", "RS", *strategies], **values)
 
-    policy = str(folder / "train")
     many_passes = f"search.repeats={min(3 * config.search.repeats, 1000)}"
     learning = ("method=improved", "meta.repetitions=1", "search.store=false", many_passes)
     baselines = {"features": "features", "pca8": "pca", "pca6": "pca6", "pca4": "pca4"}
@@ -78,11 +83,11 @@ def _stages(config: Config, folder: Path) -> dict[str, Config]:
         **{name: stage("generate", "method=paper", f"descriptor={kind}") for name, kind in baselines.items()},
         "sweep-train": stage("sweep"),
         "sweep-train-fitted": stage("sweep", "ea.variant=fitted"),
-        "train": stage("train", source=str(folder / "sweep-train")),
+        "train": stage("train", source="sweep-train"),
         "sweep-test": test("LA"),
         "sweep-test-fitted": revise(test("LA"), "ea.variant=fitted"),
-        "sweep-trees": test("trees", policy=policy),
-        "sweep-auto": revise(test("auto", "trees", policy=policy), "ea.shared_seeds=false"),
+        "sweep-trees": test("trees", policy="train"),
+        "sweep-auto": revise(test("auto", "trees", policy="train"), "ea.shared_seeds=false"),
         "evolve-improved": stage("evolve", *learning),
         "improved-shipped": generate(many_passes, "search.store=true"),
         **{f"improved-{kind}": generate(many_passes, f"descriptor={kind}") for kind in _RIVAL_DESCRIPTORS},

@@ -45,7 +45,7 @@ def runs(*paths: str | Path | Run) -> list[dict[str, Any]]:
 def _record(folder: Path) -> dict[str, Any]:
     run = Run.open(folder)
     summary = run.summary
-    idle = summary.get("idle_keys", ())
+    idle = ("objects", *summary.get("idle_keys", ()))
     return {
         "path": str(folder),
         "command": summary["command"],

@@ -82,7 +82,9 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
 def add_subject(page: Page, run: Run) -> None:
     """The section that explains the problem, the solvers and the features of `run`."""
     page.heading("What was compared")
-    page.paragraph(glossary.about_problem(StoredProblem.of(run).name))
+    problem = StoredProblem.of(run)
+    better = f"A {'higher' if problem.maximise else 'lower'} score is better."
+    page.paragraph(f"{glossary.about_problem(problem.name)} {better}")
     page.key(glossary.solvers(run, run.summary["portfolio"]))
     page.fold("The features: numbers that describe an instance")
     page.key(glossary.features(run))

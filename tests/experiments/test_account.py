@@ -45,7 +45,9 @@ def test_the_summary_the_report_and_coverage_give_the_tables_figures(run, knapsc
         assert list(summary["margins"][solver].values()) == pytest.approx(expected)
     random = summary["random_instances"]["coverage"]
     assert 0 < random["bins"] < summary["coverage"]["bins"] / 2
-    assert f"as many random instances fill {random['bins']}" in describe(run)
+    assert f"as many random instances span {random['bins'] / summary['ceilings']['bins']:.0%}" in describe(
+        run
+    )
 
     [found] = json.loads(knapscape("coverage", run.path, "--json").stdout)["sets"]
     assert (found["families"], found["random_instances"]) == (table["family"].nunique(), random)
@@ -54,6 +56,7 @@ def test_the_summary_the_report_and_coverage_give_the_tables_figures(run, knapsc
     assert "families" in text and "As many random instances" in text and "median margin" in text
 
 
+@pytest.mark.slow
 def test_coverage_finds_the_families_of_any_files_and_counts_copies_once(run, tmp_path):
     table = run.table("instances")
     table.drop(columns="family").to_parquet(tmp_path / "bare.parquet")

@@ -76,6 +76,7 @@ def test_each_descriptor_generates_and_is_saved(evolved, tmp_path, override, inp
     assert run.summary["wins"]["MPW"] > 100
 
 
+@pytest.mark.slow
 def test_the_shipped_descriptor_fills_the_space_and_beats_random_networks(tmp_path):
     words = (*QUIET, "search.store=false", "seed=77", "search.repeats=120")
     shipped, random = (

@@ -26,6 +26,8 @@ from pipeline.runtime.metrics import read_metrics
 from pipeline.runtime.signals import STOP_SIGNALS, Stopped
 from tests.runtime.work import alive, wait_until
 
+pytestmark = pytest.mark.slow
+
 EXPERIMENTS = {
     "evolve": ["preset=quick", "meta.generations=25", "meta.repetitions=2", "search.generations=100"],
     "sweep": [
@@ -215,7 +217,7 @@ def test_each_signal_stops_cleanly_and_a_damaged_checkpoint_is_redone(unbroken, 
 
 def test_ctrl_c_while_ray_starts_leaves_no_process_and_no_scratch_folder(tmp_path):
     with driver("sweep", *TINY, "out=run", cwd=tmp_path) as process:
-        reach(process, lambda: ray_processes(process, "gcs_server"))
+        reach(process, lambda: ray_processes(process, "gcs_server") and len(process.children()) == 2)
         family = process.children(recursive=True)
         scratch = [Path(child.cmdline()[-1]) for child in process.children()]
         assert [folder.is_dir() for folder in scratch] == [True, True]

@@ -18,6 +18,8 @@ from pipeline.config.keywords import from_keywords
 from pipeline.experiments import sweep
 from tests.reports.pages import Report
 
+pytestmark = pytest.mark.slow
+
 LOCAL = {"ray": "serial", "tracking": "none"}
 SMALL = {"benchmark": {"items": 40, "seeds": 2, "constraints": 3}, "ea": {"budget": 1000, "runs": 2}}
 ODD = "../my $t_1$ <b>"

@@ -25,6 +25,8 @@ from pipeline.runtime.record import Record
 from pipeline.runtime.tracking import DEFAULT_URI, Tracker
 from tests.runtime.work import alive, wait_until
 
+pytestmark = pytest.mark.slow
+
 DATABASE = TrackingParameters("mlflow", None)
 TINY = ["preset=quick", "benchmark.items=20", "benchmark.correlations=[0.4]", "ea.budget=100", "ray=serial"]
 

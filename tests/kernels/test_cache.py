@@ -68,6 +68,7 @@ def package(tmp_path):
     return package
 
 
+@pytest.mark.slow
 def test_an_edit_to_any_file_that_a_kernel_inlines_is_noticed(package, tmp_path):
     assert python(MAIN, tmp_path) == [1883, 1]
     assert python(MAIN, tmp_path) == [1883, 0]
@@ -79,11 +80,13 @@ def test_an_edit_to_any_file_that_a_kernel_inlines_is_noticed(package, tmp_path)
     assert python(MAIN, tmp_path) == [20000, 1]
 
 
+@pytest.mark.slow
 def test_a_second_process_compiles_nothing(tmp_path):
     python(COMPILATIONS, tmp_path)
     assert python(COMPILATIONS, tmp_path) == [0]
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_heals(package, tmp_path):
     python(MAIN, tmp_path)
     for suffix in ("nbi", "nbc"):
@@ -93,6 +96,7 @@ def test_a_damaged_cache_heals(package, tmp_path):
     assert python(MAIN, tmp_path) == [1883, 0]
 
 
+@pytest.mark.slow
 def test_of_the_workers_on_another_processor_one_compiles(package, tmp_path):
     python(MAIN, tmp_path)
     workers = [start(TOGETHER + MAIN, tmp_path, NUMBA_CPU_NAME="generic") for _ in range(3)]
@@ -100,6 +104,7 @@ def test_of_the_workers_on_another_processor_one_compiles(package, tmp_path):
     assert python(MAIN, tmp_path) == [1883, 0]
 
 
+@pytest.mark.slow
 def test_compilation_is_announced_only_where_it_happens_once(package, knapscape, tmp_path):
     logged = "import logging; logging.basicConfig(level='INFO')" + MAIN
     assert ["Compiling" in start(logged, tmp_path).communicate()[1] for _ in range(2)] == [True, False]

@@ -123,6 +123,7 @@ def test_a_wrong_key_is_named(words, message):
         pipeline.generate(*words.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem", ["binpacking", "tsp"])
 def test_a_run_is_reported_exported_and_read_back(tmp_path, knapscape, problem):
     small = ("preset=quick", "ray=serial", "tracking=none", "search.generations=60", "meta.generations=2")

@@ -19,7 +19,7 @@ from pipeline.runtime.journal import Journal
 from tests.release import cases
 from tests.reports.pages import Report
 
-pytestmark = pytest.mark.usefixtures("no_reports")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 ROOT = Path(__file__).parents[2]
 RELEASES = ["8927e9a"]

@@ -66,6 +66,7 @@ def test_a_mean_has_one_interval_within_its_range_and_a_lead_needs_evidence(evol
     assert "cannot be told apart from random networks" in describe(pipeline.Run(report.folder))
 
 
+@pytest.mark.slow
 def test_a_moved_run_gives_the_same_files_again(evolved, tmp_path, knapscape):
     moved = shutil.copytree(
         evolved.path, tmp_path / "moved", ignore=shutil.ignore_patterns("*.html", "figures")
@@ -76,6 +77,7 @@ def test_a_moved_run_gives_the_same_files_again(evolved, tmp_path, knapscape):
     assert str(evolved.path) not in Report(moved).text
 
 
+@pytest.mark.slow
 def test_awkward_solver_names_stay_text(evolved, tmp_path):
     folder = shutil.copytree(evolved.path, tmp_path / "run")
     summary = evolved.summary

@@ -21,11 +21,12 @@ def labels(figure):
     return [(axes.get_xlabel(), axes.get_ylabel()) for axes in figure.axes]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "planes"), [(1, 1), (2, 1), (3, 3), (5, 3)])
 def test_any_number_of_features_is_drawn(tmp_path, figures, count, planes):
     names = ["mean", *AWKWARD][:count]
     run = routes(tmp_path / "run", features=dict.fromkeys(names, trace) | {"mean": "mean"})
-    assert "The problem is Routes, and a lower score is better" in Report(run.path).text
+    assert "The problem is your own: Routes. A lower score is better" in Report(run.path).text
     space = figures["instance-space"]
     assert len(space.axes) == planes
     assert {label for pair in labels(space) for label in pair} <= {*names, "Winning solver"}
@@ -37,7 +38,7 @@ def test_any_number_of_features_is_drawn(tmp_path, figures, count, planes):
 
 def test_knapsacks_keep_their_planes_unless_their_features_change(tmp_path, figures):
     run = pipeline.generate(*TINY, out=tmp_path / "default")
-    assert "The problem is knapsack, and a higher profit is better" in Report(run.path).text
+    assert "packs the items with the most profit per weight" in Report(run.path).text
     assert labels(figures["instance-space"])[0] == ("Capacity", "Mean of profits and weights")
     pipeline.generate(*TINY, features=["max_p", "std"], out=tmp_path / "two")
     assert labels(figures["instance-space"]) == [("max_p", "std")]

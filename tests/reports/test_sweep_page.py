@@ -28,7 +28,7 @@ def test_the_page_of_a_sweep_holds_what_the_folder_does(swept):
     report = Report(swept.path)
     assert report.figures == {"performance", "gap", "winners", "landscape", "selections"}
     table = report.table("ranks")
-    assert len(table) == 10
+    assert len(table) == 5 * len(swept.summary["budgets"])
     for row in table.to_dict("records"):
         figures = swept.summary["ranks"][str(row["Evaluations"])][row["Strategy"]]
         assert [row["Mean rank"], row["Best (%)"] / 100, row["Worst (%)"] / 100] == pytest.approx(

@@ -122,6 +122,7 @@ def test_workers_share_the_kernel_cache_and_use_one_blas_thread(ray, tmp_path):
     assert set(seen["threads"]) <= {1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "on_the_path"), [("pipeline.py", False), ("pipeline/__init__.py", True)])
 def test_a_users_own_pipeline_is_not_taken_for_ours(monkeypatch, tmp_path, file, on_the_path):
     project = tmp_path / "project"

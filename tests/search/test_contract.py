@@ -38,6 +38,7 @@ def search(setup, target, seed):
     return searcher.run(projection, target, seed), evaluator.seen
 
 
+@pytest.mark.slow
 def test_it_spends_its_budget_and_keeps_distinct_true_wins(setup):
     problem, features = setup.study.problem, len(setup.study.features)
     for target in range(len(setup.portfolio)):

@@ -33,9 +33,14 @@ def embedding_figure(features: Mapping[str, np.ndarray]) -> Figure:
     return figure
 
 
-def add_embedding(page: Page, features: Mapping[str, np.ndarray]) -> None:
+def add_embedding(page: Page, features: Mapping[str, np.ndarray], is_miniature: bool) -> None:
     """The figure, or the reason why it is missing."""
-    if find_spec("umap") is None:
+    if is_miniature:
+        page.paragraph(
+            "Figure 4 is drawn only for searches as long as the paper's, since its library, UMAP, takes "
+            "longer to compile than a miniature takes to run."
+        )
+    elif find_spec("umap") is None:
         page.paragraph(
             "Figure 4 needs umap-learn, which is knapscape's optional extra “umap”. "
             "Run “pip install umap-learn”, then “knapscape report” on this folder."

@@ -213,5 +213,6 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     )
     overlaps = _overlaps(methods, list(evolve.summary["ranges"]))
     ledger.add("novelty-table-4", "Table 4: bins that both methods fill", "", overlaps)
-    add_embedding(page, features)
+    generations = evolve.config["search"]["generations"]
+    add_embedding(page, features, generations < published.NOVELTY_SIZES["search.generations"])
     return ledger

@@ -186,6 +186,7 @@ def test_the_default_search_gives_every_rule_true_wins_in_many_families(tmp_path
         assert fills.pop(row.target) > max(fills.values())
 
 
+@pytest.mark.slow
 def test_a_random_rule_gets_a_seed_for_each_item_or_a_warning(tmp_path, no_reports, caplog):
     def unseeded(item, bins):
         return np.random.default_rng().random(len(bins))

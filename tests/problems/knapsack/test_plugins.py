@@ -98,6 +98,7 @@ def generate(*solvers, overrides=("ray=serial",)):
     return pipeline.generate(f"portfolio=[{','.join(solvers)}]", *sizes, *overrides)
 
 
+@pytest.mark.slow
 def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
     compiled = generate("Def", "mine.fast_backward").table("instances")
     plain = generate("Def", "mine.backward", overrides=["ray.cpus=2"]).table("instances")
@@ -131,6 +132,7 @@ def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
     assert abs((table["profit_mine.noisy_first_item"] - true_mean).mean()) < 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause"),
     [

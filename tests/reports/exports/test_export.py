@@ -8,7 +8,7 @@ import yaml
 from scipy.spatial.distance import pdist
 
 from pipeline import InputError, export, read_instances
-from pipeline.problems.knapsack.formats import parquet
+from pipeline.problems.knapsack.formats import reader
 from pipeline.problems.knapsack.formats.reader import real_features
 from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 from pipeline.reports import stored_instances
@@ -73,14 +73,14 @@ def test_keep_is_balanced_and_further_apart_than_chance(generated, tmp_path):
 def test_items_are_parsed_in_batches_and_only_where_needed(kind, request, monkeypatch):
     run = request.getfixturevalue(kind)
     original = read_instances(run.path)
-    parsed, parse_rows = [], parquet.parse_rows
+    parsed, parse_rows = [], reader.parse_rows
 
     def recording(path, table, rows, stem):
         parsed.append(len(table))
         return parse_rows(path, table, rows, stem)
 
     monkeypatch.setattr(stored_instances, "BATCH_ROWS", 4)
-    monkeypatch.setattr(parquet, "parse_rows", recording)
+    monkeypatch.setattr(reader, "parse_rows", recording)
     chosen = selection.select(run, 5)
     assert list(chosen.instances()) == list(original.take(chosen.rows))
     np.testing.assert_allclose(chosen.features, real_features(original)[chosen.rows])

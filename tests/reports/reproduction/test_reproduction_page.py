@@ -2,17 +2,18 @@ import pandas as pd
 import pytest
 
 import pipeline
-from pipeline.reports.reproduction import embedding
+from tests.manual import assert_shown, commands
 from tests.reports.pages import QUIET, Report
 
 
-def test_a_quick_reproduction(tmp_path, monkeypatch):
-    # As on a machine without the optional extra, whose compilation has a test of its own.
-    monkeypatch.setattr(embedding, "find_spec", lambda name: None)
-    run = pipeline.reproduce("preset=quick", *QUIET, f"out={tmp_path}/run")
+@pytest.mark.slow
+def test_a_quick_reproduction(knapscape, tmp_path):
+    [example] = commands("docs/reproduction.md")
+    assert_shown("docs/reproduction.md", knapscape(*example, *QUIET, "out=run").stdout)
+    run = pipeline.Run.open(tmp_path / "run")
     report = Report(run.path)
     assert "This run's sizes are not the papers'" in report.text
-    assert "pip install umap-learn" in report.text
+    assert "Figure 4 is drawn only for" in report.text
     assert report.figures >= {
         *(f"constraints-figure-{number}" for number in (1, 2, "3-LP", 4, 5)),
         *(f"improved-{name}" for name in ("descriptors", "ablation", "objective", "margin")),

@@ -34,7 +34,7 @@ def start_up(rounds: int) -> dict[str, float]:
                 knapscape(command, "preset=quick", *words, *SERIAL, NUMBA_CACHE_DIR=cache) for _ in range(2)
             )
         seconds[f"compiling for {command}"] = cold.seconds - warm.seconds
-    seconds["generate"] = knapscape("generate").seconds
+    seconds["reproduce preset=quick"] = knapscape("reproduce", "preset=quick").seconds
     return seconds
 
 

@@ -83,7 +83,7 @@ def add_subject(page: Page, run: Run) -> None:
     """The section that explains the problem, the solvers and the features of `run`."""
     page.heading("What was compared")
     problem = StoredProblem.of(run)
-    better = f"A {'higher' if problem.maximise else 'lower'} score is better."
+    better = f"Here a {'higher' if problem.maximise else 'lower'} score is better."
     page.paragraph(f"{glossary.about_problem(problem.name)} {better}")
     page.key(glossary.solvers(run, run.summary["portfolio"]))
     page.fold("The features: numbers that describe an instance")

@@ -82,7 +82,7 @@ def add_legend(figure: Figure, palette: Mapping[str, str], *more: Any) -> None:
     handles = [Patch(color=colour) for colour in palette.values()]
     labels = [*map(short, palette), *(artist.get_label() for artist in more)]
     columns = min(len(labels), 9 if sum(map(len, labels)) < 70 else 4)
-    figure.legend([*handles, *more], labels, loc="outside upper center", ncols=columns, markerscale=1.2)
+    figure.legend([*handles, *more], labels, loc="outside upper left", ncols=columns, markerscale=1.2)
 
 
 def budget_axis(axes: Axes, budgets: Sequence[int]) -> None:

@@ -214,9 +214,7 @@ class Mirror:
             for file in filter(Path.is_file, files):
                 self._client.log_artifact(run_id, file, None if file.parent == folder else file.parent.name)
             if page := _page(folder):
-                # Links to files do not work in MLflow, so each becomes the file's name.
-                text = re.sub(r'<a href="(?:\./)?([^"#]+)">.*?</a>', r"<code>\1</code>", page)
-                self._client.log_text(run_id, text, "report.html")
+                self._client.log_text(run_id, _without_links(page), "report.html")
         children = self._client.search_runs([self.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
         last_points = {line["child"]: round(1000 * line["time"]) for line in read_metrics(folder)[0]}
         ends = {
@@ -240,6 +238,12 @@ def _run_name(folder: Path, command: str) -> str:
 def _page(folder: Path) -> str:
     file = folder / "report.html"
     return file.read_text(encoding="utf-8") if file.is_file() else ""
+
+
+def _without_links(page: str) -> str:
+    """MLflow shows a page in a frame where no link works. So the menu goes, and a file is given by name."""
+    page = re.sub(r"<nav>.*?</nav>", "", page, flags=re.DOTALL)
+    return re.sub(r'<a href="(?:\./)?([^"]+)">.*?</a>', r"<code>\1</code>", page)
 
 
 def _description(folder: Path, tags: dict[str, str]) -> dict[str, str]:

@@ -26,7 +26,7 @@ def labels(figure):
 def test_any_number_of_features_is_drawn(tmp_path, figures, count, planes):
     names = ["mean", *AWKWARD][:count]
     run = routes(tmp_path / "run", features=dict.fromkeys(names, trace) | {"mean": "mean"})
-    assert "The problem is your own: Routes. A lower score is better" in Report(run.path).text
+    assert "The problem is your own: Routes. Here a lower score is better" in Report(run.path).text
     space = figures["instance-space"]
     assert len(space.axes) == planes
     assert {label for pair in labels(space) for label in pair} <= {*names, "Winning solver"}

@@ -2,8 +2,8 @@
 
 ABOUT = (
     "An instance of bin packing is a list of items' sizes, in the order of arrival, and the capacity of "
-    "every bin. A solver puts each item into a bin. Few bins are good, and so is a high fill: the mean of "
-    "the bins' squared loads, as shares of the capacity."
+    "every bin. A solver puts each item into a bin. The score is the number of bins, or else the fill: "
+    "the mean of the bins' squared loads, as shares of the capacity."
 )
 SOLVERS = {
     "FF": "first fit: puts each item into the first bin that has room",

@@ -8,7 +8,9 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --con
 
 .PHONY: run test lint install benchmark reproduce ui
 
+# The sweep's kernels are compiled on a second core, while evolve compiles its own.
 run: $(INSTALLED)  ## both experiments at quick size, through Ray and MLflow
+	@$(BIN)/python -m pipeline.cli.precompile sweep preset=quick &
 	$(BIN)/knapscape evolve preset=quick
 	$(BIN)/knapscape sweep preset=quick
 	@echo "Browse the runs with: make ui"

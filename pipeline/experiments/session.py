@@ -171,7 +171,11 @@ class Session:
 def start(config: Config) -> Run:
     """Carry out the experiment of `config` in a new run folder."""
     began, path = time.monotonic(), _vacant_path(config)
-    with closing(make_executor(config.ray)) as executor, _stoppable(path) as signals:
+    with (
+        closing(make_executor(config.ray)) as executor,
+        closing(Tracker(config.tracking, Path.cwd())) as tracker,
+        _stoppable(path) as signals,
+    ):
         if config.ray.mode == "local" and config.command not in _OFTEN_WITHOUT_RAY:
             executor.warm_up()  # while the kernels load
         plan = _prepare(config)
@@ -182,7 +186,8 @@ def start(config: Config) -> Run:
         with closing(Record(path)) as record:
             _create(record, config, plan)
             log.info("Run folder: %s", path)
-            _conduct(config, plan, record, executor, signals, began)
+            record.update(tracked_from=str(Path.cwd()))
+            _conduct(config, plan, record, executor, tracker, signals, began)
     return Run(path)
 
 
@@ -236,7 +241,11 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
         )
         if before != now:
             log.warning("This run began under knapscape %s and goes on under %s.", before, now)
-        _conduct(config, plan, record, executor, signals, began)
+        # From another working directory, the run must find the same local database.
+        cwd = Path(record.summary.get("tracked_from", Path.cwd()))
+        cwd = cwd if cwd.is_dir() else Path.cwd()
+        record.update(tracked_from=str(cwd))
+        _conduct(config, plan, record, executor, Tracker(config.tracking, cwd), signals, began)
     return Run(path)
 
 
@@ -277,14 +286,16 @@ def _require_same_inputs(record: Record, plan: Plan) -> None:
 
 
 def _conduct(
-    config: Config, plan: Plan, record: Record, executor: Executor, signals: Signals, began: float
+    config: Config,
+    plan: Plan,
+    record: Record,
+    executor: Executor,
+    tracker: Tracker,
+    signals: Signals,
+    began: float,
 ) -> None:
     """Carry out a top-level run, with the Ray and the tracker that its stages share."""
-    # Resuming from another working directory must find the same local database.
-    cwd = Path(record.summary.get("tracked_from", Path.cwd()))
-    cwd = cwd if cwd.is_dir() else Path.cwd()
-    record.update(tracked_from=str(cwd))
-    tracker = Tracker(config.tracking, record.path, cwd)
+    tracker.follow(record.path)
     try:
         Session(config, record, executor, signals)._carry_out(plan, began, report=True)
     finally:

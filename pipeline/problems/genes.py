@@ -95,7 +95,7 @@ def list_column(rows: np.ndarray) -> "pa.Array":
     import pyarrow as pa
 
     offsets = np.arange(len(rows) + 1, dtype=np.int32) * rows.shape[1]
-    return pa.ListArray.from_arrays(offsets, rows.astype(np.int32).ravel())
+    return pa.ListArray.from_arrays(offsets, rows.astype(np.int32, copy=False).ravel())
 
 
 def with_given(ranges: Mapping[str, Sequence[float]], config: Any) -> dict[str, Sequence[float]]:

@@ -7,6 +7,7 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
+from matplotlib.backends import backend_agg, backend_pdf  # noqa: F401  (once, and not in every copy)
 from matplotlib.figure import Figure
 
 from pipeline.files import replacing
@@ -19,17 +20,15 @@ class Easel:
     """Saves each figure as PNG and PDF in a forked copy of this process, which has nothing to import."""
 
     def __init__(self) -> None:
-        self._at_once = min(usable_cpus(), _MOST_AT_ONCE)
+        self._is_alone = usable_cpus() == 1
         self._under_way: deque[tuple[int, Figure, Path]] = deque()
-        self._is_warm = False
 
     def save(self, figure: Figure, stem: Path) -> None:
         """Write `stem`.png and `stem`.pdf, at the latest in `finish`."""
-        if not self._is_warm or self._at_once == 1:
-            self._is_warm = True  # the first figure loads fonts and modules, which the copies then inherit
+        if self._is_alone:
             _save(figure, stem)
             return
-        if len(self._under_way) == self._at_once:
+        if len(self._under_way) == _MOST_AT_ONCE:
             self._await_oldest()
         try:
             # Python warns of other threads, but the copy uses none of their locks.
@@ -69,8 +68,11 @@ class Easel:
 
 
 def _save(figure: Figure, stem: Path) -> None:
+    # With a layout engine in place, each file would cost a second drawing.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     with replacing(stem.with_name(f"{stem.name}.png")) as file:
         figure.savefig(file, format="png", metadata={"Software": None})
-    figure.set_layout_engine("none")  # the layout is settled; solving it again would double the work
     with replacing(stem.with_name(f"{stem.name}.pdf")) as file:
         figure.savefig(file, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})

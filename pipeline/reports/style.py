@@ -48,7 +48,7 @@ _SETTINGS: dict[Any, Any] = {
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
     "legend.frameon": False,
-    "savefig.dpi": 140,
+    "figure.dpi": 140,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
 

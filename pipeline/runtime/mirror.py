@@ -6,7 +6,9 @@ Only companion processes import this module, with `MLFLOW_ENVIRONMENT` set.
 
 import hashlib
 import html
+import importlib
 import re
+import sys
 from collections import defaultdict
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
@@ -35,7 +37,12 @@ def main() -> None:
     """Follow one run for a `Tracker`. Each failure is sent as text, and None says that the copy is done."""
     connection, _ = companion.attach()
     with suppress(EOFError, ConnectionError):
-        uri, folder, may_add = connection.recv()
+        uri = connection.recv()
+        if uri.startswith(database.SQLITE):
+            # MLflow treats pandas as optional, and loads a second sooner without it.
+            sys.modules["pandas"] = None  # type: ignore[assignment]
+        importlib.import_module("mlflow")  # while the run is being prepared
+        folder, may_add = connection.recv()
         mirror, pause, finishing = None, 0, False
         while not finishing:
             finishing = connection.poll(pause)

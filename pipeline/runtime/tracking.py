@@ -43,19 +43,20 @@ def renew(run: Run) -> None:
         files = {place / uri.removeprefix(SQLITE): place for place in (Path.cwd(), *run.path.parents)}
         places = [place for file, place in files.items() if file.is_file()]
     for place in places:
-        Tracker(parameters, run.path, place, may_add=False).close(PATIENCE_SECONDS)
+        Tracker(parameters, place).follow(run.path, may_add=False).close(PATIENCE_SECONDS)
 
 
 class Tracker:
-    """Mirrors the run in `folder`, with its stages. A relative database is found from the folder `cwd`.
+    """Mirrors a run, with its stages. MLflow starts to load at once.
 
-    Without `may_add`, a run that is not yet in MLflow stays out of it.
+    A relative database is found from the folder `cwd`.
     """
 
-    def __init__(self, parameters: TrackingParameters, folder: Path, cwd: Path, may_add: bool = True) -> None:
+    def __init__(self, parameters: TrackingParameters, cwd: Path) -> None:
         self._uri = resolve_uri(parameters.uri)
         self._warned = self._closing = False
         self._mirror: Companion | None = None
+        self._listener = threading.Thread(target=self._listen, daemon=True)
         if parameters.mode == "none":
             return
         if self._uri.startswith("sqlite") and "SLURM_JOB_ID" in os.environ:
@@ -63,29 +64,38 @@ class Tracker:
             log.info("A SLURM job opens no SQLite database. knapscape ui brings this run into MLflow.")
             return
         self._mirror = start_mlflow("pipeline.runtime.mirror", cwd)
-        self._mirror.connection.send((self._uri, folder, may_add))
-        self._listener = threading.Thread(target=self._listen, args=(self._mirror,), daemon=True)
-        self._listener.start()
+        self._mirror.connection.send(self._uri)
 
-    def close(self, patience: float) -> None:
-        """Give the mirror `patience` seconds to copy the folder's last state, then end it."""
+    def follow(self, folder: Path, may_add: bool = True) -> "Tracker":
+        """Begin to copy the run in `folder`. Without `may_add`, one that is not yet in MLflow stays out."""
         if self._mirror is not None:
-            with suppress(OSError):
-                self._mirror.connection.send("finish")
-            try:
-                self._listener.join(patience)
-                if self._listener.is_alive() and not self._warned:
-                    log.info("MLflow has not caught up with this run. knapscape ui copies the rest.")
-            finally:
-                self._closing = True
-                self._mirror.close()
+            with suppress(OSError):  # the listener will tell why
+                self._mirror.connection.send((folder, may_add))
+            self._listener.start()
+        return self
 
-    def _listen(self, mirror: Companion) -> None:
+    def close(self, patience: float = 0) -> None:
+        """Give the mirror `patience` seconds to copy the folder's last state, then end it."""
+        if self._mirror is None or self._closing:
+            return
         try:
-            while (problem := mirror.connection.recv()) is not None:
+            if self._listener.is_alive():
+                with suppress(OSError):
+                    self._mirror.connection.send("finish")
+                self._listener.join(patience)
+            if self._listener.is_alive() and not self._warned:
+                log.info("MLflow has not caught up with this run. knapscape ui copies the rest.")
+        finally:
+            self._closing = True
+            self._mirror.close()
+
+    def _listen(self) -> None:
+        assert self._mirror is not None
+        try:
+            while (problem := self._mirror.connection.recv()) is not None:
                 self._warn(problem)
         except (EOFError, OSError):
-            self._warn(mirror.last_words())
+            self._warn(self._mirror.last_words())
 
     def _warn(self, problem: str) -> None:
         if not self._warned and not self._closing:

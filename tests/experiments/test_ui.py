@@ -78,7 +78,7 @@ def home(tmp_path_factory):
     write_run(home / "elsewhere/first", 3, "interrupted")
     write_run(home / "results/runs/second", 4, "finished")
     folders = home / "elsewhere/first", home / "results/runs/second"
-    for tracker in [Tracker(DATABASE, folder, home) for folder in folders]:
+    for tracker in [Tracker(DATABASE, home).follow(folder) for folder in folders]:
         tracker.close(240)
     write_run(home / "elsewhere/first", 5, "finished")
     shutil.copytree(home / "results/runs/second", home / "copied/second")
@@ -142,7 +142,7 @@ def test_a_server_gets_points_while_the_run_goes_on_and_even_from_a_slurm_job(se
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server.uri)
     monkeypatch.setenv("SLURM_JOB_ID", "1")
     write_run(tmp_path, 2, "running")
-    tracker = Tracker(DATABASE, tmp_path, tmp_path)
+    tracker = Tracker(DATABASE, tmp_path).follow(tmp_path)
     try:
         query = f"tags.`knapscape.id` = '{Run(tmp_path).summary['id']}' and metrics.best___ = 1"
         (run,) = wait_until(lambda: server.runs(query))
@@ -212,7 +212,7 @@ def test_artifacts_follow_a_moved_project_and_a_rebuilt_report(tmp_path):
 def test_a_slurm_job_opens_no_sqlite_database(tmp_path, monkeypatch):
     monkeypatch.setenv("SLURM_JOB_ID", "1")
     write_run(tmp_path / "run", 1, "finished")
-    Tracker(TrackingParameters("mlflow", DEFAULT_URI), tmp_path / "run", tmp_path).close(240)
+    Tracker(TrackingParameters("mlflow", DEFAULT_URI), tmp_path).follow(tmp_path / "run").close(240)
     assert not (tmp_path / "results").exists()
 
 

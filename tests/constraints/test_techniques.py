@@ -15,6 +15,8 @@ from pipeline.constraints.techniques import BUILT_IN, by_efficiency, drop_then_a
 from tests.constraints.examples import ea_parameters, several_instance, uniform_instance
 from tests.constraints.twin import Twin, landscape
 
+pytestmark = pytest.mark.slow
+
 INSTANCES = [uniform_instance(150, 0.3), uniform_instance(7, 0.4, largest=3), several_instance(70, 9, 0.25)]
 SHORT = ea_parameters(budget=600)
 
@@ -29,7 +31,6 @@ def rules(profits, violations, evaluations, rng):
     return order[np.argsort(violations.sum(axis=1)[order], kind="mergesort")]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("instance", INSTANCES)
 @pytest.mark.parametrize("name", ["LP", "QP", "FR"])
 @pytest.mark.parametrize("variant", ["paper", "fitted"])
@@ -41,7 +42,6 @@ def test_readable_forms_take_the_engines_steps(variant, name, instance):
     )
 
 
-@pytest.mark.slow
 def test_readable_bo_does_as_well_as_the_engines():
     """Its tournaments use the order of all eleven rows, so single runs differ."""
     instance, parameters = uniform_instance(80, 0.45), ea_parameters(budget=1000)
@@ -52,7 +52,6 @@ def test_readable_bo_does_as_well_as_the_engines():
     assert stats.mannwhitneyu(readable, engine).pvalue > 0.01 > stats.mannwhitneyu(readable, other).pvalue
 
 
-@pytest.mark.slow
 def test_a_users_feasibility_rules_are_fr_in_python_and_in_numba():
     compiled = numba.njit(rules)
     for instance in INSTANCES:
@@ -61,7 +60,6 @@ def test_a_users_feasibility_rules_are_fr_in_python_and_in_numba():
             assert_equal_runs(run_technique(*instance, function, SHORT, [3, 4]), expected)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SR", "EPS"])
 def test_chance_and_state_are_the_same_in_python_and_in_numba(name):
     compiled, instance = BUILT_IN[name], INSTANCES[2]
@@ -143,7 +141,6 @@ def test_every_repaired_solution_is_feasible_and_scored_rightly():
     assert (trace.solution @ weights.T <= capacities).all()
 
 
-@pytest.mark.slow
 def test_a_repair_may_return_its_solution_in_python_and_in_numba():
     def thin(packed, profits, weights, capacities, rng):
         return packed & (rng.random(len(packed)) < 0.9)

@@ -47,6 +47,7 @@ def test_techniques(technique, variant, ratio):
     assert_same(uniform_instance(150, ratio), technique, ea_parameters(variant=variant, budget=2000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", [*TECHNIQUE_NAMES, "RS"])
 @pytest.mark.parametrize(("items", "constraints", "ratio"), [(150, 2, 0.25), (70, 8, 0.5), (130, 11, 0.75)])
 def test_several_constraints(items, constraints, ratio, strategy):

@@ -13,7 +13,7 @@ from pipeline.reports.text import describe
 from tests.reports.pages import QUIET, Report
 from tests.search.test_families import by_definition
 
-pytestmark = pytest.mark.usefixtures("no_reports")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,6 @@ def test_the_summary_the_report_and_coverage_give_the_tables_figures(run, knapsc
     assert "families" in text and "As many random instances" in text and "median margin" in text
 
 
-@pytest.mark.slow
 def test_coverage_finds_the_families_of_any_files_and_counts_copies_once(run, tmp_path):
     table = run.table("instances")
     table.drop(columns="family").to_parquet(tmp_path / "bare.parquet")

@@ -26,7 +26,7 @@ from tests.problems.examples import Partition, differencing, greedy
 from tests.reports.pages import Report
 from tests.runtime.work import wait_until
 
-pytestmark = pytest.mark.usefixtures("no_reports")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 SMALL = ("tracking=none", "ray=serial", "search.generations=12", "search.repeats=2")
 
@@ -68,7 +68,6 @@ def started(*words, command=("generate", *SMALL, "out=run")):
             process.kill()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "keys"),
     [
@@ -88,7 +87,6 @@ def test_call_by_call_gives_the_tables_of_whole_passes(monkeypatch, command, key
     assert runs[1].summary["timing"]["tasks"] > 5 * runs[0].summary["timing"]["tasks"]
 
 
-@pytest.mark.slow
 def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, knapscape):
     words = (
         "portfolio=[Def,unruly.erratic]",
@@ -117,7 +115,6 @@ def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, knapscape):
     assert scores.count(",?,other") == len(failed)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("ray", ["serial", "local"])
 def test_a_crash_stops_the_run_with_the_solver_the_instance_and_a_line_to_replay_it(knapscape, tmp_path, ray):
     words = ("portfolio=[Def,unruly.dies]", f"ray={ray}", "out=run")
@@ -144,7 +141,6 @@ def test_a_timeout_ends_compiled_code_and_does_not_count_its_compilation():
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("solver", "stop"), [("circles", signal.SIGINT), ("stuck", signal.SIGKILL)])
 def test_a_hang_is_named_and_a_signal_leaves_no_process(tmp_path, solver, stop):
     with started(f"portfolio=[Def,unruly.{solver}]") as process:
@@ -156,7 +152,6 @@ def test_a_hang_is_named_and_a_signal_leaves_no_process(tmp_path, solver, stop):
         assert process.wait(20) == (1 if stop == signal.SIGINT else -stop)
 
 
-@pytest.mark.slow
 def test_inspect_names_a_crash_and_a_hang_too(tmp_path):
     (tmp_path / "one.kp").write_text("2 53\n6 40\n5 30\n")
     with pytest.raises(pipeline.InputError, match="solver dies failed on one: its process was killed"):
@@ -198,7 +193,6 @@ def test_a_timeout_is_the_cutoff_of_an_exported_runtime(tmp_path):
     assert "algorithm_cutoff_time: 0.1\n" in (folder / "description.txt").read_text()
 
 
-@pytest.mark.slow
 def test_a_killed_search_repeats_only_its_last_seconds(tmp_path, caplog):
     calls, words = tmp_path / "calls", ("portfolio=[Def,unruly.slow]", "search.repeats=1")
     with started(*words) as process:
@@ -216,7 +210,6 @@ def test_a_killed_search_repeats_only_its_last_seconds(tmp_path, caplog):
     assert_same_tables(run, expected)
 
 
-@pytest.mark.slow
 def test_identical_solvers_get_no_win_on_time_and_a_faster_one_does():
     def dawdling(numbers):
         time.sleep(0.004 * (numbers[0] > 500))
@@ -241,7 +234,6 @@ def test_identical_solvers_get_no_win_on_time_and_a_faster_one_does():
 AWK = "NR == 1 { room = $2; next } { fits = $2 <= room; room -= fits * $2; printf fits FS }"
 
 
-@pytest.mark.slow
 def test_a_program_is_a_solver_and_no_shell_sees_its_words(tmp_path, knapscape):
     command = f"awk -v 'unused=$(touch pwned); x' '{AWK}' {{instance}}"
     words = ("portfolio=[MaP,first]", f"solver.commands.first={command}", "search.generations=3", "out=run")
@@ -286,7 +278,6 @@ def test_a_mistake_is_named_before_any_work(tmp_path, word, message):
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.slow
 def test_repetitions_on_leads_give_the_tables_of_one_driver():
     meta = {"generations": 3, "population": 4, "repetitions": 2, "finalists": 1, "finalist_passes": 1}
     serial, on_ray = (pipeline.evolve(*SMALL, f"ray={ray}", meta=meta) for ray in ("serial", "local"))

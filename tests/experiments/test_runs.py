@@ -61,7 +61,7 @@ def test_what_carries_over_to_other_options_commands_and_problems(home):
     config = like("evolve")
     assert (config.seed, config.knapsack.items, config.search.cap_gap, config.out) == (3, 20, False, None)
     config = like("worst", "portfolio=[MPW]")
-    assert (config.seed, config.knapsack.items, config.portfolio) == (3, 20, ["MPW", "optimum"])
+    assert (config.seed, config.knapsack.items, config.portfolio) == (3, 20, ["MPW"])
     assert config.search.generations > 20
     config = like("generate", "problem=tsp")
     assert (config.seed, config.search.generations, config.search.algorithm) == (3, 20, "spread")

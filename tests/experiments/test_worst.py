@@ -26,7 +26,7 @@ from tests.problems.tsp.test_tours import edges_of, nearest_neighbour, plain_dis
 from tests.reports.pages import Report
 from tests.runtime.work import wait_until
 
-pytestmark = pytest.mark.usefixtures("no_reports")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 HERE = ("tracking=none", "ray=serial")
 SHORT = (*HERE, "search.repeats=1", "search.generations=100")
@@ -55,7 +55,6 @@ def run_pasted(run, example, **names):
     test()
 
 
-@pytest.mark.slow
 def test_a_half_approximation_is_taken_to_its_limit(knapscape, tmp_path):
     printed = knapscape("worst", "suspects.greedy_or_single", *HERE, "search.repeats=2", "out=run").stdout
     run = pipeline.Run(tmp_path / "run")
@@ -86,7 +85,6 @@ def test_a_half_approximation_is_taken_to_its_limit(knapscape, tmp_path):
     assert pipeline.coverage(run.path)["sets"][0]["families"] == run.summary["families"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "limit"), [("FF", Fraction(5, 3)), ("FFD", Fraction(3, 2))])
 def test_packing_rules_are_taken_to_their_limits(rule, limit):
     run = pipeline.worst(rule, *HERE, "search.repeats=2", "search.generations=3000", problem="binpacking")
@@ -110,7 +108,6 @@ def test_the_quick_search_for_the_fewest_bins_agrees_with_brute_force():
         assert branch(sizes, 20, 2, bins) <= fewest <= bins.max() + 1 and np.bincount(bins, sizes).max() <= 20
 
 
-@pytest.mark.slow
 def test_tours_are_judged_by_the_optimum_or_else_by_the_best_known():
     run = pipeline.worst("NN", *SHORT, "search.generations=600", problem="tsp", tsp={"cities": 8})
     x, y = map(np.array, run.summary["examples"][-1]["instance"].values())
@@ -136,7 +133,6 @@ def test_a_correct_solver_yields_nothing_and_no_proof_is_claimed():
     assert re.search("on 1,010 instances of up to 12 items.* no proof", Report(run.path).text)
 
 
-@pytest.mark.slow
 def test_failures_are_findings_and_are_shrunk():
     run = pipeline.worst("unruly.erratic", *SHORT, "solver.timeout=0.3")
     failures = run.table("failures")
@@ -227,7 +223,6 @@ def test_a_users_problem():
     assert "weaknesses" in Report(run.path).figures
 
 
-@pytest.mark.slow
 def test_the_seed_decides_the_result_on_ray_and_after_a_kill(tmp_path, caplog):
     words = ("tracking=none", "search.repeats=6", "search.generations=150", "seed=3")
     expected = pipeline.worst("suspects.tie", *words, "ray=serial")
@@ -269,7 +264,6 @@ def test_a_rare_shortfall_that_fresh_runs_miss_is_not_called_nothing():
     assert "fresh runs confirmed none" in worst_finding(run)
 
 
-@pytest.mark.slow
 def test_the_pasted_test_of_a_technique_keeps_its_budget():
     run = pipeline.worst(
         "QP", *SHORT, "search.generations=2", "search.confirmation_runs=5", ea={"budget": 20}

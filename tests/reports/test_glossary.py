@@ -1,6 +1,5 @@
 import pytest
 
-from pipeline.config.compose import configure
 from pipeline.constraints.parameters import STRATEGIES
 from pipeline.problems import registry
 from pipeline.reports import glossary
@@ -9,7 +8,7 @@ from pipeline.reports import glossary
 @pytest.mark.parametrize("problem", registry.BUILT_IN)
 def test_each_built_in_solver_and_feature_has_a_meaning(problem):
     meanings, parameters = registry.part(problem, "glossary"), registry.part(problem, "parameters")
-    assert set(meanings.SOLVERS) == set(configure("generate", [f"problem={problem}"]).portfolio)
+    assert set(meanings.SOLVERS) == set(parameters.SOLVERS) - {"optimum", *STRATEGIES}
     assert set(meanings.FEATURES) == set(parameters.FEATURES)
 
 

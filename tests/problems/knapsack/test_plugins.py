@@ -14,7 +14,7 @@ from pipeline.problems.code import load
 from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 from pipeline.search.descriptor import identity
 
-pytestmark = pytest.mark.usefixtures("no_reports")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 SOLVERS = """
 import time
@@ -98,7 +98,6 @@ def generate(*solvers, overrides=("ray=serial",)):
     return pipeline.generate(f"portfolio=[{','.join(solvers)}]", *sizes, *overrides)
 
 
-@pytest.mark.slow
 def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
     compiled = generate("Def", "mine.fast_backward").table("instances")
     plain = generate("Def", "mine.backward", overrides=["ray.cpus=2"]).table("instances")
@@ -132,7 +131,6 @@ def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
     assert abs((table["profit_mine.noisy_first_item"] - true_mean).mean()) < 4
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause"),
     [

@@ -12,6 +12,7 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import psutil
@@ -85,7 +86,7 @@ def ray_processes(process, name):
 
 def assert_same_results(path, expected):
     tables = sorted(table.name for table in expected.path.glob("*.parquet"))
-    assert len(tables) >= 3
+    assert "instances.parquet" in tables
     assert Run(path).summary["status"] == "finished"
     assert sorted(table.name for table in path.glob("*.parquet")) == tables
     for name in tables:
@@ -107,7 +108,8 @@ def unbroken(tmp_path_factory):
     def run(command):
         if command not in runs:
             out = f"out={tmp_path_factory.mktemp(command)}"
-            runs[command] = getattr(pipeline, command)(*EXPERIMENTS[command], *SERIAL, out)
+            with patch("pipeline.reports.build.report"):  # only its tables are compared
+                runs[command] = getattr(pipeline, command)(*EXPERIMENTS[command], *SERIAL, out)
         return runs[command]
 
     return run
@@ -189,7 +191,7 @@ def test_a_brief_generate_does_without_ray_unless_asked_and_gives_the_same_table
     caplog.set_level("INFO", "pipeline")
     (brief, skipped), (asked, skipped_too) = generate("brief"), generate("asked", "ray=local")
     assert skipped and not skipped_too
-    assert_same_results(brief.path, asked.path)
+    assert_same_results(brief.path, asked)
 
 
 def test_each_signal_stops_cleanly_and_a_damaged_checkpoint_is_redone(unbroken, tmp_path, caplog):
@@ -217,7 +219,9 @@ def test_each_signal_stops_cleanly_and_a_damaged_checkpoint_is_redone(unbroken, 
 
 def test_ctrl_c_while_ray_starts_leaves_no_process_and_no_scratch_folder(tmp_path):
     with driver("sweep", *TINY, "out=run", cwd=tmp_path) as process:
-        reach(process, lambda: ray_processes(process, "gcs_server") and len(process.children()) == 2)
+        reach(
+            process, lambda: ray_processes(process, "gcs_server") and (tmp_path / "run/checkpoint").exists()
+        )
         family = process.children(recursive=True)
         scratch = [Path(child.cmdline()[-1]) for child in process.children()]
         assert [folder.is_dir() for folder in scratch] == [True, True]

@@ -1014,3 +1014,17 @@ switching:
     LA against RS: 29 to 1, p 5.8e-08
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
+first-minutes:
+  make run:
+    ours: 120.2
+    release: 253.3
+    ratio: 0.4743
+  generate:
+    ours: 11.81
+    release: 19.98
+    ratio: 0.6007
+  generate, creating MLflow's database:
+    ours: 12.26
+    release: 18.24
+    ratio: 0.6722
+

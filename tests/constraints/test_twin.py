@@ -54,6 +54,7 @@ def test_several_constraints(items, constraints, ratio, strategy):
     assert_same(several_instance(items, constraints, ratio), strategy, ea_parameters(budget=1500))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("technique", TECHNIQUE_NAMES)
 @pytest.mark.parametrize("edge", EDGES)
 def test_edge_instances(edge, technique):

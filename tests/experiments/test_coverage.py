@@ -10,6 +10,8 @@ from pipeline.problems.own import OwnProblem
 from pipeline.problems.protocol import Feature
 from tests.reports.routes import TINY, Routes, routes, trace
 
+pytestmark = pytest.mark.slow
+
 MEASURES = ("instances", "published_bins", "bins", "solver_bins", "pair_cells")
 PCA_FILES = ("pca8.csv", "pca6.csv", "pca4.csv")
 

@@ -83,6 +83,7 @@ def test_what_cannot_carry_over_is_refused(home, tmp_path):
     assert again.summary["wins"] == own.summary["wins"]
 
 
+@pytest.mark.slow
 def test_what_a_run_worked_out_is_worked_out_again(tmp_path):
     def skew(profits, weights, capacity):
         return float(profits.sum() - weights.sum())

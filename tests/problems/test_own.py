@@ -18,7 +18,7 @@ from pipeline.runtime.journal import Journal
 from tests.problems.examples import Assignment, Partition, backward, by_rows, differencing, greedy
 from tests.problems.knapsack import plain
 
-pytestmark = pytest.mark.usefixtures("no_reports")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 SMALL = {"ray": "serial", "tracking": "none", "search": {"generations": 30, "repeats": 2}}
 PARTITION = {"problem": Partition(), "portfolio": {"greedy": greedy, "kk": differencing}}
@@ -142,7 +142,6 @@ def correlation(profits, weights, capacity):
     return np.corrcoef(profits, weights)[0, 1]
 
 
-@pytest.mark.slow
 def test_a_search_spreads_over_a_users_feature_and_learns_with_it():
     search = {"generations": 300, "repeats": 1}
     own, usual = (
@@ -203,7 +202,6 @@ def order(profits, weights, capacity):
     return np.arange(len(weights))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("compile", [lambda function: function, numba.njit])
 @pytest.mark.parametrize(
     ("solver", "cause"),
@@ -272,7 +270,6 @@ def test_a_mistake_is_one_message_before_any_folder(tmp_path, keys, message):
     assert "\n" not in str(error.value) and not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 def test_a_run_made_with_objects_resumes_when_they_are_handed_in_again(monkeypatch):
     def scaled(numbers, factor):
         return factor * greedy(numbers)
@@ -303,7 +300,6 @@ def test_a_run_made_with_objects_resumes_when_they_are_handed_in_again(monkeypat
     assert_same_instances(knapscape.resume("run", **objects(), ray="local"), generate(**objects()))
 
 
-@pytest.mark.slow
 def test_dotted_names_run_from_the_command_line_on_ray(knapscape, tmp_path):
     (tmp_path / "theirs.py").write_text(
         "from tests.problems.examples import Partition, greedy, differencing\n"

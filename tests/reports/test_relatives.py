@@ -10,7 +10,7 @@ from pipeline.reports.text import describe
 from tests.reports.pages import QUIET
 from tests.reports.planted import planted_sweep, report_of
 
-pytestmark = pytest.mark.usefixtures("no_reports", "no_figures")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports", "no_figures")]
 
 
 @pytest.fixture(scope="module")

@@ -59,7 +59,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "several": lambda args: several.gaps(args.orlib),
     "switching": lambda args: several.switching(),
     "ea-parts": lambda args: ea_parts.measure(),
-    "first-minutes": lambda args: first_minutes.measure(args.rounds + 2),
+    "first-minutes": lambda args: first_minutes.measure(3 * args.rounds),
     "start-up": lambda args: commands.start_up(args.rounds),
     "growth": lambda args: commands.growth(),
     "inspect": lambda args: commands.inspection(),

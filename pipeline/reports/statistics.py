@@ -36,15 +36,16 @@ def mean(
 ) -> Number:
     """The mean of the values that are not NaN, with an interval from `lowest` to `highest` at most.
 
-    `groups` int[values] is the same for values that are not independent of each other. The error comes from
-    leaving out one group at a time (the jackknife). Without groups, that gives Student's usual interval.
+    `groups` int[values] counts from 0, and is the same for values that are not independent of each other. The
+    error comes from leaving out one group at a time (the jackknife). Without groups, that gives Student's
+    usual interval.
     """
     known = np.asarray(values, dtype=float)
     groups = (np.arange(len(known)) if groups is None else groups)[~np.isnan(known)]
     known = known[~np.isnan(known)]
     value = float(known.mean()) if len(known) else math.nan
-    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    totals = np.bincount(group, known)
+    sizes = np.bincount(groups)
+    totals, sizes = np.bincount(groups, known)[sizes > 0], sizes[sizes > 0]
     if not _varies(totals / sizes):
         return Number(value, digits, sampled=True)
     shifts = (sizes * value - totals) / (len(known) - sizes)  # of the mean, when each group is left out
@@ -57,7 +58,10 @@ def percentage(flags: np.ndarray, groups: np.ndarray | None = None) -> Number:
     If some flags share one of the `groups`, the interval is that of `mean`. Where the groups do not vary,
     it is Wilson's with each group as one observation.
     """
-    share, count = float(flags.mean()), len(flags if groups is None else np.unique(groups))
+    share, count = (
+        float(flags.mean()),
+        len(flags) if groups is None else int(np.count_nonzero(np.bincount(groups))),
+    )
     if count < len(flags):
         number = mean(100.0 * flags, 1, 0, 100, groups)
         if number.has_interval or count == 1:

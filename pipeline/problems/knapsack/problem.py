@@ -107,9 +107,11 @@ class Knapsack(GeneProblem):
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
         import pyarrow as pa
 
-        genomes = packed["genomes"].astype(np.int32)
+        genomes = packed["genomes"].astype(np.int32, copy=False)
         lists = map(list_column, items_of(genomes, self._settings.items))
-        return dict(zip(self.parameters, [*lists, pa.array(self._unpacked(genomes)[2])], strict=True))
+        # In parts that fit the cache, since only the capacities are wanted.
+        capacities = [self._unpacked(part)[2] for part in np.array_split(genomes, 1 + genomes.size // 2**14)]
+        return dict(zip(self.parameters, [*lists, pa.array(np.concatenate(capacities))], strict=True))
 
     def domain(self, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
         if solve := compiled_solvers(solvers, feature_rows(features)):

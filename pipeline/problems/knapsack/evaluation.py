@@ -3,7 +3,7 @@
 `evaluate_small` never sorts. It gives each item a key that falls along a heuristic's order, and starts from a
 pivot: the item at which the previous instance's knapsack was full. Instances of one search are relatives, so
 a few vector passes that drop or add one item each finish the job. If the pivot is far off, a new one is
-found by comparing all pairs of items. The pivot affects speed only.
+found: by comparing all pairs of a few items, or by bisection among many. The pivot affects speed only.
 """
 
 import math
@@ -38,7 +38,7 @@ Workspace = NDArray[np.int32]
 SMALL_VALUE, SMALL_ITEMS = 1024, 512
 _ITEM_BITS, _ORDER_SCALE = 9, 2**23
 _LANES = 8
-_NEAR = 3  # about so many items from its place, a pivot is still worth keeping
+_NEAR, _NEAR_AMONG_MANY = 3, 32  # about so many items from its place, a pivot is still worth keeping
 _NO_KEY, _ABOVE_ALL = -(2**31), 2**31 - 1
 
 _HEURISTICS, _MIN_WEIGHT = len(HEURISTICS), FEATURES.index("min_w")
@@ -164,16 +164,16 @@ def _pack(workspace: Workspace, heuristic: int, items: int, capacity: int, light
     """The profit of packing, by falling key, each item that still fits."""
     pivot = workspace[heuristic, workspace[_PIVOTS, heuristic]]
     room, profit = _pack_above(workspace, heuristic, items, capacity, pivot)
-    if items <= BLOCK and abs(room) * items > _NEAR * capacity:
-        pivot = _first_left_out(workspace, heuristic, items, capacity)
+    if abs(room) * items > (_NEAR if items <= BLOCK else _NEAR_AMONG_MANY) * capacity:
+        pivot = (
+            _first_left_out(workspace, heuristic, items, capacity)
+            if items <= BLOCK
+            else _bisected(workspace, heuristic, items, capacity)
+        )
         room, profit = _pack_above(workspace, heuristic, items, capacity, pivot)
 
     while room < 0:  # the pivot was too low: take the last item out again
-        last = filled(np.int32(_ABOVE_ALL), _LANES)
-        for start in range(0, items, _LANES):
-            keys = load(workspace, (heuristic, start), _LANES)
-            last = min(last, where(keys > pivot, keys, _ABOVE_ALL))
-        pivot = least(last)
+        pivot = _least_above(workspace, heuristic, items, pivot)
         room, profit = room + workspace[_WEIGHTS, _item(pivot)], profit - workspace[_PROFITS, _item(pivot)]
 
     best, in_order = pivot, True  # the items above the pivot all fit, so the heuristic goes on from there
@@ -215,6 +215,29 @@ def _first_left_out(workspace: Workspace, heuristic: int, items: int, capacity: 
         loads = where(keys < workspace[heuristic, item], loads + workspace[_WEIGHTS, item], loads)
     first = greatest(where((loads > capacity) & (lane_numbers(np.int32, BLOCK) < items), keys, _NO_KEY))
     return workspace[heuristic, 0] if first == _NO_KEY else first
+
+
+@helper
+def _bisected(workspace: Workspace, heuristic: int, items: int, capacity: int) -> np.int32:
+    """`_first_left_out` for any number of items, or the last item's key if all fit."""
+    low, high = _NO_KEY, _ABOVE_ALL  # the items above `high` fit
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if _pack_above(workspace, heuristic, items, capacity, np.int32(middle))[0] < 0:
+            low = middle
+        else:
+            high = middle
+    return _least_above(workspace, heuristic, items, np.int32(low))
+
+
+@helper
+def _least_above(workspace: Workspace, heuristic: int, items: int, pivot: int) -> np.int32:
+    """The key of the last item that is above the pivot."""
+    last = filled(np.int32(_ABOVE_ALL), _LANES)
+    for start in range(0, items, _LANES):
+        keys = load(workspace, (heuristic, start), _LANES)
+        last = min(last, where(keys > pivot, keys, _ABOVE_ALL))
+    return least(last)
 
 
 @helper

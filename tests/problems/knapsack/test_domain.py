@@ -62,6 +62,7 @@ def test_heuristics_and_features_of_any_instance(top):
         ("knapsack.items=512 knapsack.capacity_ratio=1", lambda total, gene: total),
         ("knapsack.items=513 knapsack.capacity=fixed knapsack.fixed_capacity=9000", lambda total, gene: 9000),
         ("knapsack.capacity=evolved", lambda total, gene: total * gene // 10**6),
+        ("knapsack.capacity=evolved knapsack.items=200", lambda total, gene: total * gene // 10**6),
         ("knapsack.capacity=evolved knapsack.max_value=100000000", lambda total, gene: total * gene // 10**6),
         ("portfolio=[MPW,Def]", lambda total, gene: total * 4 // 5),
     ],

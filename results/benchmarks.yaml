@@ -1,6 +1,6 @@
 machine:
   version: 0.1.0
-  commit: c18006caf324e5e2a79326f85dcfd173879de75e
+  commit: b1edc17955bffd27db264a21c45f0b6ed7a5ea4f
   python: 3.11.7
   packages:
     numpy: 2.4.6
@@ -41,195 +41,111 @@ two-workers:
     task_ms: 137.7
     driver_ms_per_task: 2.711
 
+costly-busy:
+  16 workers:
+    busy: 0.9528
+    with the workers' start: 0.8111
+  32 workers:
+    busy: 0.91
+    with the workers' start: 0.621
+
+costly-call:
+  in real time:
+    calls a second: 31.75
+    calls a task: 1.879
+    ms a call:
+      driver: 0.3613
+      relay: 1.053
+      Ray's head: 0
+      raylet: 0.4077
+  sped up:
+    calls a second: 583.5
+    calls a task: 2.028
+    ms a call:
+      driver: 0.2675
+      relay: 0.482
+      Ray's head: 0.001512
+      raylet: 0.06855
+  sped up, one call a task:
+    calls a second: 377.0
+    calls a task: 1.0
+    ms a call:
+      driver: 0.4279
+      relay: 0.9007
+      Ray's head: 0.003538
+      raylet: 0.1012
+
+costly-speedup:
+  speedup: 1.94
+  by round:
+  - 1.94
+  - 1.67
+  - 2.24
+
+leads:
+  kernels: 28.11
+  ms a candidate:
+    driver: 0.04133
+    relay: 0.05879
+    Ray's head: 0
+    raylet: 0.2634
+    lead: 0.07174
+  cores:
+    driver: 680.1
+    relay: 478.2
+    raylet: 106.7
+    lead: 391.9
+
 search:
   versions:
     digneapy: 0.3.0
     pyribs: 0.12.2
   milliseconds:
-    digneapy: 5337.0
-    paper: 10.03
-    spread: 14.47
-    pyribs: 3538.0
-    improved: 12.66
-    dominated: 287.1
+    digneapy: 5373.0
+    paper: 7.093
+    spread: 11.53
+    pyribs: 3199.0
+    improved: 9.367
+    dominated: 285.5
   speedup:
     digneapy:
-      paper: 532.2
-      improved: 452.0
-      spread: 369.0
-      dominated: 18.59
+      paper: 724.4
+      improved: 573.6
+      spread: 452.6
+      dominated: 18.24
     pyribs:
-      paper: 360.0
-      improved: 310.7
-      spread: 246.2
-      dominated: 12.84
+      paper: 431.3
+      improved: 352.9
+      spread: 277.5
+      dominated: 12.14
 
 search-growth:
   search.generations=10000:
-    paper: 13.86
-    improved: 13.3
+    paper: 13.62
+    improved: 13.8
+    spread: 11.6
   knapsack.items=500:
-    paper: 5.591
-    improved: 5.996
+    paper: 3.181
+    improved: 3.148
+    spread: 6.762
 
 search-parts:
   paper:
-    features and keys: 115.2
-    descriptor: 24.52
-    four heuristics: 233.1
-    archive: 227.8
-    spacing test: 21.71
-    breeding, siblings, copying and Python: 111.1
-    whole: 733.4
+    features and keys: 101.8
+    descriptor: 27.11
+    four heuristics: 199.2
+    archive: 170.4
+    spacing test: 16.48
+    breeding, siblings, copying and Python: 93.29
+    whole: 608.3
   improved:
-    features and keys: 113.1
-    descriptor: 25.15
-    four heuristics: 306.7
-    archive: 257.5
-    spacing test: 15.57
-    breeding, siblings, copying and Python: 211.0
-    whole: 929.0
-
-plugin:
-  numba: 1.021
-  python: 3.278
-
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 25.55
-      QP: 26.36
-      FR: 28.47
-      BO: 64.81
-      auto: 33.33
-    deap:
-      LP: 174900.0
-      QP: 181200.0
-      FR: 187100.0
-      BO: 297700.0
-    pymoo:
-      FR: 670900.0
-  speedup:
-    deap:
-      LP: 6366.0
-      QP: 6573.0
-      FR: 6574.0
-      BO: 4506.0
-    pymoo:
-      FR: 23560.0
-  auto_over_qp: 1.274
-
-ea-parts:
-  QP:
-    as in a converged run: 17.64
-    more accepted children: 4.984
-    features and Python: 4.738
-    whole: 27.36
-  BO:
-    as in a converged run: 45.66
-    more accepted children: 9.724
-    features and Python: 5.938
-    whole: 61.32
-  auto:
-    as in a converged run: 20.98
-    more accepted children: 7.616
-    features and Python: 8.191
-    whole: 36.79
-
-start-up:
-  help: 0.07521
-  evolve --help: 0.1258
-  misspelt key: 0.291
-  wrong type: 0.4863
-  generations past the limit: 0.5092
-  items past the limit: 0.5153
-  budget past the limit: 0.4497
-  instances past the limit: 0.7412
-  compiling for generate: 20.69
-  compiling for sweep: 16.96
-  generate: 17.93
-
-growth:
-  search.generations=1000:
-    seconds: 0.827
-    mb: 459.3
-  search.generations=10000:
-    seconds: 8.641
-    mb: 836.4
-  knapsack.items=50:
-    seconds: 0.968
-    mb: 454.2
-  knapsack.items=500:
-    seconds: 3.05
-    mb: 523.7
-  ea.budget=100000:
-    seconds: 0.654
-    mb: 382.0
-  ea.budget=1000000:
-    seconds: 3.508
-    mb: 387.0
-  benchmark.items=1000:
-    seconds: 0.641
-    mb: 382.2
-  benchmark.items=10000:
-    seconds: 1.702
-    mb: 394.3
-  benchmark.seeds=10:
-    seconds: 10.62
-    mb: 429.6
-  benchmark.seeds=100:
-    seconds: 99.57
-    mb: 458.3
-
-inspect:
-  10000 from parquet:
-    seconds: 2.465
-    mb: 302.1
-  10000 from csv:
-    seconds: 2.573
-    mb: 296.7
-  100000 from parquet:
-    seconds: 3.256
-    mb: 607.3
-  100000 from csv:
-    seconds: 3.884
-    mb: 597.7
-
-full-size:
-  evolve:
-    seconds: 95.4
-    total_mb: 1348.0
-    kernel_share: 0.77
-    kernel_share_while_working: 0.8297
-    best_fitness: 134
-  sweep:
-    seconds: 103.3
-    driver_mb: 432.7
-    total_mb: 1121.0
-
-
-spread-growth:
-  evaluations:
-    task time: 10.54
-    whole command: 1.773
-    memory: 6.906
-    peak MB:
-    - 482.840576
-    - 985.645056
-  passes:
-    task time: 7.953
-    whole command: 1.55
-    memory: 2.94
-    peak MB:
-    - 482.840576
-    - 648.032256
+    features and keys: 106.5
+    descriptor: 37.28
+    four heuristics: 328.9
+    archive: 235.8
+    spacing test: 17.67
+    breeding, siblings, copying and Python: 260.3
+    whole: 986.5
 
 diversity:
   paper:
@@ -355,6 +271,7 @@ diversity:
   spread over improved:
     held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
     held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
+
 diversity-own:
   paper:
     families: 179.50 [126.28, 232.72], least 95
@@ -372,6 +289,23 @@ diversity-own:
     families: 4,896.50 [4,871.22, 4,921.78], least 4812
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
+
+spread-growth:
+  evaluations:
+    task time: 10.54
+    whole command: 1.773
+    memory: 6.906
+    peak MB:
+    - 482.840576
+    - 985.645056
+  passes:
+    task time: 7.953
+    whole command: 1.55
+    memory: 2.94
+    peak MB:
+    - 482.840576
+    - 648.032256
+
 learning:
   improved:
     learned:
@@ -417,199 +351,6 @@ learning:
     learned minus all features, scaled:
       pair_cells: -483.85 [-584.34, -383.36], least -1024
       held-out cells: -4.80 [-22.42, 12.82], least -106
-
-costly-busy:
-  16 workers:
-    busy: 0.9528
-    with the workers' start: 0.8111
-  32 workers:
-    busy: 0.91
-    with the workers' start: 0.621
-
-costly-speedup:
-  speedup: 1.94
-  by round:
-  - 1.94
-  - 1.67
-  - 2.24
-
-costly-call:
-  in real time:
-    calls a second: 31.75
-    calls a task: 1.879
-    ms a call:
-      driver: 0.3613
-      relay: 1.053
-      Ray's head: 0
-      raylet: 0.4077
-  sped up:
-    calls a second: 583.5
-    calls a task: 2.028
-    ms a call:
-      driver: 0.2675
-      relay: 0.482
-      Ray's head: 0.001512
-      raylet: 0.06855
-  sped up, one call a task:
-    calls a second: 377.0
-    calls a task: 1.0
-    ms a call:
-      driver: 0.4279
-      relay: 0.9007
-      Ray's head: 0.003538
-      raylet: 0.1012
-
-leads:
-  kernels: 28.11
-  ms a candidate:
-    driver: 0.04133
-    relay: 0.05879
-    Ray's head: 0
-    raylet: 0.2634
-    lead: 0.07174
-  cores:
-    driver: 680.1
-    relay: 478.2
-    raylet: 106.7
-    lead: 391.9
-
-problems:
-  binpacking:
-    microseconds: 4.273
-    digneapy: 23670.0
-    speedup: 5485.0
-  tsp:
-    microseconds: 23.16
-    digneapy: 10600.0
-    speedup: 447.2
-
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 27.95
-    knapscape, spread: 31.35
-    archive: 182.6
-    archive and solution set: 282.0
-  ours over pyribs':
-    archive: 0.153
-    archive and solution set: 0.09913
-  at ten times the evaluations:
-    time: 10.03
-    memory: 9.251
-
-problems-growth:
-  binpacking:
-    microseconds:
-    - 5.4
-    - 198.8
-    peak MB:
-    - 480
-    - 725
-  tsp:
-    microseconds:
-    - 24.1
-    - 1496.3
-    peak MB:
-    - 465
-    - 593
-
-problems-wins:
-  binpacking:
-    spread:
-      FF: 4873 in 1582 families
-      BF: 8278 in 3453 families
-      WF: 4013 in 1122 families
-      NF: 2331 in 529 families
-    paper:
-      FF: 3787 in 67 families
-      BF: 9522 in 59 families
-      WF: 973 in 7 families
-      NF: 0 in 0 families
-    improved:
-      FF: 5691 in 1681 families
-      BF: 8750 in 3665 families
-      WF: 3956 in 1091 families
-      NF: 0 in 0 families
-    "spread, 128 \xD7 1,000":
-      FF: 72750 in 24771 families
-      BF: 107513 in 45164 families
-      WF: 59281 in 17798 families
-      NF: 41240 in 11028 families
-  tsp:
-    spread:
-      NN: 2291 in 516 families
-      Greedy: 3738 in 1128 families
-      TwoOpt: 9234 in 4649 families
-    paper:
-      NN: 4735 in 13 families
-      Greedy: 8510 in 15 families
-      TwoOpt: 9848 in 61 families
-    improved:
-      NN: 2448 in 526 families
-      Greedy: 3390 in 924 families
-      TwoOpt: 8562 in 4270 families
-    "spread, 128 \xD7 1,000":
-      NN: 43988 in 16859 families
-      Greedy: 54043 in 18500 families
-      TwoOpt: 119096 in 63648 families
-
-learning-tsp:
-  improved:
-    learned:
-      pair_cells: 11,211.35 [11,158.99, 11,263.71], least 11032
-      held-out cells: 845.40 [838.36, 852.44], least 814
-    PCA:
-      pair_cells: 10,497.85 [10,410.21, 10,585.49], least 10175
-      held-out cells: 802.60 [795.18, 810.02], least 773
-    random networks:
-      pair_cells: 9,981.70 [9,776.26, 10,187.14], least 9217
-      held-out cells: 762.10 [748.45, 775.75], least 697
-    all features, scaled:
-      pair_cells: 10,545.45 [10,465.04, 10,625.86], least 10187
-      held-out cells: 792.45 [787.47, 797.43], least 777
-    random instances:
-      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
-      held-out cells: 173.80 [171.62, 175.98], least 168
-    learned minus PCA:
-      pair_cells: 713.50 [601.29, 825.71], least 333
-      held-out cells: 42.80 [32.49, 53.11], least -2
-    learned minus random networks:
-      pair_cells: 1,229.65 [1,031.92, 1,427.38], least 305
-      held-out cells: 83.30 [69.78, 96.82], least 16
-    learned minus all features, scaled:
-      pair_cells: 665.90 [580.13, 751.67], least 235
-      held-out cells: 52.95 [43.94, 61.96], least 7
-    learned minus random instances:
-      pair_cells: 9,742.90 [9,691.88, 9,793.92], least 9604
-      held-out cells: 671.60 [664.70, 678.50], least 638
-  spread:
-    learned:
-      pair_cells: 11,436.90 [11,392.47, 11,481.33], least 11316
-      held-out cells: 830.60 [824.89, 836.31], least 806
-    PCA:
-      pair_cells: 10,902.15 [10,850.41, 10,953.89], least 10647
-      held-out cells: 815.90 [809.22, 822.58], least 788
-    random networks:
-      pair_cells: 10,208.20 [10,060.70, 10,355.70], least 9557
-      held-out cells: 767.30 [754.64, 779.96], least 714
-    all features, scaled:
-      pair_cells: 11,621.05 [11,562.67, 11,679.43], least 11444
-      held-out cells: 826.35 [817.77, 834.93], least 799
-    random instances:
-      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
-      held-out cells: 173.80 [171.62, 175.98], least 168
-    learned minus PCA:
-      pair_cells: 534.75 [456.97, 612.53], least 295
-      held-out cells: 14.70 [7.49, 21.91], least -29
-    learned minus random networks:
-      pair_cells: 1,228.70 [1,076.43, 1,380.97], least 656
-      held-out cells: 63.30 [50.18, 76.42], least 14
-    learned minus all features, scaled:
-      pair_cells: -184.15 [-254.38, -113.92], least -464
-      held-out cells: 4.25 [-3.93, 12.43], least -36
-    learned minus random instances:
-      pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
-      held-out cells: 656.80 [649.98, 663.62], least 633
 
 learning-binpacking:
   improved:
@@ -669,6 +410,130 @@ learning-binpacking:
       pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
       held-out cells: 896.15 [887.34, 904.96], least 853
 
+learning-tsp:
+  improved:
+    learned:
+      pair_cells: 11,211.35 [11,158.99, 11,263.71], least 11032
+      held-out cells: 845.40 [838.36, 852.44], least 814
+    PCA:
+      pair_cells: 10,497.85 [10,410.21, 10,585.49], least 10175
+      held-out cells: 802.60 [795.18, 810.02], least 773
+    random networks:
+      pair_cells: 9,981.70 [9,776.26, 10,187.14], least 9217
+      held-out cells: 762.10 [748.45, 775.75], least 697
+    all features, scaled:
+      pair_cells: 10,545.45 [10,465.04, 10,625.86], least 10187
+      held-out cells: 792.45 [787.47, 797.43], least 777
+    random instances:
+      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
+      held-out cells: 173.80 [171.62, 175.98], least 168
+    learned minus PCA:
+      pair_cells: 713.50 [601.29, 825.71], least 333
+      held-out cells: 42.80 [32.49, 53.11], least -2
+    learned minus random networks:
+      pair_cells: 1,229.65 [1,031.92, 1,427.38], least 305
+      held-out cells: 83.30 [69.78, 96.82], least 16
+    learned minus all features, scaled:
+      pair_cells: 665.90 [580.13, 751.67], least 235
+      held-out cells: 52.95 [43.94, 61.96], least 7
+    learned minus random instances:
+      pair_cells: 9,742.90 [9,691.88, 9,793.92], least 9604
+      held-out cells: 671.60 [664.70, 678.50], least 638
+  spread:
+    learned:
+      pair_cells: 11,436.90 [11,392.47, 11,481.33], least 11316
+      held-out cells: 830.60 [824.89, 836.31], least 806
+    PCA:
+      pair_cells: 10,902.15 [10,850.41, 10,953.89], least 10647
+      held-out cells: 815.90 [809.22, 822.58], least 788
+    random networks:
+      pair_cells: 10,208.20 [10,060.70, 10,355.70], least 9557
+      held-out cells: 767.30 [754.64, 779.96], least 714
+    all features, scaled:
+      pair_cells: 11,621.05 [11,562.67, 11,679.43], least 11444
+      held-out cells: 826.35 [817.77, 834.93], least 799
+    random instances:
+      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
+      held-out cells: 173.80 [171.62, 175.98], least 168
+    learned minus PCA:
+      pair_cells: 534.75 [456.97, 612.53], least 295
+      held-out cells: 14.70 [7.49, 21.91], least -29
+    learned minus random networks:
+      pair_cells: 1,228.70 [1,076.43, 1,380.97], least 656
+      held-out cells: 63.30 [50.18, 76.42], least 14
+    learned minus all features, scaled:
+      pair_cells: -184.15 [-254.38, -113.92], least -464
+      held-out cells: 4.25 [-3.93, 12.43], least -36
+    learned minus random instances:
+      pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
+      held-out cells: 656.80 [649.98, 663.62], least 633
+
+problems:
+  binpacking:
+    microseconds: 4.273
+    digneapy: 23670.0
+    speedup: 5485.0
+  tsp:
+    microseconds: 23.16
+    digneapy: 10600.0
+    speedup: 447.2
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 5.4
+    - 198.8
+    peak MB:
+    - 480
+    - 725
+  tsp:
+    microseconds:
+    - 24.1
+    - 1496.3
+    peak MB:
+    - 465
+    - 593
+
+problems-wins:
+  binpacking:
+    spread:
+      FF: 4873 in 1582 families
+      BF: 8278 in 3453 families
+      WF: 4013 in 1122 families
+      NF: 2331 in 529 families
+    paper:
+      FF: 3787 in 67 families
+      BF: 9522 in 59 families
+      WF: 973 in 7 families
+      NF: 0 in 0 families
+    improved:
+      FF: 5691 in 1681 families
+      BF: 8750 in 3665 families
+      WF: 3956 in 1091 families
+      NF: 0 in 0 families
+    "spread, 128 \xD7 1,000":
+      FF: 72750 in 24771 families
+      BF: 107513 in 45164 families
+      WF: 59281 in 17798 families
+      NF: 41240 in 11028 families
+  tsp:
+    spread:
+      NN: 2291 in 516 families
+      Greedy: 3738 in 1128 families
+      TwoOpt: 9234 in 4649 families
+    paper:
+      NN: 4735 in 13 families
+      Greedy: 8510 in 15 families
+      TwoOpt: 9848 in 61 families
+    improved:
+      NN: 2448 in 526 families
+      Greedy: 3390 in 924 families
+      TwoOpt: 8562 in 4270 families
+    "spread, 128 \xD7 1,000":
+      NN: 43988 in 16859 families
+      Greedy: 54043 in 18500 families
+      TwoOpt: 119096 in 63648 families
+
 worst:
   greedy_or_single:
     search: 1.998 1.993 1.993 1.995 1.998 1.996 1.991 1.997 1.991 1.998
@@ -714,11 +579,6 @@ worst:
     search: '1.673'
     random, at most: 1.298
 
-worst-nodes:
-  median of the class: 789.0
-  families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
-  most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
-
 worst-bugs:
   tie: 2 2 2 2 2 2 2 2 2 2
   exact_fit: 3 3 3 3 3 3 3 3 3 3
@@ -727,11 +587,74 @@ worst-bugs:
   never_fits: 2 2 2 2 2 2 2 2 2 2
   correct: 0 0 0 0 0 0 0 0 0 0
 
+worst-nodes:
+  median of the class: 789.0
+  families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
+  most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
+
 worst-seconds:
   greedy_or_single: 31.49
   FF: 24.13
   NN: 31.61
   nodes: 158.3
+
+plugin:
+  numba: 1.036
+  python: 3.092
+
+release:
+  paper: 3.632
+  improved: 3.767
+  eight features: 2.84
+  with a numba solver: 3.797
+  with a Python solver: 2.127
+  with a stochastic solver: 1.495
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 27.95
+    knapscape, spread: 31.35
+    archive: 182.6
+    archive and solution set: 282.0
+  ours over pyribs':
+    archive: 0.153
+    archive and solution set: 0.09913
+  at ten times the evaluations:
+    time: 10.03
+    memory: 9.251
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 25.55
+      QP: 26.36
+      FR: 28.47
+      BO: 64.81
+      auto: 33.33
+    deap:
+      LP: 174900.0
+      QP: 181200.0
+      FR: 187100.0
+      BO: 297700.0
+    pymoo:
+      FR: 670900.0
+  speedup:
+    deap:
+      LP: 6366.0
+      QP: 6573.0
+      FR: 6574.0
+      BO: 4506.0
+    pymoo:
+      FR: 23560.0
+  auto_over_qp: 1.274
 
 release-ea:
   LP: 0.9725
@@ -1014,6 +937,24 @@ switching:
     LA against RS: 29 to 1, p 5.8e-08
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
+
+ea-parts:
+  QP:
+    as in a converged run: 17.64
+    more accepted children: 4.984
+    features and Python: 4.738
+    whole: 27.36
+  BO:
+    as in a converged run: 45.66
+    more accepted children: 9.724
+    features and Python: 5.938
+    whole: 61.32
+  auto:
+    as in a converged run: 20.98
+    more accepted children: 7.616
+    features and Python: 8.191
+    whole: 36.79
+
 first-minutes:
   make run:
     ours: 120.2
@@ -1028,3 +969,73 @@ first-minutes:
     release: 18.24
     ratio: 0.6722
 
+start-up:
+  help: 0.07521
+  evolve --help: 0.1258
+  misspelt key: 0.291
+  wrong type: 0.4863
+  generations past the limit: 0.5092
+  items past the limit: 0.5153
+  budget past the limit: 0.4497
+  instances past the limit: 0.7412
+  compiling for generate: 20.69
+  compiling for sweep: 16.96
+  generate: 17.93
+
+growth:
+  search.generations=1000:
+    seconds: 0.827
+    mb: 459.3
+  search.generations=10000:
+    seconds: 8.641
+    mb: 836.4
+  knapsack.items=50:
+    seconds: 0.968
+    mb: 454.2
+  knapsack.items=500:
+    seconds: 3.05
+    mb: 523.7
+  ea.budget=100000:
+    seconds: 0.654
+    mb: 382.0
+  ea.budget=1000000:
+    seconds: 3.508
+    mb: 387.0
+  benchmark.items=1000:
+    seconds: 0.641
+    mb: 382.2
+  benchmark.items=10000:
+    seconds: 1.702
+    mb: 394.3
+  benchmark.seeds=10:
+    seconds: 10.62
+    mb: 429.6
+  benchmark.seeds=100:
+    seconds: 99.57
+    mb: 458.3
+
+inspect:
+  10000 from parquet:
+    seconds: 2.465
+    mb: 302.1
+  10000 from csv:
+    seconds: 2.573
+    mb: 296.7
+  100000 from parquet:
+    seconds: 3.256
+    mb: 607.3
+  100000 from csv:
+    seconds: 3.884
+    mb: 597.7
+
+full-size:
+  evolve:
+    seconds: 95.4
+    total_mb: 1348.0
+    kernel_share: 0.77
+    kernel_share_while_working: 0.8297
+    best_fitness: 134
+  sweep:
+    seconds: 103.3
+    driver_mb: 432.7
+    total_mb: 1121.0

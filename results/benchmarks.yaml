@@ -290,22 +290,6 @@ diversity-own:
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
 
-spread-growth:
-  evaluations:
-    task time: 10.54
-    whole command: 1.773
-    memory: 6.906
-    peak MB:
-    - 482.840576
-    - 985.645056
-  passes:
-    task time: 7.953
-    whole command: 1.55
-    memory: 2.94
-    peak MB:
-    - 482.840576
-    - 648.032256
-
 learning:
   improved:
     learned:
@@ -468,32 +452,6 @@ learning-tsp:
       pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
       held-out cells: 656.80 [649.98, 663.62], least 633
 
-problems:
-  binpacking:
-    microseconds: 4.273
-    digneapy: 23670.0
-    speedup: 5485.0
-  tsp:
-    microseconds: 23.16
-    digneapy: 10600.0
-    speedup: 447.2
-
-problems-growth:
-  binpacking:
-    microseconds:
-    - 5.4
-    - 198.8
-    peak MB:
-    - 480
-    - 725
-  tsp:
-    microseconds:
-    - 24.1
-    - 1496.3
-    peak MB:
-    - 465
-    - 593
-
 problems-wins:
   binpacking:
     spread:
@@ -609,150 +567,6 @@ release:
   with a numba solver: 3.797
   with a Python solver: 2.127
   with a stochastic solver: 1.495
-
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 27.95
-    knapscape, spread: 31.35
-    archive: 182.6
-    archive and solution set: 282.0
-  ours over pyribs':
-    archive: 0.153
-    archive and solution set: 0.09913
-  at ten times the evaluations:
-    time: 10.03
-    memory: 9.251
-
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 25.55
-      QP: 26.36
-      FR: 28.47
-      BO: 64.81
-      auto: 33.33
-    deap:
-      LP: 174900.0
-      QP: 181200.0
-      FR: 187100.0
-      BO: 297700.0
-    pymoo:
-      FR: 670900.0
-  speedup:
-    deap:
-      LP: 6366.0
-      QP: 6573.0
-      FR: 6574.0
-      BO: 4506.0
-    pymoo:
-      FR: 23560.0
-  auto_over_qp: 1.274
-
-release-ea:
-  LP: 0.9725
-  QP: 0.973
-  FR: 0.9686
-  BO: 1.005
-  RS: 0.9857
-  LA: 0.9806
-  auto: 0.9916
-
-techniques:
-  numba function:
-    nanoseconds: 674.6
-    speedup: 201.3
-  Python function:
-    nanoseconds: 9110.0
-    speedup: 14.81
-  SR:
-    nanoseconds: 1920.0
-    speedup: 72.58
-  EPS:
-    nanoseconds: 776.5
-    speedup: 194.1
-  repair:
-    nanoseconds: 3853.0
-    speedup: 32.94
-  numba function, 5 constraints:
-    nanoseconds: 723.4
-    speedup: 203.9
-  Python function, 5 constraints:
-    nanoseconds: 8741.0
-    speedup: 15.94
-  SR, 5 constraints:
-    nanoseconds: 1866.0
-    speedup: 82.11
-  EPS, 5 constraints:
-    nanoseconds: 814.6
-    speedup: 180.9
-  repair, 5 constraints:
-    nanoseconds: 4764.0
-    speedup: 31.68
-  LP, 5 constraints:
-    nanoseconds: 40.97
-    speedup: 3358.0
-  QP, 5 constraints:
-    nanoseconds: 43.07
-    speedup: 3721.0
-  auto, 5 constraints:
-    nanoseconds: 61.75
-    speedup: 2650.0
-  FR, 5 constraints:
-    nanoseconds: 40.11
-    speedup: 3783.0
-  BO, 5 constraints:
-    nanoseconds: 60.94
-    speedup: 3701.0
-
-constraints-growth:
-  LP:
-    1: 31.36
-    2: 39.17
-    5: 40.79
-    10: 41.67
-    30: 62.49
-    100: 124.0
-    300: 420.9
-  QP:
-    1: 29.11
-    2: 49.79
-    5: 50.49
-    10: 54.0
-    30: 72.16
-    100: 144.1
-    300: 316.1
-  FR:
-    1: 25.04
-    2: 43.98
-    5: 42.92
-    10: 45.34
-    30: 60.05
-    100: 151.4
-    300: 306.5
-  BO:
-    1: 51.88
-    2: 58.79
-    5: 58.46
-    10: 68.65
-    30: 90.08
-    100: 216.3
-    300: 560.4
-  auto:
-    1: 28.83
-    2: 54.9
-    5: 46.98
-    10: 59.53
-    30: 82.85
-    100: 224.7
-    300: 620.3
 
 several:
   files, 100,000 evaluations:
@@ -938,23 +752,6 @@ switching:
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
 
-ea-parts:
-  QP:
-    as in a converged run: 17.64
-    more accepted children: 4.984
-    features and Python: 4.738
-    whole: 27.36
-  BO:
-    as in a converged run: 45.66
-    more accepted children: 9.724
-    features and Python: 5.938
-    whole: 61.32
-  auto:
-    as in a converged run: 20.98
-    more accepted children: 7.616
-    features and Python: 8.191
-    whole: 36.79
-
 first-minutes:
   make run:
     ours: 120.2
@@ -1039,3 +836,223 @@ full-size:
     seconds: 103.3
     driver_mb: 432.7
     total_mb: 1121.0
+---
+machine:
+  version: 0.1.0
+  commit: b1edc17955bffd27db264a21c45f0b6ed7a5ea4f
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: Intel(R) Xeon(R) Processor @ 2.00GHz
+  cores: 2
+
+spread-growth:
+  evaluations:
+    task time: 10.07
+    whole command: 2.231
+    memory: 6.269
+    peak MB:
+    - 415.092736
+    - 852.877312
+  passes:
+    task time: 7.62
+    whole command: 1.989
+    memory: 2.182
+    peak MB:
+    - 415.092736
+    - 513.3312
+
+problems:
+  binpacking:
+    microseconds: 11.08
+    digneapy: 50370.0
+    speedup: 4543.0
+  tsp:
+    microseconds: 46.69
+    digneapy: 19200.0
+    speedup: 397.7
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 8.9
+    - 422.7
+    peak MB:
+    - 415
+    - 724
+  tsp:
+    microseconds:
+    - 46.5
+    - 2849.3
+    peak MB:
+    - 421
+    - 564
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 56.61
+    knapscape, spread: 64.83
+    archive: 349.1
+    archive and solution set: 548.4
+  ours over pyribs':
+    archive: 0.1631
+    archive and solution set: 0.1058
+  at ten times the evaluations:
+    time: 9.367
+    memory: 9.251
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 58.21
+      QP: 65.87
+      FR: 62.41
+      BO: 113.5
+      auto: 76.16
+    deap:
+      LP: 413900.0
+      QP: 383200.0
+      FR: 363700.0
+      BO: 610700.0
+    pymoo:
+      FR: 1540000.0
+  speedup:
+    deap:
+      LP: 6949.0
+      QP: 5763.0
+      FR: 6735.0
+      BO: 5297.0
+    pymoo:
+      FR: 23630.0
+  auto_over_qp: 1.142
+
+release-ea:
+  LP: 1.014
+  QP: 1.009
+  FR: 1.028
+  BO: 1.023
+  RS: 1.036
+  LA: 1.041
+  auto: 1.039
+
+techniques:
+  numba function:
+    nanoseconds: 2740.0
+    speedup: 147.1
+  Python function:
+    nanoseconds: 25360.0
+    speedup: 18.48
+  SR:
+    nanoseconds: 4668.0
+    speedup: 105.8
+  EPS:
+    nanoseconds: 2044.0
+    speedup: 216.1
+  repair:
+    nanoseconds: 10590.0
+    speedup: 46.39
+  numba function, 5 constraints:
+    nanoseconds: 2488.0
+    speedup: 152.5
+  Python function, 5 constraints:
+    nanoseconds: 31840.0
+    speedup: 15.15
+  SR, 5 constraints:
+    nanoseconds: 4490.0
+    speedup: 86.63
+  EPS, 5 constraints:
+    nanoseconds: 2634.0
+    speedup: 165.8
+  repair, 5 constraints:
+    nanoseconds: 14580.0
+    speedup: 27.32
+  LP, 5 constraints:
+    nanoseconds: 113.3
+    speedup: 3174.0
+  QP, 5 constraints:
+    nanoseconds: 95.35
+    speedup: 3282.0
+  auto, 5 constraints:
+    nanoseconds: 132.6
+    speedup: 2356.0
+  FR, 5 constraints:
+    nanoseconds: 100.3
+    speedup: 2959.0
+  BO, 5 constraints:
+    nanoseconds: 184.5
+    speedup: 2886.0
+
+constraints-growth:
+  LP:
+    1: 59.16
+    2: 113.7
+    5: 111.4
+    10: 123.8
+    30: 165.0
+    100: 504.3
+    300: 894.6
+  QP:
+    1: 58.72
+    2: 108.5
+    5: 98.37
+    10: 111.9
+    30: 148.2
+    100: 316.3
+    300: 930.4
+  FR:
+    1: 52.19
+    2: 94.4
+    5: 104.9
+    10: 117.6
+    30: 161.4
+    100: 449.9
+    300: 882.0
+  BO:
+    1: 102.8
+    2: 214.1
+    5: 172.1
+    10: 231.4
+    30: 278.2
+    100: 629.1
+    300: 1812.0
+  auto:
+    1: 65.88
+    2: 177.9
+    5: 142.0
+    10: 182.6
+    30: 238.7
+    100: 828.8
+    300: 1476.0
+
+ea-parts:
+  QP:
+    as in a converged run: 47.62
+    more accepted children: 12.0
+    features and Python: 23.34
+    whole: 82.96
+  BO:
+    as in a converged run: 98.03
+    more accepted children: 24.93
+    features and Python: 31.09
+    whole: 154.0
+  auto:
+    as in a converged run: 56.15
+    more accepted children: 18.25
+    features and Python: 30.04
+    whole: 104.4

@@ -15,87 +15,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-two-workers:
-  evolve:
-    speedup: 1.679
-    speedup_by_round:
-    - 1.61
-    - 1.84
-    - 1.64
-    - 1.67
-    - 1.62
-    - 1.71
-    speedup_of_two_serial_runs: 1.927
-    task_ms: 36.72
-    driver_ms_per_task: 1.747
-  sweep:
-    speedup: 1.773
-    speedup_by_round:
-    - 1.62
-    - 2.06
-    - 1.65
-    - 1.77
-    - 1.83
-    - 1.75
-    speedup_of_two_serial_runs: 1.939
-    task_ms: 137.7
-    driver_ms_per_task: 2.711
-
-costly-busy:
-  16 workers:
-    busy: 0.9528
-    with the workers' start: 0.8111
-  32 workers:
-    busy: 0.91
-    with the workers' start: 0.621
-
-costly-call:
-  in real time:
-    calls a second: 31.75
-    calls a task: 1.879
-    ms a call:
-      driver: 0.3613
-      relay: 1.053
-      Ray's head: 0
-      raylet: 0.4077
-  sped up:
-    calls a second: 583.5
-    calls a task: 2.028
-    ms a call:
-      driver: 0.2675
-      relay: 0.482
-      Ray's head: 0.001512
-      raylet: 0.06855
-  sped up, one call a task:
-    calls a second: 377.0
-    calls a task: 1.0
-    ms a call:
-      driver: 0.4279
-      relay: 0.9007
-      Ray's head: 0.003538
-      raylet: 0.1012
-
-costly-speedup:
-  speedup: 1.94
-  by round:
-  - 1.94
-  - 1.67
-  - 2.24
-
-leads:
-  kernels: 28.11
-  ms a candidate:
-    driver: 0.04133
-    relay: 0.05879
-    Ray's head: 0
-    raylet: 0.2634
-    lead: 0.07174
-  cores:
-    driver: 680.1
-    relay: 478.2
-    raylet: 106.7
-    lead: 391.9
-
 search:
   versions:
     digneapy: 0.3.0
@@ -765,77 +684,6 @@ first-minutes:
     ours: 12.26
     release: 18.24
     ratio: 0.6722
-
-start-up:
-  help: 0.07521
-  evolve --help: 0.1258
-  misspelt key: 0.291
-  wrong type: 0.4863
-  generations past the limit: 0.5092
-  items past the limit: 0.5153
-  budget past the limit: 0.4497
-  instances past the limit: 0.7412
-  compiling for generate: 20.69
-  compiling for sweep: 16.96
-  generate: 17.93
-
-growth:
-  search.generations=1000:
-    seconds: 0.827
-    mb: 459.3
-  search.generations=10000:
-    seconds: 8.641
-    mb: 836.4
-  knapsack.items=50:
-    seconds: 0.968
-    mb: 454.2
-  knapsack.items=500:
-    seconds: 3.05
-    mb: 523.7
-  ea.budget=100000:
-    seconds: 0.654
-    mb: 382.0
-  ea.budget=1000000:
-    seconds: 3.508
-    mb: 387.0
-  benchmark.items=1000:
-    seconds: 0.641
-    mb: 382.2
-  benchmark.items=10000:
-    seconds: 1.702
-    mb: 394.3
-  benchmark.seeds=10:
-    seconds: 10.62
-    mb: 429.6
-  benchmark.seeds=100:
-    seconds: 99.57
-    mb: 458.3
-
-inspect:
-  10000 from parquet:
-    seconds: 2.465
-    mb: 302.1
-  10000 from csv:
-    seconds: 2.573
-    mb: 296.7
-  100000 from parquet:
-    seconds: 3.256
-    mb: 607.3
-  100000 from csv:
-    seconds: 3.884
-    mb: 597.7
-
-full-size:
-  evolve:
-    seconds: 95.4
-    total_mb: 1348.0
-    kernel_share: 0.77
-    kernel_share_while_working: 0.8297
-    best_fitness: 134
-  sweep:
-    seconds: 103.3
-    driver_mb: 432.7
-    total_mb: 1121.0
 ---
 machine:
   version: 0.1.0
@@ -853,6 +701,88 @@ machine:
     mlflow: 3.18.2
   cpu: Intel(R) Xeon(R) Processor @ 2.00GHz
   cores: 2
+
+two-workers:
+  evolve:
+    speedup: 1.697
+    speedup_by_round:
+    - 1.74
+    - 1.75
+    - 1.66
+    - 1.63
+    - 1.69
+    - 1.7
+    speedup_of_two_serial_runs: 1.909
+    task_ms: 65.85
+    driver_ms_per_task: 2.77
+  sweep:
+    speedup: 1.755
+    speedup_by_round:
+    - 1.73
+    - 1.58
+    - 1.74
+    - 1.82
+    - 1.78
+    - 1.89
+    speedup_of_two_serial_runs: 1.89
+    task_ms: 261.2
+    driver_ms_per_task: 4.947
+
+costly-busy:
+  16 workers:
+    busy: 0.9483
+    with the workers' start: 0.7776
+  32 workers:
+    busy: 0.8766
+    with the workers' start: 0.5599
+
+costly-call:
+  in real time:
+    calls a second: 31.62
+    calls a task: 1.882
+    ms a call:
+      driver: 0.4723
+      relay: 1.854
+      Ray's head: 0.07626
+      raylet: 0.8556
+  sped up:
+    calls a second: 394.2
+    calls a task: 2.041
+    ms a call:
+      driver: 0.4851
+      relay: 0.8358
+      Ray's head: 0.009159
+      raylet: 0.151
+  sped up, one call a task:
+    calls a second: 235.5
+    calls a task: 1.0
+    ms a call:
+      driver: 0.8304
+      relay: 1.619
+      Ray's head: 0.01069
+      raylet: 0.2398
+
+costly-speedup:
+  speedup: 1.846
+  by round:
+  - 2.16
+  - 1.81
+  - 1.85
+
+leads:
+  kernels: 53.58
+  ms a candidate:
+    driver: 0.03656
+    relay: 0.09847
+    Ray's head: 0.06097
+    raylet: 0.5469
+    lead: 0.1719
+  cores:
+    driver: 1466.0
+    relay: 544.1
+    Ray's head: 878.7
+    raylet: 97.96
+    lead: 311.6
 
 spread-growth:
   evaluations:
@@ -1056,3 +986,74 @@ ea-parts:
     more accepted children: 18.25
     features and Python: 30.04
     whole: 104.4
+
+start-up:
+  help: 0.06494
+  evolve --help: 0.3419
+  misspelt key: 0.3605
+  wrong type: 0.7158
+  generations past the limit: 1.033
+  items past the limit: 1.048
+  budget past the limit: 0.6793
+  instances past the limit: 0.8383
+  compiling for generate: 26.64
+  compiling for sweep: 21.45
+  reproduce preset=quick: 72.52
+
+growth:
+  search.generations=1000:
+    seconds: 2.157
+    mb: 474.0
+  search.generations=10000:
+    seconds: 25.18
+    mb: 978.5
+  knapsack.items=50:
+    seconds: 2.543
+    mb: 463.1
+  knapsack.items=500:
+    seconds: 7.171
+    mb: 678.1
+  ea.budget=100000:
+    seconds: 0.655
+    mb: 379.0
+  ea.budget=1000000:
+    seconds: 4.436
+    mb: 375.9
+  benchmark.items=1000:
+    seconds: 0.682
+    mb: 378.9
+  benchmark.items=10000:
+    seconds: 2.131
+    mb: 392.9
+  benchmark.seeds=10:
+    seconds: 19.84
+    mb: 433.1
+  benchmark.seeds=100:
+    seconds: 239.4
+    mb: 470.8
+
+inspect:
+  10000 from parquet:
+    seconds: 12.05
+    mb: 339.5
+  10000 from csv:
+    seconds: 2.873
+    mb: 299.0
+  100000 from parquet:
+    seconds: 7.049
+    mb: 554.8
+  100000 from csv:
+    seconds: 7.165
+    mb: 574.0
+
+full-size:
+  evolve:
+    seconds: 191.9
+    total_mb: 1467.0
+    kernel_share: 0.7638
+    kernel_share_while_working: 0.8282
+    best_fitness: 134
+  sweep:
+    seconds: 178.8
+    driver_mb: 430.1
+    total_mb: 1079.0

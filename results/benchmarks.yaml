@@ -469,12 +469,6 @@ worst-nodes:
   families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
   most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
 
-worst-seconds:
-  greedy_or_single: 31.49
-  FF: 24.13
-  NN: 31.61
-  nodes: 158.3
-
 plugin:
   numba: 1.036
   python: 3.092
@@ -670,20 +664,6 @@ switching:
     LA against RS: 29 to 1, p 5.8e-08
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
-
-first-minutes:
-  make run:
-    ours: 120.2
-    release: 253.3
-    ratio: 0.4743
-  generate:
-    ours: 11.81
-    release: 19.98
-    ratio: 0.6007
-  generate, creating MLflow's database:
-    ours: 12.26
-    release: 18.24
-    ratio: 0.6722
 ---
 machine:
   version: 0.1.0
@@ -825,6 +805,12 @@ problems-growth:
     peak MB:
     - 421
     - 564
+
+worst-seconds:
+  greedy_or_single: 21.65
+  FF: 31.81
+  NN: 52.05
+  nodes: 300.0
 
 own-problem:
   pyribs: 0.12.2
@@ -987,6 +973,20 @@ ea-parts:
     features and Python: 30.04
     whole: 104.4
 
+first-minutes:
+  make run:
+    ours: 114.1
+    release: 241.8
+    ratio: 0.4719
+  generate:
+    ours: 18.81
+    release: 29.93
+    ratio: 0.6439
+  generate, creating MLflow's database:
+    ours: 18.28
+    release: 28.6
+    ratio: 0.6438
+
 start-up:
   help: 0.06494
   evolve --help: 0.3419
@@ -1034,17 +1034,17 @@ growth:
 
 inspect:
   10000 from parquet:
-    seconds: 12.05
-    mb: 339.5
+    seconds: 4.065
+    mb: 307.0
   10000 from csv:
-    seconds: 2.873
-    mb: 299.0
+    seconds: 4.088
+    mb: 301.0
   100000 from parquet:
-    seconds: 7.049
-    mb: 554.8
+    seconds: 7.641
+    mb: 539.7
   100000 from csv:
-    seconds: 7.165
-    mb: 574.0
+    seconds: 9.2
+    mb: 551.9
 
 full-size:
   evolve:

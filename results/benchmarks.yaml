@@ -66,6 +66,428 @@ search-parts:
     breeding, siblings, copying and Python: 260.3
     whole: 986.5
 
+plugin:
+  numba: 1.036
+  python: 3.092
+
+release:
+  paper: 3.632
+  improved: 3.767
+  eight features: 2.84
+  with a numba solver: 3.797
+  with a Python solver: 2.127
+  with a stochastic solver: 1.495
+---
+machine:
+  version: 0.1.0
+  commit: b1edc17955bffd27db264a21c45f0b6ed7a5ea4f
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: Intel(R) Xeon(R) Processor @ 2.00GHz
+  cores: 2
+
+two-workers:
+  evolve:
+    speedup: 1.697
+    speedup_by_round:
+    - 1.74
+    - 1.75
+    - 1.66
+    - 1.63
+    - 1.69
+    - 1.7
+    speedup_of_two_serial_runs: 1.909
+    task_ms: 65.85
+    driver_ms_per_task: 2.77
+  sweep:
+    speedup: 1.755
+    speedup_by_round:
+    - 1.73
+    - 1.58
+    - 1.74
+    - 1.82
+    - 1.78
+    - 1.89
+    speedup_of_two_serial_runs: 1.89
+    task_ms: 261.2
+    driver_ms_per_task: 4.947
+
+costly-busy:
+  16 workers:
+    busy: 0.9483
+    with the workers' start: 0.7776
+  32 workers:
+    busy: 0.8766
+    with the workers' start: 0.5599
+
+costly-call:
+  in real time:
+    calls a second: 31.62
+    calls a task: 1.882
+    ms a call:
+      driver: 0.4723
+      relay: 1.854
+      Ray's head: 0.07626
+      raylet: 0.8556
+  sped up:
+    calls a second: 394.2
+    calls a task: 2.041
+    ms a call:
+      driver: 0.4851
+      relay: 0.8358
+      Ray's head: 0.009159
+      raylet: 0.151
+  sped up, one call a task:
+    calls a second: 235.5
+    calls a task: 1.0
+    ms a call:
+      driver: 0.8304
+      relay: 1.619
+      Ray's head: 0.01069
+      raylet: 0.2398
+
+costly-speedup:
+  speedup: 1.846
+  by round:
+  - 2.16
+  - 1.81
+  - 1.85
+
+leads:
+  kernels: 53.58
+  ms a candidate:
+    driver: 0.03656
+    relay: 0.09847
+    Ray's head: 0.06097
+    raylet: 0.5469
+    lead: 0.1719
+  cores:
+    driver: 1466.0
+    relay: 544.1
+    Ray's head: 878.7
+    raylet: 97.96
+    lead: 311.6
+
+spread-growth:
+  evaluations:
+    task time: 10.07
+    whole command: 2.231
+    memory: 6.269
+    peak MB:
+    - 415.092736
+    - 852.877312
+  passes:
+    task time: 7.62
+    whole command: 1.989
+    memory: 2.182
+    peak MB:
+    - 415.092736
+    - 513.3312
+
+problems:
+  binpacking:
+    microseconds: 11.08
+    digneapy: 50370.0
+    speedup: 4543.0
+  tsp:
+    microseconds: 46.69
+    digneapy: 19200.0
+    speedup: 397.7
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 8.9
+    - 422.7
+    peak MB:
+    - 415
+    - 724
+  tsp:
+    microseconds:
+    - 46.5
+    - 2849.3
+    peak MB:
+    - 421
+    - 564
+
+worst-seconds:
+  greedy_or_single: 21.65
+  FF: 31.81
+  NN: 52.05
+  nodes: 300.0
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 56.61
+    knapscape, spread: 64.83
+    archive: 349.1
+    archive and solution set: 548.4
+  ours over pyribs':
+    archive: 0.1631
+    archive and solution set: 0.1058
+  at ten times the evaluations:
+    time: 9.367
+    memory: 9.251
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 58.21
+      QP: 65.87
+      FR: 62.41
+      BO: 113.5
+      auto: 76.16
+    deap:
+      LP: 413900.0
+      QP: 383200.0
+      FR: 363700.0
+      BO: 610700.0
+    pymoo:
+      FR: 1540000.0
+  speedup:
+    deap:
+      LP: 6949.0
+      QP: 5763.0
+      FR: 6735.0
+      BO: 5297.0
+    pymoo:
+      FR: 23630.0
+  auto_over_qp: 1.142
+
+release-ea:
+  LP: 1.014
+  QP: 1.009
+  FR: 1.028
+  BO: 1.023
+  RS: 1.036
+  LA: 1.041
+  auto: 1.039
+
+techniques:
+  numba function:
+    nanoseconds: 2740.0
+    speedup: 147.1
+  Python function:
+    nanoseconds: 25360.0
+    speedup: 18.48
+  SR:
+    nanoseconds: 4668.0
+    speedup: 105.8
+  EPS:
+    nanoseconds: 2044.0
+    speedup: 216.1
+  repair:
+    nanoseconds: 10590.0
+    speedup: 46.39
+  numba function, 5 constraints:
+    nanoseconds: 2488.0
+    speedup: 152.5
+  Python function, 5 constraints:
+    nanoseconds: 31840.0
+    speedup: 15.15
+  SR, 5 constraints:
+    nanoseconds: 4490.0
+    speedup: 86.63
+  EPS, 5 constraints:
+    nanoseconds: 2634.0
+    speedup: 165.8
+  repair, 5 constraints:
+    nanoseconds: 14580.0
+    speedup: 27.32
+  LP, 5 constraints:
+    nanoseconds: 113.3
+    speedup: 3174.0
+  QP, 5 constraints:
+    nanoseconds: 95.35
+    speedup: 3282.0
+  auto, 5 constraints:
+    nanoseconds: 132.6
+    speedup: 2356.0
+  FR, 5 constraints:
+    nanoseconds: 100.3
+    speedup: 2959.0
+  BO, 5 constraints:
+    nanoseconds: 184.5
+    speedup: 2886.0
+
+constraints-growth:
+  LP:
+    1: 59.16
+    2: 113.7
+    5: 111.4
+    10: 123.8
+    30: 165.0
+    100: 504.3
+    300: 894.6
+  QP:
+    1: 58.72
+    2: 108.5
+    5: 98.37
+    10: 111.9
+    30: 148.2
+    100: 316.3
+    300: 930.4
+  FR:
+    1: 52.19
+    2: 94.4
+    5: 104.9
+    10: 117.6
+    30: 161.4
+    100: 449.9
+    300: 882.0
+  BO:
+    1: 102.8
+    2: 214.1
+    5: 172.1
+    10: 231.4
+    30: 278.2
+    100: 629.1
+    300: 1812.0
+  auto:
+    1: 65.88
+    2: 177.9
+    5: 142.0
+    10: 182.6
+    30: 238.7
+    100: 828.8
+    300: 1476.0
+
+ea-parts:
+  QP:
+    as in a converged run: 47.62
+    more accepted children: 12.0
+    features and Python: 23.34
+    whole: 82.96
+  BO:
+    as in a converged run: 98.03
+    more accepted children: 24.93
+    features and Python: 31.09
+    whole: 154.0
+  auto:
+    as in a converged run: 56.15
+    more accepted children: 18.25
+    features and Python: 30.04
+    whole: 104.4
+
+first-minutes:
+  make run:
+    ours: 114.1
+    release: 241.8
+    ratio: 0.4719
+  generate:
+    ours: 18.81
+    release: 29.93
+    ratio: 0.6439
+  generate, creating MLflow's database:
+    ours: 18.28
+    release: 28.6
+    ratio: 0.6438
+
+start-up:
+  help: 0.06494
+  evolve --help: 0.3419
+  misspelt key: 0.3605
+  wrong type: 0.7158
+  generations past the limit: 1.033
+  items past the limit: 1.048
+  budget past the limit: 0.6793
+  instances past the limit: 0.8383
+  compiling for generate: 26.64
+  compiling for sweep: 21.45
+  reproduce preset=quick: 72.52
+
+growth:
+  search.generations=1000:
+    seconds: 2.157
+    mb: 474.0
+  search.generations=10000:
+    seconds: 25.18
+    mb: 978.5
+  knapsack.items=50:
+    seconds: 2.543
+    mb: 463.1
+  knapsack.items=500:
+    seconds: 7.171
+    mb: 678.1
+  ea.budget=100000:
+    seconds: 0.655
+    mb: 379.0
+  ea.budget=1000000:
+    seconds: 4.436
+    mb: 375.9
+  benchmark.items=1000:
+    seconds: 0.682
+    mb: 378.9
+  benchmark.items=10000:
+    seconds: 2.131
+    mb: 392.9
+  benchmark.seeds=10:
+    seconds: 19.84
+    mb: 433.1
+  benchmark.seeds=100:
+    seconds: 239.4
+    mb: 470.8
+
+inspect:
+  10000 from parquet:
+    seconds: 4.065
+    mb: 307.0
+  10000 from csv:
+    seconds: 4.088
+    mb: 301.0
+  100000 from parquet:
+    seconds: 7.641
+    mb: 539.7
+  100000 from csv:
+    seconds: 9.2
+    mb: 551.9
+
+full-size:
+  evolve:
+    seconds: 191.9
+    total_mb: 1467.0
+    kernel_share: 0.7638
+    kernel_share_while_working: 0.8282
+    best_fitness: 134
+  sweep:
+    seconds: 178.8
+    driver_mb: 430.1
+    total_mb: 1079.0
+---
+machine:
+  version: 0.1.0
+  commit: c18006caf324e5e2a79326f85dcfd173879de75e
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
 diversity:
   paper:
     wins Def: 4,815.85 [4,416.85, 5,214.85], least 3436
@@ -469,18 +891,6 @@ worst-nodes:
   families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
   most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
 
-plugin:
-  numba: 1.036
-  python: 3.092
-
-release:
-  paper: 3.632
-  improved: 3.767
-  eight features: 2.84
-  with a numba solver: 3.797
-  with a Python solver: 2.127
-  with a stochastic solver: 1.495
-
 several:
   files, 100,000 evaluations:
     LP:
@@ -664,396 +1074,3 @@ switching:
     LA against RS: 29 to 1, p 5.8e-08
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
----
-machine:
-  version: 0.1.0
-  commit: b1edc17955bffd27db264a21c45f0b6ed7a5ea4f
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: Intel(R) Xeon(R) Processor @ 2.00GHz
-  cores: 2
-
-two-workers:
-  evolve:
-    speedup: 1.697
-    speedup_by_round:
-    - 1.74
-    - 1.75
-    - 1.66
-    - 1.63
-    - 1.69
-    - 1.7
-    speedup_of_two_serial_runs: 1.909
-    task_ms: 65.85
-    driver_ms_per_task: 2.77
-  sweep:
-    speedup: 1.755
-    speedup_by_round:
-    - 1.73
-    - 1.58
-    - 1.74
-    - 1.82
-    - 1.78
-    - 1.89
-    speedup_of_two_serial_runs: 1.89
-    task_ms: 261.2
-    driver_ms_per_task: 4.947
-
-costly-busy:
-  16 workers:
-    busy: 0.9483
-    with the workers' start: 0.7776
-  32 workers:
-    busy: 0.8766
-    with the workers' start: 0.5599
-
-costly-call:
-  in real time:
-    calls a second: 31.62
-    calls a task: 1.882
-    ms a call:
-      driver: 0.4723
-      relay: 1.854
-      Ray's head: 0.07626
-      raylet: 0.8556
-  sped up:
-    calls a second: 394.2
-    calls a task: 2.041
-    ms a call:
-      driver: 0.4851
-      relay: 0.8358
-      Ray's head: 0.009159
-      raylet: 0.151
-  sped up, one call a task:
-    calls a second: 235.5
-    calls a task: 1.0
-    ms a call:
-      driver: 0.8304
-      relay: 1.619
-      Ray's head: 0.01069
-      raylet: 0.2398
-
-costly-speedup:
-  speedup: 1.846
-  by round:
-  - 2.16
-  - 1.81
-  - 1.85
-
-leads:
-  kernels: 53.58
-  ms a candidate:
-    driver: 0.03656
-    relay: 0.09847
-    Ray's head: 0.06097
-    raylet: 0.5469
-    lead: 0.1719
-  cores:
-    driver: 1466.0
-    relay: 544.1
-    Ray's head: 878.7
-    raylet: 97.96
-    lead: 311.6
-
-spread-growth:
-  evaluations:
-    task time: 10.07
-    whole command: 2.231
-    memory: 6.269
-    peak MB:
-    - 415.092736
-    - 852.877312
-  passes:
-    task time: 7.62
-    whole command: 1.989
-    memory: 2.182
-    peak MB:
-    - 415.092736
-    - 513.3312
-
-problems:
-  binpacking:
-    microseconds: 11.08
-    digneapy: 50370.0
-    speedup: 4543.0
-  tsp:
-    microseconds: 46.69
-    digneapy: 19200.0
-    speedup: 397.7
-
-problems-growth:
-  binpacking:
-    microseconds:
-    - 8.9
-    - 422.7
-    peak MB:
-    - 415
-    - 724
-  tsp:
-    microseconds:
-    - 46.5
-    - 2849.3
-    peak MB:
-    - 421
-    - 564
-
-worst-seconds:
-  greedy_or_single: 21.65
-  FF: 31.81
-  NN: 52.05
-  nodes: 300.0
-
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 56.61
-    knapscape, spread: 64.83
-    archive: 349.1
-    archive and solution set: 548.4
-  ours over pyribs':
-    archive: 0.1631
-    archive and solution set: 0.1058
-  at ten times the evaluations:
-    time: 9.367
-    memory: 9.251
-
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 58.21
-      QP: 65.87
-      FR: 62.41
-      BO: 113.5
-      auto: 76.16
-    deap:
-      LP: 413900.0
-      QP: 383200.0
-      FR: 363700.0
-      BO: 610700.0
-    pymoo:
-      FR: 1540000.0
-  speedup:
-    deap:
-      LP: 6949.0
-      QP: 5763.0
-      FR: 6735.0
-      BO: 5297.0
-    pymoo:
-      FR: 23630.0
-  auto_over_qp: 1.142
-
-release-ea:
-  LP: 1.014
-  QP: 1.009
-  FR: 1.028
-  BO: 1.023
-  RS: 1.036
-  LA: 1.041
-  auto: 1.039
-
-techniques:
-  numba function:
-    nanoseconds: 2740.0
-    speedup: 147.1
-  Python function:
-    nanoseconds: 25360.0
-    speedup: 18.48
-  SR:
-    nanoseconds: 4668.0
-    speedup: 105.8
-  EPS:
-    nanoseconds: 2044.0
-    speedup: 216.1
-  repair:
-    nanoseconds: 10590.0
-    speedup: 46.39
-  numba function, 5 constraints:
-    nanoseconds: 2488.0
-    speedup: 152.5
-  Python function, 5 constraints:
-    nanoseconds: 31840.0
-    speedup: 15.15
-  SR, 5 constraints:
-    nanoseconds: 4490.0
-    speedup: 86.63
-  EPS, 5 constraints:
-    nanoseconds: 2634.0
-    speedup: 165.8
-  repair, 5 constraints:
-    nanoseconds: 14580.0
-    speedup: 27.32
-  LP, 5 constraints:
-    nanoseconds: 113.3
-    speedup: 3174.0
-  QP, 5 constraints:
-    nanoseconds: 95.35
-    speedup: 3282.0
-  auto, 5 constraints:
-    nanoseconds: 132.6
-    speedup: 2356.0
-  FR, 5 constraints:
-    nanoseconds: 100.3
-    speedup: 2959.0
-  BO, 5 constraints:
-    nanoseconds: 184.5
-    speedup: 2886.0
-
-constraints-growth:
-  LP:
-    1: 59.16
-    2: 113.7
-    5: 111.4
-    10: 123.8
-    30: 165.0
-    100: 504.3
-    300: 894.6
-  QP:
-    1: 58.72
-    2: 108.5
-    5: 98.37
-    10: 111.9
-    30: 148.2
-    100: 316.3
-    300: 930.4
-  FR:
-    1: 52.19
-    2: 94.4
-    5: 104.9
-    10: 117.6
-    30: 161.4
-    100: 449.9
-    300: 882.0
-  BO:
-    1: 102.8
-    2: 214.1
-    5: 172.1
-    10: 231.4
-    30: 278.2
-    100: 629.1
-    300: 1812.0
-  auto:
-    1: 65.88
-    2: 177.9
-    5: 142.0
-    10: 182.6
-    30: 238.7
-    100: 828.8
-    300: 1476.0
-
-ea-parts:
-  QP:
-    as in a converged run: 47.62
-    more accepted children: 12.0
-    features and Python: 23.34
-    whole: 82.96
-  BO:
-    as in a converged run: 98.03
-    more accepted children: 24.93
-    features and Python: 31.09
-    whole: 154.0
-  auto:
-    as in a converged run: 56.15
-    more accepted children: 18.25
-    features and Python: 30.04
-    whole: 104.4
-
-first-minutes:
-  make run:
-    ours: 114.1
-    release: 241.8
-    ratio: 0.4719
-  generate:
-    ours: 18.81
-    release: 29.93
-    ratio: 0.6439
-  generate, creating MLflow's database:
-    ours: 18.28
-    release: 28.6
-    ratio: 0.6438
-
-start-up:
-  help: 0.06494
-  evolve --help: 0.3419
-  misspelt key: 0.3605
-  wrong type: 0.7158
-  generations past the limit: 1.033
-  items past the limit: 1.048
-  budget past the limit: 0.6793
-  instances past the limit: 0.8383
-  compiling for generate: 26.64
-  compiling for sweep: 21.45
-  reproduce preset=quick: 72.52
-
-growth:
-  search.generations=1000:
-    seconds: 2.157
-    mb: 474.0
-  search.generations=10000:
-    seconds: 25.18
-    mb: 978.5
-  knapsack.items=50:
-    seconds: 2.543
-    mb: 463.1
-  knapsack.items=500:
-    seconds: 7.171
-    mb: 678.1
-  ea.budget=100000:
-    seconds: 0.655
-    mb: 379.0
-  ea.budget=1000000:
-    seconds: 4.436
-    mb: 375.9
-  benchmark.items=1000:
-    seconds: 0.682
-    mb: 378.9
-  benchmark.items=10000:
-    seconds: 2.131
-    mb: 392.9
-  benchmark.seeds=10:
-    seconds: 19.84
-    mb: 433.1
-  benchmark.seeds=100:
-    seconds: 239.4
-    mb: 470.8
-
-inspect:
-  10000 from parquet:
-    seconds: 4.065
-    mb: 307.0
-  10000 from csv:
-    seconds: 4.088
-    mb: 301.0
-  100000 from parquet:
-    seconds: 7.641
-    mb: 539.7
-  100000 from csv:
-    seconds: 9.2
-    mb: 551.9
-
-full-size:
-  evolve:
-    seconds: 191.9
-    total_mb: 1467.0
-    kernel_share: 0.7638
-    kernel_share_while_working: 0.8282
-    best_fitness: 134
-  sweep:
-    seconds: 178.8
-    driver_mb: 430.1
-    total_mb: 1079.0

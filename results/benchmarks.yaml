@@ -177,6 +177,24 @@ leads:
     raylet: 97.96
     lead: 311.6
 
+diversity-own:
+  paper:
+    families: 179.50 [126.28, 232.72], least 95
+    pair_cells: 47.30 [41.64, 52.96], least 36
+    random_pair_cells: 114.30 [112.45, 116.15], least 110
+  improved:
+    families: 2,156.20 [2,059.18, 2,253.22], least 1939
+    pair_cells: 277.90 [267.87, 287.93], least 261
+    random_pair_cells: 113.70 [111.46, 115.94], least 108
+  spread:
+    families: 4,918.90 [4,871.37, 4,966.43], least 4767
+    pair_cells: 208.50 [202.18, 214.82], least 198
+    random_pair_cells: 113.40 [111.13, 115.67], least 108
+  dominated:
+    families: 4,896.50 [4,871.22, 4,921.78], least 4812
+    pair_cells: 185.10 [181.02, 189.18], least 173
+    random_pair_cells: 113.40 [111.13, 115.67], least 108
+
 spread-growth:
   evaluations:
     task time: 10.07
@@ -218,6 +236,46 @@ problems-growth:
     peak MB:
     - 421
     - 564
+
+problems-wins:
+  binpacking:
+    spread:
+      FF: 4873 in 1582 families
+      BF: 8278 in 3453 families
+      WF: 4013 in 1122 families
+      NF: 2331 in 529 families
+    paper:
+      FF: 3787 in 67 families
+      BF: 9522 in 59 families
+      WF: 973 in 7 families
+      NF: 0 in 0 families
+    improved:
+      FF: 5691 in 1681 families
+      BF: 8750 in 3665 families
+      WF: 3956 in 1091 families
+      NF: 0 in 0 families
+    "spread, 128 \xD7 1,000":
+      FF: 72750 in 24771 families
+      BF: 107513 in 45164 families
+      WF: 59281 in 17798 families
+      NF: 41240 in 11028 families
+  tsp:
+    spread:
+      NN: 2291 in 516 families
+      Greedy: 3738 in 1128 families
+      TwoOpt: 9234 in 4649 families
+    paper:
+      NN: 4735 in 13 families
+      Greedy: 8510 in 15 families
+      TwoOpt: 9848 in 61 families
+    improved:
+      NN: 2448 in 526 families
+      Greedy: 3390 in 924 families
+      TwoOpt: 8562 in 4270 families
+    "spread, 128 \xD7 1,000":
+      NN: 43988 in 16859 families
+      Greedy: 54043 in 18500 families
+      TwoOpt: 119096 in 63648 families
 
 worst-seconds:
   greedy_or_single: 21.65
@@ -613,24 +671,6 @@ diversity:
     held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
     held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
 
-diversity-own:
-  paper:
-    families: 179.50 [126.28, 232.72], least 95
-    pair_cells: 47.30 [41.64, 52.96], least 36
-    random_pair_cells: 114.30 [112.45, 116.15], least 110
-  improved:
-    families: 2,156.20 [2,059.18, 2,253.22], least 1939
-    pair_cells: 277.90 [267.87, 287.93], least 261
-    random_pair_cells: 113.70 [111.46, 115.94], least 108
-  spread:
-    families: 4,918.90 [4,871.37, 4,966.43], least 4767
-    pair_cells: 208.50 [202.18, 214.82], least 198
-    random_pair_cells: 113.40 [111.13, 115.67], least 108
-  dominated:
-    families: 4,896.50 [4,871.22, 4,921.78], least 4812
-    pair_cells: 185.10 [181.02, 189.18], least 173
-    random_pair_cells: 113.40 [111.13, 115.67], least 108
-
 learning:
   improved:
     learned:
@@ -792,46 +832,6 @@ learning-tsp:
     learned minus random instances:
       pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
       held-out cells: 656.80 [649.98, 663.62], least 633
-
-problems-wins:
-  binpacking:
-    spread:
-      FF: 4873 in 1582 families
-      BF: 8278 in 3453 families
-      WF: 4013 in 1122 families
-      NF: 2331 in 529 families
-    paper:
-      FF: 3787 in 67 families
-      BF: 9522 in 59 families
-      WF: 973 in 7 families
-      NF: 0 in 0 families
-    improved:
-      FF: 5691 in 1681 families
-      BF: 8750 in 3665 families
-      WF: 3956 in 1091 families
-      NF: 0 in 0 families
-    "spread, 128 \xD7 1,000":
-      FF: 72750 in 24771 families
-      BF: 107513 in 45164 families
-      WF: 59281 in 17798 families
-      NF: 41240 in 11028 families
-  tsp:
-    spread:
-      NN: 2291 in 516 families
-      Greedy: 3738 in 1128 families
-      TwoOpt: 9234 in 4649 families
-    paper:
-      NN: 4735 in 13 families
-      Greedy: 8510 in 15 families
-      TwoOpt: 9848 in 61 families
-    improved:
-      NN: 2448 in 526 families
-      Greedy: 3390 in 924 families
-      TwoOpt: 8562 in 4270 families
-    "spread, 128 \xD7 1,000":
-      NN: 43988 in 16859 families
-      Greedy: 54043 in 18500 families
-      TwoOpt: 119096 in 63648 families
 
 worst:
   greedy_or_single:

@@ -66,6 +66,189 @@ search-parts:
     breeding, siblings, copying and Python: 260.3
     whole: 986.5
 
+diversity:
+  paper:
+    wins Def: 4,815.85 [4,416.85, 5,214.85], least 3436
+    families Def: 28.35 [20.69, 36.01], least 5
+    correlation bins Def: 5.55 [5.01, 6.09], least 3
+    wins MaP: 7,446.15 [7,092.84, 7,799.46], least 5697
+    families MaP: 45.00 [38.80, 51.20], least 15
+    correlation bins MaP: 6.90 [6.56, 7.24], least 6
+    wins MiW: 4,932.25 [4,581.17, 5,283.33], least 2538
+    families MiW: 34.45 [26.49, 42.41], least 13
+    correlation bins MiW: 5.85 [5.47, 6.23], least 4
+    wins MPW: 9,782.75 [9,615.57, 9,949.93], least 8597
+    families MPW: 108.75 [96.78, 120.72], least 60
+    correlation bins MPW: 7.60 [7.11, 8.09], least 5
+    held-out cells, 10 bins: 600.50 [583.48, 617.52], least 541
+    held-out cells, 20 bins: 1,749.80 [1,694.66, 1,804.94], least 1534
+    median margin: 234.35 [203.10, 265.60], least 68
+    bins: 109.25 [105.25, 113.25], least 92
+    published_bins: 109.20 [105.32, 113.08], least 92
+    solver_bins: 263.90 [253.24, 274.56], least 232
+    pair_cells: 2,375.55 [2,239.86, 2,511.24], least 1865
+  improved:
+    wins Def: 4,924.50 [4,543.10, 5,305.90], least 3625
+    families Def: 89.55 [70.93, 108.17], least 30
+    correlation bins Def: 6.80 [6.33, 7.27], least 5
+    wins MaP: 7,370.55 [7,208.03, 7,533.07], least 6719
+    families MaP: 358.05 [326.18, 389.92], least 258
+    correlation bins MaP: 8.20 [7.81, 8.59], least 7
+    wins MiW: 3,831.60 [3,625.58, 4,037.62], least 3045
+    families MiW: 67.20 [56.39, 78.01], least 29
+    correlation bins MiW: 6.75 [6.35, 7.15], least 5
+    wins MPW: 8,970.30 [8,861.94, 9,078.66], least 8314
+    families MPW: 603.50 [562.56, 644.44], least 432
+    correlation bins MPW: 8.65 [8.30, 9.00], least 7
+    held-out cells, 10 bins: 1,033.30 [1,011.04, 1,055.56], least 973
+    held-out cells, 20 bins: 3,237.05 [3,148.61, 3,325.49], least 2974
+    median margin: 75.30 [69.64, 80.96], least 54
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 631.80 [628.11, 635.49], least 616
+    pair_cells: 10,391.65 [10,359.76, 10,423.54], least 10245
+  spread:
+    wins Def: 2,671.75 [2,627.85, 2,715.65], least 2451
+    families Def: 1,170.90 [1,148.60, 1,193.20], least 1072
+    correlation bins Def: 19.95 [19.85, 20.05], least 19
+    wins MaP: 3,878.10 [3,828.27, 3,927.93], least 3695
+    families MaP: 2,242.95 [2,214.68, 2,271.22], least 2130
+    correlation bins MaP: 20.00, least 20
+    wins MiW: 1,965.40 [1,914.90, 2,015.90], least 1772
+    families MiW: 1,131.90 [1,097.36, 1,166.44], least 1006
+    correlation bins MiW: 19.95 [19.85, 20.05], least 19
+    wins MPW: 6,063.90 [6,032.07, 6,095.73], least 5938
+    families MPW: 3,600.40 [3,569.61, 3,631.19], least 3502
+    correlation bins MPW: 20.00, least 20
+    held-out cells, 10 bins: 1,847.05 [1,838.57, 1,855.53], least 1818
+    held-out cells, 20 bins: 6,760.30 [6,731.05, 6,789.55], least 6668
+    median margin: 39.40 [37.61, 41.19], least 33
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 633.40 [631.89, 634.91], least 625
+    pair_cells: 8,991.00 [8,937.66, 9,044.34], least 8823
+  dominated:
+    wins Def: 1,313.75 [1,249.56, 1,377.94], least 997
+    families Def: 635.05 [602.75, 667.35], least 487
+    correlation bins Def: 20.00, least 20
+    wins MaP: 3,075.30 [3,025.83, 3,124.77], least 2884
+    families MaP: 1,881.75 [1,854.37, 1,909.13], least 1771
+    correlation bins MaP: 20.00, least 20
+    wins MiW: 685.50 [634.31, 736.69], least 483
+    families MiW: 404.50 [373.34, 435.66], least 285
+    correlation bins MiW: 20.00, least 20
+    wins MPW: 4,030.80 [3,971.92, 4,089.68], least 3754
+    families MPW: 2,481.60 [2,441.30, 2,521.90], least 2309
+    correlation bins MPW: 20.00, least 20
+    held-out cells, 10 bins: 1,858.65 [1,849.00, 1,868.30], least 1826
+    held-out cells, 20 bins: 6,693.30 [6,653.90, 6,732.70], least 6548
+    median margin: 32.65 [31.21, 34.09], least 28
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 615.75 [613.53, 617.97], least 608
+    pair_cells: 7,535.50 [7,462.94, 7,608.06], least 7197
+  spread on the paper's features:
+    wins Def: 2,468.30 [2,414.67, 2,521.93], least 2251
+    families Def: 1,030.10 [991.55, 1,068.65], least 893
+    correlation bins Def: 19.55 [19.08, 20.02], least 16
+    wins MaP: 3,640.85 [3,594.44, 3,687.26], least 3396
+    families MaP: 2,154.30 [2,123.41, 2,185.19], least 1986
+    correlation bins MaP: 20.00, least 20
+    wins MiW: 1,762.25 [1,692.51, 1,831.99], least 1369
+    families MiW: 1,050.85 [1,011.71, 1,089.99], least 898
+    correlation bins MiW: 19.80 [19.61, 19.99], least 19
+    wins MPW: 6,483.60 [6,450.58, 6,516.62], least 6379
+    families MPW: 3,913.50 [3,887.25, 3,939.75], least 3787
+    correlation bins MPW: 20.00, least 20
+    held-out cells, 10 bins: 1,654.65 [1,647.58, 1,661.72], least 1621
+    held-out cells, 20 bins: 5,973.60 [5,952.84, 5,994.36], least 5872
+    median margin: 115.35 [111.40, 119.30], least 100
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 637.25 [635.88, 638.62], least 630
+    pair_cells: 10,426.05 [10,405.77, 10,446.33], least 10357
+  random sampling:
+    wins Def: 0.05 [-0.05, 0.15], least 0
+    families Def: 0.05 [-0.05, 0.15], least 0
+    correlation bins Def: 0.05 [-0.05, 0.15], least 0
+    wins MaP: 7,440.10 [7,396.18, 7,484.02], least 7258
+    families MaP: 7,440.10 [7,396.18, 7,484.02], least 7258
+    correlation bins MaP: 10.95 [10.63, 11.27], least 10
+    wins MiW: 0.60 [0.19, 1.01], least 0
+    families MiW: 0.60 [0.19, 1.01], least 0
+    correlation bins MiW: 0.55 [0.19, 0.91], least 0
+    wins MPW: 26,650.10 [26,593.37, 26,706.83], least 26427
+    families MPW: 26,650.10 [26,593.37, 26,706.83], least 26427
+    correlation bins MPW: 11.90 [11.69, 12.11], least 11
+    held-out cells, 10 bins: 802.50 [797.56, 807.44], least 786
+    held-out cells, 20 bins: 2,538.00 [2,528.41, 2,547.59], least 2505
+    median margin: 91.95 [91.56, 92.34], least 90
+    bins: 145.40 [144.68, 146.12], least 142
+    published_bins: 147.60 [146.91, 148.29], least 145
+    solver_bins: 287.95 [284.90, 291.00], least 279
+    pair_cells: 6,216.60 [6,196.66, 6,236.54], least 6152
+  spread over improved:
+    held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
+    held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
+
+learning:
+  improved:
+    learned:
+      pair_cells: 28,992.65 [28,758.85, 29,226.45], least 28099
+      held-out cells: 1,175.45 [1,150.31, 1,200.59], least 1052
+    PCA:
+      pair_cells: 29,056.10 [28,833.46, 29,278.74], least 27913
+      held-out cells: 1,235.60 [1,216.29, 1,254.91], least 1180
+    random networks:
+      pair_cells: 25,125.00 [24,354.47, 25,895.53], least 21995
+      held-out cells: 1,073.10 [1,018.54, 1,127.66], least 856
+    all features, scaled:
+      pair_cells: 28,175.80 [28,009.72, 28,341.88], least 27360
+      held-out cells: 1,159.95 [1,144.33, 1,175.57], least 1085
+    random instances:
+      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
+      held-out cells: 809.05 [805.01, 813.09], least 794
+    learned minus PCA:
+      pair_cells: -63.45 [-406.50, 279.60], least -1652
+      held-out cells: -60.15 [-87.46, -32.84], least -169
+    learned minus random networks:
+      pair_cells: 3,867.65 [3,097.16, 4,638.14], least 1608
+      held-out cells: 102.35 [42.67, 162.03], least -95
+    learned minus all features, scaled:
+      pair_cells: 816.85 [476.25, 1,157.45], least -296
+      held-out cells: 15.50 [-18.28, 49.28], least -114
+    learned minus random instances:
+      pair_cells: 16,913.80 [16,672.93, 17,154.67], least 15974
+      held-out cells: 366.40 [341.89, 390.91], least 246
+  spread:
+    learned:
+      pair_cells: 31,524.45 [31,402.20, 31,646.70], least 31152
+      held-out cells: 1,766.35 [1,754.56, 1,778.14], least 1725
+    PCA:
+      pair_cells: 29,458.35 [29,286.13, 29,630.57], least 28749
+      held-out cells: 1,770.05 [1,757.18, 1,782.92], least 1739
+    random networks:
+      pair_cells: 26,710.50 [26,067.64, 27,353.36], least 23701
+      held-out cells: 1,659.00 [1,627.01, 1,690.99], least 1552
+    all features, scaled:
+      pair_cells: 32,019.95 [31,937.63, 32,102.27], least 31736
+      held-out cells: 1,800.00 [1,784.95, 1,815.05], least 1750
+    random instances:
+      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
+      held-out cells: 809.05 [805.01, 813.09], least 794
+    learned minus PCA:
+      pair_cells: 2,066.10 [1,902.03, 2,230.17], least 1301
+      held-out cells: -3.70 [-14.63, 7.23], least -55
+    learned minus random networks:
+      pair_cells: 4,813.95 [4,150.86, 5,477.04], least 2836
+      held-out cells: 107.35 [75.10, 139.60], least -38
+    learned minus all features, scaled:
+      pair_cells: -495.50 [-654.97, -336.03], least -1091
+      held-out cells: -33.65 [-52.10, -15.20], least -144
+    learned minus random instances:
+      pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
+      held-out cells: 957.30 [945.24, 969.36], least 919
+
 plugin:
   numba: 1.036
   python: 3.092
@@ -77,6 +260,7 @@ release:
   with a numba solver: 3.797
   with a Python solver: 2.127
   with a stochastic solver: 1.495
+
 ---
 machine:
   version: 0.1.0
@@ -528,6 +712,7 @@ full-size:
     seconds: 178.8
     driver_mb: 430.1
     total_mb: 1079.0
+
 ---
 machine:
   version: 0.1.0
@@ -545,177 +730,6 @@ machine:
     mlflow: 3.18.2
   cpu: AMD EPYC
   cores: 2
-
-diversity:
-  paper:
-    wins Def: 4,815.85 [4,416.85, 5,214.85], least 3436
-    families Def: 28.35 [20.69, 36.01], least 5
-    correlation bins Def: 5.55 [5.01, 6.09], least 3
-    wins MaP: 7,446.15 [7,092.84, 7,799.46], least 5697
-    families MaP: 45.00 [38.80, 51.20], least 15
-    correlation bins MaP: 6.90 [6.56, 7.24], least 6
-    wins MiW: 4,932.25 [4,581.17, 5,283.33], least 2538
-    families MiW: 34.45 [26.49, 42.41], least 13
-    correlation bins MiW: 5.85 [5.47, 6.23], least 4
-    wins MPW: 9,782.75 [9,615.57, 9,949.93], least 8597
-    families MPW: 108.75 [96.78, 120.72], least 60
-    correlation bins MPW: 7.60 [7.11, 8.09], least 5
-    held-out cells, 10 bins: 600.50 [583.48, 617.52], least 541
-    held-out cells, 20 bins: 1,749.80 [1,694.66, 1,804.94], least 1534
-    median margin: 234.35 [203.10, 265.60], least 68
-    bins: 109.25 [105.25, 113.25], least 92
-    published_bins: 109.20 [105.32, 113.08], least 92
-    solver_bins: 263.90 [253.24, 274.56], least 232
-    pair_cells: 2,375.55 [2,239.86, 2,511.24], least 1865
-  improved:
-    wins Def: 4,924.50 [4,543.10, 5,305.90], least 3625
-    families Def: 89.55 [70.93, 108.17], least 30
-    correlation bins Def: 6.80 [6.33, 7.27], least 5
-    wins MaP: 7,370.55 [7,208.03, 7,533.07], least 6719
-    families MaP: 358.05 [326.18, 389.92], least 258
-    correlation bins MaP: 8.20 [7.81, 8.59], least 7
-    wins MiW: 3,831.60 [3,625.58, 4,037.62], least 3045
-    families MiW: 67.20 [56.39, 78.01], least 29
-    correlation bins MiW: 6.75 [6.35, 7.15], least 5
-    wins MPW: 8,970.30 [8,861.94, 9,078.66], least 8314
-    families MPW: 603.50 [562.56, 644.44], least 432
-    correlation bins MPW: 8.65 [8.30, 9.00], least 7
-    held-out cells, 10 bins: 1,033.30 [1,011.04, 1,055.56], least 973
-    held-out cells, 20 bins: 3,237.05 [3,148.61, 3,325.49], least 2974
-    median margin: 75.30 [69.64, 80.96], least 54
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 631.80 [628.11, 635.49], least 616
-    pair_cells: 10,391.65 [10,359.76, 10,423.54], least 10245
-  spread:
-    wins Def: 2,671.75 [2,627.85, 2,715.65], least 2451
-    families Def: 1,170.90 [1,148.60, 1,193.20], least 1072
-    correlation bins Def: 19.95 [19.85, 20.05], least 19
-    wins MaP: 3,878.10 [3,828.27, 3,927.93], least 3695
-    families MaP: 2,242.95 [2,214.68, 2,271.22], least 2130
-    correlation bins MaP: 20.00, least 20
-    wins MiW: 1,965.40 [1,914.90, 2,015.90], least 1772
-    families MiW: 1,131.90 [1,097.36, 1,166.44], least 1006
-    correlation bins MiW: 19.95 [19.85, 20.05], least 19
-    wins MPW: 6,063.90 [6,032.07, 6,095.73], least 5938
-    families MPW: 3,600.45 [3,569.63, 3,631.27], least 3502
-    correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,847.05 [1,838.57, 1,855.53], least 1818
-    held-out cells, 20 bins: 6,760.35 [6,731.06, 6,789.64], least 6668
-    median margin: 39.40 [37.61, 41.19], least 33
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 633.40 [631.89, 634.91], least 625
-    pair_cells: 8,991.00 [8,937.66, 9,044.34], least 8823
-  dominated:
-    wins Def: 1,313.75 [1,249.56, 1,377.94], least 997
-    families Def: 635.05 [602.75, 667.35], least 487
-    correlation bins Def: 20.00, least 20
-    wins MaP: 3,075.30 [3,025.83, 3,124.77], least 2884
-    families MaP: 1,881.75 [1,854.37, 1,909.13], least 1771
-    correlation bins MaP: 20.00, least 20
-    wins MiW: 685.50 [634.31, 736.69], least 483
-    families MiW: 404.50 [373.34, 435.66], least 285
-    correlation bins MiW: 20.00, least 20
-    wins MPW: 4,030.80 [3,971.92, 4,089.68], least 3754
-    families MPW: 2,481.60 [2,441.30, 2,521.90], least 2309
-    correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,858.65 [1,849.00, 1,868.30], least 1826
-    held-out cells, 20 bins: 6,693.30 [6,653.90, 6,732.70], least 6548
-    median margin: 32.65 [31.21, 34.09], least 28
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 615.75 [613.53, 617.97], least 608
-    pair_cells: 7,535.50 [7,462.94, 7,608.06], least 7197
-  spread on the paper's features:
-    wins Def: 2,468.30 [2,414.67, 2,521.93], least 2251
-    families Def: 1,030.10 [991.55, 1,068.65], least 893
-    correlation bins Def: 19.55 [19.08, 20.02], least 16
-    wins MaP: 3,640.85 [3,594.44, 3,687.26], least 3396
-    families MaP: 2,154.30 [2,123.41, 2,185.19], least 1986
-    correlation bins MaP: 20.00, least 20
-    wins MiW: 1,762.25 [1,692.51, 1,831.99], least 1369
-    families MiW: 1,050.85 [1,011.71, 1,089.99], least 898
-    correlation bins MiW: 19.80 [19.61, 19.99], least 19
-    wins MPW: 6,483.60 [6,450.58, 6,516.62], least 6379
-    families MPW: 3,913.55 [3,887.34, 3,939.76], least 3787
-    correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,654.65 [1,647.58, 1,661.72], least 1621
-    held-out cells, 20 bins: 5,973.60 [5,952.84, 5,994.36], least 5872
-    median margin: 115.35 [111.40, 119.30], least 100
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 637.25 [635.88, 638.62], least 630
-    pair_cells: 10,426.05 [10,405.77, 10,446.33], least 10357
-  random sampling:
-    wins Def: 0.00, least 0
-    families Def: 0.00, least 0
-    correlation bins Def: 0.00, least 0
-    wins MaP: 7,458.50 [7,426.58, 7,490.42], least 7356
-    families MaP: 7,458.50 [7,426.58, 7,490.42], least 7356
-    correlation bins MaP: 11.10 [10.84, 11.36], least 10
-    wins MiW: 0.30 [0.08, 0.52], least 0
-    families MiW: 0.30 [0.08, 0.52], least 0
-    correlation bins MiW: 0.30 [0.08, 0.52], least 0
-    wins MPW: 26,654.80 [26,624.91, 26,684.69], least 26556
-    families MPW: 26,654.80 [26,624.91, 26,684.69], least 26556
-    correlation bins MPW: 12.00 [11.70, 12.30], least 11
-    held-out cells, 10 bins: 797.55 [793.66, 801.44], least 780
-    held-out cells, 20 bins: 2,527.10 [2,519.06, 2,535.14], least 2499
-    median margin: 92.20 [91.81, 92.59], least 90
-    bins: 145.65 [144.95, 146.35], least 143
-    published_bins: 147.75 [146.96, 148.54], least 145
-    solver_bins: 286.10 [284.10, 288.10], least 279
-    pair_cells: 6,215.75 [6,191.99, 6,239.51], least 6092
-  spread over improved:
-    held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
-    held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
-
-learning:
-  improved:
-    learned:
-      pair_cells: 29,468.05 [29,201.21, 29,734.89], least 28401
-      held-out cells: 1,258.85 [1,217.65, 1,300.05], least 1078
-    PCA:
-      pair_cells: 29,056.10 [28,833.46, 29,278.74], least 27913
-      held-out cells: 1,235.60 [1,216.29, 1,254.91], least 1180
-    random networks:
-      pair_cells: 25,125.00 [24,354.47, 25,895.53], least 21995
-      held-out cells: 1,073.10 [1,018.54, 1,127.66], least 856
-    all features, scaled:
-      pair_cells: 28,175.80 [28,009.72, 28,341.88], least 27360
-      held-out cells: 1,159.95 [1,144.33, 1,175.57], least 1085
-    learned minus PCA:
-      pair_cells: 411.95 [79.47, 744.43], least -771
-      held-out cells: 23.25 [-15.71, 62.21], least -172
-    learned minus random networks:
-      pair_cells: 4,343.05 [3,571.52, 5,114.58], least 2011
-      held-out cells: 185.75 [130.16, 241.34], least -75
-    learned minus all features, scaled:
-      pair_cells: 1,292.25 [969.00, 1,615.50], least 124
-      held-out cells: 98.90 [51.43, 146.37], least -122
-  spread:
-    learned:
-      pair_cells: 31,536.10 [31,426.00, 31,646.20], least 31216
-      held-out cells: 1,795.20 [1,779.77, 1,810.63], least 1748
-    PCA:
-      pair_cells: 29,458.35 [29,286.13, 29,630.57], least 28749
-      held-out cells: 1,770.05 [1,757.18, 1,782.92], least 1739
-    random networks:
-      pair_cells: 26,710.50 [26,067.64, 27,353.36], least 23701
-      held-out cells: 1,659.00 [1,627.01, 1,690.99], least 1552
-    all features, scaled:
-      pair_cells: 32,019.95 [31,937.63, 32,102.27], least 31736
-      held-out cells: 1,800.00 [1,784.95, 1,815.05], least 1750
-    learned minus PCA:
-      pair_cells: 2,077.75 [1,834.57, 2,320.93], least 1271
-      held-out cells: 25.15 [5.68, 44.62], least -48
-    learned minus random networks:
-      pair_cells: 4,825.60 [4,179.34, 5,471.86], least 2488
-      held-out cells: 136.20 [102.82, 169.58], least -36
-    learned minus all features, scaled:
-      pair_cells: -483.85 [-584.34, -383.36], least -1024
-      held-out cells: -4.80 [-22.42, 12.82], least -106
 
 learning-binpacking:
   improved:

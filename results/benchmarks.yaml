@@ -249,6 +249,122 @@ learning:
       pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
       held-out cells: 957.30 [945.24, 969.36], least 919
 
+learning-binpacking:
+  improved:
+    learned:
+      pair_cells: 19,686.30 [19,575.21, 19,797.39], least 19180
+      held-out cells: 993.35 [984.36, 1,002.34], least 963
+    PCA:
+      pair_cells: 18,589.55 [18,449.51, 18,729.59], least 17996
+      held-out cells: 949.75 [938.32, 961.18], least 908
+    random networks:
+      pair_cells: 17,041.60 [16,523.84, 17,559.36], least 14796
+      held-out cells: 911.25 [890.83, 931.67], least 847
+    all features, scaled:
+      pair_cells: 18,261.75 [18,103.98, 18,419.52], least 17537
+      held-out cells: 942.45 [930.89, 954.01], least 907
+    random instances:
+      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
+      held-out cells: 166.30 [163.81, 168.79], least 159
+    learned minus PCA:
+      pair_cells: 1,096.75 [883.09, 1,310.41], least -97
+      held-out cells: 43.60 [29.14, 58.06], least -19
+    learned minus random networks:
+      pair_cells: 2,644.70 [2,087.26, 3,202.14], least 964
+      held-out cells: 82.10 [60.40, 103.80], least -3
+    learned minus all features, scaled:
+      pair_cells: 1,424.55 [1,222.26, 1,626.84], least 655
+      held-out cells: 50.90 [37.16, 64.64], least -5
+    learned minus random instances:
+      pair_cells: 17,055.15 [16,945.86, 17,164.44], least 16524
+      held-out cells: 827.05 [817.30, 836.80], least 796
+  spread:
+    learned:
+      pair_cells: 20,542.70 [20,451.69, 20,633.71], least 20045
+      held-out cells: 1,062.45 [1,054.23, 1,070.67], least 1024
+    PCA:
+      pair_cells: 20,190.90 [20,079.56, 20,302.24], least 19880
+      held-out cells: 1,075.20 [1,065.82, 1,084.58], least 1045
+    random networks:
+      pair_cells: 18,521.35 [17,951.83, 19,090.87], least 15896
+      held-out cells: 1,019.10 [1,003.62, 1,034.58], least 951
+    all features, scaled:
+      pair_cells: 20,619.25 [20,503.63, 20,734.87], least 20140
+      held-out cells: 1,049.10 [1,041.10, 1,057.10], least 1022
+    random instances:
+      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
+      held-out cells: 166.30 [163.81, 168.79], least 159
+    learned minus PCA:
+      pair_cells: 351.80 [173.36, 530.24], least -780
+      held-out cells: -12.75 [-26.72, 1.22], least -61
+    learned minus random networks:
+      pair_cells: 2,021.35 [1,438.22, 2,604.48], least 113
+      held-out cells: 43.35 [24.18, 62.52], least -39
+    learned minus all features, scaled:
+      pair_cells: -76.55 [-219.67, 66.57], least -771
+      held-out cells: 13.35 [2.89, 23.81], least -43
+    learned minus random instances:
+      pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
+      held-out cells: 896.15 [887.34, 904.96], least 853
+
+learning-tsp:
+  improved:
+    learned:
+      pair_cells: 11,211.35 [11,158.99, 11,263.71], least 11032
+      held-out cells: 845.40 [838.36, 852.44], least 814
+    PCA:
+      pair_cells: 10,497.85 [10,410.21, 10,585.49], least 10175
+      held-out cells: 802.60 [795.18, 810.02], least 773
+    random networks:
+      pair_cells: 9,981.70 [9,776.26, 10,187.14], least 9217
+      held-out cells: 762.10 [748.45, 775.75], least 697
+    all features, scaled:
+      pair_cells: 10,545.45 [10,465.04, 10,625.86], least 10187
+      held-out cells: 792.45 [787.47, 797.43], least 777
+    random instances:
+      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
+      held-out cells: 173.80 [171.62, 175.98], least 168
+    learned minus PCA:
+      pair_cells: 713.50 [601.29, 825.71], least 333
+      held-out cells: 42.80 [32.49, 53.11], least -2
+    learned minus random networks:
+      pair_cells: 1,229.65 [1,031.92, 1,427.38], least 305
+      held-out cells: 83.30 [69.78, 96.82], least 16
+    learned minus all features, scaled:
+      pair_cells: 665.90 [580.13, 751.67], least 235
+      held-out cells: 52.95 [43.94, 61.96], least 7
+    learned minus random instances:
+      pair_cells: 9,742.90 [9,691.88, 9,793.92], least 9604
+      held-out cells: 671.60 [664.70, 678.50], least 638
+  spread:
+    learned:
+      pair_cells: 11,436.90 [11,392.47, 11,481.33], least 11316
+      held-out cells: 830.60 [824.89, 836.31], least 806
+    PCA:
+      pair_cells: 10,902.15 [10,850.41, 10,953.89], least 10647
+      held-out cells: 815.90 [809.22, 822.58], least 788
+    random networks:
+      pair_cells: 10,208.20 [10,060.70, 10,355.70], least 9557
+      held-out cells: 767.30 [754.64, 779.96], least 714
+    all features, scaled:
+      pair_cells: 11,621.05 [11,562.67, 11,679.43], least 11444
+      held-out cells: 826.35 [817.77, 834.93], least 799
+    random instances:
+      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
+      held-out cells: 173.80 [171.62, 175.98], least 168
+    learned minus PCA:
+      pair_cells: 534.75 [456.97, 612.53], least 295
+      held-out cells: 14.70 [7.49, 21.91], least -29
+    learned minus random networks:
+      pair_cells: 1,228.70 [1,076.43, 1,380.97], least 656
+      held-out cells: 63.30 [50.18, 76.42], least 14
+    learned minus all features, scaled:
+      pair_cells: -184.15 [-254.38, -113.92], least -464
+      held-out cells: 4.25 [-3.93, 12.43], least -36
+    learned minus random instances:
+      pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
+      held-out cells: 656.80 [649.98, 663.62], least 633
+
 plugin:
   numba: 1.036
   python: 3.092
@@ -730,122 +846,6 @@ machine:
     mlflow: 3.18.2
   cpu: AMD EPYC
   cores: 2
-
-learning-binpacking:
-  improved:
-    learned:
-      pair_cells: 19,686.30 [19,575.21, 19,797.39], least 19180
-      held-out cells: 993.35 [984.36, 1,002.34], least 963
-    PCA:
-      pair_cells: 18,589.55 [18,449.51, 18,729.59], least 17996
-      held-out cells: 949.75 [938.32, 961.18], least 908
-    random networks:
-      pair_cells: 17,041.60 [16,523.84, 17,559.36], least 14796
-      held-out cells: 911.25 [890.83, 931.67], least 847
-    all features, scaled:
-      pair_cells: 18,261.75 [18,103.98, 18,419.52], least 17537
-      held-out cells: 942.45 [930.89, 954.01], least 907
-    random instances:
-      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
-      held-out cells: 166.30 [163.81, 168.79], least 159
-    learned minus PCA:
-      pair_cells: 1,096.75 [883.09, 1,310.41], least -97
-      held-out cells: 43.60 [29.14, 58.06], least -19
-    learned minus random networks:
-      pair_cells: 2,644.70 [2,087.26, 3,202.14], least 964
-      held-out cells: 82.10 [60.40, 103.80], least -3
-    learned minus all features, scaled:
-      pair_cells: 1,424.55 [1,222.26, 1,626.84], least 655
-      held-out cells: 50.90 [37.16, 64.64], least -5
-    learned minus random instances:
-      pair_cells: 17,055.15 [16,945.86, 17,164.44], least 16524
-      held-out cells: 827.05 [817.30, 836.80], least 796
-  spread:
-    learned:
-      pair_cells: 20,542.70 [20,451.69, 20,633.71], least 20045
-      held-out cells: 1,062.45 [1,054.23, 1,070.67], least 1024
-    PCA:
-      pair_cells: 20,190.90 [20,079.56, 20,302.24], least 19880
-      held-out cells: 1,075.20 [1,065.82, 1,084.58], least 1045
-    random networks:
-      pair_cells: 18,521.35 [17,951.83, 19,090.87], least 15896
-      held-out cells: 1,019.10 [1,003.62, 1,034.58], least 951
-    all features, scaled:
-      pair_cells: 20,619.25 [20,503.63, 20,734.87], least 20140
-      held-out cells: 1,049.10 [1,041.10, 1,057.10], least 1022
-    random instances:
-      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
-      held-out cells: 166.30 [163.81, 168.79], least 159
-    learned minus PCA:
-      pair_cells: 351.80 [173.36, 530.24], least -780
-      held-out cells: -12.75 [-26.72, 1.22], least -61
-    learned minus random networks:
-      pair_cells: 2,021.35 [1,438.22, 2,604.48], least 113
-      held-out cells: 43.35 [24.18, 62.52], least -39
-    learned minus all features, scaled:
-      pair_cells: -76.55 [-219.67, 66.57], least -771
-      held-out cells: 13.35 [2.89, 23.81], least -43
-    learned minus random instances:
-      pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
-      held-out cells: 896.15 [887.34, 904.96], least 853
-
-learning-tsp:
-  improved:
-    learned:
-      pair_cells: 11,211.35 [11,158.99, 11,263.71], least 11032
-      held-out cells: 845.40 [838.36, 852.44], least 814
-    PCA:
-      pair_cells: 10,497.85 [10,410.21, 10,585.49], least 10175
-      held-out cells: 802.60 [795.18, 810.02], least 773
-    random networks:
-      pair_cells: 9,981.70 [9,776.26, 10,187.14], least 9217
-      held-out cells: 762.10 [748.45, 775.75], least 697
-    all features, scaled:
-      pair_cells: 10,545.45 [10,465.04, 10,625.86], least 10187
-      held-out cells: 792.45 [787.47, 797.43], least 777
-    random instances:
-      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
-      held-out cells: 173.80 [171.62, 175.98], least 168
-    learned minus PCA:
-      pair_cells: 713.50 [601.29, 825.71], least 333
-      held-out cells: 42.80 [32.49, 53.11], least -2
-    learned minus random networks:
-      pair_cells: 1,229.65 [1,031.92, 1,427.38], least 305
-      held-out cells: 83.30 [69.78, 96.82], least 16
-    learned minus all features, scaled:
-      pair_cells: 665.90 [580.13, 751.67], least 235
-      held-out cells: 52.95 [43.94, 61.96], least 7
-    learned minus random instances:
-      pair_cells: 9,742.90 [9,691.88, 9,793.92], least 9604
-      held-out cells: 671.60 [664.70, 678.50], least 638
-  spread:
-    learned:
-      pair_cells: 11,436.90 [11,392.47, 11,481.33], least 11316
-      held-out cells: 830.60 [824.89, 836.31], least 806
-    PCA:
-      pair_cells: 10,902.15 [10,850.41, 10,953.89], least 10647
-      held-out cells: 815.90 [809.22, 822.58], least 788
-    random networks:
-      pair_cells: 10,208.20 [10,060.70, 10,355.70], least 9557
-      held-out cells: 767.30 [754.64, 779.96], least 714
-    all features, scaled:
-      pair_cells: 11,621.05 [11,562.67, 11,679.43], least 11444
-      held-out cells: 826.35 [817.77, 834.93], least 799
-    random instances:
-      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
-      held-out cells: 173.80 [171.62, 175.98], least 168
-    learned minus PCA:
-      pair_cells: 534.75 [456.97, 612.53], least 295
-      held-out cells: 14.70 [7.49, 21.91], least -29
-    learned minus random networks:
-      pair_cells: 1,228.70 [1,076.43, 1,380.97], least 656
-      held-out cells: 63.30 [50.18, 76.42], least 14
-    learned minus all features, scaled:
-      pair_cells: -184.15 [-254.38, -113.92], least -464
-      held-out cells: 4.25 [-3.93, 12.43], least -36
-    learned minus random instances:
-      pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
-      held-out cells: 656.80 [649.98, 663.62], least 633
 
 worst:
   greedy_or_single:

@@ -365,6 +365,59 @@ learning-tsp:
       pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
       held-out cells: 656.80 [649.98, 663.62], least 633
 
+worst:
+  greedy_or_single:
+    search: 1.998 1.993 1.993 1.995 1.998 1.996 1.991 1.997 1.991 1.998
+    random, at most: 1.747
+  Def:
+    search: '1.1e+04'
+    random, at most: 1877.0
+  MaP:
+    search: '11'
+    random, at most: 5.227
+  MiW:
+    search: '1000'
+    random, at most: 951.0
+  MPW:
+    search: '1000'
+    random, at most: 7.506
+  FF:
+    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
+    random, at most: 1.5
+  BF:
+    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
+    random, at most: 1.5
+  WF:
+    search: '1.75'
+    random, at most: 1.667
+  NF:
+    search: '1.857'
+    random, at most: 1.8
+  FFD:
+    search: 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5
+    random, at most: 1.5
+    most bins where six suffice: 8 8 8 8 7 7 7 8 7 7
+  BFD:
+    search: '1.5'
+    random, at most: 1.5
+  NN:
+    search: 1.986 1.97 1.98 1.952 1.958 1.932 1.954 1.96 1.959 1.98
+    random, at most: 1.697
+  Greedy:
+    search: '1.711'
+    random, at most: 1.525
+  TwoOpt:
+    search: '1.673'
+    random, at most: 1.298
+
+worst-bugs:
+  tie: 2 2 2 2 2 2 2 2 2 2
+  exact_fit: 3 3 3 3 3 3 3 3 3 3
+  overflow: 3 3 3 3 3 3 3 3 3 3
+  repeated_weight: 2 2 2 2 2 2 2 2 2 2
+  never_fits: 2 2 2 2 2 2 2 2 2 2
+  correct: 0 0 0 0 0 0 0 0 0 0
+
 plugin:
   numba: 1.036
   python: 3.092
@@ -1030,59 +1083,6 @@ machine:
     mlflow: 3.18.2
   cpu: AMD EPYC
   cores: 2
-
-worst:
-  greedy_or_single:
-    search: 1.998 1.993 1.993 1.995 1.998 1.996 1.991 1.997 1.991 1.998
-    random, at most: 1.747
-  Def:
-    search: '1.1e+04'
-    random, at most: 1877.0
-  MaP:
-    search: '11'
-    random, at most: 5.227
-  MiW:
-    search: '1000'
-    random, at most: 951.0
-  MPW:
-    search: '1000'
-    random, at most: 7.506
-  FF:
-    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
-    random, at most: 1.5
-  BF:
-    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
-    random, at most: 1.5
-  WF:
-    search: '1.75'
-    random, at most: 1.667
-  NF:
-    search: '1.857'
-    random, at most: 1.8
-  FFD:
-    search: 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5
-    random, at most: 1.5
-    most bins where six suffice: 8 8 8 8 7 7 7 8 7 7
-  BFD:
-    search: '1.5'
-    random, at most: 1.5
-  NN:
-    search: 1.986 1.97 1.98 1.952 1.958 1.932 1.954 1.96 1.959 1.98
-    random, at most: 1.697
-  Greedy:
-    search: '1.711'
-    random, at most: 1.525
-  TwoOpt:
-    search: '1.673'
-    random, at most: 1.298
-
-worst-bugs:
-  tie: 2 2 2 2 2 2 2 2 2 2
-  exact_fit: 3 3 3 3 3 3 3 3 3 3
-  overflow: 3 3 3 3 3 3 3 3 3 3
-  repeated_weight: 2 2 2 2 2 2 2 2 2 2
-  never_fits: 2 2 2 2 2 2 2 2 2 2
-  correct: 0 0 0 0 0 0 0 0 0 0
 
 worst-nodes:
   median of the class: 789.0

@@ -418,6 +418,11 @@ worst-bugs:
   never_fits: 2 2 2 2 2 2 2 2 2 2
   correct: 0 0 0 0 0 0 0 0 0 0
 
+worst-nodes:
+  median of the class: 789.0
+  families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
+  most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
+
 plugin:
   numba: 1.036
   python: 3.092
@@ -1065,26 +1070,3 @@ full-size:
     seconds: 178.8
     driver_mb: 430.1
     total_mb: 1079.0
-
----
-machine:
-  version: 0.1.0
-  commit: c18006caf324e5e2a79326f85dcfd173879de75e
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-worst-nodes:
-  median of the class: 789.0
-  families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
-  most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'

@@ -1070,3 +1070,35 @@ full-size:
     seconds: 178.8
     driver_mb: 430.1
     total_mb: 1079.0
+
+---
+machine:
+  version: 0.1.0
+  commit: e45e7cb528e1a4256cdf0bac78a67c0694bc455a
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+first-minutes:
+  make run:
+    ours: 81.01
+    release: 158.7
+    ratio: 0.5105
+  generate:
+    ours: 8.258
+    release: 13.31
+    ratio: 0.6071
+  generate, creating MLflow's database:
+    ours: 8.167
+    release: 12.81
+    ratio: 0.595

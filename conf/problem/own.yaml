@@ -9,7 +9,7 @@ portfolio: null  # the problem's own solvers, without the optimum
 features: null  # all that the problem's features() gives
 
 search:
-  min_gap: 1.0e-9  # any lead that is more than a rounding error
+  min_gap: null  # any lead that is more than a rounding error
 
 coverage:
   ranges: {}

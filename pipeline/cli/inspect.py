@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import json
 import logging
+import sys
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from pipeline.cli.arguments import add_reader_arguments
@@ -28,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--portfolio",
         metavar="NAMES",
         help="solvers to compare: built-in or dotted names, with commas between "
-        f"(default: {heuristics} for {registry.DEFAULT}, its own for another problem)",
+        f"(default: a run's own; else {heuristics} for {registry.DEFAULT}, and its own for another problem)",
     )
     parser.add_argument(
         "--problem",
@@ -46,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
     options: dict[str, Any] = {"columns": args.columns, "capacity": args.capacity, "problem": args.problem}
     if args.portfolio is not None:
         options["portfolio"] = args.portfolio.strip("[]").replace(",", " ").split()
-    inspection = inspect(*args.files, optimum=not args.no_optimum, **options)
+    with redirect_stdout(sys.stderr):  # a problem or a feature may print too
+        inspection = inspect(*args.files, optimum=not args.no_optimum, **options)
     if args.json:
         # An instance a line, as it is made: the whole list as text would be the largest thing in memory.
         for row, record in enumerate(inspection.records()):

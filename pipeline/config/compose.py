@@ -63,6 +63,7 @@ def configure(
             data = with_worst_defaults(data, given)
         _set_capacity_ratios(data["benchmark"], given)
         config = _typed({**data, "command": command, **values})
+    config.like = None if like is None else str(Run.open(like).path)
     config.names_ray = "ray" in map(key_of, words)
     if command == "reproduce":
         refuse_stage_keys(config, words)

@@ -11,6 +11,7 @@ from pipeline.config.schema import stored_keys
 from pipeline.errors import require
 from pipeline.problems import registry
 from pipeline.problems.code import NOUNS, Objects
+from pipeline.runtime.code_copy import config_with_code
 from pipeline.runtime.folder import CONFIG, Run
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ _SIZES = ("generations", "repeats", "population")
 
 def as_given(run: Run) -> dict[str, Any]:
     """The settings of `run`, without what it worked out itself, such as its features' ranges."""
-    return merged(run.config, run.summary.get("as_given", {}))
+    return merged(config_with_code(run), run.summary.get("as_given", {}))
 
 
 def before_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

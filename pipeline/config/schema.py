@@ -92,6 +92,8 @@ class Config:
     features: list[str] | None = None
     names_ray: bool = False
     """Whether the user has typed a `ray` option. If not, a brief run does without Ray."""
+    like: str | None = None
+    """The run whose settings this one started from, so that their code can be compared."""
     objects: Any = None
     """The `Objects` that were handed in for names in the keys of `NOUNS`."""
 

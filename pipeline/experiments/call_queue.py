@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.experiments.calls import Call, run_calls
-from pipeline.experiments.failures import Failure, Stop
+from pipeline.experiments.calls import run_calls
+from pipeline.experiments.failures import FailedCall, Stop
 from pipeline.experiments.passes import Setup
 from pipeline.problems.protocol import Floats
 from pipeline.runtime.tasks import Result, Task, Tasks
 from pipeline.search.evaluator import Calls
+from pipeline.solvers.outcome import Call
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,16 @@ PREFIX = "calls/"
 _TASK_SECONDS = (0.02, 2.2)  # the least that is worth a task, and the most that an interruption may lose
 _MOST_CALLS = 2000
 _LONG_SECONDS, _LONG_FACTOR = 10, 5
+_NEARLY_TIMED_OUT = 0.5  # of the timeout
+
+
+class _Slot(NamedTuple):
+    """One call of a request."""
+
+    solver: int
+    row: int
+    """Which of the request's genomes."""
+    seed: int
 
 
 @dataclass
@@ -34,14 +45,16 @@ class Order:
 
     key: str
     request: Calls
-    calls: list[Call]
+    calls: list[_Slot]
     together: int
     """So many calls in a row should run in one task."""
     on_done: Callable[[], None]
     scores: Floats
     is_open: np.ndarray
-    failures: dict[int, Failure] = field(default_factory=dict)
+    failures: dict[int, FailedCall] = field(default_factory=dict)
     """By the call's place."""
+    close_calls: set[int] = field(default_factory=set)
+    """The places of the calls that answered, but nearly timed out."""
 
     def answer(self) -> Floats:
         """As `Evaluator.answer` gives it, with the sums in the same order."""
@@ -50,6 +63,12 @@ class Order:
         places = [call.row for call in self.calls], [columns[call.solver] for call in self.calls]
         np.add.at(totals, places, self.scores)
         np.add.at(runs, places, 1)
+        late = {
+            self.calls[place][:2] for place, failure in self.failures.items() if failure.kind == "timeout"
+        }
+        for close in (self.calls[place] for place in self.close_calls):
+            if any((rival, close.row) in late for rival in columns if rival != close.solver):
+                totals[close.row] = np.inf
         return totals / runs
 
 
@@ -137,9 +156,8 @@ class CallQueue:
                 )
             )
             self._sent[key] = span._replace(end=cut)
-            self._tasks.submit(
-                Task(key, run_calls, (setup, instances, calls, setup.config.solver.timeout, order.together))
-            )
+            batch = [Call(call.solver, instances[call.row], call.seed) for call in calls]
+            self._tasks.submit(Task(key, run_calls, (setup, batch, order.together)))
 
     def take(self, key: str, result: Result) -> None:
         """Take in the result of a task. Raises `Stop` if a call has failed, and failures stop the run."""
@@ -182,10 +200,13 @@ class CallQueue:
     def _enter(self, order: Order, start: int, result: Result, replayed: bool) -> None:
         settings, timed = self._setup.config.solver, self._setup.study.evaluator.timed
         scores = result["seconds" if timed else "scores"]
+        if settings.timeout and not timed:
+            is_close = (result["seconds"] > _NEARLY_TIMED_OUT * settings.timeout) & ~np.isnan(scores)
+            order.close_calls.update((start + np.flatnonzero(is_close)).tolist())
         if "failure" in result:
             last, (kind, cause) = start + len(scores) - 1, result["failure"].tolist()
             call = order.calls[last]
-            failure = Failure(call.solver, kind, cause, call.seed, order.request.genomes[call.row])
+            failure = FailedCall(call.solver, kind, cause, call.seed, order.request.genomes[call.row])
             if kind == "timeout" or settings.on_failure == "lose":
                 # When timed, the timeout stands for the call's time, which was at least as long.
                 scores[-1] = settings.timeout if timed and kind == "timeout" else np.nan
@@ -199,7 +220,7 @@ class CallQueue:
         self.advance(int(order.is_open[places].sum()), replayed)
         order.scores[places], order.is_open[places] = scores, False
 
-    def _tell_once(self, failure: Failure) -> None:
+    def _tell_once(self, failure: FailedCall) -> None:
         if (failure.solver, failure.kind) not in self._told:
             self._told.add((failure.solver, failure.kind))
             name = self._setup.portfolio[failure.solver]
@@ -208,19 +229,19 @@ class CallQueue:
             )
 
 
-def _calls_of(request: Calls, stochastic: list[bool], timed: bool) -> list[Call]:
+def _calls_of(request: Calls, stochastic: list[bool], timed: bool) -> list[_Slot]:
     """Solver by solver or, if `timed`, instance by instance, with each solver taking its turn to go first."""
     seeds, solvers = request.seeds.tolist(), list(request.solvers)
     if not timed:
         return [
-            Call(solver, row, seed)
+            _Slot(solver, row, seed)
             for solver in solvers
             for row, own in enumerate(seeds)
             for seed in (own if stochastic[solver] else [0])
         ]
     turns = range(len(seeds)) if request.turns is None else request.turns.tolist()
     return [
-        Call(solvers[(turn + run + place) % len(solvers)], row, seed)
+        _Slot(solvers[(turn + run + place) % len(solvers)], row, seed)
         for row, (own, turn) in enumerate(zip(seeds, turns, strict=True))
         for run, seed in enumerate(own or [0])
         for place in range(len(solvers))

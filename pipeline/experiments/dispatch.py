@@ -16,17 +16,19 @@ from pipeline.errors import InputError
 from pipeline.experiments import call_queue
 from pipeline.experiments.call_queue import CallQueue, Order
 from pipeline.experiments.calls import GAVE_UP, whole_pass
-from pipeline.experiments.failures import Failure, FailureLog, Stop, Tally, as_arrays
+from pipeline.experiments.failures import FailedCall, FailureLog, Stop, Tally, as_arrays
+from pipeline.experiments.handed_in import resume_line
 from pipeline.experiments.passes import Setup, target_seeds
 from pipeline.experiments.session import Session
 from pipeline.experiments.trial import Trial
-from pipeline.problems.functions import shown
 from pipeline.reports.failures import replay_line
+from pipeline.runtime.folder import Run
 from pipeline.runtime.tasks import Result, Task
 from pipeline.search.descriptor import Descriptor
 from pipeline.search.evaluator import Steps
 from pipeline.search.loop import PlainSearcher
 from pipeline.search.method import Found
+from pipeline.solvers.outcome import Call, Failure, failure_message
 
 log = logging.getLogger(__name__)
 
@@ -62,9 +64,8 @@ class Dispatcher:
     """Does passes, with the same `submit`, `completed` and `map` as `Tasks`."""
 
     def __init__(self, session: Session, setup: Setup, trial: Trial) -> None:
-        self.is_plain = not (setup.needs_guard or trial.is_costly)
-        """Whether every pass is one ordinary task."""
         self.failures = FailureLog(setup.study)
+        trial = trial._replace(is_costly=trial.is_costly or setup.needs_single_calls)
         self._session, self._tasks, self._setup, self._trial = session, session.tasks, setup, trial
         self._queue = CallQueue(setup, session.tasks, trial.seconds)
         self._whole: dict[str, Pass] = {}
@@ -200,7 +201,7 @@ class Dispatcher:
         self.failures.add(key, result)
         self._finished.append((key, result))
 
-    def _stopped_by(self, failure: Failure) -> InputError:
+    def _stopped_by(self, failure: FailedCall) -> InputError:
         """Save `failure` as the first row of the run's failures, and give the error that ends the run."""
         study, path = self._setup.study, self._session.path
         self.failures.add("", as_arrays(study, [Tally().add([failure])]))
@@ -208,23 +209,24 @@ class Dispatcher:
             self.failures.add(key, as_arrays(study, [search.tally for search in searches]))
         self.failures.write(path)
         self._session.report_early(failures=self.failures.figures())
-        solver, config = study.solvers[failure.solver], {"objects": self._setup.config.objects.by_label}
-        seed = f" with seed {failure.seed}" * solver.stochastic
+        call = Call(failure.solver, study.problem.arguments([failure.genome])[0], failure.seed)
+        message = failure_message(study.problem, study.solvers[call.solver], call, Failure(*failure[1:3]))
+        config, lose = {"objects": self._setup.config.objects.by_label}, "solver.on_failure=lose"
         return InputError(
-            f"solver {solver.name} failed{seed}: {failure.cause}. "
-            f"{shown(study.problem, study.problem.arguments([failure.genome])[0])}. It is saved in "
-            f"{path / 'failures.parquet'}. Under solver.on_failure=lose such a call would only lose. "
-            f"To replay it: {replay_line(config, str(path), 0)}"
+            f"{message}. It is saved in {path / 'failures.parquet'}. To go on, and let such calls only lose: "
+            f"{resume_line(Run(path), lose)}. To replay it: {replay_line(config, str(path), 0)}"
         )
 
 
 @contextmanager
-def dispatching(session: Session, setup: Setup, trial: Trial) -> Iterator[Dispatcher]:
-    """A run's dispatcher. Afterwards its failures are written, and no process of a solver is left."""
+def dispatching(
+    session: Session, setup: Setup, trial: Trial, earlier: FailureLog | None = None
+) -> Iterator[Dispatcher]:
+    """A dispatcher, whose failures start with the `earlier` ones. It leaves no process of a solver."""
     dispatcher = Dispatcher(session, setup, trial)
+    if earlier is not None:
+        dispatcher.failures.take_over(earlier)
     try:
         yield dispatcher
     finally:
-        setup.dismiss_guards()
-    if not dispatcher.is_plain and setup.needs_guard:
-        dispatcher.failures.write(session.path)
+        setup.caller.close()

@@ -11,12 +11,13 @@ from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments.descriptors import network, network_sizes, random_networks
 from pipeline.experiments.dispatch import Dispatcher, Pass, dispatching
+from pipeline.experiments.earlier import outdated_passes
 from pipeline.experiments.generated import generate_instances, mean_coverage, write_table
 from pipeline.experiments.leads import evolve_on_leads
 from pipeline.experiments.passes import Scoring, Setup, candidate_tasks, score_task
-from pipeline.experiments.preparation import checked_setup, inputs_digest, own_code, trial_of
+from pipeline.experiments.preparation import behaviour_of, checked_setup, inputs_digest, trial_of
 from pipeline.experiments.session import Plan, Session
-from pipeline.experiments.trial import Trial
+from pipeline.experiments.trial import Trial, settled
 from pipeline.kernels.seeds import seed_for
 from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights
 from pipeline.runtime.tasks import Result, Task
@@ -40,8 +41,9 @@ def prepare(config: Config) -> Plan:
     learning = meta.repetitions * (
         meta.generations * meta.population + (meta.finalists + 1) * meta.finalist_passes
     )
-    trial = trial_of(setup, learning + 2 * config.search.repeats)
-    return Plan(functools.partial(_run, setup, trial), inputs_digest(setup), own_code(setup, trial))
+    setup, trial = trial_of(setup, learning + 2 * config.search.repeats)
+    run, outdated = functools.partial(_run, setup, trial), functools.partial(outdated_passes, setup)
+    return Plan(run, inputs_digest(setup), behaviour_of(setup, trial), outdated=outdated)
 
 
 class _Scorer:
@@ -87,11 +89,6 @@ class _Scorer:
                 yield repetition, self._fitness.pop(repetition)
 
 
-def _run(setup: Setup, trial: Trial, session: Session) -> dict[str, Any]:
-    with dispatching(session, setup, trial) as dispatcher:
-        return _evolve(setup, session, _Scorer(session, dispatcher, setup))
-
-
 def _learn(scorer: _Scorer) -> list[Repetition]:
     session, meta, dispatcher = scorer.session, scorer.meta, scorer.dispatcher
     generations = meta.generations * meta.repetitions
@@ -106,19 +103,22 @@ def _learn(scorer: _Scorer) -> list[Repetition]:
         return repetitions
 
 
-def _evolve(setup: Setup, session: Session, scorer: _Scorer) -> dict[str, Any]:
-    config, repetitions = session.config, _learn(scorer)
+def _run(setup: Setup, trial: Trial, session: Session) -> dict[str, Any]:
+    config, setup = session.config, settled(session, setup, trial)
+    with dispatching(session, setup, trial) as dispatcher:
+        scorer = _Scorer(session, dispatcher, setup)
+        repetitions = _learn(scorer)
+        chosen = _choose(repetitions, scorer)
     fitness = np.array([repetition.fitness for repetition in repetitions], np.int64)
     index = pd.MultiIndex.from_product(
         map(range, fitness.shape), names=["repetition", "generation", "candidate"]
     )
     write_table(session, "generations", pd.DataFrame({"fitness": fitness.ravel()}, index).reset_index())
 
-    chosen = _choose(repetitions, scorer)
     descriptor = network(setup, repetitions[chosen["repetition"]].finalists[chosen["finalist"]])
     save(descriptor, session.path / "descriptor.json")
     descriptors = {"learned": [descriptor] * config.search.repeats, "random": random_networks(setup)}
-    headlines, passes = generate_instances(session, scorer.dispatcher, setup, descriptors)
+    headlines, passes = generate_instances(session, setup, trial, descriptors, dispatcher.failures)
     return headlines | {
         "objective": config.meta.objective,
         "best_fitness": int(fitness.max()),

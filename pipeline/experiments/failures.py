@@ -28,8 +28,8 @@ def by_solver_and_kind(
     return figures
 
 
-class Failure(NamedTuple):
-    """One call that failed."""
+class FailedCall(NamedTuple):
+    """One call of a search that failed."""
 
     solver: int
     kind: str
@@ -41,7 +41,7 @@ class Failure(NamedTuple):
 class Stop(Exception):
     """A call has failed, and `solver.on_failure=stop`."""
 
-    def __init__(self, failure: Failure) -> None:
+    def __init__(self, failure: FailedCall) -> None:
         self.failure = failure
 
 
@@ -50,9 +50,9 @@ class Tally:
 
     def __init__(self) -> None:
         self.counts: Counter[tuple[int, str]] = Counter()
-        self.first: list[Failure] = []
+        self.first: list[FailedCall] = []
 
-    def add(self, failures: Iterable[Failure]) -> "Tally":
+    def add(self, failures: Iterable[FailedCall]) -> "Tally":
         """Count `failures` in, and return this tally."""
         for failure in failures:
             self.counts[failure.solver, failure.kind] += 1
@@ -93,6 +93,10 @@ class FailureLog:
         self._tables[key] = self._table(result[_LABELS].tolist(), packed)
         while sum(map(len, self._tables.values())) - len(self._tables[max(self._tables)]) >= MOST_FAILURES:
             del self._tables[max(self._tables)]
+
+    def take_over(self, other: "FailureLog") -> None:
+        """Start from the failures of `other`, which stays as it is."""
+        self._counts, self._tables = other._counts.copy(), other._tables.copy()
 
     def figures(self) -> dict[str, dict[str, int]]:
         """For the summary: by solver and kind, how many calls failed."""

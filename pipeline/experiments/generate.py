@@ -8,11 +8,12 @@ from pipeline.config.schema import Config
 from pipeline.errors import InputError
 from pipeline.experiments.descriptors import given_descriptor, pca, random_networks
 from pipeline.experiments.dispatch import Dispatcher, Pass, dispatching
+from pipeline.experiments.earlier import outdated_passes
 from pipeline.experiments.generated import generate_instances
 from pipeline.experiments.passes import Setup, sample_of, sample_pass
-from pipeline.experiments.preparation import checked_setup, examples_of, inputs_digest, own_code, trial_of
+from pipeline.experiments.preparation import behaviour_of, checked_setup, inputs_digest, trial_of
 from pipeline.experiments.session import Plan, Session
-from pipeline.experiments.trial import Trial
+from pipeline.experiments.trial import Trial, examples_of, settled
 from pipeline.kernels.seeds import seed_for
 from pipeline.reports.advice import advice_without_wins
 from pipeline.runtime.tasks import Task
@@ -27,9 +28,15 @@ def prepare(config: Config) -> Plan:
     setup = checked_setup(config)
     descriptor = given_descriptor(setup)
     passes = config.search.repeats + (descriptor is None and config.descriptor.kind == "pca")
-    trial = trial_of(setup, passes)
+    setup, trial = trial_of(setup, passes)
     run = functools.partial(_run, setup, trial, descriptor)
-    return Plan(run, inputs_digest(setup, descriptor), own_code(setup, trial), _is_brief(setup, passes))
+    return Plan(
+        run,
+        inputs_digest(setup, descriptor),
+        behaviour_of(setup, trial),
+        is_brief=_is_brief(setup, passes),
+        outdated=functools.partial(outdated_passes, setup),
+    )
 
 
 def _is_brief(setup: Setup, passes: int) -> bool:
@@ -41,7 +48,7 @@ def _is_brief(setup: Setup, passes: int) -> bool:
 
 
 def _run(setup: Setup, trial: Trial, descriptor: Descriptor | None, session: Session) -> dict[str, Any]:
-    config = session.config
+    config, setup = session.config, settled(session, setup, trial)
     with dispatching(session, setup, trial) as dispatcher:
         if config.descriptor.kind == "random":
             descriptors = random_networks(setup)
@@ -49,7 +56,9 @@ def _run(setup: Setup, trial: Trial, descriptor: Descriptor | None, session: Ses
             descriptor = descriptor or _searched_pca(setup, session, dispatcher)
             save(descriptor, session.path / "descriptor.json")
             descriptors = [descriptor] * config.search.repeats
-        return generate_instances(session, dispatcher, setup, {config.descriptor.kind: descriptors})[0]
+    return generate_instances(
+        session, setup, trial, {config.descriptor.kind: descriptors}, dispatcher.failures
+    )[0]
 
 
 def _searched_pca(setup: Setup, session: Session, dispatcher: Dispatcher) -> Descriptor:

@@ -9,10 +9,13 @@ from typing import Any
 import pandas as pd
 
 from pipeline.config.compose import to_dict
-from pipeline.experiments.dispatch import Dispatcher, Pass
-from pipeline.experiments.instance_table import instance_writer
+from pipeline.experiments.dispatch import Dispatcher, Pass, dispatching
+from pipeline.experiments.failures import FailureLog
+from pipeline.experiments.instance_table import instance_table, instance_writer
 from pipeline.experiments.passes import Setup, account, pass_result, run_pass
 from pipeline.experiments.session import Session
+from pipeline.experiments.trial import Trial, reexamined
+from pipeline.experiments.win_sample import WinSample
 from pipeline.files import replacing
 from pipeline.kernels.seeds import seed_for
 from pipeline.reports.advice import advice_without_wins
@@ -26,20 +29,61 @@ log = logging.getLogger(__name__)
 
 
 def generate_instances(
-    session: Session, dispatcher: Dispatcher, setup: Setup, descriptors: Mapping[str, Sequence[Descriptor]]
+    session: Session,
+    setup: Setup,
+    trial: Trial,
+    descriptors: Mapping[str, Sequence[Descriptor]],
+    failures: FailureLog,
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Run each label's descriptors, one a pass, on the same seeds. The first label's instances are kept.
 
+    Some wins are then solved again in new processes. If that shows a habit of a solver which the passes did
+    not allow for, they are all run again. `failures` are those of the run so far.
+
     Returns the headline figures of those instances, and the table of all passes.
     """
+    while True:
+        sample = WinSample(setup.study) if setup.has_users_solvers else None
+        with dispatching(session, setup, trial, failures) as dispatcher:
+            headlines, table = _run_passes(session, dispatcher, setup, descriptors, sample)
+        probes = {place: sample.probes(place) for place in setup.runs} if sample else {}
+        edition, setup = setup.edition, reexamined(session, setup, probes)
+        setup.caller.close()
+        if setup.edition == edition:
+            break
+        log.warning(
+            "A solver did not do the same when some wins were solved again, so the passes start anew."
+        )
+
+    if setup.has_users_solvers:
+        for figures in table[table["descriptor"] == next(iter(descriptors))].to_dict("records"):
+            _log_pass(session, figures)
+    if setup.needs_guard:
+        dispatcher.failures.write(session.path)
+    headlines |= setup.summary() | {"failures": dispatcher.failures.figures()}
+    if losers := [name for name, count in headlines["wins"].items() if count == 0]:
+        advice = advice_without_wins(to_dict(session.config), losers)
+        log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
+    return headlines, table
+
+
+def _run_passes(
+    session: Session,
+    dispatcher: Dispatcher,
+    setup: Setup,
+    descriptors: Mapping[str, Sequence[Descriptor]],
+    sample: WinSample | None,
+) -> tuple[dict[str, Any], pd.DataFrame]:
     kept = next(iter(descriptors))
     passes = [(label, repeat) for label, each in descriptors.items() for repeat in range(len(each))]
     threads, cpus = session.tasks.width(setup.threads, len(passes))
 
     def work(label: str, repeat: int) -> Pass:
-        store, seed = label == kept and session.config.search.store, _seed_of(setup, repeat)
-        descriptor = descriptors[label][repeat]
-        task = Task(f"pass/{label}/{repeat}", run_pass, (setup, descriptor, seed, threads, store), cpus)
+        store = label == kept and (session.config.search.store or sample is not None)
+        descriptor, seed = descriptors[label][repeat], _seed_of(setup, repeat)
+        task = Task(
+            f"pass/{label}/{repeat}{setup.edition}", run_pass, (setup, descriptor, seed, threads, store), cpus
+        )
         return Pass(task, lambda: descriptor, seed, functools.partial(pass_result, setup, seed, store))
 
     rows, footprints, random_footprints, families = [], [], [], 0
@@ -58,6 +102,8 @@ def generate_instances(
             figures = footprint.counts() | {
                 f"random_{name}": count for name, count in random.counts().items()
             }
+            if not session.config.search.store:
+                result.pop("families", None)
             if "families" in result:
                 figures["families"] = int(result["families"].sum())
             by_solver = {
@@ -69,21 +115,26 @@ def generate_instances(
             if label == kept:
                 footprints.append(footprint)
                 random_footprints.append(random)
-                session.log(repeat, {f"pass/{name}": count for name, count in figures.items()})
+                if sample is None:  # or else the pass may yet be run again
+                    _log_pass(session, rows[-1])
             if "values" in result:
-                write(repeat, result | {"family": result["family"] + families})
-                families += figures["families"]
+                wins = instance_table(setup.study, repeat, result | {"family": result["family"] + families})
+                if sample is not None:
+                    sample.add(wins)
+                if session.config.search.store:
+                    write(wins)
+                    families += figures["families"]
             advance()
 
     table = pd.DataFrame(rows)
     write_table(session, "passes", table)
     own = table[table["descriptor"] == kept]
-    headlines = _headlines(setup, own, footprints) | _proportions(setup, own, random_footprints, path)
-    headlines["failures"] = dispatcher.failures.figures()
-    if losers := [name for name, count in headlines["wins"].items() if count == 0]:
-        advice = advice_without_wins(to_dict(session.config), losers)
-        log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
-    return headlines, table
+    return _headlines(setup, own, footprints) | _proportions(setup, own, random_footprints, path), table
+
+
+def _log_pass(session: Session, row: Mapping[str, Any]) -> None:
+    names = [*MEASURES, *(f"random_{name}" for name in MEASURES), "families"]
+    session.log(row["repeat"], {f"pass/{name}": row[name] for name in names if name in row})
 
 
 def _seed_of(setup: Setup, repeat: int) -> int:

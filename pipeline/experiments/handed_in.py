@@ -1,11 +1,12 @@
 """The objects of a run that goes on in another process: handed in again, or left in its folder for a job."""
 
 import pickle
+import shlex
 import sys
 from collections.abc import Mapping
 from typing import Any
 
-from pipeline.errors import require
+from pipeline.errors import InputError, require
 from pipeline.files import replacing
 from pipeline.problems.code import Objects, named, placeholders, received
 from pipeline.runtime.companion import import_path
@@ -37,14 +38,19 @@ def objects_for(run: Run, keys: Mapping[str, Any], function: str = "knapscape.re
         folders, pickled = pickle.loads((run.path / OBJECTS).read_bytes())
         sys.path += [folder for folder in folders if folder not in sys.path]
         return Objects(received(pickled).by_label | given)
-    require(
-        not lacking,
-        f"{run.path} was made with objects: {', '.join(lacking)}. To go on: {resume_call(run, function)}",
-    )
+    if lacking:
+        how = _python_call(run, function)
+        raise InputError(f"{run.path} was made with objects: {', '.join(lacking)}. To go on: {how}")
     return Objects({label: given[label] for label in config.get("objects", ())})
 
 
-def resume_call(run: Run, function: str = "knapscape.resume") -> str | None:
-    """The Python that resumes a run whose objects must be handed in again, or None if none must."""
-    labels = [] if (run.path / OBJECTS).is_file() else run.config.get("objects", [])
-    return f"{function}({str(run.path)!r}, {placeholders(labels)})" if labels else None
+def resume_line(run: Run, *overrides: str) -> str:
+    """What to type to resume `run`: a command, or Python if its objects must be handed in again."""
+    if (run.path / OBJECTS).is_file() or not run.config.get("objects"):
+        return shlex.join(["knapscape", "resume", str(run.path), *overrides])
+    return _python_call(run, "knapscape.resume", *overrides)
+
+
+def _python_call(run: Run, function: str, *overrides: str) -> str:
+    arguments = [*map(repr, (str(run.path), *overrides)), placeholders(run.config["objects"])]
+    return f"{function}({', '.join(arguments)})"

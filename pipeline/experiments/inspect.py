@@ -1,6 +1,5 @@
 """What instances are like: their features, each solver's score and the winner."""
 
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
@@ -8,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.errors import InputError, require
-from pipeline.experiments.guarded import guarding
+from pipeline.experiments.inspect_own import inspect_own
+from pipeline.experiments.inspect_portfolio import built_in_portfolio
 from pipeline.files import expanded
 from pipeline.problems import registry
 from pipeline.problems.code import Objects, named
 from pipeline.problems.inspection import Inspection
-from pipeline.problems.protocol import Problem
 from pipeline.runtime.folder import Run, find_runs
 
 # The default portfolio. It is compared by identity, to tell it from the same names typed out.
@@ -36,8 +35,9 @@ def inspect(
         capacity: As for `read_instances`.
         optimum: Whether to run the exact solver.
         portfolio: A list of built-in names, dotted names and functions, or a dict that names them. By default
-            a built-in problem's heuristics. For a user's problem it is the run's portfolio, or without a run
-            the problem's own solvers. A solver that takes a seed gets one run with the seed 0.
+            the portfolio of the runs among `paths`, and otherwise the problem's heuristics, or a user's
+            problem's own solvers. A stochastic solver gets one run with the seed 0. But where it is part of a
+            run's portfolio, that run's confirmed mean is shown.
         problem: A built-in name, a dotted name, or a problem of your own. By default that of the runs among
             `paths`, and otherwise the default problem.
 
@@ -59,21 +59,19 @@ def inspect(
             f"{each.path} is a run of the problem {_problem_of([each])}, not of {name}",
         )
 
-    with guarding() as guarded:
-        if name in registry.BUILT_IN and f"problem {name}" not in by_label:
-            built_in = functools.cache(lambda: _built_in(name, runs))
-            return registry.part(name, "inspection").inspect(
-                paths, solvers, objects, built_in, guarded, optimum, columns=columns, capacity=capacity
-            )
-
-        from pipeline.experiments.inspect_own import inspect_own
-
-        require(
-            columns is None and capacity is None,
-            f"--columns and --capacity do not apply to the problem {name}",
+    if name in registry.BUILT_IN and f"problem {name}" not in by_label:
+        chosen = built_in_portfolio(name, runs, solvers, objects)
+        inspection = registry.part(name, "inspection").inspect(
+            paths, chosen, optimum, columns=columns, capacity=capacity
         )
-        run = next((run for run in runs if _problem_of([run]) not in registry.BUILT_IN), None)
-        return inspect_own(places, run, given, solvers, objects, guarded, optimum)
+        chosen.caution_of_claims()
+        return inspection
+
+    require(
+        columns is None and capacity is None, f"--columns and --capacity do not apply to the problem {name}"
+    )
+    run = next((run for run in runs if _problem_of([run]) not in registry.BUILT_IN), None)
+    return inspect_own(places, run, given, solvers, objects, optimum)
 
 
 def _named_solvers(portfolio: Any) -> tuple[list[str], dict[str, Any]]:
@@ -101,15 +99,3 @@ def _problem_of(runs: Sequence[Run]) -> str:
         len(names) == 1, f"these runs are of different problems ({', '.join(names)}): name the runs of one"
     )
     return names[0]
-
-
-def _built_in(name: str, runs: Sequence[Run]) -> Problem:
-    """A built-in problem as the first of its `runs` sets it up, or else with its defaults.
-
-    Hydra is slow to import, so call this only if need be.
-    """
-    from pipeline.config.compose import from_dict
-    from pipeline.problems.finding import find_problem
-
-    settings = next(({name: run.config[name]} for run in runs if name in run.config), {})
-    return find_problem(from_dict({"command": "coverage", "problem": name, **settings}))

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,13 +11,18 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.errors import InputError, require
+from pipeline.experiments.inspect_portfolio import unrepeatable
 from pipeline.problems.code import Objects
-from pipeline.problems.functions import find_feature, find_solver, scores_of, values_of
+from pipeline.problems.functions import find_feature, find_solver, values_of
 from pipeline.problems.inspection import Inspection, winners
 from pipeline.problems.own import OwnProblem
+from pipeline.problems.portfolio import Portfolio
+from pipeline.problems.programs import program_solver
 from pipeline.problems.protocol import Arguments, Feature, Solver
 from pipeline.problems.stored import instances_in, read_table
+from pipeline.runtime.code_copy import config_with_code
 from pipeline.runtime.folder import Run, find_runs
+from pipeline.solvers.tolerance import Tolerance, tolerance_of
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +46,6 @@ def inspect_own(
     problem: str | None,
     portfolio: Sequence[str] | None,
     objects: Objects,
-    guarded: Callable[[Solver], Solver],
     optimum: bool,
 ) -> Inspection:
     """Inspect the instances of a user's problem.
@@ -52,24 +56,25 @@ def inspect_own(
         problem: The problem's name, if the caller gave one.
         portfolio: The solvers' names, if the caller gave any.
         objects: The objects that the caller handed in for those names.
-        guarded: Gives a solver a process of its own.
         optimum: Whether a default portfolio keeps the solver `optimum`.
     """
     files = [file for path in paths for file in _files_in(path)]
     plan = _plan(run, problem, portfolio, objects, optimum)
-    plan.solvers.update({name: guarded(solver) for name, solver in plan.solvers.items() if solver})
     taken = {"name", "items", "winner", "target", *(f"score_{name}" for name in plan.solvers)}
     features = {name: f"feature_{name}" if name in taken else name for name in plan.features}
 
-    frames, identities = [], set[int]()
+    frames, identities, instances = [], set[int](), list[Arguments]()
     for file in files:
         stored = read_table(file, plan.columns)
         for start in range(0, len(stored), _BLOCK_ROWS):
             block = stored.slice(start, _BLOCK_ROWS)
-            frames.append(_frame(block, _names(block, file, start), file, plan, features))
+            own = instances_in(file, block, plan.problem) if plan.problem else []
+            frames.append(_frame(block, own, _names(block, file, start), file, plan, features))
+            instances += own
             identities.update(hash(repr(row)) for row in block.select(plan.columns).to_pylist())
             frames[-1].index = pd.Index([str(file.parent if file.name == _INSTANCES else file)] * len(block))
     table = pd.concat(frames)
+    _add_scores(table, instances, plan, may_fail=run is not None and not portfolio)
     # Runs name their instances alike, so a repeated name gets its path in front.
     uses = Counter(table["name"])
     table["name"] = [
@@ -80,6 +85,22 @@ def inspect_own(
         del table["target"]
     _warn_of_stored(plan)
     return Inspection(table.reset_index(drop=True), tuple(plan.solvers), features, len(identities))
+
+
+def _add_scores(table: pd.DataFrame, instances: Sequence[Arguments], plan: _Plan, may_fail: bool) -> None:
+    """Fill in the scores of the solvers that are at hand, and each instance's winner."""
+    problem, solvers = plan.problem, {name: solver for name, solver in plan.solvers.items() if solver}
+    if problem and solvers:
+        portfolio = Portfolio(
+            list(solvers), lambda: problem, lambda _, name: solvers[name], may_fail=may_fail
+        )
+        for name in solvers:
+            outcomes = portfolio.outcomes(name, instances, table["name"].tolist(), table)
+            table[f"score_{name}"] = [outcome.score for outcome in outcomes]
+        portfolio.caution_of_claims()
+    scores = table[[f"score_{name}" for name in plan.solvers]].to_numpy(float)
+    tolerance = tolerance_of(instances[:100]) if problem else Tolerance(share=1e-9)
+    table["winner"] = winners(scores, list(plan.solvers), plan.maximise, tolerance.widened(scores[:100].T))
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -100,7 +121,7 @@ def _files_in(path: Path) -> list[Path]:
 def _plan(
     run: Run | None, given: str | None, portfolio: Sequence[str] | None, objects: Objects, optimum: bool
 ) -> _Plan:
-    config, summary = (run.config, run.summary) if run else ({}, {})
+    config, summary = (config_with_code(run), run.summary) if run else ({}, {})
     folder = config.get("plugin_dir")
     lost = set(config.get("objects", ())) - set(objects.by_label)
 
@@ -135,6 +156,9 @@ def _plan(
         return find_feature(problem, name, objects, place)
 
     def solver(name: str, place: str | None) -> Solver:
+        commands = {} if portfolio else config.get("solver", {}).get("commands", {})
+        if name in commands:
+            return program_solver(problem, name, commands[name], place or ".")
         return find_solver(problem, name, objects, place)
 
     columns = list(summary.get("ranges", problem.features))
@@ -143,7 +167,15 @@ def _plan(
         column: found("feature", name, feature, False)
         for column, name in zip(columns, config.get("features") or columns, strict=True)
     }
-    solvers = {name: found("solver", name, solver, bool(portfolio) or not run) for name in names}
+    stored = (
+        unrepeatable(run, names, objects)
+        if run and not portfolio and summary.get("score_prefix") != "seconds"
+        else []
+    )
+    solvers = {
+        name: None if name in stored else found("solver", name, solver, bool(portfolio) or not run)
+        for name in names
+    }
     return _Plan(problem, problem.maximise, list(problem.parameters), features, solvers)
 
 
@@ -156,11 +188,18 @@ def _names(block: pa.Table, file: Path, start: int) -> list[str]:
 
 
 def _frame(
-    block: pa.Table, names: list[str], file: Path, plan: _Plan, features: dict[str, str]
+    block: pa.Table,
+    instances: list[Arguments],
+    names: list[str],
+    file: Path,
+    plan: _Plan,
+    features: dict[str, str],
 ) -> pd.DataFrame:
-    """The rows of `Inspection.table` for some rows of a `file`. `features` gives each feature's column."""
+    """The rows of `Inspection.table` for some rows of a `file`, with only the stored scores filled in.
+
+    `features` gives each feature's column.
+    """
     problem = plan.problem
-    instances = instances_in(file, block, problem) if problem else []
 
     def copies() -> list[Arguments]:
         return problem.arguments(instances) if problem else []
@@ -184,15 +223,11 @@ def _frame(
             values = stored(name, f"feature {name}")
         columns[features[name]] = values
 
-    seeds = np.zeros((len(block), 1), np.int64)
-    scores = np.empty((len(block), len(plan.solvers)))
-    for place, (name, solver) in enumerate(plan.solvers.items()):
-        if problem and solver:
-            scores[:, place] = scores_of(solver, problem, copies, seeds, names)
-        else:
-            scores[:, place] = stored(f"score_{name}", f"solver {name}")
-        columns[f"score_{name}"] = scores[:, place]
-    columns["winner"] = winners(scores, list(plan.solvers), plan.maximise)
+    for name, solver in plan.solvers.items():
+        columns[f"score_{name}"] = (
+            np.nan if solver else stored(f"score_{name}", f"solver {name}").astype(float)
+        )
+    columns["winner"] = None
     if "target" in block.column_names and "target" not in plan.columns:
         columns["target"] = [None if each is None else str(each) for each in block["target"].to_pylist()]
     return pd.DataFrame(columns)
@@ -216,5 +251,7 @@ def _warn_of_stored(plan: _Plan) -> None:
         )
     elif stored:
         log.warning(
-            "These values are those that the run stored, as the code is not at hand: %s.", ", ".join(stored)
+            "These values are those that the run stored, as the code is not at hand or one call cannot "
+            "repeat them: %s.",
+            ", ".join(stored),
         )

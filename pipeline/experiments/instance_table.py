@@ -16,8 +16,8 @@ from pipeline.search.study import Study
 
 
 @contextmanager
-def instance_writer(study: Study, path: Path) -> Iterator[Callable[[int, Result], None]]:
-    """Yield `write(repeat, result)`. A pass at a time is written, so memory does not grow with the passes."""
+def instance_writer(study: Study, path: Path) -> Iterator[Callable[[pa.Table], None]]:
+    """Yield what writes the `instance_table` of one pass, so that memory does not grow with the passes."""
     nothing = {
         "values": np.empty((0, len(study.evaluator.columns))),
         "wins": np.zeros(len(study.solvers), int),
@@ -32,7 +32,7 @@ def instance_writer(study: Study, path: Path) -> Iterator[Callable[[int, Result]
         replacing(path) as temporary,
         pq.ParquetWriter(temporary, schema, use_dictionary=few_values, write_statistics=single) as writer,
     ):
-        yield lambda repeat, result: writer.write_table(instance_table(study, repeat, result))
+        yield writer.write_table
 
 
 def instance_table(study: Study, repeat: int, result: Result) -> pa.Table:

@@ -1,67 +1,78 @@
-"""The files of a user's own code, so that `resume` can tell whether any has been edited."""
+"""The user's code in a run: its files and its objects, and how it differs from an earlier run's."""
 
-import ast
-import hashlib
-import importlib.util
-import site
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from importlib.machinery import PathFinder
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+from pipeline.config.schema import Config
+from pipeline.problems.code_files import module_files
+from pipeline.problems.fingerprints import Fingerprint
+from pipeline.problems.programs import words_of
+from pipeline.runtime.code_copy import file_digest, write_copy
 
 
-def digests(modules: Sequence[str], plugin_dir: str) -> dict[str, str]:
-    """The digest of each file that the loaded `modules` are, or import, directly or through each other.
+class OwnCode:
+    """That of a `config`. Make it before the run is prepared, and call `settle` afterwards."""
 
-    Only files count that lie in `plugin_dir` or beside one of `modules`, and not installed packages. The
-    import statements are read, not run, so those inside functions count too.
-    """
-    folders = {plugin_dir}
-    for module in modules:
-        if file := getattr(sys.modules[module], "__file__", None):
-            folders.add(str(Path(file).parents[module.count(".") + (Path(file).stem == "__init__")]))
-    folders -= {*site.getsitepackages(), site.getusersitepackages()}
-    return {
-        file: digest for folder in sorted(folders) for file, digest in _digests_in(modules, folder).items()
-    }
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._before = self._fingerprints()
+        self.files: dict[str, Path] = {}
+        """By the names that they have in the run's copy."""
+        self.digests: dict[str, Any] = {}
+        """For the summary: those of the `files`, and those of the parts of the `objects`."""
 
+    def settle(self) -> None:
+        """Look at the code, now that it is loaded."""
+        config, after = self._config, self._fingerprints()
+        folder = config.plugin_dir or "."
+        modules = [name.rpartition(".")[0] for name in config.dotted_names()]
+        self.files = module_files([module for module in modules if module in sys.modules], folder)
+        imported = [name for each in after.values() for name in each.modules]
+        self.files |= module_files([], str(Path(folder).absolute()), imported)
+        for name, command in config.solver.commands.items():
+            # The program, or the script that it is given. A file that a command writes must not count.
+            for word in words_of(name, command, folder)[:2]:
+                file = Path(os.path.normpath(Path(folder, word)))
+                if os.path.isfile(file) and file.is_relative_to(folder) and os.access(file, os.R_OK):  # noqa: PTH113
+                    self.files[str(file.relative_to(folder))] = file
+        self.digests = {
+            "files": {name: file_digest(file) for name, file in self.files.items()},
+            # A part that changes when the object is used, such as a counter or a cache, is no code.
+            "objects": {
+                label: {
+                    part: digest
+                    for part, digest in each.parts.items()
+                    if self._before[label].parts.get(part) == digest
+                }
+                for label, each in after.items()
+            },
+        }
 
-def _digests_in(modules: Sequence[str], folder: str) -> dict[str, str]:
-    found, waiting, seen = {}, list(modules), set()
-    while waiting:
-        for name, package, file in _files_of(waiting.pop(), folder):
-            if name not in seen:
-                seen.add(name)
-                source = file.read_bytes()
-                found[str(file)] = hashlib.sha256(source).hexdigest()
-                waiting += _imports(source, package) if file.suffix == ".py" else []
-    return dict(sorted(found.items()))
+    def __bool__(self) -> bool:
+        return bool(self.files or self._before)
 
+    def copy_to(self, run: Path) -> None:
+        """Write the run's `code/`."""
+        write_copy(run, self.files, {label: each.sources for label, each in self._before.items()})
 
-def _files_of(module: str, folder: str) -> Iterator[tuple[str, str, Path]]:
-    """The name, package and file of each module under `folder` that importing `module` runs."""
-    parts, places = module.split("."), [folder]
-    if parts[0] == __name__.partition(".")[0]:  # knapscape itself, for those who work in its checkout
-        return
-    for end, part in enumerate(parts, 1):
-        spec = PathFinder.find_spec(part, places)
-        if spec is None:
-            return
-        is_package = spec.submodule_search_locations is not None
-        if spec.origin:
-            yield ".".join(parts[:end]), ".".join(parts[: end - (not is_package)]), Path(spec.origin)
-        places = [str(Path(places[0], part))] if is_package else []
-        if not places:
-            return
+    def changes_since(self, earlier: Mapping[str, Any]) -> list[str]:
+        """What differs from the `earlier` digests. Code that only one of the two has does not count."""
+        changed = [
+            name
+            for name, digest in earlier.get("files", {}).items()
+            if self.digests["files"].get(name, digest) != digest
+        ]
+        changed = [str(self.files[name]) for name in changed]
+        for label, parts in earlier.get("objects", {}).items():
+            now = self._before[label].parts if label in self._before else {}
+            part = next((part for part, digest in parts.items() if now.get(part, digest) != digest), None)
+            if part is not None:
+                changed.append(f"{label} (in {part})" if part else label)
+        return changed
 
-
-def _imports(source: bytes, package: str) -> Iterator[str]:
-    with suppress(SyntaxError):  # then Python cannot have imported it either
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                with suppress(ImportError):
-                    base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                    yield from (f"{base}.{alias.name}" for alias in node.names)
+    def _fingerprints(self) -> dict[str, Fingerprint]:
+        objects = self._config.objects.by_label
+        return {label: Fingerprint(value) for label, value in objects.items() if not isinstance(value, str)}

@@ -4,15 +4,17 @@ import functools
 import hashlib
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
+from numba.extending import is_jitted
 
 from pipeline.config.schema import Config
 from pipeline.kernels.seeds import seed_for
+from pipeline.problems.finding import optimum_of
 from pipeline.problems.protocol import Floats
 from pipeline.runtime.resident import Resident
 from pipeline.runtime.results import Result, Task
@@ -23,11 +25,11 @@ from pipeline.search.method import Found
 from pipeline.search.projection import Projection
 from pipeline.search.sampling import random_footprint
 from pipeline.search.study import Searcher, Study
+from pipeline.solvers.caller import Caller
+from pipeline.solvers.solver import Habits, Solver
+from pipeline.solvers.tolerance import Tolerance
 
-if TYPE_CHECKING:
-    from pipeline.runtime.guard import Guard
-
-_Outcome = TypeVar("_Outcome")
+_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +40,52 @@ class Setup(Resident):
     grid: Grid
     run_token: str
     """Tells runs in one worker apart, since a user may edit and reload a solver between them."""
+    habits: Mapping[str, Habits] = field(default_factory=dict)
+    """By name, what has been seen of the solvers."""
+    tolerance: Tolerance | None = None
+    """In place of the problem's, once some scores have been seen."""
 
-    @classmethod
-    def around(cls, study: Study, config: Config, grid: Grid, run_token: str) -> "Setup":
-        """A setup whose `study` this process has already built."""
-        setup = cls(config, grid, run_token)
-        vars(setup)["study"] = study
-        return setup
+    def around(self, study: Study) -> "Setup":
+        """This setup, whose `study` this process has already built."""
+        if self.tolerance is not None:
+            study.problem.tolerance = self.tolerance
+        vars(self)["study"] = study.knowing(self.habits)
+        return self
+
+    def knowing(self, habits: Mapping[str, Habits], tolerance: Tolerance | None = None) -> "Setup":
+        """This setup, in which these solvers have these `habits`. The guards of this one are closed."""
+        merged = {**self.habits, **habits}
+        if merged == self.habits and tolerance in (None, self.tolerance):
+            return self
+        self.caller.close()
+        return replace(self, habits=merged, tolerance=tolerance or self.tolerance).around(self.study)
 
     @functools.cached_property
     def study(self) -> Study:
         """The problem, features and solvers, which each process builds once."""
-        return Study.of(self.config)
+        return vars(self.around(Study.of(self.config)))["study"]
+
+    @functools.cached_property
+    def caller(self) -> Caller:
+        """This process's. Its solvers are the portfolio's, and then perhaps the optimum."""
+        config, study, timed = self.config, self.study, self.study.evaluator.timed
+        optimum = optimum_of(study.problem, study.solvers)
+        optimum = optimum and optimum._replace(habits=self.habits.get(optimum.name, optimum.habits))
+        are_costs = config.against == "none" and not timed
+        return Caller(study.problem, study.solvers, config.solver.timeout, timed, are_costs, optimum)
+
+    @property
+    def edition(self) -> str:
+        """The end of a task's key. A result that was worked out under other habits cannot answer for it."""
+        habits = sorted(
+            (name, flag) for name, each in self.habits.items() for flag in each.flags() if flag != "claims"
+        )
+        return f" {hashlib.sha256(repr(habits).encode()).hexdigest()[:8]}" if habits else ""
+
+    @property
+    def needs_single_calls(self) -> bool:
+        """Whether a solver needs more of the `caller` than a whole pass in one process can give."""
+        return any(solver.is_isolated or solver.habits.overclaims for solver in self.study.solvers)
 
     @property
     def portfolio(self) -> list[str]:
@@ -58,8 +94,15 @@ class Setup(Resident):
 
     @property
     def threads(self) -> int:
-        """How many threads a pass can keep busy. Only the fused loop runs without Python's lock."""
-        return 1 if self.study.domain is None else len(self.portfolio)
+        """How many threads a pass can keep busy. No two calls of a user's Python may overlap."""
+        if self.study.domain is None or not all(map(_may_share_a_process, self.study.solvers)):
+            return 1
+        return len(self.portfolio)
+
+    @property
+    def has_users_solvers(self) -> bool:
+        """Whether any solver is not our own."""
+        return not all(solver.trusted for solver in self.study.solvers)
 
     @property
     def needs_guard(self) -> bool:
@@ -67,11 +110,6 @@ class Setup(Resident):
         solver, evaluator = self.config.solver, self.study.evaluator
         is_strict = solver.timeout is not None or solver.on_failure == "lose" or evaluator.timed
         return any(is_strict or not evaluator.solvers[place].trusted for place in evaluator.called)
-
-    @functools.cached_property
-    def guards(self) -> dict[type, "Guard"]:
-        """Those that this process has started, by the type of their context."""
-        return {}
 
     def summary(self) -> dict[str, Any]:
         """The keys of a run's summary that describe its problem and its solvers."""
@@ -83,12 +121,10 @@ class Setup(Resident):
             "score_prefix": evaluator.score_prefix,
             "portfolio": self.portfolio,
             "stochastic": [solver.name for solver in study.solvers if solver.stochastic or evaluator.timed],
+            "claims": [
+                solver.name for solver in study.solvers if solver.habits.claims and solver.name != "optimum"
+            ],
         }
-
-    def dismiss_guards(self) -> None:
-        """End `guards`, and every process that a solver has started under them."""
-        while self.guards:
-            self.guards.popitem()[1].close()
 
     @functools.cached_property
     def runs(self) -> dict[int, int]:
@@ -113,6 +149,12 @@ class Setup(Resident):
         """One search for instances that solver number `target` wins, and that differ under `descriptor`."""
         searcher = self.searcher(descriptor, keep_genomes)
         return searcher.run(searcher.projection_of(descriptor), target, seed)
+
+
+def _may_share_a_process(solver: Solver) -> bool:
+    """numba gives each thread its own generators. Its pool for `parallel=True` may serve only one thread."""
+    function: Any = solver.function
+    return solver.trusted or (is_jitted(function) and not function.targetoptions.get("parallel"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -252,12 +294,12 @@ def _solution_sets(
 
 
 def _for_targets(
-    run: Callable[[int, int, int], _Outcome], setup: Setup, seed: int, threads: int
-) -> list[_Outcome]:
+    run: Callable[[int, int, int], _Found], setup: Setup, seed: int, threads: int
+) -> list[_Found]:
     """`run(thread, target, its seed)` for each target. Each thread takes the next one as it comes free."""
     waiting = enumerate(target_seeds(seed, len(setup.portfolio)))
 
-    def work(thread: int) -> dict[int, _Outcome]:
+    def work(thread: int) -> dict[int, _Found]:
         return {target: run(thread, target, own_seed) for target, own_seed in waiting}
 
     helpers = [_pool(threads - 1).submit(work, thread) for thread in range(1, threads)]

@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import inspect
 import logging
-import os
 import uuid
 from datetime import timedelta
 from pathlib import Path
@@ -14,12 +13,10 @@ import numpy as np
 from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments.instance_table import instance_table
-from pipeline.experiments.own_code import digests
 from pipeline.experiments.passes import Setup
-from pipeline.experiments.trial import Trial, try_solvers
-from pipeline.kernels.rng import Random
+from pipeline.experiments.trial import EXAMPLES, Trial, examples_of, try_solvers
 from pipeline.problems.code import load
-from pipeline.problems.programs import words_of
+from pipeline.runtime.limits import usable_bytes
 from pipeline.search.coverage import Grid
 from pipeline.search.descriptor import Descriptor, identity, to_dict
 from pipeline.search.evaluator import Evaluator
@@ -29,12 +26,14 @@ from pipeline.search.study import Study
 
 log = logging.getLogger(__name__)
 
-_EXAMPLES = 6
+_COPIES_OF_A_PASS = 3  # its genomes, their packed form, and that as bytes or as a table
+_WORTH_TELLING = 10**9
 
 
 def checked_setup(config: Config) -> Setup:
     """`settled_setup`, after a tiny search that compiles the kernels and tries each feature."""
     setup = settled_setup(config)
+    _check_memory(setup)
     setup.grid.footprint([np.empty((0, len(setup.study.features)))])
     setup.study.domain  # noqa: B018  (a solver that numba cannot compile is refused here)
     _try_search(setup)
@@ -62,14 +61,16 @@ def settled_setup(config: Config) -> Setup:
     config.features = config.features or names
     config.descriptor.inputs = config.descriptor.inputs or names
 
-    return Setup.around(study, config, Grid(ranges, config.coverage.bins), uuid.uuid4().hex)
+    return Setup(config, Grid(ranges, config.coverage.bins), uuid.uuid4().hex).around(study)
 
 
 def _try_search(setup: Setup) -> None:
     """Solvers that need a guard have a stand-in here, and `trial_of` tries them."""
     study, search = setup.study, setup.config.search
     if setup.needs_guard:
-        solvers = [each._replace(function=each.function and (lambda *_: 1)) for each in study.solvers]
+        solvers = [
+            each._replace(function=each.function and (lambda *_: 1), trusted=True) for each in study.solvers
+        ]
         study = Study(
             study.problem, study.features, solvers, "" if study.evaluator.timed else search.algorithm
         )
@@ -79,13 +80,38 @@ def _try_search(setup: Setup) -> None:
     searcher.run(searcher.projection_of(descriptor), 0, 0)
 
 
-def trial_of(setup: Setup, passes: int) -> Trial:
-    """Try the solvers. If they are costly, say how long the run's `passes` should take."""
-    examples = examples_of(setup.study)
-    try:
-        trial = try_solvers(setup, examples)
-    finally:
-        setup.dismiss_guards()
+def _check_memory(setup: Setup) -> None:
+    """Refuse a run whose passes would not fit. The keys of a built-in problem have limits of their own."""
+    study, search = setup.study, setup.config.search
+    if setup.config.problem_settings is not None:
+        return
+    each = max(
+        sum(array.nbytes for array in study.problem.pack([one]).values()) for one in examples_of(study)
+    )
+    # Each instance is a win for one solver at most, and each search may keep all that it evaluates.
+    a_pass = each * search.evaluations * len(study.solvers)
+    needed, room = _COPIES_OF_A_PASS * a_pass, usable_bytes()
+    fitting = int(room / needed * (search.generations + 1)) - 1
+    advice = f"Lower search.generations to {fitting:,} or less" if fitting > 0 else "Use smaller instances"
+    require(
+        needed <= room,
+        f"an instance of {study.problem.name} takes {each / 1e6:,.2f} MB, so a pass of "
+        f"{search.evaluations * len(study.solvers):,} may need {needed / 1e9:,.1f} GB of memory, and this "
+        f"machine has {room / 1e9:,.1f} GB. {advice}, and raise search.repeats for more instances",
+    )
+    if a_pass * search.repeats > _WORTH_TELLING:
+        log.warning(
+            "An instance takes %.2f MB. Each pass under way may need %.1f GB of memory, and the table of "
+            "instances %.1f GB of disk. To need less, lower search.generations.",
+            each / 1e6,
+            needed / 1e9,
+            a_pass * search.repeats / 1e9,
+        )
+
+
+def trial_of(setup: Setup, passes: int) -> tuple[Setup, Trial]:
+    """As `try_solvers`. If the solvers are costly, it says how long the run's `passes` should take."""
+    setup, trial = try_solvers(setup)
     if trial.is_costly:
         search, searches = setup.config.search, passes * len(setup.portfolio)
         seconds = (
@@ -98,11 +124,11 @@ def trial_of(setup: Setup, passes: int) -> Trial:
             "A pass can keep %s CPUs busy.",
             f"{passes * setup.calls_a_pass:,}",
             ", and more to confirm the wins" * is_confirmed,
-            "over" if trial.is_cut_short else "about",
+            "over" if trial.cut_short else "about",
             timedelta(seconds=round(seconds)),
             f"{len(setup.portfolio) * search.population * side_by_side:,}",
         )
-    return trial
+    return setup, trial
 
 
 def _try_table(study: Study) -> None:
@@ -115,12 +141,6 @@ def _try_table(study: Study) -> None:
     packed = study.problem.pack(genomes)
     family = founders_of(study.problem.columns(packed).values(), np.zeros(len(genomes), int))
     instance_table(study, 0, {"values": values, "wins": wins, "family": family, **packed})
-
-
-def examples_of(study: Study) -> list:
-    """A few genomes to try solvers and features on. They are always the same."""
-    random = Random(0)
-    return [study.problem.mutate(study.problem.random(random), random) for _ in range(_EXAMPLES)]
 
 
 def inputs_digest(setup: Setup, descriptor: Descriptor | None = None) -> str:
@@ -139,37 +159,24 @@ def _imported(setup: Setup) -> list[str]:
     return [name for name in setup.config.dotted_names() if name not in (*problem.features, *problem.solvers)]
 
 
-def own_code(setup: Setup, trial: Trial) -> dict[str, str]:
-    """A digest of each file that the user's names and commands lead to, and of each object."""
-    config, folder = setup.config, setup.config.plugin_dir or "."
-    found = digests([name.rpartition(".")[0] for name in _imported(setup)], folder)
-    for name, command in config.solver.commands.items():
-        # The program, or the script that it is given. A file that a command writes must not count.
-        files = [Path(folder, word) for word in words_of(name, command, folder)[:2]]
-        found |= {
-            str(file): hashlib.sha256(file.read_bytes()).hexdigest()
-            for file in files
-            if os.path.isfile(file) and file.is_relative_to(folder) and os.access(file, os.R_OK)  # noqa: PTH113
-        }
-    if config.objects.by_label:
-        # An object has no file, so it is known by what it does, provided that it does the same twice.
-        first, second = (_behaviour(setup.study, trial, start) for start in (0, _EXAMPLES))
-        found |= {
-            label: first[label]
-            for label in config.objects.by_label
-            if first.get(label, 0) == second.get(label)
-        }
-    return found
+def behaviour_of(setup: Setup, trial: Trial) -> dict[str, str]:
+    """By label, a digest of what each object gives on fixed instances, provided that it always does the same.
+
+    That shows a change which its code does not, as in a data file or a compiled library.
+    """
+    labels = setup.config.objects.by_label
+    first, second = (_behaviour(setup.study, trial) if labels else {} for _ in range(2))
+    return {label: first[label] for label in labels if first.get(label, 0) == second.get(label)}
 
 
-def _behaviour(study: Study, trial: Trial, start: int) -> dict[str, str]:
-    """By label, a digest of what the problem, each feature and each quick solver give on fixed instances."""
+def _behaviour(study: Study, trial: Trial) -> dict[str, str]:
     genomes = examples_of(study)
     values = Evaluator(study.problem, study.features, []).evaluate(genomes, np.empty((len(genomes), 0))).T
     arrays = {f"feature {each.name}": [row] for each, row in zip(study.features, values, strict=True)}
-    for place, scores in trial.scores.items():
-        if len(scores) == 2 * _EXAMPLES and not np.isnan(scores).any():
-            arrays[f"solver {study.solvers[place].name}"] = [np.array(scores[start:][:_EXAMPLES])]
+    for place, solver in enumerate(study.solvers):
+        scores = trial.scores.get(place, [])
+        if len(scores) == EXAMPLES and not np.isnan(scores).any() and not solver.habits.varies:
+            arrays[f"solver {solver.name}"] = [np.array(scores)]
     built_in = [row for row, feature in zip(values, study.features, strict=True) if not feature.function]
     arrays[f"problem {study.problem.name}"] = [
         np.array(study.evaluator.sign),

@@ -5,14 +5,15 @@ from typing import Any
 
 from pipeline.config import compose
 from pipeline.errors import InputError, require
-from pipeline.experiments.calls import Call, run_calls
 from pipeline.experiments.handed_in import objects_for
-from pipeline.experiments.passes import Setup
-from pipeline.problems.functions import shown
 from pipeline.problems.stored import values_in
 from pipeline.reports.failures import instance_column
 from pipeline.reports.stored_instances import reading
+from pipeline.runtime.code_copy import config_with_code
 from pipeline.runtime.folder import Run
+from pipeline.search.study import Study
+from pipeline.solvers.caller import Caller, attended
+from pipeline.solvers.outcome import Call, shown
 
 
 def replay(run: str | Path | Run, row: int = 0, *, timeout: float | None = None, **objects: Any) -> float:
@@ -41,20 +42,25 @@ def replay(run: str | Path | Run, row: int = 0, *, timeout: float | None = None,
     with reading(folder, "failures") as path:
         table = pq.read_table(path)
     require(0 <= row < len(table), f"{path} has {len(table):,} rows, counted from 0, so no row {row}")
-    config = compose.from_dict(folder.config, objects_for(folder, objects, "knapscape.replay"))
-    setup, table = Setup(config, grid=None, run_token=""), table.slice(row, 1)  # type: ignore[arg-type]
-    problem, name, seed = setup.study.problem, table["solver"][0].as_py(), table["seed"][0].as_py()
+    config = compose.from_dict(config_with_code(folder), objects_for(folder, objects, "knapscape.replay"))
+    study, table = Study.of(config), table.slice(row, 1)
+    problem, name, seed = study.problem, table["solver"][0].as_py(), table["seed"][0].as_py()
     instance = problem.restored(
         tuple(values_in(path, table, instance_column(key))[0] for key in problem.parameters)
     )
-    call = Call(setup.portfolio.index(name), 0, seed or 0)
-    try:
-        result = run_calls(setup, {0: instance}, [call], timeout or config.solver.timeout)
-    finally:
-        setup.dismiss_guards()
-    if "failure" in result:
-        seeded = f" with seed {seed}" * (seed is not None)
+    call = Call([solver.name for solver in study.solvers].index(name), instance, seed or 0)
+    caller = Caller(
+        problem,
+        study.solvers,
+        timeout or config.solver.timeout,
+        are_costs=config.against == "none" and config.measure != "seconds",
+        optimum=problem.solver("optimum") if "optimum" in problem.solvers else None,
+    )
+    with attended(caller):
+        outcome = caller.checked_alone(call)
+    if outcome.failure:
+        seeded = "" if seed is None else f" with seed {seed}"
         raise InputError(
-            f"solver {name} failed again{seeded}: {result['failure'][1]}. {shown(problem, instance)}"
+            f"solver {name} failed again{seeded}: {outcome.failure.cause}. {shown(problem, instance)}"
         )
-    return float(result["scores"][0])
+    return outcome.score

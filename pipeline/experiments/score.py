@@ -3,50 +3,51 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from pipeline.config.compose import configure
 from pipeline.config.worst import worst_words
 from pipeline.errors import InputError, require
-from pipeline.experiments.calls import Call, run_calls
-from pipeline.experiments.passes import Setup
-from pipeline.problems.functions import shown
+from pipeline.problems.finding import optimum_of
+from pipeline.search.study import Study
+from pipeline.solvers.caller import Caller, attended
+from pipeline.solvers.outcome import Call
 
 
 def score(
     solver: Any, instance: Mapping[str, Any], *, seed: int = 0, timeout: float | None = None, **keys: Any
 ) -> float:
-    """The score of a solver on one instance. A solution that it returns is checked and scored.
+    """The score of a solver on one instance, from a call in a new process.
 
-    It raises `InputError` if the solver raises, crashes, times out or answers wrongly.
+    It raises `InputError` if the solver raises, crashes or times out, or returns an infeasible solution or an
+    impossible score.
 
     Args:
         solver: A built-in name, a dotted name, a function, or a program's command.
-        instance: By name, the values that the solver takes. Lists become arrays.
-        seed: For a solver that takes one.
+        instance: By name, the values that the solver takes. Lists become arrays. Decimals in a knapsack or in
+            bin packing become whole numbers, as those of a file do.
+        seed: For a solver that takes one, or that draws from `random` or `numpy.random`. From 0 to 2³¹ - 1.
         timeout: Seconds to wait for the answer.
-        keys: As for `worst`, such as `problem`. Bin packing is scored in bins unless they say otherwise.
+        keys: As for `worst`, such as `problem`. Bin packing is scored in bins unless they say otherwise. With
+            `against="none"`, the solver returns a cost, such as its nodes, and that is returned unchecked.
 
     Example:
         knapscape.score("MPW", {"profits": [2, 3], "weights": [1, 2], "capacity": 2})
     """
+    require(timeout is None or timeout > 0, f"the timeout must be above 0, not {timeout}")
+    require(0 <= seed < 2**31, f"the seed must be from 0 to 2**31 - 1, not {seed}")
+    is_cost = "against" in keys and keys["against"] in (None, "none")
     words, objects = worst_words(solver, keys | {"against": "none"})
-    setup = Setup(configure("worst", words, objects=objects), grid=None, run_token="")  # type: ignore[arg-type]
-    problem, (chosen,) = setup.study.problem, setup.study.solvers
+    study = Study.of(configure("worst", words, objects=objects))
+    problem = study.problem
     require(
         isinstance(instance, Mapping) and set(instance) == set(problem.parameters),
         f"the instance must be a dict with the keys {', '.join(problem.parameters)}",
     )
-    values = tuple(np.array(each) if np.ndim(each := instance[key]) else each for key in problem.parameters)
     try:
-        arguments = problem.restored(values)
+        arguments, scale = problem.given([instance[key] for key in problem.parameters])
     except ValueError as error:
         raise InputError(f"this is no instance of {problem.name}: {error}") from None
-    setup.study.solvers = [chosen._replace(function=chosen.function or problem.alone(chosen.name))]
-    try:
-        result = run_calls(setup, {0: arguments}, [Call(0, 0, seed)], timeout)
-    finally:
-        setup.dismiss_guards()
-    if "failure" in result:
-        raise InputError(f"solver {chosen.name} failed: {result['failure'][1]}. {shown(problem, arguments)}")
-    return float(result["scores"][0])
+    call, optimum = Call(0, arguments, seed), optimum_of(problem, study.solvers)
+    with attended(Caller(problem, study.solvers, timeout, are_costs=is_cost, optimum=optimum)) as caller:
+        outcome = caller.checked_alone(call)
+        caller.require_score(call, outcome)
+    return outcome.score if is_cost else outcome.score / scale

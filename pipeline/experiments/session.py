@@ -10,7 +10,6 @@ import errno
 import importlib
 import logging
 import re
-import shlex
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -21,9 +20,11 @@ from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import threadpool_limits
 
-from pipeline.errors import RunError, require
-from pipeline.experiments.handed_in import leave_for_job, objects_for, resume_call
+from pipeline.cautions import caution, keeping_cautions
+from pipeline.errors import InputError, RunError, require
+from pipeline.experiments.handed_in import leave_for_job, objects_for, resume_line
 from pipeline.problems.code import NOUNS
+from pipeline.runtime.code_copy import CODE, config_with_code, file_digest
 from pipeline.runtime.executors import Executor, SerialExecutor, make_executor
 from pipeline.runtime.folder import SUMMARY, Run
 from pipeline.runtime.journal import Journal
@@ -42,12 +43,17 @@ from pipeline.runtime.record import (
 from pipeline.runtime.signals import Signals, Stopped
 from pipeline.runtime.tasks import Tasks
 from pipeline.runtime.tracking import PATIENCE_SECONDS, Tracker
+from pipeline.solvers.printing import MOST_BYTES, show_printed, take_printed
 
 if TYPE_CHECKING:
     from pipeline.config.schema import Config
+    from pipeline.experiments.own_code import OwnCode
 
 log = logging.getLogger(__name__)
 
+SOLVER_OUTPUT = "solver-output.txt"
+
+_LOSE = "solver.on_failure=lose"
 _TRACKER_SECONDS_AFTER_STOP = 3
 _OFTEN_WITHOUT_RAY = ("generate", "train")  # so Ray is not started early for these
 
@@ -60,12 +66,17 @@ class Plan:
     """Carries it out, and returns its headline figures."""
     inputs: str = ""
     """A digest of its input files."""
-    code: Mapping[str, str] = field(default_factory=dict)
-    """A digest of each file and each object of the user's own code."""
+    behaviour: Mapping[str, str] = field(default_factory=dict)
+    """By label, a digest of what each of the user's objects did in a trial."""
     is_brief: bool = False
     """Whether it would finish in this process sooner than a local Ray starts."""
+    outdated: Callable[[Journal], str | None] = lambda journal: None
+    """For a run that began before `provenance` had `source`: why its finished tasks may be wrong, if so."""
+    # The session fills in the rest.
     as_given: Mapping[str, Any] = field(default_factory=dict)
     """The earlier values of the settings that its preparation has filled in."""
+    code: OwnCode | None = None
+    cautions: list[str] = field(default_factory=list)
 
 
 class Session:
@@ -79,6 +90,16 @@ class Session:
         self._signals = signals
         self._earlier = dict(record.summary)
         self._stages: list[Run] = []
+        self._cautions: list[str] = []
+
+    @property
+    def summary(self) -> Mapping[str, Any]:
+        """`summary.json` as it stands."""
+        return self._record.summary
+
+    def note(self, **values: Any) -> None:
+        """Add `values` to the summary at once, so that a later attempt finds them."""
+        self._record.update(**values)
 
     def log(self, step: int, metrics: Mapping[str, float], child: str | None = None) -> None:
         """Record a step of some curves, for the run or for its MLflow child run of that name."""
@@ -92,7 +113,7 @@ class Session:
         """Add `figures` to the summary and write the report, before an error stops the run."""
         from pipeline.reports import build
 
-        self._record.update(**figures)
+        self._record.update(**figures, warnings=self._cautions)
         self._executor.close()
         build.report(self.path)
 
@@ -120,12 +141,15 @@ class Session:
             journal = stack.enter_context(closing(Journal(self.path / CHECKPOINT)))
             self._metrics = stack.enter_context(closing(MetricsFile(self.path)))
             self.tasks = Tasks(self._executor, journal, self._signals.check)
+            self.tasks.on_printed = self._keep_printed
+            self._cautions = list(dict.fromkeys([*record.summary.get("warnings", ()), *plan.cautions]))
             try:
-                record.update(status="running", provenance=provenance())
-                with threadpool_limits(1):
+                record.update(status="running", provenance=provenance(), warnings=self._cautions)
+                self._keep_printed(take_printed())
+                with threadpool_limits(1), keeping_cautions(self._cautions):
                     figures = plan.run(self)
                 timing = self._timing(journal, began)
-                record.update(**figures, timing=timing, seconds=self._seconds(began))
+                record.update(**figures, warnings=self._cautions, timing=timing, seconds=self._seconds(began))
                 if report:
                     from pipeline.reports import build
 
@@ -144,6 +168,15 @@ class Session:
                         seconds=self._seconds(began),
                     )
                 raise
+
+    def _keep_printed(self, text: str) -> None:
+        """Keep the start of what solvers print."""
+        file = self.path / SOLVER_OUTPUT
+        if text and not file.exists():
+            log.info("What solvers print goes to %s, up to %d KB.", file, MOST_BYTES // 1024)
+        if text and (room := MOST_BYTES - (file.stat().st_size if file.exists() else 0)) > 0:
+            with file.open("ab") as stream:
+                stream.write(text.encode()[:room].decode(errors="ignore").encode())
 
     def _seconds(self, began: float) -> float:
         return round(self._earlier["seconds"] + time.monotonic() - began, 3)
@@ -206,7 +239,8 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
 
     Args:
         run: Its folder.
-        overrides: Words that change `ray`, `tracking` and `slurm` keys, for this attempt only.
+        overrides: Words that change `ray`, `tracking` and `slurm` keys, for this attempt only. Also
+            "solver.on_failure=lose", which stays, to go on after a solver has failed.
         keys: The same as keyword arguments. A run that was made with objects needs them again, as the
             `problem`, `portfolio`, `features`, `strategies` and `references` that it began with.
     """
@@ -217,9 +251,9 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
     overrides += tuple(keywords.from_keywords(keys)[0])
     for override in overrides:
         require(
-            re.split("[.=]", override)[0] in FREE_GROUPS,
+            re.split("[.=]", override)[0] in FREE_GROUPS or re.sub("['\"]", "", override) == _LOSE,
             f"resume cannot take {override}: only ray, tracking and slurm keys leave the results as they "
-            "are. Start a new run to change anything else.",
+            f"are, and so does {_LOSE}. Start a new run to change anything else.",
         )
     if Run(path).summary["status"] == "finished":
         drop_checkpoint(path)  # A kill may have come between the last two steps of the run.
@@ -228,19 +262,20 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
     with _stoppable(path) as signals, closing(Record(path)) as record:
         record.load()
         require(record.summary["status"] != "finished", f"Another process has just finished {path}")
-        config = compose.revise(compose.from_dict(Run(path).config, objects_for(Run(path), code)), *overrides)
+        stored = compose.from_dict(config_with_code(Run(path), unchanged=True), objects_for(Run(path), code))
+        config = compose.revise(stored, *overrides)
         idle.warn_of_idle_keys(config, overrides)
         idle.warn_of_slurm_keys(overrides)
         executor = make_executor(config.ray)
-        plan = _prepare(config)
+        plan = _prepare_again(config, record)
         signals.check()
         _require_same_inputs(record, plan)
-        before, now = (
-            f"{each['version']} (commit {each['commit']})"
-            for each in (record.summary["provenance"], provenance())
-        )
+        if config.solver.on_failure != stored.solver.on_failure:
+            record.revise("solver", "on_failure", config.solver.on_failure)
+        before, now = map(_version, (record.summary["provenance"], provenance()))
         if before != now:
-            log.warning("This run began under knapscape %s and goes on under %s.", before, now)
+            with keeping_cautions(plan.cautions):
+                caution(f"This run began under knapscape {before} and went on under {now}.")
         # From another working directory, the run must find the same local database.
         cwd = Path(record.summary.get("tracked_from", Path.cwd()))
         cwd = cwd if cwd.is_dir() else Path.cwd()
@@ -257,30 +292,74 @@ def _vacant_path(config: Config) -> Path:
 
 def _prepare(config: Config) -> Plan:
     from pipeline.config import compose, like
+    from pipeline.experiments.own_code import OwnCode
 
-    module, before = (
-        importlib.import_module(f"pipeline.experiments.{config.command}"),
-        compose.to_dict(config),
-    )
-    with threadpool_limits(1):
-        plan = module.prepare(config)
-    return replace(plan, as_given=like.before_changes(before, compose.to_dict(config)))
+    module = importlib.import_module(f"pipeline.experiments.{config.command}")
+    before, code, cautions = compose.to_dict(config), OwnCode(config), list[str]()
+    take_printed()  # what an earlier run of this process has left
+    with threadpool_limits(1), keeping_cautions(cautions):
+        try:
+            plan = module.prepare(config)
+        except InputError:
+            show_printed()
+            raise
+        code.settle()
+        if config.like and (changed := code.changes_since(Run(Path(config.like)).summary.get("code", {}))):
+            caution(
+                f"The code differs from that of the run {Path(config.like).name}: {', '.join(changed)} has "
+                "changed."
+            )
+    as_given = like.before_changes(before, compose.to_dict(config))
+    return replace(plan, as_given=as_given, code=code, cautions=cautions)
+
+
+def _prepare_again(config: Config, record: Record) -> Plan:
+    """`_prepare`, for a run that goes on. It must not mix corrected results with wrong ones."""
+    if "source" in record.summary["provenance"] or not any((record.path / CHECKPOINT).glob("*.segment")):
+        return _prepare(config)
+    refusal = f"{record.path} began under an earlier knapscape, and cannot go on"
+    advice = f"It is left as it is. Start it anew with: knapscape {config.command} --like {record.path}"
+    try:
+        plan = _prepare(config)
+    except InputError as error:
+        raise InputError(f"{refusal}: {error}") from error
+    with closing(Journal(record.path / CHECKPOINT)) as journal:
+        reason = plan.outdated(journal)
+    require(not reason, f"{refusal} without mixing corrected results with wrong ones: {reason}. {advice}")
+    return plan
+
+
+def _version(provenance: Mapping[str, Any]) -> str:
+    source = provenance.get("source", "unknown")[:12]
+    return f"{provenance['version']} (commit {provenance['commit']}, source {source})"
 
 
 def _create(record: Record, config: Config, plan: Plan) -> None:
     from pipeline.config import compose, idle
 
     data = compose.to_dict(config) | {"out": str(record.path)}
-    record.create(data, plan.inputs, as_given=plan.as_given, idle_keys=idle.idle_keys(config, settings(data)))
+    code = {"code": plan.code.digests} if plan.code else {}
+    record.create(
+        data, plan.inputs, as_given=plan.as_given, idle_keys=idle.idle_keys(config, settings(data)), **code
+    )
     if plan.code:
-        record.update(fingerprint=record.summary["fingerprint"] | {"code": plan.code})
+        plan.code.copy_to(record.path)
+        record.update(fingerprint=record.summary["fingerprint"] | {"code": plan.behaviour})
 
 
 def _require_same_inputs(record: Record, plan: Plan) -> None:
-    for file, digest in record.summary["fingerprint"].get("code", {}).items():
-        require(
-            plan.code.get(file, digest) == digest,  # a solver may be too slow now for its trial to finish
-            f"{file} has changed since the run began. Restore it, or start a new run.",
+    assert plan.code is not None
+    # Earlier releases kept the digests of files among those of behaviour.
+    now = {str(file): file_digest(file) for file in plan.code.files.values()} | dict(plan.behaviour)
+    changed = plan.code.changes_since(record.summary.get("code", {})) + [
+        label
+        for label, digest in record.summary["fingerprint"].get("code", {}).items()
+        if now.get(label, digest) != digest  # a solver may be too slow now for its trial to finish
+    ]
+    if changed:
+        copy = f" from the copy in {record.path / CODE}" if (record.path / CODE).is_dir() else ""
+        raise InputError(
+            f"{changed[0]} has changed since the run began. Restore it{copy}, or start a new run."
         )
     record.require_inputs(plan.inputs)
 
@@ -315,8 +394,7 @@ def _stoppable(path: Path) -> Iterator[Signals]:
         except Exception as error:
             advice = "No run folder was made, so start the command again."
             if (path / SUMMARY).exists():
-                how = resume_call(Run(path)) or f"knapscape resume {shlex.quote(str(path))}"
-                advice = f"Finished work is kept. To go on: {how}"
+                advice = f"Finished work is kept. To go on: {resume_line(Run(path))}"
             # A library may have wrapped `Stopped` in an error of its own.
             if signals.received is not None:
                 raise Stopped(f"Stopped by {signals.received.name}. {advice}") from None

@@ -43,6 +43,7 @@ LOOP_COST = 100  # of an evaluation under a technique that the engine does not r
 # The optimum takes up to items × capacity states. Counting them gives a hard file a task of its own.
 STATES_PER_EVALUATION = 100
 MOST_ROWS = 2_000_000_000
+_EXAMPLES = 4
 
 Sources = InstanceSet | MixedSet | list[Recipe]
 
@@ -71,8 +72,8 @@ def prepare(config: Config) -> Plan:
     )
     if config.ray.mode != "serial":
         config.objects.require_sendable()
-    entrants = Entrants(config, rules)
-    code = try_entrants(entrants, instance_of(sources[0]), len(sources))
+    examples = [instance_of(sources[row]) for row in range(0, len(sources), -(-len(sources) // _EXAMPLES))]
+    entrants, behaviour = try_entrants(Entrants(config, rules), examples, len(sources))
     counts = _constraint_counts(sources)
     for constraints in (
         {min(count, 2) for count in counts} if set(config.strategies) & set(ENGINE_STRATEGIES) else ()
@@ -80,7 +81,17 @@ def prepare(config: Config) -> Plan:
         warm_up(constraints)
     if 1 in counts:
         solve(np.array([6, 5, 5]), np.array([4, 3, 3]), 6)
-    return Plan(partial(_run, sources, entrants), digest.hexdigest(), code)
+    return Plan(
+        partial(_run, sources, entrants), digest.hexdigest(), behaviour, outdated=partial(_outdated, entrants)
+    )
+
+
+def _outdated(entrants: Entrants, _: object) -> str | None:
+    """As the functions of `earlier`."""
+    for name, habits in entrants.habits.items():
+        if set(habits.flags()) - {"claims"}:
+            return f"it did not allow for the reference {name} giving other answers from call to call"
+    return None
 
 
 def _arrays_of(instances: InstanceSet | MixedSet) -> list[np.ndarray]:

@@ -2,8 +2,8 @@
 
 import functools
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,17 @@ from pipeline.constraints.parameters import ENGINE_STRATEGIES, STRATEGIES, EAPar
 from pipeline.constraints.policies import Rules
 from pipeline.constraints.technique import Technique, check, fresh
 from pipeline.errors import InputError, require
-from pipeline.problems.code import cause_of
 from pipeline.problems.finding import find_problem
 from pipeline.problems.functions import solver_from
-from pipeline.problems.knapsack.answers import answer_to
 from pipeline.problems.knapsack.multidimensional.instance import AnyInstance
 from pipeline.problems.knapsack.parameters import HEURISTICS
 from pipeline.problems.protocol import Solver
-from pipeline.runtime.guard import Guard, Limits
 from pipeline.runtime.resident import Resident
+from pipeline.solvers.caller import Caller
+from pipeline.solvers.clock import attached_clock
+from pipeline.solvers.guard import Guard
+from pipeline.solvers.outcome import Call, cause_of
+from pipeline.solvers.solver import Habits
 
 _LONGEST_CAUSE = 700  # numba's run to pages
 
@@ -33,6 +35,8 @@ class Entrants(Resident):
 
     config: Config
     rules: Rules | None
+    habits: Mapping[str, Habits] = field(default_factory=dict)
+    """By name, what a trial has seen of the references."""
 
     @functools.cached_property
     def techniques(self) -> dict[str, Any]:
@@ -58,10 +62,16 @@ class Entrants(Resident):
             found = config.objects.find("reference", name, config.plugin_dir)
             if isinstance(found, str):
                 require(found == name and name in HEURISTICS, f"the solver {found} cannot be renamed {name}")
-                solvers[name] = Solver(name)
+                solvers[name] = Solver(name, trusted=True)
             else:
-                solvers[name] = solver_from(name, found, ("profits", "weights", "capacity"))
+                solver = solver_from(name, found, ("profits", "weights", "capacity"))
+                solvers[name] = solver._replace(habits=self.habits.get(name, solver.habits))
         return solvers
+
+    @functools.cached_property
+    def caller(self) -> Caller:
+        """That of the `references`."""
+        return Caller(find_problem(self.config), list(self.references.values()))
 
     def checked(self, name: str) -> Technique:
         """One of `techniques`. Raises `InputError` if it has the wrong form."""
@@ -80,20 +90,33 @@ class Entrants(Resident):
         """The runs of the strategy `name`. A user's raises `TimeoutError` after so many `seconds`."""
         if name in STRATEGIES:
             return self._trace(name, one, ea, seeds)
-        return self._guarded(f"technique {name}", one, seconds, Entrants._trace, name, one, ea, seeds)
+        report = self._guard.call(_guarded_trace, (seconds, name, one, ea, seeds))
+        if report.ending == "timeout":
+            raise TimeoutError
+        require(report.items, f"technique {name} failed on {one.name}: {report.cause}")
+        if isinstance(report.items[0], InputError):
+            raise report.items[0]
+        return report.items[0]
 
-    def profits(
-        self, name: str, one: AnyInstance, seeds: Sequence[int], seconds: float = np.inf
-    ) -> np.ndarray:
-        """The scaled profit of the reference `name` under each seed. Without a seed it runs once for all."""
-        if self.references[name].function is None:
-            return self._profits(name, one, seeds)
-        return self._guarded(f"solver {name}", one, seconds, Entrants._profits, name, one, seeds)
+    def profits(self, name: str, one: AnyInstance, seeds: Sequence[int], bound: float) -> np.ndarray:
+        """The scaled profit of the reference `name` under each seed.
+
+        Unless it is stochastic, it runs once for all. No profit is above `bound`.
+        """
+        place, instance = list(self.references).index(name), (one.profits, one.weights, one.capacity)
+        used = [seed % 2**31 for seed in seeds] if self.references[name].stochastic else [0]
+        calls = [Call(place, instance, seed) for seed in used]
+        outcomes = self.caller.scored(calls, [one.name] * len(calls))
+        for call, outcome in zip(calls, outcomes, strict=True):
+            if outcome.is_claim:
+                self.caller.require_score(call, self.caller.held_to(bound, call, outcome), one.name)
+        return np.resize([outcome.score for outcome in outcomes], len(seeds))
 
     def dismiss_guard(self) -> None:
-        """End the process that runs the user's code, if there is one."""
-        if guard := vars(self).pop("_guard", None):
-            guard.close()
+        """End the processes that run the user's code, if there are any."""
+        for name in ("_guard", "caller"):
+            if name in vars(self):
+                vars(self).pop(name).close()
 
     def _trace(self, name: str, one: AnyInstance, ea: EAParameters, seeds: Sequence[int]) -> Trace:
         instance = one.profits, one.weights, one.capacity
@@ -110,29 +133,16 @@ class Entrants(Resident):
             cause = textwrap.shorten(cause, _LONGEST_CAUSE)
             raise InputError(f"technique {name} failed on {one.name}: {cause}") from error
 
-    def _profits(self, name: str, one: AnyInstance, seeds: Sequence[int]) -> np.ndarray:
-        solver, problem = self.references[name], functools.cache(lambda: find_problem(self.config))
-        used = seeds if solver.stochastic else seeds[:1]
-        return np.resize(
-            [float(answer_to(solver, problem, one, seed % 2**31)[0]) for seed in used], len(seeds)
-        )
-
     @functools.cached_property
     def _guard(self) -> Guard:
         return Guard(self)
 
-    def _guarded(self, who: str, one: AnyInstance, seconds: float, *call: Any) -> Any:
-        report = self._guard.call(_outcome, call, Limits(item=seconds))
-        if report.ending == "timeout":
-            raise TimeoutError
-        require(report.items, f"{who} failed on {one.name}: {report.cause}")
-        if isinstance(report.items[0], InputError):
-            raise report.items[0]
-        return report.items[0]
 
-
-def _outcome(entrants: Entrants, method: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+def _guarded_trace(entrants: Entrants, seconds: float, *arguments: Any) -> Iterator[Trace | InputError]:
+    attached_clock().start(seconds)
     try:
-        yield method(entrants, *arguments)
+        result: Trace | InputError = entrants._trace(*arguments)
     except InputError as error:
-        yield error
+        result = error
+    attached_clock().stop()
+    yield result

@@ -8,10 +8,8 @@ from pipeline.constraints.benchmark import Recipe, draw
 from pipeline.constraints.parameters import TECHNIQUE_NAMES
 from pipeline.constraints.ranking import standing
 from pipeline.constraints.relaxation import relax
-from pipeline.errors import require
 from pipeline.experiments.sweep_entrants import Entrants
 from pipeline.kernels.seeds import seed_for
-from pipeline.problems.knapsack.answers import ROUNDING
 from pipeline.problems.knapsack.instance import Instance
 from pipeline.problems.knapsack.multidimensional.instance import AnyInstance, MultiInstance
 from pipeline.problems.knapsack.optimum.solver import solve
@@ -62,14 +60,8 @@ def _sweep_one(source: Source, entrants: Entrants) -> Result:
         return [seed_for(config.seed, "sweep", one.name, run, *stream) for run in range(config.ea.runs)]
 
     traces = [entrants.trace(name, one, config.ea, seeds_of(name)) for name in config.strategies]
-    references = {name: entrants.profits(name, one, seeds_of(name)) for name in config.references}
-    for name, claims in references.items():
-        require(
-            claims.max() <= bound + ROUNDING,
-            f"solver {name} failed on {one.name}: it claims a profit of {claims.max():.15g}, where at most "
-            f"{bound:.15g} is possible. Does it keep to the capacity?",
-        )
-    reference_profit = np.array(list(references.values()), float).ravel()
+    references = [entrants.profits(name, one, seeds_of(name), bound) for name in config.references]
+    reference_profit = np.array(references, float).ravel()
 
     # [strategies, runs, budgets], and five features more for the landscape
     profit = np.stack([trace.profit for trace in traces])

@@ -3,14 +3,19 @@
 import dataclasses
 import hashlib
 import logging
+import statistics
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.cautions import caution
 from pipeline.constraints.parameters import STRATEGIES
-from pipeline.experiments.own_code import digests
 from pipeline.experiments.sweep_entrants import Entrants
 from pipeline.problems.knapsack.multidimensional.instance import AnyInstance
+from pipeline.solvers.examination import Patience, Probe, caution_of, examine
+from pipeline.solvers.outcome import Call
+from pipeline.solvers.solver import Habits, about_claims
 
 log = logging.getLogger(__name__)
 
@@ -19,24 +24,31 @@ _LONGEST_TRY, _ENOUGH_TO_TIME = 10.0, 0.1  # seconds
 _WORTH_TELLING, _WORTH_A_WARNING = 60, 1800
 
 
-def try_entrants(entrants: Entrants, one: AnyInstance, instances: int) -> dict[str, str]:
-    """Try on `one` of the `instances` all that the engine does not run. Returns the digests of users' code.
+def try_entrants(
+    entrants: Entrants, examples: Sequence[AnyInstance], instances: int
+) -> tuple[Entrants, dict[str, str]]:
+    """Try all that the engine does not run, on some `examples` of so many `instances`.
 
-    An object has no file, so it is known by what it does here.
+    Returns the entrants with the references' habits, and by label a digest of what each object did.
     """
-    config, behaviour = entrants.config, {}
+    behaviour, habits = {}, {}
     try:
         for name in entrants.techniques:
-            behaviour[f"technique {name}"] = _try_technique(entrants, name, one, instances)
-        for name, solver in entrants.references.items():
-            if solver.function is not None:
-                behaviour[f"reference {name}"] = _try_reference(entrants, name, one, instances)
+            behaviour[f"technique {name}"] = _try_technique(entrants, name, examples[0], instances)
+        for place, (name, solver) in enumerate(entrants.references.items()):
+            if not solver.trusted:
+                habits[name], behaviour[f"reference {name}"] = _try_reference(
+                    entrants, place, examples, instances
+                )
     finally:
         entrants.dismiss_guard()
-    files = digests([name.rpartition(".")[0] for name in config.dotted_names()], config.plugin_dir or ".")
-    return files | {
-        label: found for label, found in behaviour.items() if found and label in config.objects.by_label
-    }
+    entrants = dataclasses.replace(entrants, habits=habits)
+    for solver in entrants.references.values():
+        caution_of(solver)
+    if claims := about_claims([name for name in habits if habits[name].claims]):
+        caution(claims)
+    objects = entrants.config.objects.by_label
+    return entrants, {label: found for label, found in behaviour.items() if found and label in objects}
 
 
 def _try_technique(entrants: Entrants, name: str, one: AnyInstance, instances: int) -> str:
@@ -56,10 +68,9 @@ def _try_technique(entrants: Entrants, name: str, one: AnyInstance, instances: i
                 break
             budget = min(ea.budget, 10 * budget)
     if len(set(found[:2])) > 1:
-        log.warning(
-            "Technique %s gave two results for one seed, so this sweep cannot be repeated. "
-            "Draw random numbers from rng, and keep what it remembers in state.",
-            name,
+        caution(
+            f"Technique {name} gave two results for one seed, so this sweep cannot be repeated. "
+            "Draw random numbers from rng, and keep what it remembers in state."
         )
     fewer = "fewer instances, or a lower ea.runs or ea.budget"
     advice = (
@@ -71,23 +82,26 @@ def _try_technique(entrants: Entrants, name: str, one: AnyInstance, instances: i
     return found[0] if len(found) > 1 and found[0] == found[1] else ""
 
 
-def _try_reference(entrants: Entrants, name: str, one: AnyInstance, instances: int) -> str:
-    found, seconds, pace = list[str](), 0.0, "about"
-    while len(found) < 2 and pace == "about":
-        began = time.monotonic()
-        try:
-            found.append(_digest(entrants.profits(name, one, [0], _LONGEST_TRY)))
-        except TimeoutError:
-            pace = "over"
-        seconds = time.monotonic() - began
-    runs = entrants.config.ea.runs if entrants.references[name].stochastic else 1
+def _try_reference(
+    entrants: Entrants, place: int, examples: Sequence[AnyInstance], instances: int
+) -> tuple[Habits, str]:
+    caller = entrants.caller
+    probes = [Probe((one.profits, one.weights, one.capacity), 0) for one in examples]
+    found = examine(caller, place, probes, Patience(_LONGEST_TRY, _LONGEST_TRY, in_all=1.0))
+    for one, probe, outcome in zip(examples, probes, found.outcomes, strict=False):
+        if outcome.failure and outcome.failure.kind != "timeout" and not found.habits.remembers:
+            caller.require_score(Call(place, probe.instance), outcome, one.name)
+    solver = caller.solvers[place]._replace(habits=found.habits)
+    runs = entrants.config.ea.runs if solver.stochastic else 1
+    pace, seconds = "over" if found.is_cut_short else "about", statistics.median(found.seconds)
     _tell(
-        f"Reference {name}",
+        f"Reference {solver.name}",
         pace,
         seconds * runs * instances,
         "use fewer instances" + " or ea.runs" * (runs > 1),
     )
-    return found[0] if len(found) > 1 and found[0] == found[1] else ""
+    is_steady = not (found.is_cut_short or found.habits.varies)
+    return found.habits, _digest(np.array([found.outcomes[0].score])) if is_steady else ""
 
 
 def _digest(*arrays: np.ndarray) -> str:

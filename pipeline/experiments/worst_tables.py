@@ -11,7 +11,8 @@ from pipeline.experiments.worst_tasks import Hunt
 from pipeline.files import replacing
 from pipeline.reports.failures import MOST_FAILURES, instance_column
 from pipeline.search.families import founders_of
-from pipeline.search.worst.atlas import Find, smallest_first
+from pipeline.search.worst.atlas import smallest_first
+from pipeline.search.worst.judge import Find
 
 
 def write_instances(folder: Path, hunt: Hunt, shrunk: list[Find], others: list[Find]) -> dict[str, int]:

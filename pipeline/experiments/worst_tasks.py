@@ -1,8 +1,7 @@
-"""What a worker does for `worst`: a search, a sample of random instances, or the shrinking of a find."""
+"""What a worker does for `worst`: a search, a random sample, confirming finds, or shrinking one."""
 
 import functools
 import heapq
-import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.errors import InputError, RunError
-from pipeline.experiments.calls import compile_solvers
+from pipeline.errors import InputError
 from pipeline.experiments.passes import Setup
 from pipeline.kernels.rng import Random
 from pipeline.kernels.seeds import seed_for
@@ -19,13 +17,16 @@ from pipeline.problems.cases import Case, Cases, Plain
 from pipeline.problems.finding import find_cases
 from pipeline.problems.functions import values_of
 from pipeline.problems.protocol import Feature, Floats
-from pipeline.runtime.guard import Guard, Limits
 from pipeline.runtime.resident import Resident
-from pipeline.runtime.results import Result
-from pipeline.search.worst.atlas import Atlas, Find
+from pipeline.runtime.results import Result, from_plain, to_plain
+from pipeline.search.worst.atlas import Atlas
 from pipeline.search.worst.climbing import Patience, climb, sample
-from pipeline.search.worst.judge import Answer, Judge, Verdict, answers, plain_solution
+from pipeline.search.worst.examples import plain_solution, shown
+from pipeline.search.worst.judge import Find, Judge, Verdict
+from pipeline.search.worst.severity import Scale
 from pipeline.search.worst.shrinking import shrink
+from pipeline.solvers.confirmation import RISK
+from pipeline.solvers.tolerance import Tolerance
 
 _RANDOM_KEPT = 10
 
@@ -35,19 +36,31 @@ class Hunt(Resident):
     """What all tasks of a run share."""
 
     setup: Setup
+    unit: float | None = None
+    """As `Scale.unit`."""
+
+    @property
+    def edition(self) -> str:
+        """As `Setup.edition`. Results on one scale cannot answer for those on the other."""
+        return self.setup.edition + ("" if self.unit is None else " by shortfall")
 
     @functools.cached_property
     def cases(self) -> Cases:
         """The problem's."""
-        return find_cases(self.setup.config, self.setup.study.problem)
+        return find_cases(self.setup.config, self.setup.study.problem, self.setup.caller)
 
     @functools.cached_property
     def judge(self) -> Judge:
-        """It calls users' solvers under a guard."""
-        study = self.setup.study
-        return Judge(
-            self.cases, study.solvers, str(self.setup.config.against), study.evaluator.timed, self._ask
-        )
+        """For the driver. A task takes a `new_judge`."""
+        evaluator = self.setup.study.evaluator
+        tolerance = Tolerance() if evaluator.timed else evaluator.problem.tolerance
+        scale = Scale(evaluator.maximise, tolerance, self.unit)
+        return Judge(self.cases, self.setup.caller, str(self.setup.config.against), scale)
+
+    def new_judge(self) -> Judge:
+        """One whose verdicts cannot depend on the tasks that this worker has done before."""
+        self.setup.caller.renew()
+        return Judge(self.cases, self.setup.caller, self.judge.against, self.judge.scale)
 
     @functools.cached_property
     def axes(self) -> dict[str, list[float]]:
@@ -70,22 +83,6 @@ class Hunt(Resident):
             columns.setdefault(name, np.array(list(map(count.of, instances))))
         return np.column_stack([columns[name] for name in self.axes])
 
-    def confirmed(self, find: Find, random: Random) -> Find:
-        """`find` on fresh runs if the solver is noisy, and against the best score that is known."""
-        judge, search, verdict = self.judge, self.setup.config.search, find.verdict
-        if verdict.failure or not (judge.is_noisy or judge.against == "optimum"):
-            return find
-        case = self.cases.case_of(find.instance)
-        if judge.is_noisy:
-            verdict = judge.repeated(
-                case, search.timing_runs if judge.timed else search.confirmation_runs, random
-            )
-        if judge.against == "optimum" and not verdict.failure:
-            best, bound = self.cases.optimum(case)
-            best = (max if self.cases.problem.maximise else min)(best, find.verdict.better, verdict.score)
-            verdict = judge.with_better(verdict, best, best == bound)
-        return Find(find.instance, verdict)
-
     def _value(self, feature: Feature, instance: Plain) -> float:
         """NaN where a user's feature is not defined, as many are on one or two items."""
         try:
@@ -94,42 +91,20 @@ class Hunt(Resident):
         except InputError:
             return math.nan
 
-    def _ask(self, place: int, batch: Sequence[Case], seeds: Sequence[int], in_full: bool) -> list[Answer]:
-        setup, timeout = self.setup, self.setup.config.solver.timeout
-        if setup.study.solvers[place].trusted and not setup.study.evaluator.timed:
-            return list(_answers(self, place, batch, seeds, in_full))
-        found: list[Answer] = []
-        while (done := len(found)) < len(batch):
-            if Hunt not in setup.guards:
-                compile_solvers(setup)
-                setup.guards[Hunt] = Guard(self)
-            arguments = (place, batch[done:], seeds[done:], in_full)
-            report = setup.guards[Hunt].call(_answers, arguments, Limits(item=timeout or math.inf))
-            found += report.items
-            if report.ending == "error":  # in our code, or in the problem's
-                raise RunError(f"A call of solver {setup.portfolio[place]} went wrong: {report.cause}")
-            if report.ending != "done" and len(found) < len(batch):
-                found.append(Answer(failure=(report.ending, report.cause or f"no answer in {timeout:g} s")))
-        return found
-
-
-def _answers(hunt: Hunt, place: int, *arguments: Any) -> Iterator[Answer]:
-    study = hunt.setup.study
-    return answers(hunt.cases, study.solvers[place], study.evaluator.timed, *arguments)
-
 
 def search_task(hunt: Hunt, seed: int) -> Result:
-    """One search: its `evaluations`, its `finds`, and its `failures` with their `counts`."""
-    config, atlas, random = hunt.setup.config, hunt.new_atlas(), Random(seed)
-    evaluations = climb(hunt.judge, atlas, config.search, Patience(config.solver.timeout), random)
-    finds = [hunt.confirmed(find, random) for find in atlas.finds()]
+    """One search: its `evaluations`, its unconfirmed `finds`, and its `failures` with their `counts`."""
+    config, atlas, judge = hunt.setup.config, hunt.new_atlas(), hunt.new_judge()
+    evaluations = climb(judge, atlas, config.search, Patience(config.solver.timeout), Random(seed))
     counts = [[*key, count] for key, count in atlas.counts.items()]
-    return packed(evaluations=evaluations, finds=finds, failures=atlas.failures(), counts=counts)
+    return _packed(
+        judge, evaluations=evaluations, finds=atlas.finds(), failures=atlas.failures(), counts=counts
+    )
 
 
 def sample_task(hunt: Hunt, count: int, seed: int) -> Result:
     """Of random instances: how many were `tried`, `failed` and were `harmful`, and the worst `finds`."""
-    judge, random, tally = hunt.judge, Random(seed), {"tried": 0, "failed": 0, "harmful": 0}
+    judge, random, tally = hunt.new_judge(), Random(seed), {"tried": 0, "failed": 0, "harmful": 0}
 
     def counted() -> Iterator[tuple[Case, Verdict]]:
         for case, verdict in sample(judge, count, Patience(hunt.setup.config.solver.timeout), random):
@@ -140,36 +115,55 @@ def sample_task(hunt: Hunt, count: int, seed: int) -> Result:
                 yield case, verdict
 
     worst = heapq.nlargest(_RANDOM_KEPT, counted(), key=lambda pair: pair[1].severity)
-    finds = [hunt.confirmed(Find(hunt.cases.plain(case), verdict), random) for case, verdict in worst]
-    return packed(**tally, finds=finds)
+    return _packed(judge, **tally, finds=[Find(hunt.cases.plain(case), verdict) for case, verdict in worst])
+
+
+def check_task(hunt: Hunt, finds: list[Find], seed: int) -> Result:
+    """The confirmed `finds` of one search or one sample."""
+    judge, search = hunt.new_judge(), hunt.setup.config.search
+    return _packed(judge, finds=judge.confirmed(finds, search, RISK / (2 * search.repeats), seed))
 
 
 def shrink_task(hunt: Hunt, find: Find, least: float | None, seed: int) -> Result:
-    """The shrunk find, as the one of `finds`, with the solver's `answer` and the `better` one."""
-    judge, cases = hunt.judge, hunt.cases
-    small = shrink(judge, find, least, hunt.setup.config.solver.timeout, seed)
-    instance, verdict = hunt.confirmed(small, Random(seed_for(seed, "fresh")))
-    case, better = cases.case_of(instance), None
-    solution = None if verdict.failure else judge.ask(0, [case], [verdict.seed], True)[0].solution
-    if judge.against == "optimum":
-        best, answer = cases.solution(case)
-        if verdict.failure:
-            verdict, better = verdict._replace(better=best), plain_solution(answer)
-        elif (exact := judge.with_better(verdict, best, verdict.proved)).severity >= verdict.severity:
-            verdict, better = exact, plain_solution(answer)
-    elif judge.against != "none" and not verdict.failure:
-        better = judge.ask(1, [case], [verdict.seed], True)[0].solution
-    return packed(finds=[Find(instance, verdict)], answer=solution, better=better)
+    """The shrunk find, as the one of `finds`, and what is `shown` of it: None if it does not repeat."""
+    judge, config = hunt.new_judge(), hunt.setup.config
+    small = shrink(judge, find, least, config.solver.timeout, seed)
+    for candidate in (small, find) if small != find else (find,):  # noise may have misled the shrinking
+        if not candidate.verdict.failure:
+            (candidate,) = judge.confirmed([candidate], config.search, RISK, seed_for(seed, "fresh"))
+            if candidate.verdict.severity <= judge.harmless:
+                continue
+        candidate, best_solution = _against_exact_solver(judge, candidate)
+        if example := shown(judge, candidate):
+            if judge.against == "optimum":
+                example = example._replace(better=candidate.verdict.better, better_solution=best_solution)
+            return to_plain({"finds": [candidate], "shown": example})
+    return to_plain({"finds": [small], "shown": None})
 
 
-def packed(**values: Any) -> Result:
-    """Plain `values` as a task's result."""
-    return {"json": np.frombuffer(json.dumps(values).encode(), np.uint8)}
+def _against_exact_solver(judge: Judge, find: Find) -> tuple[Find, Any]:
+    """`find` with the best score that the exact solver reaches, and that solution."""
+    if judge.against != "optimum":
+        return find, None
+    instance, verdict = find
+    best, solution = judge.cases.solution(judge.cases.case_of(instance))
+    if verdict.failure:
+        return Find(instance, verdict._replace(better=best)), plain_solution(solution)
+    exact = judge.verdict(verdict.score, best, verdict.proved, verdict.seed)
+    return (
+        (Find(instance, exact), plain_solution(solution))
+        if exact.severity >= verdict.severity
+        else (find, None)
+    )
+
+
+def _packed(judge: Judge, **values: Any) -> Result:
+    return to_plain({**values, "met_no_ratio": judge.met_no_ratio})
 
 
 def unpacked(result: Result) -> dict[str, Any]:
-    """The inverse of `packed`."""
-    values = json.loads(result["json"].tobytes())
+    """The values of any of these tasks."""
+    values = from_plain(result)
     for key in {"finds", "failures"} & set(values):
         values[key] = [
             Find(instance, Verdict._make([*verdict, tuple(failure)]))

@@ -8,23 +8,23 @@ import numba
 
 from pipeline.kernels.jit import callback_kernel
 from pipeline.problems.domain import CALLBACK, Domain, Floats, Genomes, Integers
-from pipeline.problems.functions import scores_of
 from pipeline.problems.protocol import Problem, Solver
+from pipeline.solvers.caller import Caller
 
 _CALLBACKS: list[Callable[[Genomes, Integers, Floats], None]] = []
 
 
 def calling_back(domain: Domain, problem: Problem, solvers: Sequence[Solver]) -> Domain:
     """`domain` with a `solve` that runs those of its `solvers` that have a function."""
-    by_row = {row: solver for row, solver in enumerate(solvers, len(domain.features)) if solver.function}
-    if not by_row:
+    places = [place for place, solver in enumerate(solvers) if solver.function]
+    if not places:
         return domain
+    caller = Caller(problem, solvers)
 
     def in_python(genomes: Any, seeds: Integers, values: Floats) -> None:
-        for row, solver in by_row.items():
-            values[row, : len(genomes)] = scores_of(
-                solver, problem, lambda: problem.arguments(genomes), seeds
-            )
+        for place in places:
+            scores = caller.scores_here(place, lambda: problem.arguments(genomes), seeds)
+            values[len(domain.features) + place, : len(genomes)] = scores
 
     settings = domain.settings.copy()
     settings[CALLBACK] = len(_CALLBACKS)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pipeline.kernels.rng import Random
-from pipeline.problems.functions import score_of
 from pipeline.problems.protocol import Arguments, Floats, Problem
 
 Case = Any
@@ -35,6 +34,8 @@ class Cases(ABC):
     """The fewest and the most items, if the problem says."""
     unserved = ""
     """Why the optimum cannot serve as the yardstick, if it cannot."""
+    needs_solutions = False
+    """Whether `nearness` looks at the solver's solution."""
 
     @abstractmethod
     def random(self, random: Random) -> Case:
@@ -77,7 +78,7 @@ class Cases(ABC):
         return instance
 
     def arguments(self, case: Case) -> Arguments:
-        """A new copy of the instance, as solvers get it."""
+        """The instance as solvers get it."""
         return self.arguments_of(self.plain(case))
 
     def arguments_of(self, instance: Plain) -> Arguments:
@@ -86,12 +87,17 @@ class Cases(ABC):
             tuple([np.array(each) if type(each) is list else each for each in instance])
         )
 
-    def scored(self, answer: Any, case: Case) -> tuple[float, float]:
-        """The score of a solver's `answer`, and its nearness to the next worse score, from 0 to 1.
+    def nearness(self, instance: Arguments, solution: Any) -> float:
+        """What the search adds to the solver's score. It gives a slope where scores are coarse."""
+        return 0.0
 
-        The nearness gives the search a slope where scores are coarse, as numbers of bins are.
-        """
-        return score_of(answer, self.problem, lambda: self.arguments(case)), 0.0
+    def rounding(self, instance: Plain) -> float:
+        """How far the problem's own rounding, as of distances, may move the difference of two scores."""
+        return 0.0
+
+    def magnified(self, instance: Plain) -> Plain:
+        """`instance` on a scale so large that its `rounding` does not matter."""
+        return instance
 
     def _size(self, random: Random) -> int:
         """The number of items for `random`: the most, or half the time any."""

@@ -4,8 +4,8 @@ import functools
 import importlib
 import pickle
 import sys
-import traceback
 from collections.abc import Collection, Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +20,6 @@ NOUNS = {
     "references": "reference",
 }
 """The keys that take a user's code, and what one entry of each is called."""
-
-
-class Failed(Exception):
-    """What went wrong in one call of a solver. `kind` is "error", "crash" or "invalid"."""
-
-    def __init__(self, kind: str, cause: str) -> None:
-        super().__init__(cause)
-        self.kind = kind
 
 
 def placeholders(labels: Collection[str]) -> str:
@@ -145,10 +137,13 @@ def load(noun: str, name: str, directory: str | Path) -> Any:
     """Import `module.attribute`, looking in `directory` first. `noun` says what it is, for messages."""
     folder = str(Path(directory).absolute())
     module, _, attribute = name.rpartition(".")
+    if not Path(getattr(sys.modules.get(module), "__file__", None) or folder).exists():
+        sys.modules.pop(module, None)  # its folder has moved since it was imported
     sys.path.insert(0, folder)
     try:
         importlib.invalidate_caches()
-        imported = importlib.import_module(module)
+        with redirect_stdout(sys.stderr):  # standard output is for results
+            imported = importlib.import_module(module)
         found = getattr(imported, attribute)
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot import {noun} {name}: {type(error).__name__}: {error}") from error
@@ -163,14 +158,3 @@ def load(noun: str, name: str, directory: str | Path) -> Any:
         f"cannot import {noun} {name}: another module named {module} is already loaded, so rename {own_file}",
     )
     return found
-
-
-def cause_of(error: BaseException) -> str:
-    """An error in a user's code as one line, with the last place in that code that it passed through."""
-    ours = str(Path(__file__).parents[1])
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)
-    ]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"

@@ -1,7 +1,7 @@
 """The instances of a user's problem, which are dicts of numbers and arrays: checked, copied and stored."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -31,7 +31,7 @@ class _Field(NamedTuple):
 
     def checked(self, value: Any) -> Any:
         """A copy of `value`. Raises `ValueError` if the field's column could not hold it."""
-        array = _as_array(self.key, value)
+        array = as_array(self.key, value)
         # An empty list cannot show how many axes it would have.
         if array.ndim != self.axes and not (array.shape == (0,) and self.axes):
             raise ValueError(f"{self.key} has {array.ndim} axes, but had {self.axes} in the first instances")
@@ -46,21 +46,25 @@ class _Field(NamedTuple):
 class Fields:
     """The keys and types that hold all of some `examples`. Raises `ValueError` if none do."""
 
-    def __init__(self, examples: Sequence[Any]) -> None:
+    def __init__(self, examples: Iterable[Any]) -> None:
+        largest: dict[str, Any] = {}
+        widths: dict[str, int] = {}
         for instance in examples:
-            _require_keys(instance, examples[0])
-        self.keys: tuple[str, ...] = tuple(examples[0])
-        self._fields = []
-        self._example = []
-        for key in self.keys:
-            if not isinstance(key, str) or not key.isidentifier():
-                raise ValueError(f"its key {key!r} cannot be the name of a solver's parameter")
-            arrays = [_as_array(key, instance[key]) for instance in examples]
-            width = max((_WIDTHS[array.dtype.kind] for array in arrays if array.size), default=2)
-            largest = max(range(len(arrays)), key=lambda at: arrays[at].size)
-            self._example.append(copy.deepcopy(examples[largest][key]))
-            is_list = isinstance(self._example[-1], list | tuple)
-            self._fields.append(_Field(key, arrays[largest].ndim, width, is_list))
+            _require_keys(instance, largest or instance)
+            for key, value in instance.items():
+                if not isinstance(key, str) or not key.isidentifier():
+                    raise ValueError(f"its key {key!r} cannot be the name of a solver's parameter")
+                array = as_array(key, value)
+                if array.size:
+                    widths[key] = max(widths.get(key, 0), _WIDTHS[array.dtype.kind])
+                if key not in largest or array.size > np.size(largest[key]):
+                    largest[key] = copy.deepcopy(value)
+        self.keys: tuple[str, ...] = tuple(largest)
+        self._example = list(largest.values())
+        self._fields = [
+            _Field(key, np.ndim(value), widths.get(key, 2), isinstance(value, list | tuple))
+            for key, value in largest.items()
+        ]
         # These run several times for each evaluation, so each field's functions are looked up once.
         self._first = dict.fromkeys(self.keys)
         self._usual = [
@@ -156,7 +160,16 @@ def _require_keys(instance: Any, first: Any) -> None:
         raise ValueError(f"it has the keys {list(instance)}, but the first instance had {list(first)}")
 
 
-def _as_array(key: str, value: Any) -> np.ndarray:
+def as_array(key: str, value: Any) -> np.ndarray:
+    """The value of an instance's `key` as an array. Raises `ValueError` if that would lose anything."""
+    # NumPy would make a graph the array of its nodes, and strip a table of its labels.
+    inner = value
+    while isinstance(inner, list | tuple) and inner:
+        inner = inner[0]
+    is_plain = isinstance(inner, list | tuple | np.ndarray | np.generic | int | float)
+    if not is_plain or isinstance(inner, np.matrix | np.ma.MaskedArray):
+        kind = f"{type(inner).__module__.partition('.')[0]}.{type(inner).__name__}".removeprefix("builtins.")
+        raise ValueError(f"{key} {'is' if inner is value else 'holds'} a {kind}, and no number or array")
     try:
         array = np.asarray(value)
     except ValueError:

@@ -1,23 +1,21 @@
-"""Users' solvers and features: checking their parameters, calling them, and checking what they return."""
+"""Users' solvers and features: finding them and checking their parameters, and calling the features."""
 
 import functools
 import inspect
 import itertools
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from pipeline.errors import InputError, require
-from pipeline.problems.code import Failed, Objects, cause_of
-from pipeline.problems.protocol import LARGEST, Arguments, Feature, Form, Problem, Solver
+from pipeline.problems.code import Objects
+from pipeline.problems.protocol import Feature, Form, Problem
+from pipeline.solvers.answers import finite
+from pipeline.solvers.generators import own_generators
+from pipeline.solvers.outcome import cause_of, shown
+from pipeline.solvers.solver import Arguments, Solver
 
-_PLAIN_NUMBERS = frozenset({int, float, np.int64, np.float64})
-_SHOWN_VALUES = 400
 _SEED_STEP = 1_327_217_885  # 2³¹ over the golden ratio, which spreads successive seeds evenly
-_GLOBAL_GENERATORS = threading.Lock()
 
 
 def find_solver(problem: Problem, name: str, objects: Objects, folder: str | None) -> Solver:
@@ -64,15 +62,15 @@ def _solver_in(form: Form, name: str, function: Any, values: int) -> Solver:
 
     def solve(*arguments: Any) -> Any:
         # A rule is called for each step, and would draw the same numbers each time from one seed.
-        seeds = itertools.count(arguments[values] if solver.stochastic else 0, _SEED_STEP)
+        seeds = itertools.count(arguments[values] if solver.takes_seed else 0, _SEED_STEP)
 
         @functools.wraps(function, ("__annotations__",), ())
         def seeded(*own: Any) -> Any:
             return solver.function(*own, next(seeds) % 2**31)
 
-        return form.call(seeded if solver.stochastic else function, *arguments[:values])
+        return form.call(seeded if solver.takes_seed else function, *arguments[:values])
 
-    return solver._replace(function=solve)
+    return solver._replace(function=solve, is_rule=form.is_rule)
 
 
 def _unknown(noun: str, name: str, known: Sequence[str]) -> str:
@@ -83,17 +81,12 @@ def _unknown(noun: str, name: str, known: Sequence[str]) -> str:
 def solver_from(name: str, function: Any, parameters: Sequence[str], others: Sequence[Form] = ()) -> Solver:
     """A user's `function` as a solver that takes these `parameters`. An error also lists the `others`."""
     seed = _check_parameters(f"solver {name}", function, parameters, True, others)
-    if seed is None or (seed == "by position" and hasattr(function, "py_func")):
-        return Solver(name, function, stochastic=seed is not None)
 
-    # Many solvers seed a global generator, which the threads of a pass would share. numba's is per thread.
-    def in_turn(*arguments: Any) -> Any:
-        with _GLOBAL_GENERATORS:
-            if seed == "by position":
-                return function(*arguments)
-            return function(*arguments[:-1], seed=arguments[-1])
+    def with_named_seed(*arguments: Any) -> Any:
+        return function(*arguments[:-1], seed=arguments[-1])
 
-    return Solver(name, in_turn, stochastic=True)
+    called = with_named_seed if seed == "by name" else function
+    return Solver(name, called, takes_seed=seed is not None, generators=own_generators(function))
 
 
 def _check_parameters(
@@ -125,91 +118,11 @@ def _check_parameters(
     return None if seed is None else "by position" if by_position else "by name"
 
 
-def scores_of(
-    solver: Solver,
-    problem: Problem,
-    instances: Callable[[], list[Arguments]],
-    seeds: np.ndarray,
-    names: Sequence[str] | None = None,
-) -> list[float]:
-    """The score of a solver that has a `function` on each of some instances.
-
-    Args:
-        solver: It may return a score, or a solution, which `problem` checks and scores.
-        problem: The problem of the instances.
-        instances: Makes new copies of the instances, because a solver may change those that it gets.
-        seeds: Shape (instances, runs). A stochastic solver's score is its mean over these.
-        names: What to call each instance in a message. By default its values are shown.
-    """
-    if not solver.stochastic:
-        return _one_run(solver, problem, instances(), instances, names)
-    totals = np.zeros(len(seeds))
-    for run in seeds.T.tolist():
-        calls = [(*arguments, seed) for arguments, seed in zip(instances(), run, strict=True)]
-        totals += _one_run(solver, problem, calls, instances, names)
-    return (totals / seeds.shape[1]).tolist()
-
-
-def _one_run(
-    solver: Solver,
-    problem: Problem,
-    calls: list[Arguments],
-    instances: Callable[[], list[Arguments]],
-    names: Sequence[str] | None,
-) -> list[float]:
-    function: Any = solver.function
-    scores: list[float] = []
-    copies: list[Arguments] = []
-    least, most = problem.score_range
-
-    def unchanged() -> list[Arguments]:
-        if not copies:
-            copies.extend(instances())
-        return copies
-
-    for arguments in calls:
-        try:
-            answer = answer_of(function, arguments)
-            # The commonest answer needs no further call.
-            if type(answer) is not int or not least <= answer <= most:
-                answer = score_of(answer, problem, lambda: unchanged()[len(scores)])
-        except Failed as error:
-            row = len(scores)
-            seed = f" with seed {calls[row][-1]}" if solver.stochastic else ""
-            if names is not None:
-                raise InputError(f"solver {solver.name} failed on {names[row]}{seed}: {error}") from error
-            instance = shown(problem, instances()[row])
-            raise InputError(f"solver {solver.name} failed{seed}: {error}. {instance}") from error
-        scores.append(answer)
-    return scores
-
-
-def answer_of(function: Callable[..., Any], arguments: Arguments) -> Any:
-    """What a solver's `function` returns. Raises `Failed` if it raises."""
-    try:
-        return function(*arguments)
-    except Failed:
-        raise
-    except (Exception, SystemExit) as error:
-        raise Failed("error", cause_of(error)) from error
-
-
-def score_of(answer: Any, problem: Problem, instance: Callable[[], Arguments]) -> float:
-    """The score that a solver's `answer` is or earns. Raises `Failed` if it is no score and no solution."""
-    try:
-        is_score = type(answer) in _PLAIN_NUMBERS or is_number(answer)
-        score = finite(answer if is_score else problem.score(instance(), answer))
-        if not problem.score_range[0] <= score <= problem.score_range[1]:
-            raise ValueError(f"it returned {score:g}, which is no possible score")
-        return score
-    except ValueError as error:
-        raise Failed(
-            "invalid", f"{str(error).rstrip('.')}. A solver must return {problem.answers}"
-        ) from error
-
-
 def values_of(feature: Feature, problem: Problem, instances: Callable[[], list[Arguments]]) -> list[float]:
-    """The value of a feature that has a `function` on each of some instances, as for `scores_of`."""
+    """The value of a feature that has a `function` on each of some instances.
+
+    `instances` makes new copies of them, because the function may change those that it gets.
+    """
     function: Any = feature.function
     values: list[float] = []
     for arguments in instances():
@@ -225,50 +138,3 @@ def values_of(feature: Feature, problem: Problem, instances: Callable[[], list[A
                 what = f"must return one finite number, but {error}"
         raise InputError(f"feature {feature.name} {what}. {shown(problem, instances()[len(values)])}")
     return values
-
-
-def is_number(value: Any) -> bool:
-    """Whether `value` is one number, of any library's type."""
-    return hasattr(value, "__float__") and not getattr(value, "ndim", 0) and not isinstance(value, str)
-
-
-def whole_numbers(solution: Any) -> np.ndarray:
-    """`solution` as an array. Raises `ValueError` unless it is one flat list of whole numbers."""
-    with suppress(ValueError, TypeError):
-        array = np.asarray(solution)
-        if array.ndim == 1 and array.dtype.kind in "iu":
-            return array.astype(np.int64)
-        if (
-            array.ndim == 1
-            and array.dtype.kind == "f"
-            and (abs(array) < 2**53).all()
-            and not (array % 1).any()
-        ):
-            return array.astype(np.int64)
-    raise ValueError(f"it returned a {type(solution).__name__} that is no flat list of whole numbers")
-
-
-def finite(value: Any) -> float:
-    """`value` as a float. Raises `ValueError` unless it is one number within ±`LARGEST`."""
-    if type(value) not in _PLAIN_NUMBERS and not (is_number(value) and np.isrealobj(value)):
-        raise ValueError(f"it returned a {type(value).__name__}")
-    try:
-        number = float(value)
-    except OverflowError:
-        number = np.inf
-    if not -LARGEST <= number <= LARGEST:
-        raise ValueError(f"it returned {number}, which is NaN or beyond ±1e18")
-    return number
-
-
-def shown(problem: Problem, arguments: Arguments) -> str:
-    """An instance for a message, in a form that can be pasted into a call unless it is very large."""
-
-    def text(value: Any) -> str:
-        array = np.asarray(value)
-        if array.size <= _SHOWN_VALUES:
-            return str(array.tolist())
-        return f"{array.ravel()[:10].tolist()} and {array.size - 10:,} more"
-
-    values = (f"{name}={text(value)}" for name, value in zip(problem.parameters, arguments, strict=True))
-    return f"The instance: {', '.join(values)}"

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.problems.protocol import Floats
+from pipeline.problems.protocol import LARGEST, Floats
+from pipeline.solvers.tolerance import Tolerance
 
 Rows = list[list[str]]
 """A table of text, with its header first."""
@@ -15,6 +16,7 @@ Rows = list[list[str]]
 MOST_LISTED = 100
 """A terminal gets a summary of any larger set."""
 _BLOCK_ROWS = 2_000
+_EXACT = Tolerance()
 
 
 class Targets(NamedTuple):
@@ -107,16 +109,21 @@ class Inspection:
         return f"Ties for the best score: {self.table['winner'].isna().sum():,}"
 
 
-def winners(scores: Floats, portfolio: Sequence[str], maximise: bool) -> np.ndarray:
-    """For scores[instances, solvers], the name of each instance's best solver, or None on a tie."""
-    merits = scores if maximise else -scores
-    alone = (merits == merits.max(axis=1, keepdims=True)).sum(axis=1) == 1
+def winners(
+    scores: Floats, portfolio: Sequence[str], maximise: bool, tolerance: Tolerance = _EXACT
+) -> np.ndarray:
+    """For scores[instances, solvers], the name of each instance's best solver, or None on a tie.
+
+    A solver without a score is behind all the others.
+    """
+    merits = np.nan_to_num(scores if maximise else -scores, nan=-10 * LARGEST)
+    alone = (tolerance.difference(merits, merits.max(axis=1, keepdims=True)) == 0).sum(axis=1) == 1
     return np.where(alone, np.array(portfolio, object)[merits.argmax(axis=1)], np.array(None))
 
 
-def exact(value: float) -> str:
-    """A number with all its digits."""
-    return f"{value:,}".removesuffix(".0")
+def exact(value: float | None) -> str:
+    """A number with all its digits. A call that failed in a run has none."""
+    return "failed" if value is None else f"{value:,}".removesuffix(".0")
 
 
 def rounded(value: float) -> str:

@@ -1,7 +1,9 @@
 """A user's problem: any object with a few plain members, checked and made a `Problem`."""
 
 import copy
+import hashlib
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -11,10 +13,12 @@ import numpy as np
 
 from pipeline.errors import InputError, require
 from pipeline.kernels.rng import Random
-from pipeline.problems.code import cause_of
-from pipeline.problems.fields import FORM, Fields
-from pipeline.problems.functions import finite, is_number, shown, solver_from
+from pipeline.problems.fields import FORM, Fields, as_array
+from pipeline.problems.functions import solver_from
 from pipeline.problems.protocol import LARGEST, Arguments, Floats, Problem, Solver
+from pipeline.solvers.answers import finite, is_number
+from pipeline.solvers.outcome import cause_of, shown
+from pipeline.solvers.tolerance import tolerance_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,6 +33,7 @@ _OPTIONAL = {
 }
 _FORM = "A problem has maximise (True or False), random(rng), mutate(instance, rng) and features(instance)"
 _FEATURES_FORM = 'It must return the same names each time, each with one finite number, such as {"mean": 4.5}'
+_WITHOUT_SCORE = "one number, or a solution if the problem has score()"
 _TRIALS = 20
 _CROSSOVER_SHARE, _MOST_CHANGES = 0.2, 16
 
@@ -46,36 +51,30 @@ class OwnProblem(Problem):
         self._move = "move" if self._has("move") else "mutate"
         self._crosses = self._has("crossover")
         self.maximise = bool(own.maximise)
-        self.answers = "one number, or a solution" + (
-            "" if self._has("score") else " if the problem has score()"
-        )
+        self.answers = "a solution, or one number" if self._has("score") else _WITHOUT_SCORE
 
-        examples = self._examples()
+        # Instances may be large, so each is dropped once it has been looked at.
         with self._storing("random or mutate"):
-            self.fields = Fields(examples)
-            genomes, again = (list(map(self.fields.checked, each)) for each in (examples, self._examples()))
+            self.fields = Fields(self._examples())
         self.parameters = self.fields.keys
         require(
             "seed" not in self.parameters,
             f"{name} has the key seed, which marks stochastic solvers: rename it",
         )
-        for each in (genomes, again):
-            random = Random(0)
-            pairs = list(zip(each[:_TRIALS], each[_TRIALS:], strict=True))
-            each += [self.crossover(*pair, random) for pair in pairs] + [
-                self.move(one, random) for one, _ in pairs
-            ]
-        first, second = self.pack(genomes), self.pack(again)
         require(
-            all(first[key].tobytes() == second[key].tobytes() for key in first),
+            list(map(self._digest, self._tried())) == list(map(self._digest, self._tried())),
             f"{name} gave other instances for the same seed. Draw all random numbers from rng, and keep no "
             "state between calls, or runs could be neither repeated nor resumed",
         )
-        self.features = self.default_features = self._feature_names(genomes[0])
-        self._features_of(genomes)
+        self._first = next(self._tried())
+        self.features = self.default_features = self._feature_names(self._first)
+        for genome in self._tried():
+            self._features_of([genome])
+        self.tolerance = tolerance_of(list(itertools.islice(self._tried(), 4)))
         self.ranges = self._checked_ranges()
         self._solvers = self._checked_solvers()
         self.solvers = tuple(self._solvers)
+        self.has_optimum = self._has("optimum")
 
     def random(self, random: Random) -> Arguments:
         return self._made("random", random.numpy)
@@ -117,6 +116,16 @@ class OwnProblem(Problem):
 
     def restored(self, values: Arguments) -> Arguments:
         return self.fields.restored(values)
+
+    def given(self, values: Sequence[Any]) -> tuple[Arguments, int]:
+        instance = self.fields.restored(tuple(map(as_array, self.parameters, values)))
+        for key, value, usual in zip(self.parameters, instance, self._first, strict=True):
+            if np.isnan(value).any() and not np.isnan(usual).any():
+                raise ValueError(f"{key} holds nan")
+        return instance, 1
+
+    def small_instance(self) -> Arguments:
+        return self.arguments([self._first])[0]
 
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
         places = np.array([self.features.index(name) for name in features])
@@ -250,18 +259,33 @@ class OwnProblem(Problem):
             except TypeError:
                 raise InputError(f"{self.name}.{member} must be a method that takes ({parameters})") from None
 
-    def _examples(self) -> list[Any]:
+    def _examples(self) -> Iterator[Any]:
         """Random instances, each followed by its mutant."""
-        rng, examples = np.random.default_rng(0), []
+        rng = np.random.default_rng(0)
         for _ in range(_TRIALS):
             instance = self._call("random", rng)
             with self._storing("random"):
                 Fields([instance])
-            examples.append(copy.deepcopy(instance))
-            examples.append(copy.deepcopy(self._call("mutate", copy.deepcopy(instance), rng)))
+            instance = copy.deepcopy(instance)
+            mutant = copy.deepcopy(self._call("mutate", copy.deepcopy(instance), rng))
             with self._storing("mutate"):
-                Fields(examples[-2:])
-        return examples
+                Fields([instance, mutant])
+            yield from (instance, mutant)
+
+    def _tried(self) -> Iterator[Arguments]:
+        """The genomes of the `_examples`, each followed by what the other members make of it."""
+        random, earlier = Random(0), None
+        for instance in self._examples():
+            with self._storing("random or mutate"):
+                genome = self.fields.checked(instance)
+            yield genome
+            yield self.move(genome, random)
+            if earlier is not None and self._crosses:
+                yield self.crossover(earlier, genome, random)
+            earlier = genome
+
+    def _digest(self, genome: Arguments) -> bytes:
+        return hashlib.sha256(b"".join(array.tobytes() for array in self.pack([genome]).values())).digest()
 
     def _feature_names(self, genome: Arguments) -> tuple[str, ...]:
         found = self._call("features", self.fields.as_dict(genome))

@@ -8,10 +8,10 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.kernels.rng import Random
 from pipeline.problems.cases import Cases, Plain
-from pipeline.problems.code import Failed
-from pipeline.problems.functions import answer_of, is_number, shown
 from pipeline.problems.own import OwnProblem
 from pipeline.problems.protocol import Arguments, Floats
+from pipeline.solvers.caller import Caller, Options
+from pipeline.solvers.outcome import Outcome, shown
 
 _MUTANTS = 500
 
@@ -21,9 +21,9 @@ class OwnCases(Cases):
 
     problem: OwnProblem
 
-    def __init__(self, problem: OwnProblem) -> None:
-        self.problem = problem
-        if "optimum" not in problem.solvers:
+    def __init__(self, problem: OwnProblem, caller: Caller) -> None:
+        self.problem, self._caller = problem, caller
+        if not problem.has_optimum:
             self.unserved = f"{problem.name} has no optimum(instance). Give it one"
 
     def random(self, random: Random) -> Arguments:
@@ -36,17 +36,12 @@ class OwnCases(Cases):
         return self.problem.reshape(case, case, random)
 
     def optimum(self, case: Arguments) -> tuple[float, float]:
-        return (self.solution(case)[0],) * 2
+        best = self._optimal(case, Options()).score
+        return best, best
 
     def solution(self, case: Arguments) -> tuple[float, Any]:
-        function: Any = self.problem.solver("optimum").function
-        try:
-            answer = answer_of(function, self.arguments(case))
-            return self.scored(answer, case)[0], None if is_number(answer) else answer
-        except Failed as error:
-            raise InputError(
-                f"{self.problem.name}.optimum failed: {error}. {shown(self.problem, case)}"
-            ) from None
+        outcome = self._optimal(case, Options(solutions=True))
+        return outcome.score, outcome.solution
 
     def features(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
         return self.problem.measurer(names, ())(instances)
@@ -64,4 +59,15 @@ class OwnCases(Cases):
         return self.arguments_of(instance)
 
     def arguments(self, case: Arguments) -> Arguments:
-        return self.problem.arguments([case])[0]
+        return case
+
+    def _optimal(self, case: Arguments, options: Options) -> Outcome:
+        """Nothing can be judged without it, so a failure ends the run."""
+        (outcome,) = self._caller.optima([case], options)
+        if outcome.failure:
+            limit = " (ten times solver.timeout)" if outcome.failure.kind == "timeout" else ""
+            raise InputError(
+                f"{self.problem.name}.optimum failed: {outcome.failure.cause}{limit}. "
+                f"{shown(self.problem, case)}"
+            )
+        return outcome

@@ -10,9 +10,9 @@ from typing import Any
 
 from pipeline.errors import InputError, require
 from pipeline.files import expanded, scratch_prefix
-from pipeline.problems.code import Failed
 from pipeline.problems.parameters import INSTANCE, SEED
 from pipeline.problems.protocol import Problem, Solver
+from pipeline.solvers.outcome import Failed
 
 
 def words_of(name: str, command: str, folder: str) -> list[str]:
@@ -62,7 +62,7 @@ def program_solver(problem: Problem, name: str, command: str, folder: str) -> So
                 )
             return _answer_in(_last_line(output))
 
-    return Solver(name, solve, stochastic=SEED in command)
+    return Solver(name, solve, takes_seed=SEED in command)
 
 
 def _last_line(file: Path) -> str:

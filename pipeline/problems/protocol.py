@@ -13,30 +13,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.solvers.answers import LARGEST
+from pipeline.solvers.solver import Arguments, Solver
+from pipeline.solvers.tolerance import Tolerance
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from pipeline.kernels.rng import Random
     from pipeline.problems.domain import Domain
 
-LARGEST = 1e18
-"""The limit of a score or a feature, which keeps squared distances finite."""
-
 Genome = Any
-Arguments = tuple[Any, ...]
-"""An instance as a solver gets it: a value for each of `Problem.parameters`."""
 Floats = NDArray[np.float64]
-
-
-class Solver(NamedTuple):
-    """A member of a *portfolio*, the solvers that a run compares."""
-
-    name: str
-    function: Callable[..., Any] | None = None
-    """It takes `Arguments`, then a seed if it is stochastic. None if `Problem.measurer` runs the solver."""
-    stochastic: bool = False
-    trusted: bool = False
-    """Whether it is our own code, which neither hangs nor crashes."""
 
 
 class Feature(NamedTuple):
@@ -75,8 +63,10 @@ class Problem(ABC):
     answers: str
     """What a solver may return, for messages."""
     forms: tuple[Form, ...] = ()
-    score_range = (-LARGEST, LARGEST)
-    """The numbers that a solver may return as its score."""
+    has_bounds = False
+    """Whether `possible` knows anything."""
+    tolerance = Tolerance()
+    """How far two scores may differ by rounding alone."""
     ranges: Mapping[str, Sequence[float]] = {}
     """The least and greatest value worth covering, for those of `features` where that is known."""
     whole_scores = False
@@ -124,6 +114,17 @@ class Problem(ABC):
         return values
 
     @abstractmethod
+    def given(self, values: Sequence[Any]) -> tuple[Arguments, int]:
+        """An instance from `values` as a user types them. Raises `ValueError` if it is none.
+
+        Decimals may have to become whole numbers. The second result is the factor by which scores then grow.
+        """
+
+    @abstractmethod
+    def small_instance(self) -> Arguments:
+        """Any instance that is quick to solve, to compile solvers and to warm them up."""
+
+    @abstractmethod
     def measurer(
         self, features: Sequence[str], solvers: Sequence[str]
     ) -> Callable[[Sequence[Genome]], Floats]:
@@ -139,7 +140,7 @@ class Problem(ABC):
         """The built-in solver `name`."""
 
     def alone(self, name: str) -> Callable[..., Any]:
-        """A solver that `measurer` runs, as a function of one instance, so that it can be timed."""
+        """A solver that `measurer` runs, as a function from one instance to a solution."""
         raise NotImplementedError
 
     def as_file(self, arguments: Arguments) -> tuple[str, str]:
@@ -150,6 +151,13 @@ class Problem(ABC):
     @abstractmethod
     def score(self, arguments: Arguments, solution: Any) -> float:
         """The score of a solution to an instance. Raises `ValueError`, with the reason, if it is none."""
+
+    def possible(self, arguments: Arguments, claim: float) -> tuple[float, float]:
+        """Quickly, two numbers between which every solution's score lies.
+
+        They need only be tight enough to tell whether `claim` is among those scores.
+        """
+        return -LARGEST, LARGEST
 
     @abstractmethod
     def pack(self, genomes: Sequence[Genome]) -> dict[str, np.ndarray]:

@@ -11,7 +11,7 @@
 | | For exports: `instances_in`, `wide_table`, `is_reserved`, `TITLE`, `FEATURE_STEP` and `ABOUT_FEATURES`. |
 | `drawing` | For reports: `PLANES` and `TITLES`, `draw_example` and `ABOUT_EXAMPLES`. |
 | `glossary` | For reports: `ABOUT`, and the meaning of each of its `SOLVERS` and `FEATURES`. |
-| `inspection` | `inspect(paths, portfolio, objects, problem, guarded, optimum, **reading)`. |
+| `inspection` | `inspect(paths, portfolio, optimum, **reading)`. |
 
 The command line imports `parameters` and `files`, so those must load quickly.
 """

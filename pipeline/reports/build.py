@@ -38,4 +38,8 @@ def report(run: str | Path) -> Path:
     )
     with styled(), closing(Easel()) as easel:
         page = Page(folder, easel)
-        return page.save(title, write(page, folder))
+        finding = write(page, folder)
+        with page.at_top():
+            for warning in summary.get("warnings", ()):
+                page.warning(warning)
+        return page.save(title, finding)

@@ -74,6 +74,6 @@ def write_stopped(page: "Page", run: Run) -> str:
     add_failures(page, run)
     solver, message = run.table("failures", ["solver", "message"]).iloc[0]
     return (
-        f"The run stopped because solver {solver} failed: {message}. Mend the solver, or start again with "
+        f"The run stopped because solver {solver} failed: {message}. Mend the solver, or resume the run with "
         "solver.on_failure=lose."
     )

@@ -27,6 +27,12 @@ def leads(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.DataFrame:
     return pd.DataFrame({"target": table["target"], "gap": gaps, "relative": relative}).dropna()
 
 
+def clearest_wins(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.Series:
+    """For each target, the row that it wins by the largest share. The arguments are those of `leads`."""
+    relative = leads(table, prefix, maximise)["relative"].reindex(table.index)
+    return relative.fillna(-1).groupby(table["target"]).idxmax().sort_values()
+
+
 def margins(table: pd.DataFrame, targets: Sequence[str]) -> dict[str, dict[str, float]]:
     """From `leads`, the figures of a summary for each of `targets` that has a win."""
     groups = dict(list(table.groupby("target")))

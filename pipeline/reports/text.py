@@ -13,6 +13,7 @@ from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import aligned, counted, listed
 from pipeline.reports.worst_text import closing_parts
 from pipeline.runtime.folder import Run
+from pipeline.solvers.solver import about_claims
 
 OUTSIDE = "outside the budget"
 
@@ -62,7 +63,9 @@ def generation_finding(run: Run) -> str:
             f"networks: its coverage ({objective}) is {learned.mean(objective).point} a pass, and theirs "
             f"{random.mean(objective).point}."
         )
-    finding = f"{finding} {failure_sentence(summary)}".rstrip()
+    finding = " ".join(
+        filter(None, [finding, failure_sentence(summary), about_claims(summary.get("claims", ()))])
+    )
     return f"{finding} {OPTIMUM_NOTE}" if holds_optimum(run.config) else finding
 
 
@@ -183,6 +186,7 @@ def describe(run: Run) -> str:
         case _:
             stages = counted(len(summary["stages"]), "stage")
             parts = [f"All {stages} have run. The report sets each published number beside ours."]
+    parts += [f"Warning: {warning}" for warning in summary.get("warnings", ())]
     return "\n\n".join(
         [*filter(None, parts), f"Run folder: {run.path}\nReport:     {run.path / 'report.html'}"]
     )

@@ -32,9 +32,9 @@ def write(page: Page, run: Run) -> str:
     if summary["instances"]:
         page.heading("Where it is weak")
         page.paragraph(
-            f"The severity of an instance is {yardstick(run)}, so higher is worse. Where a score is zero or "
-            "less, it is 1 plus the scores' difference. The search keeps the worst case of each region "
-            f"of the features: {counted(summary['instances'], 'instance')} in "
+            f"The severity of an instance is {yardstick(run)}, so higher is worse. The search keeps the "
+            "worst "
+            f"case of each region of the features: {counted(summary['instances'], 'instance')} in "
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
         )
         axes = summary["counts"] | summary["ranges"]

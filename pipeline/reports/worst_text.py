@@ -9,6 +9,7 @@ from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.problems import registry
 from pipeline.reports.tables import aligned, counted
 from pipeline.runtime.folder import Run
+from pipeline.solvers.solver import about_claims
 
 Example = Mapping[str, Any]
 
@@ -31,13 +32,20 @@ def yardstick(run: Run) -> str:
     summary = run.summary
     solver, against, unit = summary["portfolio"][0], summary["against"], summary["score_prefix"]
     if against == "none":
-        return f"the CPU seconds of {solver}" if unit == "seconds" else f"the number that {solver} returns"
+        return f"the seconds of {solver}" if unit == "seconds" else f"the number that {solver} returns"
     pair = [f"the {unit} of {name}" for name in (solver, "the optimum" if against == "optimum" else against)]
-    return " over ".join(pair[::-1] if summary["maximise"] else pair)
+    high, low = pair[::-1] if summary["maximise"] else pair
+    if (step := summary.get("shortfall_unit")) is None:
+        return f"{high} over {low}"
+    return f"1 plus {high} minus {low}" + ("" if step == 1 else f", in units of {step:g}")
 
 
 def worst_finding(run: Run) -> str:
     """How bad it gets, beside random instances. Or how much was tried in vain."""
+    return f"{_finding(run)} {about_claims(run.summary.get('claims', ()))}".rstrip()
+
+
+def _finding(run: Run) -> str:
     summary = run.summary
     solver, against, sampled = summary["portfolio"][0], summary["against"], summary["random"]
     tried = counted(summary["evaluations"], "instance") + (
@@ -45,10 +53,15 @@ def worst_finding(run: Run) -> str:
     )
     if not summary["examples"]:
         rival = "the optimum" if against == "optimum" else against
+        runs = "timing" if summary["score_prefix"] == "seconds" else "confirmation"
+        if summary["failures"]:
+            return f"Nothing was confirmed: on {tried}, some calls failed, but none did so again."
+        if summary["unconfirmed"] and not summary["stochastic"]:
+            return f"Nothing was confirmed: on {tried}, {solver} fell behind {rival} only by rounding."
         if summary["unconfirmed"]:
             return (
                 f"Of {tried}, {solver} fell behind {rival} in single runs on {summary['unconfirmed']:,} or "
-                "more, but fresh runs confirmed none. For a rare fault, raise search.confirmation_runs."
+                f"more, but fresh runs confirmed none. For a rare fault, raise search.{runs}_runs."
             )
         return (
             f"Nothing was found: on {tried}, {solver} never failed or fell behind {rival}. "
@@ -58,6 +71,7 @@ def worst_finding(run: Run) -> str:
         f"{name} {_FAILURES[kind]} on {count:,}"
         for name, kinds in summary["failures"].items()
         for kind, count in kinds.items()
+        if any((each["solver"], each["kind"]) == (name, kind) for each in summary["examples"])
     ]
     verdict = f"These are the costliest instances found for {solver}."
     if failed:
@@ -65,6 +79,8 @@ def worst_finding(run: Run) -> str:
     elif against != "none":
         verdict = f"{solver} can fall behind {'the optimum' if against == 'optimum' else against}."
     sentences = [verdict, f"The search tried {tried}."] + [f"{', and '.join(failed)} of them."] * bool(failed)
+    if any(each["kind"] == "timeout" for each in summary["examples"]):
+        sentences.append(f"A call times out after solver.timeout, {run.config['solver']['timeout']:g} s.")
     if summary["severity"] is not None:
         is_bound = not all(each["proved"] for each in summary["examples"] if each["kind"] == "worst")
         tie = "" if against == "none" else ", where 1 is a tie"
@@ -74,14 +90,10 @@ def worst_finding(run: Run) -> str:
             sentences.append(
                 f"{counted(sampled['tried'], 'random instance')} reach {number(sampled['severity'])}."
             )
-        scores = [
-            each[key]
-            for each in summary["examples"]
-            for key in ("score", "better")
-            if each["kind"] == "worst"
-        ]
-        if None not in scores and min(scores, default=1) <= 0:
-            sentences.append("A score there is zero or less, so that severity is 1 plus the shortfall.")
+        if summary.get("shortfall_unit"):
+            sentences.append("A score can be zero or less, so no severity of this run is a ratio.")
+        elif "shortfall_unit" not in summary and against != "none":  # as earlier releases wrote it
+            sentences.append("Where a score is zero or less, it is 1 plus the shortfall.")
         if is_bound:
             sentences.append("The optimum is not proved there, so the best known solution stands in for it.")
         if summary["stochastic"]:
@@ -108,8 +120,11 @@ def described(run: Run, example: Example) -> str:
     text = "".join(f"{key} = {value}\n" for key, value in example["instance"].items()) + seed
     if example["message"]:
         text += f"\n{example['solver']}: {example['message']}\n"
-    mean = "median " if summary["score_prefix"] == "seconds" else "mean "
-    rows = [["", mean * bool(summary["stochastic"]) + summary["score_prefix"], "solution"]]
+    is_one_call = "mean_score" in example or not summary["stochastic"]
+    middle = "median" if summary["score_prefix"] == "seconds" else "mean"
+    rows = [
+        ["", summary["score_prefix"] if is_one_call else f"{middle} {summary['score_prefix']}", "solution"]
+    ]
     rival = "best known" if not example["proved"] else summary["against"]
     for name, score, solution in (
         (example["solver"], example["score"], example["solution"]),
@@ -120,6 +135,11 @@ def described(run: Run, example: Example) -> str:
     table = aligned([row[:2] for row in rows]).splitlines()
     lines = [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
     severity = [] if example["severity"] is None else [f"\nseverity = {number(example['severity'])}"]
+    if severity and "mean_score" in example:
+        means = " and ".join(
+            number(example[key]) for key in ("mean_score", "mean_better") if example[key] is not None
+        )
+        severity.append(f"That is for the {middle}s of fresh runs, {means}. The table shows one call.")
     return "\n".join([text, *lines * (len(rows) > 1), *severity]).rstrip()
 
 
@@ -141,17 +161,23 @@ def pasted_test(run: Run, example: Example) -> str:
         name in TECHNIQUES
     )
     arguments += [f"timeout={config['solver']['timeout']}"] * (example["kind"] == "timeout")
-    is_mean = example["seed"] is not None and not example["message"]
+    if summary["against"] == "none" and summary["score_prefix"] != "seconds":
+        arguments.append("against='none'")
+    seeds = example.get("test_seeds", 30 if example["seed"] is not None and not example["message"] else 1)
+    is_mean = seeds > 1
     arguments += ["seed=seed"] if is_mean else [f"seed={example['seed']}"] * (example["seed"] is not None)
     call = f"knapscape.score({', '.join(arguments)})"
-    call = f"sum({call} for seed in range(30)) / 30" if is_mean else call
+    call = f"sum({call} for seed in range({seeds})) / {seeds}" if is_mean else call
     if summary["score_prefix"] == "seconds":
         check = f"{call}  # time this call"
     elif example["better"] is None:
-        check = call if example["message"] else f"assert {call} < {example['score']:.15g}"
+        check = call if example["message"] else f"assert {call} < {example['score']!r}"
     else:
-        sign = "==" if example["message"] else ">=" if summary["maximise"] else "<="
-        check = f"assert {call} {sign} {example['better']:.17g}"
+        better = example.get("mean_better", example["better"]) if is_mean else example["better"]
+        # A call that failed must answer, and not with more than is possible.
+        sign, side = (">=", "-") if summary["maximise"] != bool(example["message"]) else ("<=", "+")
+        rounding = f" {side} {example['rounding']:.1g}" if example.get("rounding") else ""
+        check = f"assert {call} {sign} {better:.17g}{rounding}"
     title = re.sub(r"\W", "_", f"test_{name.rpartition('.')[2]}_{example['kind']}", flags=re.ASCII)
     return f"import knapscape\n\n\ndef {title}():\n    instance = {example['instance']!r}\n    {check}"
 

@@ -6,7 +6,6 @@ process that owns the checkpoint. The helper's standard input is its lifeline: t
 however the parent ends, `kill -9` included.
 """
 
-import ctypes
 import gc
 import os
 import shutil
@@ -22,9 +21,8 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import NoReturn
 
-import psutil
+from pipeline.processes import adopt_orphans, kill_descendants
 
-_PR_SET_CHILD_SUBREAPER = 36
 _LONGEST_SCRATCH_PARENT = 20
 """Ray keeps sockets in the scratch folder, and a socket's path has room for about 100 bytes."""
 
@@ -107,21 +105,6 @@ def linger() -> NoReturn:
     """Wait in the helper until the parent lets go: exiting earlier would skip the clearing up."""
     while True:
         signal.pause()
-
-
-def adopt_orphans() -> None:
-    """Make orphaned descendants this process's children, so that none escapes `kill_descendants`."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-
-
-def kill_descendants() -> None:
-    """End all that this process has started, directly or not, and wait until it is gone."""
-    while descendants := psutil.Process().children(recursive=True):
-        for process in descendants:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        psutil.wait_procs(descendants, timeout=1)
 
 
 def _leave(scratch: Path) -> None:

@@ -44,6 +44,11 @@ def usable_workers() -> int:
     return max(1, min([usable_cpus(), *room]))
 
 
+def usable_bytes() -> int:
+    """The memory of this machine, or what its limit allows."""
+    return min([psutil.virtual_memory().total, *_memory_limits()])
+
+
 def room_for_leads() -> int:
     """How many leads fit beside this machine's workers, in half of the memory that is free or allowed."""
     allowed = [

@@ -1,5 +1,7 @@
 """The software and the machine that a run used."""
 
+import functools
+import hashlib
 import json
 import platform
 import subprocess
@@ -18,11 +20,21 @@ def provenance() -> dict[str, Any]:
     return {
         "version": metadata.version("knapscape"),
         "commit": _commit(),
+        "source": _source_digest(),
         "python": platform.python_version(),
         "packages": {name: metadata.version(name) for name in _PACKAGES},
         "cpu": _cpu(),
         "cores": usable_cpus(),
     }
+
+
+@functools.cache
+def _source_digest() -> str:
+    """Of our own Python files. Unlike the commit, it is the same for a wheel, and tells edits apart."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for file in sorted(package.rglob("*.py")):
+        digest.update(file.relative_to(package).as_posix().encode() + file.read_bytes())
+    return digest.hexdigest()
 
 
 def _commit() -> str | None:

@@ -123,6 +123,14 @@ class Record:
             "Undo that, or start a new run.",
         )
 
+    def revise(self, section: str, key: str, value: Any) -> None:
+        """Change one key of `config.yaml` for good, in a way that leaves the finished tasks right."""
+        config = Run(self.path).config
+        config[section][key] = value
+        # If a kill comes between the two, the message of `load` says which line to change.
+        self.update(fingerprint=self.summary["fingerprint"] | {"settings": settings(config)})
+        write_text(self.path / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+
     def require_inputs(self, inputs: str) -> None:
         """Raise `InputError` unless `inputs` is the digest that the run began with."""
         advice = "Restore them, or start a new run."

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Result = dict[str, np.ndarray]
+PRINTED = "printed by solvers"
+"""The key under which a result carries that text, if there is any."""
 
 
 class Outcome(NamedTuple):
@@ -51,3 +53,13 @@ def decode(data: bytes) -> Result:
         result[name] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape).copy()
         offset += result[name].nbytes
     return result
+
+
+def to_plain(value: Any) -> Result:
+    """Anything that JSON can hold, as a task's result."""
+    return {"json": np.frombuffer(json.dumps(value).encode(), np.uint8)}
+
+
+def from_plain(result: Result) -> Any:
+    """The inverse of `to_plain`."""
+    return json.loads(result["json"].tobytes())

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pipeline.runtime.executors import Executor
 from pipeline.runtime.journal import Journal
 from pipeline.runtime.limits import room_for_leads
-from pipeline.runtime.results import Outcome, Result, Task, decode, encode
+from pipeline.runtime.results import PRINTED, Outcome, Result, Task, decode, encode
 
 __all__ = ["Result", "Task", "Tasks"]
 
@@ -16,6 +16,8 @@ class Tasks:
     """The tasks of one run. `check` is called before each result, and raises if the run must stop."""
 
     def __init__(self, executor: Executor, journal: Journal, check: Callable[[], None]) -> None:
+        self.on_printed: Callable[[str], None] = lambda text: None
+        """Is given what the solvers of a new result have printed."""
         self.replaying = False
         """Whether the latest result came from the journal."""
         self.began: float | None = None
@@ -71,7 +73,9 @@ class Tasks:
 
     def earlier(self, key: str) -> Result:
         """The result of one of `earlier_keys`."""
-        return decode(self._journal.read(key))
+        result = decode(self._journal.read(key))
+        result.pop(PRINTED, None)
+        return result
 
     def record(self, key: str, result: Result) -> None:
         """Journal a result that the driver has worked out itself. It does not count as a task."""
@@ -136,7 +140,10 @@ class Tasks:
         self.check()
         self.replaying = key in self._journal
         if self.replaying:
-            return decode(self._journal.read(key))
+            return self.earlier(key)
         while key not in self._arrived:
             self._receive()
-        return decode(self._arrived.pop(key))
+        result = decode(self._arrived.pop(key))
+        if PRINTED in result:
+            self.on_printed(str(result.pop(PRINTED)))
+        return result

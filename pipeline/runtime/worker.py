@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 from pipeline.errors import InputError, RunError
 from pipeline.runtime.environment import REAL_HOME
 from pipeline.runtime.remote import Remote, first_line
-from pipeline.runtime.results import Outcome, Task, encode
+from pipeline.runtime.results import PRINTED, Outcome, Task, encode
+from pipeline.solvers.printing import take_printed
 
 _adopted: list[tuple[dict[str, str], list[str]]] = []
 _parts: list[list[Outcome]] = []
@@ -24,7 +25,8 @@ _parts: list[list[Outcome]] = []
 def perform(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[Any, ...]) -> Outcome:
     """Call a task's function."""
     began, counter = time.time(), time.perf_counter()
-    data = encode(function(*args))
+    result = function(*args)
+    data = encode({**result, PRINTED: printed} if (printed := take_printed()) else result)
     parts = _parts.pop() if _parts else None
     return Outcome(key, data, socket.gethostname(), time.perf_counter() - counter, began, parts)
 

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pipeline.kernels import pulse
-from pipeline.problems.functions import scores_of, values_of
+from pipeline.problems.functions import values_of
 from pipeline.problems.protocol import LARGEST, Feature, Floats, Genome, Problem, Solver
+from pipeline.search.parameters import SearchParameters
+from pipeline.solvers.caller import Caller
+from pipeline.solvers.confirmation import RISK, Claim
 
 _End = TypeVar("_End")
 
@@ -16,7 +19,8 @@ _End = TypeVar("_End")
 class Calls(NamedTuple):
     """A request to run some solvers on some instances.
 
-    The answer has the shape (genomes, solvers), with NaN where a call has failed.
+    The answer has the shape (genomes, solvers), with NaN where a call has failed. A row is infinite if a call
+    timed out there and another one nearly did, so that luck would decide between them.
     """
 
     genomes: Sequence[Genome]
@@ -58,6 +62,7 @@ class Evaluator:
         self.score_prefix = "seconds" if timed else problem.score_prefix
         self.called = [place for place, solver in enumerate(solvers) if solver.function]
         """The solvers that are run call by call."""
+        self._caller = Caller(problem, solvers)
         self._pulse = pulse.new_pulse()
         self.columns = (
             *(feature.name for feature in features),
@@ -100,22 +105,24 @@ class Evaluator:
                 rows = slice(start, start + pulse.BATCH)
                 self._pulse[0] += 1
                 for column, solver in enumerate(solvers):
-                    scores[rows, column] = self.solve(self.solvers[solver], genomes[rows], seeds[rows])
+                    scores[rows, column] = self.solve(solver, genomes[rows], seeds[rows])
                 self._pulse[0] += 1
         return answers
 
-    def solve(self, solver: Solver, genomes: Sequence[Genome], seeds: np.ndarray) -> list[float]:
-        """The score on each genome of a solver that has a function."""
-        return scores_of(solver, self.problem, lambda: self.problem.arguments(genomes), seeds)
+    def solve(self, place: int, genomes: Sequence[Genome], seeds: np.ndarray) -> list[float]:
+        """The score on each genome of one of the solvers that are `called`."""
+        return self._caller.scores_here(place, lambda: self.problem.arguments(genomes), seeds)
 
     def gaps(self, values: Floats, target: int, failed: float = np.inf) -> Floats:
         """For each row of `values`, how far solver number `target` is ahead of the best of the others.
 
-        A solver whose call failed is behind by `failed`. Only the last columns, the scores, are read.
+        Rounding is no lead, and a solver whose call failed is behind by `failed`. Only the last columns, the
+        scores, are read.
         """
         scores, best = values[:, -len(self.solvers) :], np.fmax if self.maximise else np.fmin
         own, rival = scores[:, target], best.reduce(scores.take(self._rivals[target], axis=1), axis=1)
-        gaps = own - rival if self.maximise else rival - own
+        high, low = (own, rival) if self.maximise else (rival, own)
+        gaps = high - low if self.timed else self.problem.tolerance.difference(high, low)
         if math.isnan(gaps.sum()):
             gaps[np.isnan(rival)], gaps[np.isnan(own)] = failed, -failed
         return gaps
@@ -124,3 +131,16 @@ class Evaluator:
         """What a search goes by: the gaps, kept finite, and as a share of the target's time if `timed`."""
         gaps = self.gaps(values, target, LARGEST)
         return gaps / np.fmax(values[:, target - len(self.solvers)], 1e-9) if self.timed else gaps
+
+    def claim(self, target: int, parameters: SearchParameters) -> Claim:
+        """What must be confirmed of each win of one search, if the solvers are stochastic or timed."""
+        return Claim(
+            target,
+            varying=[self.timed or solver.stochastic for solver in self.solvers],
+            maximise=self.maximise,
+            least_lead=parameters.timing_margin if self.timed else parameters.least_lead,
+            runs=parameters.timing_runs if self.timed else parameters.confirmation_runs,
+            risk=RISK / (parameters.repeats * len(self.solvers)),
+            tolerance=self.problem.tolerance,
+            timed=self.timed,
+        )

@@ -9,13 +9,14 @@ from pipeline.kernels.rng import Random
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.protocol import Floats, Genome
 from pipeline.search import method as methods
-from pipeline.search.confirmation import confirm
 from pipeline.search.descriptor import Descriptor
 from pipeline.search.evaluator import Calls, Evaluator, Steps, carry_out
 from pipeline.search.method import Batch, Brief, Found
 from pipeline.search.parameters import SearchParameters
 from pipeline.search.projection import Projection, describer, new_projection
-from pipeline.search.timing import confirm_times
+from pipeline.solvers.confirmation import confirm
+
+_CALLS_A_REQUEST = 256
 
 
 class PlainSearcher:
@@ -51,36 +52,64 @@ class PlainSearcher:
             genomes = method.ask()
             seeds = np.array([solver_random.bits() >> 33 for _ in range(len(genomes) * runs)], np.int64)
             (scores,) = yield [Calls(genomes, seeds.reshape(len(genomes), runs), evaluator.called)]
+            is_undecided = _mark_undecided(scores)
             values = evaluator.values(genomes, scores)
-            method.tell(Batch(genomes, values, values[:, own], evaluator.leads(values, target)))
+            leads = evaluator.leads(values, target)
+            leads[is_undecided] = 0
+            method.tell(Batch(genomes, values, values[:, own], leads))
 
         found = method.found()
-        if not len(found.values) or not (runs or evaluator.timed):
+        if not len(found.values):
             return found
         features, scores = np.hsplit(found.values, [len(evaluator.features)])
-        if evaluator.timed:
-            holds, scores = yield from confirm_times(evaluator, found.genomes, target, parameters, seed)
-        else:
+        if runs or evaluator.timed:
             holds, scores = yield from self._confirm(found.genomes, scores, target, seed)
+        else:
+            holds = yield from self._repeat_failures(found.genomes, scores, target)
         values = np.column_stack([features, scores])
         return Found([found.genomes[row] for row in np.flatnonzero(holds).tolist()], values[holds])
 
     def _confirm(
         self, genomes: Sequence[Genome], scores: Floats, target: int, seed: int
     ) -> Steps[tuple[np.ndarray, Floats]]:
-        """Which of the wins hold on fresh seeds, and their mean scores there."""
-        evaluator = self._evaluator
-        seeded = [solver.stochastic for solver in evaluator.solvers]
-        stochastic = np.flatnonzero(seeded).tolist()
+        """Which of the wins hold in fresh runs, and their mean scores or median times there."""
+        claim = self._evaluator.claim(target, self._parameters)
+        varying = np.flatnonzero(claim.varying).tolist()
 
         def solve(rows: np.ndarray, seeds: np.ndarray) -> Steps[Floats]:
-            chosen, samples = (
-                [genomes[row] for row in rows],
-                np.repeat(scores[None, rows], len(seeds), axis=0),
-            )
-            samples[:, :, stochastic] = yield [Calls(chosen, run[:, None], stochastic) for run in seeds]
-            return evaluator.sign * samples.transpose(0, 2, 1)
+            # A request holds a few whole runs. Timed solvers take turns to go first, from run to run.
+            step, requests = max(1, _CALLS_A_REQUEST // len(rows)), []
+            for first in range(0, len(seeds), step):
+                runs = np.arange(first, min(first + step, len(seeds)))
+                chosen = [genomes[row] for row in rows.tolist()] * len(runs)
+                requests.append(
+                    Calls(chosen, seeds[runs].reshape(-1, 1), varying, (runs[:, None] + rows).ravel())
+                )
+            fresh = np.concatenate((yield requests))
+            _mark_undecided(fresh)
+            samples = np.repeat(scores[None, rows], len(seeds), axis=0)
+            samples[:, :, varying] = fresh.reshape(len(seeds), len(rows), -1)
+            return samples
 
-        seed = seed_for(seed, "confirm")
-        holds, means = yield from confirm(solve, len(scores), seeded, target, self._parameters, seed)
-        return holds, evaluator.sign * means
+        return (yield from confirm(solve, len(scores), claim, seed_for(seed, "confirm")))
+
+    def _repeat_failures(self, genomes: Sequence[Genome], scores: Floats, target: int) -> Steps[np.ndarray]:
+        """Which wins hold. A rival's failure may have been the machine's fault, so it must happen again."""
+        evaluator, holds = self._evaluator, np.ones(len(scores), bool)
+        rows = np.flatnonzero(np.isnan(scores).any(axis=1))
+        if len(rows):
+            chosen = [genomes[row] for row in rows.tolist()]
+            (again,) = yield [Calls(chosen, np.empty((len(rows), 0), np.int64), evaluator.called)]
+            is_undecided = _mark_undecided(again)
+            scores[rows[:, None], evaluator.called] = again
+            holds[rows] = ~is_undecided & (
+                evaluator.leads(scores[rows], target) >= self._parameters.least_lead
+            )
+        return holds
+
+
+def _mark_undecided(scores: Floats) -> np.ndarray:
+    """Which rows of an answer to `Calls` are undecided. Their scores become NaN."""
+    is_undecided = np.asarray(np.isinf(scores).any(axis=1))
+    scores[is_undecided] = np.nan
+    return is_undecided

@@ -9,6 +9,8 @@ from pipeline.errors import require, require_range
 
 MEASURES = ("bins", "published_bins", "solver_bins", "pair_cells")
 DESCRIPTORS = ("network", "random", "features", "scaled", "pca", "performance")
+ANY_LEAD = 1e-9
+"""The least lead that counts on a user's problem whose scores are 1 or more."""
 MAX_EVALUATIONS = 2_000_000
 MAX_FEATURES = 64
 MAX_LAYER_SIZE = 64
@@ -35,7 +37,7 @@ class SearchParameters:
 
     generations: int
     repeats: int
-    min_gap: float
+    min_gap: float | None
     population: int
     k: int
     crossover_rate: float
@@ -68,7 +70,7 @@ class SearchParameters:
         require_range("search.generations", self.generations, 1, MAX_EVALUATIONS // self.population)
         require_range("search.repeats", self.repeats, 1, 1000)
         require(
-            0 < self.min_gap < math.inf,
+            self.min_gap is None or 0 < self.min_gap < math.inf,
             f"search.min_gap must be above 0, because a tie is never a win, not {self.min_gap}",
         )
         for name in ("crossover_rate", "phi", "archive_rate", "move_rate"):
@@ -79,6 +81,11 @@ class SearchParameters:
         require_range("search.confirmation_runs", self.confirmation_runs, 5, 1000)
         require_range("search.timing_margin", self.timing_margin, 0.001, 10**6)
         require_range("search.timing_runs", self.timing_runs, 2, 1000)
+
+    @property
+    def least_lead(self) -> float:
+        """`min_gap`. Where that is left open, a run fills it in once it has seen some scores."""
+        return self.min_gap or ANY_LEAD
 
     @property
     def evaluations(self) -> int:

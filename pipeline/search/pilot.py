@@ -1,16 +1,14 @@
 """Ranges for features that come without one, from a *pilot*: a short search that calls no solver."""
 
-import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from pipeline.cautions import caution
 from pipeline.kernels.rng import Random
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.protocol import Feature, Floats, Problem
 from pipeline.search.evaluator import Evaluator
-
-log = logging.getLogger(__name__)
 
 _STARTS = 50
 _STEPS = 150
@@ -57,6 +55,6 @@ def _pilot(problem: Problem, feature: Feature) -> list[float]:
                 genome, value = mutant, new
         ends.append(value)
     if ends[0] == ends[1]:
-        log.warning("The feature %s was %g on every instance of a pilot search.", feature.name, ends[0])
+        caution(f"The feature {feature.name} was {ends[0]:g} on every instance of a pilot search.")
         ends[1] += max(1, abs(ends[0]))
     return ends

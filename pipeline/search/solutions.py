@@ -15,7 +15,7 @@ class SolutionSet:
 
     def __init__(self, brief: Brief) -> None:
         parameters = brief.parameters
-        self._min_gap = parameters.min_gap
+        self._min_gap = parameters.least_lead
         self._points = SpacedPoints(parameters.evaluations, brief.dimensions, parameters.solution_threshold)
         self._genomes: list[Genome] = []
         self._values: list[Floats] = []

@@ -1,7 +1,7 @@
 """A problem with a choice of features and solvers, and the loop that searches it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pipeline.errors import require
@@ -14,6 +14,7 @@ from pipeline.search.evaluator import Evaluator
 from pipeline.search.fused.search import LOOPS, FusedSearcher
 from pipeline.search.loop import PlainSearcher
 from pipeline.search.parameters import MAX_FEATURES, SearchParameters
+from pipeline.solvers.solver import Habits
 
 Searcher = PlainSearcher | FusedSearcher
 
@@ -42,6 +43,7 @@ class Study:
         self.evaluator = Evaluator(problem, features, solvers, timed)
         """For the thread that made the study. An evaluator serves one thread only."""
         self._check_columns()
+        self._algorithm = algorithm
         self._is_compiled = algorithm in LOOPS and not timed and not any(each.function for each in features)
 
     @functools.cached_property
@@ -76,6 +78,15 @@ class Study:
             f"{problem.name} has {len(features)} features: choose 1 to {MAX_FEATURES} with features=[...]",
         )
         return cls(problem, features, solvers, config.search.algorithm, timed)
+
+    def knowing(self, habits: Mapping[str, Habits]) -> "Study":
+        """The same study, in which the solvers have these `habits`, by name."""
+        solvers = [solver._replace(habits=habits.get(solver.name, solver.habits)) for solver in self.solvers]
+        study = Study(self.problem, self.features, solvers, self._algorithm, self.evaluator.timed)
+        is_alike = [solver.stochastic for solver in solvers] == [solver.stochastic for solver in self.solvers]
+        if is_alike and "domain" in vars(self):
+            vars(study)["domain"] = self.domain
+        return study
 
     def searcher(
         self, ranges: Floats, sizes: Sequence[int], parameters: SearchParameters, keep_genomes: bool = True

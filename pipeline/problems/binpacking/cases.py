@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipeline.kernels.jit import allocating_kernel
 from pipeline.kernels.rng import Random
 from pipeline.problems import cases
 from pipeline.problems.binpacking.branching import branch
 from pipeline.problems.binpacking.features import features_of
 from pipeline.problems.binpacking.optimum import fewest_bins
 from pipeline.problems.binpacking.parameters import Parameters
+from pipeline.problems.binpacking.solutions import bins_and_least_load
 from pipeline.problems.cases import Plain, between, fewer, lowered, step
 from pipeline.problems.domain import Integers
 from pipeline.problems.protocol import Arguments, Floats, Problem
@@ -32,6 +32,8 @@ class Planted(NamedTuple):
 
 class Cases(cases.Cases):
     """Up to `binpacking.items` items. A climb keeps its number of planted bins."""
+
+    needs_solutions = True
 
     def __init__(self, problem: Problem, settings: Parameters) -> None:
         self.problem, self.sizes, self._most = problem, (1, settings.items), settings.items
@@ -139,36 +141,20 @@ class Cases(cases.Cases):
     def plain(self, case: Planted) -> Plain:
         return [case.sizes, self._capacity]
 
+    def arguments(self, case: Planted) -> Arguments:
+        return np.array(case.sizes), self._capacity
+
     def case_of(self, instance: Plain) -> Planted:
         return self._packed(np.array(instance[0]), _THOROUGH_STEPS)
 
-    def scored(self, answer: Any, case: Planted) -> tuple[float, float]:
+    def nearness(self, instance: Arguments, solution: Any) -> float:
         """The fuller its emptiest bin, the closer a packing is to needing another."""
-        if type(answer) is list and all(type(each) is int and 0 <= each < 2**31 for each in answer):
-            answer = np.array(answer)
-        if type(answer) is np.ndarray and answer.dtype == np.int64 and answer.shape == (len(case.sizes),):
-            count, emptiest = _bins_and_least_load(answer, np.array(case.sizes), self._capacity)
-            if count and not self.problem.maximise:
-                return count, emptiest / self._capacity
-        return super().scored(answer, case)
+        if self.problem.maximise or getattr(solution, "dtype", None) != np.int64:
+            return 0.0
+        return bins_and_least_load(solution, *instance)[1] / self._capacity
 
     def _packed(self, sizes: Integers, steps: int) -> Planted:
         order, (in_order, bins) = np.argsort(-sizes, kind="stable"), np.empty((2, len(sizes)), np.int64)
         bound = branch(sizes[order], self._capacity, steps, in_order)
         bins[order] = in_order
         return Planted(sizes.tolist(), bins.tolist(), int(bins.max()) + 1, bound)
-
-
-@allocating_kernel
-def _bins_and_least_load(bins: Integers, sizes: Integers, capacity: int) -> tuple[int, int]:
-    """The number of bins used, and the least load among them. Zeros unless `bins` is plainly a packing."""
-    loads: Any = np.zeros(len(sizes) + 1, np.int64)
-    for item, each in enumerate(bins):
-        if not 0 <= each < len(loads) or loads[each] + sizes[item] > capacity:
-            return 0, 0
-        loads[each] += sizes[item]
-    count, least = 0, capacity
-    for load in loads:
-        if load:
-            count, least = count + 1, min(least, load)
-    return count, least

@@ -1,40 +1,32 @@
 """`inspect` on knapsacks: their features, each solver's profit, the winner and the optimum."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import require
-from pipeline.problems.code import Objects
-from pipeline.problems.functions import find_solver
 from pipeline.problems.inspection import Inspection, winners
-from pipeline.problems.knapsack import solutions
-from pipeline.problems.knapsack.answers import answer_to, warn_of_impossible
 from pipeline.problems.knapsack.formats.reader import Source, read_instances, real_features
 from pipeline.problems.knapsack.heuristics import heuristic_profits
 from pipeline.problems.knapsack.inspection_result import KnapsackInspection
 from pipeline.problems.knapsack.instance import InstanceSet, Integers
 from pipeline.problems.knapsack.multidimensional.inspection import inspect_mixed
 from pipeline.problems.knapsack.multidimensional.instance import MixedSet
-from pipeline.problems.knapsack.optimum.solver import EFFORTS, solve
+from pipeline.problems.knapsack.optimum.solver import solve
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS
-from pipeline.problems.protocol import Floats, Problem, Solver
+from pipeline.problems.portfolio import Portfolio
+from pipeline.problems.protocol import Floats
 
 log = logging.getLogger(__name__)
 
-_BUILT_IN = (*HEURISTICS, "optimum")  # the techniques are left to `sweep`, which checks instances for them
 _PROGRESS_ROWS = 20_000
 
 
 def inspect(
     paths: Sequence[Source],
-    portfolio: Sequence[str] | None,
-    objects: Objects,
-    problem: Callable[[], Problem],
-    guarded: Callable[[Solver], Solver],
+    portfolio: Portfolio,
     optimum: bool,
     **reading: Any,
 ) -> Inspection:
@@ -42,18 +34,13 @@ def inspect(
 
     Args:
         paths: Files, folders of files and run folders.
-        portfolio: The solvers' names, or None for the heuristics.
-        objects: What those names stand for that are neither built in nor dotted.
-        problem: Gives the problem that checks solvers' answers. It is not called for heuristics alone.
-        guarded: Gives a user's solver a process of its own.
+        portfolio: The solvers.
         optimum: Whether to run the exact solver.
         reading: The options of `read_instances`.
     """
-    portfolio = tuple(portfolio or HEURISTICS)
-    solvers = [guarded(_solver(name, objects, problem)) for name in portfolio]
     instances = read_instances(*paths, **reading)
     if isinstance(instances, MixedSet):
-        return inspect_mixed(instances, solvers, problem, optimum)
+        return inspect_mixed(instances, portfolio, optimum)
     scales = 10**instances.decimals
     starts = instances.offsets[:-1]
     table = pd.DataFrame(
@@ -65,38 +52,21 @@ def inspect(
         }
     )
     table[list(FEATURES)] = real_features(instances, FEATURES)
-    profits, returned = _profits(instances, solvers, problem)
-    table[[f"profit_{name}" for name in portfolio]] = profits
-    table["winner"] = winners(profits, portfolio, maximise=True)
-
-    best, bound = (_optima(instances) if optimum else np.full((2, len(instances)), np.nan)) / scales
-    table["optimum"] = np.where(best == bound, best, np.nan)
-    table["best_found"], table["upper_bound"] = best, bound
-    for name, claims in zip(portfolio, profits.T, strict=True):
-        if name in returned:
-            warn_of_impossible(name, claims, instances.names, instances.decimals, _bounds(instances, bound))
+    best, bound = _optima(instances) if optimum else np.full((2, len(instances)), np.nan)
+    profits, returned = _profits(instances, portfolio, bound.tolist())
+    table[[f"profit_{name}" for name in portfolio.names]] = profits
+    table["winner"] = winners(profits, portfolio.names, maximise=True)
+    table["optimum"] = np.where(best == bound, best / scales, np.nan)
+    table["best_found"], table["upper_bound"] = best / scales, bound / scales
 
     if "target" in instances.table and instances.table["target"].notna().any():
         table["target"] = instances.table["target"]
     features, distinct = {name: name for name in FEATURES}, len(np.unique(instances.identities()))
-    return KnapsackInspection(table, portfolio, features, distinct, instances, returned)
-
-
-def _solver(name: str, objects: Objects, problem: Callable[[], Problem]) -> Solver:
-    meant = objects.by_label.get(f"solver {name}", name)
-    if isinstance(meant, str):
-        require(
-            meant in _BUILT_IN or "." in meant,
-            f"unknown solver {meant!r}: choose from {', '.join(_BUILT_IN)}, "
-            "or give a function or its dotted name",
-        )
-        if meant == name and name in HEURISTICS:
-            return Solver(name)
-    return find_solver(problem(), name, objects, None)
+    return KnapsackInspection(table, portfolio.names, features, distinct, instances, returned)
 
 
 def _profits(
-    instances: InstanceSet, solvers: Sequence[Solver], problem: Callable[[], Problem]
+    instances: InstanceSet, portfolio: Portfolio, bounds: Sequence[float]
 ) -> tuple[Floats, dict[str, list[bytes | None]]]:
     """The profits[instances, solvers] in real units, and the solutions that users' solvers returned.
 
@@ -106,18 +76,18 @@ def _profits(
         instances.profits, instances.weights, instances.offsets, instances.capacities
     )
     columns, returned = [], {}
-    for solver in solvers:
-        if solver.function is None:
-            columns.append(built_in[:, HEURISTICS.index(solver.name)])
+    for name in portfolio.names:
+        if name in portfolio.heuristics:
+            columns.append(built_in[:, HEURISTICS.index(name)])
             continue
-        profits, packed = [], []
-        for one in instances:
-            profit, items = answer_to(solver, problem, one)
-            profits.append(profit)
-            packed.append(None if items is None else np.packbits(np.bincount(items)).tobytes())
-        columns.append(np.array(profits, float))
-        if solver.function is not solutions.optimum:
-            returned[solver.name] = packed
+        arguments = [(one.profits, one.weights, one.capacity) for one in instances]
+        outcomes = portfolio.outcomes(name, arguments, instances.names, instances.table, bounds)
+        columns.append(np.array([outcome.score for outcome in outcomes]))
+        if not portfolio.is_ours(name):
+            returned[name] = [
+                None if each.solution is None else np.packbits(each.solution > 0.5).tobytes()
+                for each in outcomes
+            ]
     return np.column_stack(columns) / 10 ** instances.decimals[:, None], returned
 
 
@@ -133,14 +103,3 @@ def _optima(instances: InstanceSet) -> Integers:
         if not result.proved:
             log.info("%r: the optimum is not proved within the solver's limit", instances.names[row])
     return results.T
-
-
-def _bounds(instances: InstanceSet, known: Floats) -> Floats:
-    """The `known` upper bounds, in real units. A short search supplies those that are NaN."""
-    bounds = known.copy()
-    for row in np.flatnonzero(np.isnan(bounds)).tolist():
-        one = instances[row]
-        bounds[row] = (
-            solve(one.profits, one.weights, one.capacity, EFFORTS[:1]).upper_bound / 10**one.decimals
-        )
-    return bounds

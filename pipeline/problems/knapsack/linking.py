@@ -1,4 +1,4 @@
-"""Compiling a portfolio's numba functions into the fused loop."""
+"""Compiling a portfolio's numba functions into the fused loop, with the seeds and checks of a `Caller`."""
 
 import re
 from collections.abc import Sequence
@@ -13,8 +13,11 @@ from pipeline.errors import InputError
 from pipeline.kernels.jit import Compiled, kernel
 from pipeline.problems.domain import SOLVE, Floats, Genomes, Integers, no_solvers
 from pipeline.problems.knapsack.genome import ITEMS
+from pipeline.problems.knapsack.optimum.claims import most_profit
 from pipeline.problems.knapsack.solutions import TOLERANCE
 from pipeline.problems.protocol import LARGEST, Solver
+from pipeline.solvers.answers import NEARLY_WHOLE, NEARLY_WHOLE_SHARE
+from pipeline.solvers.generators import seed_compiled
 
 _NUMBER = numba.types.Integer | numba.types.Float | numba.types.Boolean
 
@@ -43,7 +46,7 @@ def _compiled_call(solver: Solver) -> tuple[Compiled, ...]:
     def without_seed(profits: Integers, weights: Integers, capacity: int, seed: int) -> Any:
         return function(profits, weights, capacity)
 
-    call = function if solver.stochastic else numba.njit(without_seed)
+    call = function if solver.takes_seed else numba.njit(without_seed)
     kinds = (numba.int64[::1], numba.int64[::1], numba.int64, numba.int64)
     try:
         signature = numba.typeof(call).get_call_type(call.typingctx, kinds, {})
@@ -52,7 +55,7 @@ def _compiled_call(solver: Solver) -> tuple[Compiled, ...]:
         cause = next(line for line in lines if line and not line.startswith("Failed in"))
         raise InputError(f"numba cannot compile solver {solver.name}: {cause}") from error
     returned = signature and signature.return_type
-    if isinstance(returned, _NUMBER):
+    if isinstance(returned, numba.types.Integer | numba.types.Float):
         return call, numba.njit(_score_of_number)
     if isinstance(returned, numba.types.Array) and returned.ndim == 1 and isinstance(returned.dtype, _NUMBER):
         return call, numba.njit(_score_of_solution)
@@ -74,7 +77,10 @@ def _compiled_stage(
             for run in range(runs):
                 # Anew each time, because a solver may sort them in place.
                 _copy_items(genomes, instance, profits, weights)
-                answer = call(profits, weights, capacity, int(seeds[instance, run]) if stochastic else 0)
+                seed = int(seeds[instance, run]) if stochastic else 0
+                if stochastic:
+                    seed_compiled(seed)
+                answer = call(profits, weights, capacity, seed)
                 total += score(answer, genomes, instance, items, capacity)
             values[row, instance] = total / runs
 
@@ -84,7 +90,13 @@ def _compiled_stage(
 def _score_of_number(answer: float, genomes: Genomes, row: int, items: int, capacity: int) -> float:
     if not abs(float(answer)) <= LARGEST:
         raise ValueError("it returned NaN, or a number beyond ±1e18")
-    return float(answer)
+    claim, profits, weights = np.rint(float(answer)), np.empty(items, np.int64), np.empty(items, np.int64)
+    if abs(answer - claim) > min(NEARLY_WHOLE, NEARLY_WHOLE_SHARE * max(abs(answer), 1)):
+        raise ValueError("it returned a fraction")
+    _copy_items(genomes, row, profits, weights)
+    if not 0 <= claim <= most_profit(profits, weights, capacity, claim):
+        raise ValueError("it returned a profit that no solution has")
+    return claim
 
 
 def _score_of_solution(answer: np.ndarray, genomes: Genomes, row: int, items: int, capacity: int) -> float:

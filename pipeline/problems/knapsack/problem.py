@@ -1,5 +1,6 @@
 """The 0/1 knapsack problem as a `Problem`. A genome is a row of genes, as `genome` describes."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from pipeline.kernels.jit import Compiled
 from pipeline.kernels.rng import Random
 from pipeline.problems.domain import Domain
 from pipeline.problems.genes import GeneProblem, list_column
+from pipeline.problems.given import made_whole, numbers_of
 from pipeline.problems.knapsack.domain import feature_rows, knapsack_domain
 from pipeline.problems.knapsack.genome import items_of, unpack
 from pipeline.problems.knapsack.heuristics import heuristic_items
@@ -54,7 +56,8 @@ class Knapsack(GeneProblem):
     parameters = ("profits", "weights", "capacity")
     features = FEATURES
     solvers = SOLVERS
-    answers = "one number, such as its profit, or one boolean or 0/1 for each item"
+    answers = "one boolean or 0/1 for each item, or else its profit"
+    has_bounds = True
     whole_scores = True
     whole_features = FEATURES[:5]
     score_prefix = "profit"
@@ -84,16 +87,49 @@ class Knapsack(GeneProblem):
         if name in TECHNIQUES:
             from pipeline.constraints.solvers import technique_solver
 
-            return Solver(name, technique_solver(name, self._ea), stochastic=True, trusted=True)
+            return Solver(name, technique_solver(name, self._ea), takes_seed=True, trusted=True)
         return Solver(name, None if name in HEURISTICS else optimum, trusted=True)
 
     def alone(self, name: str) -> Callable[..., Any]:
-        def packed(profits: np.ndarray, weights: np.ndarray, capacity: int) -> np.ndarray:
+        def packed(profits: np.ndarray, weights: np.ndarray, capacity: Any) -> np.ndarray:
             solution = np.zeros(len(profits), bool)
-            solution[heuristic_items(name, profits, weights, capacity)] = True
+            if weights.ndim == 1:
+                solution[heuristic_items(name, profits, weights, capacity)] = True
+            else:
+                from pipeline.problems.knapsack.multidimensional.instance import MultiInstance
+                from pipeline.problems.knapsack.multidimensional.solvers import greedy_items
+
+                solution[greedy_items(name, MultiInstance("", profits, weights, capacity))] = True
             return solution
 
         return packed
+
+    def given(self, values: Sequence[Any]) -> tuple[Arguments, int]:
+        from pipeline.problems.knapsack.instance import MAX_TOTAL, checked_items
+
+        arrays = [numbers_of("profits", values[0], 1), numbers_of("weights", values[1], 1, 2)]
+        arrays.append(numbers_of("capacity", values[2], arrays[1].ndim - 1))
+        (profits, weights, capacity), scale = made_whole(arrays, MAX_TOTAL)
+        if weights.ndim == 1:
+            return checked_items(profits, weights, int(capacity)), scale
+        if weights.shape != (len(capacity), len(profits)) or min(array.min() for array in arrays) < 0:
+            raise ValueError(
+                "weights needs a row for each capacity and a column for each profit, none below 0"
+            )
+        return (profits, weights, capacity), scale
+
+    def small_instance(self) -> Arguments:
+        return np.array([6, 5, 4, 1]), np.array([4, 3, 3, 5]), 6
+
+    def possible(self, arguments: Arguments, claim: float) -> tuple[float, float]:
+        profits, weights, capacity = arguments
+        if weights.ndim == 1:
+            from pipeline.problems.knapsack.optimum.claims import most_profit
+
+            return 0, most_profit(profits, weights, capacity, float(claim))
+        from pipeline.constraints.relaxation import relax
+
+        return 0, math.floor(relax(profits, weights, capacity).bound * (1 + 1e-12))
 
     def as_file(self, arguments: Arguments) -> tuple[str, str]:
         from pipeline.problems.knapsack.formats.writing import kp_text

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.solvers.outcome import Failed
+
 TOLERANCE = 1e-6
 """How far from 0 or 1 an item's entry may be. MIP solvers return such values."""
 
@@ -16,6 +18,14 @@ def packed_items(solution: Any, items: int) -> np.ndarray:
         entries = np.array(None)
     if entries.dtype.kind not in "biuf":
         raise ValueError(f"it returned a {type(solution).__name__}")
+    if _are_indices(entries, items):
+        raise Failed(
+            "invalid",
+            f"it returned {entries[:5].tolist()}{' and more' if len(entries) > 5 else ''} for {items} items, "
+            "which look like the packed items' indices. A solver must return one boolean or 0/1 for each "
+            "item, as np.isin(range(len(profits)), indices) does",
+            is_misread=True,
+        )
     if entries.shape != (items,):
         raise ValueError(
             f"it returned a {type(solution).__name__} of shape {entries.shape} for {items} items"
@@ -29,6 +39,15 @@ def packed_items(solution: Any, items: int) -> np.ndarray:
     return packed
 
 
+def _are_indices(entries: np.ndarray, items: int) -> bool:
+    """Whether `entries` are different items, and cannot be a zero or a one for each."""
+    if entries.ndim != 1 or entries.dtype.kind not in "iu" or not 0 < len(entries) <= items:
+        return False
+    if len(entries) == items and entries.max() <= 1:
+        return False
+    return entries.min() >= 0 and entries.max() < items and len(np.unique(entries)) == len(entries)
+
+
 def profit_of(solution: Any, profits: np.ndarray, weights: np.ndarray, capacity: Any) -> int:
     """The profit of `solution`. Raises `ValueError` if it has the wrong form, or does not fit."""
     packed = packed_items(solution, len(profits))
@@ -39,13 +58,14 @@ def profit_of(solution: Any, profits: np.ndarray, weights: np.ndarray, capacity:
 
 def optimum(profits: np.ndarray, weights: np.ndarray, capacity: Any) -> int:
     """The proved optimum."""
-    from pipeline.problems.knapsack.multidimensional.instance import MultiInstance
-    from pipeline.problems.knapsack.multidimensional.solvers import solved
     from pipeline.problems.knapsack.optimum.solver import Optimum, solve
 
     if np.ndim(weights) == 1:
         found = solve(profits, weights, capacity)
     else:
+        from pipeline.problems.knapsack.multidimensional.instance import MultiInstance
+        from pipeline.problems.knapsack.multidimensional.solvers import solved
+
         _, best, bound = solved(MultiInstance("", profits, weights, capacity))
         found = Optimum(best, int(bound))
     if not found.proved:

@@ -13,10 +13,11 @@ from pipeline.problems.tsp.distances import workspace_of
 from pipeline.problems.tsp.features import features_of
 from pipeline.problems.tsp.heuristics import solve, two_opt
 from pipeline.problems.tsp.optimum import FEW_CITIES, MAX_CITIES, shortest_tour
-from pipeline.problems.tsp.parameters import HEURISTICS, Parameters
+from pipeline.problems.tsp.parameters import HEURISTICS, MAX_COORDINATE, Parameters
 from pipeline.problems.tsp.reshaping import CITIES, SIDE, move
 
-_FEWEST = 4
+_FEWEST = 3
+_MAGNIFICATION = 1024  # a power of two, which changes no distance in the unit square
 
 
 class Cases(cases.Cases):
@@ -79,6 +80,20 @@ class Cases(cases.Cases):
 
     def features(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
         return features_of(instances, names)
+
+    def nearness(self, instance: Arguments, solution: Any) -> float:
+        """Less all that rounding could add, so that the search gains nothing by crowding the cities."""
+        return -len(instance[0])
+
+    def rounding(self, instance: Plain) -> float:
+        """Half a unit for each edge of each of two tours."""
+        return len(instance[0])
+
+    def magnified(self, instance: Plain) -> Plain:
+        factor = _MAGNIFICATION
+        while factor > 1 and factor * max(map(max, instance)) > MAX_COORDINATE:
+            factor //= 2
+        return [[factor * value for value in values] for values in instance]
 
     def smaller(self, instance: Plain) -> Iterator[Plain]:
         x, y = instance

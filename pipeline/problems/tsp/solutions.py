@@ -1,16 +1,18 @@
 """Users' tours: checking one, and making one with a construction rule."""
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pipeline.kernels.jit import kernel
-from pipeline.problems.code import Failed
-from pipeline.problems.functions import whole_numbers
+from pipeline.problems.rules import first_that_works
 from pipeline.problems.tsp.distances import distances_of
+from pipeline.solvers.answers import is_number, whole_numbers
+from pipeline.solvers.outcome import Failed
+
+_ALWAYS_COPIED = 200  # cities
 
 
 def length_of(solution: Any, x: np.ndarray, y: np.ndarray) -> int:
@@ -44,38 +46,43 @@ def on_distances(function: Callable[..., Any], x: np.ndarray, y: np.ndarray) -> 
 def by_next_node(select: Callable[..., Any], x: np.ndarray, y: np.ndarray) -> list[int]:
     """The tour of a construction rule, asked for each next city as the heuristic designers EoH and ReEvo do.
 
-    EoH's rules take the unvisited cities as an array, and ReEvo's as a set. A rule gets an array unless its
-    annotation says `set`. If it raises on that, it starts again with sets.
+    Both put the cities in the unit square, and do not round their distances. EoH passes the unvisited cities
+    as an array, nearest first, and ReEvo as a set. A rule gets an array unless its annotation says `set`. If
+    it raises on that, it starts again with sets.
     """
+    across, up = (np.subtract.outer(values, values).astype(float) for values in (x, y))
+    distances = np.sqrt(across * across + up * up) / (max(np.ptp(x), np.ptp(y)) or 1)
     wants_set = "set" in str(getattr(select, "__annotations__", {}).get("unvisited_nodes")).lower()
-    failures = []
-    for kind in (set,) if wants_set else (np.array, set):
-        tour = [0]
-        try:
-            return _extend(tour, select, kind, distances_of(x, y).astype(float))
-        except Failed:
-            raise
-        except Exception as error:
-            # The attempt that came further was probably the one with the right kind.
-            failures.append(((len(tour), _line_of(error)), error))
-    raise max(failures, key=operator.itemgetter(0))[1]
+    kinds = ("set",) if wants_set else ("array", "set")
+    return first_that_works(kinds, lambda kind, tour: _build(tour, select, kind, distances))
 
 
-def _extend(tour: list[int], select: Callable[..., Any], kind: Any, distances: np.ndarray) -> list[int]:
-    unvisited = list(range(1, len(distances)))
+def _build(tour: list[int], select: Callable[..., Any], kind: str, distances: np.ndarray) -> list[int]:
+    """ReEvo's rules may write to their matrix. A large one is copied only for a rule that needs that."""
+    is_copied, distances.flags.writeable = len(distances) <= _ALWAYS_COPIED, False
+    unvisited = np.arange(1, len(distances))
+    tour.append(0)
+
+    def next_city() -> Any:
+        if kind == "set":
+            offered: Any = set(unvisited.tolist())
+        else:
+            offered = unvisited[distances[tour[-1], unvisited].argsort(kind="stable")]
+        return select(tour[-1], 0, offered, distances.copy() if is_copied else distances)
+
     with np.errstate(all="ignore"):  # such rules often divide by a distance of 0
         while len(unvisited) > 1:
-            city = select(tour[-1], 0, kind(unvisited), distances)
-            if np.ndim(city) or city not in unvisited:
-                what = "has been visited" if not np.ndim(city) and city in tour else "is no city"
+            try:
+                city = next_city()
+            except Exception:
+                if is_copied:
+                    raise
+                is_copied = True
+                continue
+            others = unvisited[unvisited != city] if is_number(city) else unvisited
+            if len(others) == len(unvisited):
+                what = "has been visited" if is_number(city) and city in tour else "is no city"
                 raise Failed("invalid", f"it chose {city!r:.40} to follow city {tour[-1]}, which {what}")
-            tour.append(unvisited.pop(unvisited.index(city)))
-    return tour + unvisited
-
-
-def _line_of(error: Exception) -> int:
-    """The line of the rule at which it raised: the first frame below this module's."""
-    trace: Any = error.__traceback__
-    while trace.tb_next and trace.tb_frame.f_globals.get("__name__", "").startswith("pipeline."):
-        trace = trace.tb_next
-    return trace.tb_lineno
+            tour.append(int(city))
+            unvisited = others
+    return tour + unvisited.tolist()

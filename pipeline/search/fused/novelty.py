@@ -59,10 +59,10 @@ class NoveltyLoop:
 
 
 def _numbers(parameters: SearchParameters, whole_scores: bool) -> Numbers:
-    cap = float(parameters.min_gap) if parameters.cap_gap else np.inf
+    cap = float(parameters.least_lead) if parameters.cap_gap else np.inf
     return Numbers(
         generations=parameters.generations,
-        min_gap=float(parameters.min_gap),
+        min_gap=float(parameters.least_lead),
         gap_cap=cap,
         gap_unit=1.0 if whole_scores else min(cap, 1.0),
         phi=float(parameters.phi),

@@ -1,6 +1,6 @@
 """Searches by a fused loop: setting up its workbench, running it, and confirming stochastic wins."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,15 @@ from pipeline.kernels import pulse
 from pipeline.kernels.rng import new_stream
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.domain import Domain, Floats, Genomes
-from pipeline.search.confirmation import confirm
 from pipeline.search.descriptor import Descriptor
-from pipeline.search.evaluator import Evaluator, carry_out
+from pipeline.search.evaluator import Evaluator
 from pipeline.search.fused.bench import Loop, Workbench
 from pipeline.search.fused.novelty import NoveltyLoop
 from pipeline.search.fused.spread import SpreadLoop
 from pipeline.search.method import Found
 from pipeline.search.parameters import SearchParameters
 from pipeline.search.projection import LANES, Projection, new_projection
+from pipeline.solvers.confirmation import confirm_here
 
 LOOPS: dict[str, Callable[..., Loop]] = {"novelty": NoveltyLoop, "spread": SpreadLoop}
 """The algorithms that have a fused loop."""
@@ -90,11 +90,7 @@ class FusedSearcher:
         """Those of the wins that hold on fresh seeds, with their mean scores there."""
         domain, features = self._domain, len(self._domain.features)
 
-        def ask(rows: np.ndarray, seeds: np.ndarray) -> Generator[Any, Floats, Floats]:
-            return (yield rows, seeds)
-
-        def solve(request: tuple[np.ndarray, np.ndarray]) -> Floats:
-            rows, seeds = request
+        def solve(rows: np.ndarray, seeds: np.ndarray) -> Floats:
             samples = np.repeat(values[rows].T[None], len(seeds), axis=0)  # (runs, values, instances)
             for start in range(0, len(rows), pulse.BATCH):
                 part = slice(start, start + pulse.BATCH)
@@ -102,11 +98,10 @@ class FusedSearcher:
                 chosen[:] = genomes[rows[part]]
                 for sample, run in zip(samples, seeds[:, part, None].copy(), strict=True):
                     sample[:, part] = self._solved(chosen, run, sample[:, part].copy())
-            return self._evaluator.sign * samples[:, features:]
+            return samples[:, features:].transpose(0, 2, 1)
 
-        steps = confirm(ask, len(values), domain.seeded, target, self._parameters, seed)
-        holds, means = carry_out(steps, solve)
-        return genomes[holds], np.column_stack([values[:, :features], self._evaluator.sign * means])[holds]
+        holds, means = confirm_here(solve, len(values), self._evaluator.claim(target, self._parameters), seed)
+        return genomes[holds], np.column_stack([values[:, :features], means])[holds]
 
     def _solved(self, genomes: Genomes, seeds: np.ndarray, values: Floats) -> Floats:
         self._bench.pulse[0] += 1
@@ -122,8 +117,9 @@ class FusedSearcher:
         """If `error` came from a compiled solver, call that solver from Python, for a full message."""
         failed = np.argwhere(np.isnan(values[len(self._domain.features) :]))
         if len(failed) and not isinstance(error, InputError | RunError):
-            solver, row = self._evaluator.solvers[failed[0, 0]], slice(failed[0, 1], failed[0, 1] + 1)
-            self._evaluator.solve(solver, genomes[row], seeds[row])
+            place, row = int(failed[0, 0]), slice(failed[0, 1], failed[0, 1] + 1)
+            self._evaluator.solve(place, genomes[row], seeds[row])
+            solver = self._evaluator.solvers[place]
             raise InputError(
                 f"solver {solver.name} failed, though not when called again: {error!r}"
             ) from error

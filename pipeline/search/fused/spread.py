@@ -54,7 +54,7 @@ class SpreadLoop:
             win_values=np.empty((evaluations, len(domain.columns))),
         )
         reshape, cells = address_of(domain.reshape, RESHAPE), new_cells(evaluations, dimensions)
-        self._arguments = (reshape, bench, cells, self._memory, float(parameters.min_gap), keep_genomes)
+        self._arguments = (reshape, bench, cells, self._memory, float(parameters.least_lead), keep_genomes)
 
     @property
     def children(self) -> Genomes:

@@ -37,7 +37,7 @@ class DominatedNovelty:
         self.wins.offer(batch, new_points)
 
         genomes, points = [*batch.genomes, *self.genomes], np.vstack([new_points.T, self.points])
-        fitness = np.concatenate([merit(batch.gaps, batch.scores, parameters.min_gap), self.fitness])
+        fitness = np.concatenate([merit(batch.gaps, batch.scores, parameters.least_lead), self.fitness])
         order = np.argsort(-fitness, kind="stable")
         novelty = dominated_novelty(points[order], parameters.k)
         kept = order[np.sort(np.argsort(-novelty, kind="stable")[: parameters.survivors])]

@@ -54,13 +54,13 @@ class NoveltySearch:
         child = self.problem.crossover(self.genomes[parent], self.genomes[mate], random)
         # Only a winner's children get a move. Scaling a losing instance down narrows its gap without ever
         # closing it, and selection would reward that.
-        if random.unit() < parameters.move_rate and self.gaps[parent] >= parameters.min_gap:
+        if random.unit() < parameters.move_rate and self.gaps[parent] >= parameters.least_lead:
             return self.problem.move(child, random)
         return self.problem.mutate(child, random)
 
     def _fitness(self, gaps: list[float], novelty: list[float]) -> list[float]:
         """The gap with the weight `phi`, plus the novelty with the rest (lines 37 and 38)."""
-        phi, cap = self.parameters.phi, self.parameters.min_gap if self.parameters.cap_gap else math.inf
+        phi, cap = self.parameters.phi, self.parameters.least_lead if self.parameters.cap_gap else math.inf
         # With fractional scores the cap may be tiny. This unit keeps a capped win at least 1 ahead of a tie.
         unit = 1 if self.problem.whole_scores else min(cap, 1)
         pairs = zip(gaps, novelty, strict=True)

@@ -32,7 +32,7 @@ class Spread:
     def tell(self, batch: Batch) -> None:
         points = self.describe(batch.values)
         self.genomes += batch.genomes
-        self.map.add(points, merit(batch.gaps, batch.scores, self.parameters.min_gap))
+        self.map.add(points, merit(batch.gaps, batch.scores, self.parameters.least_lead))
         self.wins.offer(batch, points)
 
     def found(self) -> Found:

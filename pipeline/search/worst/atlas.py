@@ -3,23 +3,16 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pipeline.problems.cases import Plain, items_of, size_of
 from pipeline.problems.protocol import Floats
-from pipeline.search.worst.judge import Verdict
+from pipeline.search.worst.judge import Find
 
 BINS = 10
 _FAILURES_KEPT = 50  # of each solver and kind
-
-
-class Find(NamedTuple):
-    """An instance, and how the solver did on it."""
-
-    instance: Plain
-    verdict: Verdict
 
 
 def bins_of(values: Floats, ranges: Floats) -> np.ndarray:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pipeline.kernels.rng import Random
 from pipeline.problems.cases import Case
 from pipeline.search.parameters import SearchParameters
-from pipeline.search.worst.atlas import Atlas, Find
-from pipeline.search.worst.judge import Judge, Verdict
+from pipeline.search.worst.atlas import Atlas
+from pipeline.search.worst.judge import Find, Judge, Verdict
 
 _COLDEST, _HOTTEST = 1e-3, 3e-2  # temperatures: the mean share of the severity that a step may lose
 _FROM_THE_MAP = 0.4  # the share of restarts that begin at a find from the atlas
@@ -51,7 +51,9 @@ def climb(
     cases, budget, evaluations = judge.cases, parameters.generations + 1, 0
     stall, every, unit = max(40, budget // 8), 1 + budget // _OFFERS, _cost_unit(judge, patience, random)
     climbs = [_Climb() for _ in range(parameters.population)]
-    while patience and (climbs := [each for each in climbs if each.spent < budget]):
+    while (
+        patience and not judge.met_no_ratio and (climbs := [each for each in climbs if each.spent < budget])
+    ):
         batch = []
         for each in climbs:
             if each.stale < stall:

@@ -1,33 +1,21 @@
-"""How badly the solver does on a case. That number is its *severity*, and higher is worse."""
+"""How badly the solver does on a case, beside the optimum or a rival."""
 
 import math
-import resource
 import statistics
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipeline.kernels.rng import Random
-from pipeline.problems.cases import Case, Cases
-from pipeline.problems.code import Failed
-from pipeline.problems.functions import answer_of, is_number
-from pipeline.problems.protocol import Solver
+from pipeline.problems.cases import Case, Cases, Plain
+from pipeline.search.parameters import SearchParameters
+from pipeline.search.worst.severity import Scale
+from pipeline.solvers.caller import Caller, Options
+from pipeline.solvers.confirmation import Claim, confirm_here
+from pipeline.solvers.outcome import Call, Outcome
 
-_ROUNDING = 1e-9  # scores that differ by a smaller share are equal
-
-
-class Answer(NamedTuple):
-    """What one call gave."""
-
-    score: float = math.nan
-    nearness: float = 0.0
-    """See `Cases.scored`."""
-    failure: tuple[str, ...] = ()
-    """If the call failed: the kind of failure, such as "crash", and its cause."""
-    solution: Any = None
-    """As a plain list, if it was asked for and the solver returned one."""
+_KEPT_WHEN_MAGNIFIED = 0.8  # of the severity above 1
 
 
 class Verdict(NamedTuple):
@@ -36,7 +24,7 @@ class Verdict(NamedTuple):
     severity: float
     """NaN if a call has failed."""
     height: float
-    """What the search maximises: about the logarithm of the severity, refined by `Answer.nearness`."""
+    """What the search maximises: about the logarithm of the severity, refined by `Cases.nearness`."""
     score: float
     better: float
     """The score of the optimum or of the rival, or NaN under `against=none`."""
@@ -44,129 +32,192 @@ class Verdict(NamedTuple):
     """False if `better` is only the best score known, so that the severity may be higher."""
     seed: int
     failure: tuple[Any, ...] = ()
-    """If a call failed: 0 for the solver or 1 for its rival, and then `Answer.failure`."""
+    """If a call failed: 0 for the solver or 1 for its rival, the kind of failure, and its cause."""
 
 
-Ask = Callable[[int, Sequence[Case], Sequence[int], bool], list[Answer]]
-"""`ask(solver, batch, seeds, in_full)` gives the `answers` of the solver (0) or of its rival (1)."""
+class Find(NamedTuple):
+    """An instance, and how the solver did on it."""
 
-
-def answers(
-    cases: Cases, solver: Solver, timed: bool, batch: Sequence[Case], seeds: Sequence[int], in_full: bool
-) -> Iterator[Answer]:
-    """Call `solver` on each case. If `timed`, its score is its CPU time, with that of its programs."""
-    function = solver.function or cases.problem.alone(solver.name)
-    for case, seed in zip(batch, seeds, strict=True):
-        arguments = (*cases.arguments(case), seed) if solver.stochastic else cases.arguments(case)
-        try:
-            began = _cpu_seconds() if timed else 0.0
-            answer = answer_of(function, arguments)
-            seconds = _cpu_seconds() - began if timed else 0.0
-            score, nearness = cases.scored(answer, case)
-        except Failed as error:
-            yield Answer(failure=(error.kind, str(error)[:1000]))
-            continue
-        solution = plain_solution(answer) if in_full else None
-        yield Answer(seconds, 0.0, (), solution) if timed else Answer(score, nearness, (), solution)
-
-
-def plain_solution(answer: Any) -> Any:
-    """A solution as lists of numbers, or else as text. None for a mere score."""
-    if answer is None or is_number(answer):
-        return None
-    try:
-        return (np.asarray(answer) + 0).tolist()
-    except (TypeError, ValueError):
-        return repr(answer)[:1000]
-
-
-def _cpu_seconds() -> float:
-    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
-def severity_of(score: float, better: float, maximise: bool) -> float:
-    """How many times worse `score` is than `better`: 1 for a tie, and below 1 if `score` wins.
-
-    Where a score is zero or less, a ratio means nothing. The severity is then 1 plus the shortfall.
-    """
-    high, low = (better, score) if maximise else (score, better)
-    if abs(high - low) <= _ROUNDING * max(abs(high), abs(low)):
-        return 1.0
-    if min(high, low) > 0:
-        return high / low
-    return 1 + high - low if high > low else 1 / (1 + low - high)
+    instance: Plain
+    verdict: Verdict
 
 
 class Judge:
-    """Judges the first of `solvers`.
+    """Judges the first solver of a `caller`. Its second is the rival, if there is one.
 
     Args:
         cases: The cases of the problem.
-        solvers: The solver, and its rival if `against` is neither "optimum" nor "none".
+        caller: Calls the solvers. If it is `timed`, their scores are their seconds.
         against: What the solver is compared with: "optimum", "none" or a rival's name.
-        timed: Whether the scores are seconds.
-        ask: Calls the solvers.
+        scale: What a severity means.
     """
 
-    def __init__(self, cases: Cases, solvers: Sequence[Solver], against: str, timed: bool, ask: Ask) -> None:
-        self.cases, self.against, self.timed, self.ask = cases, against, timed, ask
-        self.stochastic = any(solver.stochastic for solver in solvers)
-        self.is_noisy = timed or self.stochastic
+    def __init__(self, cases: Cases, caller: Caller, against: str, scale: Scale) -> None:
+        self.cases, self.caller, self.against, self.scale = cases, caller, against, scale
+        self.timed, self.has_rival = caller.timed, against not in ("optimum", "none")
+        self.stochastic = any(solver.stochastic for solver in caller.solvers[: 1 + self.has_rival])
+        self.is_noisy = self.timed or self.stochastic
         self.harmless = -math.inf if against == "none" else 1.0
         """A case with a higher severity is a finding."""
-        self._maximise = cases.problem.maximise and not timed
+        self.met_no_ratio = False
+        """Whether the solver fell behind where a score is zero or less, on a `scale` of ratios."""
 
     def verdicts(self, batch: Sequence[Case], random: Random) -> list[Verdict]:
         """One run on each case."""
         return self.on_seeds(batch, [random.bits() >> 33 if self.stochastic else 0 for _ in batch])
 
-    def on_seeds(self, batch: Sequence[Case], seeds: Sequence[int]) -> list[Verdict]:
-        """One run on each case, with its seed."""
-        own = self.ask(0, batch, seeds, False)
-        if self.against in ("optimum", "none"):
-            return list(map(self._alone, batch, own, seeds))
-        return [
-            _failed(seed, 0, *first.failure)
-            if first.failure
-            else _failed(seed, 1, *second.failure)
-            if second.failure
-            else self._verdict(first, second.score, True, seed)
-            for first, second, seed in zip(own, self.ask(1, batch, seeds, False), seeds, strict=True)
-        ]
+    def on_seeds(
+        self, batch: Sequence[Case], seeds: Sequence[int], timeout: float | None = None
+    ) -> list[Verdict]:
+        """One run on each case, with its seed. A `timeout` takes the place of the caller's."""
+        options = Options(solutions=self.cases.needs_solutions, timeout=timeout)
+        return [verdict for verdict, _ in self.with_outcomes(batch, seeds, options)]
+
+    def with_outcomes(
+        self, batch: Sequence[Case], seeds: Sequence[int], options: Options
+    ) -> list[tuple[Verdict, Sequence[Outcome]]]:
+        """As `on_seeds`, with the outcome of the solver's call, and then that of any rival's."""
+        calls = [Call(0, self.cases.arguments(case), seed) for case, seed in zip(batch, seeds, strict=True)]
+        found, last, optimum = [], None, (math.nan, math.nan)
+        for case, call, outcomes in zip(batch, calls, self._outcomes(calls, options), strict=True):
+            if self.against == "optimum" and not outcomes[0].failure:
+                if case is not last:  # the runs of a stochastic solver follow each other
+                    last, optimum = case, self.cases.optimum(case)
+                if outcomes[0].is_claim or self.caller.optimum is not None:
+                    outcomes = (self.caller.held_to(optimum[1], call, outcomes[0]),)
+            found.append((self._verdict_of(call, outcomes, *optimum), outcomes))
+        return found
 
     def repeated(self, case: Case, runs: int, random: Random) -> Verdict:
-        """The verdict on the mean scores, or median times, of fresh runs. Without noise, one run does."""
+        """The verdict on the mean scores, or median times, of some runs. Without noise, one run does."""
         found = self.verdicts([case] * (runs if self.is_noisy else 1), random)
         done = [each for each in found if not each.failure]
         if len(found) == 1 or not done:
             return found[0]
         middle: Any = statistics.median if self.timed else statistics.fmean
         score, better = middle([each.score for each in done]), middle([each.better for each in done])
-        return self.with_better(done[0]._replace(score=score), better, done[0].proved)
+        return self.verdict(score, better, done[0].proved, done[0].seed)
 
-    def with_better(self, verdict: Verdict, better: float, proved: bool) -> Verdict:
-        """`verdict` against another score of the optimum or the rival."""
-        return self._verdict(Answer(verdict.score), better, proved, verdict.seed)
+    def confirmed(
+        self, finds: Sequence[Find], parameters: SearchParameters, risk: float, seed: int
+    ) -> list[Find]:
+        """`finds` against the best score known, and on fresh runs if there is noise.
 
-    def _alone(self, case: Case, answer: Answer, seed: int) -> Verdict:
-        if answer.failure:
-            return _failed(seed, 0, *answer.failure)
-        if self.against == "none":
-            return self._verdict(answer, math.nan, True, seed)
-        best, bound = self.cases.optimum(case)
-        if severity_of(answer.score, bound, self._maximise) < 1:
-            cause = f"it returned {answer.score:.15g}, but no solution is better than {bound:.15g}"
-            return _failed(seed, 0, "invalid", cause)
-        return self._verdict(answer, best, best == bound, seed)
+        One that does not hold becomes a tie. `risk` is this test's share of `confirmation.RISK`.
+        """
+        cases = [self.cases.case_of(find.instance) for find in finds]
+        verdicts = [find.verdict for find in finds]
+        if self.is_noisy and finds:
+            verdicts = self._on_fresh_runs(cases, verdicts, parameters, risk, seed)
+        confirmed = []
+        for find, case, (_, _, score, better, proved, own_seed, _) in zip(
+            finds, cases, verdicts, strict=True
+        ):
+            if self.against == "optimum" and self.caller.optimum is None:
+                best, bound = self.cases.optimum(case)
+                better = (max if self.scale.maximise else min)(best, find.verdict.better, score)
+                proved = better == bound
+            verdict = self.verdict(score, better, proved, own_seed)
+            if verdict.severity > self.harmless and not self.is_more_than_rounding(find.instance, verdict):
+                verdict = self.verdict(score, score, proved, own_seed)
+            confirmed.append(Find(find.instance, verdict))
+        return confirmed
 
-    def _verdict(self, answer: Answer, better: float, proved: bool, seed: int) -> Verdict:
-        score = answer.score
+    def is_more_than_rounding(self, instance: Plain, verdict: Verdict, is_strict: bool = False) -> bool:
+        """Where a problem rounds its instances' numbers: whether the fault remains without that.
+
+        It must remain on a magnified instance. If `is_strict`, or if that cannot be told, rounding must also
+        be unable to explain the shortfall on this one.
+        """
+        if self.against == "none" or self.timed or not (slack := self.cases.rounding(instance)):
+            return True
+        is_clear = abs(verdict.score - verdict.better) > slack
+        if self.is_noisy or (is_strict and not is_clear):
+            return is_clear
+        (large,) = self.on_seeds([self.cases.case_of(self.cases.magnified(instance))], [verdict.seed])
+        if large.failure:
+            return is_clear
+        is_as_bad = large.severity - 1 >= _KEPT_WHEN_MAGNIFIED * (verdict.severity - 1)
+        return is_as_bad and abs(large.score - large.better) > slack
+
+    def verdict(self, score: float, better: float, proved: bool, seed: int, nearness: float = 0.0) -> Verdict:
+        """The verdict on these scores."""
         if self.against == "none":
             return Verdict(score, math.asinh(score * (1e9 if self.timed else 1)), score, better, proved, seed)
-        severity = severity_of(score, better, self._maximise)
-        finer = severity_of(score + answer.nearness, better, self._maximise) if answer.nearness else severity
-        return Verdict(severity, math.log(finer), score, better, proved, seed)
+        severity = self.scale.severity(score, better)
+        if severity == math.inf:
+            self.met_no_ratio, severity = True, 1.0
+        finer = self.scale.severity(score + nearness, better) if nearness else severity
+        return Verdict(
+            severity, math.log(finer if finer < math.inf else severity), score, better, proved, seed
+        )
 
+    def _outcomes(self, calls: Sequence[Call], options: Options) -> Sequence[Sequence[Outcome]]:
+        """For each of the solver's `calls`, its outcome and then any rival's."""
+        if not self.has_rival:
+            return [(outcome,) for outcome in self.caller.outcomes(calls, options)]
+        rivals = [call._replace(solver=1) for call in calls]
+        if not self.timed:
+            return list(zip(*(self.caller.outcomes(each, options) for each in (calls, rivals)), strict=True))
+        # Back to back, and each takes its turn to go first.
+        steps = [1 if row % 2 else -1 for row in range(len(calls))]
+        pairs = [pair[::step] for pair, step in zip(zip(calls, rivals, strict=True), steps, strict=True)]
+        made = self.caller.outcomes([call for pair in pairs for call in pair], options)
+        return [made[2 * row : 2 * row + 2][::step] for row, step in enumerate(steps)]
 
-def _failed(seed: int, *failure: Any) -> Verdict:
-    return Verdict(math.nan, -math.inf, math.nan, math.nan, True, seed, failure)
+    def _verdict_of(self, call: Call, outcomes: Sequence[Outcome], best: float, bound: float) -> Verdict:
+        for place, outcome in enumerate(outcomes):
+            if outcome.failure:
+                return Verdict(
+                    math.nan, -math.inf, math.nan, math.nan, True, call.seed, (place, *outcome.failure[:2])
+                )
+        own, other = outcomes[0], outcomes[-1]
+        if self.timed:
+            return self.verdict(own.seconds, other.seconds if self.has_rival else math.nan, True, call.seed)
+        nearness = self.cases.nearness(call.instance, own.solution)
+        if self.against == "optimum":
+            return self.verdict(own.score, best, best == bound, call.seed, nearness)
+        return self.verdict(own.score, other.score if self.has_rival else math.nan, True, call.seed, nearness)
+
+    def _on_fresh_runs(
+        self,
+        cases: Sequence[Case],
+        verdicts: Sequence[Verdict],
+        parameters: SearchParameters,
+        risk: float,
+        seed: int,
+    ) -> list[Verdict]:
+        """Each one's scores on fresh runs. A solver that is not behind after all gets a tie."""
+
+        def solve(rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+            scores = np.empty((*seeds.shape, 2))
+            for column, row in enumerate(rows.tolist()):
+                fresh = self.on_seeds([cases[row]] * len(seeds), seeds[:, column].tolist())
+                scores[:, column] = [
+                    (each.score, each.score if self.against == "none" else each.better) for each in fresh
+                ]
+            return scores
+
+        claim = Claim(
+            target=1,
+            # Nothing is ever ahead of the optimum, so there one fresh shortfall is proof.
+            varying=[self.has_rival] * 2,
+            maximise=self.scale.maximise,
+            least_lead=parameters.timing_margin if self.timed else 0.0,
+            runs=parameters.timing_runs if self.timed else parameters.confirmation_runs,
+            risk=risk,
+            tolerance=self.scale.tolerance,
+            timed=self.timed,
+            skips_failures=True,
+        )
+        holds, middles = confirm_here(solve, len(cases), claim, seed)
+        fresh = []
+        for verdict, is_behind, (score, better) in zip(verdicts, holds, middles.tolist(), strict=True):
+            if math.isnan(score):  # every fresh run has failed
+                score = better = 0.0 if self.against == "none" else verdict.better
+            if self.against == "none":
+                better = math.nan
+            elif self.has_rival and not is_behind:
+                better = score
+            fresh.append(verdict._replace(score=score, better=better))
+        return fresh

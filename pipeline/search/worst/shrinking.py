@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from pipeline.kernels.rng import Random
 from pipeline.problems.cases import Plain, size_of
-from pipeline.search.worst.atlas import Find
-from pipeline.search.worst.judge import Judge, Verdict
+from pipeline.search.worst.judge import Find, Judge, Verdict
 
 _MOST_TRIES, _MOST_COSTLY_TRIES = 5000, 100
 _HANGING_SECONDS = 20
 _NOISY_RUNS = 8
+_CLEARLY_LATE = 1.5  # times the timeout, or a shrunk case would time out only now and then
 
 
 def shrink(judge: Judge, find: Find, least: float | None, timeout: float | None, seed: int) -> Find:
@@ -31,7 +31,7 @@ def shrink(judge: Judge, find: Find, least: float | None, timeout: float | None,
         nonlocal budget
         case = judge.cases.case_of(instance)
         (verdict,) = (
-            judge.on_seeds([case], [find.verdict.seed])
+            judge.on_seeds([case], [find.verdict.seed], timeout and _CLEARLY_LATE * timeout)
             if failure
             else [judge.repeated(case, _NOISY_RUNS, Random(seed))]
         )
@@ -39,11 +39,8 @@ def shrink(judge: Judge, find: Find, least: float | None, timeout: float | None,
         budget -= _MOST_TRIES * (timeout or 0) / _HANGING_SECONDS if has_hung else 1
         if failure:
             return verdict if verdict.failure[:2] == failure else None
-        return (
-            verdict
-            if verdict.severity > judge.harmless and (least is None or verdict.severity >= least)
-            else None
-        )
+        is_bad = verdict.severity > judge.harmless and (least is None or verdict.severity >= least)
+        return verdict if is_bad and judge.is_more_than_rounding(instance, verdict, is_strict=True) else None
 
     return _descend(judge, find, faulty, lambda: budget > 0)
 

@@ -1,7 +1,7 @@
 """`inspect` on knapsacks with several constraints."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,12 +10,10 @@ import pandas as pd
 
 from pipeline.constraints.relaxation import relax
 from pipeline.problems.inspection import Inspection, Rows, exact, rounded, winners
-from pipeline.problems.knapsack import solutions
-from pipeline.problems.knapsack.answers import answer_to, warn_of_impossible
 from pipeline.problems.knapsack.multidimensional.features import FEATURES, features_of
 from pipeline.problems.knapsack.multidimensional.instance import MixedSet, rows_of
 from pipeline.problems.knapsack.multidimensional.solvers import solved
-from pipeline.problems.protocol import Problem, Solver
+from pipeline.problems.portfolio import Portfolio
 from pipeline.problems.stored import identity
 
 log = logging.getLogger(__name__)
@@ -61,22 +59,32 @@ class MultiInspection(Inspection):
         return [features, profits, "--json lists the items that each solver packs."]
 
 
-def inspect_mixed(
-    instances: MixedSet, solvers: Sequence[Solver], problem: Callable[[], Problem], optimum: bool
-) -> MultiInspection:
-    """As `inspect`, once the instances are read and the solvers found."""
-    portfolio, rows, details = tuple(solver.name for solver in solvers), [], []
+def inspect_mixed(instances: MixedSet, solvers: Portfolio, optimum: bool) -> MultiInspection:
+    """As `inspect`, once the instances are read."""
+    portfolio, rows, details, optima = solvers.names, [], [], []
     for done, one in enumerate(instances):
         if optimum and done and done % _PROGRESS_ROWS == 0:
             log.info(
                 "Solved %s of %s instances (--no-optimum skips this)", f"{done:,}", f"{len(instances):,}"
             )
-        best = solved(one) if optimum else None
+        optima.append(solved(one) if optimum else None)
+    arguments = [(one.profits, one.weights, one.capacity) for one in instances]
+    bounds = [best.upper_bound if best else np.nan for best in optima]
+    outcomes = {
+        name: solvers.outcomes(name, arguments, instances.names, instances.table, bounds)
+        for name in portfolio
+    }
+    for row, (one, best) in enumerate(zip(instances, optima, strict=True)):
         is_proved = best is not None and best.profit == best.upper_bound
-        answers = {solver.name: answer_to(solver, problem, one) for solver in solvers}
-        for name in (solver.name for solver in solvers if solver.function is solutions.optimum):
-            answers[name] = answers[name][0], (best or solved(one)).items
-        scaled = {f"profit_{name}": profit for name, (profit, _) in answers.items()} | {
+        packed = {
+            name: None
+            if (solution := each[row].solution) is None
+            else np.flatnonzero(solution > 0.5).tolist()
+            for name, each in outcomes.items()
+        }
+        if solvers.is_ours("optimum"):
+            packed["optimum"] = (best or solved(one)).items.tolist()
+        scaled = {f"profit_{name}": each[row].score for name, each in outcomes.items()} | {
             "lp_bound": relax(one.profits, *rows_of(one)).bound,
             "optimum": best.profit if best and is_proved else np.nan,
             "best_found": best.profit if best else np.nan,
@@ -87,20 +95,12 @@ def inspect_mixed(
             {
                 "capacity": list(map(one.real, rows_of(one)[1])),
                 "solution": best.items.tolist() if best and is_proved else None,
-                "packed": {
-                    name: None if items is None else items.tolist() for name, (_, items) in answers.items()
-                },
+                "packed": packed,
             }
         )
     table = pd.DataFrame(features_of(instances), columns=FEATURES).astype({"items": int, "constraints": int})
     table = pd.concat([pd.DataFrame({"name": instances.names}), table, pd.DataFrame(rows)], axis=1)
     profits = table[[f"profit_{name}" for name in portfolio]].to_numpy()
     table["winner"] = winners(profits, portfolio, maximise=True)
-    bounds = table["upper_bound"].fillna(table["lp_bound"]).to_numpy()
-    for solver, claims in zip(solvers, profits.T, strict=True):
-        if solver.function not in (None, solutions.optimum):
-            warn_of_impossible(
-                solver.name, claims, instances.names, [each.decimals for each in instances], bounds
-            )
     distinct = len({identity((one.profits, one.weights, one.capacity, one.decimals)) for one in instances})
     return MultiInspection(table, portfolio, {name: name for name in FEATURES[1:]}, distinct, details)

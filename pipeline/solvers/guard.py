@@ -12,6 +12,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import time
 import warnings
 import weakref
@@ -26,22 +27,26 @@ import psutil
 from pipeline.errors import RunError
 from pipeline.files import remove_scratch
 from pipeline.kernels.pulse import Pulse, share_board
-from pipeline.runtime.companion import adopt_orphans, kill_descendants
+from pipeline.processes import adopt_orphans, kill_descendants
+from pipeline.solvers.clock import Clock, Watch
+from pipeline.solvers.printing import Capture, gather
 
-_POLL_SECONDS = 0.025
+_POLL_SECONDS = 0.01
 _PR_SET_PDEATHSIG = 1
-_ITEM, _DONE, _RAISED, _PAUSE, _GO_ON = range(5)
+_STACK_BYTES = 256 * 2**20  # only reserved, and enough for deep recursion
+_ITEM, _DONE, _RAISED = range(3)
 
 
 class Limits(NamedTuple):
-    """When the keeper ends the runner, in seconds. The runner's start and numba's compiler do not count."""
+    """When the keeper ends a search that calls its solvers itself, in seconds. Other calls use `Clock`."""
 
-    item: float = np.inf
-    """For each item that the function yields."""
     beat: float = np.inf
-    """For one beat of a search's pulse."""
+    """For one beat of the search's pulse."""
     slowness: float = np.inf
     """For beats that outlast a poll, added up while they come close together."""
+
+
+_NO_LIMITS = Limits()
 
 
 class Report(NamedTuple):
@@ -59,11 +64,15 @@ class Guard:
     def __init__(self, context: Any) -> None:
         self._connection, theirs = Pipe()
         owner = psutil.Process()
-        # Forking twice puts the keeper out of reach of Ray, which kills a worker's children outright.
-        if not (child := _fork()):
-            _exit_after(lambda: None if _fork() else self._become_keeper(theirs, owner, context))
-        with suppress(ChildProcessError):
-            os.waitpid(child, 0)
+
+        def start_keeper() -> None:
+            # Forking twice puts the keeper out of reach of Ray, which kills a worker's children outright.
+            if not (child := _fork()):
+                _exit_after(lambda: None if _fork() else self._become_keeper(theirs, owner, context))
+            with suppress(ChildProcessError):
+                os.waitpid(child, 0)
+
+        _in_new_thread(start_keeper)
         theirs.close()
         self.close = weakref.finalize(self, _dismiss, psutil.Process(self._receive()), os.getpid())
         """End the runner and whatever it started, and wait until they are gone. Any thread may call it."""
@@ -72,16 +81,19 @@ class Guard:
         self,
         function: Callable[..., Iterator[Any]],
         arguments: tuple[Any, ...],
-        limits: Limits,
+        limits: Limits = _NO_LIMITS,
         meanwhile: Callable[[], None] = lambda: None,
+        fresh: bool = False,
     ) -> Report:
         """Run the module-level generator `function(context, *arguments)` in the runner.
 
-        `meanwhile` is called several times a second until it ends.
+        `meanwhile` is called several times a second until it ends. If `fresh`, the runner is a new one.
         """
         with suppress(ConnectionError):
-            self._connection.send((pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL), limits))
-        items, *ending = self._receive(meanwhile)
+            call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
+            self._connection.send((call, limits, fresh))
+        (items, *ending), printed = self._receive(meanwhile)
+        gather(printed)
         return Report(list(map(pickle.loads, items)), *ending)
 
     def _receive(self, meanwhile: Callable[[], None] = lambda: None) -> Any:
@@ -108,50 +120,68 @@ class _Keeper:
         self._runner = 0
         self._line: Connection
         self._board: Pulse
+        self._clock: Clock
+        self._capture = Capture()
 
     def serve(self) -> None:
         try:
             self._connection.send(os.getpid())
             while self._owner.is_running():
                 if self._connection.poll(0.2):
-                    self._connection.send(self._watch(*self._connection.recv()))
+                    report = self._watch(*self._connection.recv())
+                    self._connection.send((report, self._capture.take()))
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self._end_runner()
 
-    def _watch(self, call: bytes, limits: Limits) -> Report:
-        if is_new := not self._runner or bool(self._death()):
+    def _watch(self, call: bytes, limits: Limits, fresh: bool) -> Report:
+        if fresh or not self._runner or self._death():
             self._start_runner()
         with suppress(ConnectionError):
             self._line.send_bytes(call)
-        items, clock, is_open = list[bytes](), _Clock(limits, self._board), True
-        if is_new:
-            clock.note(_PAUSE)  # until the runner has started
+        items, is_open = list[bytes](), True
+        watch, pulses = Watch(self._clock, self._runner), _Pulses(limits, self._board)
         while True:
-            if is_open and self._line.poll(clock.patience()):
+            if is_open and self._line.poll(_POLL_SECONDS):
                 try:
                     kind, content = self._line.recv()
                 except (EOFError, OSError):
                     is_open = False
                     continue
-                if kind in (_DONE, _RAISED):
+                if kind != _ITEM:
                     return Report(items, "done" if kind == _DONE else "error", content)
-                if kind == _ITEM:
-                    items.append(content)
-                clock.note(kind)
-            elif (cause := self._death()) or clock.is_up():
+                items.append(content)
+                continue
+            self._capture.empty()
+            elapsed = watch.elapsed()
+            is_late = watch.items_if_late() == len(items) or (
+                not watch.is_paused and pulses.are_late(elapsed)
+            )
+            if (cause := self._death()) or is_late:
+                items += self._last_items() if cause else []
                 self._end_runner()
                 return Report(items, "crash" if cause else "timeout", cause)
-            elif self._connection.poll(0 if is_open else 0.001) or not self._owner.is_running():
+            if self._connection.poll(0 if is_open else 0.001) or not self._owner.is_running():
                 sys.exit()  # the owner sends nothing while it waits, so it is gone
+
+    def _last_items(self) -> list[bytes]:
+        """What a runner sent just before it died."""
+        items = []
+        with suppress(EOFError, OSError):
+            while self._line.poll(0):
+                kind, content = self._line.recv()
+                if kind == _ITEM:
+                    items.append(content)
+        return items
 
     def _start_runner(self) -> None:
         self._end_runner()
-        self._board, (self._line, theirs) = share_board(), Pipe()
+        self._board, self._clock, (self._line, theirs) = share_board(), Clock(), Pipe()
         if not (runner := _fork()):
             self._connection.close()
             self._line.close()
-            _exit_after(lambda: _run(theirs, self._context))
+            self._capture.redirect()
+            _exit_after(lambda: _run(theirs, self._context, self._clock))
         self._runner = runner
         theirs.close()
 
@@ -171,67 +201,54 @@ class _Keeper:
             self._runner = 0
 
 
-class _Clock:
-    """The time that one call has used of its `Limits`."""
+class _Pulses:
+    """The time that the searches on a `board` have used of their `Limits`."""
 
     def __init__(self, limits: Limits, board: Pulse) -> None:
         self._limits, self._board, self._seen = limits, board, board.copy()
-        self._last, self._pauses = time.monotonic(), 0
-        self._item, self._slowness, self._beats = 0.0, 0.0, np.zeros(len(board))
+        self._slowness, self._beats = 0.0, np.zeros(len(board))
 
-    def patience(self) -> float:
-        """How long to wait for the runner's next message."""
-        left = np.inf if self._pauses else self._limits.item - self._item
-        return max(0.0, min(_POLL_SECONDS, left))
-
-    def note(self, kind: int) -> None:
-        """Take account of a message."""
-        self._item = 0.0 if kind == _ITEM else self._item + self._elapsed()
-        self._last = time.monotonic()
-        self._pauses += (kind == _PAUSE) - (kind == _GO_ON)
-
-    def is_up(self) -> bool:
-        """Whether a limit has been passed."""
-        elapsed, counters = self._elapsed(), self._board.copy()
+    def are_late(self, elapsed: float) -> bool:
+        """Whether a limit has been passed, now that so many more seconds have `elapsed`."""
+        counters = self._board.copy()
         held = (counters == self._seen) & (counters % 2 == 1)
-        self._seen, self._beats, self._item = counters, (self._beats + elapsed) * held, self._item + elapsed
+        self._seen, self._beats = counters, (self._beats + elapsed) * held
         self._slowness = max(0.0, self._slowness + elapsed * (1 if held.any() else -0.25))
-        used = Limits(self._item, self._beats.max(), self._slowness)
-        return any(seconds >= limit for seconds, limit in zip(used, self._limits, strict=True))
-
-    def _elapsed(self) -> float:
-        before, self._last = self._last, time.monotonic()
-        # A longer gap means that the keeper itself was stopped, as SLURM does to a suspended job.
-        return 0.0 if self._pauses else min(self._last - before, 1.0)
+        return self._beats.max() >= self._limits.beat or self._slowness >= self._limits.slowness
 
 
-def _run(line: Connection, context: Any) -> None:
+def _run(line: Connection, context: Any, clock: Clock) -> None:
     """The runner's life."""
     from numba.core import event
 
     class Compilations(event.Listener):
         def on_start(self, _: Any) -> None:
-            line.send((_PAUSE, ""))
+            clock.pause()
 
         def on_end(self, _: Any) -> None:
-            line.send((_GO_ON, ""))
+            clock.go_on()
 
     os.setpgid(0, 0)
     faulthandler.disable()  # a crash is reported once, by the run
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
         signal.signal(number, signal.SIG_DFL)
+    libc = ctypes.CDLL(None)
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     event.register("numba:compiler_lock", Compilations())
     function, arguments = line.recv()
-    line.send((_GO_ON, ""))
+    clock.attach()
     while True:
         try:
-            for item in function(context, *arguments):
-                _flush()
+            clock.count_items(0)
+            for count, item in enumerate(function(context, *arguments), 1):
                 line.send((_ITEM, pickle.dumps(item, pickle.HIGHEST_PROTOCOL)))
+                clock.count_items(count)
+            _flush()
+            libc.fflush(None)
             line.send((_DONE, ""))
         except Exception as error:
+            clock.stop()
             line.send((_RAISED, f"{type(error).__name__}: {error}"))
         function, arguments = line.recv()
 
@@ -256,8 +273,24 @@ def _dismiss(keeper: psutil.Process, owner: int) -> None:
                 time.sleep(0.002)
 
 
+def _in_new_thread(work: Callable[[], None]) -> None:
+    """Run `work`, which forks, on a thread that has never used a library.
+
+    The thread pools of OpenMP and of HiGHS belong to the thread that started them, and do not survive a fork.
+    A copy of that thread would wait for them for ever, where a copy of a new thread starts its own.
+    """
+    usual = threading.stack_size(_STACK_BYTES)
+    try:
+        thread = threading.Thread(target=work, name="guard")
+        thread.start()
+    finally:
+        threading.stack_size(usual)
+    thread.join()
+
+
 def _fork() -> int:
     _flush()
+    ctypes.CDLL(None).fflush(None)  # or the child would print again what C has buffered
     with warnings.catch_warnings(action="ignore"):  # of other threads, whose locks the child does not use
         return os.fork()
 

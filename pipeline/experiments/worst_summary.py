@@ -1,0 +1,124 @@
+"""From what `worst` found to its examples and its headline figures."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from pipeline.cautions import caution
+from pipeline.experiments.failures import by_solver_and_kind
+from pipeline.experiments.session import Session
+from pipeline.experiments.worst_tables import write_failures, write_instances
+from pipeline.experiments.worst_tasks import Hunt
+from pipeline.problems.cases import items_of, size_of
+from pipeline.search.worst.examples import TEST_SEEDS, Shown
+from pipeline.search.worst.judge import Find
+
+
+class Shrunk(NamedTuple):
+    """A find after shrinking."""
+
+    aim: str
+    find: Find
+    shown: Shown | None
+    """None if its fault did not appear again."""
+
+
+class Findings(NamedTuple):
+    """All that one attempt at a run found."""
+
+    searches: list[dict[str, Any]]
+    samples: list[dict[str, Any]]
+    finds: list[Find]
+    """The confirmed ones that hold a cell of the map, the worst first."""
+    failures: list[Find]
+    shrunk: list[Shrunk]
+
+
+def write_results(session: Session, hunt: Hunt, findings: Findings) -> dict[str, Any]:
+    """Write the tables, and return the figures of the summary."""
+    for number, search in enumerate(findings.searches):
+        session.log(number, {"search/severity": _highest(search["finds"]) or 0})
+    held = sorted((each for each in findings.shrunk if each.shown), key=_rank)
+    examples: dict[str, dict[str, Any]] = {}
+    for each in held:
+        examples.setdefault(each.aim, _example(hunt, each))
+    for aim, find, _ in findings.shrunk:
+        if aim not in examples and find.verdict.failure:
+            place, kind, cause = find.verdict.failure
+            caution(
+                f"A call of {hunt.setup.portfolio[place]} failed ({kind}: {cause}), but not when it was made "
+                "again in a new process. So it is in failures.parquet, and is no example."
+            )
+    small = [each.find for each in held]
+    behind, finds = [find for find in small if not find.verdict.failure], findings.finds
+    if finds and not behind:
+        caution("No find held when it was solved again in a new process, so none is reported.")
+        finds = []
+    families = write_instances(session.path, hunt, behind, finds)
+    write_failures(session.path, hunt, [find for find in small if find.verdict.failure], findings.failures)
+    return _headlines(hunt, findings, [*behind, *finds]) | families | {"examples": list(examples.values())}
+
+
+def _rank(shrunk: Shrunk) -> tuple[Any, ...]:
+    """The order of the examples: the smallest first, and the worst case last."""
+    is_worst = shrunk.aim == "worst"
+    return is_worst, -shrunk.find.verdict.severity if is_worst else 0, size_of(shrunk.find.instance)
+
+
+def _example(hunt: Hunt, shrunk: Shrunk) -> dict[str, Any]:
+    """Its `score`, `better` and solutions come from one call each, and its severity from all fresh runs."""
+    aim, (instance, verdict), shown = shrunk
+    assert shown is not None
+    judge, study = hunt.judge, hunt.setup.study
+    place, kind, cause = verdict.failure or (0, aim, None)
+    figures = {"severity": verdict.severity, "score": shown.score, "better": shown.better}
+    if judge.is_noisy:
+        figures |= {"mean_score": verdict.score, "mean_better": verdict.better}
+    yardstick = verdict.score if math.isnan(verdict.better) else verdict.better
+    return {
+        "kind": kind,
+        "solver": study.solvers[place].name,
+        "message": cause,
+        "instance": dict(zip(study.problem.parameters, instance, strict=True)),
+        "items": items_of(instance),
+        "seed": shown.seed if judge.stochastic else None,
+        **{key: None if math.isnan(value) else value for key, value in figures.items()},
+        "proved": verdict.proved,
+        "solution": shown.solution,
+        "better_solution": shown.better_solution,
+        "test_seeds": TEST_SEEDS if shown.is_tested_by_mean else 1,
+        "rounding": 0.0
+        if math.isnan(yardstick)
+        else max(judge.scale.tolerance.share * abs(yardstick), judge.scale.tolerance.floor),
+    }
+
+
+def _highest(finds: Iterable[Find]) -> float | None:
+    return max((find.verdict.severity for find in finds), default=None)
+
+
+def _headlines(hunt: Hunt, findings: Findings, finds: list[Find]) -> dict[str, Any]:
+    (searches, samples), counts = findings[:2], Counter[tuple[int, str]]()
+    for place, kind, count in (entry for search in searches for entry in search["counts"]):
+        counts[place, kind] += count
+    searched = [find for search in searches for find in search["finds"]]
+    sampled: dict[str, Any] = {
+        key: sum(each[key] for each in samples) for key in ("tried", "failed", "harmful")
+    }
+    sampled["severity"] = _highest(find for each in samples for find in each["finds"])
+    return {
+        **hunt.setup.summary(),
+        "against": hunt.judge.against,
+        "ranges": {name: hunt.axes[name] for name in hunt.setup.study.feature_names},
+        "bins_per_feature": hunt.setup.grid.bins,
+        "sizes": hunt.cases.sizes,
+        "counts": {name: hunt.axes[name] for name in hunt.cases.counts()},
+        "evaluations": sum(search["evaluations"] for search in searches),
+        "shortfall_unit": hunt.unit,
+        "severity": _highest(finds),
+        "search_severity": _highest(searched),
+        "unconfirmed": sum(find.verdict.severity <= hunt.judge.harmless for find in searched),
+        "random": sampled if samples else None,
+        "failures": by_solver_and_kind(counts, hunt.setup.portfolio),
+    }

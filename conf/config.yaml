@@ -36,9 +36,9 @@ search:
   archive_rate: 0.01  # chance that any other instance joins the archive
   solution_threshold: 0.0001  # least distance between the descriptors of two wins that are kept
   solver_runs: 1  # runs of a stochastic solver per instance
-  confirmation_runs: 30  # fresh runs that must confirm a stochastic win
+  confirmation_runs: 30  # fresh runs of a stochastic win at first; one in doubt gets more
   timing_margin: 0.25  # under measure=seconds, the share by which every rival must take longer
-  timing_runs: 10  # fresh timings of a win, all of which must show that margin
+  timing_runs: 10  # fresh timings of a win at first; one in doubt gets more
   store: true  # false measures coverage and writes no instances
 
 meta:

@@ -160,6 +160,10 @@ def _findings(hunt: Hunt, session: Session) -> Findings | None:
     checks = results("Confirming", check_task, [(result["finds"],) for result in (*searches, *samples)])
     if any(result.get("met_no_ratio") for result in (*samples, *checks)):
         return None
+    met = {find.verdict.failure[:2] for find in failures}
+    failures += [
+        find for each in samples for find in each.get("failures", ()) if find.verdict.failure[:2] not in met
+    ]
     atlas = hunt.new_atlas()
     for result, check in zip((*searches, *samples), checks, strict=True):
         result["finds"] = check["finds"]

@@ -102,6 +102,10 @@ def _headlines(hunt: Hunt, findings: Findings, finds: list[Find]) -> dict[str, A
     (searches, samples), counts = findings[:2], Counter[tuple[int, str]]()
     for place, kind, count in (entry for search in searches for entry in search["counts"]):
         counts[place, kind] += count
+    met = set(counts)
+    for place, kind, count in (entry for each in samples for entry in each.get("counts", ())):
+        if (place, kind) not in met:  # only random sampling has met this kind of failure
+            counts[place, kind] += count
     searched = [find for search in searches for find in search["finds"]]
     sampled: dict[str, Any] = {
         key: sum(each[key] for each in samples) for key in ("tried", "failed", "harmful")

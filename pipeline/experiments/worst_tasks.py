@@ -20,7 +20,7 @@ from pipeline.problems.protocol import Feature, Floats
 from pipeline.runtime.resident import Resident
 from pipeline.runtime.results import Result, from_plain, to_plain
 from pipeline.search.worst.atlas import Atlas
-from pipeline.search.worst.climbing import Patience, climb, sample
+from pipeline.search.worst.climbing import Patience, climb, sample, try_smallest
 from pipeline.search.worst.examples import plain_solution, shown
 from pipeline.search.worst.judge import Find, Judge, Verdict
 from pipeline.search.worst.severity import Scale
@@ -96,14 +96,14 @@ def search_task(hunt: Hunt, seed: int) -> Result:
     """One search: its `evaluations`, its unconfirmed `finds`, and its `failures` with their `counts`."""
     config, atlas, judge = hunt.setup.config, hunt.new_atlas(), hunt.new_judge()
     evaluations = climb(judge, atlas, config.search, Patience(config.solver.timeout), Random(seed))
-    counts = [[*key, count] for key, count in atlas.counts.items()]
-    return _packed(
-        judge, evaluations=evaluations, finds=atlas.finds(), failures=atlas.failures(), counts=counts
-    )
+    if hunt.setup.has_users_solvers:
+        try_smallest(judge, atlas, Patience(config.solver.timeout), Random(seed_for(seed, "smallest")))
+    return _packed(judge, evaluations=evaluations, finds=atlas.finds(), **_failures_in(atlas))
 
 
 def sample_task(hunt: Hunt, count: int, seed: int) -> Result:
-    """Of random instances: how many were `tried`, `failed` and were `harmful`, and the worst `finds`."""
+    """Of random instances: how many were `tried`, `failed` and `harmful`. The rest is as for a search."""
+    atlas = hunt.new_atlas()
     judge, random, tally = hunt.new_judge(), Random(seed), {"tried": 0, "failed": 0, "harmful": 0}
 
     def counted() -> Iterator[tuple[Case, Verdict]]:
@@ -111,11 +111,14 @@ def sample_task(hunt: Hunt, count: int, seed: int) -> Result:
             tally["tried"] += 1
             tally["failed"] += bool(verdict.failure)
             tally["harmful"] += verdict.severity > judge.harmless
-            if not verdict.failure:
+            if verdict.failure:
+                atlas.note_failure(Find(hunt.cases.plain(case), verdict))
+            else:
                 yield case, verdict
 
     worst = heapq.nlargest(_RANDOM_KEPT, counted(), key=lambda pair: pair[1].severity)
-    return _packed(judge, **tally, finds=[Find(hunt.cases.plain(case), verdict) for case, verdict in worst])
+    finds = [Find(hunt.cases.plain(case), verdict) for case, verdict in worst]
+    return _packed(judge, **tally, finds=finds, **_failures_in(atlas))
 
 
 def check_task(hunt: Hunt, finds: list[Find], seed: int) -> Result:
@@ -155,6 +158,10 @@ def _against_exact_solver(judge: Judge, find: Find) -> tuple[Find, Any]:
         if exact.severity >= verdict.severity
         else (find, None)
     )
+
+
+def _failures_in(atlas: Atlas) -> dict[str, Any]:
+    return {"failures": atlas.failures(), "counts": [[*key, count] for key, count in atlas.counts.items()]}
 
 
 def _packed(judge: Judge, **values: Any) -> Result:

@@ -1,7 +1,7 @@
 """Counters by which another process can see that a search is held up in a solver.
 
 A search adds one to its counter before it calls its solvers on a few instances, and one after. So a counter
-that stays on the same odd number means a slow call, even in compiled code. `runtime.guard` does the watching.
+that stays on the same odd number means a slow call, even in compiled code. `solvers.guard` does the watching.
 """
 
 import itertools

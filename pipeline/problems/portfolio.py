@@ -14,6 +14,7 @@ from pipeline.problems.protocol import Problem
 from pipeline.solvers.caller import SECONDS_FOR_A_CLAIM, Caller, Options, attended
 from pipeline.solvers.examination import Patience, Probe, caution_of, examine
 from pipeline.solvers.outcome import Call, Outcome
+from pipeline.solvers.printing import take_printed
 from pipeline.solvers.solver import Arguments, Solver, about_claims
 
 _PROBES = 4
@@ -116,6 +117,7 @@ class Portfolio:
                 ]
                 habits = examine(caller, 0, probes, _PATIENCE, checks_claims=False).habits
                 caller.close()
+                take_printed()  # the calls that count will print it again
                 caller.solvers[0] = solver = solver._replace(habits=habits)
                 caution_of(solver)
                 if solver.stochastic:

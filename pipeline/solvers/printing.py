@@ -4,6 +4,7 @@ Each process gathers the start of it. A task takes that along to the driver, whi
 A command that makes no run shows it on standard error.
 """
 
+import fcntl
 import os
 import sys
 import tempfile
@@ -18,7 +19,8 @@ class Capture:
     """A file that takes the output of a guard's runners. Its keeper empties it, so that it cannot grow."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        fcntl.fcntl(self._file, fcntl.F_SETFL, os.O_APPEND)  # so that writers start again at its start
         self._room, self._unsent = MOST_BYTES, b""
 
     def redirect(self) -> None:

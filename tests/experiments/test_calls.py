@@ -127,8 +127,8 @@ def test_a_crash_stops_the_run_with_the_solver_the_instance_and_a_line_to_replay
     if ray == "serial":
         replay = shlex.split(message.partition("To replay it: knapscape ")[2])
         assert "failed again" in knapscape(*replay, status=2).stderr
-        (tmp_path / "unruly.py").write_text("def dies(profits, weights, capacity): return capacity")
-        assert f"score {row['capacity']}." in knapscape(*replay).stdout
+        (tmp_path / "unruly.py").write_text("def dies(profits, weights, capacity): return 7")
+        assert "score 7." in knapscape(*replay).stdout
 
 
 def test_a_timeout_ends_compiled_code_and_does_not_count_its_compilation():
@@ -205,7 +205,9 @@ def test_a_killed_search_repeats_only_its_last_seconds(tmp_path, caplog):
     with caplog.at_level(logging.INFO):
         run = pipeline.resume("run")
     assert "260/260" in caplog.text
-    assert 0 <= calls.stat().st_size - 260 - 2 * 12 <= 5 / 0.05  # each attempt has a trial of twelve
+    assert (
+        0 <= calls.stat().st_size - 260 - 2 * 18 <= 5 / 0.05 + 3 * 11
+    )  # two trials, and the wins solved again
     expected = pipeline.generate(*SMALL, *words[1:], portfolio={"Def": "Def", "unruly.slow": unruly.tail})
     assert_same_tables(run, expected)
 

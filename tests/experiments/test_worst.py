@@ -16,7 +16,8 @@ from benchmarks import suspects
 from pipeline.problems.binpacking.branching import branch
 from pipeline.reports.build import report
 from pipeline.reports.worst_text import pasted_test, worst_finding
-from pipeline.search.worst.judge import severity_of
+from pipeline.search.worst.severity import Scale
+from pipeline.solvers.tolerance import Tolerance
 from tests.experiments import unruly
 from tests.experiments.test_calls import assert_same_tables, left_behind, started
 from tests.problems.binpacking.test_packing import all_loads, plain_packing
@@ -153,7 +154,9 @@ def test_a_claim_above_the_optimum_is_a_wrong_answer_and_zero_is_no_trouble():
     assert (example["kind"], example["items"], example["better"]) == ("invalid", 1, 0)
     table = pipeline.worst(lambda profits, weights, capacity: 0, *SHORT).table("instances")
     assert (table["severity"] == table["profit_optimum"] + 1).all()
-    assert [severity_of(*pair, False) for pair in ((0, 0), (3, 0), (-1, -3), (6, 4))] == [1, 4, 3, 1.5]
+    shortfalls, ratios = Scale(False, Tolerance(), 1.0), Scale(False, Tolerance())
+    assert [shortfalls.severity(*pair) for pair in ((0, 0), (3, 0), (-1, -3), (6, 4))] == [1, 4, 3, 3]
+    assert [ratios.severity(*pair) for pair in ((0, 0), (3, 0), (6, 4))] == [1, np.inf, 1.5]
 
 
 def test_a_rival_and_a_given_capacity():
@@ -191,7 +194,8 @@ def test_a_cost_and_a_time():
 
 def test_a_stochastic_solvers_severity_is_its_mean_on_fresh_seeds():
     def moody(profits, weights, capacity, seed):
-        return suspects.correct(profits, weights, capacity) * (1 if seed % 10 else 0.01)
+        best = suspects.correct(profits, weights, capacity)
+        return best if seed % 10 else -(-best // 100)
 
     run = pipeline.worst(
         moody, *SHORT, "search.generations=20", "search.confirmation_runs=300", "knapsack.items=3"
@@ -258,7 +262,7 @@ def test_a_mistake_names_the_way_out(tmp_path, solver, keys, message):
 
 def test_a_rare_shortfall_that_fresh_runs_miss_is_not_called_nothing():
     def rarely_short(profits, weights, capacity, seed):
-        return suspects.correct(profits, weights, capacity) - (seed % 500 == 0)
+        return (best := suspects.correct(profits, weights, capacity)) - (seed % 500 == 0 and best > 1)
 
     run = pipeline.worst(rarely_short, *SHORT, "search.generations=200", "search.confirmation_runs=5")
     assert "fresh runs confirmed none" in worst_finding(run)

@@ -16,7 +16,7 @@ def tail(profits, weights, capacity):
 
 def lucky(profits, weights, capacity, seed):
     order = np.random.default_rng(seed).permutation(len(profits))
-    return tail(profits[order], weights[order], capacity) + 0.1
+    return tail(profits[order], weights[order], capacity)
 
 
 def slow(profits, weights, capacity):

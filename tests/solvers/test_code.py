@@ -93,7 +93,7 @@ def test_resume_refuses_a_change_that_no_trial_would_show():
 def test_a_problems_solvers_and_score_count_and_its_counters_do_not():
     def problem(rival=differencing, unit=1):
         class Counted(Partition):
-            calls, solvers = 0, {"greedy": greedy, "rival": rival}  # noqa: RUF012
+            calls, solvers = 0, {"greedy": greedy, "rival": rival}
 
             def features(self, instance):
                 self.calls += 1

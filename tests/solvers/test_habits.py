@@ -1,4 +1,4 @@
-"""Solvers as people write them: unseeded, forgetful, slow to start, talkative, or with threads of their own."""
+"""Solvers as people write them: unseeded, forgetful, slow to start, talkative, or with threads."""
 
 import functools
 import itertools
@@ -267,7 +267,7 @@ def test_a_claim_is_held_to_a_users_optimum(portfolio):
     def hopeful(numbers):
         return greedy(numbers) - 0.05 * (numbers[0] < 0.03)
 
-    with pytest.raises(pipeline.InputError, match="hopeful failed: .* no solution scores less than"):
+    with pytest.raises(pipeline.InputError, match=r"hopeful failed: .* no solution scores less than"):
         pipeline.generate(*SHORT, "search.generations=40", problem=Cents, portfolio=[*portfolio, hopeful])
 
 

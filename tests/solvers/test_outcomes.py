@@ -106,7 +106,7 @@ def one_too_many(profits, weights, capacity):
 def test_a_claim_is_held_to_the_optimum_also_inside_the_compiled_loop(solver):
     with pytest.raises(pipeline.InputError, match="it returned 17, but no solution scores more than 16"):
         pipeline.score(solver, INSTANCE)
-    with pytest.raises(pipeline.InputError, match="no solution scores more than.*failures.parquet"):
+    with pytest.raises(pipeline.InputError, match=r"no solution scores more than.*failures\.parquet"):
         pipeline.generate(*HERE, "search.generations=30", portfolio=["MPW", solver])
 
 

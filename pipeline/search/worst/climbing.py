@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pipeline.kernels.rng import Random
-from pipeline.problems.cases import Case
+from pipeline.problems.cases import Case, Plain, size_of
 from pipeline.search.parameters import SearchParameters
 from pipeline.search.worst.atlas import Atlas
 from pipeline.search.worst.judge import Find, Judge, Verdict
@@ -83,6 +83,18 @@ def climb(
             if verdict.height >= each.height - slack:
                 each.case, each.height = case, verdict.height
     return evaluations
+
+
+def try_smallest(judge: Judge, atlas: Atlas, patience: Patience, random: Random) -> None:
+    """Note the failures on ever smaller parts of one instance. A short search could miss the least sizes."""
+    cases = judge.cases
+    instance: Plain | None = cases.plain(cases.random(random)) if cases.sizes else None
+    while instance and patience:
+        count = size_of(instance)[0]
+        instance = next((part for part in cases.smaller(instance) if size_of(part)[0] < count), None)
+        if instance and (verdict := judge.verdicts([cases.case_of(instance)], random)[0]).failure:
+            patience.note(verdict)
+            atlas.note_failure(Find(instance, verdict))
 
 
 def _cost_unit(judge: Judge, patience: Patience, random: Random) -> float:

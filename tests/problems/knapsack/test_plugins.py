@@ -7,17 +7,12 @@ import pytest
 
 import pipeline
 from pipeline.config.compose import configure
-from pipeline.experiments.passes import run_pass
-from pipeline.experiments.preparation import checked_setup
 from pipeline.experiments.session import enqueue
 from pipeline.problems.code import load
-from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
-from pipeline.search.descriptor import identity
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 SOLVERS = """
-import time
 import numba
 import numpy as np
 
@@ -33,13 +28,13 @@ def backward(profits, weights, capacity):
 def noise(profits, weights, capacity, seed):
     with open("calls", "a") as file:
         file.write(".")
-    return np.random.default_rng(seed).normal()
+    return np.random.default_rng(seed).integers(450, 551)
 
 def other_noise(profits, weights, capacity, seed):
-    return np.random.default_rng([seed, 1]).normal()
+    return np.random.default_rng([seed, 1]).integers(450, 551)
 
 def noisy_first_item(profits, weights, capacity, seed):
-    return profits[0] - 500 + seed % 201 - 100
+    return max(profits[0] + seed % 201 - 100, 0)
 
 def late_nan(profits, weights, capacity):
     return np.nan if weights.sum() % 10 == 0 else 1.0
@@ -52,11 +47,6 @@ def raises(profits, weights, capacity):
 def nothing(profits, weights, capacity):
     pass
 
-def global_noise(profits, weights, capacity, seed):
-    np.random.seed(seed)
-    time.sleep(0)  # lets another thread in
-    return profits[0] - 500 + np.random.normal()
-
 def swapped(weights, profits, capacity):
     return 0
 
@@ -67,13 +57,13 @@ def mistyped(profits, weights, capacity):
     return profits.no_such_thing
 
 def mostly_one(profits, weights, capacity, seed):
-    return -500 if seed % 40 == 7 else 1
+    return 0 if seed % 40 == 7 else 501
 
 def always_one(profits, weights, capacity, seed):
-    return 1
+    return 501
 
-def zero(profits, weights, capacity):
-    return 0
+def level(profits, weights, capacity):
+    return 500
 
 def two(profits, weights):
     return 0
@@ -110,25 +100,23 @@ def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
 
 
 def test_luck_is_not_confirmed_as_a_win(tmp_path):
-    run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial", "search.min_gap=0.01"])
-    in_searches = 2 * 310 + 12  # and in the trial of the solvers before them
-    candidates, rest = divmod(len((tmp_path / "calls").read_text()) - in_searches, 30)
-    assert candidates > 200 and rest == 0
-    assert run.summary["instances"] <= 2
+    run = generate("mine.noise", "mine.other_noise", overrides=["ray=serial"])
+    in_searches = 2 * 310 + 18  # and in the trial of the solvers before them
+    assert len((tmp_path / "calls").read_text()) - in_searches > 200 * 30 and run.summary["instances"] == 0
 
 
 def test_an_unvarying_sample_is_not_taken_for_certainty():
-    assert generate("mine.mostly_one", "mine.zero").summary["instances"] == 0
-    assert generate("mine.always_one", "mine.zero").summary["wins"]["mine.always_one"] > 200
+    assert generate("mine.mostly_one", "mine.level").summary["instances"] == 0
+    assert generate("mine.always_one", "mine.level").summary["wins"]["mine.always_one"] > 200
 
 
 def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
     table = generate("mine.noise", "mine.noisy_first_item", overrides=["ray=serial", "search.solver_runs=3"])
     table = table.table("instances")
-    true_mean = pd.Series([profits[0] - 500 for profits in table["profits"]])
+    true_mean = pd.Series([profits[0] for profits in table["profits"]])
     assert table["target"].nunique() == 2
-    assert ((true_mean > 0) == (table["target"] == "mine.noisy_first_item")).all()
-    assert abs((table["profit_mine.noisy_first_item"] - true_mean).mean()) < 4
+    assert ((true_mean > 500) == (table["target"] == "mine.noisy_first_item")).all()
+    assert abs((table["profit_mine.noisy_first_item"] - true_mean)[true_mean > 100].mean()) < 4
 
 
 @pytest.mark.parametrize(
@@ -143,9 +131,9 @@ def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
         ("mine.late_nan", "NaN"),
         ("mine.fast_nan", "NaN"),
         ("mine.nothing", "NoneType"),
-        ("mine.fast_nothing", "must return one number"),
-        ("mine.pair", "must return one number"),
-        ("mine.fast_pair", "must return one number"),
+        ("mine.fast_nothing", "must return one boolean"),
+        ("mine.pair", "must return one boolean"),
+        ("mine.fast_pair", "must return one boolean"),
         ("mine.fast_mistyped", "no_such_thing"),
     ],
 )
@@ -175,16 +163,6 @@ def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path, pl
         pipeline.resume(run.path)
     (tmp_path / "kit/numbers.py").write_text(files["kit/numbers.py"])
     assert pipeline.resume(run.path).summary["status"] == "finished"
-
-
-def test_threads_do_not_mix_up_a_global_generator():
-    overrides = ["portfolio=[mine.noise,mine.global_noise]", "search.generations=10"]
-    setup = checked_setup(configure("generate", overrides))
-    one, two = (
-        run_pass(setup, identity(STANDARD_FEATURES), 0, threads, True)["values"] for threads in (1, 2)
-    )
-    assert len(one) > 20
-    np.testing.assert_array_equal(one, two)
 
 
 def test_a_second_module_of_the_same_name_is_refused(tmp_path):

@@ -21,6 +21,7 @@ from benchmarks import (
     search_parts,
     several,
     techniques,
+    verdicts,
     workers,
     worst,
 )
@@ -49,6 +50,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "worst-bugs": lambda args: worst.bugs(),
     "worst-nodes": lambda args: worst.nodes(),
     "worst-seconds": lambda args: worst.seconds(),
+    "verdicts": lambda args: verdicts.measure(),
     "plugin": lambda args: search.plugin_cost(args.rounds),
     "release": lambda args: release.measure(4 * args.rounds),
     "own-problem": lambda args: own_problem.measure(peer_environment(args.peer_python), args.rounds),

@@ -10,21 +10,26 @@ from statistics import median
 
 from benchmarks.tools import PEERS, on_cores
 
-RELEASE = "8927e9a"
+RELEASE = "4926b82"
 ROOT = Path(__file__).parents[1]
 CASES = {
-    "paper": "method=paper",
-    "improved": "method=improved",
-    "eight features": "method=paper descriptor=features",
-    "with a numba solver": "portfolio=[Def,MaP,MiW,MPW,timed_searches.compiled]",
-    "with a Python solver": "portfolio=[Def,MaP,MiW,MPW,timed_searches.plain]",
-    "with a stochastic solver": "portfolio=[MPW,timed_searches.seeded] search.generations=50",
+    "paper": "generate method=paper",
+    "improved": "generate method=improved",
+    "spread": "generate method=spread",
+    "dominated": "generate method=dominated search.generations=100",
+    "bin packing": "generate problem=binpacking search.generations=300",
+    "TSP": "generate problem=tsp search.generations=100",
+    "worst MPW": "worst MPW search.generations=100",
+    "worst FF": "worst FF problem=binpacking search.generations=300",
+    "worst NN": "worst NN problem=tsp search.generations=200",
+    "with a numba solver": "generate portfolio=[Def,MaP,MiW,MPW,timed_searches.compiled]",
+    "with a Python solver": "generate portfolio=[MPW,timed_searches.plain] search.generations=200",
 }
 
 
 @on_cores(1)
 def measure(rounds: int) -> dict[str, float]:
-    """For each kind of pass, today's time over the release's. Medians of rounds."""
+    """For each kind of search, today's time over the release's. Medians of rounds."""
     return _ratios("timed_searches.py", CASES, rounds)
 
 

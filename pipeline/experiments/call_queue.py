@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import logging
+import math
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from pipeline.experiments.passes import Setup
 from pipeline.problems.protocol import Floats
 from pipeline.runtime.tasks import Result, Task, Tasks
 from pipeline.search.evaluator import Calls
+from pipeline.solvers.answers import impossibility
 from pipeline.solvers.outcome import Call
 
 log = logging.getLogger(__name__)
@@ -216,9 +218,21 @@ class CallQueue:
                 scores = scores[:-1]
             else:
                 raise Stop(failure)
+        if replayed and not timed:
+            scores = scores[: self._possible(order, start, scores)]
         places = slice(start, start + len(scores))
         self.advance(int(order.is_open[places].sum()), replayed)
         order.scores[places], order.is_open[places] = scores, False
+
+    def _possible(self, order: Order, start: int, scores: Floats) -> int:
+        """How many of a checkpoint's `scores` come before an impossible one, which a release let through."""
+        study = self._setup.study
+        for count, (call, score) in enumerate(zip(order.calls[start:], scores.tolist(), strict=False)):
+            if study.solvers[call.solver].habits.claims and not math.isnan(score):
+                (instance,) = study.problem.arguments([order.request.genomes[call.row]])
+                if impossibility(score, study.problem, instance):
+                    return count
+        return len(scores)
 
     def _tell_once(self, failure: FailedCall) -> None:
         if (failure.solver, failure.kind) not in self._told:

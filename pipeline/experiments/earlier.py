@@ -14,8 +14,7 @@ from pipeline.experiments.worst_tasks import Hunt, unpacked
 from pipeline.problems.stored import values_in
 from pipeline.runtime.journal import Journal
 from pipeline.runtime.results import Result, decode
-from pipeline.solvers.answers import score_of
-from pipeline.solvers.outcome import Failed
+from pipeline.solvers.answers import impossibility
 
 _REPEATED = 20  # of the finds and of the failures of each search
 
@@ -76,10 +75,6 @@ def _wrong_win(setup: Setup, result: Result) -> str | None:
     columns = [values_in(Path("checkpoint"), table, name) for name in study.problem.parameters]
     for solver, scores in zip(study.solvers, result["values"][:, len(study.features) :].T, strict=True):
         for score, *values in zip(scores.tolist(), *columns, strict=True) if solver.habits.claims else ():
-            try:
-                if not math.isnan(score):
-                    score_of(score, study.problem, lambda values=values: tuple(values))  # type: ignore[misc]
-            except Failed as error:
-                cause = str(error).partition(". A solver")[0]
+            if not math.isnan(score) and (cause := impossibility(score, study.problem, tuple(values))):
                 return f"it accepted an impossible score of {solver.name}: {cause}"
     return None

@@ -22,6 +22,7 @@ from pipeline.problems.protocol import Solver
 from pipeline.runtime.resident import Resident
 from pipeline.solvers.caller import Caller
 from pipeline.solvers.clock import attached_clock
+from pipeline.solvers.generators import seed_generators
 from pipeline.solvers.guard import Guard
 from pipeline.solvers.outcome import Call, cause_of
 from pipeline.solvers.solver import Habits
@@ -138,10 +139,13 @@ class Entrants(Resident):
         return Guard(self)
 
 
-def _guarded_trace(entrants: Entrants, seconds: float, *arguments: Any) -> Iterator[Trace | InputError]:
+def _guarded_trace(
+    entrants: Entrants, seconds: float, name: str, one: AnyInstance, ea: EAParameters, seeds: Sequence[int]
+) -> Iterator[Trace | InputError]:
+    seed_generators(seeds[0] % 2**31, {})  # for a technique that ignores its `rng`
     attached_clock().start(seconds)
     try:
-        result: Trace | InputError = entrants._trace(*arguments)
+        result: Trace | InputError = entrants._trace(name, one, ea, seeds)
     except InputError as error:
         result = error
     attached_clock().stop()

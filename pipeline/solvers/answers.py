@@ -38,6 +38,15 @@ def score_of(answer: Any, rules: Rules, instance: Callable[[], Arguments], is_ch
         raise Failed("invalid", f"{str(error).rstrip('.')}. A solver must return {rules.answers}") from error
 
 
+def impossibility(claim: float, rules: Rules, instance: Arguments) -> str | None:
+    """Why no solution to `instance` has the score `claim`, or None if one may."""
+    try:
+        _possible(claim, rules, lambda: instance)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
 def _possible(claim: float, rules: Rules, instance: Callable[[], Arguments]) -> float:
     if rules.whole_scores:
         if abs(claim - round(claim)) > min(NEARLY_WHOLE, NEARLY_WHOLE_SHARE * max(abs(claim), 1)):

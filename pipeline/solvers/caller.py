@@ -281,7 +281,7 @@ class Caller:
                 self._clocked_outcome(call._replace(instance=self.rules.small_instance()), options, limit)
             else:
                 cold = self._clocked_outcome(call, options, limit)
-                if cold.failure or (cold.seconds <= timeout and (options.examining or not self.timed)):
+                if cold.seconds <= timeout and (cold.failure or options.examining or not self.timed):
                     return cold
         return self._clocked_outcome(call, options, timeout)
 
@@ -338,9 +338,7 @@ class Caller:
             )
         except Failed:
             raise
-        except (Exception, SystemExit, KeyboardInterrupt) as error:
-            if isinstance(error, KeyboardInterrupt) and self.solvers[place].trusted:
-                raise
+        except (Exception, SystemExit) as error:
             raise Failed("error", cause_of(error)) from error
 
     def _checked(self, call: Call, answer: Any, seconds: float, options: Options) -> Outcome:

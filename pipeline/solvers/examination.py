@@ -143,7 +143,7 @@ class _Sitting:
             first = self._call(probe)
             began = min(began, time.monotonic() - first.seconds * _is_timeout(first))
             again = first if _is_timeout(first) else self._call(probe)
-            if self.warm_up is None and not first.failure:
+            if self.warm_up is None and not _is_timeout(first):
                 self.warm_up = 0.1 + 3 * max(first.seconds - again.seconds, 0)
             pairs.append((first, again))
             if time.monotonic() - began > self._patience.in_all and (len(pairs) > 1 or _is_timeout(again)):

@@ -21,7 +21,7 @@ INSTANCE = {"profits": [6, 5, 9, 2, 7], "weights": [4, 3, 5, 2, 6], "capacity": 
 BAD = {
     "raises": (lambda p, w, c: {}["key"], "error", "KeyError: 'key'"),
     "exits": (lambda p, w, c: os._exit(3), "crash", "its process ended with status 3"),
-    "hangs": (lambda p, w, c: time.sleep(0.6), "timeout", r"no answer in 0\.2 s"),
+    "hangs": (lambda p, w, c: time.sleep(0.4), "timeout", r"no answer in 0\.[23] s"),
     "overfills": (lambda p, w, c: w > 0, "invalid", "its solution is infeasible"),
     "boasts": (lambda p, w, c: p.sum() + 1, "invalid", "but no solution scores more than"),
     "negative": (lambda p, w, c: -1, "invalid", "but no solution scores less than 0"),

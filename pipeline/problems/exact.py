@@ -1,7 +1,10 @@
-"""What the exact solvers share: their result, and the call of HiGHS, SciPy's solver of integer programs."""
+"""What the exact solvers share: their result, and the call of HiGHS, SciPy's solver of integer programs.
+
+HiGHS works to a tolerance, so with large, near-equal values its "optimal", its "infeasible" and its bounds
+can all be wrong. It only suggests solutions here. Whatever is called proved was checked in exact integers.
+"""
 
 import ctypes
-import math
 import os
 import threading
 from pathlib import Path
@@ -26,34 +29,43 @@ class Best(NamedTuple):
         return self.solution if self.cost == self.lower_bound else None
 
 
-def solve_integers(
-    costs: np.ndarray,
-    rows: Any,
-    lowest: Any,
-    highest: Any,
-    most: int,
-    seconds: float = SECONDS,
-    nodes: int | None = None,
-) -> tuple[Any, Any]:
-    """Minimise `costs @ x` over whole x from 0 to `most`, with `rows @ x` from `lowest` to `highest`.
+class Program(NamedTuple):
+    """Minimise `costs @ x` over whole x from `low` to `high`, with `rows @ x` from `lowest` to `highest`.
 
-    Returns the best x found, or None, and a lower bound on the cost, which is infinite if there is no x. The
-    costs must be whole. The search ends after so many `seconds` or `nodes`.
+    All hold 64-bit integers, and `rows @ x` must fit in them. `rows` may be a sparse array.
     """
+
+    costs: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    rows: Any
+    lowest: np.ndarray
+    highest: np.ndarray
+
+    def allows(self, x: np.ndarray) -> bool:
+        """Whether the integers `x` are a solution."""
+        sums = self.rows @ x
+        is_in_range = ((self.low <= x) & (x <= self.high)).all()
+        return bool(is_in_range and ((self.lowest <= sums) & (sums <= self.highest)).all())
+
+
+def suggest(program: Program, seconds: float = SECONDS, nodes: int | None = None) -> np.ndarray | None:
+    """The best solution that HiGHS finds in so many `seconds` or `nodes`. None proves nothing."""
     from scipy.optimize import milp
 
     options = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0, "node_limit": nodes}
     with _MUTED:
         result = milp(
-            costs, integrality=1, bounds=(0, most), constraints=(rows, lowest, highest), options=options
+            program.costs,
+            integrality=1,
+            bounds=(program.low, program.high),
+            constraints=(program.rows, program.lowest, program.highest),
+            options=options,
         )
     if result.x is None:
-        return None, math.inf if result.status == 2 else -math.inf
+        return None
     found = np.rint(result.x).astype(np.int64)
-    if result.success:
-        return found, round(costs @ found)
-    bound = result.mip_dual_bound
-    return found, math.ceil(bound - 1e-6 * (1 + abs(bound))) if math.isfinite(bound) else -math.inf
+    return found if program.allows(found) else None
 
 
 class _Muting:

@@ -5,7 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import scipy.optimize
 
-from pipeline.problems.exact import solve_integers
+from pipeline.problems.exact import Program, suggest
+
+ONE_OF_TWO = Program(*map(np.array, ([-1, -2], [0, 0], [1, 1], [[1, 1]], [0], [1])))
+
+
+def test_a_suggestion_that_breaks_a_row_is_dropped(monkeypatch):
+    answer = scipy.optimize.OptimizeResult(x=np.array([1.0, 1.0]), success=True)
+    monkeypatch.setattr(scipy.optimize, "milp", lambda *arguments, **options: answer)
+    assert suggest(ONE_OF_TWO) is None
 
 
 def test_standard_output_comes_back_after_solves_that_overlap(monkeypatch, capfd):
@@ -19,13 +27,12 @@ def test_standard_output_comes_back_after_solves_that_overlap(monkeypatch, capfd
         return milp(*arguments, **options)
 
     monkeypatch.setattr(scipy.optimize, "milp", overlapping)
-    task = np.array([-1, -2]), np.array([[1, 1]]), -np.inf, np.array([1]), 1
     with ThreadPoolExecutor(2) as threads:
-        first = threads.submit(solve_integers, *task)
+        first = threads.submit(suggest, ONE_OF_TWO)
         assert first_in.wait(60)
-        second = threads.submit(solve_integers, *task)
-        assert first.result()[1] == -2
+        second = threads.submit(suggest, ONE_OF_TWO)
+        assert first.result().tolist() == [0, 1]
         first_out.set()
-        assert second.result()[1] == -2
+        assert second.result().tolist() == [0, 1]
     os.write(1, b"heard")
     assert capfd.readouterr().out == "heard"

@@ -1,26 +1,29 @@
-"""The best packing, by the arc-flow model of Valério de Carvalho (1999) in the solver HiGHS.
+"""The best packing, by the arc-flow model of Valério de Carvalho (1999).
 
 A bin is a path over the loads 0 to capacity, on which each arc adds one item. A packing is a flow.
 """
 
+import math
 import time
-from typing import Any
+from fractions import Fraction
 
 import numpy as np
 
-from pipeline.problems.binpacking.heuristics import fill, packing
+from pipeline.problems.binpacking.heuristics import packing
+from pipeline.problems.branch_and_cut import minimise
 from pipeline.problems.domain import Integers
-from pipeline.problems.exact import SECONDS, Best, solve_integers
+from pipeline.problems.exact import SECONDS, Best, Program
 
 MAX_ARCS = 20_000
+_RULES = ("FFD", "BFD", "FF", "BF")
 
 
 def fewest_bins(sizes: Integers, capacity: int, search: bool = True) -> Best:
     """The best packing found, and a bound. Without `search`, or past the limits, heuristics supply it."""
-    bins = min((packing(rule, sizes, capacity) for rule in ("FFD", "BFD", "FF", "BF")), key=np.max)
-    bound = lower_bound(sizes, capacity)
-    if search and bins.max() >= bound and (graph := _Graph.of(sizes, capacity)):
-        flow, least = graph.solve(graph.is_end * 1.0, bound, bins.max() + 1)
+    bins = min((packing(rule, sizes, capacity) for rule in _RULES), key=np.max)
+    bound, used = lower_bound(sizes, capacity), int(bins.max()) + 1
+    if search and used > bound and (graph := _Graph.of(sizes, capacity)):
+        flow, least = minimise(graph.fewest(bound, used), used, time.monotonic() + SECONDS)
         bins = bins if flow is None else graph.packing(flow)
         bound = max(bound, least)
     return Best(bins, int(bins.max()) + 1, bound)
@@ -28,18 +31,24 @@ def fewest_bins(sizes: Integers, capacity: int, search: bool = True) -> Best:
 
 def fullest_bins(sizes: Integers, capacity: int) -> Integers | None:
     """The packing with the highest fill, which may need more than the fewest bins. None if not proved."""
+
+    def mean_square(bins: Integers) -> Fraction:
+        loads = np.bincount(bins, sizes).astype(np.int64)
+        return Fraction(int(loads @ loads), len(loads))
+
     if not (graph := _Graph.of(sizes, capacity)):
         return None
     deadline = time.monotonic() + SECONDS
-    best, most, costs = None, 0.0, -1.0 * graph.is_end * graph.tails**2
+    best = max((packing(rule, sizes, capacity) for rule in _RULES), key=mean_square)
     for count in range(lower_bound(sizes, capacity), len(sizes) + 1):
-        if sizes.sum() / (count * capacity) <= most:  # a squared share is at most the share
+        squares = math.floor(mean_square(best) * count)  # what so many bins must exceed
+        if int(sizes.sum()) * capacity <= squares:  # a load squared is at most the load times the capacity
             break
-        flow, least = graph.solve(costs, count, count, deadline - time.monotonic())
-        if least != (np.inf if flow is None else costs @ flow):
+        program = graph.fullest(count)
+        flow, least = minimise(program, -squares, deadline)
+        if least < (-squares if flow is None else program.costs @ flow):
             return None
-        if flow is not None and fill(-least, count, capacity) > most:
-            best, most = graph.packing(flow), fill(-least, count, capacity)
+        best = best if flow is None else graph.packing(flow)
     return best
 
 
@@ -74,26 +83,49 @@ class _Graph:
                 return None
         return cls(sizes, *np.array(arcs + [(each, 0) for each in sorted(loads)[1:]]).T)
 
-    def solve(
-        self, costs: np.ndarray, least_bins: int, most_bins: int, seconds: float = SECONDS
-    ) -> tuple[Any, Any]:
-        """As `solve_integers`, for the flow on each arc."""
+    def fewest(self, least_bins: int, most_bins: int) -> Program:
+        """The program for the fewest bins. Its variables are the flow on each arc."""
         from scipy.sparse import coo_array, vstack
 
         kinds, counts = np.unique(self.sizes, return_counts=True)
-        arcs, heads = np.arange(len(costs)), np.where(self.is_end, 0, self.tails + self.steps)
+        arcs, heads = np.arange(len(self.steps)), np.where(self.is_end, 0, self.tails + self.steps)
         nodes = np.unique(np.append(heads, self.tails), return_inverse=True)[1]
         balance = coo_array((np.repeat([1, -1], len(arcs)), (nodes, np.tile(arcs, 2))))
         # The first of these rows counts the bins, and each other one the items of a size.
-        uses = coo_array((np.ones(len(arcs)), (np.searchsorted(kinds, self.steps, "right"), arcs)))
-        lowest, highest = [
-            np.concatenate([np.zeros(balance.shape[0]), [bins], counts]) for bins in (least_bins, most_bins)
-        ]
-        return solve_integers(costs, vstack([balance, uses]), lowest, highest, len(self.sizes), seconds)
+        row_of_arc = np.searchsorted(kinds, self.steps, "right")
+        uses = coo_array((np.ones_like(arcs), (row_of_arc, arcs)))
+        balanced = np.zeros(balance.shape[0], np.int64)
+        lowest, highest = [np.concatenate([balanced, [bins], counts]) for bins in (least_bins, most_bins)]
+        most = np.append(most_bins, counts)[row_of_arc]
+        costs = self.is_end.astype(np.int64)
+        return Program(costs, np.zeros_like(arcs), most, vstack([balance, uses]), lowest, highest)
+
+    def fullest(self, bins: int) -> Program:
+        """The program for the largest sum of squared loads in so many `bins`, which costs its negative.
+
+        After the flows come *tallies*: for each load, the number of bins that hold no more. They carry the
+        costs, because branching on a tally raises the bound far more than branching on one load's bins.
+        """
+        from scipy.sparse import block_array, eye_array
+
+        flows, squares = self.fewest(bins, bins), self.tails[self.is_end] ** 2
+        arcs, loads = len(self.steps), len(squares)
+        zeros = np.zeros(loads, np.int64)
+        # A tally, less the one before, is the flow on the load's own end. Those are the last arcs.
+        ends, increases = eye_array(loads, arcs, k=arcs - loads), eye_array(loads) - eye_array(loads, k=-1)
+        return Program(
+            np.append(np.zeros(arcs, np.int64), np.diff(squares, append=0)),
+            np.append(flows.low, zeros),
+            np.append(flows.high, zeros + bins),
+            block_array([[flows.rows, None], [-ends, increases]]),
+            np.append(flows.lowest, zeros),
+            np.append(flows.highest, zeros),
+        )
 
     def packing(self, flow: Integers) -> Integers:
         """Each item's bin, by following the flow one path at a time."""
         leaving: dict[int, list[int]] = {}
+        flow = flow[: len(self.steps)]
         for tail, step in zip(
             self.tails.repeat(flow).tolist(), self.steps.repeat(flow).tolist(), strict=True
         ):

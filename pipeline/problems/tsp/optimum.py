@@ -1,5 +1,6 @@
-"""The shortest tour: by dynamic programming for a few cities, and by integer programming for more."""
+"""The shortest tour: by dynamic programming for a few cities, and by branch and cut for more."""
 
+import functools
 import math
 import time
 
@@ -8,14 +9,17 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pipeline.kernels.jit import allocating_kernel
 from pipeline.kernels.vectors import filled, load, store
+from pipeline.problems.branch_and_cut import minimise
 from pipeline.problems.domain import Floats, Integers
-from pipeline.problems.exact import SECONDS, Best, solve_integers
+from pipeline.problems.exact import SECONDS, Best, Program
+from pipeline.problems.tsp.cuts import broken_rows
 from pipeline.problems.tsp.distances import LANES, distances_of
-from pipeline.problems.tsp.heuristics import tour_of
+from pipeline.problems.tsp.heuristics import tour_of, two_opt
 from pipeline.problems.tsp.parameters import HEURISTICS
 
 FEW_CITIES, MAX_CITIES = 14, 200
 _BOUND_STEPS, _MOST_BOUND_WORK = 200, 2 * 10**9
+_KICKS_A_CITY = 25
 
 
 def shortest_tour(x: np.ndarray, y: np.ndarray, search: bool = True) -> Best:
@@ -26,19 +30,20 @@ def shortest_tour(x: np.ndarray, y: np.ndarray, search: bool = True) -> Best:
 
 def shortest_on(distances: Integers, tours: list[Integers], search: bool = True) -> Best:
     """As `shortest_tour`, for any symmetric `distances`. Beyond `FEW_CITIES` it needs some known `tours`."""
-
-    def length_of(tour: Integers) -> int:
-        return int(distances[tour, np.roll(tour, 1)].sum())
-
     if len(distances) <= FEW_CITIES:
         tour, length = _by_subsets(distances)
         return Best(tour, length, length)
-    tour, steps = min(tours, key=length_of), min(_BOUND_STEPS, _MOST_BOUND_WORK // distances.size)
-    bound = math.ceil(_tree_bound(distances, length_of(tour), steps) * (1 - 1e-12))
-    if search and len(distances) <= MAX_CITIES and bound < length_of(tour):
-        found, least = _by_cuts(distances)
-        tour, bound = tour if found is None else found, max(bound, least)
-    return Best(tour, length_of(tour), bound)
+    tour = min(tours, key=functools.partial(_length, distances))
+    steps = min(_BOUND_STEPS, _MOST_BOUND_WORK // distances.size)
+    bound = math.ceil(_tree_bound(distances, _length(distances, tour), steps))
+    if search and len(distances) <= MAX_CITIES and bound < _length(distances, tour):
+        tour, least = _by_cuts(distances, _improved(distances, tour))
+        bound = max(bound, least)
+    return Best(tour, _length(distances, tour), bound)
+
+
+def _length(distances: Integers, tour: Integers) -> int:
+    return int(distances[tour, np.roll(tour, 1)].sum())
 
 
 @allocating_kernel
@@ -70,32 +75,44 @@ def _by_subsets(distances: Integers) -> tuple[Integers, int]:
     return tour, paths[-1, last]
 
 
-def _by_cuts(distances: Integers) -> tuple[Integers | None, int]:
-    """Choose two edges at each city, and forbid the short cycles that this gives, until one is left.
+def _improved(distances: Integers, tour: Integers) -> Integers:
+    """A tour that is no longer: again and again, swap two stretches of the best one and apply 2-opt.
 
-    This is the model of Dantzig, Fulkerson and Johnson (1954). Returns a tour, or None, and a bound.
+    The shorter the known tour, the more edges the proof can rule out at its start.
     """
-    from scipy.sparse import coo_array, vstack
-    from scipy.sparse.csgraph import connected_components, depth_first_order
+    cities, length, random = len(tour), _length(distances, tour), np.random.default_rng(0)
+    workspace = np.pad(distances, (0, 1)).astype(np.int32)
+    for first, second, third in np.sort(random.integers(cities, size=(_KICKS_A_CITY * cities, 3))).tolist():
+        stretches = tour[:first], tour[second:third], tour[first:second], tour[third:], tour[:1]
+        trial = np.concatenate(stretches).astype(np.int32)  # `two_opt` needs a spare place at the end
+        two_opt(workspace, cities, trial)
+        if (new_length := int(distances[trial[:-1], trial[1:]].sum())) <= length:
+            tour, length = trial[:-1].astype(np.int64), new_length
+    return tour
 
-    cities, deadline, bound = len(distances), time.monotonic() + SECONDS, 0
+
+def _by_cuts(distances: Integers, known: Integers) -> tuple[Integers, int]:
+    """The best tour found, which may be the `known` one, and a bound.
+
+    The model is Dantzig, Fulkerson and Johnson's (1954): choose two edges at each city, and no short cycles.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import depth_first_order
+
+    cities = len(distances)
     low, high = np.triu_indices(cities, 1)
-    rows = [coo_array((np.ones(2 * len(low)), (np.append(low, high), np.tile(np.arange(len(low)), 2))))]
-    lowest, highest = [2] * cities, [2] * cities
-    while (seconds := deadline - time.monotonic()) > 0:
-        chosen, least = solve_integers(distances[low, high], vstack(rows), lowest, highest, 1, seconds)
-        bound = max(bound, least)
-        if chosen is None:
-            break
-        edges = coo_array((np.ones(cities), (low[chosen > 0], high[chosen > 0])), (cities, cities))
-        count, cycles = connected_components(edges, directed=False)
-        if count == 1 and least == distances[low, high] @ chosen:
-            return depth_first_order(edges, 0, directed=False)[0].astype(np.int64), bound
-        for cycle in range(count * (count > 1)):
-            inside = (cycles == cycle) ^ (2 * np.count_nonzero(cycles == cycle) > cities)  # the smaller side
-            rows.append(coo_array([1.0 * (inside[low] & inside[high])]))
-            lowest, highest = [*lowest, 0], [*highest, int(inside.sum()) - 1]
-    return None, bound
+    ones, twos = np.ones_like(low), np.full(cities, 2)
+    degrees = coo_array((np.tile(ones, 2), (np.append(low, high), np.tile(np.arange(len(low)), 2))))
+    chosen, bound = minimise(
+        Program(distances[low, high], np.zeros_like(low), ones, degrees, twos, twos),
+        _length(distances, known),
+        time.monotonic() + SECONDS,
+        lambda edges, values: broken_rows(cities, low[edges], high[edges], values),
+    )
+    if chosen is None:
+        return known, bound
+    edges = coo_array((np.ones(cities), (low[chosen > 0], high[chosen > 0])), (cities, cities))
+    return depth_first_order(edges, 0, directed=False)[0].astype(np.int64), bound
 
 
 @allocating_kernel
@@ -103,16 +120,18 @@ def _tree_bound(distances: Integers, known: int, steps: int) -> float:
     """Held and Karp's lower bound. Every tour is a *one-tree*: two edges at city 0, and a tree on the rest.
 
     A toll at each city changes all tours alike, and is raised where the shortest tree has too many edges.
+    The tree sees tolls in 1,024ths and up to 2**27, so that doubles hold its sums without rounding.
     """
     cities, best, pace = len(distances), 0.0, 2.0
-    tolls = np.zeros(cities)
+    tolls, rounded = np.zeros(cities), np.zeros(cities)
     for _ in range(steps):
-        length, surplus = _one_tree(distances, tolls)
+        length, surplus = _one_tree(distances, rounded)
         best, squares = max(best, length), float((surplus * surplus).sum())
         if not squares:
             break
         for city in range(cities):
             tolls[city] += pace * (known - length) / squares * surplus[city]
+            rounded[city] = np.rint(min(max(tolls[city], -(2**27)), 2**27) * 1024) / 1024
         pace *= 1 - 8 / steps
     return best
 

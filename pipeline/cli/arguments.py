@@ -16,8 +16,8 @@ def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
     """The options of the instance reader."""
     parser.add_argument(
         "--columns",
-        choices=("profit-weight", "weight-profit"),
-        help="column order of files without a header (default: profit first, except in DIGNEA's)",
+        help="what the files leave open, with commas between: profit-weight or weight-profit for bare "
+        "numbers, TITLE=ignore, TITLE=count, totals=skip|keep, decimal=point|comma",
     )
     parser.add_argument(
         "--capacity", help="the capacity of an item table that states none; several with commas between"

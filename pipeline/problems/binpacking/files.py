@@ -42,7 +42,10 @@ FORMATS = {
     "digneapy": file_for_each(".bpp", _digneapy_text),
     "orlib": _or_library,
 }
-LOOK = r"(?i)\A\d+([ \t]+\d+)?\n(\d+\n){3}|\A\d+\n[a-z]\S*\n[\d.]+ +\d+ +\d+\n|\A(.*\n)?.*\bsizes?(_0)?\b"
+LOOK = (
+    r"(?i)\A\d+([ \t]+\d+)?\n(\d+\n){3}|\A([^\d\n].*\n){0,2}\d+\n\d+\n\d+[ \t]+\d+\n"
+    r"|\A\d+\n[a-z]\S*\n[\d.]+ +\d+ +\d+\n|\A(.*\n)?.*\b(sizes?(_0)?|length)\b"
+)
 TITLE = "Bin packing"
 FEATURE_STEP = "items"
 ABOUT_FEATURES = "The features are statistics of the items' sizes and of their order"

@@ -8,9 +8,10 @@ import numpy as np
 from pipeline.problems.binpacking.features import features_of
 from pipeline.problems.binpacking.parameters import MAX_CAPACITY, MAX_ITEMS
 from pipeline.problems.formats.arrays import Layout, Records
-from pipeline.problems.formats.cells import Cells
+from pipeline.problems.formats.cells import Cells, Rows
+from pipeline.problems.formats.items import copies_of
 from pipeline.problems.formats.notation import Column
-from pipeline.problems.formats.numbers import bare_numbers
+from pipeline.problems.formats.numbers import bare_numbers, has_kplib_marks
 from pipeline.problems.formats.page import Page, quoted
 from pipeline.problems.protocol import Arguments
 
@@ -34,13 +35,39 @@ def _parse(page: Page) -> Records:
             raise cells.error(row, f"expected {expected}, found {quoted(' '.join(cells.row(row)))}")
         start = 1 + (cells.widths[0] == 1)
         capacity = cells.column(1, 0) if start == 2 else cells.column(0, 1)
-        count, capacity, sizes = cells.numbers(cells.column(0, 0), capacity, cells.within(start, len(cells)))
-        _require_count(cells, 0, count.values[0], len(sizes.values), "items", len(cells) - 1)
+        (count,), rows = cells.numbers(cells.column(0, 0))[0].values, np.arange(start, len(cells))
+        # Sizes alone may stand two in a row too, but then the count is theirs.
+        if len(rows) and (cells.widths[rows] == 2).all() and count != 2 * len(rows):
+            return _cutting_stock(cells, count, capacity, rows)
+        capacity, sizes = cells.numbers(capacity, cells.within(start, len(cells)))
+        if count != len(sizes.values) == capacity.values[0]:
+            raise cells.error(0, "the capacity seems to come before the number of items; swap the two")
+        _require_count(cells, 0, count, len(sizes.values), "items", len(cells) - 1)
         return Records([page.name], [sizes], np.array([0, len(sizes.values)]), capacity)
+
+
+def _cutting_stock(cells: Cells, count: float, capacity: Column, rows: Rows) -> Records:
+    """BPPLIB's layout for cutting stock: the number of `rows`, the capacity, and `size count` in each."""
+    order = cells.page.choices.order
+    _require_count(cells, 0, count, len(rows), "sizes", len(cells) - 1)
+    capacity, sizes, counts = cells.numbers(capacity, cells.column(rows, 0), cells.column(rows, 1))
+    if not order:
+        advice = "If they are sizes and counts, give --columns size-count or --columns count-size"
+        if rows[0] == 1 or has_kplib_marks(cells):
+            raise cells.error(rows[0], f"these rows of two numbers are laid out as a knapsack's. {advice}")
+        is_numbering = len(rows) > 1 and sizes.values[0] <= 1 and (np.diff(sizes.values) == 1).all()
+        if is_numbering or len(np.unique(sizes.values)) < len(rows):
+            raise cells.error(rows[0], f"the first column does not seem to list different sizes. {advice}")
+    if order == "count-size":
+        sizes, counts = counts, sizes
+    sizes = sizes.part(copies_of(counts, MAX_ITEMS))
+    cells.page.remarks["read each row as a size and its number of copies"] = logging.INFO
+    return Records([cells.page.name], [sizes], np.array([0, len(sizes.values)]), capacity)
 
 
 def _or_library(cells: Cells) -> Records:
     """The number of instances, and then for each a name, `capacity items best`, and a size a line."""
+    cells.lone_point = "read"  # as the format has it
     heads = np.flatnonzero(cells.widths == 3)
     heads = heads[~np.isin(heads + 1, heads)]  # a name may have three words too
     ends = np.append(heads[1:] - 1, len(cells))
@@ -94,23 +121,12 @@ def _checked(records: Records, page: Page) -> list[Arguments]:
 
 LAYOUT = Layout(
     "binpacking",
-    {"sizes": ("size", "item_size", "item_sizes", "weight", "weights", "w")},
+    {"sizes": ("size", "item_size", "item_sizes", "weight", "weights", "w", "length")},
     has_capacity=True,
     parse=_parse,
     checked=_checked,
     features=features_of,
-    foreign=(
-        "profit",
-        "profits",
-        "value",
-        "values",
-        "p",
-        "demand",
-        "quantity",
-        "qty",
-        "count",
-        "copies",
-        "multiplicity",
-        "frequency",
-    ),
+    foreign=("profit", "profits", "value", "values", "p"),
+    orders=("size-count", "count-size"),
+    most_items=MAX_ITEMS,
 )

@@ -3,7 +3,6 @@
 It reads tables and Parquet itself. The problem adds its field's own files, and its checks.
 """
 
-import logging
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,14 +14,22 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import InputError, require
+from pipeline.problems.formats.choices import option, parse_choices
+from pipeline.problems.formats.items import Body, read_items, require_one_unit, with_given
 from pipeline.problems.formats.notation import Column
-from pipeline.problems.formats.page import NotInstances, Page, Place
+from pipeline.problems.formats.other_columns import check_wide_columns, refuse_other_lists
+from pipeline.problems.formats.page import NotInstances, Page, Place, quoted
 from pipeline.problems.formats.sources import read_paths, unique_names
-from pipeline.problems.formats.table import TOTALS, Headers, Rows, Table, item_place, plain_title
+from pipeline.problems.formats.table import Headers, Rows, Table, item_place, plain_title
+from pipeline.problems.formats.totals import ends_in_total, labelled_totals, require_sums, stated_sums
 from pipeline.problems.protocol import Arguments, Floats
 from pipeline.problems.stored import StoredInstances, identity, plain_columns, values_in
 
 _GROUPS = ("instance", "instance_id", "instance_name", "problem")
+_CAPACITY = re.compile(r"((bin|max\.?|maximum)_)?capacity|bin_size|(bin|stock)_?length")
+_LIMIT = (
+    r"(?i)capacity|^(bin|stock)[ _]?(size|length)|^(\w+[ _])?limit\b|^max(imum)?\b\W*(size|weight|load|:|$)"
+)
 
 
 class Records(NamedTuple):
@@ -56,6 +63,10 @@ class Layout(NamedTuple):
     """The titles of columns that only another problem's tables have, or that would change the instance."""
     own_mark: str | None = None
     """A pattern that shows a page to be for `parse`, even if one of its lines reads like a header."""
+    orders: tuple[str, ...] = ()
+    """What --columns may say of two columns of bare numbers."""
+    most_items: int = 0
+    """How many items the counts in a table may make, if it has a capacity."""
 
     def meaning(self, title: str) -> str:
         """The name by which we know a column, such as `sizes` for "Weight (kg)" and `x_3` for "X3"."""
@@ -63,7 +74,7 @@ class Layout(NamedTuple):
         stem, number = match.groups() if (match := re.fullmatch(r"(\D+?)_?(\d{1,9})", name)) else (name, "")
         array = next((array for array, others in self.arrays.items() if stem in (array, *others)), None)
         if array is None:
-            return "capacity" if re.fullmatch(r"((bin|max\.?|maximum)_)?capacity|bin_size", name) else name
+            return "capacity" if _CAPACITY.fullmatch(name) else name
         return f"{array}_{int(number)}" if number else array
 
     @property
@@ -77,7 +88,7 @@ class Layout(NamedTuple):
         self, paths: Sequence[Any], columns: str | None = None, capacity: Any = None
     ) -> list[StoredInstances]:
         """What each page in `paths` holds, with unique names. `capacity` is for those that state none."""
-        require(columns is None, f"--columns has no effect on the problem {self.problem}")
+        choices = parse_choices(columns, self.problem, self.orders)
         require(
             capacity is None or self.has_capacity, f"--capacity has no effect on the problem {self.problem}"
         )
@@ -87,15 +98,11 @@ class Layout(NamedTuple):
         def read_page(page: Page) -> tuple[Records, list[Arguments]]:
             records = _records(self, page)
             if records.capacities:
-                stated, place = records.capacities
-                if capacity is not None and (stated[~np.isnan(stated)] != given).any():
-                    page.remarks["kept the capacity that the file states, not --capacity"] = logging.WARNING
-                records = records._replace(
-                    capacities=Column(np.where(np.isnan(stated), given, stated), place)
-                )
+                filled = records.capacities if capacity is None else with_given(records.capacities, given)
+                records = records._replace(capacities=filled)
             return records, self.checked(records, page)
 
-        files, pages = zip(*read_paths(paths, self.headers, read_page), strict=True)
+        files, pages = zip(*read_paths(paths, self.headers, choices, read_page), strict=True)
         names = iter(unique_names(files, [records.names for records, _ in pages]))
         return [
             _stored(self, [next(names) for _ in found], records.others, found) for records, found in pages
@@ -133,42 +140,65 @@ def _records(layout: Layout, page: Page) -> Records:
         table = Table(page, *header, layout.headers)
         for title in table.titles:
             if plain_title(title).rstrip("_0123456789") in layout.foreign:
-                raise table.error(
-                    table.header, f"the problem {layout.problem} has no use for a column {title!r}"
-                )
+                cause = f"the problem {layout.problem} has no use for a column {title!r}"
+                raise table.error(table.header, f"{cause}. To leave it out, give {option(title, 'ignore')}")
         return (_from_wide if table.kind == "wide" else _from_long)(layout, table, table.body())
 
 
 def _from_long(layout: Layout, table: Table, rows: Rows) -> Records:
-    """One instance. Its capacity is in a column, or in a note above or below the rows."""
+    """One instance, with an item or a city in each row."""
     columns = [table.find(array) or 0 for array in layout.arrays]
-    notes = {
-        row: [note.numbers for note in table.notes(row, lambda label: layout.meaning(label) == "capacity")]
-        for row in (*range(table.header), *rows[-3:])
-    }
-    rows = np.setdiff1d(rows, [row for row in rows[-3:] if notes[row] or table.label(row) in TOTALS])
+    totals = labelled_totals(table, rows)
+    noted = _rows_of_capacities(layout, table, rows) if layout.has_capacity else []
+    rows = np.setdiff1d(rows, [*totals, *noted])
     table.require_shape(rows, max(columns) + 1)
-    for group in (column for name in _GROUPS for column in table.columns.get(name, ())):
+    groups = [column for name in _GROUPS for column in table.columns.get(name, ())]
+    for group in groups:
         if 1 < len(table.column(rows, group).values.drop_null().unique()) < len(rows):
             cause = f"the column {table.titles[group]!r} holds several instances: give each a file"
             raise table.error(table.header, cause)
-    stated = [numbers for found in notes.values() for numbers in found]
-    if (column := table.find("capacity")) is not None:
-        stated.append(table.column(rows, column))
-    numbers = table.numbers(
-        *(table.column(rows, column) for column in columns), *stated * layout.has_capacity
-    )
+    if not layout.has_capacity:  # a city's other numbers have no bearing on the tour
+        sums = stated_sums(table, totals, columns)
+        numbers = table.numbers(*(table.column(rows, column) for column in columns), *sums)
+        arrays = numbers[: len(columns)]
+        require_sums(numbers[len(columns) :], [array.values for array in arrays], None)
+        return Records([table.page.name], arrays, np.array([0, len(rows)]))
+
+    def is_capacity(label: str) -> bool:
+        return layout.meaning(label) == "capacity" and not table.ignores(label)
+
+    stated = table.find("capacity")
+    notes = [note for row in (*range(table.header + 1), *noted) for note in table.notes(row, is_capacity)]
+    require_one_unit(table, columns[0], stated, notes)
+    capacities = [] if stated is None else [stated]
+    body = Body(rows, np.zeros_like(rows), totals, columns, capacities, notes, groups)
+    items = read_items(table, body, layout.most_items, "A second constraint is not supported")
     capacity = Column(np.array([np.nan]), lambda _: table.place(table.header))
-    for each in numbers[len(columns) :]:
+    for each in *items.noted, *items.capacities:
         if len(places := np.flatnonzero(~np.isnan(each.values))) and np.isnan(capacity.values[0]):
-            capacity = Column(each.values[places[:1]], [each.place(int(places[0]))].__getitem__)
+            capacity = each.part(places[:1])
         each.refuse(
             abs(each.values - capacity.values[0]) > 0, "a second capacity, {}; all bins must have one"
         )
-    offsets = np.array([0, len(rows)])
-    return Records(
-        [table.page.name], numbers[: len(columns)], offsets, capacity if layout.has_capacity else None
-    )
+    return Records([table.page.name], items.amounts, np.array([0, len(items.owners)]), capacity)
+
+
+def _rows_of_capacities(layout: Layout, table: Table, rows: Rows) -> list[int]:
+    """Those of the `rows` that state the capacity. Raises for one that may do so in other words."""
+    found = []
+    for row in table.rows_with(_LIMIT, rows):
+        cells = list(filter(None, table.row(row)))
+        labels = [
+            note.label
+            for note in table.notes(row, lambda label: bool(re.search(_LIMIT, label)))
+            if cells[0].startswith(note.label) or cells[-1] == note.label
+        ]
+        if labels and layout.meaning(labels[0]) != "capacity" and not table.ignores(labels[0]):
+            cause = f"{quoted(labels[0])} may be an item or the capacity"
+            raise table.error(row, f"{cause}. Call it `capacity`, or give the item another name")
+        if labels:
+            found.append(row)
+    return found
 
 
 def _from_wide(layout: Layout, table: Table, rows: Rows) -> Records:
@@ -176,10 +206,14 @@ def _from_wide(layout: Layout, table: Table, rows: Rows) -> Records:
     table.require_shape(rows, len(table.titles))
     blocks = table.numbered(list(layout.arrays))
     stated = table.find("capacity") if layout.has_capacity else None
+    if layout.has_capacity:
+        check_wide_columns(table, rows, blocks, stated)
     numbers = table.numbers(
         *(table.column(rows, each) for each in (blocks if stated is None else [*blocks, [stated]]))
     )
     arrays = numbers[: len(blocks)]
+    if ends_in_total(table, rows, arrays, table.find("name")):
+        return _from_wide(layout, table, rows[:-1])
     filled = ~np.all([np.isnan(array.values) for array in arrays], axis=0).reshape(len(rows), -1)
     sizes = (filled.shape[1] - filled[:, ::-1].argmax(axis=1)) * filled.any(axis=1)
     inside, offsets = (np.arange(filled.shape[1]) < sizes[:, None]).ravel(), np.append(0, sizes.cumsum())
@@ -203,6 +237,8 @@ def _from_parquet(layout: Layout, page: Page) -> Records:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{page.path}: this Parquet file is damaged ({error})") from None
     require(len(table), f"{page.path}: the table holds no instances")
+    if layout.has_capacity:
+        refuse_other_lists(page, table, list(layout.arrays))
     arrays = [values_in(page.path, table, name) for name in layout.arrays]
     sizes = [[len(each) if np.ndim(each) == 1 else -1 for each in array] for array in arrays]
     require(

@@ -27,7 +27,9 @@ class Cells:
     def __init__(self, page: Page, separator: str, *, compact: bool = False) -> None:
         self.page, self.separator = page, separator
         # Where thousands are marked by points, spreadsheets separate cells by semicolons or tabs.
-        self.lone_point: LonePoint = "read" if page.typed else "refuse" if separator in ";\t" else "warn"
+        self.lone_point: LonePoint = "refuse" if separator in ";\t" else "doubt"
+        if page.typed or separator == ",":
+            self.lone_point = "read"
         rows, lines = _split(page, separator)
         page.text = ""
         texts = rows.flatten() if separator == SPACES else pc.utf8_trim_whitespace(rows.flatten())
@@ -74,6 +76,11 @@ class Cells:
             texts = pc.if_else(empty, None, texts)
         return Column(texts, lambda position: self.place(down[position // len(across)]))
 
+    def rows_with(self, pattern: str, rows: Rows) -> Rows:
+        """Those of the `rows` in which the `pattern` matches some cell."""
+        cells = pc.indices_nonzero(pc.match_substring_regex(self.texts, pattern)).to_numpy()
+        return rows[np.isin(rows, np.searchsorted(self.starts, cells, "right") - 1)]
+
     def within(self, first: int, end: int) -> Column:
         """All the texts of the rows from `first` to before `end`, which must be `compact`."""
         starts = np.append(self.starts, len(self.texts))
@@ -84,7 +91,7 @@ class Cells:
 
     def numbers(self, *columns: Column) -> list[Column]:
         """Columns of texts as numbers. Ask for all at once: they share one decimal mark."""
-        return parse_numbers(columns, self.lone_point)
+        return parse_numbers(columns, self.lone_point, self.page.choices.decimal)
 
 
 def _split(page: Page, separator: str) -> tuple[pa.ListArray, Rows]:

@@ -6,10 +6,12 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import require
+from pipeline.errors import InputError, require
 from pipeline.problems.formats.json_tables import json_pages
-from pipeline.problems.formats.page import FORMULA, NotInstances, Page
+from pipeline.problems.formats.page import DOCUMENT, FORMULA, NotInstances, Page
 from pipeline.problems.formats.table import Headers
+
+SUFFIXES = {".bpp", ".csv", ".dat", ".in", ".json", ".kp", ".parquet", ".tsp", ".tsv", ".txt", ".xlsx"}
 
 
 def read_pages(path: Path, name: str, headers: Headers) -> list[Page]:
@@ -21,20 +23,27 @@ def read_pages(path: Path, name: str, headers: Headers) -> list[Page]:
         if file.peek().startswith(b"PK\3\4"):  # a workbook is a zip archive
             return _sheets(path, file, name)
         if b"\0" in file.peek():
-            raise NotInstances(f"{path}, line 1: this is binary data or UTF-16. {advice}")
+            raise _unreadable(path, f", line 1: this is binary data or UTF-16. {advice}")
         require(path.stat().st_size <= 10**9, f"{path}: text is limited to 1 GB; split it, or use Parquet")
         try:
             with io.TextIOWrapper(file, encoding="utf-8-sig") as stream:
                 text = stream.read()
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            raise NotInstances(f"{path}, line {line}: this is not UTF-8 text. {advice}") from None
+            raise _unreadable(path, f", line {line}: this is not UTF-8 text. {advice}") from None
     if not text or text.isspace():
         raise NotInstances(f"{path}, line 1: the file is empty")
     # A title may start with a bracket too, so without the suffix it takes an object's first key.
     if re.match(r"\s*[\[{/]" if path.suffix.lower() == ".json" else r'[\s\[]*\{\s*"', text):
         return json_pages(path, name, text, headers)
     return [Page(path, name, text, lambda line: f"{path}, line {line}")]
+
+
+def _unreadable(path: Path, cause: str) -> InputError:
+    """A file that is named like an instance file may be one, so a folder is not read without it."""
+    is_lock = path.name.startswith("~$")  # Excel keeps one beside an open workbook
+    may_matter = path.suffix.lower() in SUFFIXES and not is_lock and not DOCUMENT.search(path.name)
+    return (InputError if may_matter else NotInstances)(f"{path}{cause}")
 
 
 def _sheets(path: Path, file: io.BufferedReader, name: str) -> list[Page]:
@@ -44,15 +53,21 @@ def _sheets(path: Path, file: io.BufferedReader, name: str) -> list[Page]:
     def page(results: Any, formulas: Any) -> Page:
         for sheet in results, formulas:
             sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
-        rows = (map(_shown, *pair) for pair in zip(results.rows, formulas.rows, strict=True))
-        return Page(path / sheet.title, name, rows, lambda row: f"{path}, sheet {sheet.title!r}, row {row}")
+        rows, computed = [], set()
+        for row in zip(results.rows, formulas.rows, strict=True):
+            cells = list(zip(*row, strict=True))
+            computed |= {result.value for result, formula in cells if formula.data_type == "f"}
+            rows.append([(_shown(result, formula), formula.data_type == "f") for result, formula in cells])
+        is_stale = computed == {0}  # some programs store 0 for every formula
+        texts = ([FORMULA if is_formula and is_stale else text for text, is_formula in row] for row in rows)
+        return Page(path / sheet.title, name, texts, lambda row: f"{path}, sheet {sheet.title!r}, row {row}")
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and other things that we do not read
             books = [load_workbook(file, read_only=True, data_only=only).worksheets for only in (True, False)]
             pages = [page(*pair) for pair in zip(*books, strict=True) if pair[0].sheet_state == "visible"]
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise NotInstances(f"{path}: this is no .xlsx workbook, or a damaged one ({error})") from None
+        raise _unreadable(path, f": this is no .xlsx workbook, or a damaged one ({error})") from None
     return [page for page in pages if page.text.strip('\n;"')]
 
 

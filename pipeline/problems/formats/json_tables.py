@@ -15,7 +15,8 @@ _SOLUTION = re.compile(r"(?i)(best|optimal)?[ _]?(solutions?|selected|selection|
 def json_pages(path: Path, name: str, text: str, headers: Headers) -> list[Page]:
     """A page for each table with one of the `headers`. Numbers outside it become notes above its header."""
 
-    def pages(node: Any, where: str, name: str, notes: dict[str, str]) -> list[Page]:
+    def pages(node: Any, where: str, name: str, notes: dict[str, str], beside: dict[str, Any]) -> list[Page]:
+        """`beside` has the arrays next to the `node`. One with a value for each record is a column too."""
         members = _members(node)
         parts = {key: _members(value) for key, value in members.items() if isinstance(value, list | dict)}
         if not parts:
@@ -30,7 +31,8 @@ def json_pages(path: Path, name: str, text: str, headers: Headers) -> list[Page]
             names = {key: f"{name}_{key}" if is_list and len(parts) > 1 else name for key in members}
             rows = {key: parts.get(key, {}) for key in members}
             kept = (key for key in members if not _SOLUTION.fullmatch(key))
-            inner = {key: pages(members[key], f"{where}.{key}", names[key], notes) for key in kept}
+            arrays = {} if is_list else {key: part for key, part in parts.items() if _is_flat(part)}
+            inner = {key: pages(members[key], f"{where}.{key}", names[key], notes, arrays) for key in kept}
             if any(inner.values()) or not is_list:
                 # Entries of an array are all alike. In an object, it takes two shared keys to tell.
                 usual = {title for key in inner if inner[key] and is_list for title in rows[key]}
@@ -48,6 +50,10 @@ def json_pages(path: Path, name: str, text: str, headers: Headers) -> list[Page]
         titles = list({title: None for row in rows.values() for title in row})
         if not headers.kind(titles) or {"min", "max"} <= set(rows):  # those are a generator's ranges
             return []
+        for title, column in beside.items():
+            if title not in titles and column.keys() == rows.keys():
+                titles.append(title)
+                rows = {key: row | {title: column[key]} for key, row in rows.items()}
         above = [*list(notes.items())[1 - HEAD_LINES :], titles]
         cells = [[str(row.get(title) or "").strip() for title in titles] for row in rows.values()]
         for key in (key for key, row in zip(rows, cells, strict=True) if not any(row)):
@@ -57,7 +63,7 @@ def json_pages(path: Path, name: str, text: str, headers: Headers) -> list[Page]
 
     try:
         document = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)  # keeps every digit
-        if found := pages(document, f"{path}, $", name, {}):
+        if found := pages(document, f"{path}, $", name, {}, {}):
             return found
     except (json.JSONDecodeError, RecursionError) as error:
         kind = InputError if headers.kind(re.findall(r"\b(\w+)\W?\s*:", text[: 10**6])) else NotInstances
@@ -73,12 +79,16 @@ def _members(node: Any) -> dict[str, Any]:
     return node if isinstance(node, dict) else {}
 
 
+def _is_flat(members: dict[str, Any]) -> bool:
+    return not {list, dict} & set(map(type, members.values()))
+
+
 def _notes(node: Any, headers: Headers, prefix: str = "") -> dict[str, str]:
     """An object's numbers, with those of flat parts outside its table: "bag size" for {bag: {size: 7}}."""
     notes = {}
     for key, value in node.items() if isinstance(node, dict) else ():
         if isinstance(value, str) and not value[:1].isalpha() and not key.isdecimal():
             notes[prefix + key] = value
-        elif isinstance(value, dict) and not {list, dict} & set(map(type, value.values())):
+        elif isinstance(value, dict) and _is_flat(value):
             notes |= {} if headers.needs(key) or headers.kind(value) else _notes(value, headers, f"{key} ")
     return notes

@@ -16,12 +16,16 @@ from pipeline.problems.formats.page import FORMULA, Place, quoted
 log = logging.getLogger(__name__)
 
 _GAPS = " '’\u00a0\u202f"  # marks between thousands that are never decimal marks
+_MARKS = {"point": ".", "comma": ","}
 _OTHER = {".": ",", ",": "."}
 _FORMS = {
     mark: rf"^[+-]?((\d+|[1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
     for mark, other in _OTHER.items()
 }
-LonePoint = Literal["read", "warn", "refuse"]  # for 1.234, if no other number shows that it has decimals
+LonePoint = Literal["read", "doubt", "refuse"]
+"""What to do with 1.234, if no other number shows that it has decimals. In doubt, it is read only if every
+number has a point, since then the other reading would scale them all alike.
+"""
 
 
 class Column(NamedTuple):
@@ -37,14 +41,21 @@ class Column(NamedTuple):
             value = str(self.values[first]).removesuffix(".0")
             raise InputError(f"{self.place(first)}: {problem.format(value)}")
 
+    def part(self, positions: np.ndarray) -> "Column":
+        """The numbers at these `positions`, with their places."""
+        return Column(self.values[positions], lambda position: self.place(int(positions[position])))
+
     def first(self, chosen: pa.Array) -> str | None:
         """The place and text of the first `chosen` cell, to start a message with."""
         position = pc.index(chosen, True).as_py()
         return None if position < 0 else f"{self.place(position)}: {quoted(self.values[position].as_py())}"
 
 
-def parse_numbers(columns: Sequence[Column], lone_point: LonePoint) -> list[Column]:
-    """The nearest double to each text, NaN for a null. All the texts share one decimal mark."""
+def parse_numbers(columns: Sequence[Column], lone_point: LonePoint, chosen: str | None) -> list[Column]:
+    """The nearest double to each text, NaN for a null.
+
+    All the texts share one decimal mark. Where none of them shows which, it is the `chosen` one, if any.
+    """
 
     def doubles(texts: pa.Array, place: Place) -> Column:
         return Column(texts.cast(pa.float64()).to_numpy(zero_copy_only=False), place)
@@ -57,7 +68,7 @@ def parse_numbers(columns: Sequence[Column], lone_point: LonePoint) -> list[Colu
             found = sum(np.isfinite(each.values).sum() for each in numbers)
             if found == sum(len(each.values) - each.values.null_count for each in columns):
                 return numbers
-    mark = _proved_mark(odd) or _unproved_mark(odd, lone_point)
+    mark = _proved_mark(odd) or _MARKS.get(chosen or "") or _unproved_mark(columns, lone_point)
     others = f"[{_OTHER[mark]}{_GAPS}+]"
     return [
         doubles(pc.replace_substring(pc.replace_substring_regex(texts, others, ""), mark, "."), place)
@@ -76,7 +87,9 @@ def _proved_mark(columns: list[Column]) -> str | None:
     for column in columns:
         point, comma = _readable(column.values)
         if cell := column.first(pc.invert(pc.or_(point, comma))):
-            advice = "; open and save the workbook in a spreadsheet, to calculate it" * (FORMULA in cell)
+            advice = "; open and save the workbook in a spreadsheet, to calculate it, or type the value" * (
+                FORMULA in cell
+            )
             raise InputError(f"{cell} is not a number{advice}")
         for mark, alone in (".", pc.and_not(point, comma)), (",", pc.and_not(comma, point)):
             if cell := column.first(alone):
@@ -86,15 +99,16 @@ def _proved_mark(columns: list[Column]) -> str | None:
     return next(iter(proofs), None)
 
 
-def _unproved_mark(columns: list[Column], lone_point: LonePoint) -> str:
+def _unproved_mark(columns: Sequence[Column], lone_point: LonePoint) -> str:
     """The decimal mark where any mark stands before exactly three digits, as in 1,234."""
+    is_uniform = all(pc.all(pc.match_substring(each.values, "."), min_count=0).as_py() for each in columns)
     for mark in "," if lone_point == "read" else ",.":
         for column in columns:
             if cell := column.first(pc.match_substring(column.values, mark)):
-                if mark == "," or lone_point == "refuse":
+                if mark == "," or lone_point == "refuse" or not is_uniform:
                     raise InputError(
-                        f"{cell} is ambiguous, since `{mark}` may mark thousands or decimals. Remove the "
-                        "thousands separators, or write one of the decimals with a fourth place"
+                        f"{cell} is ambiguous, since `{mark}` may mark thousands or decimals. Name the "
+                        "decimal mark with --columns decimal=point or --columns decimal=comma"
                     )
                 log.warning("%s is read as having three decimal places, not as thousands", cell)
                 return "."

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pipeline.errors import InputError
 from pipeline.problems.formats.cells import SPACES, Cells
 from pipeline.problems.formats.page import NotInstances, Page, is_filled
 
@@ -38,7 +39,38 @@ def bare_numbers(page: Page, expected: str, usual_width: int) -> Iterator[Cells]
         page.remarks[remark] = logging.WARNING
     widths = {len(line.split(separator.strip() or None)) for line in head[first:] if is_filled(line)}
     with page.doubting(first + 1, foreign=len(widths) == 1 and widths != {usual_width}):
-        yield Cells(page, separator, compact=True)
+        if not titles or not _heads(titles[-1], head[first:], separator):
+            yield Cells(page, separator, compact=True)
+            return
+        place = page.place(head.index(titles[-1]) + 1)
+        cause = f"{place}: this looks like a header, but a title is missing or unknown. Expected {expected}"
+        # Between spaces, a title of as many words is as likely. Then the numbers decide.
+        if (separator != SPACES or "\t" in titles[-1].strip()) and not page.choices.order:
+            raise InputError(f"{cause}. If it is only a remark, start it with #")
+        try:
+            yield Cells(page, separator, compact=True)
+        except InputError as error:
+            raise InputError(f"{error}. Or else, {cause}") from None
+
+
+def _heads(title: str, lines: list[str], separator: str) -> bool:
+    """Whether `title` has a word for each column of the `lines`, and is no legend like "n,capacity"."""
+
+    def width(line: str) -> int:
+        return sum(map(is_filled, line.split(separator.strip() or None)))
+
+    is_legend = width(title) == 2 and "capacit" in title.lower()
+    is_words = not is_legend and not re.search(r"\d", title)
+    return is_words and {width(line) for line in lines if is_filled(line)} == {width(title)}
+
+
+def has_kplib_marks(cells: Cells) -> bool:
+    """Whether a count, a capacity and rows of two numbers are in a file named or spaced as kplib's are.
+
+    kplib's knapsacks and BPPLIB's cutting stock share that layout.
+    """
+    is_spaced = cells.lines[:3].tolist() == [2, 3, 5] and not is_filled(cells.page.head[0])
+    return is_spaced or cells.page.path.suffix.lower() == ".kp"
 
 
 def separator_of(lines: list[str]) -> str:

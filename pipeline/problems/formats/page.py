@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.errors import InputError
+from pipeline.problems.formats.choices import Choices
 
 HEAD_LINES = 100  # how far down a page its header is looked for
 FORMULA = "=formula"  # the text of a workbook's cell whose formula has no stored result
 Place = Callable[[int], str]  # says where something is, to start a message with: "items.csv, line 3"
 
 _NUMBER_START = re.compile(r'(?:^|[\s,;|"])[+-]?[\d=]')
-_DOCUMENT = re.compile(r"(?i)^readme|\.(md|rst|tex|html|log|ya?ml|toml|ini|py|sh|r|m|c|cpp|java)$")
+DOCUMENT = re.compile(r"(?i)^readme|\.(md|rst|tex|html|log|ya?ml|toml|ini|py|sh|r|m|c|cpp|java)$")
 
 
 class NotInstances(InputError):
@@ -34,6 +35,7 @@ class Page:
             csv.writer(stream := io.StringIO(), delimiter=";", lineterminator="\n").writerows(rows)
             text = stream.getvalue()
         self.text, self.head = text, text.split("\n", HEAD_LINES)[:HEAD_LINES]
+        self.choices = Choices()
         self.remarks: dict[str, int] = {}  # what the user should hear of it, and at which level of the log
 
     @contextmanager
@@ -47,7 +49,7 @@ class Page:
         except InputError as error:
             below = [line for line in self.head[header:] if is_filled(line) and not line.startswith("#")]
             numeric = sum(len(_NUMBER_START.findall(line)) >= min(2, len(line.split())) for line in below)
-            if foreign or 2 * numeric < len(below) or _DOCUMENT.search(self.path.name):
+            if foreign or 2 * numeric < len(below) or DOCUMENT.search(self.path.name):
                 raise NotInstances(str(error)) from None
             raise
 

@@ -13,16 +13,17 @@ from typing import Any
 from pipeline.errors import InputError, require
 from pipeline.files import RUN_FORMAT, expanded
 from pipeline.problems import registry
-from pipeline.problems.formats.decoding import read_pages
+from pipeline.problems.formats.choices import Choices
+from pipeline.problems.formats.decoding import SUFFIXES, read_pages
 from pipeline.problems.formats.page import NotInstances, Page
 from pipeline.problems.formats.table import Headers
 
 log = logging.getLogger(__name__)
 
-_SUFFIXES = {".bpp", ".csv", ".dat", ".in", ".json", ".kp", ".parquet", ".tsp", ".tsv", ".txt", ".xlsx"}
 
-
-def read_paths(paths: Sequence[Any], headers: Headers, read: Callable[[Page], Any]) -> list[tuple[Path, Any]]:
+def read_paths(
+    paths: Sequence[Any], headers: Headers, choices: Choices, read: Callable[[Page], Any]
+) -> list[tuple[Path, Any]]:
     """What `read` makes of each page in `paths`, with its file. Each path must hold some instances.
 
     A file or page that raises `NotInstances` is skipped with a warning. Equal remarks are logged once.
@@ -33,6 +34,7 @@ def read_paths(paths: Sequence[Any], headers: Headers, read: Callable[[Page], An
     for path in map(expanded, paths):
         before, reasons = len(found), list[str]()
         for page in _pages_in(path, headers, reasons):
+            page.choices = choices
             try:
                 found.append((page.path, read(page)))
                 for remark in page.remarks.items():
@@ -59,7 +61,8 @@ def _other_problem(page: Page, own: str) -> str:
     likely = [name for name in registry.BUILT_IN if re.search(registry.part(name, "files").LOOK, head)]
     if own in likely or not likely:
         return ""
-    return f". This looks like a file of another problem: inspect and coverage take --problem {likely[0]}"
+    options = " or ".join(f"--problem {name}" for name in likely)
+    return f". This looks like a file of another problem: inspect and coverage take {options}"
 
 
 def _pages_in(path: Path, headers: Headers, reasons: list[str]) -> Iterator[Page]:
@@ -113,7 +116,7 @@ def _stem_of(path: Path) -> str:
     """What the instances of a file are called. If all such files share one name, it is their folder's."""
     if path.name in ("test.in", "instances.parquet") and (folder := _absolute(path).parent.name):
         return _printable(folder)
-    return _printable(path.stem if path.suffix.lower() in _SUFFIXES else path.name)
+    return _printable(path.stem if path.suffix.lower() in SUFFIXES else path.name)
 
 
 def unique_names(paths: Sequence[Path], names: Sequence[list[str]]) -> list[str]:

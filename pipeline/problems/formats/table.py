@@ -1,7 +1,7 @@
 """Tables with a header: where it is, which column is which, and which rows hold data."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.problems.formats.cells import SPACES, Cells, Rows
+from pipeline.problems.formats.choices import option
 from pipeline.problems.formats.notation import Column
 from pipeline.problems.formats.page import FORMULA, HEAD_LINES, Page, Place, is_filled, quoted
 
-TOTALS = {"total", "totals", "sum", "grand_total"}  # labels of the row in which a spreadsheet adds up
-UNIT = "(?:kg|g|t|l|m3|lbs?|oz|kilos|kilograms|pounds|units)"
+UNIT = "(?:kg|g|t|l|m3|mm|cm|lbs?|oz|kilos|kilograms|pounds|units)"
 NUMBER = re.compile(rf"(?i)([+-]?[.,]?\d(?:[\d.,'’\s]*\d)?(?:e[+-]?\d+)?|{FORMULA}) ?{UNIT}?[.)]?")
 AMOUNT = re.compile(rf"\W*(\d.*|{FORMULA})")  # a number with any unit, such as "3 cm3" or "$5"
 _GUARD = r"^'(\s*[=+\-@']|[\t\n])"  # the apostrophe that keeps a spreadsheet from running text as a formula
@@ -28,6 +28,16 @@ def item_place(row_place: Place, offsets: Rows) -> Place:
 def plain_title(title: str) -> str:
     """A title in lower case and without its unit: `net_weight` for "Net weight (kg):"."""
     return re.sub(r"[\s-]+", "_", re.sub(r"[(\[].*[)\]]", "", title).strip(' \t"#:=').lower())
+
+
+def words_of(title: str) -> str:
+    """A `plain_title` as words, without digits and punctuation: "max weight" for `maxWeight_2`."""
+    return " ".join(re.findall(r"[^\W\d_]+|%", plain_title(re.sub("(?<=[a-z])(?=[A-Z])", " ", title))))
+
+
+def is_among(title: str, chosen: Collection[str]) -> bool:
+    """Whether the user means this title by one of those `chosen`, which may lack its unit."""
+    return title.lower() in chosen or plain_title(title) in chosen
 
 
 class Headers(NamedTuple):
@@ -71,19 +81,33 @@ class Note(NamedTuple):
 
     label: str
     numbers: Column
+    row: int
+    text: str
+    """As it was written, with any unit."""
 
 
 class Table(Cells):
-    """The cells of a page whose header is on `line`. That is their row number `header`."""
+    """The cells of a page whose header is on `line`. That is their row number `header`.
+
+    The columns that the user has `ignored` lose their `titles`.
+    """
 
     def __init__(self, page: Page, line: int, separator: str, headers: Headers) -> None:
         super().__init__(page, separator)
         self.header = int(np.searchsorted(self.lines, line, "right")) - 1
-        self.titles = self.row(self.header)
+        written = self.row(self.header)
+        self.ignored = {at for at, title in enumerate(written) if self.ignores(title)}
+        self.titles = ["" if at in self.ignored else title for at, title in enumerate(written)]
         self.kind = headers.kind(self.titles)
+        if self.kind is None:
+            raise self.error(self.header, f"--columns leaves out a column that is needed: {headers.expected}")
         self.columns: dict[str, list[int]] = {}
         for column, title in enumerate(self.titles):
             self.columns.setdefault(headers.meaning(title), []).append(column)
+
+    def ignores(self, title: str) -> bool:
+        """Whether the user has left out the column or note of this title."""
+        return is_among(title, self.page.choices.ignored)
 
     def find(self, name: str) -> int | None:
         """The column whose meaning is `name`, if there is one."""
@@ -93,9 +117,8 @@ class Table(Cells):
         """The one of `columns`, if any. Raises if several could be the column `name`."""
         if len(columns) > 1:
             first, second = (quoted(self.titles[column]) for column in columns[:2])
-            raise self.error(
-                self.header, f"both {first} and {second} could be the column `{name}`; rename one"
-            )
+            advice = f"leave one out, as with {option(self.titles[columns[1]], 'ignore')}"
+            raise self.error(self.header, f"both {first} and {second} could be the column `{name}`; {advice}")
         return columns[0] if columns else None
 
     def numbered(self, stems: list[str]) -> list[list[int]]:
@@ -128,21 +151,26 @@ class Table(Cells):
 
     def body(self) -> Rows:
         """The rows below the header, less its repetitions, as where two files were joined."""
-        rows = np.arange(self.header + 1, len(self))
-        suspects = pc.indices_nonzero(
-            pc.equal(self.column(rows, len(self.titles) - 1).values, self.titles[-1])
-        )
-        return np.delete(
-            rows, [index for index in suspects.to_pylist() if self.row(rows[index]) == self.titles]
-        )
+        rows, written = np.arange(self.header + 1, len(self)), self.row(self.header)
+        suspects = pc.indices_nonzero(pc.equal(self.column(rows, len(written) - 1).values, written[-1]))
+        return np.delete(rows, [index for index in suspects.to_pylist() if self.row(rows[index]) == written])
+
+    def outside(self, rows: Rows) -> list[int]:
+        """The rows above and below these `rows`, where notes may stand."""
+        return [*range(rows.min()), *range(rows.max() + 1, len(self))]
 
     def notes(
         self, row: int, wanted: Callable[[str], bool], form: re.Pattern[str] = NUMBER
     ) -> Iterator[Note]:
-        """The notes in a row whose labels are `wanted`. In a title, the number may stand below its label."""
+        """The notes in a row whose labels are `wanted`.
+
+        In a title, the number may stand below its label. Below the header, it may stand before "capacity".
+        """
         texts = self.row(row)
         if self.separator == SPACES:  # a label may have several words
             texts = re.split(r"(?<=\d) ", " ".join(texts))
+        if row > self.header and plain_title(texts[-1]) in ("capacity", "capacities"):
+            texts = [texts[-1], *texts[:-1]]
         for column, text in enumerate(texts):
             label, *rest = re.split(r"[\s:=;,]+(?=[+-]?[.,]?\d)", text[:200], maxsplit=1)
             if wanted(label):
@@ -151,7 +179,8 @@ class Table(Cells):
                     form.fullmatch, self.row(row + 1)[column : column + 1] if row < self.header else []
                 )
                 if numbers := [number[1] for number in list(takewhile(bool, after)) or below if number]:
-                    yield Note(label, Column(pa.array(numbers), lambda _: self.place(row)))
+                    written = " ".join(texts[column : column + 3])
+                    yield Note(label, Column(pa.array(numbers), lambda _: self.place(row)), row, written)
 
     def require_shape(self, rows: Rows, least: int) -> None:
         """Raise unless there are `rows`, each with `least` cells or more and none outside the header."""

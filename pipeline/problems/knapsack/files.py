@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from pipeline.problems.stored import StoredInstances
 
 FORMATS = {"kp": file_for_each(".kp", kp_text), "orlib": file_for_each(".txt", orlib_text)}
-LOOK = r"(?i)\A(.*\n){0,2}(\d+[ \t]+\d+\n){3}|\b(profit|value|p_0).*\b(weight|w_0)|\bweight.*\b(profit|value)"
+LOOK = (
+    r"(?i)\A([^\d\n].*\n){0,2}\d+\s+\d+\n(\d+[ \t]+\d+\n){2}"
+    r"|\b(profit|value|p_0).*\b(weight|w_0)|\bweight.*\b(profit|value)"
+)
 SUMMARY = {"maximise": True, "instance_columns": ["profits", "weights", "capacity"], "score_prefix": "profit"}
 """What a run's summary says of knapsacks, for the runs that do not say it."""
 TITLE = "0/1 knapsack"

@@ -56,6 +56,8 @@ def _parse(page: Page) -> Records:
     page.text = "\n" * (first - 1) + body
     cells = Cells(page, separator_of(body.split("\n", 100)[:100]), compact=True)
     rows = np.arange(len(cells))
+    if cells.lone_point == "doubt":
+        cells.lone_point = "read"  # as the format has it
     cells.require_width(rows, 3, "`number x y`")
     if len(rows) != int(count):
         cause = f"line {count_line} announces {int(count):,} cities, but the file has {len(rows):,}"

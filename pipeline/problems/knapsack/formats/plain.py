@@ -4,22 +4,26 @@
 """
 
 import logging
+import re
 
 import numpy as np
 import pyarrow.compute as pc
 
 from pipeline.errors import InputError, require
-from pipeline.problems.formats.cells import Cells
-from pipeline.problems.formats.numbers import bare_numbers
+from pipeline.problems.formats.cells import Cells, Rows
+from pipeline.problems.formats.numbers import bare_numbers, has_kplib_marks
 from pipeline.problems.formats.page import Page, is_filled, quoted
 from pipeline.problems.knapsack.formats.titles import HEADERS
 from pipeline.problems.knapsack.formats.values import Parsed, item_counts
 from pipeline.problems.knapsack.multidimensional.instance import AnyInstance
 from pipeline.problems.knapsack.multidimensional.orlib import OTHER_ORDER, parse_orlib
 
+_WEIGHT_FIRST = re.compile(r"(?i)\b(weights?|w)[\W_]+(and )?(profits?|values?|p|v)\b")
+_ORDERS = "--columns profit-weight or --columns weight-profit"
 
-def parse_plain(page: Page, columns: str | None) -> Parsed | list[AnyInstance]:
-    """The page's instance, or OR-Library's many. `columns` overrides the layout's order."""
+
+def parse_plain(page: Page) -> Parsed | list[AnyInstance]:
+    """The page's instance, or OR-Library's many."""
     expected = (
         f"the number of items and the capacity, or a header with {HEADERS.expected}, or `p_0` and `w_0`"
     )
@@ -27,14 +31,20 @@ def parse_plain(page: Page, columns: str | None) -> Parsed | list[AnyInstance]:
     require(not is_mknap2, f"{page.place(1)}: {OTHER_ORDER}")
     with bare_numbers(page, expected, usual_width=2) as cells:
         try:
-            return _parse_cells(cells, columns)
+            parsed = _parse_cells(cells)
         except InputError:
             if instances := parse_orlib(cells):
                 return instances
             raise
+        if parsed.labelled:
+            _require_numbering(cells, np.arange(1, len(cells) - 1))
+        elif not page.choices.order:
+            _refuse_weight_first(page)
+            _refuse_cutting_stock(cells, parsed)
+        return parsed
 
 
-def _parse_cells(cells: Cells, columns: str | None) -> Parsed:
+def _parse_cells(cells: Cells) -> Parsed:
     if cells.widths[0] > 2:
         raise cells.error(0, f"expected `items capacity`, found {quoted(' '.join(cells.row(0)))}")
     # The capacity's row and column, the first item's row, and the end of the items.
@@ -52,21 +62,52 @@ def _parse_cells(cells: Cells, columns: str | None) -> Parsed:
     numbered = layout == "Jooken"
     solved = not numbered and end > start and _is_solution(cells, end - 1, end - start - 1)
     rows = np.arange(start, end - solved)
-    if layout == "plain" and not solved and not columns and _is_dignea(cells):
-        columns = "weight-profit"
-    profit, weight = (1, 2) if numbered else (1, 0) if columns == "weight-profit" else (0, 1)
+    order = cells.page.choices.order
+    if layout == "plain" and not solved and not order and _is_dignea(cells):
+        order = "weight-profit"
+    profit, weight = (1, 2) if numbered else (1, 0) if order == "weight-profit" else (0, 1)
 
     cells.require_width(rows, 2 + numbered, "`number profit weight`" if numbered else "a profit and a weight")
-    counts, capacities, profits, weights = cells.numbers(
-        cells.column(0, 0), cells.column(*capacity), cells.column(rows, profit), cells.column(rows, weight)
+    (count,) = item_counts(*cells.numbers(cells.column(0, 0)))
+    capacities, profits, weights = cells.numbers(
+        cells.column(*capacity), cells.column(rows, profit), cells.column(rows, weight)
     )
-    (count,) = item_counts(counts)
     if len(rows) != count:
         problem = f"line {cells.lines[0]} announces {count:,} items, but the file has {len(rows):,}"
         raise cells.error(rows[count] if len(rows) > count else -1, problem)
     if solved:
         cells.require_width(np.array([end - 1]), count, f"a solution of {count:,} zeros and ones")
     return Parsed([cells.page.name], profits, weights, np.array([0, count]), capacities, labelled=numbered)
+
+
+def _require_numbering(cells: Cells, rows: Rows) -> None:
+    """Raise unless the first column numbers the rows. Otherwise the three may be `profit weight count`."""
+    labels = cells.column(rows, 0).values
+    if not pc.any(pc.match_substring_regex(labels, "[A-Za-df-z]")).as_py():
+        numbers = np.sort(cells.numbers(cells.column(rows, 0))[0].values)
+        if numbers[0] > 1 or (np.diff(numbers) != 1).any():
+            cause = "expected `number profit weight`, but the first column does not count from 0 or 1"
+            raise cells.error(
+                rows[0], f"{cause}. For counts or a second constraint, use a table with a header"
+            )
+
+
+def _refuse_weight_first(page: Page) -> None:
+    """Raise if a title or a comment names the weight before the profit."""
+    for line, text in enumerate(page.head, 1):
+        if found := _WEIGHT_FIRST.search(text):
+            raise InputError(f"{page.place(line)}: {quoted(found[0])} suggests weight first; give {_ORDERS}")
+
+
+def _refuse_cutting_stock(cells: Cells, parsed: Parsed) -> None:
+    """Raise if kplib's layout holds what BPPLIB's would: different sizes that fit, in order, and counts."""
+    sizes, counts, steps = parsed.profits.values, parsed.weights.values, np.diff(parsed.profits.values)
+    if cells.widths[0] != 1 or len(cells) != len(sizes) + 2 or len(sizes) < 2 or has_kplib_marks(cells):
+        return
+    is_sorted = (steps < 0).all() or (steps > 0).all()
+    if is_sorted and sizes.max() <= parsed.capacities.values[0] and not (counts % 1).any():
+        advice = f"For bin packing, give --problem binpacking. For a knapsack, give {_ORDERS}"
+        raise cells.error(2, f"these rows may be sizes and their counts, as in BPPLIB. {advice}")
 
 
 def _is_solution(cells: Cells, row: int, count: int) -> bool:

@@ -13,7 +13,9 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.errors import require
-from pipeline.problems.formats.notation import Column
+from pipeline.problems.formats.choices import parse_choices
+from pipeline.problems.formats.items import with_given
+from pipeline.problems.formats.other_columns import refuse_other_lists
 from pipeline.problems.formats.page import NotInstances, Page
 from pipeline.problems.formats.sources import read_paths, unique_names
 from pipeline.problems.formats.table import Table
@@ -27,7 +29,7 @@ from pipeline.problems.knapsack.formats.values import Floats, Parsed, exact_inst
 from pipeline.problems.knapsack.formats.wide import parse_features, parse_wide
 from pipeline.problems.knapsack.instance import MAX_TOTAL, InstanceSet, Integers
 from pipeline.problems.knapsack.multidimensional import parquet as several
-from pipeline.problems.knapsack.multidimensional.instance import AnyInstance, MixedSet, as_set
+from pipeline.problems.knapsack.multidimensional.instance import AnyInstance, MixedSet, as_set, rows_of
 from pipeline.problems.knapsack.multidimensional.items import parse_several
 from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, STANDARD_FEATURES
 from pipeline.problems.knapsack.structure import structure_of
@@ -53,7 +55,9 @@ def read_instances(
 
     Args:
         paths: The files and folders.
-        columns: "profit-weight" or "weight-profit", for files of bare numbers.
+        columns: What the files leave open, with commas between: "profit-weight" or "weight-profit" for bare
+            numbers, "TITLE=ignore", "TITLE=count", "totals=skip", "totals=keep", "decimal=point" or
+            "decimal=comma".
         capacity: For tables that state none. For several columns of weights, a list.
     """
     files, parts = zip(*_read(paths, columns, capacity, needs_items=True), strict=True)
@@ -114,7 +118,7 @@ def _stored(instances: InstanceSet) -> StoredInstances:
 
 def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_items: bool) -> list[Any]:
     """The file of each page, and what the page holds: a set of instances, or a frame of features alone."""
-    require(columns in (None, *_ORDERS), f"--columns must be {' or '.join(_ORDERS)}, not {columns!r}")
+    choices = parse_choices(columns, "knapsack", _ORDERS)
     listed = re.split(r"[,;\s]+", capacity.strip("[] ")) if isinstance(capacity, str) else capacity
     grouped = isinstance(capacity, str) and re.search(r"\d,0\d", capacity)
     require(not grouped, f"--capacity {capacity}: write numbers without commas, which separate capacities")
@@ -123,16 +127,19 @@ def _read(paths: Sequence[Source], columns: str | None, capacity: Any, needs_ite
     except (ValueError, OverflowError, TypeError):
         given = [-1]
     require(all(0 <= each <= MAX_TOTAL for each in given), _NO_CAPACITY.format(capacity))
-    return read_paths(paths, HEADERS, lambda page: _read_page(page, columns, given, capacity, needs_items))
+    return read_paths(paths, HEADERS, choices, lambda page: _read_page(page, given, capacity, needs_items))
 
 
-def _read_page(page: Page, columns: str | None, given: list[float], typed: Any, needs_items: bool) -> Any:
+def _read_page(page: Page, given: list[float], typed: Any, needs_items: bool) -> Any:
     """Read a page in the layout that its first lines suggest. `given` is --capacity, and `typed` its text."""
     parsed: Parsed | list[AnyInstance]
     if not page.text:
         stored = read_parquet(page.path)
+        refuse_other_lists(page, stored, ["profits", "weights", "capacity"])
         if several.has_several(stored):
-            return several.instances_in(page.path, stored, np.arange(len(stored)), page.name)
+            return _agreeing(
+                page, several.instances_in(page.path, stored, np.arange(len(stored)), page.name), given
+            )
         parsed = parse_rows(page.path, stored, np.arange(len(stored)), page.name)
     elif header := HEADERS.find(page):
         with page.doubting(header[0]):
@@ -149,21 +156,26 @@ def _read_page(page: Page, columns: str | None, given: list[float], typed: Any, 
             parse = parse_wide if table.kind == "wide" else parse_items
             parsed = parse(table, table.body(), bool(given))
     else:
-        parsed = parse_pisinger(page) if is_pisinger(page) else parse_plain(page, columns)
+        parsed = parse_pisinger(page) if is_pisinger(page) else parse_plain(page)
+    if page.choices.order and (isinstance(parsed, list) or parsed.labelled):
+        page.remarks["the order in --columns does not apply, as the format fixes it"] = logging.INFO
     if isinstance(parsed, list):
-        if columns or given:
-            page.remarks["--columns and --capacity do not apply to OR-Library's layout"] = logging.WARNING
-        return as_set(parsed)
+        return _agreeing(page, as_set(parsed), given)
 
     require(len(given) < 2, f"{page.path} has one constraint, so {_NO_CAPACITY.format(typed)}")
-    if columns and parsed.labelled:
-        page.remarks["--columns does not apply, as the format fixes the order"] = logging.INFO
-    for capacity in given:
-        stated, place = parsed.capacities
-        parsed.capacities = Column(np.where(np.isnan(stated), capacity, stated), place)
-        if (parsed.capacities.values != capacity).any():
-            page.remarks["kept the capacity that the file states, not --capacity"] = logging.WARNING
+    if given:
+        parsed.capacities = with_given(parsed.capacities, given[0])
     return exact_instances(parsed)
+
+
+def _agreeing(page: Page, instances: InstanceSet | MixedSet, given: list[float]) -> InstanceSet | MixedSet:
+    """The `instances`, which state all their capacities. Raises if others are `given`."""
+    for one in instances if given else ():
+        stated = list(map(one.real, rows_of(one)[1]))
+        require(
+            stated == given, f"{page.path}: the file states the capacities {stated}; leave out --capacity"
+        )
+    return instances
 
 
 def _respell_targets(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

@@ -2,16 +2,9 @@
 
 import logging
 import re
+from collections.abc import Iterable
 
-from pipeline.problems.formats.table import (
-    AMOUNT,
-    UNIT,
-    Headers,
-    Note,
-    Rows,
-    Table,
-    plain_title,
-)
+from pipeline.problems.formats.table import UNIT, Headers, Note, Rows, Table, plain_title, words_of
 from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
 
 _SYNONYMS = {
@@ -26,9 +19,8 @@ _CAPACITY = re.compile(
     r"(limit|cap|budget|max(imum)? ?(total |allowed )?(weight|load|w)|(weight|w) ?max)( allowed| is)?)"
     rf"( (in )?{UNIT})?"
 )
-_HEAVIEST = re.compile(r"(?i)max(imum)?\W*_?w(eight)?|w(eight)?\W*_?max")  # in a wide table, a feature
-_CONSTRAINT = re.compile(r"(?i)capacit|limit|budget|volume|\bvol|^[a-w]_?\d+$")  # `v_0`, but `x0` is an axis
-_ITEM_LABEL = re.compile(r"((item|object)s?_?)?(ids?|index|idx|i|no\.?|nr\.?|number|names?|labels?)?")
+_HEAVIEST = re.compile(r"(?i)max(imum)?\W*_?w(eight)?|w(eight)?\W*_?max")  # may be a feature
+_OF_WEIGHT = re.compile(r"(?i)weight|load|knapsack|bag|backpack|^(max\w*\W*)?capacity")
 
 
 def meaning(title: str) -> str:
@@ -49,54 +41,40 @@ HEADERS = Headers("knapsack", meaning, _KINDS, "`profit` (or `value`) and `weigh
 
 def may_be_capacity(title: str) -> bool:
     """Whether `title` is a usual wording of the capacity, such as "Max. Capacity" or `weightLimit`."""
-    words = re.findall("[a-z%]+", plain_title(re.sub("(?<=[a-z])(?=[A-Z])", " ", title)))
-    return title == "W" or bool(_CAPACITY.fullmatch(" ".join(words)))
+    return title == "W" or bool(_CAPACITY.fullmatch(words_of(title)))
 
 
-def is_item_label(title: str) -> bool:
-    """Whether a column of this title only names or numbers the items."""
-    return bool(_ITEM_LABEL.fullmatch(plain_title(title)))
+def capacity_notes(table: Table, rows: Iterable[int]) -> list[Note]:
+    """The notes in these `rows` that may state a capacity, less those that the user has left out."""
+    return [
+        note for row in rows for note in table.notes(row, may_be_capacity) if not table.ignores(note.label)
+    ]
 
 
-def find_capacity(table: Table, rows: Rows, notes: list[Note], given: bool) -> tuple[int | None, list[Note]]:
-    """The column, if any, and those of the `notes` that state the capacity of `rows`.
+def find_capacity(table: Table, rows: Rows, given: bool) -> tuple[int | None, list[Note], list[int]]:
+    """The column, if any, and the notes that state the capacity of `rows`, and the columns overruled.
 
     A plain "capacity" comes first, then the option --capacity if it is `given`, then other wordings.
     """
-    column, plain = table.find("capacity"), [note for note in notes if meaning(note.label) == "capacity"]
+    notes = capacity_notes(table, table.outside(rows)) if table.kind == "items" else []
+    column = table.find("capacity")
     if column is not None and notes and not table.is_numeric(rows, column):
         column = None  # its title is the label of a note
-    if column is not None or plain:
-        return column, plain
+    if column is not None or any(meaning(note.label) == "capacity" for note in notes):
+        return column, [note for note in notes if not _HEAVIEST.fullmatch(note.label)], []
     worded = {
         column: title
         for column, title in enumerate(table.titles)
-        if may_be_capacity(title) and meaning(title) != "weight" and table.is_numeric(rows, column)
+        if may_be_capacity(title) or (title == "Q" and table.kind == "wide")  # as DIGNEApy calls it
+        if meaning(title) != "weight" and table.is_numeric(rows, column)
         if table.kind == "items" or not _HEAVIEST.fullmatch(title)
     }
-    if labels := ", ".join(map(repr, [*worded.values(), *(note.label for note in notes)])):
-        source = f"--capacity, not from {labels}" if given else labels
+    labels = [*worded.values(), *(note.label for note in notes)]
+    for label in labels if table.ignored and not given else ():
+        if not _OF_WEIGHT.search(label):
+            cause = f"{label!r} may limit the weights, or a column that --columns leaves out"
+            raise table.error(table.header, f"{cause}; give the weights' limit with --capacity")
+    if named := ", ".join(map(repr, labels)):
+        source = f"--capacity, not from {named}" if given else named
         table.page.remarks[f"took the capacity from {source}"] = logging.WARNING if given else logging.INFO
-    return (None, []) if given else (table.only(list(worded), "capacity"), notes)
-
-
-def warn_of_unused(table: Table, rows: Rows, used: set[int | None], used_notes: list[Note]) -> None:
-    """Name the other columns and notes that may be a second constraint.
-
-    Any amount that an item has may be one. Notes and the columns of a wide table are judged by their titles.
-    """
-    unused = [
-        title
-        for column, title in enumerate(table.titles)
-        if column not in used and not is_item_label(title)
-        if (table.kind == "items" or _CONSTRAINT.search(title)) and table.is_numeric(rows, column, AMOUNT)
-    ]
-    for row in *range(table.header + 1), *range(rows[-1] + 1, len(table)):
-        notes = table.notes(row, lambda label: bool(_CONSTRAINT.search(label)), AMOUNT)
-        unused += [note.label for note in notes if all(note.label != other.label for other in used_notes)]
-    if unused:
-        named = ", ".join(map(repr, unused[:10])) + (", …" if unused[10:] else "")
-        advice = ". To limit more columns, call them `weight_1`, `weight_2`, …" * (table.kind == "items")
-        table.page.remarks[f"ignored the numbers in {named}; only the weights are limited{advice}"] = (
-            logging.WARNING
-        )
+    return (None, [], list(worded)) if given else (table.only(list(worded), "capacity"), notes, [])

@@ -1,6 +1,5 @@
 """Tables with one instance a row: `capacity`, `p_0`, `p_1`, …, `w_0`, `w_1`, …, or the features alone."""
 
-import logging
 from contextlib import suppress
 
 import numpy as np
@@ -8,13 +7,13 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.problems.formats.notation import Column
-from pipeline.problems.formats.table import TOTALS, Rows, Table, item_place
-from pipeline.problems.knapsack.formats.titles import find_capacity, warn_of_unused
+from pipeline.problems.formats.other_columns import check_wide_columns
+from pipeline.problems.formats.table import Rows, Table, item_place
+from pipeline.problems.formats.totals import ends_in_total
+from pipeline.problems.knapsack.formats.titles import find_capacity
 from pipeline.problems.knapsack.formats.values import Parsed
 from pipeline.problems.knapsack.instance import offsets_of
 from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
-
-log = logging.getLogger(__name__)
 
 
 def parse_wide(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
@@ -22,13 +21,13 @@ def parse_wide(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
     profit_columns, weight_columns = table.numbered(["p", "w"])
     table.require_shape(rows, len(table.titles))
     found = {name: table.find(name) for name in STANDARD_FEATURES}
-    found["capacity"], _ = find_capacity(table, rows, [], capacity_given)
+    found["capacity"] = find_capacity(table, rows, capacity_given)[0]
+    check_wide_columns(table, rows, [profit_columns, weight_columns], found["capacity"])
     stored = {name: column for name, column in found.items() if column is not None}
     blocks: list[list[int] | int] = [profit_columns, weight_columns, *stored.values()]
     profits, weights, *numbers = table.numbers(*(table.column(rows, block) for block in blocks))
-    firsts = weights.values[:: len(weight_columns)]
-    if len(rows) > 2 and table.label(rows[-1]) in TOTALS and np.isclose(2 * firsts[-1], firsts.sum()):
-        log.warning("%s: skipped this row of totals", table.place(rows[-1]))
+    name_column = table.find("name" if "name" in table.columns else "instance")
+    if ends_in_total(table, rows, [profits, weights], name_column):
         return parse_wide(table, rows[:-1], capacity_given)
     features = {name: column.values for name, column in zip(stored, numbers, strict=True)}
     capacities = Column(features.pop("capacity", np.full(len(rows), np.nan)), lambda i: table.place(rows[i]))
@@ -42,11 +41,9 @@ def parse_wide(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
         place = item_place(capacities.place, offsets)
         profits, weights = Column(profits.values[inside], place), Column(weights.values[inside], place)
 
-    name_column = table.find("name" if "name" in table.columns else "instance")
     given = [None] * len(rows) if name_column is None else table.texts_in(rows, name_column).to_pylist()
     names = [name or f"{table.page.name}_{row}" for row, name in enumerate(given)]
     used, target = {*profit_columns, *weight_columns, *stored.values(), name_column}, table.find("target")
-    warn_of_unused(table, rows, used, [])
     others = {}
     for column, title in enumerate(table.titles):
         if column == target:

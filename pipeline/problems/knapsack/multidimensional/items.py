@@ -5,18 +5,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.constraints.benchmark import MOST_WEIGHTS
+from pipeline.problems.formats.items import Body, read_items, with_given
 from pipeline.problems.formats.notation import Column
-from pipeline.problems.formats.table import Table
-from pipeline.problems.knapsack.formats.items import instances_in, is_total, refuse_totals, warn_of_sum
-from pipeline.problems.knapsack.formats.titles import warn_of_unused
+from pipeline.problems.formats.other_columns import is_count
+from pipeline.problems.formats.table import Rows, Table
+from pipeline.problems.formats.totals import labelled_totals
+from pipeline.problems.knapsack.formats.items import instances_in
 from pipeline.problems.knapsack.multidimensional.instance import AnyInstance
-from pipeline.problems.knapsack.multidimensional.limits import find_limits, refuse_capacities_among
-from pipeline.problems.knapsack.multidimensional.values import exact_instance, part_of
+from pipeline.problems.knapsack.multidimensional.limits import (
+    Limits,
+    find_limits,
+    number_in,
+    refuse_capacities_among,
+)
+from pipeline.problems.knapsack.multidimensional.values import exact_instance
 
 _WAYS = (
     "write them in a row that starts with `capacity`, in columns `capacity_1`, `capacity_2`, …, "
     "or give --capacity with commas between them"
 )
+_NAMING = "Call the limited columns `weight_1`, `weight_2`, … and no others"
 
 
 def parse_several(table: Table, given: Sequence[float]) -> list[AnyInstance] | None:
@@ -24,8 +33,8 @@ def parse_several(table: Table, given: Sequence[float]) -> list[AnyInstance] | N
 
     There are several if no single column is `weight`, or if the table or `given` has several capacities.
     """
-    profit = table.find("profit") or 0
-    rows, weights, stated, notes, order = find_limits(table, profit)
+    profit, totals = table.find("profit") or 0, labelled_totals(table, table.body())
+    rows, weights, stated, notes, order = limits = find_limits(table, profit, totals)
     in_notes = order is not None or any(len(note.numbers.values) > 1 for note in notes)
     is_listed = len(given) > 1 or (not given and (in_notes or len(stated) > 1))
     if len(table.columns.get("weight", ())) == 1 and not is_listed:
@@ -38,36 +47,34 @@ def parse_several(table: Table, given: Sequence[float]) -> list[AnyInstance] | N
         return None  # as likely two rivals for the one weight, such as net and gross
     refuse_capacities_among(table, rows, profit)
     table.require_shape(rows, max(profit, *weights) + 1)
-    refuse_totals(table, rows, min(profit, *weights))
-    for row in range(rows[-1] + 1, len(table)):
-        is_total(table, row)
+    listed = len(stated) or sum(len(note.numbers.values) for note in notes) or len(given)
+    if listed < len(weights) and order is None:
+        weights = [column for column in weights if not is_count(table, column)]
+    titles = ", ".join(repr(table.titles[column]) for column in weights)
+    if listed != len(weights):
+        problem = f"{listed} capacities for {len(weights)} columns of weights ({titles})"
+        raise table.error(table.header, f"{problem}. {_NAMING}. As for the capacities, {_WAYS}")
+    if given and len(given) != listed:
+        raise table.error(table.header, f"the file states {listed} capacities, and --capacity {len(given)}")
 
     names, owners, rows = instances_in(table, rows)
-    profits, all_weights, in_columns, *noted = table.numbers(
-        table.column(rows, profit),
-        table.column(rows, weights),
-        table.column(rows, stated or len(table.titles)),
-        *(note.numbers for note in notes),
-    )
-    warn_of_sum(table, rows, profits.values, *all_weights.values.reshape(len(rows), -1).T)
-    titles = ", ".join(repr(table.titles[column]) for column in weights)
-    warn_of_unused(table, rows, {profit, table.find("instance"), *weights, *stated}, notes)
+    body = Body(rows, owners, totals, [profit, *weights], stated, notes, table.columns.get("instance", []))
+    items = read_items(table, body, MOST_WEIGHTS, _NAMING)
+    profits, *columns = items.amounts
+    noted = _noted(table, limits, items.noted, given) if notes else None
 
     instances = []
-    for name, own in zip(
-        names, np.split(np.arange(len(rows)), np.flatnonzero(np.diff(owners)) + 1), strict=True
+    for name, own_rows, own in zip(
+        names, _by_owner(owners, names), _by_owner(items.owners, names), strict=True
     ):
-        capacities = _stated(in_columns, own, len(stated)) if stated else _listed(table, noted, given, order)
-        if len(capacities.values) != len(weights):
-            problem = f"{len(capacities.values)} capacities for {len(weights)} columns of weights ({titles})"
-            advice = "Call the limited columns `weight_1`, `weight_2`, … and no others. As for the capacities"
-            raise table.error(table.header, f"{problem}. {advice}, {_WAYS}")
-        if (given and list(capacities.values) != list(given)) or (stated and noted):
-            table.page.remarks["kept the first capacities that the file states, and no others"] = (
-                logging.WARNING
-            )
-        cells = (own * len(weights) + np.arange(len(weights))[:, None]).ravel()
-        instances.append(exact_instance(name, part_of(profits, own), part_of(all_weights, cells), capacities))
+        capacities = noted or Column(np.full(listed, np.nan), lambda _: table.place(table.header))
+        if stated:
+            capacities = _end_to_end([_stated(column.part(own_rows)) for column in items.capacities])
+            if noted and not np.array_equal(noted.values, capacities.values):
+                raise table.error(notes[0].row, "this differs from the capacities in the columns; keep one")
+        capacities = with_given(capacities, given) if given else capacities
+        all_weights = _end_to_end([column.part(own) for column in columns])
+        instances.append(exact_instance(name, profits.part(own), all_weights, capacities))
     if len(names) == 1 and len(weights) <= 10:
         pairs = zip(weights, capacities.values, strict=True)
         titles = ", ".join(f"{table.titles[column]!r} ≤ {most:.15g}" for column, most in pairs)
@@ -75,21 +82,42 @@ def parse_several(table: Table, given: Sequence[float]) -> list[AnyInstance] | N
     return instances
 
 
-def _stated(cells: Column, rows: np.ndarray, width: int) -> Column:
-    """The capacities in these `rows` of the `width` columns. Once is enough, but all must agree."""
-    positions = rows[:, None] * width + np.arange(width)
-    values = cells.values[positions]
-    first = positions[np.isnan(values).argmin(axis=0), np.arange(width)]
-    part_of(cells, positions.ravel()).refuse(
-        (~np.isnan(values) & (values != cells.values[first])).ravel(),
+def _by_owner(owners: Rows, names: list[str]) -> list[Rows]:
+    """For each instance, its places among the rising `owners`."""
+    return np.split(np.arange(len(owners)), np.searchsorted(owners, np.arange(1, len(names))))
+
+
+def _end_to_end(columns: list[Column]) -> Column:
+    """Columns of one length as a single one."""
+    length = len(columns[0].values)
+    values = np.concatenate([column.values for column in columns])
+    return Column(values, lambda position: columns[position // length].place(position % length))
+
+
+def _stated(cells: Column) -> Column:
+    """The capacity in an instance's cells of one column. Once is enough, but all must agree."""
+    first = cells.part(np.isnan(cells.values).argmin(keepdims=True))
+    cells.refuse(
+        ~np.isnan(cells.values) & (cells.values != first.values),
         "the capacity {} differs from the one above; tell instances apart with a column `instance`",
     )
-    return part_of(cells, first)
+    return first
 
 
-def _listed(table: Table, noted: list[Column], given: Sequence[float], order: list[int] | None) -> Column:
-    """The capacities that notes list, in this `order` if there is one, or else those `given`."""
-    if not noted:
-        return Column(np.array(given, float), lambda _: table.place(table.header))
+def _noted(table: Table, limits: Limits, noted: list[Column], given: Sequence[float]) -> Column:
+    """The capacities that the notes list, in the order of the weights.
+
+    Notes such as "Budget" and "Max. weight" may come in any order, so there it takes those `given` to tell.
+    """
     values = np.concatenate([note.values for note in noted])
-    return Column(values[order] if order else values, lambda _: noted[0].place(0))
+    if limits.order:
+        values = values[limits.order]
+    elif len(noted) > 1 and not all(map(number_in, limits.notes)):
+        if sorted(given) != sorted(values):
+            labels = ", ".join(repr(note.label) for note in limits.notes)
+            advice = "Give these numbers with --capacity, in the order of the columns"
+            raise table.error(
+                limits.notes[0].row, f"nothing says which column each of {labels} limits. {advice}"
+            )
+        values = np.array(given)
+    return Column(values, lambda _: noted[0].place(0))

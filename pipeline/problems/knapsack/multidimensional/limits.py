@@ -3,11 +3,13 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow.compute as pc
 
+from pipeline.problems.formats.other_columns import is_amount
 from pipeline.problems.formats.page import quoted
-from pipeline.problems.formats.table import NUMBER, TOTALS, Note, Rows, Table, plain_title
-from pipeline.problems.knapsack.formats.titles import is_item_label, may_be_capacity
+from pipeline.problems.formats.table import NUMBER, Note, Rows, Table, plain_title
+from pipeline.problems.knapsack.formats.titles import capacity_notes, may_be_capacity
 
 _CAPACITY_COLUMN = re.compile(r"(?:c|cap|capacity|limit)_?(\d{1,9})")
 
@@ -27,38 +29,36 @@ class Limits(NamedTuple):
     """Where each constraint's capacity is among the notes' numbers, if these stand under their columns."""
 
 
-def find_limits(table: Table, profit: int) -> Limits:
-    """The constraints of `table`, whose profits are in the column `profit`."""
-    rows = _item_rows(table, profit)
-    outside = [*range(rows[0]), *range(rows[-1] + 1, len(table))] if len(rows) else []
-    noted = [(row, note) for row in outside for note in table.notes(row, may_be_capacity)]
-    noted.sort(key=lambda pair: [int(digits) for digits in re.findall(r"\d{1,9}$", pair[1].label)])
-    notes = [note for _, note in noted]
-
+def find_limits(table: Table, profit: int, totals: Rows) -> Limits:
+    """The constraints of `table`, whose profits are in the column `profit`. `totals` are no items."""
+    rows = _item_rows(table, profit, totals)
     found = [(_CAPACITY_COLUMN.fullmatch(plain_title(title)), at) for at, title in enumerate(table.titles)]
     stated = sorted((int(match[1]), at) for match, at in found if match and table.is_numeric(rows, at))
     columns = [at for _, at in stated]
+    notes = sorted(capacity_notes(table, table.outside(rows) if len(rows) else []), key=number_in)
+    if columns:  # a title such as "Capacity 1" is no note
+        notes = [note for note in notes if note.row != table.header]
     amounts = [
         at
         for at, title in enumerate(table.titles)
         if at not in {profit, table.find("instance"), *columns}
-        if not is_item_label(title) and not may_be_capacity(title)
+        if is_amount(title) and not may_be_capacity(title)
         if table.is_numeric(rows, at) and all(title != note.label for note in notes)
     ]
     numbered = sorted((int(name[2:]), name) for name in table.columns if re.fullmatch(r"w_\d+", name))
     named = [*table.columns.get("weight", ()), *(table.find(name) or 0 for _, name in numbered)]
 
-    under = _columns_under(table, noted, {*amounts, *named})
+    under = _columns_under(table, notes, {*amounts, *named})
     if len(under) > 1 and (len(named) < 2 or set(named) <= set(under)):
         weights = [*(at for at in named if at in under), *(at for at in under if at not in named)]
         weights = weights if len(named) > 1 else sorted(weights)
         return Limits(rows, weights, columns, notes, [under.index(at) for at in weights])
-    if under and named and not set(under) & set(named) and not all(table.row(noted[0][0])[: under[0]]):
+    if under and named and not set(under) & set(named) and not all(table.row(notes[0].row)[: under[0]]):
         titles = (quoted(table.titles[at]) for at in (under[0], named[0]))
-        raise table.error(noted[0][0], "this capacity stands under {}, and {} has none".format(*titles))
+        raise table.error(notes[0].row, "this capacity stands under {}, and {} has none".format(*titles))
     if len(named) > 1 and set(under) - set(named):
         missing = quoted(table.titles[next(at for at in named if at not in under)])
-        raise table.error(noted[0][0], f"no capacity stands under {missing}")
+        raise table.error(notes[0].row, f"no capacity stands under {missing}")
     return Limits(rows, named if len(named) > 1 else amounts or named, columns, notes, None)
 
 
@@ -71,10 +71,16 @@ def refuse_capacities_among(table: Table, rows: Rows, profit: int) -> None:
             raise table.error(row, f"a row of capacities must be the first or the last; {advice}")
 
 
-def _item_rows(table: Table, profit: int) -> Rows:
-    """The body, less the rows of capacities and totals at its ends."""
+def number_in(note: Note) -> list[int]:
+    """The number that ends its label, as in `capacity_2`, if there is one."""
+    return [int(digits) for digits in re.findall(r"\d{1,9}$", note.label)]
+
+
+def _item_rows(table: Table, profit: int, totals: Rows) -> Rows:
+    """The body, less the `totals` and the rows of capacities at its ends."""
     rows = table.body()
-    while len(rows) > 1 and (_states_capacities(table, rows[-1], profit) or table.label(rows[-1]) in TOTALS):
+    rows = rows[~np.isin(rows, totals)]
+    while len(rows) > 1 and _states_capacities(table, rows[-1], profit):
         rows = rows[:-1]
     while len(rows) > 1 and _states_capacities(table, rows[0], profit):
         rows = rows[1:]
@@ -88,15 +94,15 @@ def _states_capacities(table: Table, row: int, profit: int) -> bool:
     return not is_item and any(table.notes(row, may_be_capacity))
 
 
-def _columns_under(table: Table, noted: list[tuple[int, Note]], amounts: set[int]) -> list[int]:
+def _columns_under(table: Table, notes: list[Note], amounts: set[int]) -> list[int]:
     """The column of each of the notes' numbers, if each stands under another of the `amounts`."""
     under = []
-    for row, note in noted:
-        cells = table.row(row)
+    for note in notes:
+        cells = table.row(note.row)
         own = [at for at, text in enumerate(cells) if NUMBER.fullmatch(text)]
-        label = next(at for at, text in enumerate(cells) if text)
+        label = next(at for at, text in enumerate(cells) if text and at not in own)
         is_plain_list = label in amounts or len(own) != len(note.numbers.values)
-        if row <= table.header or is_plain_list or not amounts.issuperset(own):
+        if note.row <= table.header or is_plain_list or not amounts.issuperset(own):
             return []
         under += own
     return under if len(set(under)) == len(under) else []

@@ -8,7 +8,7 @@ from pipeline.errors import InputError
 from pipeline.problems.formats.cells import Cells
 from pipeline.problems.formats.notation import Column
 from pipeline.problems.knapsack.multidimensional.instance import AnyInstance
-from pipeline.problems.knapsack.multidimensional.values import exact_instance, part_of
+from pipeline.problems.knapsack.multidimensional.values import exact_instance
 
 _HEADER = 3
 OTHER_ORDER = (
@@ -23,13 +23,15 @@ def parse_orlib(cells: Cells) -> list[AnyInstance] | None:
     if len(first) < 3 or not all(text.isdecimal() and len(text) < 10 for text in first[:2]):
         return None
     total, width, alone = len(cells.texts), cells.widths[0], _length(int(first[0]), int(first[1]))
-    if width == 2 and total == alone and len(set(cells.widths[1:])) > 1 and cells.widths[1] > 3:
+    is_complete = total in (alone, alone - 1)  # mknap2's last number is an optimum, which may be left out
+    if width == 2 and is_complete and len(set(cells.widths[1:])) > 1 and cells.widths[1] > 3:
         raise cells.error(0, OTHER_ORDER)
     is_ragged = len(set(cells.widths)) > 1
     is_alone = width >= _HEADER and total == alone and first[2] == "0"
     is_alone |= width == _HEADER and is_ragged and alone / 2 < total < alone * 2
     # Jooken's files begin alike, but their second line is the item numbered 0 or 1.
     is_counted = width == 1 and cells.widths[1] >= _HEADER and first[1] not in ("0", "1")
+    cells.lone_point = "read"  # as the format has it
     try:
         (numbers,) = cells.numbers(cells.within(0, len(cells)))
         starts = _starts(numbers, counted=not is_alone)
@@ -76,5 +78,5 @@ def _starts(numbers: Column, counted: bool) -> list[int]:
 def _instance(name: str, numbers: Column, start: int) -> AnyInstance:
     items, constraints = map(int, numbers.values[start : start + 2])
     ends = start + _HEADER + np.cumsum([0, items, constraints * items, constraints])
-    profits, weights, capacities = (part_of(numbers, np.arange(*ends[part : part + 2])) for part in range(3))
+    profits, weights, capacities = (numbers.part(np.arange(*ends[part : part + 2])) for part in range(3))
     return exact_instance(name, profits, weights, capacities)

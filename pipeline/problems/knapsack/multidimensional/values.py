@@ -33,8 +33,3 @@ def exact_instance(name: str, profits: Column, weights: Column, capacities: Colu
     )
     own_profits, own_weights, capacity = (values.astype(np.int64) for values in scaled)
     return MultiInstance(name, own_profits, own_weights.reshape(constraints, items), capacity, decimals)
-
-
-def part_of(column: Column, positions: np.ndarray) -> Column:
-    """The values of `column` at these `positions`, with their places."""
-    return Column(column.values[positions], lambda position: column.place(int(positions[position])))

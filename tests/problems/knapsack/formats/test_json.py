@@ -72,20 +72,16 @@ def test_several_instances(read, document, names):
     assert read(document) == list(map(expected, names))
 
 
-def test_a_second_constraint_gets_one_warning(read, caplog):
-    read([ONE | {"volumes": [1, 2, 3]}] * 2)
-    (warning,) = caplog.messages
-    assert "ignored the numbers in 'volumes'" in warning
-
-
 @pytest.mark.parametrize(
     ("document", "message"),
     [
         (ARRAYS, "capacity is missing"),
+        (ONE | {"volumes": [1, 2, 3]}, "the numbers in 'volumes' may be"),
+        ({"capacity": 9, "items": RECORDS, "volumes": [1, 2, 3]}, "the numbers in 'volumes' may be"),
         (ONE | {"weights": [2, 30]}, "$, entry 2: the weight is missing"),
         ([ONE, ONE | {"profits": [8, None, 1]}], "$.1, entry 1: the profit is missing"),
         ({"capacity": 9, "items": [*RECORDS, {"value": 1}]}, "$.items, entry 3: the weight is missing"),
-        ({"capacity": 9, "items": [*RECORDS, {"size": 1}]}, "$.items, entry 3: the profit is missing"),
+        ({"capacity": 9, "items": [*RECORDS, {"name": "d"}]}, "$.items, entry 3: the profit is missing"),
         ([ONE, {"capacity": 9, "profits": [1]}], "$.1: unlike the others, this lacks"),
         ({"a": ONE, "b": {"profits": [], "weights": []}}, "$.b: unlike the others"),
         (ONE | {"weights": [[2, 30, 4], [1, 1, 1]]}, "is not a number"),

@@ -114,9 +114,9 @@ def test_a_wide_tables_total_is_no_instance(read):
     "rows",
     [
         "a;x;1;2\n;Total;1;2\nb;y;3;4\n;Total;3;4\n",
-        "a;x;1;2\na;Subtotal:;1;2\n",
+        "a;x;1;2\na;Subtotal:;1;2\na;y;3;4\n",
         "a;x;1;2\na;Total weight;1;2\nb;y;3;4\n",
-        "a;x;1;2\n;SUM;1;2\n;Average;1;2\n",
+        "a;x;1;2\n;Average;2;3\na;y;3;4\n",
     ],
 )
 def test_a_total_among_the_items_is_refused(read, rows):
@@ -202,55 +202,55 @@ def test_a_capacity_in_other_words(read, label):
 )
 def test_other_limits_are_not_the_capacity(read, text):
     with pytest.raises(InputError, match="capacity is missing"):
-        read(text)
+        read(text, columns="volume_capacity=ignore,capacity used=ignore,time limit=ignore")
 
 
 def test_other_wordings_yield_to_a_plain_capacity_and_to_the_option(read, caplog):
-    assert values(read("Budget,5\n" + ITEMS.replace("rope", "Budget"))) == [WHOLE]
+    rivals = "Budget,5\n" + ITEMS.replace("rope", "Budget")
+    with pytest.raises(InputError, match=r"line 1: the capacity 5 differs.*--columns Budget=ignore"):
+        read(rivals)
+    assert values(read(rivals, columns="Budget=ignore")) == values(read("max_weight,5\n" + ITEMS)) == [WHOLE]
     assert values(read("Max. capacity,5\n" + BARE_ITEMS, capacity=1300)) == [WHOLE]
     assert "from --capacity, not from 'Max. capacity'" in caplog.text
     with pytest.raises(InputError, match="both 'limit' and 'budget' could be the column `capacity`"):
         read("profit,weight,limit,budget\n1,2,3,4\n")
 
 
-def test_unused_numeric_columns_are_named_in_a_warning(read, caplog):
-    read("No.,item_id,colour,profit,weight,capacity\n1,17,red,1,2,9\n2,18,blue,3,4,9\n")
-    assert not caplog.text
-    read("Bulk;profit;weight;colour;capacity;Bulk limit\n0,5;1;2;red;9;3\n2;3;4;blue;;\n")
-    assert [record.levelname for record in caplog.records] == ["WARNING"]
-    assert "ignored the numbers in 'Bulk', 'Bulk limit';" in caplog.text
-
-
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("capacity,Bulk limit,x0,p1,w1,b1\n9,3,7,1,2,4\n", "'Bulk limit', 'b1'"),
+        ("capacity,Bulk limit,x0,p1,w1\n9,3,7,1,2\n", "'Bulk limit'"),
         ("Time limit: 2 h\n" + WIDE, "'Time limit'"),
         ("Seed,7\nWeight limit,1300\nMax volume,40\n" + BARE_ITEMS, "'Max volume'"),
-        ("profit,weight,capacity,size,cost\n1,2,9,12 ft3,$4\n", "'size', 'cost'"),
+        ("name,capacity,max_items,p1,w1\nan export,9,3,1,2\n", "'max_items'"),
     ],
 )
-def test_a_second_constraint_is_named_wherever_it_stands(read, caplog, text, named):
+def test_a_limit_on_nothing_in_the_table_gets_a_warning(read, caplog, text, named):
     with caplog.at_level("WARNING", "pipeline"):
         read(text)
     (warning,) = caplog.messages
-    assert f"ignored the numbers in {named};" in warning
+    assert f"{named} limits none of the columns" in warning
 
 
-def test_the_capacity_option_fills_in_and_does_not_overrule(read, caplog):
+def test_the_capacity_option_fills_in_and_must_not_differ(read):
     assert values(read("profit,weight\n1,2\n", capacity="2.5")) == [([10], [20], 25, 1)]
-    assert values(read(ITEMS, capacity=7)) == [WHOLE]
-    assert "kept the capacity that the file states" in caplog.text
+    assert values(read(ITEMS, capacity=1300)) == [WHOLE]
+    for text in ITEMS, PLAIN, WIDE, "1\n2 1 0\n5 6\n7 8\n1300\n":
+        with pytest.raises(InputError, match=r"states the capacit.*1300.*leave out --capacity"):
+            read(text, capacity=7)
     for wrong in "-1", "nan", "1,5", "1e16":
         with pytest.raises(InputError, match="--capacity must be"):
             read(ITEMS, capacity=wrong)
 
 
-def test_warns_of_guesses(read, caplog):
-    assert values(read("1 2.500\n1 2\n")) == [([10], [20], 25, 1)]
+def test_three_digits_after_a_point(read, caplog):
+    assert values(read("profit,weight,capacity\n1,2,2.500\n")) == [([10], [20], 25, 1)]
+    assert values(read("1 2.500\n1 2\n", columns="decimal=point")) == [([10], [20], 25, 1)]
+    assert values(read("1 2.500\n1 2\n", columns="decimal=comma")) == [([1], [2], 2500, 0)]
+    assert values(read("1;2,500\n1;2\n", columns="decimal=point")) == [([1], [2], 2500, 0)]
+    assert not caplog.text
+    assert values(read("1 2.500\n1.000 2.000\n")) == [([10], [20], 25, 1)]  # as exports write it
     assert "line 1: '2.500' is read as having three decimal places" in caplog.text
-    read("profit,weight,capacity\n1,2,9\n3,4,9\n5,6,9\n9,12,9\n")
-    assert "line 5: read as an item, though it is the sum" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -282,6 +282,7 @@ def test_warns_of_guesses(read, caplog):
         ("1 5\n0.30000000000000004 2\n", 2, "more than 12 decimal places"),
         ("2 5\n1,5 2\n1.5 2\n", 2, "needs a decimal comma"),
         ("1 5\n1,234 2\n", 2, "ambiguous"),
+        ("1 2.500\n1 2\n", 1, "--columns decimal=point"),
         ("profit;weight;capacity\n1.234;2;5\n", 2, "ambiguous"),
         (PISINGER.replace("1010", "1.010"), 7, "ambiguous"),
         (LAYOUTS["jooken"][:-5], 4, "capacity is missing"),

@@ -152,8 +152,21 @@ def test_results_that_may_be_an_instance_stop_a_folder_with_advice(tmp_path, tex
 def test_text_above_bare_numbers_gets_a_warning(tmp_path, caplog):
     read_instances(write(tmp_path / "a.kp", "# a comment\n" + PLAIN))
     assert not caplog.text
-    read_instances(write(tmp_path / "scores.csv", "seed,score\n1,7\n2,9\n"))
-    assert "scores.csv: skipped the text above line 2" in caplog.text
+    read_instances(write(tmp_path / "b.kp", "Spring trip\n" + PLAIN))
+    assert "b.kp: skipped the text above line 2" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("b.csv", b"caf\xe9,1"), ("b.txt", b"2\0"), ("b.xlsx", b"PK\3\4")]
+)
+def test_a_folder_is_not_read_without_a_file_that_may_be_an_instance(tmp_path, name, content):
+    write(tmp_path / "a.kp")
+    for harmless in "README.txt", "~$b.xlsx", "photo.jpg":
+        (tmp_path / harmless).write_bytes(content)
+    assert read_instances(tmp_path).names == ["a"]
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=name):
+        read_instances(tmp_path)
 
 
 def test_paths_without_instances(tmp_path):

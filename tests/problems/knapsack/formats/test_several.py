@@ -78,7 +78,10 @@ def test_orlib_mistakes_have_a_line(tmp_path, text, message):
         (f"profit,w1,w2\n{ROWS}capacity,7,6\n".replace(",", " "), None),
         ("profit,w2,w1\n10,1,4\n7,5,3\n5.5,2,0\n3,2,1\ncapacity,6,7\n", None),
         ("profit,w2,w1\n10,1,4\n7,5,3\n5.5,2,0\n3,2,1\n", "7,6"),
-        ("profit,weight,age,volume\n10,4,9,1\n7,3,9,5\n5.5,0,9,2\n3,1,9,2\ncapacity,7,,6\n", None),
+        ("weight,volume,profit,item\n4,1,10,a\n3,5,7,b\n0,2,5.5,c\n1,2,3,d\n7,6,,capacity\n", None),
+        (f"Weight limit,7\nBudget,6\nprofit,weight,cost\n{ROWS}", "7,6"),
+        (f"Budget,6\nWeight limit,7\nprofit,weight,cost\n{ROWS}", "7,6"),
+        ("profit,weight,year,volume\n10,4,9,1\n7,3,9,5\n5.5,0,9,2\n3,1,9,2\ncapacity,7,,6\n", None),
         (f"item,profit,weight,volume\n{NAMED}limit,,,6\nlimit,,7,\n", None),
         (f"item,profit,weight,volume\n{NAMED}capacity,-,7,6\n", None),
         ("profit,weight,volume,capacity_1,capacity_2\n" + ROWS.replace("\n", ",7,6\n"), None),
@@ -103,6 +106,9 @@ def test_item_tables(tmp_path, text, capacity):
         ),
         ("profit,w1,w2,age\n1,2,3,4\ncapacity,7,,6\n", "line 3: no capacity stands under 'w2'"),
         ("instance,profit,w1,w2\nx,1,2,3\ncapacity,,7,6\ny,1,2,3\ncapacity,,8,9\n", "line 3: .*`capacity_1`"),
+        (f"Budget,6\nWeight limit,7\nprofit,w1,w2\n{ROWS}", "line 1: nothing says which.*--capacity"),
+        ("profit,w1,w2,volume\n1,2,3,4\ncapacity,7,6\n", "line 1: the numbers in 'volume' may be"),
+        ("capacity,8,6\nprofit,w1,w2,c1,c2\n1,2,3,7,6\n", "line 1: this differs from the capacities"),
         ("profit,w1,capacity\n1,2,7\n4,5,7\n", "line 1: .*call it `weight`"),
     ],
 )
@@ -111,10 +117,12 @@ def test_table_mistakes_have_a_line(tmp_path, text, message):
         read(tmp_path, text)
 
 
-def test_the_reader_says_what_it_paired_and_left_out(tmp_path, caplog):
+def test_the_reader_says_what_it_paired(tmp_path, caplog):
     caplog.set_level("INFO")
-    read(tmp_path, "profit,w2,w1,volume\n1,2,3,4\n", capacity="7,6")
-    assert "'w1' ≤ 7, 'w2' ≤ 6" in caplog.text and "ignored the numbers in 'volume'" in caplog.text
+    read(tmp_path, "profit,w2,w1,volume\n1,2,3,4\n", capacity="7,6", columns="volume=ignore")
+    assert "'w1' ≤ 7, 'w2' ≤ 6" in caplog.text
+    with pytest.raises(InputError, match="states the capacity 6, and --capacity another"):
+        read(tmp_path, f"profit,w1,w2\n{ROWS}capacity,7,6\n", capacity="7,5")
     with pytest.raises(InputError, match="without commas"):
         read(tmp_path, f"profit,w1,w2\n{ROWS}", capacity="1,000")
 

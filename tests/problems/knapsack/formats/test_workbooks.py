@@ -74,6 +74,12 @@ def test_a_formula_counts_as_its_stored_result(save):
     assert list(read_instances(path)) == [Instance("trip", [3], [20], 90, 1)]
 
 
+def test_formulas_that_all_store_zero_were_not_calculated(save):
+    path = rewrite(save(Sheet=[*ITEMS, ["rope", "=2*4", 1]]), b"</f><v/>", b"</f><v>0</v>")
+    with pytest.raises(InputError, match=r"row 4: .*open and save the workbook"):
+        read_instances(path)
+
+
 def test_a_wrong_stored_size_loses_no_row(save):
     assert list(read_instances(rewrite(save(Sheet=ITEMS), b'ref="A1:D3"', b'ref="A1:D2"'))) == [TRIP]
 

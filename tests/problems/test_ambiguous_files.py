@@ -153,7 +153,7 @@ def test_a_refusal_names_the_flag_that_settles_it(read, problem, text, flag, exp
         ("binpacking", "size,qty\n6,-2\n", "line 2: a count must be a whole number"),
         ("binpacking", "size,qty\n6,lots\n", "line 2: 'lots' is not a number"),
         ("binpacking", "size,qty\n6,1e30\n", "line 2: the count 1e.30 passes the limit of 100,000"),
-        ("binpacking", "size,,id\n6,2,a\n4,2,b\n", "line 1: a column of numbers has no title"),
+        ("binpacking", "size,,id\n6,3,a\n4,1,b\n", "line 1: a column of numbers has no title"),
         ("binpacking", "item,size\na,6\nWeight limit,20\n", "line 3: 'Weight limit' may be an item or"),
         ("binpacking", "Capacity: 20 mm\nLength (cm)\n6\n", "line 1: the capacity is in mm, but .* in cm"),
         ("knapsack", "profit,Weight (g),Capacity (kg)\n5,6,20\n", "line 1: the capacity is in kg, but"),

@@ -21,7 +21,7 @@ from pipeline.problems.formats.other_columns import check_wide_columns, refuse_o
 from pipeline.problems.formats.page import NotInstances, Page, Place, quoted
 from pipeline.problems.formats.sources import read_paths, unique_names
 from pipeline.problems.formats.table import Headers, Rows, Table, item_place, plain_title
-from pipeline.problems.formats.totals import ends_in_total, labelled_totals, require_sums, stated_sums
+from pipeline.problems.formats.totals import ends_in_total, require_sums, split_totals, stated_sums
 from pipeline.problems.protocol import Arguments, Floats
 from pipeline.problems.stored import StoredInstances, identity, plain_columns, values_in
 
@@ -148,9 +148,9 @@ def _records(layout: Layout, page: Page) -> Records:
 def _from_long(layout: Layout, table: Table, rows: Rows) -> Records:
     """One instance, with an item or a city in each row."""
     columns = [table.find(array) or 0 for array in layout.arrays]
-    totals = labelled_totals(table, rows)
+    rows, totals = split_totals(table, rows)
     noted = _rows_of_capacities(layout, table, rows) if layout.has_capacity else []
-    rows = np.setdiff1d(rows, [*totals, *noted])
+    rows = rows[~np.isin(rows, noted)]
     table.require_shape(rows, max(columns) + 1)
     groups = [column for name in _GROUPS for column in table.columns.get(name, ())]
     for group in groups:

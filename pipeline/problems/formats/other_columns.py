@@ -8,13 +8,12 @@ import re
 from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.errors import InputError
 from pipeline.problems.formats.choices import option
-from pipeline.problems.formats.page import Page, quoted
+from pipeline.problems.formats.page import HEAD_LINES, Page, quoted
 from pipeline.problems.formats.table import AMOUNT, Note, Rows, Table, is_among, words_of
 
 _THINGS = "(items?|pieces?|pcs|parts?|units?|copies|objects?)"
@@ -43,7 +42,8 @@ _ITEM_LIMIT = re.compile(
 _MULTIPLE = re.compile(r"((n|num|number) (of )?)?(knapsacks|bags|copies)( (of|per) .*)?|multiplicity")
 _LIMIT = re.compile(r"\b(capacity|limit|budget|volume|vol)\b")
 _ONLY_IN_ITEM_TABLES = "may be counts or a second constraint, which need a table with an item a row"
-_DATE = r"^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"
+_LEAST_CODE = 1000  # different numbers this large are more likely the codes of parts than their counts
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[ -][^\W\d]{3,9}\.?[ -]\d{2,4}")
 
 
 def is_count(table: Table, column: int) -> bool:
@@ -98,29 +98,36 @@ def _role(table: Table, column: int, texts: pa.Array, owners: Rows, is_last: boo
     is_vague = _NUMBER.fullmatch(words) or _RUNNING_NUMBER.fullmatch(words)
     if not len(filled) or (not is_vague and not is_amount(table.titles[column])):
         return "harmless"
-    numeric = pc.and_not(
-        pc.match_substring_regex(filled, f"^(?:{AMOUNT.pattern})$"), pc.match_substring_regex(filled, _DATE)
+    sample = filled[:HEAD_LINES].to_pylist()
+    is_numeric = 2 * sum(bool(AMOUNT.fullmatch(text) and not _DATE.match(text)) for text in sample) >= len(
+        sample
     )
-    is_numeric = 2 * numeric.true_count >= len(filled)
     # Zeros and ones alone may as well be a stored solution.
-    is_binary = set(pc.unique(filled).to_pylist()[:3]) in ({"0"}, {"0", "1"})
+    is_binary = pc.all(pc.is_in(filled, pa.array(["0", "1"]))).as_py() and pc.index(filled, "0").as_py() >= 0
     if _COUNT.fullmatch(words) and (is_numeric or words != "units"):
         return "unknown" if is_binary else "count"
     if not is_numeric or (is_binary and words == "x"):
         return "harmless"
-    if not is_vague:
+    if not is_vague or (is_binary and len(filled) > 2):
         return "unknown"
+    return _role_by_values(texts, owners, may_count=bool(_NUMBER.fullmatch(words)), is_last=is_last)
 
-    numbers = pd.Series(pd.to_numeric(texts.to_numpy(zero_copy_only=False), errors="coerce"))
+
+def _role_by_values(texts: pa.Array, owners: Rows, may_count: bool, is_last: bool) -> str:
+    """As `_role`, where the title may mean a running number. Some titles `may_count` instead."""
+    try:
+        numbers = texts.cast(pa.float64()).to_pandas()
+    except pa.ArrowInvalid:  # such as "3x", or "12-B"
+        return "unknown" if may_count or is_last else "harmless"
     groups = numbers.groupby(owners)
-    is_distinct = not pd.DataFrame({"owner": owners, "text": texts.to_pandas()}).dropna().duplicated().any()
-    if not _NUMBER.fullmatch(words):
-        return "harmless" if is_distinct else "unknown"
-    if not is_distinct:
-        return "unknown" if is_binary or (numbers == groups.transform("size")).all() else "count"
+    if not numbers.is_unique and (groups.nunique() < groups.count()).any():
+        counts_rows = (numbers == groups.transform("size")).all()
+        return "count" if may_count and not counts_rows else "unknown"
+    is_consecutive = len(numbers) > 1 and (groups.max() - groups.min() + 1 == groups.count()).all()
+    if not may_count:
+        return "harmless" if is_consecutive or not is_last else "unknown"
     if is_last:
-        is_consecutive = len(numbers) > 1 and (groups.max() - groups.min() + 1 == groups.count()).all()
-        return "unknown" if is_consecutive or not numbers.max() < 1000 else "count"
+        return "count" if numbers.max() < _LEAST_CODE and not is_consecutive else "unknown"
     is_running = (groups.diff().dropna() == 1).all() and (numbers.min() <= 1 or len(numbers) > 2)
     return "harmless" if is_running else "unknown"
 

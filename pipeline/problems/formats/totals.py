@@ -18,8 +18,8 @@ _SETTLE = "Give --columns totals=skip to leave such rows out, or --columns total
 _UNLABELLED = f"this row looks like the sum of the others, so it may be their total. {_SETTLE}"
 
 
-def labelled_totals(table: Table, rows: Rows) -> Rows:
-    """The `rows` that have a label such as "Total". "Average" may be a rating, unless it comes first."""
+def split_totals(table: Table, rows: Rows) -> tuple[Rows, Rows]:
+    """The `rows` without a label such as "Total", and those with. "Average" counts only in the first cell."""
 
     def is_labelled(row: int) -> bool:
         labels = [text for text in table.row(row) if re.match(_LABEL, text)]
@@ -27,8 +27,9 @@ def labelled_totals(table: Table, rows: Rows) -> Rows:
         return not is_rating or bool(re.match(_AVERAGE, table.label(row)))
 
     if table.page.choices.totals == "keep":
-        return rows[:0]
-    return np.array([row for row in table.rows_with(_LABEL, rows) if is_labelled(row)], np.int64)
+        return rows, rows[:0]
+    totals = np.array([row for row in table.rows_with(_LABEL, rows) if is_labelled(row)], np.int64)
+    return rows[~np.isin(rows, totals)], totals
 
 
 def stated_sums(table: Table, totals: Rows, amounts: Sequence[int]) -> list[Column]:
@@ -114,7 +115,8 @@ def ends_in_total(table: Table, rows: Rows, amounts: Sequence[Column], names: in
         values = column.values.reshape(len(rows), -1)
         if not _is_close(np.nan_to_num(values[-1]), np.nansum(values[:-1], axis=0)).all():
             return False
-    if not len(labelled_totals(table, rows[-1:])) and table.page.choices.totals != "skip":
+    _, labelled = split_totals(table, rows[-1:])
+    if not len(labelled) and table.page.choices.totals != "skip":
         if names is not None and not table.column(rows[-1], names).values.null_count:
             return False
         raise table.error(rows[-1], _UNLABELLED)

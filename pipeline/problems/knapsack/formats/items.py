@@ -8,7 +8,6 @@ from pipeline.problems.formats.choices import option
 from pipeline.problems.formats.items import Body, read_items, require_one_unit
 from pipeline.problems.formats.notation import Column
 from pipeline.problems.formats.table import NUMBER, Rows, Table
-from pipeline.problems.formats.totals import labelled_totals
 from pipeline.problems.knapsack.formats.titles import find_capacity, may_be_capacity, meaning
 from pipeline.problems.knapsack.formats.values import Parsed
 from pipeline.problems.knapsack.instance import MAX_ITEMS, offsets_of
@@ -16,11 +15,9 @@ from pipeline.problems.knapsack.instance import MAX_ITEMS, offsets_of
 _SECOND_CONSTRAINT = "For a second constraint, give --capacity a number for each, with commas between them"
 
 
-def parse_items(table: Table, rows: Rows, capacity_given: bool) -> Parsed:
+def parse_items(table: Table, rows: Rows, totals: Rows, capacity_given: bool) -> Parsed:
     """One instance called after the page, or one for each name in the column `instance`."""
     profit, weight = table.find("profit") or 0, table.find("weight") or 0
-    totals = labelled_totals(table, rows)
-    rows = rows[~np.isin(rows, totals)]
     while len(rows) > 1 and _states_capacity(table, rows[-1]):
         rows = rows[:-1]
     table.require_shape(rows, max(profit, weight) + 1)

@@ -19,6 +19,7 @@ from pipeline.problems.formats.other_columns import refuse_other_lists
 from pipeline.problems.formats.page import NotInstances, Page
 from pipeline.problems.formats.sources import read_paths, unique_names
 from pipeline.problems.formats.table import Table
+from pipeline.problems.formats.totals import split_totals
 from pipeline.problems.knapsack.features import features_of
 from pipeline.problems.knapsack.formats.items import parse_items
 from pipeline.problems.knapsack.formats.parquet import parse_rows, read_parquet
@@ -151,10 +152,13 @@ def _read_page(page: Page, given: list[float], typed: Any, needs_items: bool) ->
                     )
                     raise NotInstances(f"{table.place(table.header)}: {problem}")
                 return parse_features(table, table.body())
-            if table.kind == "items" and (instances := parse_several(table, given)):
-                return as_set(instances)
-            parse = parse_wide if table.kind == "wide" else parse_items
-            parsed = parse(table, table.body(), bool(given))
+            if table.kind == "wide":
+                parsed = parse_wide(table, table.body(), bool(given))
+            else:
+                rows, totals = split_totals(table, table.body())
+                if instances := parse_several(table, rows, totals, given):
+                    return as_set(instances)
+                parsed = parse_items(table, rows, totals, bool(given))
     else:
         parsed = parse_pisinger(page) if is_pisinger(page) else parse_plain(page)
     if page.choices.order and (isinstance(parsed, list) or parsed.labelled):

@@ -10,7 +10,6 @@ from pipeline.problems.formats.items import Body, read_items, with_given
 from pipeline.problems.formats.notation import Column
 from pipeline.problems.formats.other_columns import is_count
 from pipeline.problems.formats.table import Rows, Table
-from pipeline.problems.formats.totals import labelled_totals
 from pipeline.problems.knapsack.formats.items import instances_in
 from pipeline.problems.knapsack.multidimensional.instance import AnyInstance
 from pipeline.problems.knapsack.multidimensional.limits import (
@@ -28,13 +27,13 @@ _WAYS = (
 _NAMING = "Call the limited columns `weight_1`, `weight_2`, … and no others"
 
 
-def parse_several(table: Table, given: Sequence[float]) -> list[AnyInstance] | None:
+def parse_several(table: Table, rows: Rows, totals: Rows, given: Sequence[float]) -> list[AnyInstance] | None:
     """The instances of a table with several constraints, or None if it has one. `given` is --capacity.
 
     There are several if no single column is `weight`, or if the table or `given` has several capacities.
     """
-    profit, totals = table.find("profit") or 0, labelled_totals(table, table.body())
-    rows, weights, stated, notes, order = limits = find_limits(table, profit, totals)
+    profit = table.find("profit") or 0
+    rows, weights, stated, notes, order = limits = find_limits(table, rows, profit)
     in_notes = order is not None or any(len(note.numbers.values) > 1 for note in notes)
     is_listed = len(given) > 1 or (not given and (in_notes or len(stated) > 1))
     if len(table.columns.get("weight", ())) == 1 and not is_listed:

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow.compute as pc
 
 from pipeline.problems.formats.other_columns import is_amount
@@ -29,9 +28,9 @@ class Limits(NamedTuple):
     """Where each constraint's capacity is among the notes' numbers, if these stand under their columns."""
 
 
-def find_limits(table: Table, profit: int, totals: Rows) -> Limits:
-    """The constraints of `table`, whose profits are in the column `profit`. `totals` are no items."""
-    rows = _item_rows(table, profit, totals)
+def find_limits(table: Table, rows: Rows, profit: int) -> Limits:
+    """The constraints in the `rows` of `table`, whose profits are in the column `profit`."""
+    rows = _item_rows(table, rows, profit)
     found = [(_CAPACITY_COLUMN.fullmatch(plain_title(title)), at) for at, title in enumerate(table.titles)]
     stated = sorted((int(match[1]), at) for match, at in found if match and table.is_numeric(rows, at))
     columns = [at for _, at in stated]
@@ -76,10 +75,8 @@ def number_in(note: Note) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d{1,9}$", note.label)]
 
 
-def _item_rows(table: Table, profit: int, totals: Rows) -> Rows:
-    """The body, less the `totals` and the rows of capacities at its ends."""
-    rows = table.body()
-    rows = rows[~np.isin(rows, totals)]
+def _item_rows(table: Table, rows: Rows, profit: int) -> Rows:
+    """The `rows`, less those of capacities at their ends."""
     while len(rows) > 1 and _states_capacities(table, rows[-1], profit):
         rows = rows[:-1]
     while len(rows) > 1 and _states_capacities(table, rows[0], profit):

@@ -1,6 +1,5 @@
 """Numbers as people write them: a decimal point or comma, and perhaps a mark between thousands."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
@@ -10,10 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pipeline.cautions import caution
 from pipeline.errors import InputError
 from pipeline.problems.formats.page import FORMULA, Place, quoted
-
-log = logging.getLogger(__name__)
 
 _GAPS = " '’\u00a0\u202f"  # marks between thousands that are never decimal marks
 _MARKS = {"point": ".", "comma": ","}
@@ -110,6 +108,6 @@ def _unproved_mark(columns: Sequence[Column], lone_point: LonePoint) -> str:
                         f"{cell} is ambiguous, since `{mark}` may mark thousands or decimals. Name the "
                         "decimal mark with --columns decimal=point or --columns decimal=comma"
                     )
-                log.warning("%s is read as having three decimal places, not as thousands", cell)
+                caution(f"{cell} is read as having three decimal places, not as thousands")
                 return "."
     return "."

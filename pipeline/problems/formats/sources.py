@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pipeline.cautions import caution
 from pipeline.errors import InputError, require
 from pipeline.files import RUN_FORMAT, expanded
 from pipeline.problems import registry
@@ -49,9 +50,11 @@ def read_paths(
             raise InputError(reasons[0] if alone else "; ".join([f"{path} holds no instances", *reasons[:1]]))
         skipped += reasons
     for reason in skipped:
-        log.warning("skipped %s", reason)
+        caution(f"skipped {reason}")
     for (text, level), (first, *others) in remarks.items():
-        log.log(level, "%s%s: %s", first, f" and {len(others):,} more" if others else "", text)
+        more = f" and {len(others):,} more" if others else ""
+        tell = caution if level >= logging.WARNING else log.info
+        tell(f"{first}{more}: {text}")
     return found
 
 

@@ -129,7 +129,7 @@ class Knapsack(GeneProblem):
             return 0, most_profit(profits, weights, capacity, float(claim))
         from pipeline.constraints.relaxation import relax
 
-        return 0, math.floor(relax(profits, weights, capacity).bound * (1 + 1e-12))
+        return 0, math.floor(relax(profits, weights, capacity).bound)
 
     def as_file(self, arguments: Arguments) -> tuple[str, str]:
         from pipeline.problems.knapsack.formats.writing import kp_text

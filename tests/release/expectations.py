@@ -1,0 +1,107 @@
+"""Where today's code is expected to differ from a release. Each name starts with the release's commit."""
+
+REFUSED = {
+    "4926b82/edited-solver": "edited.py has changed since the run began",
+}
+"""The unfinished runs that `resume` must leave as they are, each with a phrase of its message.
+
+A run belongs here if going on would mix corrected results with wrong ones. Every other one must resume.
+"""
+
+CHANGED_DEFAULTS = {
+    "8927e9a/descriptor.inputs",  # now spelled null, which comes to the same
+}
+"""The keys, and the parameters as `function.name`, whose defaults have changed."""
+
+SAME_VALUES = [
+    "8927e9a/defaults",
+    "8927e9a/paper-network",
+    "8927e9a/paper-random",
+    "8927e9a/paper-features",
+    "8927e9a/paper-scaled",
+    "8927e9a/paper-pca",
+    "8927e9a/paper-pca6",
+    "8927e9a/paper-pca4",
+    "8927e9a/paper-performance",
+    "8927e9a/improved-network",
+    "8927e9a/improved-random",
+    "8927e9a/improved-features",
+    "8927e9a/improved-scaled",
+    "8927e9a/improved-pca",
+    "8927e9a/improved-pca6",
+    "8927e9a/improved-pca4",
+    "8927e9a/improved-performance",
+    "8927e9a/evolved-capacity",
+    "8927e9a/fixed-capacity",
+    "8927e9a/large-values",
+    "8927e9a/plain-solver",
+    "8927e9a/numba-solver",
+    "8927e9a/stochastic-solver",
+    "8927e9a/techniques",
+    "8927e9a/evolve-paper",
+    "8927e9a/evolve-improved",
+    "8927e9a/evolve-pairs",
+    "8927e9a/learned-descriptor",
+    "8927e9a/fitted-pca",
+    "8927e9a/sweep",
+    "8927e9a/sweep-fitted",
+    "8927e9a/sweep-files",
+    "8927e9a/train",
+    "8927e9a/sweep-trees",
+    "8927e9a/reproduce",
+    "8927e9a/inspect_files",
+    "8927e9a/measure_coverage",
+    "4926b82/defaults",
+    "4926b82/paper-pca",
+    "4926b82/spread",
+    "4926b82/dominated",
+    "4926b82/plain-solver",
+    "4926b82/numba-solver",
+    "4926b82/stochastic-solver",
+    "4926b82/program",
+    "4926b82/solver-objects",
+    "4926b82/failing-solver",
+    "4926b82/impossible-scores",
+    "4926b82/edited-solver",
+    "4926b82/evolve",
+    "4926b82/learned-descriptor",
+    "4926b82/bins",
+    "4926b82/packing-rule",
+    "4926b82/evolve-bins",
+    "4926b82/tours",
+    "4926b82/tour-rule",
+    "4926b82/own-problem",
+    "4926b82/own-objects",
+    "4926b82/own-descriptor",
+    "4926b82/worst",
+    "4926b82/worst-failing",
+    "4926b82/worst-stochastic",
+    "4926b82/worst-cost",
+    "4926b82/worst-bins",
+    "4926b82/worst-tour-rule",
+    "4926b82/worst-own",
+    "4926b82/sweep",
+    "4926b82/sweep-technique",
+    "4926b82/sweep-objects",
+    "4926b82/sweep-queued",
+    "4926b82/sweep-several",
+    "4926b82/sweep-files",
+    "4926b82/train",
+    "4926b82/sweep-trees",
+    "4926b82/reproduce",
+    "4926b82/inspect_files",
+    "4926b82/measure_coverage",
+    "4926b82/read_files",
+    "4926b82/inspect_other_problems",
+    "4926b82/measure_other_problems",
+    "4926b82/score_solvers",
+    "4926b82/replay_failures",
+    "4926b82/list_runs",
+    "4926b82/export_runs",
+    "4926b82/repeat_runs",
+    "4926b82/configure_runs",
+]
+"""The runs and programs that give the release's values for its seed.
+
+This is a net against slips, and no promise to users. Drop a line when you mean its values to change.
+"""

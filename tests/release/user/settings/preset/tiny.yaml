@@ -1,0 +1,4 @@
+# @package _global_
+search:
+  generations: 3
+  repeats: 1

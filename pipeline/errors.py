@@ -1,11 +1,20 @@
 """The errors that reach users as one message, without a traceback."""
 
+from pipeline.credentials import without_credentials
 
-class InputError(ValueError):
+
+class _Message(Exception):
+    """Messages quote what the user typed, and end up in logs. So none keeps the credentials of a URI."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_credentials(message))
+
+
+class InputError(_Message, ValueError):
     """Bad input or configuration. The message names the cause; the command exits with status 2."""
 
 
-class RunError(RuntimeError):
+class RunError(_Message, RuntimeError):
     """The machine or the cluster failed the run. The command exits with status 1."""
 
 

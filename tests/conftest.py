@@ -57,5 +57,5 @@ def knapscape(tmp_path):
 @pytest.fixture(autouse=True, scope="session")
 def _no_users_servers():
     """Tests never log to, or join, a server that the person who runs them has set up."""
-    for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS"):
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "RAY_ADDRESS"):
         os.environ.pop(name, None)

@@ -7,7 +7,9 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
+from pipeline.credentials import without_credentials
 from pipeline.errors import InputError, RunError
 
 COMMANDS = {
@@ -30,6 +32,11 @@ COMMANDS = {
 _EXPERIMENTS = ("evolve", "generate", "worst", "sweep", "train", "reproduce")
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(without_credentials(message))  # it quotes the arguments
+
+
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
@@ -41,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     command = _overview().parse_args(words[:1]).command
     module = importlib.import_module(f"pipeline.cli.{'experiment' if command in _EXPERIMENTS else command}")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog=f"knapscape {command}",
         description=COMMANDS[command],
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -71,7 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="knapscape",
         usage="knapscape COMMAND [PATH ...] [key=value ...]",
         description="commands:\n" + "\n".join(f"  {name:<11}{job}" for name, job in COMMANDS.items()),

@@ -109,7 +109,11 @@ def from_dict(data: Mapping[str, Any], objects: Objects | None = None) -> Config
 def revise(config: Config, *overrides: str) -> Config:
     """`config` with more overrides. An option such as `method=paper` sets every key of its file."""
     data = _literal(dataclasses.asdict(config) | {"objects": None})
-    return _typed(composed_over(data, _words(config.command, overrides), None) | {"objects": config.objects})
+    words = _words(config.command, overrides)
+    data = composed_over(data, words, None)
+    if not {"tracking", "tracking.uri"} & set(map(key_of, words)):
+        data["tracking"]["uri"] = config.tracking.private_uri
+    return _typed(data | {"objects": config.objects})
 
 
 def _words(command: str, overrides: Sequence[str]) -> list[str]:

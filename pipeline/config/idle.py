@@ -26,7 +26,10 @@ def idle_keys(config: Config, keys: Iterable[str]) -> list[str]:
 def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
     """Warn of the overrides, the keys of a user's files and the reader's options that have no effect."""
     idle = idle_keys(config, map(key_of, words))
-    unused = [word for word in words if key_of(word) in idle]
+    # The value of tracking.uri may hold a password.
+    unused = [
+        key_of(word) if key_of(word) == "tracking.uri" else word for word in words if key_of(word) in idle
+    ]
     if unused:
         verb = "has" if len(unused) == 1 else "have"
         log.warning("%s %s no effect with the other settings of this run.", ", ".join(unused), verb)
@@ -38,7 +41,9 @@ def warn_of_slurm_keys(words: Sequence[str]) -> None:
     """For a run that is not submitted, warn of the overrides that describe a job."""
     for word in words:
         if key_of(word).split(".")[0] == "slurm":
-            log.warning("%s has no effect on this machine. For a SLURM job, use knapscape submit.", word)
+            log.warning(
+                "%s has no effect on this machine. For a SLURM job, use knapscape submit.", key_of(word)
+            )
 
 
 def refuse_stage_keys(config: Config, words: Sequence[str]) -> None:
@@ -92,4 +97,5 @@ def _conditions(config: Config) -> dict[str, bool]:
         "ea.auto.patience": config.benchmark.constraints == 1 or bool(config.files),
         "ray.cpus": config.ray.mode == "local",
         "tracking.uri": config.tracking.mode != "none",
+        "tracking.experiment": config.tracking.mode != "none",
     }

@@ -13,6 +13,7 @@ from pipeline.problems import registry
 from pipeline.problems.code import NOUNS, Objects
 from pipeline.runtime.code_copy import config_with_code
 from pipeline.runtime.folder import CONFIG, Run
+from pipeline.runtime.parameters import with_storable_uri
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def before_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[
 
 def settings_like(run: str | Path | Run, command: str, problem: str | None) -> dict[str, Any]:
     """The settings of `run` that carry over to `command`, and to another `problem` if one is named."""
-    data = as_given(Run.open(run))
+    data = with_storable_uri(as_given(Run.open(run)))
     theirs, dropped = data["command"], ["out"]
     require(
         theirs == command or {theirs, command} <= _SEARCHES,
@@ -79,7 +80,7 @@ def primary_settings(
         require(
             data["command"] == command, f"{file} holds the settings of {data['command']}, not of {command}"
         )
-        data["out"] = None
+        data = with_storable_uri(data) | {"out": None}
     return data
 
 

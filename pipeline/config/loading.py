@@ -129,8 +129,8 @@ def _refuse_hidden_files(config_dir: Path, choices: Mapping[Any, Any]) -> None:
 
 def read_file(file: Path) -> dict[str, Any]:
     """One file as it stands."""
-    with as_input_errors():
-        data = yaml.safe_load(file.read_bytes()) or {}
+    with as_input_errors(), file.open("rb") as opened:
+        data = yaml.safe_load(opened) or {}
     require(isinstance(data, dict), f"{file} must hold keys and values")
     return data
 
@@ -150,7 +150,16 @@ def as_input_errors() -> Iterator[None]:
     except MissingConfigException as error:
         options = f". Choose from {', '.join(error.options)}" if error.options else ""
         raise InputError(f"there is no configuration {error.missing_cfg_file}{options}") from error
+    # The errors below quote the text that they could not read, which may hold a password.
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        place = f" in {mark.name}, line {mark.line + 1}" if mark else ""
+        raise InputError(f"{error.problem}{place}") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
         key = getattr(cause, "full_key", None)
-        raise InputError(f"{key}: {str(cause).splitlines()[0]}" if key else str(error)) from error
+        if key == "tracking.uri":
+            raise InputError(
+                "cannot resolve the ${...} in tracking.uri. In a password, write $ as %24"
+            ) from None
+        raise InputError(f"{key}: {str(cause).splitlines()[0]}" if key else str(error)) from None

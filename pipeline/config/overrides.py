@@ -13,7 +13,10 @@ from pipeline.config.schema import KEYS, Schema
 from pipeline.errors import InputError, require
 
 # Paths and addresses hold characters that Hydra's grammar would reject or read as numbers.
-_TEXT_KEYS = ("out", "policy", "plugin_dir", "descriptor.path", "descriptor.instances", "tracking.uri")
+_TEXT_KEYS = (
+    *("out", "policy", "plugin_dir", "descriptor.path", "descriptor.instances"),
+    *("tracking.uri", "tracking.experiment"),
+)
 _ENCODED = "__hex_"
 
 
@@ -43,8 +46,8 @@ def parse(command: str, words: Sequence[str], multirun: bool) -> list[Override]:
             value = QuotedString(value, Quote.single).with_quotes()
         try:
             override = parser.parse_overrides([f"{key}={value}"])[0]
-        except HydraException as error:
-            raise InputError(f"cannot read {word!r}: close any bracket, and put text in quotes") from error
+        except HydraException:
+            raise InputError(f"cannot read {word!r}: close any bracket, and put text in quotes") from None
         require(
             multirun or not override.is_sweep_override(),
             f"{word!r} has several values: write a list as {key}=[a,b], or add --multirun for a run each",

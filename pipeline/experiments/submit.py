@@ -1,10 +1,12 @@
 """Runs as SLURM jobs: queueing them on the login node, and starting them inside the job.
 
 The configuration is checked and stored in a run folder before SLURM hears of it. A job only ever resumes that
-folder, so its first turn is like every later one, and no override passes through a shell.
+folder, so its first turn is like every later one, and no override passes through a shell. Credentials
+are in neither the folder nor the script: they reach the job in its environment.
 """
 
 import logging
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
@@ -25,6 +27,7 @@ from pipeline.runtime.slurm.commands import Unanswered
 from pipeline.runtime.slurm.job import Supervisor
 from pipeline.runtime.slurm.parameters import SlurmParameters
 from pipeline.runtime.slurm.script import LOG, Script, require_sbatch
+from pipeline.runtime.tracking import credential_variables
 
 log = logging.getLogger(__name__)
 
@@ -90,9 +93,14 @@ def submit(
 def queue(configs: list[Config], *, dry_run: bool) -> Job:
     """Make a run folder for each configuration and queue one job for all. A refusal leaves nothing."""
     first, array = configs[0], len(configs) if len(configs) > 1 else None
+    variables = credential_variables(first.tracking)
     for config in configs:
         _require_own_ray(config)
         require(config.slurm == first.slurm, "the runs of a job array share their slurm keys: sweep others")
+        require(
+            credential_variables(config.tracking) == variables,
+            "the runs of a job array share one login: give them all the same tracking.uri",
+        )
     folder = new_path(first.command) if first.out is None else Path(first.out).absolute()
     folder = folder.parent if array and first.out else folder
     paths = [folder / str(number) for number in range(array)] if array else [folder]
@@ -113,7 +121,7 @@ def queue(configs: list[Config], *, dry_run: bool) -> Job:
             session.enqueue(replace(config, out=str(path)))
             undo.callback(_withdraw, path, created)
         try:
-            job = replace(job, id=script.submit())
+            job = replace(job, id=script.submit(variables))
         except (Unanswered, KeyboardInterrupt):
             undo.pop_all()
             log.warning("%s is kept. If no job appears, queue each run with knapscape submit resume.", folder)
@@ -134,7 +142,7 @@ def resubmit(run: str, *overrides: str, dry_run: bool, **keys: Any) -> Job:
     with closing(Record(opened.path)) as record:  # Refuses a run that is under way, or was edited.
         record.load()
         leave_for_job(opened, objects_for(opened, code))
-    return Job(script.submit(), [opened], script.text())
+    return Job(script.submit({}), [opened], script.text())
 
 
 def start_in_job(config: Config) -> int:
@@ -145,6 +153,7 @@ def start_in_job(config: Config) -> int:
     path = Path(config.out or RUNS / f"slurm-{supervisor.allocation.job}-{config.command}").absolute()
     if not (supervisor.allocation.restarts and (path / SUMMARY).exists()):
         session.enqueue(replace(config, out=str(path)))
+    os.environ.update(credential_variables(config.tracking))
     return supervisor.run(path, config.slurm)
 
 

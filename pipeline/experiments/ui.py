@@ -5,12 +5,13 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
+from pipeline.credentials import Uri
 from pipeline.errors import InputError, RunError, require, require_range
 from pipeline.files import expanded
 from pipeline.runtime.folder import RUNS, Run, find_runs
 from pipeline.runtime.parameters import TrackingParameters
 from pipeline.runtime.signals import Signals, Stopped
-from pipeline.runtime.tracking import resolve_uri, start_mlflow, without_passwords
+from pipeline.runtime.tracking import resolve_uri, start_mlflow
 
 log = logging.getLogger(__name__)
 
@@ -20,11 +21,11 @@ _PORTS = range(5000, 5100)
 class View:
     """The MLflow UI at `link`. It runs until `close`, the end of a `with` block or of this process."""
 
-    def __init__(self, uri: str, folders: list[Path], port: int | None) -> None:
+    def __init__(self, uri: str, folders: list[Path], port: int | None, experiment: str | None) -> None:
         self._serving = port is not None
-        self._viewer = start_mlflow("pipeline.runtime.viewer")
+        self._viewer = start_mlflow("pipeline.runtime.viewer", uri)
         try:
-            self._viewer.connection.send((uri, folders, port))
+            self._viewer.connection.send((folders, port, experiment))
             while isinstance(message := self._receive(), tuple):
                 log.log(*message)
         except BaseException:
@@ -58,24 +59,27 @@ class View:
         except (EOFError, ConnectionError):
             message = RunError(f"MLflow stopped: {self._viewer.last_words()}")
         if isinstance(message, RunError):
-            raise RunError(without_passwords(str(message)))
+            raise message
         return message
 
 
-def ui(*paths: str | Path, port: int | None = None, uri: str | None = None) -> View:
+def ui(
+    *paths: str | Path, port: int | None = None, uri: str | None = None, experiment: str | None = None
+) -> View:
     """Import the runs under `results/runs` and under `paths`, and start the MLflow UI on loopback.
 
     Args:
         paths: Run folders, or folders of them. A run is never imported twice, wherever it has been copied.
         port: The default is the first free one from 5000.
         uri: As `tracking.uri`. A server gets the runs, and the link is to its own UI.
+        experiment: As `tracking.experiment`, for the runs that MLflow does not have yet. The link is to it.
     """
-    uri = resolve_uri(TrackingParameters("mlflow", uri).uri)
+    uri = resolve_uri(TrackingParameters("mlflow", uri, experiment))
     folders = find_runs(RUNS.absolute())
     for path in paths:
         found = find_runs(expanded(path).absolute())
         folders += found or [Run.open(path).path]
-    return View(uri, folders, None if uri.startswith(("http://", "https://")) else _free_port(port))
+    return View(uri, folders, None if Uri.parse(uri).is_server else _free_port(port), experiment)
 
 
 def _free_port(wanted: int | None) -> int:

@@ -10,6 +10,11 @@ SQLITE = "sqlite:///"
 _ARTIFACTS = "mlflow-artifacts"
 
 
+def file_of(uri: str) -> Path:
+    """The file that a SQLite URI names. A query is no part of its name."""
+    return Path(uri.removeprefix(SQLITE).partition("?")[0])
+
+
 def artifacts_of(database: Path) -> Path:
     """The folder that holds a database's artifacts."""
     return database.absolute().with_name(_ARTIFACTS)

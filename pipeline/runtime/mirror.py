@@ -11,22 +11,28 @@ import re
 import sys
 from collections import defaultdict
 from contextlib import AbstractContextManager, nullcontext, suppress
+from http import HTTPStatus
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import yaml
 from filelock import FileLock
 
+from pipeline.credentials import without_credentials
+from pipeline.errors import RunError
 from pipeline.runtime import companion, database
 from pipeline.runtime.folder import CONFIG, SUMMARY, Run
 from pipeline.runtime.metrics import read_metrics
+from pipeline.runtime.mlflow_experiments import ID_TAG, Experiments, chosen_name
+from pipeline.runtime.parameters import with_storable_uri
 from pipeline.runtime.record import flatten, settings_in_use
 
-EXPERIMENT = "knapscape"
 SYNC_SECONDS = 5
 RETRY_SECONDS = 30
 
 _STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED", "finished": "FINISHED"}
-_ARTIFACTS = (CONFIG, SUMMARY, "descriptor.json", "rules.yaml", "figures/[!.]*", "tables/[!.]*")
+_ARTIFACTS = (SUMMARY, "descriptor.json", "rules.yaml", "figures/[!.]*", "tables/[!.]*")
 _DESCRIPTION = "mlflow.note.content"
 _OUR_DESCRIPTION = "knapscape.description"
 _NOT_HEADLINES = ("format", "created", "provenance", "fingerprint", "timing", "ranks", "ceilings")
@@ -42,12 +48,12 @@ def main() -> None:
             # MLflow treats pandas as optional, and loads a second sooner without it.
             sys.modules["pandas"] = None  # type: ignore[assignment]
         importlib.import_module("mlflow")  # while the run is being prepared
-        folder, may_add = connection.recv()
+        folder, may_add, experiment = connection.recv()
         mirror, pause, finishing = None, 0, False
         while not finishing:
             finishing = connection.poll(pause)
             try:
-                mirror = mirror or Mirror(uri)
+                mirror = mirror or Mirror(uri, experiment)
                 if may_add or mirror.holds(folder):
                     mirror.copy(folder)
                 pause = SYNC_SECONDS
@@ -60,72 +66,91 @@ def main() -> None:
 
 def brief(error: Exception) -> str:
     """The root cause of an error, in one line. MLflow wraps a refused connection four times."""
+    from mlflow.exceptions import MlflowException
+
+    if isinstance(error, MlflowException) and error.get_http_status_code() == HTTPStatus.UNAUTHORIZED:
+        return (
+            "the login is missing or wrong, and no run folder stores one: set MLFLOW_TRACKING_USERNAME "
+            "and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN"
+        )
+    if isinstance(error, RunError):
+        return str(error)
     cause: BaseException = error
     while (inner := cause.__cause__ or cause.__context__) is not None:
         cause = inner
-    return f"{type(cause).__name__}: {cause}".splitlines()[0][:200]
+    # Once it is cut short, a password can no longer be recognised.
+    return without_credentials(f"{type(cause).__name__}: {cause}").splitlines()[0][:200]
+
+
+class Copy(NamedTuple):
+    """A run in MLflow."""
+
+    run_id: str
+    experiment_id: str
+    tags: dict[str, str]
 
 
 class Mirror:
-    """The `knapscape` experiment of the MLflow server or database at `uri`."""
+    """The MLflow server or database at `uri`.
 
-    def __init__(self, uri: str) -> None:
+    A run stays in the experiment that has it. A new one goes to `experiment`, or else to the one that its
+    folder names.
+    """
+
+    def __init__(self, uri: str, experiment: str | None) -> None:
         from mlflow import MlflowClient
-        from mlflow.exceptions import MlflowException
 
+        self._experiment = experiment
         self._lock: AbstractContextManager[Any] = nullcontext()
         self.artifacts: Path | None = None
         if uri.startswith(database.SQLITE):
-            file = Path(uri.removeprefix(database.SQLITE))
+            file = database.file_of(uri)
             file.parent.mkdir(parents=True, exist_ok=True)
             self.artifacts = database.artifacts_of(file)
             self._lock = FileLock(f"{file}.lock")
             with self._lock:
                 (database.follow_move if file.exists() else database.create)(file)
         self._client = MlflowClient(uri)
+        self._experiments = Experiments(
+            self._client, uri, self.artifacts.as_uri() if self.artifacts else None
+        )
+        self._copies: dict[str, Copy | None] = {}
+
+    def experiment_to_show(self) -> str:
+        """The id of the chosen experiment, else of the one with the latest run, else of the default."""
         with self._lock:
-            if self._client.get_experiment_by_name(EXPERIMENT) is None:
-                # On a server, another run may be quicker.
-                with suppress(MlflowException):
-                    location = self.artifacts.as_uri() if self.artifacts else None
-                    self._client.create_experiment(EXPERIMENT, location)
-            experiment = self._client.get_experiment_by_name(EXPERIMENT)
-            if experiment is None:
-                raise MlflowException(f"The server refused to create the experiment {EXPERIMENT!r}")
-            if experiment.lifecycle_stage == "deleted":
-                self._client.restore_experiment(experiment.experiment_id)
-        self.experiment_id: str = experiment.experiment_id
-        self._runs: dict[str, tuple[str, dict[str, str]] | None] = {}
+            latest = None if chosen_name(self._experiment) else self._experiments.with_latest_run()
+            return latest or self._experiments.choose(self._experiment)
 
     def unfinished_folders(self) -> list[Path]:
         """The folders of the runs that were not finished when they were last copied."""
-        runs = self._client.search_runs([self.experiment_id], "attributes.status != 'FINISHED'")
+        runs = self._experiments.runs("attributes.status != 'FINISHED'")
         tags = [run.data.tags for run in runs if "mlflow.parentRunId" not in run.data.tags]
         return [Path(each["knapscape.folder"]) for each in tags if "knapscape.folder" in each]
 
     def holds(self, folder: Path) -> bool:
         """Whether the run in `folder` has been copied before."""
-        return bool(self._search(Run(folder).summary["id"]))
+        return self._search(Run(folder).summary["id"]) is not None
 
-    def copy(self, folder: Path, parent: str | None = None) -> bool:
+    def copy(self, folder: Path, parent: Copy | None = None) -> bool:
         """Bring a run and its stages up to date, and say whether there was anything new."""
         summary = Run(folder).summary
         name = folder.name if parent else _run_name(folder, summary["command"])
-        found = self._find_or_create(summary["id"], name, summary["created"], parent)
+        found = self._find_or_create(folder, summary["id"], name, summary["created"], parent)
         if found is None:
             return False
-        run_id, tags = found
+        run_id, tags = found.run_id, found.tags
         if tags.get("knapscape.status") == "finished" != summary["status"]:  # a copy from before its end
             return False
         if "knapscape.summary" not in tags:
             self._copy_parameters(folder, run_id)
-        changed = self._copy_metrics(folder, summary["id"], run_id, tags)
+        changed = self._copy_metrics(folder, summary["id"], found)
         for stage in sorted(folder.glob(f"*/{SUMMARY}")):
-            changed |= self.copy(stage.parent, run_id)
+            changed |= self.copy(stage.parent, found)
         digest = _digest(folder, summary)
         if tags.get("knapscape.summary") == digest:
             return changed
-        self._copy_status(folder, summary, run_id)
+        self._copy_status(folder, summary, found)
         provenance = summary["provenance"]
         new = {
             **_description(folder, self._client.get_run(run_id).data.tags),
@@ -142,26 +167,34 @@ class Mirror:
         return True
 
     def _find_or_create(
-        self, identity: str, name: str, created: float, parent: str | None
-    ) -> tuple[str, dict[str, str]] | None:
-        """The MLflow run's id and tags, or None if the user has deleted it."""
-        if identity not in self._runs:
+        self, folder: Path, identity: str, name: str, created: float, parent: Copy | None
+    ) -> Copy | None:
+        """The MLflow run, or None if the user has deleted it."""
+        if identity not in self._copies:
             with self._lock:
-                runs = self._search(identity)
-                tags = {"knapscape.id": _id_tag(identity)} | (
-                    {"mlflow.parentRunId": parent} if parent else {}
-                )
-                start = round(1000 * created)
-                run = runs[0] if runs else self._client.create_run(self.experiment_id, start, tags, name)
-            active = run.info.lifecycle_stage == "active"
-            self._runs[identity] = (run.info.run_id, dict(run.data.tags)) if active else None
-        return self._runs[identity]
+                run = self._search(identity, parent) or self._create(folder, identity, name, created, parent)
+            found = Copy(run.info.run_id, run.info.experiment_id, dict(run.data.tags))
+            self._copies[identity] = found if run.info.lifecycle_stage == "active" else None
+        return self._copies[identity]
 
-    def _search(self, identity: str) -> list[Any]:
+    def _search(self, identity: str, parent: Copy | None = None) -> Any:
+        """The MLflow run, deleted or not, or None. A child run lies in its parent's experiment."""
         from mlflow.entities import ViewType
 
-        query = f"tags.`knapscape.id` = '{_id_tag(identity)}'"
-        return self._client.search_runs([self.experiment_id], query, ViewType.ALL)
+        query = f"tags.`{ID_TAG}` = '{_id_tag(identity)}'"
+        if parent is not None:
+            return next(iter(self._client.search_runs([parent.experiment_id], query, ViewType.ALL)), None)
+        found = chain(self._experiments.runs(query), self._experiments.runs(query, deleted=True))
+        return next(found, None)
+
+    def _create(self, folder: Path, identity: str, name: str, created: float, parent: Copy | None) -> Any:
+        tags = {ID_TAG: _id_tag(identity)}
+        if parent is None:
+            stored = Run(folder).config.get("tracking", {}).get("experiment")
+            experiment_id = self._experiments.choose(self._experiment or stored)
+        else:
+            experiment_id, tags["mlflow.parentRunId"] = parent.experiment_id, parent.run_id
+        return self._client.create_run(experiment_id, round(1000 * created), tags, name)
 
     def _tag(self, run_id: str, known: dict[str, str], new: dict[str, str]) -> None:
         from mlflow.entities import RunTag
@@ -179,10 +212,10 @@ class Mirror:
         ]
         self._client.log_batch(run_id, params=parameters)
 
-    def _copy_metrics(self, folder: Path, identity: str, run_id: str, tags: dict[str, str]) -> bool:
+    def _copy_metrics(self, folder: Path, identity: str, run: Copy) -> bool:
         from mlflow.entities import Metric
 
-        lines, offset = read_metrics(folder, int(tags.get("knapscape.offset", 0)))
+        lines, offset = read_metrics(folder, int(run.tags.get("knapscape.offset", 0)))
         by_child: dict[str | None, list[Metric]] = defaultdict(list)
         for line in lines:
             # MLflow drops a point that equals a stored one, time included, so a repeated batch is harmless.
@@ -192,18 +225,19 @@ class Mirror:
             ]
         for child, metrics in by_child.items():
             if child is None:
-                self._client.log_batch(run_id, metrics)
+                self._client.log_batch(run.run_id, metrics)
             elif found := self._find_or_create(
-                f"{identity}/{child}", child, metrics[0].timestamp / 1000, run_id
+                folder, f"{identity}/{child}", child, metrics[0].timestamp / 1000, run
             ):
-                self._client.log_batch(found[0], metrics)
+                self._client.log_batch(found.run_id, metrics)
         if lines:
-            self._tag(run_id, tags, {"knapscape.offset": str(offset)})
+            self._tag(run.run_id, run.tags, {"knapscape.offset": str(offset)})
         return bool(lines)
 
-    def _copy_status(self, folder: Path, summary: dict[str, Any], run_id: str) -> None:
+    def _copy_status(self, folder: Path, summary: dict[str, Any], copy: Copy) -> None:
         from mlflow.entities import Metric
 
+        run_id = copy.run_id
         status = _STATUS.get(summary["status"], "FAILED")
         # MLflow shows the end less the start as the duration, which leaves out any wait in a queue this way.
         ended = round(1000 * summary["created"]) + round(1000 * summary["seconds"])
@@ -220,9 +254,10 @@ class Mirror:
             files = (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern)))
             for file in filter(Path.is_file, files):
                 self._client.log_artifact(run_id, file, None if file.parent == folder else file.parent.name)
+            self._client.log_text(run_id, _public_config(folder), CONFIG)
             if page := _page(folder):
                 self._client.log_text(run_id, _without_links(page), "report.html")
-        children = self._client.search_runs([self.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
+        children = self._client.search_runs([copy.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
         last_points = {line["child"]: round(1000 * line["time"]) for line in read_metrics(folder)[0]}
         ends = {
             run.info.run_id: last_points.get(run.info.run_name, ended)
@@ -240,6 +275,13 @@ def _run_name(folder: Path, command: str) -> str:
     """The folder's name, with the command first if it has one: MLflow's list cuts names short."""
     name = f"{folder.parent.name}/{folder.name}" if folder.name.isdigit() else folder.name  # --multirun
     return re.sub(rf"^(\d+-\d+)-{command}-", rf"{command} \1-", name)
+
+
+def _public_config(folder: Path) -> str:
+    """`config.yaml` without credentials, and without `slurm.setup`, in whose lines people export them."""
+    config = with_storable_uri(Run(folder).config)
+    config.get("slurm", {}).pop("setup", None)
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 
 def _page(folder: Path) -> str:
@@ -263,8 +305,8 @@ def _description(folder: Path, tags: dict[str, str]) -> dict[str, str]:
 
 
 def _digest(folder: Path, summary: dict[str, Any]) -> str:
-    """It changes with the summary, the report and the folder's place."""
-    return _short_hash(repr((summary, folder)) + _page(folder))
+    """It changes with the summary, the configuration, the report and the folder's place."""
+    return _short_hash(repr((summary, folder)) + _public_config(folder) + _page(folder))
 
 
 def _short_hash(text: str | None) -> str:

@@ -2,13 +2,14 @@
 
 import logging
 import os
-import re
 import threading
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import parse_qsl, quote
 
+from pipeline.credentials import Uri, without_credentials
 from pipeline.runtime.companion import Companion
-from pipeline.runtime.database import SQLITE
+from pipeline.runtime.database import SQLITE, file_of
 from pipeline.runtime.environment import MLFLOW_ENVIRONMENT, worker_environment
 from pipeline.runtime.folder import Run
 from pipeline.runtime.parameters import TrackingParameters
@@ -18,29 +19,54 @@ log = logging.getLogger(__name__)
 DEFAULT_URI = "sqlite:///results/mlflow.db"
 PATIENCE_SECONDS = 120
 """How long a finished run waits for MLflow."""
+_URI_VARIABLE = "MLFLOW_TRACKING_URI"
 
 
-def resolve_uri(uri: str | None) -> str:
-    """`uri`, else `MLFLOW_TRACKING_URI`, else the local database."""
-    return uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
+def resolve_uri(parameters: TrackingParameters) -> str:
+    """Where to connect, with any credentials: `tracking.uri`, else `MLFLOW_TRACKING_URI`, else the default.
+
+    A stored `tracking.uri` has no credentials, so it takes the variable's, if that names the same place.
+    """
+    given, variable = parameters.private_uri, os.environ.get(_URI_VARIABLE)
+    if given and variable and Uri.parse(given.rstrip("/")) == _place_of(variable):
+        return variable
+    return given or variable or DEFAULT_URI
 
 
-def without_passwords(text: str) -> str:
-    """`text` without the user names and passwords of its URLs."""
-    return re.sub(r"://[^/\s]*@", "://", text)
+def _place_of(uri: str) -> Uri:
+    return Uri.parse(str(Uri.parse(uri).public()).rstrip("/"))
 
 
-def start_mlflow(module: str, cwd: Path | None = None) -> Companion:
-    """A companion process in which MLflow keeps to itself."""
-    return Companion(module, lambda _: MLFLOW_ENVIRONMENT | worker_environment(), cwd)
+def credential_variables(parameters: TrackingParameters) -> dict[str, str]:
+    """The environment in which a process that resumes the run finds the credentials of its `tracking.uri`."""
+    if parameters.private_uri is None or parameters.private_uri == parameters.uri:
+        return {}
+    return {_URI_VARIABLE: parameters.private_uri}
+
+
+def start_mlflow(module: str, uri: str, cwd: Path | None = None) -> Companion:
+    """A companion process in which MLflow keeps to itself. Its first message is the URI to connect to."""
+    parts, variables = Uri.parse(uri), MLFLOW_ENVIRONMENT | worker_environment()
+    if parts.has_clear_host:
+        # A client that splits a password in the wrong place would quote the pieces in its error.
+        parts = parts._replace(login=quote(parts.login, safe="%:"))
+    if parts.is_server:
+        # MLflow appends its paths to the URI, so a query cannot stay. It sends a token as a header.
+        for key, value in parse_qsl(parts.query.replace("+", "%2B")):
+            if key.endswith("token"):
+                variables["MLFLOW_TRACKING_TOKEN"] = value
+        parts = parts._replace(query="")
+    companion = Companion(module, lambda _: variables, cwd)
+    companion.connection.send(str(parts))
+    return companion
 
 
 def renew(run: Run) -> None:
     """Bring MLflow's copy of a finished run up to date, if it has one. No database is created for that."""
     parameters = TrackingParameters(**run.config["tracking"])
-    uri, places = resolve_uri(parameters.uri), [Path.cwd()]
+    uri, places = resolve_uri(parameters), [Path.cwd()]
     if uri.startswith(SQLITE):  # The run may be in the database of this project, or of the one that holds it.
-        files = {place / uri.removeprefix(SQLITE): place for place in (Path.cwd(), *run.path.parents)}
+        files = {place / file_of(uri): place for place in (Path.cwd(), *run.path.parents)}
         places = [place for file, place in files.items() if file.is_file()]
     for place in places:
         Tracker(parameters, place).follow(run.path, may_add=False).close(PATIENCE_SECONDS)
@@ -53,7 +79,8 @@ class Tracker:
     """
 
     def __init__(self, parameters: TrackingParameters, cwd: Path) -> None:
-        self._uri = resolve_uri(parameters.uri)
+        self._uri = resolve_uri(parameters)
+        self._experiment = parameters.experiment
         self._warned = self._closing = False
         self._mirror: Companion | None = None
         self._listener = threading.Thread(target=self._listen, daemon=True)
@@ -63,14 +90,13 @@ class Tracker:
             # SQLite's locks are not safe on the file systems that clusters share.
             log.info("A SLURM job opens no SQLite database. knapscape ui brings this run into MLflow.")
             return
-        self._mirror = start_mlflow("pipeline.runtime.mirror", cwd)
-        self._mirror.connection.send(self._uri)
+        self._mirror = start_mlflow("pipeline.runtime.mirror", self._uri, cwd)
 
     def follow(self, folder: Path, may_add: bool = True) -> "Tracker":
         """Begin to copy the run in `folder`. Without `may_add`, one that is not yet in MLflow stays out."""
         if self._mirror is not None:
             with suppress(OSError):  # the listener will tell why
-                self._mirror.connection.send((folder, may_add))
+                self._mirror.connection.send((folder, may_add, self._experiment))
             self._listener.start()
         return self
 
@@ -101,8 +127,8 @@ class Tracker:
         if not self._warned and not self._closing:
             self._warned = True
             log.warning(
-                without_passwords(
-                    f"Tracking to {self._uri} failed ({problem}). The run is not affected: "
-                    "its folder holds everything, and knapscape ui imports it."
-                )
+                "Tracking to %s failed (%s). The run is not affected: "
+                "its folder holds everything, and knapscape ui imports it.",
+                Uri.parse(self._uri).public(),
+                without_credentials(problem),
             )

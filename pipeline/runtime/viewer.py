@@ -13,11 +13,11 @@ from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from pipeline.credentials import Uri
 from pipeline.errors import InputError, RunError
 from pipeline.runtime import companion
 from pipeline.runtime.folder import SUMMARY, Run
 from pipeline.runtime.mirror import Mirror, brief
-from pipeline.runtime.tracking import without_passwords
 
 _START_SECONDS = 180
 _REFRESH_SECONDS = 5
@@ -27,29 +27,32 @@ def main() -> None:
     """Serve the parent until it lets go."""
     connection, scratch = companion.attach()
     with suppress(EOFError, ConnectionError):
-        uri, folders, port = connection.recv()
+        uri = connection.recv()
+        folders, port, experiment = connection.recv()
+        place = str(Uri.parse(uri).public())
         try:
-            mirror = Mirror(uri)
+            mirror = Mirror(uri, experiment)
             unfinished = _import(mirror, folders, connection)
             # An experiment's own page shows no runs.
-            page = f"/#/experiments/{mirror.experiment_id}/runs?workflowType=machine_learning"
+            page = f"/#/experiments/{mirror.experiment_to_show()}/runs?workflowType=machine_learning"
             if port is None:
-                connection.send(without_passwords(uri).rstrip("/") + page)
+                connection.send(place.rstrip("/") + page)
             else:
                 server = _start_server(uri, port, mirror.artifacts or scratch)
                 connection.send(f"http://127.0.0.1:{port}{page}")
                 while server.poll() is None:
                     time.sleep(_REFRESH_SECONDS)
-                    unfinished = [folder for folder in unfinished if not _follow(uri, folder)]
+                    unfinished = [folder for folder in unfinished if not _follow(uri, experiment, folder)]
                 raise RunError(f"its server ended with status {server.returncode}")
         except Exception as error:
-            connection.send(RunError(f"MLflow at {uri} failed ({brief(error)})"))
+            connection.send(RunError(f"MLflow at {place} failed ({brief(error)})"))
     companion.linger()
 
 
 def _import(mirror: Mirror, folders: list[Path], connection: Connection) -> list[Path]:
     """Import the folders, and return those of unfinished runs."""
-    known = [folder for folder in mirror.unfinished_folders() if (folder / SUMMARY).is_file()]
+    # On a shared server, some may lie where this user must not look. Path.is_file would raise there.
+    known = [folder for folder in mirror.unfinished_folders() if os.path.isfile(folder / SUMMARY)]  # noqa: PTH113
     changed, finished = 0, set()
     for folder in dict.fromkeys([*folders, *known]):
         try:
@@ -64,13 +67,13 @@ def _import(mirror: Mirror, folders: list[Path], connection: Connection) -> list
     return mirror.unfinished_folders()
 
 
-def _follow(uri: str, folder: Path) -> bool:
+def _follow(uri: str, experiment: str | None, folder: Path) -> bool:
     """Top up a run that a job is writing, and say whether it has finished or gone."""
     try:
         run = Run.open(folder)
         status = run.summary["status"]
         # A run with a tracker of its own has moved on in the database, so nothing may be remembered.
-        Mirror(uri).copy(run.path)
+        Mirror(uri, experiment).copy(run.path)
     except Exception:  # tried again soon; a half-copied folder must not end the UI
         return not folder.exists()
     return status == "finished"

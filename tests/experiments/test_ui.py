@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import urllib.request
-from contextlib import chdir, closing
+from contextlib import chdir
 from urllib.parse import urlencode, urlsplit
 
 import psutil
@@ -18,30 +18,14 @@ import pipeline
 from pipeline.errors import InputError
 from pipeline.reports.text import describe
 from pipeline.runtime.folder import Run
-from pipeline.runtime.metrics import MetricsFile
 from pipeline.runtime.parameters import TrackingParameters
-from pipeline.runtime.record import Record
 from pipeline.runtime.tracking import DEFAULT_URI, Tracker
+from tests.experiments.tracked import TINY, write_run
 from tests.runtime.work import alive, wait_until
 
 pytestmark = pytest.mark.slow
 
 DATABASE = TrackingParameters("mlflow", None)
-TINY = ["preset=quick", "benchmark.items=20", "benchmark.correlations=[0.4]", "ea.budget=100", "ray=serial"]
-
-
-def write_run(path, steps, status):
-    """A run folder with the first `steps` points of two curves, made or continued."""
-    with closing(Record(path)) as record:
-        if (path / "summary.json").exists():
-            record.load()
-        else:
-            record.create({"command": "evolve", "seed": 7, "portfolio": ["Def", "MaP"]}, inputs="")
-        with closing(MetricsFile(path)) as metrics:
-            for step in range(steps):
-                metrics.log(step, {"best[%]": step}, None)
-                metrics.log(step, {"fitness": -step}, "repetition 0")
-        record.update(status=status, seconds=12.5, coverage={"bins": 150})
 
 
 class Server:
@@ -152,6 +136,16 @@ def test_a_server_gets_points_while_the_run_goes_on_and_even_from_a_slurm_job(se
         tracker.close(240)
     assert server.steps(run, "best___") == [0, 1, 2]
     assert server.run_of(tmp_path)["info"]["status"] == "FINISHED"
+
+
+def test_a_secret_in_a_query_does_not_hinder_tracking_and_is_stored_nowhere(server, home, tmp_path):
+    uris = {"token": f"{server.uri}?token=Xq7Zk", "password": "sqlite:///results/mlflow.db?password=Xq7Zk"}
+    for name, uri in uris.items():
+        write_run(tmp_path / name, 1, "finished")
+        Tracker(TrackingParameters("mlflow", uri), home).follow(tmp_path / name).close(240)
+        assert server.run_of(tmp_path / name)["info"]["status"] == "FINISHED"
+    files = [file for file in home.rglob("*") if file.is_file()]
+    assert not [file for file in files if "Xq7Zk" in file.name or b"Xq7Zk" in file.read_bytes()]
 
 
 def test_a_sweep_has_its_tables_a_curve_for_each_strategy_and_a_description(server, tmp_path):

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,12 +91,13 @@ class Script:
         ]
         return "\n".join(lines) + "\n"
 
-    def submit(self) -> str:
-        """Queue the job and return its id."""
+    def submit(self, variables: Mapping[str, str]) -> str:
+        """Queue the job, with these `variables` added to its environment, and return its id."""
+        environment = {**for_sbatch(), **variables}
         # The options are repeated, as SBATCH_* variables beat the script but not the command line.
         try:
             answer = call(
-                "sbatch", "--parsable", *self.options(), script=self.text(), environment=for_sbatch()
+                "sbatch", "--parsable", *self.options(), script=self.text(), environment=environment
             )
         except Unanswered as error:
             raise Unanswered(f"{error}. SLURM may still have taken the job: check with squeue") from None

@@ -107,7 +107,7 @@ def test_no_traceback_has_the_password(word):
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
 
 
-def test_the_warning_of_an_idle_uri_leaves_out_its_value(caplog):
+def test_the_warning_of_an_idle_uri_leaves_out_the_password(caplog):
     with caplog.at_level(logging.WARNING):
         configure("sweep", ["tracking=none", f"tracking.uri={LOGIN}"])
-    assert "tracking.uri has no effect" in caplog.text and "hunter2" not in caplog.text
+    assert "tracking.uri=http://127.0.0.1:5000 has no effect" in caplog.text and "hunter2" not in caplog.text

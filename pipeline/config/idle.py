@@ -10,6 +10,7 @@ from pipeline.config.catalogue import CONF
 from pipeline.config.overrides import key_of
 from pipeline.config.schema import KEYS, Config, stored_keys
 from pipeline.constraints.parameters import TECHNIQUES
+from pipeline.credentials import without_credentials
 from pipeline.errors import require
 
 log = logging.getLogger(__name__)
@@ -26,10 +27,7 @@ def idle_keys(config: Config, keys: Iterable[str]) -> list[str]:
 def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
     """Warn of the overrides, the keys of a user's files and the reader's options that have no effect."""
     idle = idle_keys(config, map(key_of, words))
-    # The value of tracking.uri may hold a password.
-    unused = [
-        key_of(word) if key_of(word) == "tracking.uri" else word for word in words if key_of(word) in idle
-    ]
+    unused = [_shown(config, word) for word in words if key_of(word) in idle]
     if unused:
         verb = "has" if len(unused) == 1 else "have"
         log.warning("%s %s no effect with the other settings of this run.", ", ".join(unused), verb)
@@ -37,12 +35,18 @@ def warn_of_idle_keys(config: Config, words: Sequence[str]) -> None:
         log.warning("--columns and --capacity have no effect, because no instance file is named.")
 
 
+def _shown(config: Config, word: str) -> str:
+    """The override `word` without credentials."""
+    return f"tracking.uri={config.tracking.uri}" if key_of(word) == "tracking.uri" else word
+
+
 def warn_of_slurm_keys(words: Sequence[str]) -> None:
     """For a run that is not submitted, warn of the overrides that describe a job."""
     for word in words:
         if key_of(word).split(".")[0] == "slurm":
             log.warning(
-                "%s has no effect on this machine. For a SLURM job, use knapscape submit.", key_of(word)
+                "%s has no effect on this machine. For a SLURM job, use knapscape submit.",
+                without_credentials(word),
             )
 
 

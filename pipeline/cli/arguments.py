@@ -1,15 +1,15 @@
 """Arguments and help that several commands share."""
 
 import argparse
+import os
 import re
-from pathlib import Path
 from typing import Any
 
 from pipeline.config.catalogue import OWN_PROBLEM, groups, keys_of
 from pipeline.config.schema import KEYS, Config
 from pipeline.errors import require
 
-_OVERRIDE = re.compile(r"[+~]*[\w.]+=")
+_OVERRIDE = re.compile(r"[+~]*(solver\.commands\.[\w-]+|[\w.]+)=")
 
 
 def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,8 @@ def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
 
 def split_words(words: list[str]) -> tuple[list[str], list[str]]:
     """The paths and the overrides among `words`. A file named like an override is a path."""
-    overrides = [word for word in words if _OVERRIDE.match(word) and not Path(word).exists()]
+    # Path.exists raises for a word that is too long to be a file's name.
+    overrides = [word for word in words if _OVERRIDE.match(word) and not os.path.exists(word)]  # noqa: PTH110
     return [word for word in words if word not in overrides], overrides
 
 

@@ -1,6 +1,7 @@
 """The `knapscape` command: finds the subcommand, and turns its errors into exit statuses."""
 
 import argparse
+import errno
 import gc
 import importlib
 import logging
@@ -70,7 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (InputError, RunError, OSError, KeyboardInterrupt) as error:
         print(f"knapscape {command}: {str(error) or 'interrupted'}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
+        is_too_long = isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG
+        return 2 if isinstance(error, InputError) or is_too_long else 1
     finally:
         if argv is None:
             gc.freeze()  # the process is about to end, and its last collections would take a second

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -32,6 +33,7 @@ from pipeline.runtime.folder import Run
 from pipeline.runtime.record import flatten
 
 _MAX_RUNS = 1000
+_LONGEST_NAME = 255
 
 
 def configure(
@@ -46,6 +48,8 @@ def configure(
     """The configuration of one run. `values` are the command's arguments, such as `files` and `objects`."""
     words = _words(command, overrides)
     require(like is None or config_name is None, "give --like or --config-name: each says where to start")
+    for path in (like, config_dir, config_name and f"{config_name}.yaml"):
+        _require_short_names(path)
     stored: dict[str, Any] | None
     if like is not None:
         stored = settings_like(like, command, problem_in(words))
@@ -186,7 +190,17 @@ def _typed(data: Mapping[str, Any]) -> Config:
 
 
 def _absolute(path: str | None) -> str | None:
+    _require_short_names(path)
     return None if path is None else str(expanded(path).absolute())
+
+
+def _require_short_names(path: str | Path | Run | None) -> None:
+    """Refuse a path that no file can have. Asking whether it exists would raise `OSError`."""
+    for name in Path(path or "").parts:
+        require(
+            len(os.fsencode(name)) <= _LONGEST_NAME,
+            f"{name} cannot name a file or a folder: it has over {_LONGEST_NAME} bytes",
+        )
 
 
 def _literal(data: Any) -> Any:

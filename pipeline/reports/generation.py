@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from pipeline.reports import generation_figures as figures
 from pipeline.reports import glossary, winners
 from pipeline.reports.failures import add_failures
-from pipeline.reports.margins import leads, margin_rows, margins, percent
+from pipeline.reports.margins import leads, margin_cells, margins, percent
 from pipeline.reports.page import Page
 from pipeline.reports.passes import Passes, compared_with
 from pipeline.reports.stored_instances import families_in
@@ -116,10 +116,10 @@ def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> 
         )
         families = instances.groupby("target")["family"].nunique().to_dict()
         found = margins(leads(instances, score, problem.maximise), summary["portfolio"])
-        texts = {solver: cells for solver, *cells in margin_rows(found)[1:]}
-        header += ["Families", "Median margin", "Largest margin"]
+        header += ["Families", "Median margin", "Median margin, %", "Largest margin", "Largest margin, %"]
         for row, solver in zip(rows, summary["wins"], strict=True):
-            row += [families.get(solver, 0), *texts.get(solver, [None, None])]
+            row.append(families.get(solver, 0))
+            row += margin_cells(found[solver]) if solver in found else [None] * 4
     elif any(summary["wins"].values()):
         page.paragraph("The instances were counted but not kept (search.store=false), so they are not drawn.")
     caption = "The instances on which each solver beats all others."

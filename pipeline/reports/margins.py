@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from pipeline.reports.tables import Formatted
+
 
 def relative_lead(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The size of the difference between two scores, as a share of the larger one. It is 0 for a tie."""
@@ -51,6 +53,19 @@ def margins(table: pd.DataFrame, targets: Sequence[str]) -> dict[str, dict[str, 
 def percent(share: float) -> str:
     """A share to two significant digits, as in "0.034%" or "12%"."""
     return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
+
+
+def percent_cell(share: float) -> Formatted:
+    """A share, for a table's column of percentages."""
+    return Formatted(100 * share, percent(share).removesuffix("%"))
+
+
+def margin_cells(figures: Mapping[str, float]) -> list[Formatted]:
+    """One solver's `margins` for a table: the median, that as a percentage, and the same for the largest."""
+    cells = []
+    for key in ("median", "largest"):
+        cells += [Formatted(figures[key], _written(figures[key])), percent_cell(figures[f"{key}_relative"])]
+    return cells
 
 
 def _written(gap: float) -> str:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from pipeline.files import replacing, write_text
 from pipeline.reports.easel import Easel
 from pipeline.reports.glossary import terms_in
-from pipeline.reports.tables import Number, Table, shown
+from pipeline.reports.tables import Number, Table, on_page
 from pipeline.runtime.folder import Run
 from pipeline.runtime.record import FREE_GROUPS
 
@@ -114,7 +114,7 @@ class Page:
             lstrip_blocks=True,
             undefined=jinja2.StrictUndefined,
         )
-        environment.filters["shown"] = shown
+        environment.filters["shown"] = on_page
         environment.filters["embedded"] = self._embedded
         environment.tests["estimate"] = lambda cell: isinstance(cell, Number) and cell.has_interval
         folder, summary = self._run.path, self._run.summary

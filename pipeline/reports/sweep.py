@@ -1,5 +1,6 @@
 """The page of a `sweep`. The reproduction's page reuses its parts, under names of its own."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.relatives import INFERENCE
 from pipeline.reports.significance import add_tests
-from pipeline.reports.tables import Cell, Number, Table, counted, listed
+from pipeline.reports.tables import Cell, Number, Table, counted, exact, listed
 from pipeline.reports.text import OUTSIDE, main_budgets, marked, sweep_finding, sweep_winners
 from pipeline.runtime.folder import Run
 
@@ -135,19 +136,25 @@ def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
     return Table(name, caption, ["Evaluations", *LANDSCAPE, "Candidates", "Selected"], rows)
 
 
+def _decimals_for(profit: float) -> int:
+    """The decimals that show a mean of about `profit` with four significant digits, and at least one."""
+    return max(1, 3 - math.floor(math.log10(profit))) if profit > 0 else 1
+
+
 def _instance_table(ranks: Ranks) -> Table:
     profit, best = ranks["profit"][:, -1], ranks.best[:, -1]
     references = _by_reference(ranks, "profit")
     known = ranks.run.table("instances", ["name", "optimum", "upper_bound"])
     known = known.set_index("name").loc[ranks.names]
+    digits = _decimals_for(known["upper_bound"].min())
     rows: list[list[Cell]] = [
         [
             name,
             ", ".join(np.array(ranks.strategies)[best[index]]),
-            Number(float(bound), 1),
+            exact(bound),
             "proved" if proved else "upper bound",
-            *(Number(value, 1) for value in profit[index]),
-            *(Number(values[index], 1) for values in references.values()),
+            *(Number(value, digits) for value in profit[index]),
+            *(Number(values[index], digits) for values in references.values()),
         ]
         for index, (name, bound, proved) in enumerate(
             zip(ranks.names, known["upper_bound"], known["optimum"].notna(), strict=True)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from pipeline.reports.exports.names import csv_text
 
+_NUMBERS_ON_PAGE = 60
+
 
 @dataclass(frozen=True)
 class Number:
@@ -39,7 +41,41 @@ class Number:
         return f"{self.point} {self.interval}".rstrip()
 
 
-Cell = str | int | float | Number | None
+@dataclass(frozen=True)
+class Formatted:
+    """A number with the text that people read for it. The CSV file holds the number itself."""
+
+    value: float
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Array:
+    """The numbers of a vector, or of a matrix row after row. Only the page cuts them short."""
+
+    numbers: Sequence[float]
+    shape: tuple[int, ...]
+
+    @property
+    def _size(self) -> str:
+        return f"({' × '.join(map(str, self.shape))} numbers)"
+
+    def __str__(self) -> str:
+        text = " ".join(map(str, self.numbers))
+        return f"{text} {self._size}" if len(self.shape) > 1 else text
+
+    @property
+    def start(self) -> str:
+        """As many of the numbers as suit a page."""
+        if len(self.numbers) <= _NUMBERS_ON_PAGE:
+            return str(self)
+        return " ".join([*map(str, self.numbers[:_NUMBERS_ON_PAGE]), "…", self._size])
+
+
+Cell = str | int | float | Number | Formatted | Array | None
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -72,6 +108,16 @@ def shown(cell: Cell) -> str:
     return f"{cell:,}" if isinstance(cell, int) else str(cell)
 
 
+def on_page(cell: Cell) -> str:
+    """The cell as the page shows it."""
+    return cell.start if isinstance(cell, Array) else shown(cell)
+
+
+def exact(value: float) -> Cell:
+    """A number that is data, such as a score, and so keeps all its digits everywhere."""
+    return int(value) if value % 1 == 0 else Formatted(value, str(value))
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 pass" or "1,080 instances"."""
     plural = f"{noun}es" if noun.endswith(("s", "ch")) else re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
@@ -92,10 +138,10 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _stored(cell: Cell) -> str:
-    if isinstance(cell, Number):
-        return "" if math.isnan(cell.value) else str(round(float(cell.value), cell.digits + 4))
-    if isinstance(cell, str):
-        return csv_text(cell)
+    if isinstance(cell, Number | Formatted):
+        return "" if math.isnan(cell.value) else str(float(cell.value))
+    if isinstance(cell, str | Array):
+        return csv_text(str(cell))
     return "" if cell is None else str(cell)
 
 
@@ -112,7 +158,7 @@ class Table:
     def numeric(self) -> list[bool]:
         """For each column, whether it holds numbers and so aligns to the right."""
         return [
-            any(isinstance(row[column], int | float | Number) for row in self.rows)
+            any(isinstance(row[column], int | float | Number | Formatted) for row in self.rows)
             for column in range(len(self.header))
         ]
 
@@ -126,7 +172,7 @@ class Table:
         )
 
     def csv(self) -> str:
-        """Numbers with more decimals than the page shows; an interval's ends get columns of their own."""
+        """Numbers with all their digits. An interval's ends get columns of their own."""
         spread = [
             any(
                 isinstance(cell := row[column], Number) and (cell.has_interval or cell.sampled)

@@ -8,18 +8,17 @@ import pandas as pd
 
 from pipeline.reports import statistics, winner_figures
 from pipeline.reports.glossary import own_solvers
-from pipeline.reports.margins import leads, percent, relative_lead
+from pipeline.reports.margins import leads, percent_cell, relative_lead
 from pipeline.reports.page import Page
 from pipeline.reports.regions import WinnerMap
 from pipeline.reports.relatives import ENOUGH_PASSES
 from pipeline.reports.stored_instances import arguments_in
 from pipeline.reports.stored_problem import StoredProblem
 from pipeline.reports.style import sample
-from pipeline.reports.tables import Cell, Number, Table
+from pipeline.reports.tables import Array, Cell, Number, Table, exact
 from pipeline.runtime.folder import Run
 
 _LEARNED_FROM = 50_000
-_NUMBERS_SHOWN = 60
 
 
 def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
@@ -105,11 +104,11 @@ def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
         )  # failures lose
         signs, sizes = 1 * (ones > others) - (ones < others), relative_lead(first, second)
         shares = [_share(signs == sign, repeats) for sign in (1, 0, -1)]
-        spans = [
-            f"{percent(np.median(each))}, up to {percent(each.max())}" if len(each) else "none"
-            for each in (sizes[(signs == side) & (sizes > 0)] for side in (1, -1))
-        ]
-        rows.append([*pair, *shares, *spans])
+        row: list[Cell] = [*pair, *shares]
+        for side in (1, -1):
+            ahead = sizes[(signs == side) & (sizes > 0)]
+            row += [percent_cell(np.median(ahead)), percent_cell(ahead.max())] if len(ahead) else [None, None]
+        rows.append(row)
     page.heading("Head to head")
     header = [
         "First",
@@ -117,12 +116,14 @@ def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
         "First ahead, %",
         "Tied, %",
         "Second ahead, %",
-        "First's lead",
-        "Second's lead",
+        "First's median lead, %",
+        "First's largest lead, %",
+        "Second's median lead, %",
+        "Second's largest lead, %",
     ]
     caption = (
         "Each pair of solvers on all instances, whoever wins them, with 95% intervals across passes. A lead "
-        f"is a share of the larger {problem.score_prefix}: its median where that solver leads, and the most."
+        f"is a share of the larger {problem.score_prefix}, on the instances where that solver leads."
     )
     page.table(Table("head-to-head", caption, header, rows))
 
@@ -146,29 +147,22 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     rows: list[list[Cell]] = []
     for solver in winners:
         row, margin = instances.loc[clearest[solver]], relative[clearest[solver]]
-        scores = [_exactly(float(row[f"{problem.score_prefix}_{name}"])) for name in portfolio]
-        rows.append(
-            [solver, row["name"], "the others failed" if np.isnan(margin) else percent(margin), *scores]
-        )
+        scores = [_score_cell(row[f"{problem.score_prefix}_{name}"]) for name in portfolio]
+        lead: Cell = "the others failed" if np.isnan(margin) else percent_cell(margin)
+        rows.append([solver, row["name"], lead, *scores])
     caption = (
         f"Each solver's {problem.score_prefix} on the examples. Their names are those in instances.parquet."
     )
-    page.table(Table("examples", caption, ["Winner", "Instance", "Margin", *portfolio], rows))
-    rows = [[solver, *map(_written, examples[solver])] for solver in winners]
-    page.table(Table("example-instances", "The examples themselves.", ["Winner", *problem.parameters], rows))
+    page.table(Table("examples", caption, ["Winner", "Instance", "Margin, %", *portfolio], rows))
+    rows = [[solver, *map(_instance_cell, examples[solver])] for solver in winners]
+    caption = "The examples themselves. A matrix is given row after row, and the files hold every number."
+    page.table(Table("example-instances", caption, ["Winner", *problem.parameters], rows))
 
 
-def _exactly(score: float) -> Cell:
-    if np.isnan(score):
-        return "failed"
-    return int(score) if score.is_integer() else f"{score:.10g}"
+def _score_cell(score: float) -> Cell:
+    return "failed" if np.isnan(score) else exact(score)
 
 
-def _written(value: Any) -> str:
-    """A number, or the start of an array. A matrix is given row after row."""
-    numbers = np.ravel(value).tolist()
-    words = [f"{each:.6g}" if isinstance(each, float) else str(each) for each in numbers[:_NUMBERS_SHOWN]]
-    words += ["…"] * (len(numbers) > len(words))
-    if len(numbers) > _NUMBERS_SHOWN or np.ndim(value) > 1:
-        words.append(f"({' × '.join(map(str, np.shape(value)))} numbers)")
-    return " ".join(words)
+def _instance_cell(value: Any) -> Cell:
+    """One part of an instance: a number or an array."""
+    return Array(np.ravel(value).tolist(), np.shape(value)) if np.ndim(value) else exact(value)

@@ -13,7 +13,7 @@ from pipeline.reports.failures import add_failures, failed_calls
 from pipeline.reports.generation import add_subject
 from pipeline.reports.page import Page
 from pipeline.reports.style import FAINT, panels, short
-from pipeline.reports.tables import Cell, Table, counted
+from pipeline.reports.tables import Cell, Formatted, Table, counted
 from pipeline.reports.worst_text import described, number, pasted_test, title_of, worst_finding, yardstick
 from pipeline.runtime.folder import Run
 
@@ -46,7 +46,7 @@ def write(page: Page, run: Run) -> str:
         page.heading("Beside random instances")
         failed = failed_calls(summary)
         rows: list[list[Cell]] = [
-            [name, tried, calls, None if severity is None else number(severity)]
+            [name, tried, calls, None if severity is None else Formatted(severity, number(severity))]
             for name, tried, calls, severity in (
                 ("The search", summary["evaluations"], failed, summary["search_severity"]),
                 ("Random sampling", sampled["tried"], sampled["failed"], sampled["severity"]),

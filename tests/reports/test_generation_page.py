@@ -94,6 +94,28 @@ def test_awkward_solver_names_stay_text(evolved, tmp_path):
     assert all(name in report.text for name in AWKWARD)
 
 
+@pytest.mark.usefixtures("no_figures")
+def test_the_files_hold_the_examples_and_the_margins_in_full(tmp_path):
+    portfolio = {"Def": "Def", "share": lambda profits, weights, capacity: profits.sum() * 0.8 + 1 / 3}
+    keys = ("descriptor=features", "knapsack.items=150", "search.repeats=1")
+    run = pipeline.generate(*SMALL, *keys, portfolio=portfolio, out=tmp_path / "run")
+    report, stored = Report(run.path), run.table("instances").set_index("name")
+    latex = (run.path / "tables/example-instances.tex").read_text()
+    examples = report.table("examples").merge(report.table("example-instances")).to_dict("records")
+    assert len(examples) == 2 and "… (150 numbers)" in report.text
+    for example in examples:
+        instance = stored.loc[example["Instance"]]
+        assert (example["share"], example["capacity"]) == (instance["profit_share"], instance["capacity"])
+        for key in ("profits", "weights"):
+            assert example[key] == " ".join(map(str, instance[key])) and example[key] in latex
+    wins = report.table("wins").set_index("Solver")
+    for solver, margins in run.summary["margins"].items():
+        assert wins.loc[solver, "Median margin"] == margins["median"]
+        assert wins.loc[solver, "Largest margin, %"] == 100 * margins["largest_relative"]
+    [pair] = report.table("head-to-head").to_dict("records")
+    assert pair["First's largest lead, %"] == pytest.approx(wins.loc["Def", "Largest margin, %"], rel=1e-12)
+
+
 def test_one_pass_without_a_win(tmp_path):
     run = pipeline.generate(
         *SMALL, "descriptor=features", "search.repeats=1", "search.min_gap=40000", f"out={tmp_path}/run"

@@ -84,3 +84,13 @@ def test_a_small_sweep_over_files_lists_its_instances(tmp_path, names, overrides
     assert all(name in report.text for name in names)
     assert list(report.table("instances")["Optimum"]) == [10] * len(names)
     assert "winners" not in report.figures and "Friedman" not in report.text
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_small_profits_keep_their_digits(tmp_path):
+    (tmp_path / "small.kp").write_text("3 6\n0.000006 4\n0.0000051 3\n0.0000052 3\n")
+    keys = ("strategies=[FR]", "ea.budget=100", "ea.runs=1", f"out={tmp_path}/run")
+    run = pipeline.sweep(*QUIET, *keys, files=tmp_path / "small.kp")
+    [row] = Report(run.path).table("instances").to_dict("records")
+    assert row["Optimum"] == row["FR"] == 0.0000103
+    assert "1.03e-05 & proved & 0.00001030" in (run.path / "tables/instances.tex").read_text()

@@ -2,7 +2,7 @@ import csv
 import io
 import math
 
-from pipeline.reports.tables import Number, Table
+from pipeline.reports.tables import Array, Formatted, Number, Table, exact, on_page
 from tests.reports.pages import AWKWARD
 
 
@@ -18,6 +18,27 @@ def test_csv_holds_plain_numbers_and_the_ends_of_intervals():
         ["b", "", "", "", ""],
         ["c", "3", "none", "", ""],
     ]
+
+
+def test_csv_keeps_the_digits_that_the_page_rounds_away():
+    row = [
+        Number(1.234567891e-7, 2, 1e-9, 1 / 3),
+        Formatted(-2 / 3, "-0.67"),
+        exact(0.1 + 0.2),
+        exact(2**60 + 1),
+    ]
+    table = Table("t", "", ["Gap", "Lead", "Score", "Capacity"], [row])
+    *floats, whole = read(table)[1]
+    assert list(map(float, floats)) == [1.234567891e-7, 1e-9, 1 / 3, -2 / 3, 0.1 + 0.2]
+    assert int(whole) == 2**60 + 1 and "-0.67 & 0.30000000000000004" in table.latex()
+
+
+def test_only_the_page_cuts_an_array_short():
+    numbers = [place / 7 for place in range(100)]
+    table = Table("t", "", ["Sizes"], [[Array(numbers, (100,))]])
+    assert list(map(float, read(table)[1][0].split())) == numbers
+    assert " ".join(map(str, numbers)) in table.latex()
+    assert on_page(table.rows[0][0]).endswith(f"{numbers[59]} … (100 numbers)")
 
 
 def test_a_spreadsheet_sees_no_formula():

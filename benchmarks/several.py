@@ -21,7 +21,7 @@ def gaps(orlib: str | None) -> dict[str, Any]:
     files, result = sorted(Path(orlib).glob("mknapcb*")) if orlib else [], {}
     with tempfile.TemporaryDirectory() as folder:
         for budget, strategies in ((10**5, [*BLACK_BOX, "repair"]), (10**6, ["auto"])) if files else ():
-            ea = {"budget": budget, "runs": 5 if budget == 10**5 else 1}
+            ea = {"budget": budget, "runs": 5 if budget == 10**5 else 1, "shared_seeds": True}
             run = pipeline.sweep(files=files, strategies=strategies, ea=ea, out=f"{folder}/{budget}", **_KEYS)
             table = run.table("ranks").query(f"budget == {budget}")
             by_file = 100 * table.groupby(["strategy", table["instance"].str.split("_").str[0]])["gap"].mean()
@@ -36,7 +36,7 @@ def gaps(orlib: str | None) -> dict[str, Any]:
                 for name in strategies
             }
         for constraints, items in product((5, 10, 30), (100, 250, 500)):
-            run = _sweep(folder, "test", constraints, items, ["LP", "QP", "auto"])
+            run = _sweep(folder, "test", constraints, items, ["LP", "QP", "auto"], ea={"shared_seeds": True})
             result[f"{constraints} x {items}"] = {
                 name: f"{100 * each['gap']:.2f}, rank {each['mean_rank']:.2f}, feasible {each['success']:g}"
                 for name, each in run.summary["ranks"]["100000"].items()
@@ -45,7 +45,7 @@ def gaps(orlib: str | None) -> dict[str, Any]:
 
 
 def switching() -> dict[str, Any]:
-    """Trees are trained on 90 instances of a size, and tested on 30 others. No seeds are shared."""
+    """Trees are trained on 90 instances of a size, and tested on 30 others without shared seeds."""
     result = {}
     with tempfile.TemporaryDirectory() as folder:
         for constraints, items in SIZES:
@@ -72,7 +72,7 @@ def switching() -> dict[str, Any]:
                     ),
                     **{
                         f"{first} against {second}": f"{wins} to {losses}, p {p_value:.2g}"
-                        for first, second, _, wins, losses, p_value in duels
+                        for first, second, _, wins, losses, p_value, _ in duels
                     },
                 }
     return result

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.errors import require, require_range
@@ -50,7 +51,8 @@ class EAParameters:
     population: int
     budget: int
     runs: int
-    shared_seeds: bool
+    shared_seeds: bool | None
+    """None leaves it to `can_share_seeds`."""
     auto: AutoParameters
 
     def __post_init__(self) -> None:
@@ -63,6 +65,16 @@ class EAParameters:
         )
         require_range("ea.budget", self.budget, self.population, MAX_BUDGET)
         require_range("ea.runs", self.runs, 1, MAX_RUNS)
+
+
+def can_share_seeds(strategies: Sequence[str]) -> bool:
+    """Whether `strategies` can be ranked fairly on the same random numbers.
+
+    Any but the four techniques may follow one of them for a while. On the same numbers it then ties with that
+    one, and ties share the better rank. Among the four, `train` needs the ties: without them, luck decides
+    which of two techniques that act alike is labelled the best.
+    """
+    return set(strategies) <= set(TECHNIQUES)
 
 
 def budgets(parameters: EAParameters) -> list[int]:

@@ -35,10 +35,11 @@ def prepare(config: Config) -> Plan:
         "benchmark.name": config.benchmark.name == "train",
         "benchmark.constraints": config.benchmark.constraints == 1,
         "ea.variant": config.ea.variant == "paper",
-        "ea.shared_seeds": config.ea.shared_seeds,
+        "ea.shared_seeds": config.ea.shared_seeds is not False,
         "search.store": config.search.store,
     }.items():
         require(is_default, f"reproduce sets {key} for each stage: leave it out")
+    config.ea.shared_seeds = True  # the paper's tables have the exact ties that this gives
     first = train.DECADES[0]
     require(
         first in budgets(config.ea),

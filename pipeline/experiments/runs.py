@@ -52,7 +52,7 @@ def _record(folder: Path) -> dict[str, Any]:
         "status": summary["status"],
         "created": datetime.fromtimestamp(summary["created"]).astimezone().isoformat(timespec="milliseconds"),
         "seconds": summary["seconds"],
-        "headline": headline(summary),
+        "headline": headline(run),
         "settings": {key: value for key, value in settings(as_given(run)).items() if key not in idle},
     }
 

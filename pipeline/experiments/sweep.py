@@ -15,7 +15,7 @@ import pyarrow as pa
 from pipeline.config.schema import Config
 from pipeline.constraints.benchmark import Recipe, recipes
 from pipeline.constraints.ea import warm_up
-from pipeline.constraints.parameters import ENGINE_STRATEGIES, budgets
+from pipeline.constraints.parameters import ENGINE_STRATEGIES, budgets, can_share_seeds
 from pipeline.constraints.policies import Rules, load_rules, save_rules
 from pipeline.errors import require
 from pipeline.experiments.session import Plan, Session
@@ -31,7 +31,7 @@ from pipeline.problems.knapsack.multidimensional import parquet as several
 from pipeline.problems.knapsack.multidimensional.features import FEATURES
 from pipeline.problems.knapsack.multidimensional.instance import MixedSet, rows_of
 from pipeline.problems.knapsack.optimum.solver import solve
-from pipeline.reports.relatives import INFERENCE, Relatives, stated_passes
+from pipeline.reports.relatives import INFERENCE, Relatives, group_labels, stated_passes
 from pipeline.runtime.folder import Run
 from pipeline.runtime.tasks import Task
 
@@ -52,6 +52,8 @@ log = logging.getLogger(__name__)
 
 def prepare(config: Config) -> Plan:
     """Read and check the instances and the policy, and compile the kernels."""
+    if config.ea.shared_seeds is None:
+        config.ea.shared_seeds = can_share_seeds(config.strategies)
     rules = _policy(Path(config.policy)) if config.policy is not None else None
     digest = hashlib.sha256(json.dumps(rules).encode())
     sources: Sources
@@ -60,7 +62,7 @@ def prepare(config: Config) -> Plan:
         digest.update(json.dumps(sources.names).encode())
         for array in _arrays_of(sources):
             digest.update(array.data)
-        if warning := Relatives.of(sources.names, sources.table).warning(INFERENCE):
+        if warning := Relatives.of(_catalogue(sources)["group"].to_pylist()).warning(INFERENCE):
             log.warning("%s", warning)
     else:
         sources = recipes(config.benchmark, config.seed)
@@ -170,7 +172,7 @@ def _catalogue(sources: Sources) -> pa.Table:
             table = table.append_column("target", pa.array(sources.table["target"], pa.string()))
         if (passes := stated_passes(sources.table)).notna().any():
             table = table.append_column("repeat", pa.array(passes))
-        return table
+        return table.append_column("group", pa.array(group_labels(table)))
     return pa.table({key: [getattr(recipe, key) for recipe in sources] for key in ("name", "rho", "c")})
 
 

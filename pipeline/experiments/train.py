@@ -28,6 +28,13 @@ def prepare(config: Config) -> Plan:
     """Check that the source is a sweep to learn from, and read its examples."""
     sweep = Run.open(str(config.source))
     examples = read_examples(sweep)
+    if not sweep.config["ea"]["shared_seeds"]:
+        log.warning(
+            "In the sweep %s each technique had random numbers of its own, so luck decided between those "
+            "that act alike, and the trees will choose badly. Train on a sweep of strategies=[%s] alone.",
+            sweep.path,
+            ",".join(TECHNIQUES),
+        )
     digest = hashlib.sha256(examples[[*PREDICTORS, "best"]].to_numpy(float).tobytes())
     return Plan(partial(_run, sweep, examples), digest.hexdigest())
 
@@ -76,7 +83,7 @@ def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]
     instance, names = pd.factorize(examples["instance"])
     relatives = Relatives.in_run(sweep, list(names))
     examples = examples.assign(group=relatives.groups[instance])
-    warning = relatives.warning(f"{parameters.folds} folds of whole passes", parameters.folds)
+    warning = relatives.warning(f"{parameters.folds} folds", parameters.folds)
     if warning:
         log.warning("%s", warning)
     trees, figures = {}, {}
@@ -98,6 +105,5 @@ def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]
     session.log(0, metrics)
     write_json(session.path / "trees.json", trees)
     save_rules(session.path / "rules.yaml", {technique: to_rules(tree) for technique, tree in trees.items()})
-    if relatives.exist:
-        return {"trees": figures, "held_out": {"unit": relatives.unit, "warning": warning}}
-    return {"trees": figures}
+    held_out = {"unit": relatives.unit, "observations": relatives.count, "warning": warning}
+    return {"trees": figures, "held_out": held_out}

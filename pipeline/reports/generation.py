@@ -11,7 +11,7 @@ from pipeline.reports import glossary, winners
 from pipeline.reports.failures import add_failures
 from pipeline.reports.margins import leads, margin_cells, margins, percent
 from pipeline.reports.page import Page
-from pipeline.reports.passes import Passes, compared_with
+from pipeline.reports.passes import Passes
 from pipeline.reports.stored_instances import families_in
 from pipeline.reports.stored_problem import StoredProblem
 from pipeline.reports.tables import Cell, Table, counted
@@ -182,9 +182,9 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, Passes]) -> None:
     )
     add_learning_curve(page, run, "learning-curve")
     gain = learned.minus(random, objective)
+    [outcome] = learned.compared_with(objective, random)
     page.paragraph(
-        f"On {objective}, the learned network {compared_with(gain)} random networks: "
-        f"the difference is {gain}."
+        f"On {objective}, the learned network {outcome} random networks: the difference is {gain}."
     )
     page.figure(
         "learned-and-random",

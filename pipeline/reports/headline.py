@@ -1,14 +1,14 @@
-"""A run's result in a few words, from its summary alone."""
+"""A run's result in a few words."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from pipeline.errors import InputError
 from pipeline.reports.failures import failed_calls
 from pipeline.reports.tables import counted
+from pipeline.runtime.folder import Run
 
 
-def headline(summary: Mapping[str, Any]) -> str:
+def headline(run: Run) -> str:
     """One line for a list of runs. It is empty for a run that has no results yet."""
+    summary = run.summary
     if "coverage" in summary:
         wins, families = summary["wins"], summary.get("families")
         found = counted(sum(wins.values()), "instance")
@@ -20,13 +20,35 @@ def headline(summary: Mapping[str, Any]) -> str:
             parts.append(counted(failed, "failed call"))
         return f"{summary['portfolio'][0]}: {', '.join(parts) if summary['examples'] else 'nothing found'}"
     if "ranks" in summary:
-        budget = summary["budgets"][-1]
-        ranks = {name: figures["mean_rank"] for name, figures in summary["ranks"][str(budget)].items()}
-        best = [name for name in ranks if ranks[name] == min(ranks.values())]
-        return f"best mean rank after {budget:,} evaluations: {', '.join(best)} ({ranks[best[0]]:.2f})"
+        return _of_sweep(run)
     if "trees" in summary:
-        accuracies = [tree["held_out_accuracy"] for tree in summary["trees"].values()]
-        if None in accuracies:
-            return "untested trees"
-        return f"held-out accuracy {min(accuracies):.0%} to {max(accuracies):.0%}"
+        return _of_training(run)
     return counted(len(summary["stages"]), "stage") if "stages" in summary else ""
+
+
+def _of_sweep(run: Run) -> str:
+    """The verdict of its page. That needs the tables, and so modules that are slow to import."""
+    from pipeline.reports.ranks import Ranks
+    from pipeline.reports.text import standing
+
+    budget = run.summary["budgets"][-1]
+    (first, figures), *rivals = run.summary["ranks"][str(budget)].items()
+    opening = f"after {budget:,} evaluations"
+    if not rivals:
+        return f"{opening}, {figures['success']:.1%} of the runs of {first} are feasible"
+    try:
+        return f"{opening}, {standing(Ranks(run), budget)}"
+    except (InputError, OSError, ValueError):
+        return "no verdict, because its tables are missing or damaged"
+
+
+def _of_training(run: Run) -> str:
+    from pipeline.reports.held_out import HeldOut
+
+    accuracies = [tree["held_out_accuracy"] for tree in run.summary["trees"].values()]
+    if None in accuracies:
+        return "untested trees"
+    span = f"{min(accuracies):.0%} to {max(accuracies):.0%}"
+    if fault := HeldOut.of(run).fault:
+        return f"{fault} accuracy ({span}): train again before you quote it"
+    return f"held-out accuracy {span}"

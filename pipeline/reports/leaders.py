@@ -1,62 +1,69 @@
-"""When and where each strategy of a sweep has the best mean rank. This describes, and tests nothing."""
+"""When and where one strategy of a sweep is ahead of all the others, by corrected tests."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
 
+from pipeline.reports.contest import Contest, contests, contests_at
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import listed
 
 _AXES = {"c": "the capacity's share of the total weight", "rho": "the correlation of profit and weight"}
-_MOSTLY = 2 / 3
+_MOST_TOLD = 4
+
+
+def _sole_leader(contest: Contest) -> str | None:
+    leaders = contest.leaders
+    return leaders[0] if len(leaders) == 1 else None
 
 
 def over_time(ranks: Ranks) -> str:
-    """A sentence on who is first at each budget. Of many changes, it tells the last four."""
-    totals = ranks.rank.sum(axis=0, dtype=np.int64)
-    firsts = [
-        [name for name, total in zip(ranks.strategies, row, strict=True) if total == row.min()]
-        for row in totals
-    ]
+    """A sentence on who leads at each budget. Of many changes, it tells the last few."""
+    leaders = {budget: _sole_leader(contest) for budget, contest in contests_at(ranks, ranks.budgets).items()}
     spells = []
-    for names, pairs in groupby(zip(firsts, ranks.budgets, strict=True), key=lambda pair: pair[0]):
-        budgets = [budget for _, budget in pairs]
+    for name, spell in groupby(leaders, key=leaders.__getitem__):
+        budgets = list(spell)
         when = f"from {budgets[0]:,} to {budgets[-1]:,}" if budgets[1:] else f"at {budgets[0]:,}"
-        if len(names) == 1:
-            spells.append(f"{names[0]} {when}")
-    opening = "After earlier changes, the" if len(spells) > 4 else "The"
-    return f"{opening} best mean rank goes to {listed(spells[-4:])} evaluations." if spells else ""
+        if name:
+            spells.append(f"{name} {when}")
+    if not spells:
+        return ""
+    opening = "After earlier changes, the" if len(spells) > _MOST_TOLD else "The"
+    return f"{opening} lead over all the others goes to {listed(spells[-_MOST_TOLD:])} evaluations."
 
 
 def over_instances(ranks: Ranks) -> str:
-    """A sentence on which kinds of the benchmark's instances each strategy wins, at the last budget."""
-    settings = np.nan_to_num(np.stack([ranks[axis][:, 0, 0] for axis in _AXES], axis=1))
-    kinds, kind_of = np.unique(settings, axis=0, return_inverse=True)
-    totals = np.zeros((len(kinds), len(ranks.strategies)))
-    np.add.at(totals, kind_of.ravel(), ranks.rank[:, -1])
-    is_first = totals == totals.min(axis=1, keepdims=True)
-    wins = (is_first & (is_first.sum(axis=1, keepdims=True) == 1)).T
-    parts = [
-        f"{ranks.strategies[place]} wins {wins[place].sum()}{_region(kinds, wins[place])}"
-        for place in np.argsort(-wins.sum(axis=1), kind="stable")[:4]
-        if wins[place].any()
-    ]
-    if len(kinds) == 1 or not parts:
+    """A sentence on which strategy leads in which part of the benchmark, at the last budget.
+
+    It tells of each the part where its lead is surest, and is empty if one strategy leads in every part.
+    """
+    regions = dict(_regions(ranks))
+    found = contests(ranks, [(ranks.budgets[-1], inside) for inside in regions.values()])
+    leaders = list(map(_sole_leader, found))
+    if len(set(leaders)) < 2:
         return ""
-    return f"Of the {len(kinds)} kinds of instance, at the last budget {listed(parts)}."
+    leads = [
+        (_weakest_lead(contest, name), name, words)
+        for words, contest, name in zip(regions, found, leaders, strict=True)
+        if name
+    ]
+    surest: dict[str, str] = {}
+    for _, name, words in sorted(leads):
+        surest.setdefault(name, f"{name} where {words}")
+    return f"At the last budget, the lead goes to {listed(list(surest.values())[:_MOST_TOLD])}."
 
 
-def _region(kinds: np.ndarray, wins: np.ndarray) -> str:
-    """The limit on one setting that best sums up the `wins`, if it holds most of them and little else."""
-    best, words = 0.0, ""
-    for title, values in zip(_AXES.values(), kinds.T, strict=True):
-        for limit in np.unique(values):
-            for side, inside in (("most", values <= limit), ("least", values >= limit)):
-                both = (wins & inside).sum()
-                overlap = both / (wins | inside).sum()
-                is_telling = both >= _MOSTLY * wins.sum() and wins[inside].mean() > max(
-                    0.5, 1.2 * wins.mean()
-                )
-                if is_telling and overlap > best:
-                    best, words = overlap, f" (mostly where {title} is at {side} {limit:g})"
-    return words
+def _weakest_lead(contest: Contest, leader: str) -> float:
+    return max(each.p_value for each in contest.duels if each.ahead == leader)
+
+
+def _regions(ranks: Ranks) -> Iterator[tuple[str, np.ndarray]]:
+    """Each part of the benchmark that one limit on one setting cuts off: its words, and bool[instances]."""
+    for axis, title in _AXES.items():
+        values = np.nan_to_num(ranks[axis][:, 0, 0])  # with several constraints there is no correlation
+        limits = np.unique(values)
+        for limit in limits[:-1]:
+            yield f"{title} is at most {limit:g}", values <= limit
+        for limit in limits[1:]:
+            yield f"{title} is at least {limit:g}", values >= limit

@@ -1,5 +1,6 @@
 """The passes of an `evolve` or `generate` run. Every mean over passes gets its interval here."""
 
+import math
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -38,20 +39,29 @@ class Passes:
 
     def minus(self, other: "Passes", column: str) -> Number:
         """The mean difference from `other`, over the passes that both made, which share their seeds."""
-        differences = self.table[column].astype(float) - other.table[column]
+        differences = self._differences(other, column)
         return statistics.mean(differences, 1, -other.ceilings[column], self.ceilings[column])
+
+    def compared_with(self, column: str, *others: "Passes") -> list[str]:
+        """For each of `others`, the words between the two subjects, by corrected paired t-tests."""
+        differences = [self._differences(other, column) for other in others]
+        outcomes = []
+        for each, p_value in zip(
+            differences, statistics.holm(list(map(statistics.t_test, differences))), strict=True
+        ):
+            if math.isnan(p_value):
+                outcomes.append("cannot be tested, on passes too few or too alike, against")
+            elif p_value >= statistics.LEVEL:
+                outcomes.append("cannot be told apart from")
+            else:
+                outcomes.append("beats" if each.mean() > 0 else "falls behind")
+        return outcomes
+
+    def _differences(self, other: "Passes", column: str) -> pd.Series:
+        return self.table[column].astype(float) - other.table[column]
 
 
 def most_wins(run: Run) -> int:
     """The most instances that one search of `run` can keep: all that it evaluates."""
     search = run.config["search"]
     return search["population"] * (search["generations"] + 1)
-
-
-def compared_with(difference: Number) -> str:
-    """What a result of `Passes.minus` shows, as the words between its two subjects."""
-    if not difference.has_interval:
-        return "cannot be tested, on passes too few or too alike, against"
-    if difference.low > 0:
-        return "beats"
-    return "falls behind" if difference.high < 0 else "cannot be told apart from"

@@ -1,7 +1,7 @@
 """The section of a sweep's page that shows its significance tests."""
 
 from pipeline.reports import statistics
-from pipeline.reports.contest import Contest
+from pipeline.reports.contest import contests_at
 from pipeline.reports.page import Page
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import Cell, Table
@@ -29,11 +29,11 @@ def _explanation(ranks: Ranks) -> str:
     if relatives.exist:
         counting = f"in how many of the {relatives} each of the two does better on more instances"
     return (
-        f"Each pair is judged alone, as if no other strategy had run. The sign test counts {counting}, and "
-        "leaves out ties. A strategy is ahead if the p-value is below 0.05. Among many pairs some get there "
-        "by chance, so Holm's correction allows for the number of pairs at a budget. Leaders of the whole "
-        "field are named only if each is ahead of all the rest after that correction, and Friedman's test, "
-        "if it is made, finds a difference."
+        f"Each pair is tested alone, as if no other strategy had run. The sign test counts {counting}, and "
+        "leaves out ties. Among many tests some succeed by chance, so Holm's correction allows for all the "
+        "pairs and budgets in the table. A strategy is ahead if the corrected p-value is below 0.05. Leaders "
+        "of the whole field are named only if each is ahead of all the rest, and Friedman's test, if it is "
+        "made, finds a difference."
     )
 
 
@@ -47,17 +47,16 @@ def add_tests(page: Page, ranks: Ranks, name: str) -> None:
         return
     page.paragraph(_explanation(ranks))
     rows: list[list[Cell]] = []
-    for budget in main_budgets(ranks.budgets):
-        contest = Contest(ranks, budget)
+    for budget, contest in contests_at(ranks, main_budgets(ranks.budgets)).items():
         if contest.friedman is not None:
             statistic, p_value = contest.friedman
             found = "a" if p_value < statistics.LEVEL else "no"
             page.paragraph(
                 f"After {budget:,} evaluations, Friedman's test finds {found} "
-                f"difference between the strategies (χ² = {statistic:,.1f}, {_p_value(p_value)})."
+                f"difference between the strategies (χ² = {statistic:,.1f}, corrected {_p_value(p_value)})."
             )
-        for duel, corrected in zip(contest.duels, contest.corrected, strict=True):
-            test: list[Cell] = [duel.wins, duel.losses, duel.p_value, corrected, duel.ahead or "neither"]
+        for duel in contest.duels:
+            test: list[Cell] = [duel.wins, duel.losses, duel.p_value, duel.corrected, duel.ahead or "neither"]
             rows.append([budget, f"{duel.first} − {duel.second}", duel.difference, *test])
     caption = (
         "The sign test for each pair. The difference ranks only these two: it is −1 if the first does better "

@@ -108,7 +108,17 @@ def normal_statistic(
 
 def sign_test(wins: int, losses: int) -> float:
     """The two-sided p-value of this split, if a win is as likely as a loss. Ties are left out."""
-    return float(scipy.stats.binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    return min(1.0, 2 * float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def t_test(differences: ArrayLike) -> float:
+    """The two-sided p-value of a mean of 0, as in the interval of `mean`. It is NaN where that has none."""
+    known = np.asarray(differences, dtype=float)
+    known = known[~np.isnan(known)]
+    if not _varies(known):
+        return math.nan
+    statistic = known.mean() / known.std(ddof=1) * math.sqrt(len(known))
+    return 2 * float(scipy.special.stdtr(len(known) - 1, -abs(statistic)))
 
 
 def friedman(ranks: np.ndarray) -> tuple[float, float]:
@@ -120,7 +130,7 @@ def friedman(ranks: np.ndarray) -> tuple[float, float]:
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
-    """Holm's step-down correction of a family of p-values."""
+    """Holm's step-down correction of a family of p-values. A NaN, for a test that failed, stays one."""
     raw = np.asarray(p_values, dtype=float)
     order = np.argsort(raw)
     adjusted = np.empty_like(raw)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
+from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES, can_share_seeds
 from pipeline.constraints.policies import candidates, load_rules, published_rules
 from pipeline.reports import glossary
 from pipeline.reports import sweep_figures as figures
@@ -87,7 +87,10 @@ def add_landscapes(page: Page, ranks: Ranks, name: str, label: str = "") -> None
 
 
 def add_winner_map(page: Page, ranks: Ranks, name: str) -> None:
-    caption = "The strategy with the best mean rank in each cell of the benchmark, however small its lead."
+    caption = (
+        "The strategy with the best mean rank in each cell of the benchmark. A cell has too few instances "
+        "for a test, so this is no verdict: equally good strategies would share the cells at random."
+    )
     page.figure(name, figures.winners(ranks, main_budgets(ranks.budgets)), caption)
 
 
@@ -161,7 +164,8 @@ def _instance_table(ranks: Ranks) -> Table:
         )
     ]
     caption = (
-        f"Mean profit of the feasible runs after {ranks.budgets[-1]:,} evaluations; n/a if there is none."
+        f"Mean profit of the feasible runs after {ranks.budgets[-1]:,} evaluations; n/a if there is none. "
+        "Best names the first rank in these runs, which on one instance may be luck."
     )
     titles = [marked(name, ranks.run.summary) for name in (*ranks.strategies, *references)]
     return Table("instances", caption, ["Instance", "Best", "Optimum", "Status", *titles], rows)
@@ -172,14 +176,18 @@ def _add_relatives(page: Page, ranks: Ranks) -> None:
     relatives = ranks.relatives
     if not relatives.exist:
         page.paragraph(
-            "Intervals and tests take the instances to be independent. "
-            "If some are near-copies of others, they claim too much."
+            "No instance was found to be a near-copy of another, so intervals and tests take them to be "
+            "independent."
         )
         return
+    sentences = [f"The instances come from {relatives}."]
+    if relatives.origins:
+        sentences.append("A pass is one search per solver, and a search makes near-copies.")
+    if relatives.by_likeness:
+        sentences.append("A group is a set of instances whose numbers show them to be near-copies.")
     page.paragraph(
-        f"The instances come from {relatives}. A pass is one search per solver, and a "
-        f"search makes near-copies, so intervals and tests count each {relatives.unit} as one observation. "
-        f"Means are over all instances. Their intervals come from leaving out one {relatives.unit} at a time."
+        f"{' '.join(sentences)} Intervals and tests count each of these as one observation. Means are over "
+        "all instances. Their intervals come from leaving out one observation at a time."
     )
     if warning := relatives.warning(INFERENCE):
         page.warning(warning)
@@ -207,6 +215,12 @@ def write(page: Page, run: Run) -> str:
     if from_files:
         _add_relatives(page, ranks)
     page.heading("Results")
+    if rivals and run.config["ea"]["shared_seeds"] and not can_share_seeds(ranks.strategies):
+        page.warning(
+            "The strategies shared their random numbers (ea.shared_seeds=true). One that switches then ties "
+            "with the technique that it follows, and ties share the better rank. That flatters its mean "
+            "rank and its share of first places. For fair ranks, sweep with ea.shared_seeds=false."
+        )
     if rivals:
         page.figure("performance", figures.performance(ranks), PERFORMANCE)
     add_gaps(page, ranks, "gap")
@@ -215,7 +229,7 @@ def write(page: Page, run: Run) -> str:
         page.heading("Instances")
         page.table(_instance_table(ranks))
     elif rivals:
-        page.heading("Who wins where")
+        page.heading("Ranks by kind of instance")
         add_winner_map(page, ranks, "winners")
     if rivals:
         page.heading("Significance")

@@ -118,10 +118,14 @@ def exact(value: float) -> Cell:
     return int(value) if value % 1 == 0 else Formatted(value, str(value))
 
 
+def plural(noun: str) -> str:
+    """Such as "passes" or "families"."""
+    return f"{noun}es" if noun.endswith(("s", "ch")) else re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 pass" or "1,080 instances"."""
-    plural = f"{noun}es" if noun.endswith(("s", "ch")) else re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
-    return f"{count:,} {noun if count == 1 else plural}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -1,14 +1,16 @@
 """What a run found, as plain text: the lead of its page and the closing summary in the terminal."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pipeline.reports import glossary, leaders, statistics
 from pipeline.reports.advice import OPTIMUM_NOTE, advice_without_wins, holds_optimum
-from pipeline.reports.contest import Contest
+from pipeline.reports.contest import contests_at
 from pipeline.reports.failures import failure_sentence
+from pipeline.reports.held_out import HeldOut
 from pipeline.reports.margins import margin_rows, percent
-from pipeline.reports.passes import Passes, compared_with
+from pipeline.reports.passes import Passes
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import aligned, counted, listed
 from pipeline.reports.worst_text import closing_parts
@@ -58,8 +60,9 @@ def generation_finding(run: Run) -> str:
         finding += f" A winner's median lead is {span}."
     if summary["command"] == "evolve":
         objective, learned, random = summary["objective"], Passes.of(run), Passes.of(run, "random")
+        [outcome] = learned.compared_with(objective, random)
         finding += (
-            f" On unseen seeds, the learned network {compared_with(learned.minus(random, objective))} random "
+            f" On unseen seeds, the learned network {outcome} random "
             f"networks: its coverage ({objective}) is {learned.mean(objective).point} a pass, and theirs "
             f"{random.mean(objective).point}."
         )
@@ -70,8 +73,8 @@ def generation_finding(run: Run) -> str:
 
 
 def standing(ranks: Ranks, budget: int) -> str:
-    """Who leads at `budget`, as a clause. A strategy is named only if the tests put it ahead."""
-    ahead = Contest(ranks, budget).leaders
+    """Who leads at one of the `main_budgets`, as a clause. Only the corrected tests put a strategy ahead."""
+    ahead = contests_at(ranks, main_budgets(ranks.budgets))[budget].leaders
     if not ahead:
         return "no strategy is significantly ahead of all the others"
     means = listed([ranks.mean_rank(budget, name).point for name in ahead])
@@ -92,27 +95,22 @@ def sweep_finding(ranks: Ranks) -> str:
             f"{budgets[-1]:,} evaluations."
         )
     opening = f"{len(ranks.strategies)} strategies were ranked on each of {instances}"
-    if relatives.count < statistics.FEWEST_FOR_SIGN_TEST:
+    tests = math.comb(len(ranks.strategies), 2) * len(budgets)
+    if tests * statistics.sign_test(relatives.count, 0) >= statistics.LEVEL:  # even if one wins them all
         return f"{opening}, which is too few to tell whether one is significantly ahead."
     leads = [f"After {budget:,} evaluations, {standing(ranks, budget)}." for budget in budgets]
     return " ".join([f"{opening}, where rank 1 is best.", *leads])
 
 
 def sweep_winners(ranks: Ranks) -> str:
-    """When and where each strategy of a `sweep` wins, if there is more to say than the finding does."""
+    """When and where each strategy of a `sweep` leads, if there is more to say than the finding does."""
     if len(ranks.strategies) == 1:
         return ""
     sentences = [leaders.over_time(ranks), "" if ranks.run.config["files"] else leaders.over_instances(ranks)]
-    told = " ".join(filter(None, sentences))
-    return told and f"{told} Here any lead counts, however small."
+    return " ".join(filter(None, sentences))
 
 
-def held_out_units(summary: Mapping[str, Any]) -> str:
-    """What the cross-validation of a `train` run held out: "instances", "searches" or "passes"."""
-    return f"{summary['held_out']['unit']}es" if "held_out" in summary else "instances"
-
-
-def training_finding(summary: Mapping[str, Any]) -> str:
+def training_finding(summary: Mapping[str, Any], held_out: HeldOut) -> str:
     """The finding of a `train` run."""
     trees = summary["trees"].values()
 
@@ -121,13 +119,12 @@ def training_finding(summary: Mapping[str, Any]) -> str:
         return " to ".join(dict.fromkeys([f"{min(values):.1%}", f"{max(values):.1%}"]))
 
     if any(tree["held_out_accuracy"] is None for tree in trees):
-        return "The trees are untested: all instances come from one search, which leaves none to hold out."
-    useful = sum(tree["held_out_accuracy"] > tree["majority_accuracy"] for tree in trees)
+        return "The trees are untested: all instances are relatives, which leaves none to hold out."
+    if held_out.fault:
+        return f"Do not quote the stored accuracy of {span('held_out_accuracy')}. {held_out.warning}"
     return (
-        f"For {useful} of the {len(trees)} techniques, the trees do better than guessing. "
-        f"They tell whether a technique ranks first with {span('held_out_accuracy')} accuracy on "
-        f"held-out {held_out_units(summary)}. Always giving the commoner answer scores "
-        f"{span('majority_accuracy')}."
+        f"The trees tell whether a technique ranks first with {span('held_out_accuracy')} accuracy on "
+        f"held-out {held_out.units}. Always giving the commoner answer scores {span('majority_accuracy')}."
     )
 
 
@@ -178,11 +175,12 @@ def describe(run: Run) -> str:
             ranks, names = Ranks(run), glossary.strategies(summary["strategies"])
             parts = [sweep_finding(ranks), sweep_winners(ranks), *tables, _key(names)]
         case "train":
-            rows = [["technique", "root", "leaves", "training", "held out"]]
+            held_out = HeldOut.of(run)
+            rows = [["technique", "root", "leaves", "training", held_out.title]]
             for technique, tree in summary["trees"].items():
                 accuracies = [_percent(tree["training_accuracy"]), _percent(tree["held_out_accuracy"])]
                 rows.append([technique, tree["root"] or "none", str(tree["leaves"]), *accuracies])
-            parts = [training_finding(summary), aligned(rows)]
+            parts = [training_finding(summary, held_out), aligned(rows)]
         case _:
             stages = counted(len(summary["stages"]), "stage")
             parts = [f"All {stages} have run. The report sets each published number beside ours."]

@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from pipeline.constraints.policies import load_rules
 from pipeline.constraints.trees import Node, count_leaves
 from pipeline.reports import glossary
+from pipeline.reports.held_out import HeldOut
 from pipeline.reports.page import Page
 from pipeline.reports.style import FAINT, MUTED, colours, panels
 from pipeline.reports.tables import Cell, Number, Table
-from pipeline.reports.text import held_out_units, training_finding
+from pipeline.reports.text import training_finding
 from pipeline.runtime.folder import Run
 
 _DEEPEST = 6  # more levels would not fit the page at a legible size
@@ -78,9 +79,11 @@ def accuracy_table(run: Run, name: str) -> Table:
         ]
         for technique, tree in run.summary["trees"].items()
     ]
-    header = ["Technique", "Root", "Leaves", "Training (%)", "Held out (%)", "Commoner answer (%)"]
-    units = held_out_units(run.summary)
-    caption = f"Accuracy on the training examples, and by cross-validation that holds out whole {units}."
+    held_out = HeldOut.of(run)
+    tested = f"{held_out.title.capitalize()} (%)"
+    header = ["Technique", "Root", "Leaves", "Training (%)", tested, "Commoner answer (%)"]
+    method = "cannot be relied on" if held_out.fault else f"holds out whole {held_out.units}"
+    caption = f"Accuracy on the training examples, and by cross-validation that {method}."
     return Table(name, caption, header, rows)
 
 
@@ -93,8 +96,9 @@ def write(page: Page, run: Run) -> str:
     )
     page.key(glossary.strategies(list(run.summary["trees"])) | glossary.LANDSCAPE)
     page.heading("Accuracy")
-    if warning := run.summary.get("held_out", {}).get("warning"):
-        page.warning(warning)
+    held_out = HeldOut.of(run)
+    if held_out.warning:
+        page.warning(held_out.warning)
     page.table(accuracy_table(run, "accuracy"))
     page.heading("Trees")
     add_trees(page, run, "tree")
@@ -105,4 +109,4 @@ def write(page: Page, run: Run) -> str:
         "A technique is a candidate if any of its lines holds. Use them with strategies=[trees] policy=RUN."
     )
     page.table(Table("rules", caption, ["Technique", "Candidate when"], rows))
-    return training_finding(run.summary)
+    return training_finding(run.summary, held_out)

@@ -53,17 +53,25 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
             "All instances come from one pass, which leaves none to test on. The regions below may fit only "
             "these instances and their near-copies. For an accuracy, set search.repeats to 2 or more."
         )
+    regions = [found.region_of(number) for number in range(len(portfolio))]
+    insides = [region.holds(features) for region in regions]
+    gains = [_gains(winners == number, inside, repeats) for number, inside in enumerate(insides)]
+    p_values = statistics.holm(list(map(statistics.t_test, gains)))
     rows: list[list[Cell]] = []
     for number, solver in enumerate(portfolio):
-        region, wins = found.region_of(number), winners == number
-        inside = region.holds(features)
+        region, inside, wins = regions[number], insides[number], winners == number
         shares = [(wins[inside], repeats[inside]), (wins, repeats), (inside[wins], repeats[wins])]
         text = region.describe(names)
-        if not inside.any() or wins[inside].mean() <= wins.mean():
+        if not gains[number].mean() > 0 or p_values[number] >= statistics.LEVEL:
             text = f"none that holds (tried: {text})" if region.limits else "none"
+        elif np.isnan(p_values[number]):
+            text += " (untested)"
         rows.append([solver, text, *(_share(*each) for each in shares)])
     header = ["Solver", "Its best region", "Wins there, %", "Wins overall, %", "Its wins that lie there, %"]
-    caption = "For each solver, the range of at most two features in which it most exceeds its overall share."
+    caption = (
+        "For each solver, the range of at most two features in which it most exceeds its overall share. It "
+        "holds if a t-test across passes, with Holm's correction for the solvers, finds that it does."
+    )
     page.table(Table("regions", f"{caption} Intervals are 95%, across passes.", header, rows))
 
     pair = list(dict.fromkeys(names[feature] for feature in found.pair))
@@ -86,6 +94,12 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
             "How often a choice of solver picks an instance's winner, on unseen passes, with 95% intervals."
         )
         page.table(Table("selection", caption, ["Choice", "Accuracy, %"], rows))
+
+
+def _gains(wins: np.ndarray, inside: np.ndarray, repeats: np.ndarray) -> pd.Series:
+    """For each pass that has instances `inside` a region, the share of `wins` there less that overall."""
+    flags = pd.Series(wins)
+    return (flags[inside].groupby(repeats[inside]).mean() - flags.groupby(repeats).mean()).dropna()
 
 
 def _share(flags: np.ndarray, repeats: np.ndarray) -> Number | None:

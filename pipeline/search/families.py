@@ -45,7 +45,7 @@ def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray) -> Numbers:
         searches: A whole number for each instance. Only those with the same number can be related.
     """
     founders = np.arange(len(searches))
-    arrays = [_flattened(column) for column in columns if column.type.num_fields]
+    arrays = [flattened(column) for column in columns if column.type.num_fields]
     if not arrays or not len(searches):
         return founders
     keys = np.array([searches, *(np.diff(offsets) for _, offsets in arrays)])
@@ -61,7 +61,7 @@ def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray) -> Numbers:
     return founders
 
 
-def _flattened(column: "pa.Array") -> tuple[np.ndarray, Numbers]:
+def flattened(column: "pa.Array") -> tuple[np.ndarray, Numbers]:
     """All the numbers of a column of lists, or of lists of lists, and where each row starts among them."""
     offsets = np.arange(len(column) + 1)
     while column.type.num_fields:

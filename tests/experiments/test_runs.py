@@ -9,6 +9,7 @@ import pytest
 import pipeline
 from pipeline.config.compose import configure
 from pipeline.errors import InputError
+from pipeline.reports.text import describe
 from tests.reports.pages import QUIET
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -29,8 +30,7 @@ def test_runs_are_listed_by_age_with_their_results_and_differences(home):
     assert [first["settings"], second["settings"], swept["settings"]] == [{"seed": 3}, {"seed": 4}, {}]
     assert (second["path"], second["status"]) == (str(home / "grid/second"), "finished")
     assert first["headline"].startswith(f"{len(pipeline.Run(home / 'first').table('instances')):,} instances")
-    ranks = pipeline.Run(home / "swept").table("ranks").query("budget == 100").groupby("strategy")["rank"]
-    assert f"{ranks.mean().idxmin()} ({ranks.mean().min():.2f})" in swept["headline"]
+    assert f"A{swept['headline'][1:]}." in describe(pipeline.Run(home / "swept"))
 
 
 def test_the_command_skips_a_damaged_run_and_names_it(home, knapscape, tmp_path):

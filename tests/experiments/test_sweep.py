@@ -62,7 +62,7 @@ def test_every_row_holds_what_the_ea_found_for_its_labels(run):
         stored = instances.loc[recipe.name]
         assert (stored["rho"], stored["c"], stored["capacity"]) == (recipe.rho, recipe.c, capacity)
         assert (stored["profits"] == profits).all() and (stored["weights"] == weights).all()
-        seed = seed_for(config.seed, "sweep", recipe.name, 2)
+        seed = seed_for(config.seed, "sweep", recipe.name, 2, strategy)
         trace = run_strategy(profits, weights, capacity, strategy, config.ea, [seed])
         rows = runs.loc[recipe.name, strategy].query("run == 2")
         assert rows["budget"].tolist() == run.summary["budgets"]
@@ -109,6 +109,30 @@ def test_results_do_not_depend_on_what_else_is_swept(shared):
     assert (whole[2, 1] == alone).all()
     same_start = (whole[:, 0, :, 0] == whole[:, 1, :, 0]).all()
     assert same_start == shared
+
+
+def test_by_default_switching_gets_no_ties_from_the_technique_that_it_follows(tmp_path):
+    keys = [*SMALL, *LOCAL, "ea.budget=18", "ea.runs=1", "strategies=[LP,QP,FR,BO,RS]"]
+    ties = {}
+    for name, more in {"default": [], "shared": ["ea.shared_seeds=true"]}.items():
+        swept = pipeline.sweep(*keys, *more, out=tmp_path / name)
+        results = swept.table("runs").query("budget == 10").assign(sum=lambda t: t["profit"] + t["violation"])
+        results = results.pivot(index="instance", columns="strategy", values="sum")
+        ties[name] = results[list(TECHNIQUES)].eq(results["RS"], axis=0).any(axis=1).mean()
+        assert swept.config["ea"]["shared_seeds"] is (name == "shared")
+    assert ties["shared"] == 1 and ties["default"] < 0.2
+
+
+def test_the_four_techniques_alone_share_their_seeds_as_train_needs(tmp_path, caplog):
+    alone = pipeline.sweep(*SMALL, *LOCAL, "strategies=[LP,QP,FR,BO]", out=tmp_path / "alone")
+    assert set(alone.table("ranks").query("budget == 10")["rank"]) == {1}
+    pipeline.train(alone.path, *LOCAL, out=tmp_path / "trees")
+    assert "luck" not in caplog.text
+    # What the first sweep worked out for itself does not carry over.
+    mixed = pipeline.sweep(like=alone, strategies=[*TECHNIQUES, "auto"], out=tmp_path / "mixed")
+    assert mixed.config["ea"]["shared_seeds"] is False
+    pipeline.train(mixed.path, *LOCAL, out=tmp_path / "other-trees")
+    assert "luck" in caplog.text
 
 
 @pytest.mark.parametrize("work_after", [1, 100_000, 250_000, 10**9])

@@ -12,7 +12,8 @@ def planted_sweep(folder, orders, names=None):
     """A finished sweep with an instance for each of `orders`, on which the strategies rank in that order."""
     folder.mkdir(exist_ok=True)
     names = names or [f"own{number}" for number in range(len(orders))]
-    items = {"profits": [[6, 5, 5]] * len(names), "weights": [[4, 3, 3]] * len(names)}
+    profits = [[6 + number, 5, 5] for number in range(len(names))]  # equal instances would be relatives
+    items = {"profits": profits, "weights": [[4, 3, 3]] * len(names)}
     pd.DataFrame({"name": names, "capacity": 6, **items}).to_parquet(folder / "own.parquet")
     options = [f"strategies=[{','.join(orders[0])}]", "ea.budget=100", "ea.runs=1", f"out={folder}/run"]
     run = pipeline.sweep(*QUIET, *options, files=folder / "own.parquet")

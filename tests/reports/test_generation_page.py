@@ -116,6 +116,18 @@ def test_the_files_hold_the_examples_and_the_margins_in_full(tmp_path):
     assert pair["First's largest lead, %"] == pytest.approx(wins.loc["Def", "Largest margin, %"], rel=1e-12)
 
 
+@pytest.mark.usefixtures("no_figures")
+def test_winners_drawn_by_lot_get_no_region(tmp_path):
+    run = pipeline.generate(*SMALL, "descriptor=features", "search.repeats=10", out=tmp_path / "run")
+    table, random, named = run.table("instances"), np.random.default_rng(0), 0
+    for _ in range(4):
+        lots = random.choice(run.summary["portfolio"], len(table))
+        table.assign(target=lots).to_parquet(run.path / "instances.parquet")
+        pipeline.report(run.path)
+        named += (~Report(run.path).table("regions")["Its best region"].str.startswith("none")).sum()
+    assert named <= 1
+
+
 def test_one_pass_without_a_win(tmp_path):
     run = pipeline.generate(
         *SMALL, "descriptor=features", "search.repeats=1", "search.min_gap=40000", f"out={tmp_path}/run"

@@ -1,11 +1,16 @@
 """Near-copies stay together: in ASlib's folds, in the trees' folds, and through every export."""
 
+import json
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import pipeline
 from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
+from pipeline.reports.exports.names import file_stems
+from pipeline.reports.ranks import Ranks
 from pipeline.reports.text import describe
 from tests.reports.pages import QUIET
 from tests.reports.planted import planted_sweep, report_of
@@ -37,7 +42,7 @@ def test_a_pass_lies_in_one_fold_wherever_its_instances_went(generated, tmp_path
     assert "too few" not in caplog.text
 
 
-@pytest.mark.parametrize("route", ["generate", "run", "csv", "renamed"])
+@pytest.mark.parametrize("route", ["generate", "run", "csv", "kp", "renamed"])
 def test_relatives_are_found_whatever_the_solvers_are_called(tmp_path, route):
     portfolio = {"most (80%)": lambda profits, weights, capacity: 0.8 * profits.sum(), "Def": "Def"}
     options = ["descriptor=features", "search.generations=2", "search.repeats=3"]
@@ -45,13 +50,43 @@ def test_relatives_are_found_whatever_the_solvers_are_called(tmp_path, route):
     stored = run.table("instances")
     assert set(stored["target"]) == set(portfolio)
     if route != "generate":
-        files = pipeline.export(run, tmp_path / "wide.csv", "csv") if route == "csv" else run.path
+        files = pipeline.export(run, tmp_path / route, route) if route in ("csv", "kp") else run.path
         if route == "renamed":
             files = tmp_path / "renamed.parquet"
             stored.drop(columns="name").to_parquet(files)
         run = pipeline.sweep(*QUIET, "ea.budget=10", "ea.runs=1", f"out={tmp_path}/sweep", files=files)
         assert "from 3 passes" in describe(run)
-    assert pd.factorize(folds_of(run, tmp_path / "aslib"))[0].tolist() == stored["repeat"].tolist()
+    folds = folds_of(run, tmp_path / "aslib")
+    if route == "kp":  # the files are read in the order of their names
+        folds = folds[file_stems(stored["name"])]
+    assert pd.factorize(folds)[0].tolist() == stored["repeat"].tolist()
+
+
+@pytest.mark.parametrize("format", ["kp", "orlib"])
+def test_near_copies_count_once_under_any_names(tmp_path, format):
+    options = ["method=paper", "descriptor=features", "search.generations=30", "search.repeats=3"]
+    generated = pipeline.generate(*QUIET, *options, out=tmp_path / "run")
+    files = sorted(pipeline.export(generated, tmp_path / "all", format).iterdir())[::5]
+    (tmp_path / "mine").mkdir()
+    for number, file in enumerate(files):
+        file.rename(tmp_path / "mine" / f"case{number:04}{file.suffix}")
+    swept = pipeline.sweep(
+        *QUIET, "ea.budget=100", "ea.runs=1", out=tmp_path / "sweep", files=tmp_path / "mine"
+    )
+
+    origins = generated.table("instances").set_index("name").loc[[file.stem for file in files]]
+    groups = pd.Series(Ranks(swept).relatives.groups, origins.index)
+    assert groups.nunique() <= origins["family"].nunique() < len(files) / 2
+    assert groups.groupby(origins["family"]).nunique().max() == 1
+    assert origins.groupby(groups)["repeat"].nunique().max() == 1
+    assert f"from {groups.nunique()} groups" in describe(swept) and "near-copies" in report_of(swept).text
+    assert folds_of(swept, tmp_path / "aslib").groupby(groups.to_numpy()).nunique().max() == 1
+    trained = pipeline.train(swept.path, *QUIET, out=tmp_path / "trees")
+    assert "held-out groups" in describe(trained)
+
+    # A sweep of an earlier release did not store the groups.
+    swept.table("instances").drop(columns="group").to_parquet(swept.path / "instances.parquet")
+    assert Ranks(swept).relatives.groups.tolist() == groups.tolist()
 
 
 @pytest.mark.parametrize(
@@ -100,3 +135,51 @@ def test_train_warns_of_too_few_passes(tmp_path, caplog, passes, finding):
     page = report_of(run).text
     assert "too few for 5 folds" in caplog.text and "too few for 5 folds" in page
     assert finding in describe(run) and finding in page
+
+
+def as_of_an_earlier_release(run, held_out=None):
+    """Give `run` the summary that a release wrote, and return its bytes."""
+    summary = {key: value for key, value in run.summary.items() if key != "held_out"}
+    (run.path / "summary.json").write_text(json.dumps(summary | ({"held_out": held_out} if held_out else {})))
+    return (run.path / "summary.json").read_bytes()
+
+
+def verdicts_on(run):
+    return report_of(run).text, describe(run), pipeline.runs(run)[0]["headline"]
+
+
+def test_an_accuracy_that_leaked_is_shown_as_that_wherever_the_runs_are(tmp_path):
+    stored = as_of_an_earlier_release(trained_on(tmp_path / "first", 6))
+    moved = pipeline.Run((tmp_path / "first").rename(tmp_path / "moved") / "trees")
+    for text in verdicts_on(moved):
+        assert "leaked" in text and "held-out" not in text
+    assert "Cross-validated, leaked (%)" in report_of(moved).table("accuracy")
+    assert (moved.path / "summary.json").read_bytes() == stored
+
+
+def test_passes_that_left_out_some_near_copies_leaked_too(tmp_path):
+    names = [*(f"Def-{repeat}-{at}" for repeat in range(3) for at in range(2)), "mine", "its copy"]
+    sweep = planted_sweep(tmp_path, [list(TECHNIQUES)] * len(names), names)
+    run = pipeline.train(sweep.path, *QUIET, out=tmp_path / "trees")
+    as_of_an_earlier_release(run, {"unit": "pass", "warning": None})
+    assert all("held-out" in text and "leaked" not in text for text in verdicts_on(run))
+    table = sweep.table("instances").drop(columns="group")
+    table.assign(profits=[*table["profits"][:-1], table["profits"].iloc[-2]]).to_parquet(
+        sweep.path / "instances.parquet"
+    )
+    assert all("leaked" in text for text in verdicts_on(run))
+
+
+def test_an_earlier_accuracy_is_sound_only_while_its_sweep_shows_it(tmp_path):
+    orders = [list(TECHNIQUES)] * 8
+    sweep = planted_sweep(tmp_path, orders)
+    earlier, today = (
+        pipeline.train(sweep.path, *QUIET, out=tmp_path / name) for name in ("earlier", "today")
+    )
+    as_of_an_earlier_release(earlier)
+    assert all("held-out" in text for text in verdicts_on(earlier))
+    shutil.rmtree(sweep.path)
+    assert all("unchecked" in text for text in verdicts_on(earlier))
+    planted_sweep(tmp_path, orders)  # another in its place
+    assert all("unchecked" in text for text in verdicts_on(earlier))
+    assert all("held-out" in text for text in verdicts_on(today))

@@ -1,9 +1,14 @@
 """What a sweep's page and its headline say of who is ahead."""
 
+import re
+
 import pytest
 from scipy import stats
 
+import pipeline
+from pipeline.constraints.techniques import BUILT_IN
 from pipeline.reports.text import describe
+from tests.reports.pages import QUIET
 from tests.reports.planted import planted_sweep, report_of
 
 pytestmark = pytest.mark.usefixtures("no_reports", "no_figures")
@@ -15,16 +20,21 @@ def headline(run):
     return describe(run).splitlines()[0]
 
 
-@pytest.mark.parametrize(("first", "ahead"), [(60, "neither"), (62, A)])
-def test_a_pair_is_judged_the_same_whoever_else_runs(tmp_path, first, ahead):
+@pytest.mark.parametrize(
+    ("first", "ahead"), [(60, ["neither", "neither"]), (62, ["neither", A]), (70, [A, A])]
+)
+def test_a_pair_has_one_p_value_whoever_else_runs_and_its_verdict_follows_the_correction(
+    tmp_path, first, ahead
+):
     orders = [[A, B, C, D]] * first + [[B, C, D, A]] * (100 - first)
     pairs = [[name for name in order if name in (A, B)] for order in orders]
     among_four, alone = (
         report_of(planted_sweep(tmp_path / name, each)).table("pairwise-tests").iloc[0]
         for name, each in (("four", orders), ("two", pairs))
     )
-    assert among_four["Ahead"] == ahead
-    assert among_four.drop("Corrected p-value").to_dict() == alone.drop("Corrected p-value").to_dict()
+    assert [among_four["Ahead"], alone["Ahead"]] == ahead
+    corrected = ["Corrected p-value", "Ahead"]
+    assert among_four.drop(corrected).to_dict() == alone.drop(corrected).to_dict()
     assert among_four["p-value"] == pytest.approx(2 * stats.binom.cdf(100 - first, 100, 0.5))
     assert among_four["Difference in mean rank"] == pytest.approx((100 - 2 * first) / 100)
 
@@ -40,10 +50,41 @@ def test_a_pair_is_judged_the_same_whoever_else_runs(tmp_path, first, ahead):
         # Each lead of LP is significant alone, but not after the correction that the page shows.
         ([[A, B, C, D]] * 62 + [[B, C, D, A]] * 38, "no strategy is significantly ahead"),
         ([[A, B]] * 5, "too few to tell"),
+        # Even seven wins of seven could not pass the correction for six pairs.
+        ([[A, B, C, D]] * 7, "too few to tell"),
     ],
 )
 def test_the_headline_names_only_leaders_that_the_tests_find(tmp_path, orders, claim):
-    assert claim in headline(planted_sweep(tmp_path, orders))
+    run = planted_sweep(tmp_path, orders)
+    assert claim in headline(run)
+    [listed] = pipeline.runs(run)
+    assert claim.replace("too few to tell", "no strategy") in listed["headline"]
+
+
+def test_a_sweep_without_its_ranks_is_listed_without_a_verdict(tmp_path):
+    run = planted_sweep(tmp_path, [[A, B]] * 20)
+    (run.path / "ranks.parquet").unlink()
+    assert pipeline.runs(run)[0]["headline"].startswith("no verdict")
+
+
+def test_no_verdict_parts_two_strategies_that_are_the_same(tmp_path):
+    same = dict.fromkeys(("one", "other"), BUILT_IN["QP"])
+    keys = ("benchmark.seeds=1", "benchmark.items=30", "ea.runs=1", "ea.budget=100", "seed=1")
+    run = pipeline.sweep(*QUIET, *keys, strategies=same, out=tmp_path / "run")
+    means = [figures["mean_rank"] for figures in run.summary["ranks"]["100"].values()]
+    assert means[0] != means[1]
+    report = report_of(run)
+    assert set(report.table("pairwise-tests")["Ahead"]) == {"neither"}
+    for text in (report.text, describe(run), pipeline.runs(run)[0]["headline"]):
+        assert "no strategy is significantly ahead" in text
+        assert not re.search(r"goes to|\b(one|other) (wins|\(\d)", text)
+
+
+def test_ranks_from_shared_seeds_are_marked_if_a_strategy_switches(tmp_path):
+    keys = ("benchmark.seeds=1", "benchmark.items=20", "ea.runs=1", "ea.budget=10", "ea.shared_seeds=true")
+    for strategies in (["QP", "RS"], ["QP", "FR"]):
+        run = pipeline.sweep(*QUIET, *keys, strategies=strategies, out=tmp_path / strategies[1])
+        assert ("flatters" in report_of(run).text) == ("RS" in strategies)
 
 
 def test_near_copies_count_as_one_observation(tmp_path):

@@ -1,10 +1,12 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from pipeline.reports import statistics
+from pipeline.reports.passes import Passes
 
 WIDE = (-100, 100)
 
@@ -87,5 +89,21 @@ def test_tests_find_a_steady_lead_and_nothing_in_ties():
     fewest = statistics.FEWEST_FOR_SIGN_TEST
     assert statistics.sign_test(fewest, 0) < statistics.LEVEL < statistics.sign_test(fewest - 1, 0)
     assert statistics.sign_test(0, 0) == 1
+    for wins, losses in [(3, 3), (4, 3), (62, 38), (1000, 1200)]:
+        assert statistics.sign_test(wins, losses) == pytest.approx(
+            stats.binomtest(wins, wins + losses).pvalue
+        )
+
+
+def test_a_lead_over_passes_is_corrected_for_the_other_comparisons():
+    def passes(values):
+        return Passes(pd.DataFrame({"bins": values}), {"bins": 99})
+
+    ours, slight, level = passes([5, 6, 7, 9]), passes([4, 4, 4, 4]), passes([6, 5, 8, 8])
+    assert statistics.t_test([1, 2, 3, 5]) == pytest.approx(stats.ttest_1samp([1, 2, 3, 5], 0).pvalue)
+    assert ours.compared_with("bins", slight) == ["beats"]
+    assert slight.compared_with("bins", ours) == ["falls behind"]
+    assert ours.compared_with("bins", slight, level) == ["cannot be told apart from"] * 2
+    assert ours.compared_with("bins", ours)[0].startswith("cannot be tested")
     assert statistics.friedman(np.tile([1.0, 1.0, 3.0], (20, 1)))[1] < 0.001
     assert statistics.friedman(np.ones((20, 3))) == (0, 1)

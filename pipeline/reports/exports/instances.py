@@ -1,14 +1,10 @@
 """The instances themselves, as a problem's own files or as one wide table."""
 
-import logging
 from pathlib import Path
 
 from pipeline.problems.formats.writing import wide_table
 from pipeline.reports.exports.names import csv_header, csv_text, feature_titles, file_stems
 from pipeline.reports.exports.selection import Selection
-from pipeline.reports.relatives import Relatives
-
-log = logging.getLogger(__name__)
 
 
 def write_files(selection: Selection, folder: Path, format: str) -> None:
@@ -16,11 +12,6 @@ def write_files(selection: Selection, folder: Path, format: str) -> None:
     stems = file_stems(selection.names)
     for name, text in selection.problem.part("files").FORMATS[format](stems, selection.instances()):
         (folder / name).write_text(text, encoding="ascii", newline="")
-    if Relatives.of(stems).count > selection.relatives().count:
-        log.warning(
-            "The names of these files do not tell which instances are near-copies, so each would count as "
-            "independent if they were read again. For that, use the run itself or --format csv."
-        )
 
 
 def write_csv(selection: Selection, folder: Path) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.reports import generation, generation_figures, glossary, sweep, sweep_figures
-from pipeline.reports.contest import duel
+from pipeline.reports.contest import Duel, correct, duel
 from pipeline.reports.page import Page
-from pipeline.reports.passes import Passes, compared_with
+from pipeline.reports.passes import Passes
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import Cell, Number, Table, counted, listed
 from pipeline.reports.text import main_budgets
@@ -78,9 +78,10 @@ def _add_objective(page: Page, whole: Run, pooled: Run) -> None:
     """The objective acts only through learning, so both sides are networks learned in this run."""
     groups = {f"Learned for {run.summary['objective']}": Passes.of(run) for run in (whole, pooled)}
     ours, other = groups.values()
+    [outcome] = ours.compared_with("solver_bins", other)
     page.paragraph(
         "The last change is the objective of learning. On solver_bins, the network learned for "
-        f"{whole.summary['objective']} {compared_with(ours.minus(other, 'solver_bins'))} the one learned for "
+        f"{whole.summary['objective']} {outcome} the one learned for "
         f"{pooled.summary['objective']}, which pools the solvers. Each was learned once, so the intervals "
         "cover the passes and not the learning of another network."
     )
@@ -94,8 +95,9 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     shipped = stages["improved-shipped"]
     passes, ceilings = Passes.of(shipped), shipped.summary["ceilings"]
     paper = Passes.of(stages["evolve-paper"])
+    [against_paper] = passes.compared_with("bins", paper)
     finding = (
-        f"knapscape's improved search {compared_with(passes.minus(paper, 'bins'))} that of "
+        f"knapscape's improved search {against_paper} that of "
         f"{glossary.NOVELTY_AUTHORS}: a pass spans {passes.mean('bins').value / ceilings['bins']:.0%} of the "
         f"features' ranges, against {paper.mean('bins').value / ceilings['bins']:.0%}."
     )
@@ -117,11 +119,13 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     }
     names = ("the network learned in this run", "random networks", "PCA", "scaled features", "raw features")
     outcomes: dict[str, list[str]] = {}
-    for name, rival in zip(names, list(groups.values())[1:], strict=True):
-        outcomes.setdefault(compared_with(passes.minus(rival, "solver_bins")), []).append(name)
-    leads = "; it ".join(f"{outcome} {listed(rivals)}" for outcome, rivals in outcomes.items())
+    _, *rivals = groups.values()
+    for name, outcome in zip(names, passes.compared_with("solver_bins", *rivals), strict=True):
+        outcomes.setdefault(outcome, []).append(name)
+    leads = "; it ".join(f"{outcome} {listed(named)}" for outcome, named in outcomes.items())
     page.paragraph(
-        f"On solver_bins, the shipped network {leads}. "
+        f"On solver_bins, the shipped network {leads}. These verdicts have Holm's correction for their "
+        "number, and the intervals below do not. "
         "Scaled features are the eight with each coverage range mapped to [−1, 1], as the networks see them."
     )
     _add_groups(
@@ -139,32 +143,48 @@ def write_improved(page: Page, stages: Mapping[str, Run]) -> str:
     return finding
 
 
-def _against_qp(contests: Mapping[str, Ranks]) -> Table:
+def _duels_with_qp(policies: Mapping[str, Ranks]) -> dict[tuple[str, int], Duel]:
+    """By label and budget, the last strategy of each of `policies` against QP. All are corrected together."""
+    duels = {
+        (label, budget): duel(ranks, budget, ranks.strategies[-1], "QP")
+        for label, ranks in policies.items()
+        for budget in main_budgets(ranks.budgets)
+    }
+    return dict(zip(duels, correct(list(duels.values())), strict=True))
+
+
+def _against_qp(policies: Mapping[str, Ranks], duels: Mapping[tuple[str, int], Duel]) -> Table:
     rows: list[list[Cell]] = []
-    for label, ranks in contests.items():
-        strategy, gap = ranks.strategies[-1], ranks["gap"]
-        for budget in main_budgets(ranks.budgets):
-            alone = duel(ranks, budget, strategy, "QP")
-            gap_lead = 100 * (ranks.at(gap, budget, strategy) - ranks.at(gap, budget, "QP"))
-            means = [ranks.mean_rank(budget, name) for name in (strategy, "QP")]
-            differences = alone.difference, ranks.mean(gap_lead, 2, -100, 100)
-            rows.append([label, budget, *means, *differences, alone.ahead or "neither"])
+    for (label, budget), alone in duels.items():
+        ranks = policies[label]
+        gap = ranks["gap"]
+        gap_lead = 100 * (ranks.at(gap, budget, alone.first) - ranks.at(gap, budget, "QP"))
+        means = [ranks.mean_rank(budget, name) for name in (alone.first, "QP")]
+        differences = alone.difference, ranks.mean(gap_lead, 2, -100, 100)
+        rows.append([label, budget, *means, *differences, alone.corrected, alone.ahead or "neither"])
     caption = (
         "Each policy against QP. Mean ranks are among six, with LP, QP, FR, BO and RS. The difference in "
-        "rank is between these two alone, so it runs from −1 to 1, and the sign test says which is ahead. "
+        "rank is between these two alone, so it runs from −1 to 1. The sign test says which is ahead, with "
+        "Holm's correction for the number of rows. "
         "Differences are negative where the policy leads; gaps count instances where both have a feasible "
         "run. Shared seeds make ties, which flatter a policy."
     )
     header = ["Policy", "Evaluations", "Mean rank", "QP's mean rank", "Difference in rank", "In gap (points)"]
-    return Table("policies-against-qp", caption, [*header, "Ahead"], rows)
+    return Table("policies-against-qp", caption, [*header, "Corrected p-value", "Ahead"], rows)
 
 
 def write_auto(page: Page, stages: Mapping[str, Run]) -> str:
     """Add the section on `auto` and the retrained trees, and return its finding."""
     auto = Ranks(stages["sweep-auto"], [*_RIVALS, "auto"])
-    budget = auto.budgets[-1]
+    policies = {
+        "auto, own seeds": auto,
+        "trees, own seeds": Ranks(stages["sweep-auto"], [*_RIVALS, "trees"]),
+        "trees, shared seeds": Ranks(stages["sweep-trees"], [*_RIVALS, "trees"]),
+        "LA, shared seeds": Ranks(stages["sweep-test"], [*_RIVALS, "LA"]),
+    }
+    duels, budget = _duels_with_qp(policies), auto.budgets[-1]
     outcomes = {"auto": "is ahead of", "QP": "is behind", None: "cannot be told apart from"}
-    outcome = outcomes[duel(auto, budget, "auto", "QP").ahead]
+    outcome = outcomes[duels["auto, own seeds", budget].ahead]
     means = listed([auto.mean_rank(budget, name).point for name in ("auto", "QP")])
     finding = (
         f"After {budget:,} evaluations, knapscape's adaptive penalty, auto, {outcome} the quadratic penalty, "
@@ -182,11 +202,5 @@ def write_auto(page: Page, stages: Mapping[str, Run]) -> str:
     sweep.add_winner_map(page, auto, "auto-winners")
     sweep.add_ranks(page, auto, "auto-ranks")
     page.fold("Each policy against QP")
-    contests = {
-        "auto, own seeds": auto,
-        "trees, own seeds": Ranks(stages["sweep-auto"], [*_RIVALS, "trees"]),
-        "trees, shared seeds": Ranks(stages["sweep-trees"], [*_RIVALS, "trees"]),
-        "LA, shared seeds": Ranks(stages["sweep-test"], [*_RIVALS, "LA"]),
-    }
-    page.table(_against_qp(contests))
+    page.table(_against_qp(policies, duels))
     return finding

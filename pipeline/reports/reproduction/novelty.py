@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.reports import glossary, statistics
 from pipeline.reports.generation import add_learning_curve, read_instances
 from pipeline.reports.page import Page
-from pipeline.reports.passes import Passes, compared_with, most_wins
+from pipeline.reports.passes import Passes, most_wins
 from pipeline.reports.reproduction import published
 from pipeline.reports.reproduction.embedding import add_embedding
 from pipeline.reports.reproduction.verdicts import UNKNOWN, Comparison, Ledger
@@ -182,11 +182,11 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     ledger.add(
         "novelty-best-fitness", "Section 5: the best fitness of a repetition", remark, _best_fitness(evolve)
     )
-    learned = Passes.of(evolve)
-    gain = learned.minus(Passes.of(evolve, "random"), "bins")
+    learned, random = Passes.of(evolve), Passes.of(evolve, "random")
+    gain, [outcome] = learned.minus(random, "bins"), learned.compared_with("bins", random)
     page.paragraph(
         "The best of many noisy scores overstates its network. On unseen seeds the network we kept fills "
-        f"{learned.mean('bins')} bins a pass, and {compared_with(gain)} random networks: "
+        f"{learned.mean('bins')} bins a pass, and {outcome} random networks: "
         f"the paired difference is {gain}."
     )
     add_learning_curve(page, evolve, "novelty-learning-curve")

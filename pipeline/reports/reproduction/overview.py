@@ -48,6 +48,6 @@ def _add_verdicts(page: Page, ledgers: Mapping[str, Ledger]) -> None:
 def _add_stages(page: Page, stages: Mapping[str, Run]) -> None:
     page.heading("Stages")
     page.fold(f"The {len(stages)} runs behind this page")
-    rows = [[name, run.summary["command"], headline(run.summary)] for name, run in stages.items()]
+    rows = [[name, run.summary["command"], headline(run)] for name, run in stages.items()]
     caption = "Each stage is a run in a folder of its name. knapscape report FOLDER writes its own page."
     page.table(Table("stages", caption, ["Stage", "Command", "Result"], rows))

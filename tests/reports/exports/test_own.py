@@ -73,7 +73,7 @@ def test_a_format_that_the_problem_lacks_is_refused(own, tmp_path, format):
     assert not (tmp_path / "new").exists()
 
 
-def test_knapsacks_read_back_whatever_their_features_and_solvers_are_called(tmp_path, caplog):
+def test_knapsacks_read_back_whatever_their_features_and_solvers_are_called(tmp_path):
     names = ["Capacity", "p_0", "W3", "mean", "Name", "weight", "profit", "a;b;c", "=1"]
     features = {"std": "std", **dict.fromkeys(names, lambda profits, weights, capacity: profits[0] + 0.5)}
     portfolio = {"Def": "Def", "default": lambda profits, weights, capacity: profits.sum() * 0.8}
@@ -83,6 +83,3 @@ def test_knapsacks_read_back_whatever_their_features_and_solvers_are_called(tmp_
     assert again.table["target"].tolist() == run.table("instances")["target"].tolist()
     assert set(again.table["target"]) == set(portfolio)
     assert {"std", "feature_mean", "feature_p_0", "a;b;c"} <= set(again.table)
-    assert "near-copies" not in caplog.text
-    export(run, tmp_path / "kp", "kp")
-    assert "near-copies" in caplog.text

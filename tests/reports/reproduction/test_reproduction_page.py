@@ -67,11 +67,14 @@ def test_a_quick_reproduction(knapscape, tmp_path):
         table = report.table(f"improved-{name}")
         assert not (table[["bins high", "solver_bins high"]] > [160, 640]).any(axis=None)
 
+    for stage in (name for name in run.summary["stages"] if name.startswith("sweep-")):
+        assert pipeline.Run(run.path / stage).config["ea"]["shared_seeds"] is (stage != "sweep-auto")
     against_qp = report.table("policies-against-qp").set_index(["Policy", "Evaluations"])
     ranks = pipeline.Run(run.path / "sweep-auto").table("ranks").query("budget == 1000")
     ranks = ranks.pivot(index="instance", columns="strategy", values="rank")
     alone = (ranks["auto"] > ranks["QP"]).mean() - (ranks["auto"] < ranks["QP"]).mean()
     assert against_qp.loc[("auto, own seeds", 1000), "Difference in rank"] == pytest.approx(alone, abs=1e-5)
+    assert list(against_qp["Ahead"] != "neither") == list(against_qp["Corrected p-value"] < 0.05)
     # The best two of the four techniques are level at 1,000 evaluations, so neither is named alone.
     assert "As written, QP and FR (" in report.text
 

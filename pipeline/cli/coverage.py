@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from typing import Any
 
 from pipeline.cli.arguments import add_reader_arguments, describe_keys, split_words
 
@@ -30,17 +31,33 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(result, indent=2))
         return
-    sets = pd.DataFrame(result["sets"], dtype=object).drop(columns=["random_instances", "margins"])
-    targets = pd.DataFrame(sets.pop("targets").tolist()).fillna(0).astype(int)
-    targets.columns = [f"won by {name}" if name in sets else name for name in targets]
-    print(pd.concat([sets.where(sets.notna(), "n/a"), targets], axis=1).to_string(index=False))
+    sets = pd.DataFrame(result["sets"], dtype=object).drop(columns=["targets", "random_instances", "margins"])
+    lacks_labels = sets["unlabelled"].any()
+    if not lacks_labels:
+        del sets["unlabelled"]
+    for solver in dict.fromkeys(solver for each in result["sets"] for solver in each["targets"] or ()):
+        sets[f"won by {solver}" if solver in sets else solver] = [
+            _wins(each, solver) for each in result["sets"]
+        ]
+    print(sets.where(sets.notna(), "n/a").to_string(index=False))
+    if lacks_labels:
+        print("\nThe winner of an instance without a `target` is unknown here. knapscape inspect finds it.")
     print(f"\nFeatures: {', '.join(result['ranges'])}")
     random = {each["path"]: each["random_instances"] for each in result["sets"] if each["random_instances"]}
     if random:
-        print("\nAs many random instances", pd.DataFrame(random).T.to_string(), sep="\n")
+        table = pd.DataFrame(random, dtype=object).T
+        print("\nAs many random instances", table.where(table.notna(), "n/a").to_string(), sep="\n")
     for each in (each for each in result["sets"] if each["margins"]):
         print(f"\nWinning margins in {each['path']}", aligned(margin_rows(each["margins"])), sep="\n")
     for overlap in result["overlaps"]:
         shared = pd.DataFrame(overlap["by_feature"]).T
         print(f"\nOverlap of {overlap['a']} and {overlap['b']}")
         print(pd.concat([shared, shared.sum(axis=1).rename("total")], axis=1).to_string())
+
+
+def _wins(measured: dict[str, Any], solver: str) -> str:
+    """The wins of `solver` in one set, as far as its labels tell them."""
+    count = (measured["targets"] or {}).get(solver)
+    if count is None:
+        return "n/a"
+    return f">={count}" if measured["unlabelled"] else str(count)

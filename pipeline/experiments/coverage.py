@@ -1,6 +1,7 @@
 """`coverage`: how much of the feature space instance sets fill, and how much they share."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
@@ -61,24 +62,29 @@ def coverage(
     options: dict[str, Any] = {"in_full": True, "columns": columns, "capacity": capacity}
     measured = [read_set(path, space.problem, space.features, **options) for path in paths]
     grid, feature_names = space.grid(), [feature.name for feature in space.features]
-    names = [str(path) for path in paths]
+    names = [os.fspath(path) for path in paths]
     if pool:
         names, measured = [" + ".join(names)], [MeasuredSet.join(measured)]
 
     sets, marks = [], []
     for name, (values, targets, identities, families, leads) in zip(names, measured, strict=True):
         sizes = {"instances": len(values), "distinct": len(np.unique(identities))}
-        counts = dict(sorted(Counter(filter(None, targets.tolist())).items()))
         run = None if pool and len(paths) > 1 else run_at(name)
+        wins, unlabelled = _wins(targets, run), int(np.count_nonzero(targets == ""))
+        sampled = _random_coverage(space, grid, targets, run)
+        # This measure sums over the solvers, so it needs each instance's.
+        unknown: dict[str, Any] = {"solver_bins": None} if unlabelled else {}
         sets.append(
             {
                 "path": name,
                 **sizes,
                 "families": None if families is None else len(np.unique(families)),
                 **grid.measure(values, targets),
-                "targets": counts,
-                "random_instances": _random_coverage(space, grid, targets, run),
-                "margins": margins(leads, list(counts)),
+                **unknown,
+                "targets": wins,
+                "unlabelled": unlabelled,
+                "random_instances": sampled and {**sampled, **unknown},
+                "margins": margins(leads, list(wins or ())),
             }
         )
         marks.append({"bins": grid.filled(values), "published_bins": grid.published(values)})
@@ -96,6 +102,18 @@ def coverage(
         "overlaps": overlaps,
         "ranges": dict(zip(feature_names, grid.ranges.tolist(), strict=True)),
     }
+
+
+def _wins(targets: np.ndarray, run: Run | None) -> dict[str, int] | None:
+    """How many instances are labelled with each solver, or None if none has a label.
+
+    Only a run says which solvers took part, so only there can one have 0.
+    """
+    counts = Counter(filter(None, targets.tolist()))
+    if not counts:
+        return None
+    portfolio = run.summary.get("wins", ()) if run else ()
+    return {solver: counts[solver] for solver in sorted({*counts, *portfolio})}
 
 
 def _random_coverage(space: Space, grid: Grid, targets: np.ndarray, run: Run | None) -> dict[str, int] | None:

@@ -112,7 +112,7 @@ def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, knapscape):
         with pytest.raises(pipeline.InputError, match=re.escape(failures["message"][row])):
             pipeline.replay(run, row)
     scores = (pipeline.export(run, tmp_path / "aslib", "aslib") / "algorithm_runs.arff").read_text()
-    assert scores.count(",?,other") == len(failed)
+    assert len(re.findall(r"(?m),(timeout|crash|other)$", scores)) == len(failed) and "?" not in scores
 
 
 @pytest.mark.parametrize("ray", ["serial", "local"])

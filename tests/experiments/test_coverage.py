@@ -80,6 +80,31 @@ def test_a_table_of_instances_is_measured_as_its_run_was(own, knapscape, tmp_pat
     assert result["sets"][0].items() >= own.summary["coverage"].items()
 
 
+def test_wins_that_no_label_tells_are_unknown_and_not_zero(knapscape, tmp_path, no_reports):
+    portfolio = {"MPW": "MPW", "Def": "Def", "idle": lambda profits, weights, capacity: 0}
+    run = pipeline.generate(*TINY, portfolio=portfolio, out=tmp_path / "run")
+    files, wins = pipeline.export(run, tmp_path / "files", "kp", keep=4), run.summary["wins"]
+    run.table("instances").query("target == 'MPW'").to_parquet(tmp_path / "some.parquet")
+
+    labelled, bare, some = pipeline.coverage(run, files, tmp_path / "some.parquet")["sets"]
+    assert (labelled["targets"], labelled["unlabelled"], wins["idle"]) == (wins, 0, 0)
+    assert (bare["targets"], bare["unlabelled"], some["targets"]) == (None, 4, {"MPW": wins["MPW"]})
+    assert bare["solver_bins"] is None and bare["random_instances"]["solver_bins"] is None
+    assert json.loads(knapscape("coverage", "files", "--json").stdout)["sets"][0]["targets"] is None
+
+    def last_columns(*words):
+        table = knapscape("coverage", *words).stdout.partition("\n\n")[0]
+        return [line.split()[-3:] for line in table.splitlines()]
+
+    assert last_columns("run", "files", "some.parquet") == [
+        ["Def", "MPW", "idle"],
+        [str(wins["Def"]), str(wins["MPW"]), "0"],
+        ["n/a", "n/a", "n/a"],
+        ["n/a", str(wins["MPW"]), "n/a"],
+    ]
+    assert last_columns("--pool", "run", "files")[1][-1] == f">={wins['MPW']}"
+
+
 def test_stored_values_are_used_unless_they_are_another_features(own, tmp_path):
     problem, stored = OwnProblem("Routes", Routes), own.table("instances")
     stored.assign(trace=-1).to_parquet(tmp_path / "changed.parquet")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from pipeline.reports.exports.aslib_runs import NO_CUTOFF, Runs
 from pipeline.reports.exports.names import arff_name, arff_text, feature_titles
 from pipeline.reports.exports.selection import Selection
 from pipeline.reports.relatives import Relatives
@@ -17,8 +18,6 @@ log = logging.getLogger(__name__)
 FOLDS = 10
 KEYS = {"instance_id": "STRING", "repetition": "NUMERIC"}
 """The first attributes of every ARFF file."""
-# Nothing is cut off, but the format wants a number, and readers take any result above it for a timeout.
-NO_CUTOFF = 10**19
 
 README = """\
 {problem} instances and results, exported by knapscape from a run of `knapscape {command}`.
@@ -28,12 +27,18 @@ A cutoff of 10^19, which is above every possible value, stands for none.
 {features}, and their cost is not measured.
 {folds}
 """
+FAILED = """\
+{count} of the runs did not end with a score. Each has the cutoff, {cutoff:g}, in its place, which is
+worse than every score. Its status is timeout, crash (it crashed or raised an error) or other.
+"""
+NEGATED = (
+    "Some solver calls failed, and readers would take those for the best runs of a maximised measure. So the "
+    "scenario holds {measure}, which is minimised: the {score} with its sign changed."
+)
 SWEEP_RUNS = "Each repetition is an EA run of {budget:,} evaluations.\nOne that ends infeasible scores 0."
 PORTFOLIO_RUNS = "Each solver has the one value that the run stores."
 RANDOM_FOLDS = "Instances are dealt into {count} folds at random, evenly within each target solver."
-GROUPED_FOLDS = (
-    "Generated instances are near-copies of each other, so each {unit} lies in one fold, of {count}."
-)
+GROUPED_FOLDS = "Some instances are near-copies of each other, so each {unit} lies in one fold, of {count}."
 
 
 def write_aslib(selection: Selection, folder: Path) -> None:
@@ -42,29 +47,39 @@ def write_aslib(selection: Selection, folder: Path) -> None:
     algorithms = [arff_text(algorithm) for algorithm in selection.algorithms]
     problem, files = selection.problem, selection.problem.part("files")
     titles, step = feature_titles(problem.features, KEYS), files.FEATURE_STEP if files else "instance"
-    cutoff = _cutoff(selection)
+    runs = Runs.of(selection)
     _write_arff(
         folder / "feature_values.arff",
         [f"{arff_name(title)} NUMERIC" for title in titles],
-        ((name, 1, *features.tolist()) for name, features in zip(names, selection.features, strict=True)),
+        (
+            (name, 1, *("?" if math.isnan(value) else value for value in features.tolist()))
+            for name, features in zip(names, selection.features, strict=True)
+        ),
     )
     _write_arff(
         folder / "feature_runstatus.arff",
         [f"{step} {{ok,timeout,memout,presolved,crash,other}}"],
-        ((name, 1, "ok") for name in names),
+        (
+            (name, 1, "other" if is_lacking else "ok")
+            for name, is_lacking in zip(names, np.isnan(selection.features).any(axis=1), strict=True)
+        ),
     )
     _write_arff(
         folder / "algorithm_runs.arff",
         [
             "algorithm STRING",
-            f"{problem.score_prefix} NUMERIC",
+            f"{runs.measure} NUMERIC",
             "runstatus {ok,timeout,memout,not_applicable,crash,other}",
         ],
         (
-            (name, repetition, algorithm, *_outcome(score, cutoff))
-            for name, results in zip(names, selection.performance(), strict=True)
-            for algorithm, scores in zip(algorithms, results.tolist(), strict=True)
-            for repetition, score in enumerate(scores, start=1)
+            (
+                names[row],
+                repetition + 1,
+                algorithms[column],
+                value.item(),
+                runs.statuses[row, column, repetition],
+            )
+            for (row, column, repetition), value in np.ndenumerate(runs.values)
         ),
     )
     relatives = selection.relatives()
@@ -74,24 +89,29 @@ def write_aslib(selection: Selection, folder: Path) -> None:
         ["fold NUMERIC"],
         ((name, 1, fold) for name, fold in zip(names, folds, strict=True)),
     )
-    (folder / "description.txt").write_text(_description(selection, titles, step), encoding="utf-8")
+    (folder / "description.txt").write_text(_description(selection, runs, titles, step), encoding="utf-8")
     summary = selection.run.summary
-    runs = SWEEP_RUNS.format(budget=summary["budgets"][-1]) if selection.is_sweep else PORTFOLIO_RUNS
+    about_runs = SWEEP_RUNS.format(budget=summary["budgets"][-1]) if selection.is_sweep else PORTFOLIO_RUNS
     dealing = (GROUPED_FOLDS if relatives.exist else RANDOM_FOLDS).format(
         count=max(folds), unit=relatives.unit
     )
     readme = README.format(
         problem=files.TITLE if files else problem.name,
         command=summary["command"],
-        measure=problem.score_prefix,
-        direction="maximised" if problem.maximise else "minimised",
-        runs=runs,
+        measure=runs.measure,
+        direction="maximised" if runs.maximise else "minimised",
+        runs=about_runs,
         features=files.ABOUT_FEATURES
         if problem.has_standard_features
         else "The features are those of the run",
         folds=dealing,
     )
-    if warning := relatives.warning(f"{FOLDS} folds of whole passes", FOLDS):
+    if failed := np.count_nonzero(runs.statuses != "ok"):
+        readme += FAILED.format(count=failed, cutoff=runs.cutoff)
+    warnings = [relatives.warning(f"{FOLDS} folds", FOLDS)]
+    if runs.maximise != problem.maximise:
+        warnings.append(NEGATED.format(measure=runs.measure, score=problem.score_prefix))
+    for warning in filter(None, warnings):
         log.warning("%s", warning)
         readme += f"{warning}\n"
     (folder / "readme.txt").write_text(readme, encoding="utf-8")
@@ -118,30 +138,20 @@ def _grouped_folds(relatives: Relatives) -> list[int]:
     return folds.tolist()
 
 
-def _cutoff(selection: Selection) -> float:
-    """The timeout, if the scores are times."""
-    is_timed = selection.problem.score_prefix == "seconds"
-    return (is_timed and selection.run.config["solver"]["timeout"]) or NO_CUTOFF
-
-
-def _outcome(score: float, cutoff: float) -> tuple[float | str, str]:
-    return ("?", "other") if math.isnan(score) else (score, "timeout" if score >= cutoff else "ok")
-
-
 def _random_folds(targets: list[str]) -> list[int]:
     """Each instance's fold, from 1. The seed is fixed, so that two exports of a run agree."""
     order = np.lexsort((np.random.default_rng(0).permutation(len(targets)), np.array(targets)))
     return (1 + np.argsort(order) % FOLDS).tolist()
 
 
-def _description(selection: Selection, features: list[str], step: str) -> str:
+def _description(selection: Selection, runs: Runs, features: list[str], step: str) -> str:
     problem = selection.problem
     description = {
         "scenario_id": f"KNAPSCAPE-{selection.run.summary['command'].upper()}",
-        "performance_measures": [problem.score_prefix],
-        "maximize": [problem.maximise],
+        "performance_measures": [runs.measure],
+        "maximize": [runs.maximise],
         "performance_type": ["runtime" if problem.score_prefix == "seconds" else "solution_quality"],
-        "algorithm_cutoff_time": _cutoff(selection),
+        "algorithm_cutoff_time": runs.cutoff,
         "algorithm_cutoff_memory": NO_CUTOFF,
         "features_cutoff_time": NO_CUTOFF,
         "features_cutoff_memory": NO_CUTOFF,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pipeline.problems.formats.writing import wide_table
-from pipeline.reports.exports.names import csv_header, csv_text, feature_titles, file_stems
+from pipeline.reports.exports.names import csv_header, csv_number, csv_text, feature_titles, file_stems
 from pipeline.reports.exports.selection import Selection
 
 
@@ -28,5 +28,5 @@ def write_csv(selection: Selection, folder: Path) -> None:
     with (folder / "instances.csv").open("w", encoding="utf-8", newline="") as file:
         file.write(csv_header([*labels, *titles[:numbers], *features, *titles[numbers:]]))
         for row, values, *texts in zip(rows, selection.features[:, places], *labels.values(), strict=True):
-            cells = [*map(csv_text, texts), *row[:numbers], *map(str, values.tolist()), *row[numbers:]]
+            cells = [*map(csv_text, texts), *row[:numbers], *map(csv_number, values.tolist()), *row[numbers:]]
             file.write(",".join(cells) + "\n")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.reports.exports.names import csv_header, csv_text
+from pipeline.reports.exports.names import csv_header, csv_number, csv_text
 from pipeline.reports.exports.selection import Selection
 
 
@@ -16,7 +16,7 @@ def write_isa(selection: Selection, folder: Path) -> None:
         for name, target, features, score in zip(
             selection.names, selection.targets, selection.features, scores, strict=True
         ):
-            numbers = map(str, features.tolist() + score.tolist())
+            numbers = map(csv_number, features.tolist() + score.tolist())
             file.write(
                 ",".join([csv_text(name), csv_text(target or selection.run.summary["command"]), *numbers])
                 + "\n"

@@ -1,5 +1,6 @@
 """Names come from users' files and code. These functions keep them text, wherever they are written."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 
@@ -29,6 +30,11 @@ def csv_text(text: str) -> str:
     if text.lstrip().startswith(("=", "+", "-", "@", "'")) or text.startswith(("\t", "\r")):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"'
+
+
+def csv_number(value: float) -> str:
+    """A CSV cell. MATLAB, R and pandas all take `NaN` for a missing number."""
+    return "NaN" if math.isnan(value) else str(value)
 
 
 def csv_header(titles: Iterable[str]) -> str:

@@ -106,6 +106,8 @@ def select(run: Run, keep: int | None) -> Selection:
 
 def _choose(run: Run, features: np.ndarray, groups: np.ndarray, keep: int) -> np.ndarray:
     """`keep` rows that lie far apart: unrelated ones first, then other families' founders, then the rest."""
+    # A user's feature may be undefined on the tiny instances of `worst`. It then counts as its least value.
+    features = np.nan_to_num(np.where(np.isnan(features), np.fmin.reduce(features), features))
 
     def far_apart(rows: np.ndarray, count: int) -> np.ndarray:
         return rows if count >= len(rows) else np.sort(rows[spread(features[rows], groups[rows], count)])

@@ -1,3 +1,5 @@
+import time
+
 import pandas as pd
 import pytest
 
@@ -31,3 +33,31 @@ def generated(tmp_path_factory):
         "search.repeats=1",
     ]
     return pipeline.generate(*options, f"out={tmp_path_factory.mktemp('generated') / 'run'}")
+
+
+def unreliable(profits, weights, capacity):
+    """It fails in three ways, which its first profit chooses."""
+    if profits[0] % 8 == 0:
+        raise ValueError("no")
+    if profits[0] % 8 == 1:
+        return "no number"
+    if profits[0] % 64 == 2:
+        time.sleep(60)
+    return 0.8 * profits.sum()
+
+
+@pytest.fixture(scope="session")
+def failed(tmp_path_factory):
+    """A run in which a solver raised errors, gave invalid answers and timed out."""
+    options = ["ray=serial", "tracking=none", "method=spread", "search.generations=10", "search.repeats=2"]
+    solver = {"on_failure": "lose", "timeout": 0.5}
+    out = tmp_path_factory.mktemp("failed") / "run"
+    return pipeline.generate(*options, portfolio=["MPW", unreliable], solver=solver, out=out)
+
+
+@pytest.fixture(scope="session")
+def undefined(tmp_path_factory):
+    """A run of `worst` with a feature that its smallest instances lack."""
+    features = {"mean": "mean", "fifth": lambda profits, weights, capacity: profits[4]}
+    options = ["ray=serial", "tracking=none", "search.generations=20", "search.repeats=1"]
+    return pipeline.worst("MaP", *options, features=features, out=tmp_path_factory.mktemp("worst") / "run")

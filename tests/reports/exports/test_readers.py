@@ -34,8 +34,12 @@ from asf.scenario import read_aslib_scenario
 
 def read(folder):
     features, profits, _, folds, _, maximize, *_ = read_aslib_scenario(folder, training_par_factor=None)
-    assert maximize and profits.equals(read_aslib_scenario(folder)[1])
-    return features.join(profits).join(folds).rename_axis("name").reset_index().to_dict("list")
+    penalised = read_aslib_scenario(folder)[1]
+    assert profits.equals(penalised) or not maximize
+    best, best_if_penalised = ((each if maximize else -each).idxmax(axis=1) for each in (profits, penalised))
+    assert best.equals(best_if_penalised)
+    table = features.join(profits).join(folds).assign(best=best, maximize=maximize)
+    return table.rename_axis("name").reset_index().to_dict("list")
 """,
     "ioh": """
 from iohinspector import DataManager
@@ -84,8 +88,24 @@ def test_features_and_profits_arrive(format, swept, generated, tmp_path):
     assert len(from_search) == len(stored)
     np.testing.assert_allclose(from_search.set_index("name").loc[stored.index, columns], stored[columns])
     if format == "aslib":
+        assert from_search["maximize"].all() and from_sweep["maximize"].all()
         searches = from_search.groupby(from_search["name"].map(stored["target"]))["fold"].unique()
         assert sorted(map(list, searches)) == [[fold] for fold in range(1, len(searches) + 1)]
+
+
+@pytest.mark.parametrize("format", ["isa", "aslib"])
+def test_a_failed_call_never_wins_and_an_undefined_feature_is_missing(format, failed, undefined, tmp_path):
+    with_failures, with_gaps = (
+        table.set_index("name") for table in load(format, [failed, undefined], tmp_path)
+    )
+    stored = failed.table("instances").set_index("name").loc[with_failures.index]
+    assert stored["profit_unreliable"].isna().any()
+    if format == "aslib":
+        assert list(with_failures["best"]) == list(stored["target"])
+    else:
+        np.testing.assert_allclose(with_failures["unreliable"], stored["profit_unreliable"])
+    stored = undefined.table("instances").set_index("name").loc[with_gaps.index]
+    np.testing.assert_allclose(with_gaps["fifth"], stored["fifth"])
 
 
 def test_every_checkpoint_of_every_run_arrives(swept, tmp_path):

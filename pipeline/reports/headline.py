@@ -1,4 +1,4 @@
-"""A run's result in a few words."""
+"""A run's result in a few words. What reads a run's tables is slow to import, so it is imported on use."""
 
 from pipeline.errors import InputError
 from pipeline.reports.failures import failed_calls
@@ -10,10 +10,7 @@ def headline(run: Run) -> str:
     """One line for a list of runs. It is empty for a run that has no results yet."""
     summary = run.summary
     if "coverage" in summary:
-        wins, families = summary["wins"], summary.get("families")
-        found = counted(sum(wins.values()), "instance")
-        found += f" in {counted(sum(families.values()), 'family')}" if families else ""
-        return f"{found}; {sum(map(bool, wins.values()))} of {len(wins)} solvers win"
+        return _of_generation(run)
     if "examples" in summary:
         parts = [] if summary["severity"] is None else [f"severity {summary['severity']:.4g}"]
         if failed := failed_calls(summary):
@@ -26,8 +23,20 @@ def headline(run: Run) -> str:
     return counted(len(summary["stages"]), "stage") if "stages" in summary else ""
 
 
+def _of_generation(run: Run) -> str:
+    from pipeline.reports.passes import lucky_winners
+
+    wins, families = run.summary["wins"], run.summary.get("families")
+    found = counted(sum(wins.values()), "instance")
+    if families:
+        found += f" in {counted(sum(families.values()), 'family')}"
+    lucky = len(lucky_winners(run))
+    found += f"; {sum(map(bool, wins.values())) - lucky} of {len(wins)} solvers win"
+    return f"{found}, and the wins of {lucky} may be luck" if lucky else found
+
+
 def _of_sweep(run: Run) -> str:
-    """The verdict of its page. That needs the tables, and so modules that are slow to import."""
+    """The verdict of its page."""
     from pipeline.reports.ranks import Ranks
     from pipeline.reports.text import standing
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from pipeline.reports.contest import Contest, contests, contests_at
+from pipeline.reports.contest import ALL, Contest, contests, contests_at
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import listed
 
@@ -36,12 +36,13 @@ def over_time(ranks: Ranks) -> str:
 def over_instances(ranks: Ranks) -> str:
     """A sentence on which strategy leads in which part of the benchmark, at the last budget.
 
-    It tells of each the part where its lead is surest, and is empty if one strategy leads in every part.
+    It tells of each the part where its lead is surest, and is empty if the parts add nothing to the whole.
     """
     regions = dict(_regions(ranks))
-    found = contests(ranks, [(ranks.budgets[-1], inside) for inside in regions.values()])
+    budget = ranks.budgets[-1]
+    whole, *found = contests(ranks, [(budget, ALL), *((budget, inside) for inside in regions.values())])
     leaders = list(map(_sole_leader, found))
-    if len(set(leaders)) < 2:
+    if set(leaders) <= {None, _sole_leader(whole)}:
         return ""
     leads = [
         (_weakest_lead(contest, name), name, words)

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from pipeline.reports import statistics
+from pipeline.reports.stored_problem import StoredProblem
 from pipeline.reports.tables import Number
 from pipeline.runtime.folder import Run
+
+_FALSE_WINS = 0.001  # the share of candidates that may pass the confirmation of a stochastic win by luck
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,16 @@ def most_wins(run: Run) -> int:
     """The most instances that one search of `run` can keep: all that it evaluates."""
     search = run.config["search"]
     return search["population"] * (search["generations"] + 1)
+
+
+def lucky_winners(run: Run) -> list[str]:
+    """The solvers that have wins, but no more than stochastic solvers that are all the same could have."""
+    if not StoredProblem.of(run).stochastic or run.config.get("measure") == "seconds":
+        return []
+    wins, candidates = run.summary["wins"], most_wins(run) * run.config["search"]["repeats"]
+    p_values = [statistics.binomial_test(count, candidates, _FALSE_WINS) for count in wins.values()]
+    return [
+        solver
+        for solver, p_value in zip(wins, statistics.holm(p_values), strict=True)
+        if wins[solver] and p_value >= statistics.LEVEL
+    ]

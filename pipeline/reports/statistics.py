@@ -111,6 +111,11 @@ def sign_test(wins: int, losses: int) -> float:
     return min(1.0, 2 * float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
+def binomial_test(count: int, trials: int, chance: float) -> float:
+    """The one-sided p-value of `count` or more successes, if each of the `trials` has this `chance`."""
+    return float(scipy.special.bdtrc(count - 1, trials, chance))
+
+
 def t_test(differences: ArrayLike) -> float:
     """The two-sided p-value of a mean of 0, as in the interval of `mean`. It is NaN where that has none."""
     known = np.asarray(differences, dtype=float)

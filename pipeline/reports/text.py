@@ -10,7 +10,7 @@ from pipeline.reports.contest import contests_at
 from pipeline.reports.failures import failure_sentence
 from pipeline.reports.held_out import HeldOut
 from pipeline.reports.margins import margin_rows, percent
-from pipeline.reports.passes import Passes
+from pipeline.reports.passes import Passes, lucky_winners
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.tables import aligned, counted, listed
 from pipeline.reports.worst_text import closing_parts
@@ -46,6 +46,13 @@ def generation_finding(run: Run) -> str:
         finding = "The search told the two solvers apart: each beats the other on instances of its own."
     if losers:
         finding = f"The search found wins for only some of the solvers, and none for {listed(losers)}."
+    if lucky := lucky_winners(run):
+        finding = (
+            f"The search did not tell every solver from the rest: the wins of {listed(lucky)} are so few "
+            "that they may be luck."
+        )
+        if losers:
+            finding += f" There is no win for {listed(losers)}."
     finding += f" It found {counted(sum(wins.values()), 'instance')} with one winner"
     if families := summary.get("families"):
         finding += f", or {counted(sum(families.values()), 'family')} if near-copies count once"

@@ -1,11 +1,15 @@
 """The page of a user's problem, and of users' features."""
 
+import json
+
 import pandas as pd
 import pytest
+import yaml
 
 import pipeline
 from pipeline.reports.generation import most_telling
 from pipeline.reports.page import Page
+from pipeline.reports.text import generation_finding
 from tests.reports.pages import AWKWARD, Report
 from tests.reports.routes import TINY, routes, trace
 
@@ -42,6 +46,27 @@ def test_knapsacks_keep_their_planes_unless_their_features_change(tmp_path, figu
     assert labels(figures["instance-space"])[0] == ("Capacity", "Mean of profits and weights")
     pipeline.generate(*TINY, features=["max_p", "std"], out=tmp_path / "two")
     assert labels(figures["instance-space"]) == [("max_p", "std")]
+
+
+@pytest.mark.parametrize(
+    ("wins", "lucky"), [((9, 7), "across and down"), ((900, 7), "down"), ((900, 40), None)]
+)
+def test_wins_that_equal_stochastic_solvers_could_have_tell_nothing(tmp_path, figures, wins, lucky):
+    run = routes(tmp_path / "run")
+    summary, config = run.summary | {"wins": dict(zip(["across", "down"], wins, strict=True))}, run.config
+    config["search"] |= {"population": 10, "generations": 399}  # with two passes, 8 false wins are expected
+    (run.path / "summary.json").write_text(json.dumps(summary))
+    (run.path / "config.yaml").write_text(yaml.safe_dump(config))
+    finding, [listed] = generation_finding(run), pipeline.runs(run)
+    assert (
+        ("told the two solvers apart" in finding)
+        == ("2 of 2 solvers win" in listed["headline"])
+        == (not lucky)
+    )
+    assert not lucky or f"the wins of {lucky} are so few" in finding
+
+    (run.path / "summary.json").write_text(json.dumps(summary | {"stochastic": []}))
+    assert "told the two solvers apart" in generation_finding(run)
 
 
 def test_the_features_drawn_are_those_that_tell_the_winners_apart():

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 from pipeline.cli.arguments import add_reader_arguments, describe_keys, split_words
@@ -27,7 +29,8 @@ def run(args: argparse.Namespace) -> None:
 
     paths, overrides = split_words(args.words)
     options = {key: getattr(args, key) for key in ("pool", "problem", "columns", "capacity")}
-    result = coverage(*paths, overrides=overrides, **options)
+    with redirect_stdout(sys.stderr):  # a problem or a feature may print
+        result = coverage(*paths, overrides=overrides, **options)
     if args.json:
         print(json.dumps(result, indent=2))
         return

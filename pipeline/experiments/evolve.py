@@ -15,8 +15,9 @@ from pipeline.experiments.earlier import outdated_passes
 from pipeline.experiments.generated import generate_instances, mean_coverage, write_table
 from pipeline.experiments.leads import evolve_on_leads
 from pipeline.experiments.passes import Scoring, Setup, candidate_tasks, score_task
+from pipeline.experiments.plan import Plan
 from pipeline.experiments.preparation import behaviour_of, checked_setup, inputs_digest, trial_of
-from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.session import Session
 from pipeline.experiments.trial import Trial, settled
 from pipeline.kernels.seeds import seed_for
 from pipeline.meta.evolution import Floats, Generation, Repetition, evolve_weights

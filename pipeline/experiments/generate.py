@@ -11,8 +11,9 @@ from pipeline.experiments.dispatch import Dispatcher, Pass, dispatching
 from pipeline.experiments.earlier import outdated_passes
 from pipeline.experiments.generated import generate_instances
 from pipeline.experiments.passes import Setup, sample_of, sample_pass
+from pipeline.experiments.plan import Plan
 from pipeline.experiments.preparation import behaviour_of, checked_setup, inputs_digest, trial_of
-from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.session import Session
 from pipeline.experiments.trial import Trial, examples_of, settled
 from pipeline.kernels.seeds import seed_for
 from pipeline.reports.advice import advice_without_wins

@@ -12,7 +12,8 @@ from pipeline.config.schema import Config
 from pipeline.constraints.parameters import budgets
 from pipeline.errors import require
 from pipeline.experiments import evolve, sweep, train
-from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.plan import Plan
+from pipeline.experiments.session import Session
 
 _TEST_SEEDS = 2
 _MARGINS = (10, 30, 100, 300)

@@ -7,24 +7,23 @@ finished come back from the journal.
 from __future__ import annotations
 
 import errno
-import importlib
 import logging
 import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import threadpool_limits
 
-from pipeline.cautions import caution, keeping_cautions
-from pipeline.errors import InputError, RunError, require
+from pipeline.cautions import keeping_cautions
+from pipeline.errors import RunError, require
 from pipeline.experiments.handed_in import leave_for_job, objects_for, resume_line
+from pipeline.experiments.plan import Plan, create_run, prepare, prepare_again, require_same_inputs
 from pipeline.problems.code import NOUNS
-from pipeline.runtime.code_copy import CODE, config_with_code, file_digest
+from pipeline.runtime.code_copy import config_with_code
 from pipeline.runtime.executors import Executor, SerialExecutor, make_executor
 from pipeline.runtime.folder import SUMMARY, Run
 from pipeline.runtime.journal import Journal
@@ -38,16 +37,14 @@ from pipeline.runtime.record import (
     drop_checkpoint,
     new_path,
     require_vacant,
-    settings,
 )
 from pipeline.runtime.signals import Signals, Stopped
 from pipeline.runtime.tasks import Tasks
 from pipeline.runtime.tracking import PATIENCE_SECONDS, Tracker
-from pipeline.solvers.printing import MOST_BYTES, show_printed, take_printed
+from pipeline.solvers.printing import MOST_BYTES, take_printed
 
 if TYPE_CHECKING:
     from pipeline.config.schema import Config
-    from pipeline.experiments.own_code import OwnCode
 
 log = logging.getLogger(__name__)
 
@@ -56,27 +53,6 @@ SOLVER_OUTPUT = "solver-output.txt"
 _LOSE = "solver.on_failure=lose"
 _TRACKER_SECONDS_AFTER_STOP = 3
 _OFTEN_WITHOUT_RAY = ("generate", "train")  # so Ray is not started early for these
-
-
-@dataclass(frozen=True)
-class Plan:
-    """A checked experiment."""
-
-    run: Callable[[Session], dict[str, Any]]
-    """Carries it out, and returns its headline figures."""
-    inputs: str = ""
-    """A digest of its input files."""
-    behaviour: Mapping[str, str] = field(default_factory=dict)
-    """By label, a digest of what each of the user's objects did in a trial."""
-    is_brief: bool = False
-    """Whether it would finish in this process sooner than a local Ray starts."""
-    outdated: Callable[[Journal], str | None] = lambda journal: None
-    """For a run that began before `provenance` had `source`: why its finished tasks may be wrong, if so."""
-    # The session fills in the rest.
-    as_given: Mapping[str, Any] = field(default_factory=dict)
-    """The earlier values of the settings that its preparation has filled in."""
-    code: OwnCode | None = None
-    cautions: list[str] = field(default_factory=list)
 
 
 class Session:
@@ -127,10 +103,10 @@ class Session:
                 if record.summary["status"] == "finished":
                     drop_checkpoint(run.path)
                     return run
-            plan = _prepare(config)
+            plan = prepare(config)
             if not record.summary:
-                _create(record, config, plan)
-            _require_same_inputs(record, plan)
+                create_run(record, config, plan)
+            require_same_inputs(record, plan)
             Session(config, record, self._executor, self._signals)._carry_out(plan, began, report=False)
         return run
 
@@ -211,13 +187,13 @@ def start(config: Config) -> Run:
     ):
         if config.ray.mode == "local" and config.command not in _OFTEN_WITHOUT_RAY:
             executor.warm_up()  # while the kernels load
-        plan = _prepare(config)
+        plan = prepare(config)
         signals.check()
         if plan.is_brief and config.ray.mode == "local" and not (config.names_ray or config.ray.cpus):
             log.info("This run is brief, so it does without Ray. ray=local would start it.")
             executor = SerialExecutor(window=3)
         with closing(Record(path)) as record:
-            _create(record, config, plan)
+            create_run(record, config, plan)
             log.info("Run folder: %s", path)
             record.update(tracked_from=str(Path.cwd()))
             _conduct(config, plan, record, executor, tracker, signals, began)
@@ -227,9 +203,9 @@ def start(config: Config) -> Run:
 def enqueue(config: Config) -> Run:
     """Check the experiment of `config` and give it a run folder, for `resume` to carry out later."""
     path = _vacant_path(config)
-    plan = _prepare(config)
+    plan = prepare(config)
     with closing(Record(path)) as record:
-        _create(record, config, plan)
+        create_run(record, config, plan)
         leave_for_job(Run(path), config.objects)
     return Run(path)
 
@@ -251,7 +227,7 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
     overrides += tuple(keywords.from_keywords(keys)[0])
     for override in overrides:
         require(
-            re.split("[.=]", override)[0] in FREE_GROUPS or re.sub("['\"]", "", override) == _LOSE,
+            re.split("[.=]", override)[0] in FREE_GROUPS or is_lose(override),
             f"resume cannot take {override}: only ray, tracking and slurm keys leave the results as they "
             f"are, and so does {_LOSE}. Start a new run to change anything else.",
         )
@@ -267,15 +243,11 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
         idle.warn_of_idle_keys(config, overrides)
         idle.warn_of_slurm_keys(overrides)
         executor = make_executor(config.ray)
-        plan = _prepare_again(config, record)
+        plan = prepare_again(config, record)
         signals.check()
-        _require_same_inputs(record, plan)
+        require_same_inputs(record, plan)
         if config.solver.on_failure != stored.solver.on_failure:
             record.revise("solver", "on_failure", config.solver.on_failure)
-        before, now = map(_version, (record.summary["provenance"], provenance()))
-        if before != now:
-            with keeping_cautions(plan.cautions):
-                caution(f"This run began under knapscape {before} and went on under {now}.")
         # From another working directory, the run must find the same local database.
         cwd = Path(record.summary.get("tracked_from", Path.cwd()))
         cwd = cwd if cwd.is_dir() else Path.cwd()
@@ -284,84 +256,15 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
     return Run(path)
 
 
+def is_lose(override: str) -> bool:
+    """Whether this is the one override of a run's settings that `resume` takes."""
+    return re.sub("['\"]", "", override) == _LOSE
+
+
 def _vacant_path(config: Config) -> Path:
     path = new_path(config.command) if config.out is None else Path(config.out).absolute()
     require_vacant(path)
     return path
-
-
-def _prepare(config: Config) -> Plan:
-    from pipeline.config import compose, like
-    from pipeline.experiments.own_code import OwnCode
-
-    module = importlib.import_module(f"pipeline.experiments.{config.command}")
-    before, code, cautions = compose.to_dict(config), OwnCode(config), list[str]()
-    take_printed()  # what an earlier run of this process has left
-    with threadpool_limits(1), keeping_cautions(cautions):
-        try:
-            plan = module.prepare(config)
-        except InputError:
-            show_printed()
-            raise
-        code.settle()
-        if config.like and (changed := code.changes_since(Run(Path(config.like)).summary.get("code", {}))):
-            caution(
-                f"The code differs from that of the run {Path(config.like).name}: {', '.join(changed)} has "
-                "changed."
-            )
-    as_given = like.before_changes(before, compose.to_dict(config))
-    return replace(plan, as_given=as_given, code=code, cautions=cautions)
-
-
-def _prepare_again(config: Config, record: Record) -> Plan:
-    """`_prepare`, for a run that goes on. It must not mix corrected results with wrong ones."""
-    if "source" in record.summary["provenance"] or not any((record.path / CHECKPOINT).glob("*.segment")):
-        return _prepare(config)
-    refusal = f"{record.path} began under an earlier knapscape, and cannot go on"
-    advice = f"It is left as it is. Start it anew with: knapscape {config.command} --like {record.path}"
-    try:
-        plan = _prepare(config)
-    except InputError as error:
-        raise InputError(f"{refusal}: {error}") from error
-    with closing(Journal(record.path / CHECKPOINT)) as journal:
-        reason = plan.outdated(journal)
-    require(not reason, f"{refusal} without mixing corrected results with wrong ones: {reason}. {advice}")
-    return plan
-
-
-def _version(provenance: Mapping[str, Any]) -> str:
-    source = provenance.get("source", "unknown")[:12]
-    return f"{provenance['version']} (commit {provenance['commit']}, source {source})"
-
-
-def _create(record: Record, config: Config, plan: Plan) -> None:
-    from pipeline.config import compose, idle
-
-    data = compose.to_dict(config) | {"out": str(record.path)}
-    code = {"code": plan.code.digests} if plan.code else {}
-    record.create(
-        data, plan.inputs, as_given=plan.as_given, idle_keys=idle.idle_keys(config, settings(data)), **code
-    )
-    if plan.code:
-        plan.code.copy_to(record.path)
-        record.update(fingerprint=record.summary["fingerprint"] | {"code": plan.behaviour})
-
-
-def _require_same_inputs(record: Record, plan: Plan) -> None:
-    assert plan.code is not None
-    # Earlier releases kept the digests of files among those of behaviour.
-    now = {str(file): file_digest(file) for file in plan.code.files.values()} | dict(plan.behaviour)
-    changed = plan.code.changes_since(record.summary.get("code", {})) + [
-        label
-        for label, digest in record.summary["fingerprint"].get("code", {}).items()
-        if now.get(label, digest) != digest  # a solver may be too slow now for its trial to finish
-    ]
-    if changed:
-        copy = f" from the copy in {record.path / CODE}" if (record.path / CODE).is_dir() else ""
-        raise InputError(
-            f"{changed[0]} has changed since the run began. Restore it{copy}, or start a new run."
-        )
-    record.require_inputs(plan.inputs)
 
 
 def _conduct(

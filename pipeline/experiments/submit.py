@@ -7,6 +7,7 @@ are in neither the folder nor the script: they reach the job in its environment.
 
 import logging
 import os
+import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from pipeline.errors import require
 from pipeline.experiments import session
 from pipeline.experiments.handed_in import leave_for_job, objects_for
 from pipeline.problems.code import NOUNS
+from pipeline.runtime.code_copy import CODE
 from pipeline.runtime.folder import RUNS, SUMMARY, Run
 from pipeline.runtime.record import Record, new_path, require_vacant
 from pipeline.runtime.slurm.commands import Unanswered
@@ -142,6 +144,7 @@ def resubmit(run: str, *overrides: str, dry_run: bool, **keys: Any) -> Job:
     with closing(Record(opened.path)) as record:  # Refuses a run that is under way, or was edited.
         record.load()
         leave_for_job(opened, objects_for(opened, code))
+        _let_failures_lose(record, overrides)
     return Job(script.submit({}), [opened], script.text())
 
 
@@ -161,12 +164,25 @@ def resume_in_job(run: str, *overrides: str) -> int:
     """Like `start_in_job`, for the run in the folder `run`."""
     supervisor = Supervisor()
     opened = Run.open(run)
-    return supervisor.run(opened.path, _slurm_of(opened, overrides))
+    slurm = _slurm_of(opened, overrides)
+    if any(map(session.is_lose, overrides)):
+        with closing(Record(opened.path)) as record:
+            record.load()
+            _let_failures_lose(record, overrides)
+    return supervisor.run(opened.path, slurm)
+
+
+def _let_failures_lose(record: Record, overrides: Sequence[str]) -> None:
+    if any(map(session.is_lose, overrides)) and record.summary["status"] != "finished":
+        record.revise("solver", "on_failure", "lose")
 
 
 def _slurm_of(run: Run, overrides: Sequence[str]) -> SlurmParameters:
     for override in overrides:
-        require(override.startswith("slurm."), f"a resumed job takes slurm keys only, not {override!r}")
+        require(
+            override.startswith("slurm.") or session.is_lose(override),
+            f"a resumed job takes slurm keys only, and solver.on_failure=lose, not {override!r}",
+        )
     return revise(from_dict(run.config), *overrides).slurm
 
 
@@ -180,6 +196,7 @@ def _require_own_ray(config: Config) -> None:
 
 def _withdraw(path: Path, created: list[Path]) -> None:
     """Remove a queued run, and those of its folders that were made for it and hold nothing else."""
+    shutil.rmtree(path / CODE, ignore_errors=True)
     for file in path.iterdir():
         file.unlink()
     with suppress(OSError):

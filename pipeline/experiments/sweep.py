@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -12,13 +11,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pipeline.cautions import caution
 from pipeline.config.schema import Config
 from pipeline.constraints.benchmark import Recipe, recipes
 from pipeline.constraints.ea import warm_up
 from pipeline.constraints.parameters import ENGINE_STRATEGIES, budgets, can_share_seeds
 from pipeline.constraints.policies import Rules, load_rules, save_rules
 from pipeline.errors import require
-from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.plan import Plan
+from pipeline.experiments.session import Session
 from pipeline.experiments.sweep_batches import batches, finished_batches
 from pipeline.experiments.sweep_entrants import Entrants
 from pipeline.experiments.sweep_tables import SweepTables
@@ -47,8 +48,6 @@ _EXAMPLES = 4
 
 Sources = InstanceSet | MixedSet | list[Recipe]
 
-log = logging.getLogger(__name__)
-
 
 def prepare(config: Config) -> Plan:
     """Read and check the instances and the policy, and compile the kernels."""
@@ -63,7 +62,7 @@ def prepare(config: Config) -> Plan:
         for array in _arrays_of(sources):
             digest.update(array.data)
         if warning := Relatives.of(_catalogue(sources)["group"].to_pylist()).warning(INFERENCE):
-            log.warning("%s", warning)
+            caution(warning)
     else:
         sources = recipes(config.benchmark, config.seed)
     rows = len(sources) * len(config.strategies) * config.ea.runs * len(budgets(config.ea))

@@ -1,19 +1,20 @@
 """Induce the switching trees from a sweep."""
 
 import hashlib
-import logging
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from pipeline.cautions import caution
 from pipeline.config.schema import Config
 from pipeline.constraints.parameters import TECHNIQUES
 from pipeline.constraints.policies import save_rules
 from pipeline.constraints.trees import PREDICTORS, count_leaves, held_out_accuracy, induce, predict, to_rules
 from pipeline.errors import InputError, require
-from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.plan import Plan
+from pipeline.experiments.session import Session
 from pipeline.files import write_json
 from pipeline.kernels.seeds import seed_for
 from pipeline.reports.relatives import Relatives
@@ -21,19 +22,16 @@ from pipeline.runtime.folder import Run
 
 DECADES = [10**power for power in range(2, 10)]
 
-log = logging.getLogger(__name__)
-
 
 def prepare(config: Config) -> Plan:
     """Check that the source is a sweep to learn from, and read its examples."""
     sweep = Run.open(str(config.source))
     examples = read_examples(sweep)
     if not sweep.config["ea"]["shared_seeds"]:
-        log.warning(
-            "In the sweep %s each technique had random numbers of its own, so luck decided between those "
-            "that act alike, and the trees will choose badly. Train on a sweep of strategies=[%s] alone.",
-            sweep.path,
-            ",".join(TECHNIQUES),
+        caution(
+            f"In the sweep {sweep.path} each technique had random numbers of its own, so luck decided "
+            "between those that act alike, and the trees will choose badly. Train on a sweep of "
+            f"strategies=[{','.join(TECHNIQUES)}] alone."
         )
     digest = hashlib.sha256(examples[[*PREDICTORS, "best"]].to_numpy(float).tobytes())
     return Plan(partial(_run, sweep, examples), digest.hexdigest())
@@ -85,7 +83,7 @@ def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]
     examples = examples.assign(group=relatives.groups[instance])
     warning = relatives.warning(f"{parameters.folds} folds", parameters.folds)
     if warning:
-        log.warning("%s", warning)
+        caution(warning)
     trees, figures = {}, {}
     metrics: dict[str, float] = {}
     with session.progress("Trees", len(TECHNIQUES)) as advance:

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from pipeline.config.schema import Config
 from pipeline.errors import require
 from pipeline.experiments.earlier import outdated_worst
+from pipeline.experiments.plan import Plan
 from pipeline.experiments.preparation import behaviour_of, inputs_digest, settled_setup
-from pipeline.experiments.session import Plan, Session
+from pipeline.experiments.session import Session
 from pipeline.experiments.trial import Trial, reexamined, settled, try_solvers
 from pipeline.experiments.worst_summary import Findings, Shrunk, write_results
 from pipeline.experiments.worst_tasks import Hunt, check_task, sample_task, search_task, shrink_task, unpacked

@@ -39,7 +39,5 @@ def report(run: str | Path) -> Path:
     with styled(), closing(Easel()) as easel:
         page = Page(folder, easel)
         finding = write(page, folder)
-        with page.at_top():
-            for warning in summary.get("warnings", ()):
-                page.warning(warning)
+        page.cautions(summary.get("warnings", []))
         return page.save(title, finding)

@@ -16,11 +16,11 @@ from pipeline.reports.easel import Easel
 from pipeline.reports.glossary import terms_in
 from pipeline.reports.tables import Number, Table, on_page
 from pipeline.runtime.folder import Run
-from pipeline.runtime.record import FREE_GROUPS
+from pipeline.runtime.record import FREE_GROUPS, flatten
 
 Block = dict[str, Any]
 
-_ROWS_SHOWN = 150
+_ROWS_SHOWN, _CAUTIONS_SHOWN = 150, 10
 _DATA_SUFFIXES = (".parquet", ".json", ".yaml")
 # These name the user's folders, servers and accounts, and a page is for sharing.
 _PRIVATE_KEYS = ("out", "plugin_dir", *FREE_GROUPS)
@@ -91,6 +91,21 @@ class Page:
 
     def warning(self, text: str) -> None:
         self._blocks.append({"kind": "warning", "text": text})
+
+    def cautions(self, texts: list[str]) -> None:
+        """Put a run's warnings at the top, without the folders of its files, unless the page has them."""
+        values = [*flatten(self._run.config).values(), *self._run.config.get("files", ())]
+        paths = [Path(value) for value in values if isinstance(value, str) and Path(value).is_absolute()]
+        folders = sorted({str(path.parent) for path in paths} - {"/"}, key=len, reverse=True)
+        told = " ".join([*self._below_finding, *_texts(self._sections)])
+        texts = [text for text in texts if text not in told]
+        with self.at_top():
+            for text in texts[:_CAUTIONS_SHOWN]:
+                for folder in folders:
+                    text = text.replace(folder, "…")
+                self.warning(text)
+            if len(texts) > _CAUTIONS_SHOWN:
+                self.warning(f"summary.json has {len(texts) - _CAUTIONS_SHOWN:,} more warnings.")
 
     def table(self, table: Table) -> None:
         """Show `table`, and write it whole to tables/ as CSV and LaTeX."""

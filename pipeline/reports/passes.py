@@ -10,7 +10,7 @@ from pipeline.reports.stored_problem import StoredProblem
 from pipeline.reports.tables import Number
 from pipeline.runtime.folder import Run
 
-_FALSE_WINS = 0.001  # the share of candidates that may pass the confirmation of a stochastic win by luck
+_FALSE_WINS = 0.001  # the share of candidates that could pass a stochastic win's first confirmation by luck
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,12 @@ def most_wins(run: Run) -> int:
 
 
 def lucky_winners(run: Run) -> list[str]:
-    """The solvers that have wins, but no more than stochastic solvers that are all the same could have."""
+    """The solvers that have wins, but no more than stochastic solvers that are all the same could have.
+
+    That concerns only runs from before the confirmation allowed for how many candidates were tried.
+    """
+    if "source" in run.summary.get("provenance", {}):
+        return []
     if not StoredProblem.of(run).stochastic or run.config.get("measure") == "seconds":
         return []
     wins, candidates = run.summary["wins"], most_wins(run) * run.config["search"]["repeats"]

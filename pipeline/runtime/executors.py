@@ -20,7 +20,7 @@ from pipeline.runtime.environment import ray_environment, worker_environment
 from pipeline.runtime.limits import usable_cpus, usable_workers
 from pipeline.runtime.parameters import RayParameters
 from pipeline.runtime.relay import RaySetup
-from pipeline.runtime.results import Outcome, Task
+from pipeline.runtime.results import Finished, Task
 from pipeline.runtime.worker import perform, pickled_call
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class Executor(Protocol):
     def send(self, task: Task) -> None:
         """Queue a task."""
 
-    def receive(self, meanwhile: Callable[[], None]) -> Outcome:
+    def receive(self, meanwhile: Callable[[], None]) -> Finished:
         """Wait for any queued task, and raise its error if it had one. `meanwhile` is called now and then."""
 
     def driver_cpu_seconds(self) -> float:
@@ -97,7 +97,7 @@ class SerialExecutor:
         self._waiting: deque[Task] = deque()
         self._unanswered = 0
         self._requests: SimpleQueue[Task | None] = SimpleQueue()
-        self._replies: SimpleQueue[Outcome | BaseException] = SimpleQueue()
+        self._replies: SimpleQueue[Finished | BaseException] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="task", daemon=True)
 
     def width(self, threads: int, at_once: int) -> tuple[int, int]:
@@ -109,7 +109,7 @@ class SerialExecutor:
     def send(self, task: Task) -> None:
         self._waiting.append(task)
 
-    def receive(self, meanwhile: Callable[[], None]) -> Outcome:
+    def receive(self, meanwhile: Callable[[], None]) -> Finished:
         if self._thread.ident is None:
             self._thread.start()
         while self._waiting and self._unanswered < self.window:
@@ -185,7 +185,7 @@ class RayExecutor:
         except ConnectionError:
             raise RunError(f"Lost contact with Ray: {relay.last_words()}") from None
 
-    def receive(self, meanwhile: Callable[[], None]) -> Outcome:
+    def receive(self, meanwhile: Callable[[], None]) -> Finished:
         relay = self._started()
         try:
             meanwhile()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pipeline.errors import require
 from pipeline.files import replacing
-from pipeline.runtime.results import Outcome
+from pipeline.runtime.results import Finished
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Journal:
         self.task_seconds = 0.0
         self._folder = folder
         self._places: dict[str, tuple[Path, int, int]] = {}
-        self._unsaved: list[Outcome] = []
+        self._unsaved: list[Finished] = []
         self._failure: OSError | None = None
         folder.mkdir(exist_ok=True)
         segments = sorted(folder.glob("[0-9]" * 8 + ".segment"))
@@ -60,7 +60,7 @@ class Journal:
             file.seek(offset)
             return file.read(size)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: Finished) -> None:
         """Save `outcome` soon. Raises the error of an earlier save that failed."""
         self._unsaved.append(outcome)
         self.hosts.update([outcome.host] if outcome.host else ())
@@ -97,7 +97,7 @@ class Journal:
             except OSError as error:
                 self._failure = error
 
-    def _save(self, outcomes: list[Outcome]) -> None:
+    def _save(self, outcomes: list[Finished]) -> None:
         if not outcomes:
             return
         tasks = [(each.key, len(each.data), each.host, each.seconds) for each in outcomes]

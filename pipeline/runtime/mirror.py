@@ -35,7 +35,8 @@ _STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED",
 _ARTIFACTS = (SUMMARY, "descriptor.json", "rules.yaml", "figures/[!.]*", "tables/[!.]*")
 _DESCRIPTION = "mlflow.note.content"
 _OUR_DESCRIPTION = "knapscape.description"
-_NOT_HEADLINES = ("format", "created", "provenance", "fingerprint", "timing", "ranks", "ceilings")
+_NOT_HEADLINES = ("format", "created", "provenance", "fingerprint", "timing", "ranks", "ceilings", "habits")
+_RENAMED_CURVES = {"severity": "search/severity"}  # under its first name, it hid the headline figure
 _LONGEST_PARAMETER = 6000
 
 
@@ -221,7 +222,8 @@ class Mirror:
             # MLflow drops a point that equals a stored one, time included, so a repeated batch is harmless.
             when = round(1000 * line["time"])
             by_child[line["child"]] += [
-                Metric(_name(name), value, when, line["step"]) for name, value in line["metrics"].items()
+                Metric(_name(_RENAMED_CURVES.get(name, name)), value, when, line["step"])
+                for name, value in line["metrics"].items()
             ]
         for child, metrics in by_child.items():
             if child is None:

@@ -12,7 +12,7 @@ PRINTED = "printed by solvers"
 """The key under which a result carries that text, if there is any."""
 
 
-class Outcome(NamedTuple):
+class Finished(NamedTuple):
     """A finished task: its encoded result, where it ran, for how long, and from what `time.time` on."""
 
     key: str
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
     host: str
     seconds: float
     began: float
-    parts: "list[Outcome] | None" = None
+    parts: "list[Finished] | None" = None
     """For a lead's task, the tasks that it handed out. They are journalled in its place."""
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pipeline.runtime.executors import Executor
 from pipeline.runtime.journal import Journal
 from pipeline.runtime.limits import room_for_leads
-from pipeline.runtime.results import PRINTED, Outcome, Result, Task, decode, encode
+from pipeline.runtime.results import PRINTED, Finished, Result, Task, decode, encode
 
 __all__ = ["Result", "Task", "Tasks"]
 
@@ -79,7 +79,7 @@ class Tasks:
 
     def record(self, key: str, result: Result) -> None:
         """Journal a result that the driver has worked out itself. It does not count as a task."""
-        self._journal.add(Outcome(key, encode(result), host="", seconds=0.0, began=time.time()))
+        self._journal.add(Finished(key, encode(result), host="", seconds=0.0, began=time.time()))
 
     @property
     def cpus(self) -> int:

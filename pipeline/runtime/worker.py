@@ -15,23 +15,23 @@ from threadpoolctl import threadpool_limits
 from pipeline.errors import InputError, RunError
 from pipeline.runtime.environment import REAL_HOME
 from pipeline.runtime.remote import Remote, first_line
-from pipeline.runtime.results import PRINTED, Outcome, Task, encode
+from pipeline.runtime.results import PRINTED, Finished, Task, encode
 from pipeline.solvers.printing import take_printed
 
 _adopted: list[tuple[dict[str, str], list[str]]] = []
-_parts: list[list[Outcome]] = []
+_parts: list[list[Finished]] = []
 
 
-def perform(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[Any, ...]) -> Outcome:
+def perform(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[Any, ...]) -> Finished:
     """Call a task's function."""
     began, counter = time.time(), time.perf_counter()
     result = function(*args)
     data = encode({**result, PRINTED: printed} if (printed := take_printed()) else result)
     parts = _parts.pop() if _parts else None
-    return Outcome(key, data, socket.gethostname(), time.perf_counter() - counter, began, parts)
+    return Finished(key, data, socket.gethostname(), time.perf_counter() - counter, began, parts)
 
 
-def perform_on_ray(tasks: Sequence[Task]) -> list[Outcome]:
+def perform_on_ray(tasks: Sequence[Task]) -> list[Finished]:
     """For the task of a lead, once: have Ray's workers perform `tasks`, and wait for them all."""
     import ray
 
@@ -74,7 +74,7 @@ def perform_pickled(call: bytes) -> bytes:
     """`perform` for a Ray worker. An error comes back as a value, in a type that the driver can unpickle."""
     stream = io.BytesIO(call)
     key = pickle.load(stream)
-    reply: Outcome | Exception
+    reply: Finished | Exception
     try:
         reply = perform(key, *pickle.load(stream))
     except InputError as error:

@@ -22,7 +22,7 @@ from pipeline.experiments.sweep_entrants import Entrants
 from pipeline.experiments.sweep_task import sweep_batch
 from pipeline.kernels.seeds import seed_for
 from pipeline.runtime.journal import Journal
-from pipeline.runtime.results import Outcome, encode
+from pipeline.runtime.results import Finished, encode
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 
@@ -163,7 +163,7 @@ def test_a_checkpoint_with_holes_is_filled_in(run, tmp_path):
     with closing(Journal(tmp_path / "checkpoint")) as journal:
         for first, last in [(2, 4), (5, 5), (11, 17)]:
             result = sweep_batch(sources[first : last + 1], Entrants(config, None))
-            journal.add(Outcome(f"instances-to-{last}", encode(result), "earlier", 1.0, 0.0))
+            journal.add(Finished(f"instances-to-{last}", encode(result), "earlier", 1.0, 0.0))
     resumed = pipeline.resume(tmp_path)
     pd.testing.assert_frame_equal(resumed.table("runs"), run.table("runs"))
     assert resumed.summary["timing"]["tasks"] == 3 + 2

@@ -65,7 +65,7 @@ _LEARNING = (
     "search.generations=30 search.repeats=2 meta.generations=4 meta.population=5 meta.finalist_passes=2"
 )
 _BENCHMARK = "benchmark.items=120 benchmark.correlations=[-0.7,0.4] benchmark.capacity_ratios=[0.05,0.3,0.6]"
-_SWEEP = f"{_BENCHMARK} benchmark.seeds=2 ea.runs=2 ea.budget=3000"
+_SWEEP = f"{_BENCHMARK} benchmark.seeds=2 ea.runs=2 ea.budget=3000 ea.shared_seeds=true"
 _DESCRIPTORS = ("network", "random", "features", "scaled", "pca", "pca6", "pca4", "performance")
 
 # The knapsack alone: every method with every descriptor, and the papers' reproduction.
@@ -87,8 +87,9 @@ _FIRST = {
         f"generate {_SEARCH} knapsack.max_value=100000 search.min_gap=50 portfolio=[MPW,Def]"
     ),
     "plain-solver": Case(
-        f"generate {_SEARCH} portfolio=[MiW,theirs.backward,theirs.fractional]", stop_after=1
+        f"generate {_SEARCH} portfolio=[MiW,theirs.backward,theirs.nearly_richest]", stop_after=1
     ),
+    "fractional-solver": Case(f"generate {_SEARCH} portfolio=[MiW,theirs.fractional]", stop_after=1),
     "numba-solver": Case(f"generate {_SEARCH} portfolio=[theirs.compiled,MiW] descriptor=performance"),
     "stochastic-solver": Case(
         "generate search.generations=8 search.repeats=3 search.solver_runs=2 "
@@ -106,7 +107,10 @@ _FIRST = {
     "fitted-pca": Case(f"generate {_SEARCH} descriptor=pca4 descriptor.instances=runs/paper-features"),
     "sweep": Case(f"sweep {_SWEEP} strategies=[LP,QP,FR,BO,RS,LA,auto]"),
     "sweep-fitted": Case(f"sweep {_SWEEP} ea=fitted ea.shared_seeds=false benchmark=test seed=2"),
-    "sweep-files": Case("sweep instances ea.runs=3 ea.budget=300000 strategies=[QP,BO,auto]", stop_after=1),
+    "sweep-files": Case(
+        "sweep instances ea.runs=3 ea.budget=300000 strategies=[QP,BO,auto] ea.shared_seeds=true",
+        stop_after=1,
+    ),
     "train": Case("train runs/sweep"),
     "sweep-trees": Case(f"sweep {_SWEEP} strategies=[trees,QP] policy=runs/train"),
     "reproduce": Case(
@@ -122,7 +126,8 @@ _BINS = f"problem=binpacking binpacking.items=12 {_SHORT}"
 _CITIES = f"problem=tsp tsp.cities=8 {_SHORT}"
 _BRIEF_LEARNING = "meta.generations=2 meta.population=4 meta.finalists=1 meta.finalist_passes=1"
 _FEW_KNAPSACKS = "benchmark.items=20 benchmark.capacity_ratios=[0.2,0.5] benchmark.seeds=2 ea.runs=2"
-_SHORT_SWEEP = f"{_FEW_KNAPSACKS} benchmark.correlations=[0.4] ea.budget=100"
+_SHORT_BENCHMARK = f"{_FEW_KNAPSACKS} benchmark.correlations=[0.4] ea.budget=100"
+_SHORT_SWEEP = f"{_SHORT_BENCHMARK} ea.shared_seeds=true"
 
 # What the second release added, and each command again.
 _SECOND = {
@@ -131,7 +136,7 @@ _SECOND = {
     "spread": Case(f"generate {_SMALL} method=spread portfolio=[MaP,MPW,optimum]"),
     "dominated": Case(f"generate {_SMALL} method=dominated features=[correlation,std,theirs.heavy_share]"),
     "plain-solver": Case(
-        f"generate {_SMALL} portfolio=[Def,theirs.lightest_first,theirs.fractional]", stop_after=1
+        f"generate {_SMALL} portfolio=[Def,theirs.lightest_first,theirs.nearly_richest]", stop_after=1
     ),
     "numba-solver": Case(f"generate {_SMALL} portfolio=[MiW,theirs.compiled]", stop_after=1),
     "stochastic-solver": Case(
@@ -189,10 +194,12 @@ _SECOND = {
     "sweep-objects": Case(f"sweep {_SHORT_SWEEP}", _technique_objects, stop_after=1),
     "sweep-queued": Case(f"sweep {_SHORT_SWEEP} seed=1", _technique_objects, is_queued=True),
     "sweep-several": Case(f"sweep {_FEW_KNAPSACKS} benchmark.constraints=3 ea.budget=300000", stop_after=1),
-    "sweep-files": Case("sweep several ea.runs=2 ea.budget=100 strategies=[QP,auto,handling.dropping]"),
+    "sweep-files": Case(
+        "sweep several ea.runs=2 ea.budget=100 strategies=[QP,auto,handling.dropping] ea.shared_seeds=true"
+    ),
     "train": Case("train runs/sweep-several", stop_after=0),
     "sweep-trees": Case(f"sweep {_SHORT_SWEEP} strategies=[trees,QP] policy=runs/train"),
-    "reproduce": Case(f"reproduce preset=quick {_SHORT_SWEEP} {_SHORT} {_BRIEF_LEARNING}", stop_after=21),
+    "reproduce": Case(f"reproduce preset=quick {_SHORT_BENCHMARK} {_SHORT} {_BRIEF_LEARNING}", stop_after=21),
 }
 
 CASES = {"8927e9a": _FIRST, "4926b82": _SECOND}

@@ -12,6 +12,7 @@ import knapscape
 _NOT_RESULTS = {
     *("format", "id", "created", "provenance", "seconds", "timing", "kernel_seconds"),
     *("idle_keys", "as_given", "headline", "out", "source", "policy", "ray", "tracking", "slurm"),
+    "shared_seeds",  # only a sweep reads it, and its tables are compared
 }
 
 

@@ -1,6 +1,18 @@
 """Where today's code is expected to differ from a release. Each name starts with the release's commit."""
 
+STOPPED = {
+    "8927e9a/fractional-solver": "every solution's score is a whole number",
+}
+"""The runs that today's code refuses to make, as their results would be wrong. See CHANGELOG.md."""
+
 REFUSED = {
+    "8927e9a/fractional-solver": "every solution's score is a whole number",
+    "8927e9a/stochastic-solver": "did not allow for how many candidates were tried",
+    "4926b82/stochastic-solver": "did not allow for how many candidates were tried",
+    "4926b82/timed-solver": "did not allow for how many candidates were tried",
+    "4926b82/impossible-scores": "it accepted an impossible score of theirs.boastful",
+    "4926b82/tour-rule": "got rounded distances on another scale",
+    "4926b82/worst-tour-rule": "got rounded distances on another scale",
     "4926b82/edited-solver": "edited.py has changed since the run began",
 }
 """The unfinished runs that `resume` must leave as they are, each with a phrase of its message.
@@ -10,6 +22,8 @@ A run belongs here if going on would mix corrected results with wrong ones. Ever
 
 CHANGED_DEFAULTS = {
     "8927e9a/descriptor.inputs",  # now spelled null, which comes to the same
+    "8927e9a/ea.shared_seeds",
+    "4926b82/ea.shared_seeds",
 }
 """The keys, and the parameters as `function.name`, whose defaults have changed."""
 
@@ -36,8 +50,6 @@ SAME_VALUES = [
     "8927e9a/large-values",
     "8927e9a/plain-solver",
     "8927e9a/numba-solver",
-    "8927e9a/stochastic-solver",
-    "8927e9a/techniques",
     "8927e9a/evolve-paper",
     "8927e9a/evolve-improved",
     "8927e9a/evolve-pairs",
@@ -50,18 +62,15 @@ SAME_VALUES = [
     "8927e9a/sweep-trees",
     "8927e9a/reproduce",
     "8927e9a/inspect_files",
-    "8927e9a/measure_coverage",
     "4926b82/defaults",
     "4926b82/paper-pca",
     "4926b82/spread",
     "4926b82/dominated",
     "4926b82/plain-solver",
     "4926b82/numba-solver",
-    "4926b82/stochastic-solver",
     "4926b82/program",
     "4926b82/solver-objects",
     "4926b82/failing-solver",
-    "4926b82/impossible-scores",
     "4926b82/edited-solver",
     "4926b82/evolve",
     "4926b82/learned-descriptor",
@@ -69,16 +78,13 @@ SAME_VALUES = [
     "4926b82/packing-rule",
     "4926b82/evolve-bins",
     "4926b82/tours",
-    "4926b82/tour-rule",
     "4926b82/own-problem",
     "4926b82/own-objects",
     "4926b82/own-descriptor",
     "4926b82/worst",
     "4926b82/worst-failing",
-    "4926b82/worst-stochastic",
     "4926b82/worst-cost",
     "4926b82/worst-bins",
-    "4926b82/worst-tour-rule",
     "4926b82/worst-own",
     "4926b82/sweep",
     "4926b82/sweep-technique",
@@ -90,7 +96,6 @@ SAME_VALUES = [
     "4926b82/sweep-trees",
     "4926b82/reproduce",
     "4926b82/inspect_files",
-    "4926b82/measure_coverage",
     "4926b82/read_files",
     "4926b82/inspect_other_problems",
     "4926b82/measure_other_problems",

@@ -22,7 +22,7 @@ from pipeline.reports.reproduction import embedding
 from pipeline.runtime.journal import Journal
 from tests.release import comparisons
 from tests.release.cases import CASES
-from tests.release.expectations import CHANGED_DEFAULTS, REFUSED, SAME_VALUES
+from tests.release.expectations import CHANGED_DEFAULTS, REFUSED, SAME_VALUES, STOPPED
 from tests.release.interface import command_line, offered
 from tests.release.programs import PROGRAMS
 from tests.reports.pages import Report
@@ -193,6 +193,10 @@ def test_names_arguments_flags_and_keys_stay(release, command, name):
 @pytest.mark.parametrize("name", [name for name in RUNS if not name.endswith("/reproduce")])
 def test_a_run_has_the_same_files_columns_and_keys(release, no_report, tmp_path, name):
     """`reproduce` is long, so it is only resumed, which checks the same."""
+    if name in STOPPED:
+        with pytest.raises(knapscape.InputError, match=re.escape(STOPPED[name])):
+            run_today(release, name, tmp_path)
+        return
     comparisons.assert_same_layout(run_today(release, name, tmp_path), stored(name), release.documented)
 
 

@@ -1,14 +1,14 @@
 import pytest
 
 from pipeline.runtime.journal import Journal
-from pipeline.runtime.results import Outcome
+from pipeline.runtime.results import Finished
 from tests.runtime.work import wait_until
 
 
 def write_segment(folder, *keys, host="here"):
     journal = Journal(folder)
     for key in keys:
-        journal.add(Outcome(key, key.encode() * 100, host, 0.5, 0))
+        journal.add(Finished(key, key.encode() * 100, host, 0.5, 0))
     journal.close()
 
 
@@ -24,7 +24,7 @@ def test_results_and_counts_add_up_over_attempts(tmp_path):
 
 def test_a_result_is_saved_while_the_driver_waits_for_the_next(tmp_path):
     journal = Journal(tmp_path)
-    journal.add(Outcome("a", b"1", "here", 0, 0))
+    journal.add(Finished("a", b"1", "here", 0, 0))
     wait_until(lambda: list(tmp_path.glob("*.segment")))
     reader = Journal(tmp_path)
     assert reader.read("a") == b"1"

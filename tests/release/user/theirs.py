@@ -18,6 +18,10 @@ def fractional(profits, weights, capacity):
     return 0.985 * pack(profits, weights, capacity, np.argsort(-profits, kind="stable"))
 
 
+def nearly_richest(profits, weights, capacity):
+    return int(fractional(profits, weights, capacity))
+
+
 def lightest_first(profits, weights, capacity):
     """It returns its solution."""
     order = np.argsort(weights, kind="stable")

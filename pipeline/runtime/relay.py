@@ -1,7 +1,7 @@
 """The companion process that is Ray's driver: it passes tasks to Ray and outcomes back.
 
 The parent sends a `RaySetup`, and gets the CPUs of each node or a `RunError`. After that it sends (key,
-pickled call, CPUs, lead) and gets an `Outcome` or an exception for each, in any order.
+pickled call, CPUs, lead) and gets a `Finished` or an exception for each, in any order.
 """
 
 import logging

@@ -54,6 +54,7 @@ def test_knapsacks_keep_their_planes_unless_their_features_change(tmp_path, figu
 def test_wins_that_equal_stochastic_solvers_could_have_tell_nothing(tmp_path, figures, wins, lucky):
     run = routes(tmp_path / "run")
     summary, config = run.summary | {"wins": dict(zip(["across", "down"], wins, strict=True))}, run.config
+    source = summary["provenance"].pop("source", "0" * 64)  # as in a run of a release
     config["search"] |= {"population": 10, "generations": 399}  # with two passes, 8 false wins are expected
     (run.path / "summary.json").write_text(json.dumps(summary))
     (run.path / "config.yaml").write_text(yaml.safe_dump(config))
@@ -66,6 +67,9 @@ def test_wins_that_equal_stochastic_solvers_could_have_tell_nothing(tmp_path, fi
     assert not lucky or f"the wins of {lucky} are so few" in finding
 
     (run.path / "summary.json").write_text(json.dumps(summary | {"stochastic": []}))
+    assert "told the two solvers apart" in generation_finding(run)
+    summary["provenance"]["source"] = source
+    (run.path / "summary.json").write_text(json.dumps(summary))
     assert "told the two solvers apart" in generation_finding(run)
 
 

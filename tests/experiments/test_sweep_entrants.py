@@ -21,7 +21,10 @@ from tests.reports.pages import Report
 pytestmark = pytest.mark.slow
 
 LOCAL = {"ray": "serial", "tracking": "none"}
-SMALL = {"benchmark": {"items": 40, "seeds": 2, "constraints": 3}, "ea": {"budget": 1000, "runs": 2}}
+SMALL = {
+    "benchmark": {"items": 40, "seeds": 2, "constraints": 3},
+    "ea": {"budget": 1000, "runs": 2, "shared_seeds": True},
+}
 ODD = "../my $t_1$ <b>"
 
 

@@ -59,18 +59,18 @@ class OwnCode:
         write_copy(run, self.files, {label: each.sources for label, each in self._before.items()})
 
     def changes_since(self, earlier: Mapping[str, Any]) -> list[str]:
-        """What differs from the `earlier` digests. Code that only one of the two has does not count."""
+        """A clause on each difference from the `earlier` digests. Code that only one has does not count."""
         changed = [
             name
             for name, digest in earlier.get("files", {}).items()
             if self.digests["files"].get(name, digest) != digest
         ]
-        changed = [str(self.files[name]) for name in changed]
+        changed = [f"{self.files[name]} has changed" for name in changed]
         for label, parts in earlier.get("objects", {}).items():
             now = self._before[label].parts if label in self._before else {}
             part = next((part for part, digest in parts.items() if now.get(part, digest) != digest), None)
             if part is not None:
-                changed.append(f"{label} (in {part})" if part else label)
+                changed.append(f"{label} has changed (in {part})" if part else f"{label} has changed")
         return changed
 
     def _fingerprints(self) -> dict[str, Fingerprint]:

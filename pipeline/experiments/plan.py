@@ -63,10 +63,7 @@ def prepare(config: Config) -> Plan:
             raise
         code.settle()
         if config.like and (changed := code.changes_since(Run(Path(config.like)).summary.get("code", {}))):
-            caution(
-                f"The code differs from that of the run {Path(config.like).name}: {', '.join(changed)} has "
-                "changed."
-            )
+            caution(f"The code differs from that of the run {Path(config.like).name}: {'; '.join(changed)}.")
     as_given = like.before_changes(before, compose.to_dict(config))
     return replace(plan, as_given=as_given, code=code, cautions=cautions)
 
@@ -112,15 +109,13 @@ def require_same_inputs(record: Record, plan: Plan) -> None:
     # Earlier releases kept the digests of files among those of behaviour.
     now = {str(file): file_digest(file) for file in plan.code.files.values()} | dict(plan.behaviour)
     changed = plan.code.changes_since(record.summary.get("code", {})) + [
-        label
+        f"{label} has changed"
         for label, digest in record.summary["fingerprint"].get("code", {}).items()
         if now.get(label, digest) != digest  # a solver may be too slow now for its trial to finish
     ]
     if changed:
         copy = f" from the copy in {record.path / CODE}" if (record.path / CODE).is_dir() else ""
-        raise InputError(
-            f"{changed[0]} has changed since the run began. Restore it{copy}, or start a new run."
-        )
+        raise InputError(f"{changed[0]} since the run began. Restore it{copy}, or start a new run.")
     record.require_inputs(plan.inputs)
     before, after = map(_version, (record.summary["provenance"], provenance()))
     if before != after:

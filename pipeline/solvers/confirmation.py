@@ -23,7 +23,7 @@ RISK = 0.005
 
 _MOST_RUNS, _MOST_TIMED_RUNS = 3840, 160
 _STAKES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 8])  # per usual size of a lead; we bet a share on each
-_LEAST_IN_A_ROUND = 8
+_LEAST_ROUND = 1000  # runs that a round may take in all, however few the first took
 _ROUNDS_IF_UNVARYING, _UNVARYING_SAMPLE = 16, 10
 
 Solve = Callable[[np.ndarray, np.ndarray], Generator[Any, Any, Floats]]
@@ -70,8 +70,8 @@ def confirm(
         yield from play(rows, runs)
         total += runs
         confirmed = evidence.confirmed()
-        # No round costs more than the first, unless that had very few candidates.
-        runs, room = total, max(candidates * claim.runs // total, _LEAST_IN_A_ROUND)
+        # No round costs more than the first, unless that was a short one.
+        runs, room = total, max(max(candidates * claim.runs, _LEAST_ROUND) // total, 1)
         rows = evidence.most_promising(rows[~confirmed[rows]], total)[:room]
 
     # A lead that was the same in every run may only have missed a rare disaster. So a sample of such

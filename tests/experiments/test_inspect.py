@@ -96,29 +96,26 @@ def test_an_unproved_value_is_not_called_an_optimum(command, tmp_path, monkeypat
 
 def test_a_users_solver_competes_in_real_units(table, tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(
-        "def solve(profits, weights, capacity):\n    return profits.sum() + 1\n"
+        "def solve(profits, weights, capacity):\n    return profits[weights <= capacity].max(initial=0)\n"
     )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     inspection = inspect(table, portfolio=["MaP", "mine.solve"], optimum=False)
     del sys.modules["mine"]
-    assert inspection.table["profit_mine.solve"].tolist() == [14, 14, 12.6, 3]
-    assert inspection.targets == Targets(wins=1, checked=2, unchecked={"Def": 1, "MPW": 1})
+    assert inspection.table["profit_mine.solve"].tolist() == inspection.table["profit_MaP"].tolist()
+    assert (inspection.table["profit_mine.solve"] % 1).any()
+    assert inspection.targets == Targets(wins=0, checked=2, unchecked={"Def": 1, "MPW": 1})
 
 
 @pytest.mark.parametrize("optimum", [True, False])
-def test_a_solver_that_claims_the_impossible_is_named(table, tmp_path, monkeypatch, caplog, optimum):
-    (tmp_path / "claims.py").write_text(
-        "def everything(profits, weights, capacity):\n    return profits.sum()\n"
-        "def rounded(profits, weights, capacity):\n    return profits.max() + 1e-9\n"
+def test_an_impossible_claim_is_invalid_and_a_possible_one_is_called_a_claim(table, caplog, optimum):
+    with pytest.raises(InputError, match="on a: it returned 13, but no solution scores more than 10"):
+        inspect(table, portfolio=["MaP", lambda profits, weights, capacity: profits.sum()], optimum=optimum)
+    inspect(
+        table, portfolio={"MaP": "MaP", "empty": lambda profits, weights, capacity: 1e-9}, optimum=optimum
     )
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    inspect(table, portfolio=["MaP", "claims.everything", "claims.rounded"], optimum=optimum)
-    del sys.modules["claims"]
     (warning,) = caplog.messages
-    assert warning.startswith("claims.everything claims more profit than any solution has on 2 of 4")
-    assert "on 'a' it returns 13, where at most 10 is possible" in warning
+    assert warning.startswith("The score of empty is the solver's own claim")
 
 
 @pytest.mark.parametrize("portfolio", [[], ["Def", "Def"], ["Def", "Best"], "Def", ["absent.solve"]])
@@ -218,7 +215,8 @@ def test_a_portfolio_of_objects_and_the_optimum(table, optimum):
 
 
 @pytest.mark.parametrize(
-    ("answer", "mistake"), [([1, 1], "infeasible"), ([1], "shape"), ([0, 2], "2 for item 1")]
+    ("answer", "mistake"),
+    [([1, 1], "infeasible"), ([1, 0, 1], "shape"), ([1], "indices"), ([0, 2], "2 for item 1")],
 )
 def test_a_wrong_solution_is_reported_with_its_solver_and_instance(table, answer, mistake):
     with pytest.raises(InputError, match=f"solver mine failed on a: .*{mistake}"):
@@ -331,7 +329,7 @@ def test_a_run_names_its_problem_and_its_portfolio(splitting, tmp_path, caplog):
     stored = run.table("instances")
     caplog.clear()
     computed = inspect(run)
-    assert not caplog.messages
+    assert [message.partition(" is ")[0] for message in caplog.messages] == ["The score of splitting.greedy"]
     assert computed.targets == Targets(len(stored), len(stored), {}) and len(stored)
     for column in "name", "total", "score_halves", "score_splitting.greedy":
         assert computed.table[column].tolist() == stored[column].tolist()
@@ -354,7 +352,7 @@ def test_a_run_of_objects_shows_what_it_stored_until_they_are_handed_in(splittin
         list(inspect(run, problem=splitting.Split(), portfolio=["halves", splitting.greedy]).records())
         == stored
     )
-    assert len(caplog.messages) == 2
+    assert sum("stored" in message for message in caplog.messages) == 2
 
     changed = inspect(run, problem=splitting.Split(), portfolio={"greedy": lambda numbers, bonus: -1})
     assert set(changed.table["score_greedy"]) == {-1}

@@ -177,14 +177,14 @@ def test_mistakes_are_named_before_any_work(keys, message, tmp_path):
 
 
 def test_a_reference_cannot_pass_the_bound():
-    with pytest.raises(InputError, match=r"solver a failed on .* claims a profit"):
+    with pytest.raises(InputError, match=r"solver a failed on .* no solution scores more than"):
         pipeline.sweep(references={"a": lambda profits, weights, capacity: profits.sum()}, **SMALL, **LOCAL)
 
 
 def test_a_long_sweep_is_announced(caplog):
     def slow(profits, violations, evaluations, rng):
         time.sleep(0.001)
-        return np.random.permutation(len(profits))
+        return np.random.default_rng().permutation(len(profits))
 
     words, objects = from_keywords({"strategies": [slow], **LOCAL})
     with caplog.at_level(logging.INFO):

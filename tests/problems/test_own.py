@@ -205,7 +205,7 @@ def order(profits, weights, capacity):
 @pytest.mark.parametrize("compile", [lambda function: function, numba.njit])
 @pytest.mark.parametrize(
     ("solver", "cause"),
-    [(everything, "infeasible"), (indices, "shape (3,) for 5 items"), (order, "2 for item 2")],
+    [(everything, "infeasible"), (indices, "[1, 3, 0] for 5 items"), (order, "packed items' indices")],
 )
 def test_a_wrong_solution_is_reported_with_its_solver_and_instance(solver, cause, compile):
     with pytest.raises(knapscape.InputError, match=f"solver {solver.__name__} failed") as error:

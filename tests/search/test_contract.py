@@ -64,7 +64,7 @@ def test_it_finds_more_of_the_rare_wins_than_random_sampling(method, name):
     study, random = setup.study, Random(3)
     values = study.evaluator.evaluate([study.problem.random(random) for _ in range(968)], np.empty((968, 0)))
     by_chance = [
-        (study.evaluator.gaps(values, target) >= setup.config.search.min_gap).sum()
+        (study.evaluator.gaps(values, target) >= setup.config.search.least_lead).sum()
         for target in range(len(study.solvers))
     ]
     found = [len(search(setup, int(np.argmin(by_chance)), seed)[0].values) for seed in range(3)]

@@ -106,7 +106,7 @@ def test_a_problems_solvers_and_score_count_and_its_counters_do_not():
 
     run = queued(problem=(first := problem()))
     for changed in (problem(rival=lambda numbers: 0), problem(unit=2)):
-        with pytest.raises(pipeline.InputError, match=r"problem Counted \(in .*\) has changed"):
+        with pytest.raises(pipeline.InputError, match=r"problem Counted has changed \(in "):
             pipeline.resume(run, problem=changed)
     assert pipeline.resume(run, problem=first).summary["status"] == "finished"
 

@@ -152,11 +152,11 @@ def test_an_online_rule_sees_every_bin_that_fits_and_the_first_best_wins():
         seen.append((item, bins.tolist()))
         return bins
 
-    assert by_priority(emptiest, np.array([4, 7, 2]), 10).tolist() == [0, 1, 2]
+    assert by_priority(emptiest, np.array([4, 7, 2]), 10) == [0, 1, 2]
     assert seen == [(4, [10, 10, 10]), (7, [10, 10]), (2, [6, 3, 10])]
     random = np.random.default_rng(2)
     for sizes in random.integers(1, 11, (50, 30)):
-        assert by_priority(priority, sizes, 10).tolist() == packing("BF", sizes, 10).tolist()
+        assert by_priority(priority, sizes, 10) == packing("BF", sizes, 10).tolist()
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_an_online_rule_sees_every_bin_that_fits_and_the_first_best_wins():
         (lambda sizes, capacity: [0] * len(sizes), "its bin 0 holds .* and the capacity is 150"),
         (lambda sizes, capacity: [0], "1 bins for 120 items"),
         (lambda sizes, capacity: np.arange(len(sizes)) - 1, "item 0 in bin -1"),
-        (lambda sizes, capacity: 52, "52, which is no possible score.*binpacking.score=bins"),
+        (lambda sizes, capacity: 52, "52, but no solution scores more.*binpacking.score=bins"),
         (lambda item, bins: 1.0, "a priority for each of the 120 bins"),
         (lambda item: 0, r"must take \(item, bins\)"),
         (lambda sizes: 0, r"must take \(sizes, capacity\), .* or \(item, bins\)"),
@@ -198,6 +198,6 @@ def test_a_random_rule_gets_a_seed_for_each_item_or_a_warning(tmp_path, no_repor
     run = pipeline.generate(
         "ray=serial", "tracking=none", problem="binpacking", portfolio=["BF", unseeded, seeded], **keys
     )
-    assert "Solver unseeded gave two scores" in caplog.text and "Solver seeded gave" not in caplog.text
+    assert "unseeded gave different scores" in caplog.text and " seeded gave" not in caplog.text
     table = pipeline.inspect(run.path, portfolio=["BF", seeded], optimum=False).table
     assert len(table) and table["score_seeded"].between(table["score_BF"], 120, "neither").all()

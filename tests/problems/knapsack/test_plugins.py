@@ -84,7 +84,8 @@ def solvers(tmp_path, monkeypatch):
 
 
 def generate(*solvers, overrides=("ray=serial",)):
-    sizes = ("search.generations=30", "search.repeats=1", "tracking=none")
+    """`method=paper` never scales an instance down, so the numbers that these solvers claim are possible."""
+    sizes = ("search.generations=30", "search.repeats=1", "tracking=none", "method=paper")
     return pipeline.generate(f"portfolio=[{','.join(solvers)}]", *sizes, *overrides)
 
 
@@ -106,7 +107,7 @@ def test_luck_is_not_confirmed_as_a_win(tmp_path):
 
 
 def test_an_unvarying_sample_is_not_taken_for_certainty():
-    assert generate("mine.mostly_one", "mine.level").summary["instances"] == 0
+    assert generate("mine.mostly_one", "mine.level").summary["wins"]["mine.mostly_one"] == 0
     assert generate("mine.always_one", "mine.level").summary["wins"]["mine.always_one"] > 200
 
 

@@ -155,7 +155,7 @@ def annotated(current_node: int, destination_node: int, unvisited_nodes: set, di
 
 @pytest.mark.parametrize("rule", [on_arrays, on_sets, annotated])
 def test_a_construction_rule_of_either_style_builds_the_tour_of_nn(rule):
-    for x, y in np.random.default_rng(1).integers(0, 9, (10, 2, 20)):
+    for x, y in np.random.default_rng(1).integers(0, 10**6, (10, 2, 20)):  # so that rounding makes no ties
         assert by_next_node(rule, x, y) == tour_of("NN", x, y).tolist()
 
 

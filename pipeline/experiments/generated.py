@@ -124,6 +124,8 @@ def _run_passes(
                 if session.config.search.store:
                     write(wins)
                     families += figures["families"]
+                del wins
+            del result  # before the next pass arrives, as its instances may be large
             advance()
 
     table = pd.DataFrame(rows)

@@ -14,6 +14,8 @@ from pipeline.reports.relatives import generated_name
 from pipeline.runtime.results import Result
 from pipeline.search.study import Study
 
+_GROUP_BYTES = 12 * 2**20
+
 
 @contextmanager
 def instance_writer(study: Study, path: Path) -> Iterator[Callable[[pa.Table], None]]:
@@ -32,7 +34,12 @@ def instance_writer(study: Study, path: Path) -> Iterator[Callable[[pa.Table], N
         replacing(path) as temporary,
         pq.ParquetWriter(temporary, schema, use_dictionary=few_values, write_statistics=single) as writer,
     ):
-        yield writer.write_table
+
+        def write(table: pa.Table) -> None:
+            # Encoding a group of rows takes several times its size.
+            writer.write_table(table, max(1, _GROUP_BYTES * len(table) // max(table.nbytes, 1)))
+
+        yield write
 
 
 def instance_table(study: Study, repeat: int, result: Result) -> pa.Table:

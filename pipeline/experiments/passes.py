@@ -15,7 +15,7 @@ from numba.extending import is_jitted
 from pipeline.config.schema import Config
 from pipeline.kernels.seeds import seed_for
 from pipeline.problems.finding import optimum_of
-from pipeline.problems.protocol import Floats
+from pipeline.problems.protocol import Floats, Problem
 from pipeline.runtime.resident import Resident
 from pipeline.runtime.results import Result, Task
 from pipeline.search.coverage import Grid, Marks
@@ -241,12 +241,22 @@ def pass_result(setup: Setup, seed: int, keep_instances: bool, sets: list[Found]
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
     has_families = keep_instances or setup.config.search.store
-    packed = [setup.study.problem.pack(found.genomes) for found in sets if has_families]
-    instances = {name: np.concatenate([part[name] for part in packed]) for name in (packed or [{}])[0]}
+    instances = _packed(setup.study.problem, sets) if has_families else {}
     result |= account(setup, seed, result["wins"].tolist(), instances)
     if keep_instances:
         return result | instances | {"values": np.concatenate([found.values for found in sets])}
     return {name: array for name, array in result.items() if name != "family"}
+
+
+def _packed(problem: Problem, sets: list[Found]) -> Result:
+    """The genomes of all `sets`. A user's may be large, so a list of them is emptied once it is packed."""
+    if all(isinstance(found.genomes, list) for found in sets):
+        genomes = [genome for found in sets for genome in found.genomes]
+        for found in sets:
+            found.genomes.clear()
+        return problem.pack(genomes)
+    parts = [problem.pack(found.genomes) for found in sets]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def account(setup: Setup, seed: int, wins: list[int], instances: Result) -> Result:

@@ -16,7 +16,7 @@ from pipeline.experiments.instance_table import instance_table
 from pipeline.experiments.passes import Setup
 from pipeline.experiments.trial import EXAMPLES, Trial, examples_of, try_solvers
 from pipeline.problems.code import load
-from pipeline.runtime.limits import usable_bytes
+from pipeline.runtime.limits import usable_bytes, usable_workers
 from pipeline.search.coverage import Grid
 from pipeline.search.descriptor import Descriptor, identity, to_dict
 from pipeline.search.evaluator import Evaluator
@@ -26,7 +26,7 @@ from pipeline.search.study import Study
 
 log = logging.getLogger(__name__)
 
-_COPIES_OF_A_PASS = 3  # its genomes, their packed form, and that as bytes or as a table
+_COPIES_OF_A_PASS = 3.5  # its genomes, their packed form, and that as bytes or as a table
 _WORTH_TELLING = 10**9
 
 
@@ -88,20 +88,21 @@ def _check_memory(setup: Setup) -> None:
     each = max(
         sum(array.nbytes for array in study.problem.pack([one]).values()) for one in examples_of(study)
     )
-    # Each instance is a win for one solver at most, and each search may keep all that it evaluates.
+    # Each search may keep all that it evaluates.
     a_pass = each * search.evaluations * len(study.solvers)
-    needed, room = _COPIES_OF_A_PASS * a_pass, usable_bytes()
+    ray = setup.config.ray
+    at_once = 1 if ray.mode == "serial" else min(search.repeats, ray.cpus or usable_workers())
+    needed, room = _COPIES_OF_A_PASS * a_pass * at_once, usable_bytes()
     fitting = int(room / needed * (search.generations + 1)) - 1
     advice = f"Lower search.generations to {fitting:,} or less" if fitting > 0 else "Use smaller instances"
     require(
         needed <= room,
-        f"an instance of {study.problem.name} takes {each / 1e6:,.2f} MB, so a pass of "
-        f"{search.evaluations * len(study.solvers):,} may need {needed / 1e9:,.1f} GB of memory, and this "
-        f"machine has {room / 1e9:,.1f} GB. {advice}, and raise search.repeats for more instances",
+        f"an instance of {study.problem.name} takes {each / 1e6:,.2f} MB, so the passes under way may need "
+        f"{needed / 1e9:,.1f} GB of memory, and this machine has {room / 1e9:,.1f} GB. {advice}",
     )
     if a_pass * search.repeats > _WORTH_TELLING:
         log.warning(
-            "An instance takes %.2f MB. Each pass under way may need %.1f GB of memory, and the table of "
+            "An instance takes %.2f MB. The passes under way may need %.1f GB of memory, and the table of "
             "instances %.1f GB of disk. To need less, lower search.generations.",
             each / 1e6,
             needed / 1e9,

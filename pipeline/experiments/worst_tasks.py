@@ -138,6 +138,7 @@ def shrink_task(hunt: Hunt, find: Find, least: float | None, seed: int) -> Resul
                 continue
         candidate, best_solution = _against_exact_solver(judge, candidate)
         if example := shown(judge, candidate):
+            candidate = Find(candidate.instance, candidate.verdict._replace(failure=example.failure))
             if judge.against == "optimum":
                 example = example._replace(better=candidate.verdict.better, better_solution=best_solution)
             return to_plain({"finds": [candidate], "shown": example})

@@ -42,7 +42,9 @@ def encode(result: Mapping[str, Any]) -> bytes:
         if array.dtype.kind not in "biufcU":
             raise TypeError(f"A task must return numbers, booleans or text, but {name!r} is {array.dtype}")
     header = json.dumps([(name, array.dtype.str, array.shape) for name, array in arrays.items()])
-    return b"".join([header.encode(), b"\n", *(array.tobytes() for array in arrays.values())])
+    return b"".join(
+        [header.encode(), b"\n", *(array.ravel().view(np.uint8).data for array in arrays.values())]
+    )
 
 
 def decode(data: bytes) -> Result:

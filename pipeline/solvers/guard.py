@@ -8,6 +8,7 @@ nothing has to be imported, compiled or pickled again.
 
 import ctypes
 import faulthandler
+import io
 import os
 import pickle
 import signal
@@ -34,7 +35,8 @@ from pipeline.solvers.printing import Capture, gather
 _POLL_SECONDS = 0.01
 _PR_SET_PDEATHSIG = 1
 _STACK_BYTES = 256 * 2**20  # only reserved, and enough for deep recursion
-_ITEM, _DONE, _RAISED = range(3)
+_DONE, _RAISED = b"done", b"raised "
+"""How a runner's last message starts. Any other is a pickled item, which may be large."""
 
 
 class Limits(NamedTuple):
@@ -74,7 +76,9 @@ class Guard:
 
         _in_new_thread(start_keeper)
         theirs.close()
-        self.close = weakref.finalize(self, _dismiss, psutil.Process(self._receive()), os.getpid())
+        self.close = weakref.finalize(
+            self, _dismiss, psutil.Process(pickle.loads(self._receive())), os.getpid()
+        )
         """End the runner and whatever it started, and wait until they are gone. Any thread may call it."""
 
     def call(
@@ -92,15 +96,16 @@ class Guard:
         with suppress(ConnectionError):
             call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
             self._connection.send((call, limits, fresh))
-        (items, *ending), printed = self._receive(meanwhile)
+        count, ending, cause, printed = pickle.loads(self._receive(meanwhile))
         gather(printed)
-        return Report(list(map(pickle.loads, items)), *ending)
+        stream = io.BytesIO(self._receive())
+        return Report([pickle.load(stream) for _ in range(count)], ending, cause)
 
-    def _receive(self, meanwhile: Callable[[], None] = lambda: None) -> Any:
+    def _receive(self, meanwhile: Callable[[], None] = lambda: None) -> bytes:
         try:
             while not self._connection.poll(0.1):  # a signal that another thread takes would not end the wait
                 meanwhile()
-            return self._connection.recv()
+            return self._connection.recv_bytes()
         except (EOFError, ConnectionError):
             raise RunError("The process that watches the solvers was killed.") from None
 
@@ -128,11 +133,14 @@ class _Keeper:
             self._connection.send(os.getpid())
             while self._owner.is_running():
                 if self._connection.poll(0.2):
-                    report = self._watch(*self._connection.recv())
-                    self._connection.send((report, self._capture.take()))
+                    self._reply(self._watch(*self._connection.recv()))
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self._end_runner()
+
+    def _reply(self, report: Report) -> None:
+        self._connection.send((len(report.items), report.ending, report.cause, self._capture.take()))
+        self._connection.send_bytes(b"".join(report.items))
 
     def _watch(self, call: bytes, limits: Limits, fresh: bool) -> Report:
         if fresh or not self._runner or self._death():
@@ -144,13 +152,15 @@ class _Keeper:
         while True:
             if is_open and self._line.poll(_POLL_SECONDS):
                 try:
-                    kind, content = self._line.recv()
+                    message = self._line.recv_bytes()
                 except (EOFError, OSError):
                     is_open = False
                     continue
-                if kind != _ITEM:
-                    return Report(items, "done" if kind == _DONE else "error", content)
-                items.append(content)
+                if message == _DONE:
+                    return Report(items, "done")
+                if message.startswith(_RAISED):
+                    return Report(items, "error", message.removeprefix(_RAISED).decode())
+                items.append(message)
                 continue
             self._capture.empty()
             elapsed = watch.elapsed()
@@ -169,9 +179,8 @@ class _Keeper:
         items = []
         with suppress(EOFError, OSError):
             while self._line.poll(0):
-                kind, content = self._line.recv()
-                if kind == _ITEM:
-                    items.append(content)
+                if not (message := self._line.recv_bytes()).startswith((_DONE, _RAISED)):
+                    items.append(message)
         return items
 
     def _start_runner(self) -> None:
@@ -240,17 +249,21 @@ def _run(line: Connection, context: Any, clock: Clock) -> None:
     clock.attach()
     while True:
         try:
-            clock.count_items(0)
-            for count, item in enumerate(function(context, *arguments), 1):
-                line.send((_ITEM, pickle.dumps(item, pickle.HIGHEST_PROTOCOL)))
-                clock.count_items(count)
+            _send_items(line, function(context, *arguments), clock)
             _flush()
             libc.fflush(None)
-            line.send((_DONE, ""))
+            line.send_bytes(_DONE)
         except Exception as error:
             clock.stop()
-            line.send((_RAISED, f"{type(error).__name__}: {error}"))
+            line.send_bytes(_RAISED + f"{type(error).__name__}: {error}".encode(errors="replace"))
         function, arguments = line.recv()
+
+
+def _send_items(line: Connection, items: Iterator[Any], clock: Clock) -> None:
+    clock.count_items(0)
+    for count, item in enumerate(items, 1):
+        line.send_bytes(pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
+        clock.count_items(count)
 
 
 def how_it_ended(status: int) -> str:

@@ -1,5 +1,6 @@
 import json
 import logging
+import shutil
 import subprocess
 import sys
 import types
@@ -96,15 +97,14 @@ def test_an_unproved_value_is_not_called_an_optimum(command, tmp_path, monkeypat
 
 def test_a_users_solver_competes_in_real_units(table, tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(
-        "def solve(profits, weights, capacity):\n    return profits[weights <= capacity].max(initial=0)\n"
+        "def solve(profits, weights, capacity):\n    return profits[weights <= capacity].max(initial=0) - 1\n"
     )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     inspection = inspect(table, portfolio=["MaP", "mine.solve"], optimum=False)
     del sys.modules["mine"]
-    assert inspection.table["profit_mine.solve"].tolist() == inspection.table["profit_MaP"].tolist()
-    assert (inspection.table["profit_mine.solve"] % 1).any()
-    assert inspection.targets == Targets(wins=0, checked=2, unchecked={"Def": 1, "MPW": 1})
+    assert inspection.table["profit_mine.solve"].tolist() == [9, 9, 9.9, 0]
+    assert inspection.targets == Targets(wins=2, checked=2, unchecked={"Def": 1, "MPW": 1})
 
 
 @pytest.mark.parametrize("optimum", [True, False])
@@ -336,6 +336,9 @@ def test_a_run_names_its_problem_and_its_portfolio(splitting, tmp_path, caplog):
 
     del sys.modules["splitting"]
     (tmp_path / "splitting.py").unlink()
+    assert list(inspect(run).records()) == list(computed.records()) and "stored" not in caplog.text
+    del sys.modules["splitting"]
+    shutil.rmtree(run.path / "code")
     assert list(inspect(run).records()) == list(computed.records())
     assert "cannot import problem splitting.Split" in caplog.text and "that the run stored" in caplog.text
 

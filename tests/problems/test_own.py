@@ -315,3 +315,31 @@ def test_dotted_names_run_from_the_command_line_on_ray(knapscape, tmp_path):
     (line,) = knapscape("generate", "problem=theirs.greedy", status=2).stderr.splitlines()
     assert "lacks maximise and random" in line
     sys.modules.pop("theirs")
+
+
+class Huge(Partition):
+    def random(self, rng):
+        return {"numbers": rng.integers(1, 1000, 200_000)}
+
+
+def test_a_search_that_cannot_fit_into_memory_is_refused_at_once(tmp_path):
+    with pytest.raises(knapscape.InputError, match=r"takes 1\.60 MB, .* Lower search\.generations to"):
+        generate(problem=Huge, portfolio=[greedy, differencing], search={"generations": 200_000}, out="run")
+    assert not (tmp_path / "run").exists()
+
+
+class Graph:
+    """As networkx's, it is a collection of its nodes."""
+
+    def __len__(self):
+        return 3
+
+    def __getitem__(self, node):
+        return range(3)[node]
+
+
+@pytest.mark.parametrize("value", [Graph(), [Graph()], pd.Series([1, 2]), np.ma.array([1, 2], mask=[0, 1])])
+def test_a_value_that_an_array_would_not_keep_is_refused_by_name(value):
+    problem = type("Holder", (Partition,), {"random": lambda self, rng: {"numbers": value}})
+    with pytest.raises(knapscape.InputError, match=r"numbers (is|holds) a \w+\.(Graph|Series|MaskedArray)"):
+        generate(problem=problem, portfolio=[greedy, differencing])

@@ -25,6 +25,8 @@ class Shown(NamedTuple):
     better_solution: Any
     is_tested_by_mean: bool = False
     """Whether its test takes the mean over `TEST_SEEDS`, and not this one call."""
+    failure: tuple[Any, ...] = ()
+    """As `Verdict.failure`."""
 
 
 def shown(judge: Judge, find: Find) -> Shown | None:
@@ -48,7 +50,7 @@ def shown(judge: Judge, find: Find) -> Shown | None:
     )
     if verdict.failure:
         again = next((each for each, _ in made if each.failure[:2] == verdict.failure[:2]), None)
-        return again and Shown(again.seed, math.nan, math.nan, None, None)
+        return again and Shown(again.seed, math.nan, math.nan, None, None, failure=again.failure)
 
     def is_faulty(one: Verdict) -> bool:
         if judge.against != "none":

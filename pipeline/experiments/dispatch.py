@@ -165,7 +165,12 @@ class Dispatcher:
 
     def _step(self, search: _Search) -> None:
         """Send a search its answers, and queue the calls that it asks for next."""
-        for order in search.orders:
+        evaluator, is_over = (
+            self._setup.study.evaluator,
+            search.turn > self._setup.config.search.generations + 1,
+        )
+        # Without noise, the only calls after a search repeat failures that have been counted.
+        for order in search.orders if evaluator.stochastic or evaluator.timed or not is_over else ():
             search.tally.add(order.failures[place] for place in sorted(order.failures))
         try:
             requests = search.steps.send([order.answer() for order in search.orders] if search.turn else None)  # type: ignore[arg-type]

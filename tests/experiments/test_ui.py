@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import urllib.request
-from contextlib import chdir
+from contextlib import chdir, closing
 from urllib.parse import urlencode, urlsplit
 
 import psutil
@@ -18,7 +18,9 @@ import pipeline
 from pipeline.errors import InputError
 from pipeline.reports.text import describe
 from pipeline.runtime.folder import Run
+from pipeline.runtime.metrics import MetricsFile
 from pipeline.runtime.parameters import TrackingParameters
+from pipeline.runtime.record import Record
 from pipeline.runtime.tracking import DEFAULT_URI, Tracker
 from tests.experiments.tracked import TINY, write_run
 from tests.runtime.work import alive, wait_until
@@ -68,6 +70,12 @@ def home(tmp_path_factory):
     shutil.copytree(home / "results/runs/second", home / "copied/second")
     write_run(home / "copied/parent", 0, "finished")
     write_run(home / "copied/parent/stage", 2, "finished")
+    write_run(home / "results/runs/worst", 0, "running")
+    with closing(Record(home / "results/runs/worst")) as record, closing(MetricsFile(record.path)) as metrics:
+        record.load()
+        for step, severity in enumerate([365.5, 79]):
+            metrics.log(step, {"severity": severity}, None)  # as a release named the curve
+        record.update(status="finished", severity=365.5)
     write_run(home / "results/runs/job", 1, "running")
     write_run(home / "results/runs/broken", 1, "running")
     (home / "results/runs/broken/summary.json").write_text("{")
@@ -110,6 +118,12 @@ def test_the_ui_follows_a_run_that_has_no_tracker(home, server):
     write_run(path, 3, "finished")
     wait_until(lambda: server.run_of(path)["info"]["status"] == "FINISHED")
     assert server.steps(server.run_of(path), "best___") == [0, 1, 2]
+
+
+def test_the_severity_is_the_runs_and_not_its_last_searchs(home, server):
+    metrics = server.run_of(home / "results/runs/worst")["data"]["metrics"]
+    found = {each["key"]: each["value"] for each in metrics}
+    assert (found["severity"], found["search/severity"]) == (365.5, 79)
 
 
 def test_a_copied_run_is_not_imported_twice(home, server):

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.errors import InputError, require
-from pipeline.experiments.inspect_portfolio import unrepeatable
+from pipeline.experiments.inspect_portfolio import config_to_inspect, unrepeatable
 from pipeline.problems.code import Objects
 from pipeline.problems.functions import find_feature, find_solver, values_of
 from pipeline.problems.inspection import Inspection, winners
@@ -20,7 +20,6 @@ from pipeline.problems.portfolio import Portfolio
 from pipeline.problems.programs import program_solver
 from pipeline.problems.protocol import Arguments, Feature, Solver
 from pipeline.problems.stored import instances_in, read_table
-from pipeline.runtime.code_copy import config_with_code
 from pipeline.runtime.folder import Run, find_runs
 from pipeline.solvers.tolerance import Tolerance, tolerance_of
 
@@ -121,7 +120,7 @@ def _files_in(path: Path) -> list[Path]:
 def _plan(
     run: Run | None, given: str | None, portfolio: Sequence[str] | None, objects: Objects, optimum: bool
 ) -> _Plan:
-    config, summary = (config_with_code(run), run.summary) if run else ({}, {})
+    config, summary = (config_to_inspect(run), run.summary) if run else ({}, {})
     folder = config.get("plugin_dir")
     lost = set(config.get("objects", ())) - set(objects.by_label)
 

@@ -3,6 +3,7 @@
 import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pipeline.cautions import caution
@@ -14,7 +15,7 @@ from pipeline.problems.functions import find_solver
 from pipeline.problems.portfolio import Portfolio
 from pipeline.problems.programs import program_solver
 from pipeline.problems.protocol import Problem
-from pipeline.runtime.code_copy import config_with_code
+from pipeline.runtime.code_copy import config_with_code, file_digest
 from pipeline.runtime.folder import Run
 from pipeline.solvers.solver import Solver
 
@@ -28,7 +29,7 @@ def built_in_portfolio(
     parameters = registry.part(problem, "parameters")
     make_problem = functools.cache(lambda: _problem_as_in(problem, runs))
     run = None if chosen else _run_with_the_portfolio(runs)
-    config = config_with_code(run) if run else {}
+    config = config_to_inspect(run) if run else {}
     find = functools.partial(_find, config, objects)
     names, stored = list(chosen or parameters.HEURISTICS), list[str]()
     if run:
@@ -52,6 +53,16 @@ def built_in_portfolio(
     return Portfolio(names, make_problem, find, heuristics, stored, may_fail=run is not None)
 
 
+def config_to_inspect(run: Run) -> dict[str, Any]:
+    """The configuration of `run`, with which its code is found. Warns if that is not the code that ran."""
+    config = config_with_code(run)
+    for name, digest in run.summary.get("code", {}).get("files", {}).items():
+        file = Path(config["plugin_dir"] or ".", name)
+        if file.is_file() and file_digest(file) != digest:
+            caution(f"{file} has changed since the run, so scores that are worked out again may differ.")
+    return config
+
+
 def unrepeatable(run: Run, names: Sequence[str], objects: Objects) -> list[str]:
     """Those of a run's solvers whose scores one call would not give again, or whose object is gone."""
     summary, lost = run.summary, set(run.config.get("objects", ())) - set(objects.by_label)
@@ -60,7 +71,11 @@ def unrepeatable(run: Run, names: Sequence[str], objects: Objects) -> list[str]:
     elif summary.get("against") == "none":  # its solver returns a cost
         others = summary["portfolio"]
     else:
-        others = [*summary.get("stochastic", ()), *TECHNIQUES, *summary.get("failures", ())]
+        # Without a timeout, a solver that hung would hang here too, and one that crashed is slow to restart.
+        stopped = [
+            name for name, kinds in summary.get("failures", {}).items() if {"timeout", "crash"} & {*kinds}
+        ]
+        others = [*summary.get("stochastic", ()), *TECHNIQUES, *stopped]
     return [name for name in names if name in others or f"solver {name}" in lost]
 
 

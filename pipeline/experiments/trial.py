@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
+from pipeline.cautions import caution
 from pipeline.experiments.passes import Setup
 from pipeline.kernels.rng import Random
 from pipeline.problems.protocol import Genome
@@ -70,6 +71,11 @@ def try_solvers(setup: Setup) -> tuple[Setup, Trial]:
     habits = {setup.caller.solvers[place].name: each.habits for place, each in found.items()}
     scores = {place: [outcome.score for outcome in each.outcomes] for place, each in found.items()}
     tolerance = study.problem.tolerance.widened(scores.values())
+    if tolerance.is_single and not study.problem.tolerance.is_single:
+        caution(
+            "Some scores seem to be computed in single precision, so scores count as equal if they differ by "
+            f"under {tolerance.share:g} of their size, or by under {tolerance.floor:.2g}."
+        )
     if config.search.min_gap is None:
         usual = tolerance.usual_score([score for each in scores.values() for score in each])
         config.search.min_gap = ANY_LEAD * min(usual, 1.0) if usual else min(ANY_LEAD, tolerance.floor or 1.0)

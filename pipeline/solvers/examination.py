@@ -77,9 +77,15 @@ def examine(
         # Luck seldom spoils the second call alone. What a first call leaves behind does.
         varies = not (remembers and any(again.failure and not first.failure for _, first, again in answered))
     else:
-        remembers = sitting.differs_when_fresh(answered) or (caller.timed and _is_cached(answered))
+        remembers = sitting.differs_when_fresh(answered)
+        # Earlier calls change the same answers each time. Rare luck does not.
+        if remembers and not (
+            sitting.differs_when_fresh(answered) and sitting.is_steady_when_fresh(answered)
+        ):
+            remembers, varies = False, True
+        remembers = remembers or (caller.timed and _is_cached(answered))
         surprises = [probe for probe, first, _ in answered if not sitting.is_expected(probe, first)]
-        if surprises and not remembers:
+        if surprises and not (remembers or varies):
             # It did something else in the search. That is rare luck, unless many calls before are to blame.
             varies = solver.is_isolated or sitting.has_rare_answer(surprises[0])
             remembers = not varies
@@ -184,7 +190,7 @@ class _Sitting:
         return False
 
     def is_steady_when_fresh(self, seen: _Seen) -> bool:
-        """For a solver that varies: whether new processes repeat all of its answers, in the same order."""
+        """Whether new processes repeat all of its answers, in the same order."""
         for _ in range(2):
             self._caller.renew()
             for probe, *outcomes in seen:

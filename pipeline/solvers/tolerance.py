@@ -1,5 +1,6 @@
 """When two scores differ by rounding alone, as the same sum does in another order."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 _DOUBLE_SHARE, _SINGLE_SHARE = 1e-9, 1e-5
 _SHARE_OF_USUAL_SCORE = 1e-12
 _ROUNDINGS = 16
+_SINGLE_STEP = float(np.finfo(np.float32).eps)
 
 
 class Tolerance(NamedTuple):
@@ -19,11 +21,16 @@ class Tolerance(NamedTuple):
     floor: float = 0.0
     """Scores this close are equal however small they are. Cancelling leaves such a rest in place of 0."""
 
+    @property
+    def is_single(self) -> bool:
+        """Whether it allows for single precision."""
+        return self.share >= _SINGLE_SHARE
+
     def between(self, one: Any, other: Any) -> Any:
         """The largest difference that is rounding, for two numbers or arrays."""
         larger = np.fmax(np.abs(one), np.abs(other))
         # Whole numbers are exact until they are so large that fractions would be rounded away.
-        exact_below = 2.0**45 if self.share < _SINGLE_SHARE else 2.0**17
+        exact_below = 2.0**17 if self.is_single else 2.0**45
         are_exact = (np.rint(one) == one) & (np.rint(other) == other) & (larger < exact_below)
         return np.where(are_exact, 0.0, np.fmax(self.share * larger, self.floor))
 
@@ -35,19 +42,41 @@ class Tolerance(NamedTuple):
         return np.where(np.abs(difference) <= self.between(one, other), 0.0, difference)[()]
 
     def widened(self, scores: Iterable[Sequence[float]]) -> "Tolerance":
-        """This tolerance, and more if some `scores` of each solver show that sums are rounded further."""
+        """This tolerance, and more if `scores` show that sums are rounded further.
+
+        `scores` has each solver's on the same few instances, or on the first of them.
+        """
         if not (self.share or self.floor):
             return self
         arrays = [np.array(each, float) for each in scores]
-        share = _SINGLE_SHARE if any(map(_look_single, arrays)) else self.share
+        rest = max((self._single_rest(*pair) for pair in itertools.combinations(arrays, 2)), default=0.0)
+        share = _SINGLE_SHARE if rest or any(map(_look_single, arrays)) else self.share
         usual = self.usual_score(np.concatenate([np.empty(0), *arrays]))
         floor = _SHARE_OF_USUAL_SCORE * usual if usual else 0.0
-        return Tolerance(max(self.share, share), max(self.floor, floor))
+        return Tolerance(max(self.share, share), max(self.floor, floor, _ROUNDINGS * rest))
 
     def usual_score(self, scores: Sequence[float] | np.ndarray) -> float | None:
         """The power of ten below the smallest of `scores` that is not zero. None if they all are."""
         sizes = [abs(score) for score in scores if abs(score) > self.floor]
         return 10.0 ** math.floor(math.log10(min(sizes))) if sizes else None
+
+    def _single_rest(self, one: np.ndarray, other: np.ndarray) -> float:
+        """The largest difference of two solvers that only ever differ as single and double precision do, or 0."""
+        count = min(len(one), len(other))
+        both = np.isfinite(one[:count] - other[:count])
+        one, other = one[:count][both], other[:count][both]
+        rests, sizes = np.abs(self.difference(one, other)), np.fmax(np.abs(one), np.abs(other))
+        differ = rests > 0
+        if differ.sum() < 3 or not ((one % 1).any() or (other % 1).any()):
+            return 0.0
+        is_rounding = (rests <= 4 * _SINGLE_STEP * sizes).all()
+        # Where terms cancel, the rest is large beside the score. Only the digits of the scores show its cause.
+        is_cancelled = (
+            _fit_single(one) != _fit_single(other)
+            and np.median(rests[differ] / sizes[differ]) < 1e-3
+            and rests.max() <= self.floor * _SINGLE_STEP / np.finfo(float).eps
+        )
+        return float(rests.max()) if is_rounding or is_cancelled else 0.0
 
 
 def tolerance_of(instances: Sequence[Sequence[Any]]) -> Tolerance:
@@ -70,6 +99,8 @@ def _look_single(scores: np.ndarray) -> bool:
     """Whether all fit single precision exactly, and most need more of its digits than a half or a 64th."""
     scores = scores[np.isfinite(scores)]
     has_many_digits = (np.frexp(scores)[0] * 2**16 % 1 != 0) & (scores * 64 % 1 != 0)
-    return bool(
-        len(scores) > 2 and (scores.astype(np.float32) == scores).all() and has_many_digits.mean() > 0.5
-    )
+    return bool(len(scores) > 2 and _fit_single(scores) and has_many_digits.mean() > 0.5)
+
+
+def _fit_single(scores: np.ndarray) -> bool:
+    return bool((scores.astype(np.float32) == scores).all())

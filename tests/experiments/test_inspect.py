@@ -104,7 +104,7 @@ def test_a_users_solver_competes_in_real_units(table, tmp_path, monkeypatch):
     inspection = inspect(table, portfolio=["MaP", "mine.solve"], optimum=False)
     del sys.modules["mine"]
     assert inspection.table["profit_mine.solve"].tolist() == [9, 9, 9.9, 0]
-    assert inspection.targets == Targets(wins=2, checked=2, unchecked={"Def": 1, "MPW": 1})
+    assert inspection.targets == Targets(wins=1, checked=2, unchecked={"Def": 1, "MPW": 1})
 
 
 @pytest.mark.parametrize("optimum", [True, False])

@@ -9,6 +9,11 @@ QUIET = ("ray=serial", "tracking=none")
 AWKWARD = ["<script>", "$x^$", "a_b&c", "=1+1"]
 
 
+def last_first(profits, weights, capacity):
+    """A user's solver that both wins and loses against Def."""
+    return weights[::-1].cumsum()[::-1] <= capacity
+
+
 class Report(HTMLParser):
     """The page of a run. Reading it checks that it is self-contained and that every link leads somewhere."""
 

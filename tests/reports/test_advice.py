@@ -43,12 +43,12 @@ def test_whole_profits_leave_no_smaller_gap_than_one(tmp_path, caplog):
     assert caplog.messages[-1].endswith(" wins. Try more search.generations.")
 
 
-def test_a_users_solvers_may_differ_by_fractions(tmp_path, caplog):
-    source = "def half(p, w, c):\n    return 0.5\n\ndef quarter(p, w, c):\n    return 0.25\n"
+def test_the_means_of_a_users_solvers_may_differ_by_fractions(tmp_path, caplog):
+    source = "def half(p, w, c, seed):\n    return seed % 2\n\ndef nothing(p, w, c):\n    return 0\n"
     (tmp_path / "fractional.py").write_text(source)
-    options = [*TINY, "portfolio=[fractional.half,fractional.quarter]", f"plugin_dir={tmp_path}"]
+    options = [*TINY, "portfolio=[fractional.half,fractional.nothing]", f"plugin_dir={tmp_path}"]
     run = pipeline.generate(*options, f"out={tmp_path}/first")
-    assert "search.min_gap if your solvers' scores can differ by less than 1" in describe(run)
+    assert "search.min_gap if your solvers' means can differ by less than 1" in describe(run)
     assert pipeline.generate(*options, "search.min_gap=0.1", f"out={tmp_path}/second").summary["instances"]
 
 

@@ -96,7 +96,10 @@ def test_awkward_solver_names_stay_text(evolved, tmp_path):
 
 @pytest.mark.usefixtures("no_figures")
 def test_the_files_hold_the_examples_and_the_margins_in_full(tmp_path):
-    portfolio = {"Def": "Def", "share": lambda profits, weights, capacity: profits.sum() * 0.8 + 1 / 3}
+    def share(profits, weights, capacity, seed):  # its means have many digits
+        return int(profits.sum() * 0.8) + seed % 7
+
+    portfolio = {"Def": "Def", "share": share}
     keys = ("descriptor=features", "knapsack.items=150", "search.repeats=1")
     run = pipeline.generate(*SMALL, *keys, portfolio=portfolio, out=tmp_path / "run")
     report, stored = Report(run.path), run.table("instances").set_index("name")

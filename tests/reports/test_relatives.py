@@ -12,7 +12,7 @@ from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
 from pipeline.reports.exports.names import file_stems
 from pipeline.reports.ranks import Ranks
 from pipeline.reports.text import describe
-from tests.reports.pages import QUIET
+from tests.reports.pages import QUIET, last_first
 from tests.reports.planted import planted_sweep, report_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports", "no_figures")]
@@ -44,7 +44,7 @@ def test_a_pass_lies_in_one_fold_wherever_its_instances_went(generated, tmp_path
 
 @pytest.mark.parametrize("route", ["generate", "run", "csv", "kp", "renamed"])
 def test_relatives_are_found_whatever_the_solvers_are_called(tmp_path, route):
-    portfolio = {"most (80%)": lambda profits, weights, capacity: 0.8 * profits.sum(), "Def": "Def"}
+    portfolio = {"most (80%)": last_first, "Def": "Def"}
     options = ["descriptor=features", "search.generations=2", "search.repeats=3"]
     run = pipeline.generate(*QUIET, *options, portfolio=portfolio, out=tmp_path / "run")
     stored = run.table("instances")

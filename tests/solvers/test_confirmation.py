@@ -63,3 +63,18 @@ def test_rounding_is_no_difference_and_a_whole_unit_is():
     assert tolerance.difference(1.0000002, 1.0000001) > 0
     assert tolerance.widened([singles]).difference(1.0000002, 1.0000001) == 0
     assert tolerance_of([(np.array([0.1, 0.7, 1e18]),)]).difference(0.5001, 0.5) > 0
+
+
+@pytest.mark.parametrize(
+    "score",
+    [lambda values: abs(values[::2].sum() - values[1::2].sum()), lambda values: float(values.sum()) / 3],
+    ids=["terms cancel", "single precision on the way"],
+)
+def test_single_against_double_precision_is_rounding_but_a_small_lead_is_not(score):
+    instances = np.random.default_rng(0).random((500, 8)) * 100
+    double, single = (
+        np.array([score(each) for each in instances.astype(kind)], float) for kind in (float, np.float32)
+    )
+    exact = tolerance_of([(each,) for each in instances[:6]])
+    assert not exact.widened([double[:6], single[:6]]).difference(double, single).any()
+    assert exact.widened([double[:6], double[:6] * 1.00001]).difference(double, double * 1.00001).all()

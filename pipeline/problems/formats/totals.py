@@ -68,7 +68,8 @@ def unlabelled_totals(
     """The places among `rows` of totals that have no label to say so. Raises unless they are to be skipped.
 
     Such a row is the first or last of its instance or of the table, and the sum of the others in all
-    `amounts`. `owners` has each row's instance, rising, and `labels` the columns that may name a row.
+    `amounts`. Or it has no name, and is the sum of the named rows right above it. `owners` has each row's
+    instance, rising, and `labels` the columns that may name a row.
     """
     if table.page.choices.totals == "keep":
         return rows[:0]
@@ -94,8 +95,10 @@ def unlabelled_totals(
     # Totals may be out of date, or rounded. Then the lack of a name gives them away.
     last = np.array([rows.argmax()])
     is_largest = len(rows) > 2 and all((values < values[last]).sum() == len(rows) - 1 for values in amounts)
-    if is_largest and np.array_equal(np.flatnonzero(~is_named(np.arange(len(rows)))), last):
+    nameless = np.flatnonzero(~is_named(np.arange(len(rows)))) if labels or is_largest else rows[:0]
+    if is_largest and np.array_equal(nameless, last):
         found.append(last)
+    found.append(_subtotals(nameless, owners, amounts))
 
     places = np.unique(np.concatenate(found))
     if len(places) and table.page.choices.totals != "skip":
@@ -122,6 +125,26 @@ def ends_in_total(table: Table, rows: Rows, amounts: Sequence[Column], names: in
         raise table.error(rows[-1], _UNLABELLED)
     _tell_of(table, rows[-1:])
     return True
+
+
+def _subtotals(nameless: Rows, owners: Rows, amounts: Sequence[np.ndarray]) -> Rows:
+    """Those `nameless` places that add up the two or more named rows above, or all such subtotals."""
+    firsts = np.maximum(np.append(0, nameless + 1)[:-1], np.searchsorted(owners, owners[nameless]))
+    is_sum = nameless - firsts >= 2
+    for values in amounts:
+        sums = np.append(0, np.nancumsum(values))
+        is_sum &= _is_close(values[nameless], sums[nameless] - sums[firsts])
+    if not is_sum.any():
+        return nameless[is_sum]
+    # Beside those, a group of one has its subtotal too, and a grand total may follow.
+    is_single, is_grand = nameless - firsts == 1, nameless == firsts
+    named = np.ones(len(owners), bool)
+    named[nameless] = False
+    for values in amounts:
+        is_single &= values[nameless] == values[firsts]
+        totals = np.bincount(owners[named], values[named], owners.max() + 1)
+        is_grand &= _is_close(values[nameless], totals[owners[nameless]])
+    return nameless[is_sum | is_single | is_grand]
 
 
 def _tell_of(table: Table, totals: Rows) -> None:

@@ -16,9 +16,9 @@ def without_wins(config: Mapping[str, Any]) -> str:
     if cause := _capacity_cause(knapsack):
         return cause
     portfolio, objects = config["portfolio"], config.get("objects", ())
-    # Built-in solvers return whole profits. A user's solver may return anything.
+    # Profits are whole, but a user's solver may be stochastic, and then its mean counts.
     if any(solver not in SOLVERS or f"solver {solver}" in objects for solver in portfolio):
-        condition = "" if gap > 1 else f" if your solvers' scores can differ by less than {gap:g}"
+        condition = "" if gap > 1 else f" if your solvers' means can differ by less than {gap:g}"
         return f"Try more search.generations, or a smaller search.min_gap{condition}."
     most_profit = knapsack.items * knapsack.max_value
     if gap > most_profit and set(portfolio) <= {*HEURISTICS, "optimum"}:

@@ -87,14 +87,15 @@ def climb(
 
 def try_smallest(judge: Judge, atlas: Atlas, patience: Patience, random: Random) -> None:
     """Note the failures on ever smaller parts of one instance. A short search could miss the least sizes."""
-    cases = judge.cases
+    cases, known = judge.cases, set(atlas.counts)
     instance: Plain | None = cases.plain(cases.random(random)) if cases.sizes else None
     while instance and patience:
         count = size_of(instance)[0]
         instance = next((part for part in cases.smaller(instance) if size_of(part)[0] < count), None)
         if instance and (verdict := judge.verdicts([cases.case_of(instance)], random)[0]).failure:
             patience.note(verdict)
-            atlas.note_failure(Find(instance, verdict))
+            if verdict.failure[:2] not in known:  # the search has counted those, and they will be shrunk
+                atlas.note_failure(Find(instance, verdict))
 
 
 def _cost_unit(judge: Judge, patience: Patience, random: Random) -> float:

@@ -43,7 +43,7 @@ def unreliable(profits, weights, capacity):
         return "no number"
     if profits[0] % 64 == 2:
         time.sleep(60)
-    return 0.8 * profits.sum()
+    return int(0.8 * profits.sum())
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import yaml
 
 import pipeline
 from pipeline import InputError, export, read_instances
+from tests.reports.pages import last_first
 from tests.reports.routes import TINY, across, down, routes, trace
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -76,7 +77,7 @@ def test_a_format_that_the_problem_lacks_is_refused(own, tmp_path, format):
 def test_knapsacks_read_back_whatever_their_features_and_solvers_are_called(tmp_path):
     names = ["Capacity", "p_0", "W3", "mean", "Name", "weight", "profit", "a;b;c", "=1"]
     features = {"std": "std", **dict.fromkeys(names, lambda profits, weights, capacity: profits[0] + 0.5)}
-    portfolio = {"Def": "Def", "default": lambda profits, weights, capacity: profits.sum() * 0.8}
+    portfolio = {"Def": "Def", "default": last_first}
     run = pipeline.generate(*TINY, features=features, portfolio=portfolio, out=tmp_path / "run")
     again = read_instances(export(run, tmp_path / "wide.csv", "csv"))
     assert list(again) == list(read_instances(run))

@@ -61,7 +61,7 @@ class Tolerance(NamedTuple):
         return 10.0 ** math.floor(math.log10(min(sizes))) if sizes else None
 
     def _single_rest(self, one: np.ndarray, other: np.ndarray) -> float:
-        """The largest difference of two solvers that only ever differ as single and double precision do, or 0."""
+        """The largest difference of two solvers that differ only as single and double precision do, or 0."""
         count = min(len(one), len(other))
         both = np.isfinite(one[:count] - other[:count])
         one, other = one[:count][both], other[:count][both]
@@ -70,7 +70,7 @@ class Tolerance(NamedTuple):
         if differ.sum() < 3 or not ((one % 1).any() or (other % 1).any()):
             return 0.0
         is_rounding = (rests <= 4 * _SINGLE_STEP * sizes).all()
-        # Where terms cancel, the rest is large beside the score. Only the digits of the scores show its cause.
+        # Where terms cancel, the rest is large beside the score. Only their digits show its cause.
         is_cancelled = (
             _fit_single(one) != _fit_single(other)
             and np.median(rests[differ] / sizes[differ]) < 1e-3

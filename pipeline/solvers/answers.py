@@ -107,6 +107,8 @@ def whole_numbers(solution: Any) -> np.ndarray:
 
 def kept_solution(answer: Any) -> Any:
     """A copy of a solution that can leave the solver's process: an array of numbers, or else text."""
+    if type(answer) is np.ndarray and answer.dtype.kind in "biuf":
+        return answer.copy()
     with suppress(TypeError, ValueError):
         array = np.array(answer)
         if array.dtype.kind in "biuf":

@@ -11,10 +11,12 @@ FIRST, BEST, WORST, NEXT = range(4)
 
 def packing(rule: str, sizes: Integers, capacity: int) -> Integers:
     """Each item's bin under one of `RULES`. Bins are numbered from 0, as they are opened."""
-    order = np.argsort(-sizes, kind="stable") if rule.endswith("D") else np.arange(len(sizes))
-    bins, in_order, room = np.empty((3, len(sizes)), np.int64)
-    pack(HEURISTICS.index(rule[:2]), sizes[order], capacity, room, in_order)
-    bins[order] = in_order
+    if rule.endswith("D"):
+        order, bins = np.argsort(-sizes, kind="stable"), np.empty(len(sizes), np.int64)
+        bins[order] = packing(rule[:2], sizes[order], capacity)
+        return bins
+    bins, room = np.empty(len(sizes), np.int64), np.empty(len(sizes), np.int64)
+    pack(HEURISTICS.index(rule), sizes, capacity, room, bins)
     return bins
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.kernels.jit import helper, kernel
-from pipeline.kernels.vectors import aligned_empty, filled, lane_numbers, least, load
+from pipeline.kernels.vectors import filled, lane_numbers, least, load
 
 Row = NDArray[np.int32]
 Workspace = NDArray[np.int32]
@@ -26,8 +26,7 @@ def workspace_shape(cities: int) -> tuple[int, int]:
 
 def workspace_of(x: np.ndarray, y: np.ndarray) -> Workspace:
     """A new workspace that holds the distances of these cities."""
-    workspace = aligned_empty(workspace_shape(len(x)), np.int32)
-    workspace[len(x) :] = 0
+    workspace = np.zeros(workspace_shape(len(x)), np.int32)
     write_distances(x.astype(float), y.astype(float), workspace)
     return workspace
 

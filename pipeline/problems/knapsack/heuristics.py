@@ -24,18 +24,16 @@ def heuristic_profits(
 
 def heuristic_items(name: str, profits: Integers, weights: Integers, capacity: int) -> Integers:
     """The indices, rising, of the items that the heuristic `name` packs."""
-    profits, weights = (np.require(array, np.int64, ["C", "W"]) for array in (profits, weights))
+    profits, weights = np.array(profits, np.int64), np.array(weights, np.int64)  # writable, for numba
     orders, packed = np.empty((2, len(profits)), np.int64), np.zeros(len(profits), bool)
     _pack(HEURISTICS.index(name), profits, weights, capacity, orders, packed)
-    return np.flatnonzero(packed)
+    return packed.nonzero()[0]
 
 
 def efficiency_order(profits: Integers, weights: Integers) -> Integers:
     """The items by falling profit / weight, compared exactly, and equal ones by index."""
     orders = np.empty((2, len(profits)), np.int64)
-    sort_items(
-        MPW, np.require(profits, np.int64, ["C", "W"]), np.require(weights, np.int64, ["C", "W"]), orders
-    )
+    sort_items(MPW, np.array(profits, np.int64), np.array(weights, np.int64), orders)
     return orders[0]
 
 

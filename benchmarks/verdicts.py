@@ -13,7 +13,7 @@ import pipeline
 from benchmarks.diversity import SEED
 from benchmarks.tools import SERIAL
 
-RUNS = 100
+RUNS, RUNS_WITH_A_LEAD = 100, 40  # confirming real leads takes far longer
 _SIZES = ("search.generations=20", "search.repeats=1")
 _NOISE = 0.03
 
@@ -82,12 +82,15 @@ PAIRS: dict[str, tuple[Any, Any, dict[str, Any]]] = {
 }
 
 
-def measure(runs: int = RUNS) -> dict[str, dict[str, int]]:
-    """For each pair and command, how many of so many `runs` report a difference."""
+def measure() -> dict[str, dict[str, int]]:
+    """For each pair and command, how many runs report a difference."""
     logging.disable()
     try:
         with patch("pipeline.reports.build.report"):
-            return {name: _differences(*pair, runs) for name, pair in PAIRS.items()}
+            return {
+                name: _differences(*pair, RUNS if name.startswith("the same") else RUNS_WITH_A_LEAD)
+                for name, pair in PAIRS.items()
+            }
     finally:
         logging.disable(logging.NOTSET)
 

@@ -401,14 +401,14 @@ worst:
     search: '1.5'
     random, at most: 1.5
   NN:
-    search: 1.986 1.97 1.98 1.952 1.958 1.932 1.954 1.96 1.959 1.98
-    random, at most: 1.697
+    search: 1.949 1.985 1.947 1.945 1.963 1.961 1.971 1.95 1.971 1.961
+    random, at most: 1.689
   Greedy:
     search: '1.711'
-    random, at most: 1.525
+    random, at most: 1.489
   TwoOpt:
-    search: '1.673'
-    random, at most: 1.298
+    search: '1.723'
+    random, at most: 1.373
 
 worst-bugs:
   tie: 2 2 2 2 2 2 2 2 2 2
@@ -424,16 +424,43 @@ worst-nodes:
   most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
 
 plugin:
-  numba: 1.036
-  python: 3.092
+  numba: 3.677
+  python: 14.6
 
 release:
-  paper: 3.632
-  improved: 3.767
-  eight features: 2.84
-  with a numba solver: 3.797
-  with a Python solver: 2.127
-  with a stochastic solver: 1.495
+  paper: 1.027
+  improved: 1.009
+  spread: 0.997
+  dominated: 0.7856
+  bin packing: 1.011
+  TSP: 0.9812
+  worst MPW: 0.8629
+  worst FF: 0.9718
+  worst NN: 0.8715
+  with a numba solver: 1.267
+  with a Python solver: 1.562
+
+verdicts:
+  the same, seeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, unseeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, summed in another order:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, on seconds:
+    runs: 100
+    generate: 0
+    worst: 0
+  1% better:
+    runs: 40
+    generate: 40
+    worst: 40
 
 several:
   files, 100,000 evaluations:
@@ -870,15 +897,6 @@ ea:
     pymoo:
       FR: 23630.0
   auto_over_qp: 1.142
-
-release-ea:
-  LP: 1.014
-  QP: 1.009
-  FR: 1.028
-  BO: 1.023
-  RS: 1.036
-  LA: 1.041
-  auto: 1.039
 
 techniques:
   numba function:

@@ -10,7 +10,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --con
 
 # The sweep's kernels are compiled on a second core, while evolve compiles its own.
 run: $(INSTALLED)  ## both experiments at quick size, through Ray and MLflow
-	@$(BIN)/python -m pipeline.cli.precompile sweep preset=quick &
+	@$(BIN)/python -m knapscape.commands.precompile sweep preset=quick &
 	$(BIN)/knapscape evolve preset=quick
 	$(BIN)/knapscape sweep preset=quick
 	@echo "Browse the runs with: make ui"
@@ -43,10 +43,10 @@ $(BIN)/uv:
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) .
-	$(BIN)/python -m compileall -q knapscape pipeline
+	$(BIN)/python -m compileall -q pipeline
 	touch $@
 
 $(WITH_EXTRAS): pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) '.[dev,umap]'
-	$(BIN)/python -m compileall -q knapscape pipeline
+	$(BIN)/python -m compileall -q pipeline
 	touch $(INSTALLED) $@

@@ -26,7 +26,7 @@ from benchmarks import (
     worst,
 )
 from benchmarks.tools import peer_environment
-from pipeline.runtime.provenance import provenance
+from knapscape.folders.provenance import provenance
 
 PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "two-workers": lambda args: workers.measure(2 * args.rounds),
@@ -55,7 +55,6 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "release": lambda args: release.measure(4 * args.rounds),
     "own-problem": lambda args: own_problem.measure(peer_environment(args.peer_python), args.rounds),
     "ea": lambda args: ea.measure(peer_environment(args.peer_python), 2 * args.rounds),
-    "release-ea": lambda args: release.strategies(8 * args.rounds),
     "techniques": lambda args: techniques.beside_deap(peer_environment(args.peer_python), 2 * args.rounds),
     "constraints-growth": lambda args: techniques.growth(args.rounds),
     "several": lambda args: several.gaps(args.orlib),

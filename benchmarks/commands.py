@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-import pipeline
-from benchmarks.tools import SERIAL, knapscape
+import knapscape
+from benchmarks.tools import SERIAL, run_command
 
 
 def start_up(rounds: int) -> dict[str, float]:
@@ -24,17 +24,17 @@ def start_up(rounds: int) -> dict[str, float]:
         "instances past the limit": (["sweep", "benchmark.seeds=1000000000"], 2),
     }
     seconds = {
-        name: median(knapscape(*words, status=status).seconds for _ in range(rounds))
+        name: median(run_command(*words, status=status).seconds for _ in range(rounds))
         for name, (words, status) in answers.items()
     }
     tiny = {"generate": ["search.generations=1"], "sweep": ["ea.budget=10", "benchmark.correlations=[0]"]}
     for command, words in tiny.items():
         with tempfile.TemporaryDirectory() as cache:
             cold, warm = (
-                knapscape(command, "preset=quick", *words, *SERIAL, NUMBA_CACHE_DIR=cache) for _ in range(2)
+                run_command(command, "preset=quick", *words, *SERIAL, NUMBA_CACHE_DIR=cache) for _ in range(2)
             )
         seconds[f"compiling for {command}"] = cold.seconds - warm.seconds
-    seconds["reproduce preset=quick"] = knapscape("reproduce", "preset=quick").seconds
+    seconds["reproduce preset=quick"] = run_command("reproduce", "preset=quick").seconds
     return seconds
 
 
@@ -51,7 +51,7 @@ def growth() -> dict[str, Any]:
     result = {}
     for key, (words, size) in cases.items():
         for value in (size, 10 * size):
-            usage = knapscape(*words, f"{key}={value}", *SERIAL, watch=True)
+            usage = run_command(*words, f"{key}={value}", *SERIAL, watch=True)
             result[f"{key}={value}"] = {
                 "seconds": usage.summary["timing"]["work_seconds"],
                 "mb": usage.driver_mb,
@@ -63,7 +63,7 @@ def inspection() -> dict[str, Any]:
     """Seconds and peak MB of `inspect --no-optimum`, on Parquet and on a wide table."""
     result = {}
     with tempfile.TemporaryDirectory() as folder:
-        run = pipeline.generate("search.repeats=6", *SERIAL, f"out={folder}/run")
+        run = knapscape.generate("search.repeats=6", *SERIAL, f"out={folder}/run")
         for count in (10_000, 100_000):
             table = run.table("instances").head(count)
             items = [
@@ -75,15 +75,15 @@ def inspection() -> dict[str, Any]:
                 Path(folder, "set.csv"), index=False
             )
             for kind in ("parquet", "csv"):
-                usage = knapscape("inspect", f"{folder}/set.{kind}", "--no-optimum", watch=True)
+                usage = run_command("inspect", f"{folder}/set.{kind}", "--no-optimum", watch=True)
                 result[f"{len(table)} from {kind}"] = {"seconds": usage.seconds, "mb": usage.driver_mb}
     return result
 
 
 def full_size() -> dict[str, Any]:
     """Both jobs at the papers' sizes on two CPUs, through Ray and MLflow, from start to exit."""
-    evolve = knapscape("evolve", "method=paper", "ray.cpus=2", watch=True)
-    sweep = knapscape("sweep", "ray.cpus=2", watch=True)
+    evolve = run_command("evolve", "method=paper", "ray.cpus=2", watch=True)
+    sweep = run_command("sweep", "ray.cpus=2", watch=True)
     kernels, timing = evolve.summary["kernel_seconds"], evolve.summary["timing"]
     return {
         "evolve": {

@@ -16,12 +16,12 @@ from unittest.mock import patch
 import psutil
 
 from benchmarks.tools import SERIAL
-from pipeline.config.compose import configure
-from pipeline.experiments import call_queue
-from pipeline.experiments.session import Session
-from pipeline.runtime.executors import Executor, RayExecutor
-from pipeline.runtime.record import Record
-from pipeline.runtime.signals import Signals
+from knapscape.commands.common.session import Session
+from knapscape.commands.generate import call_queue
+from knapscape.config.compose import configure
+from knapscape.execution.executors import Executor, RayExecutor
+from knapscape.execution.signals import Signals
+from knapscape.folders.record import Record
 
 _SLEEP, _IDLE_SECONDS, _FASTER = 0.25, 6, 32
 _ROLES = {

@@ -11,16 +11,16 @@ import pandas as pd
 from benchmarks import held_out
 from benchmarks.peers.partition import Partition, differencing, greedy
 from benchmarks.search import METHODS, Searches
-from benchmarks.tools import SERIAL, knapscape
-from pipeline import generate
-from pipeline.experiments.instance_table import instance_table
-from pipeline.kernels.rng import Random
-from pipeline.problems.knapsack.features import features_of
-from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
-from pipeline.problems.knapsack.structure import structure_of
-from pipeline.reports import statistics
-from pipeline.search.coverage import Grid
-from pipeline.search.families import founders_of
+from benchmarks.tools import SERIAL, run_command
+from knapscape import generate
+from knapscape.analysis import statistics
+from knapscape.analysis.coverage import Grid
+from knapscape.analysis.families import founders_of
+from knapscape.commands.generate.instance_table import instance_table
+from knapscape.kernels.rng import Random
+from knapscape.problems.knapsack.features import features_of
+from knapscape.problems.knapsack.settings import HEURISTICS, STANDARD_FEATURES
+from knapscape.problems.knapsack.structure import structure_of
 
 SEED, PASSES = 2000, 20  # all tuning was done on other seeds
 ROWS = {
@@ -60,11 +60,11 @@ def _sampled() -> Iterator[pd.DataFrame]:
     setup, random = Searches().setup, Random(SEED)
     problem, evaluator = setup.study.problem, setup.study.evaluator
     for _ in range(PASSES):
-        genomes = problem.sample(len(HEURISTICS) * setup.config.search.evaluations, random)
+        genomes = problem.space.sample(len(HEURISTICS) * setup.config.search.evaluations, random)
         values = evaluator.evaluate(genomes, np.empty((len(genomes), 0)))
         winners, rows = np.nonzero([evaluator.gaps(values, target) >= 1 for target in range(len(HEURISTICS))])
-        packed, wins = problem.pack(genomes[rows]), np.bincount(winners, minlength=len(HEURISTICS))
-        family = founders_of(problem.columns(packed).values(), winners)
+        packed, wins = problem.space.pack(genomes[rows]), np.bincount(winners, minlength=len(HEURISTICS))
+        family = founders_of(problem.space.columns(packed).values(), winners)
         result = packed | {"values": values[rows], "wins": wins, "family": family}
         yield instance_table(setup.study, 0, result).to_pandas()
 
@@ -109,7 +109,7 @@ def growth(rounds: int) -> dict[str, Any]:
     """
 
     def usage(*words: str) -> np.ndarray:
-        runs = [knapscape("generate", "method=spread", *SERIAL, *words, watch=True) for _ in range(rounds)]
+        runs = [run_command("generate", "method=spread", *SERIAL, *words, watch=True) for _ in range(rounds)]
         figures = [(run.summary["timing"]["task_seconds"], run.seconds, run.driver_mb) for run in runs]
         return np.array([median(column) for column in zip(*figures, strict=True)])
 

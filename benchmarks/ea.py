@@ -7,10 +7,10 @@ from statistics import fmean, median
 from typing import Any
 
 from benchmarks.tools import ask_peer, on_cores
-from pipeline.config.compose import configure
-from pipeline.constraints.benchmark import draw, recipes
-from pipeline.constraints.ea import run_strategy, warm_up
-from pipeline.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
+from knapscape.config.compose import configure
+from knapscape.constraints.benchmark import draw, recipes
+from knapscape.constraints.ea.run import run_strategy, warm_up
+from knapscape.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
 
 PEER_BUDGETS = {"deap": 1000, "pymoo": 300}
 CELLS = ((-0.7, 0.1), (0.0, 0.3), (0.7, 0.5))

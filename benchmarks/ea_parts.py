@@ -6,10 +6,10 @@ from typing import Any
 
 from benchmarks.ea import CELLS
 from benchmarks.tools import seconds_of
-from pipeline.config.compose import configure
-from pipeline.constraints.benchmark import draw, recipes
-from pipeline.constraints.ea import run_strategy, warm_up
-from pipeline.constraints.solvers import technique_solver
+from knapscape.config.compose import configure
+from knapscape.constraints.benchmark import draw, recipes
+from knapscape.constraints.ea.run import run_strategy, warm_up
+from knapscape.constraints.solvers import technique_solver
 
 SEEDS, LONGER = 10, 5
 

@@ -10,17 +10,17 @@ from benchmarks import held_out
 from benchmarks.diversity import HELD_OUT, PASSES, SEED, with_intervals
 from benchmarks.search import Searches
 from benchmarks.tools import SERIAL
-from pipeline import evolve, generate
-from pipeline.experiments.descriptors import random_networks
-from pipeline.experiments.passes import Setup
-from pipeline.kernels.rng import Random
-from pipeline.kernels.seeds import seed_for
-from pipeline.problems.knapsack.parameters import SHAPE_FEATURES, STANDARD_FEATURES
-from pipeline.problems.protocol import Problem
-from pipeline.problems.registry import part
-from pipeline.search.coverage import Grid
-from pipeline.search.descriptor import Descriptor, load, scaled
-from pipeline.search.method import Found
+from knapscape import evolve, generate
+from knapscape.analysis.coverage import Grid
+from knapscape.commands.common.setup import Setup
+from knapscape.commands.generate.descriptors import random_networks
+from knapscape.kernels.rng import Random
+from knapscape.kernels.seeds import seed_for
+from knapscape.problems import registry
+from knapscape.problems.checked import CheckedProblem
+from knapscape.problems.knapsack.settings import SHAPE_FEATURES, STANDARD_FEATURES
+from knapscape.search.descriptor import Descriptor, load, scaled
+from knapscape.search.method import Found
 
 SETTINGS = {
     "improved": ["method=improved"],
@@ -28,8 +28,8 @@ SETTINGS = {
 }
 WIDER = {
     "knapsack": STANDARD_FEATURES + SHAPE_FEATURES[:-1],
-    "binpacking": part("binpacking", "parameters").FEATURES,
-    "tsp": part("tsp", "parameters").FEATURES,
+    "binpacking": tuple(registry.glossary("binpacking").features),
+    "tsp": tuple(registry.glossary("tsp").features),
 }
 GENERATIONS = {"knapsack": 250, "binpacking": 60, "tsp": 25}  # of CMA-ES: fewer where a pass takes longer
 _JUDGES = {
@@ -39,13 +39,13 @@ _JUDGES = {
 _JUDGED = 2000
 
 
-def held_out_cells(problem: Problem, genomes: np.ndarray) -> int:
+def held_out_cells(problem: CheckedProblem, genomes: np.ndarray) -> int:
     """Beyond the knapsack, on an even sample of the instances, so that more wins alone do not count."""
     if problem.name not in _JUDGES:
-        columns = map(np.array, zip(*problem.arguments(genomes), strict=True))
+        columns = map(np.array, zip(*problem.space.arguments(genomes), strict=True))
         return HELD_OUT[10].pairs(held_out.held_out(*columns)).sum()
     measure, ranges = _JUDGES[problem.name]
-    sample = problem.arguments(genomes[np.linspace(0, len(genomes) - 1, _JUDGED).astype(int)])
+    sample = problem.space.arguments(genomes[np.linspace(0, len(genomes) - 1, _JUDGED).astype(int)])
     return (
         Grid(np.array(list(ranges.values()), float), 10)
         .pairs(np.array([measure(*each) for each in sample]))
@@ -57,8 +57,10 @@ def _one_pass(setup: Setup, descriptor: Descriptor | None, repeat: int) -> dict[
     """Without a descriptor, random instances stand in for the wins."""
     study, targets = setup.study, range(len(setup.portfolio))
     if descriptor is None:
-        genomes = study.problem.sample(len(targets) * setup.config.search.evaluations, Random(SEED + repeat))
-        sets = [Found(genomes, study.problem.measurer(study.feature_names, ())(genomes))]
+        genomes = study.problem.space.sample(
+            len(targets) * setup.config.search.evaluations, Random(SEED + repeat)
+        )
+        sets = [Found(genomes, study.problem.space.measurer(study.feature_names, ())(genomes))]
     else:
         sets = [setup.search(descriptor, target, seed_for(SEED, repeat, target)) for target in targets]
     return {

@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.peers.partition import Stopwatch
 from benchmarks.search import Searches
 from benchmarks.tools import ask_peer, on_cores, seconds_of
-from pipeline.experiments.instance_table import instance_table
-from pipeline.experiments.passes import run_pass
-from pipeline.search.descriptor import scaled
+from knapscape.commands.generate.instance_table import instance_table
+from knapscape.commands.generate.passes import run_pass
+from knapscape.search.descriptor import scaled
 
 TARGETS = range(2)
 PYRIBS = ("archive", "archive and solution set")

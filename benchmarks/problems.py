@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.diversity import SEED
 from benchmarks.search import METHODS, Searches
-from benchmarks.tools import SERIAL, ask_peer, knapscape, on_cores, seconds_of
-from pipeline import generate
+from benchmarks.tools import SERIAL, ask_peer, on_cores, run_command, seconds_of
+from knapscape import generate
 
 TEN_TIMES = {"binpacking": "binpacking.items=1200", "tsp": "tsp.cities=500"}
 
@@ -48,7 +48,7 @@ def growth() -> dict[str, Any]:
         result[problem] = {
             "microseconds": [round(_microseconds(Searches(*words), 0, SEED), 1) for words in sizes],
             "peak MB": [
-                round(knapscape("generate", *words, "search.repeats=1", *SERIAL, watch=True).driver_mb)
+                round(run_command("generate", *words, "search.repeats=1", *SERIAL, watch=True).driver_mb)
                 for words in sizes
             ],
         }

@@ -1,4 +1,4 @@
-"""The released searches and strategies, under today's code and the release's, in turns on one core."""
+"""The released searches, under today's code and the release's, in turns on one core."""
 
 import os
 import subprocess
@@ -22,8 +22,10 @@ CASES = {
     "worst MPW": "worst MPW search.generations=100",
     "worst FF": "worst FF problem=binpacking search.generations=300",
     "worst NN": "worst NN problem=tsp search.generations=200",
-    "with a numba solver": "generate portfolio=[Def,MaP,MiW,MPW,timed_searches.compiled]",
-    "with a Python solver": "generate portfolio=[MPW,timed_searches.plain] search.generations=200",
+    "with a numba solver": "generate method=improved portfolio=[Def,MaP,MiW,MPW,timed_searches.compiled]",
+    "with a Python solver": (
+        "generate method=improved portfolio=[MPW,timed_searches.plain] search.generations=200"
+    ),
 }
 
 
@@ -33,19 +35,11 @@ def measure(rounds: int) -> dict[str, float]:
     return _ratios("timed_searches.py", CASES, rounds)
 
 
-@on_cores(1)
-def strategies(rounds: int) -> dict[str, float]:
-    """The same for the runs of each released strategy of a sweep."""
-    return _ratios(
-        "timed_strategies.py", {name: name for name in ("LP", "QP", "FR", "BO", "RS", "LA", "auto")}, rounds
-    )
-
-
 def _ratios(script: str, cases: dict[str, str], rounds: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as released, ExitStack() as stack:
         archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, stdout=subprocess.PIPE, check=True)
         subprocess.run(["tar", "-x"], input=archive.stdout, cwd=released, check=True)
-        sides = [stack.enter_context(_start(script, source)) for source in (str(ROOT), released)]
+        sides = [stack.enter_context(_start(script, source)) for source in (str(ROOT / "pipeline"), released)]
 
         def ratio(words: str, seed: int) -> float:
             order = sides if seed % 2 else sides[::-1]

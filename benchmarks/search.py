@@ -9,12 +9,12 @@ import numba
 import numpy as np
 
 from benchmarks.tools import ask_peer, on_cores, seconds_of
-from pipeline.config.compose import configure
-from pipeline.config.keywords import from_keywords
-from pipeline.experiments.descriptors import given_descriptor, random_networks
-from pipeline.experiments.preparation import checked_setup
-from pipeline.problems.knapsack.parameters import HEURISTICS
-from pipeline.search.descriptor import to_dict
+from knapscape.commands.generate.descriptors import given_descriptor, random_networks
+from knapscape.commands.generate.preparation import checked_setup
+from knapscape.config.compose import configure
+from knapscape.config.keywords import from_keywords
+from knapscape.problems.knapsack.settings import HEURISTICS
+from knapscape.search.descriptor import to_dict
 
 METHODS = ("paper", "improved", "spread", "dominated")
 TARGETS = range(len(HEURISTICS))

@@ -9,11 +9,11 @@ import numpy as np
 
 from benchmarks.search import METHODS, TARGETS, Searches
 from benchmarks.tools import seconds_of
-from pipeline.problems.domain import EVALUATE, SOLVE, Domain
-from pipeline.search.fused.search import FusedSearcher
-from pipeline.search.neighbours import clear_index, find_nearest, insert, new_index
-from pipeline.search.projection import project
-from pipeline.search.spacing import admit, clear_spaced_set, new_spaced_set
+from knapscape.problems.compiled.domain import EVALUATE, SOLVE, Domain
+from knapscape.search.fused.search import FusedSearcher
+from knapscape.search.neighbours import clear_index, find_nearest, insert, new_index
+from knapscape.search.projection import project
+from knapscape.search.spacing import admit, clear_spaced_set, new_spaced_set
 
 SIZE, WIDTH, EVALUATIONS = 10, 12, 10_010
 _TAPE: list[tuple[np.ndarray, np.ndarray]] = []

@@ -5,11 +5,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import pipeline
+import knapscape
 from benchmarks.diversity import SEED
-from pipeline.constraints.parameters import TECHNIQUES
-from pipeline.reports.contest import duel
-from pipeline.reports.ranks import Ranks
+from knapscape.commands.sweep.contest import duel
+from knapscape.commands.sweep.ranks import Ranks
+from knapscape.constraints.parameters import TECHNIQUES
 
 SIZES = ((5, 100), (10, 250), (30, 500))
 BLACK_BOX = [*TECHNIQUES, "RS", "LA", "SR", "EPS", "auto"]
@@ -22,7 +22,9 @@ def gaps(orlib: str | None) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         for budget, strategies in ((10**5, [*BLACK_BOX, "repair"]), (10**6, ["auto"])) if files else ():
             ea = {"budget": budget, "runs": 5 if budget == 10**5 else 1, "shared_seeds": True}
-            run = pipeline.sweep(files=files, strategies=strategies, ea=ea, out=f"{folder}/{budget}", **_KEYS)
+            run = knapscape.sweep(
+                files=files, strategies=strategies, ea=ea, out=f"{folder}/{budget}", **_KEYS
+            )
             table = run.table("ranks").query(f"budget == {budget}")
             by_file = 100 * table.groupby(["strategy", table["instance"].str.split("_").str[0]])["gap"].mean()
             blind = Ranks(run, [name for name in strategies if name != "repair"])
@@ -50,7 +52,7 @@ def switching() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         for constraints, items in SIZES:
             examples = _sweep(folder, "train", constraints, items, list(TECHNIQUES))
-            policy = pipeline.train(examples, out=f"{examples.path}-trees", **_KEYS)
+            policy = knapscape.train(examples, out=f"{examples.path}-trees", **_KEYS)
             strategies = [*TECHNIQUES, "RS", "LA", "trees", "auto"]
             run = _sweep(
                 folder, "test", constraints, items, strategies, policy=policy.path, ea={"shared_seeds": False}
@@ -80,7 +82,7 @@ def switching() -> dict[str, Any]:
 
 def _sweep(
     folder: str, name: str, constraints: int, items: int, strategies: list[str], **keys: Any
-) -> pipeline.Run:
+) -> knapscape.Run:
     benchmark = {
         "name": name,
         "seeds": 30 if name == "train" else 10,
@@ -88,4 +90,4 @@ def _sweep(
         "items": items,
     }
     out = f"{folder}/{name}-{constraints}-{items}"
-    return pipeline.sweep(benchmark=benchmark, strategies=strategies, out=out, **_KEYS, **keys)
+    return knapscape.sweep(benchmark=benchmark, strategies=strategies, out=out, **_KEYS, **keys)

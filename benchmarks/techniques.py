@@ -11,12 +11,12 @@ import numpy as np
 
 from benchmarks.ea import CELLS, PEER_BUDGETS
 from benchmarks.tools import ask_peer, on_cores, seconds_of
-from pipeline.config.compose import configure
-from pipeline.constraints.benchmark import draw, recipes
-from pipeline.constraints.ea import run_strategy, warm_up
-from pipeline.constraints.loop import run_technique
-from pipeline.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
-from pipeline.constraints.techniques import BUILT_IN
+from knapscape.config.compose import configure
+from knapscape.constraints.benchmark import draw, recipes
+from knapscape.constraints.ea.run import run_strategy, warm_up
+from knapscape.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
+from knapscape.constraints.techniques.built_in import BUILT_IN
+from knapscape.constraints.techniques.loop import run_technique
 
 
 def users_rules(profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Any) -> np.ndarray:

@@ -47,7 +47,7 @@ def on_cores(count: int) -> Iterator[list[int]]:
         os.sched_setaffinity(0, cores)
 
 
-def knapscape(*words: str, status: int = 0, watch: bool = False, **variables: str) -> Usage:
+def run_command(*words: str, status: int = 0, watch: bool = False, **variables: str) -> Usage:
     """Run the command in an empty folder. `watch` samples CPU and memory, which costs a little of the CPU."""
     command = [Path(sys.executable).with_name("knapscape"), *words]
     cpu: dict[int, float] = {}

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-import pipeline
+import knapscape
 from benchmarks.diversity import SEED
 from benchmarks.tools import SERIAL
 
@@ -86,7 +86,7 @@ def measure() -> dict[str, dict[str, int]]:
     """For each pair and command, how many runs report a difference."""
     logging.disable()
     try:
-        with patch("pipeline.reports.build.report"):
+        with patch("knapscape.commands.common.reports.report"):
             return {
                 name: _differences(*pair, RUNS if name.startswith("the same") else RUNS_WITH_A_LEAD)
                 for name, pair in PAIRS.items()
@@ -100,11 +100,11 @@ def _differences(first: Any, second: Any, keys: dict[str, Any], runs: int) -> di
     for seed in range(SEED, SEED + runs):
         with tempfile.TemporaryDirectory() as folder:
             words, portfolio = (*SERIAL, *_SIZES, f"seed={seed}"), {"first": first, "second": second}
-            run = pipeline.generate(
+            run = knapscape.generate(
                 *words, "method=spread", portfolio=portfolio, out=f"{folder}/wins", **keys
             )
             counts["generate"] += run.summary["instances"] > 0
-            run = pipeline.worst(
+            run = knapscape.worst(
                 {"first": first}, *words, against={"second": second}, out=f"{folder}/worst", **keys
             )
             counts["worst"] += run.summary["severity"] is not None or bool(run.summary["examples"])

@@ -14,11 +14,11 @@ from statistics import fmean
 from typing import Any
 
 from benchmarks.tools import SERIAL, on_cores
-from pipeline.config.compose import configure
-from pipeline.experiments.session import Session
-from pipeline.runtime.executors import Executor, RayExecutor, SerialExecutor
-from pipeline.runtime.record import Record
-from pipeline.runtime.signals import Signals
+from knapscape.commands.common.session import Session
+from knapscape.config.compose import configure
+from knapscape.execution.executors import Executor, RayExecutor, SerialExecutor
+from knapscape.execution.signals import Signals
+from knapscape.folders.record import Record
 
 JOBS = {
     "evolve": (

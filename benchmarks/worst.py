@@ -12,15 +12,16 @@ import numpy as np
 
 from benchmarks import suspects
 from benchmarks.diversity import SEED
-from benchmarks.tools import SERIAL, knapscape
-from pipeline import Run
-from pipeline.config.compose import configure
-from pipeline.config.worst import worst_words
-from pipeline.experiments.session import Session
-from pipeline.problems.registry import BUILT_IN, part
-from pipeline.runtime.executors import RayExecutor
-from pipeline.runtime.record import Record
-from pipeline.runtime.signals import Signals
+from benchmarks.tools import SERIAL, run_command
+from knapscape import Run
+from knapscape.commands.common.session import Session
+from knapscape.commands.worst.keys import worst_words
+from knapscape.config.compose import configure
+from knapscape.execution.executors import RayExecutor
+from knapscape.execution.signals import Signals
+from knapscape.folders.record import Record
+from knapscape.problems import registry
+from knapscape.problems.registry import BUILT_IN
 
 _WITH_TARGETS = ("FF", "BF", "FFD", "NN")
 
@@ -36,7 +37,9 @@ def _runs(ray: RayExecutor, solver: Any, seeds: int = 10, **keys: Any) -> Iterat
 def severities() -> dict[str, Any]:
     """The highest severity of each run, and that of as many random instances. Some get one seed only."""
     solvers = [(suspects.greedy_or_single, "knapsack")]
-    solvers += [(name, problem) for problem in BUILT_IN for name in part(problem, "parameters").COMPILED]
+    solvers += [
+        (name, problem) for problem in BUILT_IN for name in registry.built_in(problem).compiled_solvers
+    ]
     result = {}
     with closing(RayExecutor(cpus=2)) as ray:
         for solver, problem in solvers:
@@ -104,6 +107,6 @@ def seconds() -> dict[str, float]:
     }
     folder = f"plugin_dir={Path(__file__).parents[1]}"
     return {
-        name: knapscape("worst", *words, *[folder] * ("." in words[0])).seconds
+        name: run_command("worst", *words, *[folder] * ("." in words[0])).seconds
         for name, words in commands.items()
     }

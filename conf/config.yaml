@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - method: improved
+  - method: spread
   - problem: knapsack
   - descriptor: network
   - benchmark: train
@@ -9,10 +9,13 @@ defaults:
   - ray: local
   - tracking: mlflow
   - slurm: default
+  - command: null
   - preset: null
 
 out: null  # the run folder; by default a new one under results/runs/
 seed: 0  # the root of every random stream
+
+fields: {}  # for a problem of your own, other sizes and bounds, as in fields.machines=3 'fields.times.count=[2,8]'
 
 plugin_dir: null  # where names such as mine.greedy are looked up first; by default the working directory
 

@@ -15,4 +15,4 @@
 # `knapscape submit` fills in this same script.
 
 # SLURM signals the batch process alone, so Python takes its place. -P keeps the working folder off sys.path.
-exec "${KNAPSCAPE_PYTHON:-python}" -P -m pipeline.cli.main submit --inside-job "$@"
+exec "${KNAPSCAPE_PYTHON:-python}" -P -m knapscape submit --inside-job "$@"

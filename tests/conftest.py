@@ -29,7 +29,7 @@ def pytest_collection_modifyitems(items):
 def no_reports():
     """For tests of a run's tables: drawing its report would take most of their time."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pipeline.reports.build.report", lambda run: None)
+        patch.setattr("knapscape.commands.common.reports.report", lambda *_: None)
         yield
 
 
@@ -42,7 +42,7 @@ def reference():
 
 
 @pytest.fixture
-def knapscape(tmp_path):
+def cli(tmp_path):
     """Runs the installed command in `tmp_path`, and checks its exit status."""
 
     def run(*arguments, status=0):

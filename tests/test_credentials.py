@@ -7,10 +7,10 @@ import traceback
 import pytest
 import yaml
 
-import pipeline
-from pipeline.config.compose import configure, from_dict, revise, to_dict
-from pipeline.runtime.parameters import TrackingParameters
-from pipeline.runtime.tracking import credential_variables, resolve_uri
+import knapscape
+from knapscape.config.compose import configure, from_dict, revise, to_dict
+from knapscape.execution.parameters import TrackingParameters
+from knapscape.tracking.tracker import credential_variables, resolve_uri
 from tests.experiments.tracked import write_run
 
 LOGIN = "http://me:hunter2@127.0.0.1:5000"
@@ -93,16 +93,16 @@ def test_the_config_file_of_a_release_passes_no_password_on(tmp_path):
     ],
     ids=" ".join,
 )
-def test_no_mistake_is_answered_with_the_password(knapscape, tmp_path, words):
+def test_no_mistake_is_answered_with_the_password(cli, tmp_path, words):
     (tmp_path / "broken.yaml").write_text(f"defaults: [config, _self_]\ntracking: {{uri: '{LOGIN}\n")
     write_run(tmp_path / "run", 1, "interrupted")
-    answer = knapscape(*words, status=2)
+    answer = cli(*words, status=2)
     assert answer.stderr and "hunter2" not in answer.stderr + answer.stdout
 
 
 @pytest.mark.parametrize("word", [f"tracking.uri='{LOGIN}", "tracking.uri=http://me:${hunter2@127.0.0.1"])
 def test_no_traceback_has_the_password(word):
-    with pytest.raises(pipeline.InputError) as raised:
+    with pytest.raises(knapscape.InputError) as raised:
         configure("sweep", [word])
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
 

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
+import knapscape
 from tests.manual import ROOT, assert_shown, blocks, commands
 from tests.reports.pages import Report
 
@@ -28,13 +28,13 @@ PAGES = [
 ]
 
 
-def run_commands(page, knapscape):
+def run_commands(page, cli):
     """At quick size, and without the start-up of Ray and MLflow, which `make run` covers."""
     printed = ""
     for words in commands(page):
         if words[0] in ("evolve", "generate", "worst", "sweep", "train"):
             words += ["ray=serial", "tracking=none", *({"preset=quick"} - set(words))]
-        printed += knapscape(*words).stdout
+        printed += cli(*words).stdout
     assert_shown(page, printed)
 
 
@@ -46,7 +46,7 @@ def run_script(code, folder):
 
 
 def finished(folder):
-    runs = [pipeline.Run.open(path) for path in (folder / "results/runs").iterdir()]
+    runs = [knapscape.Run.open(path) for path in (folder / "results/runs").iterdir()]
     assert {run.summary["status"] for run in runs} == {"finished"}
     return runs
 
@@ -74,10 +74,10 @@ def test_the_notebook(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_example_solvers(knapscape, tmp_path):
+def test_the_example_solvers(cli, tmp_path):
     (tmp_path / "mysolvers.py").write_text("".join(blocks("docs/compare-solvers.md", "python")))
-    run_commands("docs/compare-solvers.md", knapscape)
-    assert len(pipeline.read_instances(tmp_path / "twenty")) == 20
+    run_commands("docs/compare-solvers.md", cli)
+    assert len(knapscape.read_instances(tmp_path / "twenty")) == 20
     wins = {name: count for run in finished(tmp_path) for name, count in run.summary["wins"].items()}
     assert {"mysolvers.backward", "mysolvers.shuffled"} < set(wins)
     assert wins["mysolvers.backward"] > 0 and wins["optimum"] > 0
@@ -85,18 +85,18 @@ def test_the_example_solvers(knapscape, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", ["docs/binpacking.md", "docs/tsp.md"])
-def test_the_example_rules(knapscape, tmp_path, page):
+def test_the_example_rules(cli, tmp_path, page):
     (tmp_path / "rules.py").write_text(blocks(page, "python")[0])
-    run_commands(page, knapscape)
+    run_commands(page, cli)
     [run] = finished(tmp_path)
     assert min(run.summary["wins"].values()) > 0 and len(list((tmp_path / "five").iterdir())) == 5
 
 
 @pytest.mark.slow
-def test_the_worst_case_example_and_its_pasted_test(knapscape, tmp_path):
+def test_the_worst_case_example_and_its_pasted_test(cli, tmp_path):
     solver, pasted = blocks("docs/worst.md", "python")
     (tmp_path / "mine.py").write_text(solver)
-    run_commands("docs/worst.md", knapscape)
+    run_commands("docs/worst.md", cli)
     assert finished(tmp_path)[0].summary["examples"][0]["items"] == 3
     command = [sys.executable, "-c", f"{pasted}\ntest_greedy_smallest()"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr.endswith(
@@ -105,25 +105,25 @@ def test_the_worst_case_example_and_its_pasted_test(knapscape, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_example_techniques(knapscape, tmp_path):
+def test_the_example_techniques(cli, tmp_path):
     (tmp_path / "mine.py").write_text("".join(blocks("docs/techniques.md", "python")))
-    run_commands("docs/techniques.md", knapscape)
+    run_commands("docs/techniques.md", cli)
     keys = "preset=quick", "ray=serial", "tracking=none", "benchmark.items=20", "ea.budget=20"
-    assert "mine.dropping (not black-box)" in knapscape("sweep", *keys, "strategies=[mine.dropping]").stdout
+    assert "mine.dropping (not black-box)" in cli("sweep", *keys, "strategies=[mine.dropping]").stdout
 
 
 @pytest.mark.slow
-def test_the_examples_with_several_constraints(knapscape, tmp_path):
-    run_commands("docs/multidimensional.md", knapscape)
+def test_the_examples_with_several_constraints(cli, tmp_path):
+    run_commands("docs/multidimensional.md", cli)
     (tmp_path / "items.csv").write_text(blocks("docs/multidimensional.md", "csv")[0])
-    [instance] = pipeline.read_instances(tmp_path / "items.csv")
+    [instance] = knapscape.read_instances(tmp_path / "items.csv")
     assert instance.weights.tolist() == [[4, 3, 1], [3, 3, 1]] and instance.capacity.tolist() == [7, 6]
 
 
 @pytest.mark.slow
-def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(knapscape, tmp_path):
+def test_the_wins_on_time_of_two_exact_solvers_hold_when_timed_again(cli, tmp_path):
     (tmp_path / "exact.py").write_text(blocks("docs/slow-solvers.md", "python")[0])
-    run_commands("docs/slow-solvers.md", knapscape)
+    run_commands("docs/slow-solvers.md", cli)
     [run], solvers = finished(tmp_path), runpy.run_path(str(tmp_path / "exact.py"))
 
     def fastest(row):
@@ -155,7 +155,7 @@ def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_pr
     nbclient.execute(nbformat.v4.new_notebook(cells=cells), cwd=notebook, timeout=600)
 
     for name in ("partition", "partition-learned"):
-        first, *others = runs = [pipeline.Run.open(place / "results/runs" / name) for place in places]
+        first, *others = runs = [knapscape.Run.open(place / "results/runs" / name) for place in places]
         assert [run.config["ray"]["mode"] for run in runs] == ["local", "local", "serial"]
         assert min(first.summary["wins"].values()) > 0
         for table, other in itertools.product(first.path.glob("*.parquet"), others):
@@ -173,8 +173,8 @@ def test_the_python_api(tmp_path):
 
 def test_each_public_name_is_documented():
     page = (ROOT / "docs/python-api.md").read_text()
-    for name in pipeline.__all__:
-        assert getattr(pipeline, name).__doc__
+    for name in knapscape.__all__:
+        assert getattr(knapscape, name).__doc__
         assert f"`{name}" in page
 
 

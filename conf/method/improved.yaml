@@ -2,7 +2,7 @@
 method: improved
 
 search:
-  algorithm: novelty  # set by method=; the name of a file in pipeline/search/methods
+  algorithm: novelty  # set by method=; novelty, spread or dominated, or own for a class of yours
   cap_gap: true  # a solver's lead counts only up to min_gap, so that novelty decides among wins
   refresh_novelty: true  # the parents' novelty is updated as new instances are made
   move_rate: 0.8  # share of a win's children that get a large change, not a small mutation

@@ -1,5 +1,8 @@
 # @package _global_
 # Instances that tell the four constraint-handling techniques apart.
+defaults:
+  - override /method: improved
+
 portfolio: [LP, QP, FR, BO]
 
 search:

@@ -1,7 +1,4 @@
 # @package _global_
-defaults:
-  - override /method: spread
-
 problem: binpacking
 
 portfolio: [FF, BF, WF, NF]  # first, best, worst and next fit; also FFD, BFD, optimum, or module.function

@@ -1,8 +1,5 @@
 # @package _global_
 # The defaults for a user's problem, which problem=NAME chooses.
-defaults:
-  - override /method: spread
-
 problem: null
 
 portfolio: null  # the problem's own solvers, without the optimum

@@ -1,7 +1,4 @@
 # @package _global_
-defaults:
-  - override /method: spread
-
 problem: tsp
 
 portfolio: [NN, Greedy, TwoOpt]  # nearest neighbour, shortest edges first, 2-opt; also optimum, or module.function

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from pipeline.kernels.cache import cache_root
+from knapscape.kernels.cache import cache_root
 from tests.cluster.user import AS_USER, GROUP, PASSWD, give, opening_script
 
 ADDRESSES = {"login": "10.213.0.1", "n1": "10.213.0.11", "n2": "10.213.0.12"}

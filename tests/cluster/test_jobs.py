@@ -13,8 +13,8 @@ import pandas as pd
 import psutil
 import pytest
 
-import pipeline
-from pipeline.runtime.slurm.script import template_path
+import knapscape
+from knapscape.execution.slurm.script import template_path
 from tests.cluster.slurm import NODES, wait_for
 from tests.cluster.user import ID, give
 from tests.manual import assert_shown, commands
@@ -87,7 +87,7 @@ def local(_cluster):
         if not out.exists():
             overrides = (*SIZES[command], f"seed={seed}", "ray=serial", "tracking=none", f"out={out}")
             _cluster.run(KNAPSCAPE, command, *overrides)
-        return pipeline.Run(out)
+        return knapscape.Run(out)
 
     return run
 
@@ -153,7 +153,7 @@ def outcome(slurm, job):
 
 
 def assert_same_tables(out, expected):
-    run = pipeline.Run(out)
+    run = knapscape.Run(out)
     assert run.summary["status"] == "finished"
     names = sorted(table.stem for table in expected.path.glob("*.parquet"))
     assert "instances" in names and names == sorted(table.stem for table in out.glob("*.parquet"))
@@ -220,7 +220,7 @@ def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_pa
         assert_same_tables(folder, reference)
         assert "2 CPUs on 2 node(s)" in log_of(folder)
     for folder in (out, sweeps / "0"):
-        assert set(pipeline.Run(folder).summary["timing"]["hosts"]) == set(NODES)
+        assert set(knapscape.Run(folder).summary["timing"]["hosts"]) == set(NODES)
     assert f"Job {array}_1, turn 1" in log_of(sweeps / "1")
     assert log_of(out).count("site set-up") == 2
     assert sorted(cwd.iterdir()) == sorted([out, sweeps]), "no database, and no text run as a command"
@@ -255,7 +255,7 @@ def test_plain_sbatch_goes_on_when_the_heads_node_dies(slurm, local, tmp_path):
 
     assert outcome(slurm, job) == ("COMPLETED", 1)
     assert_same_tables(out, local("sweep"))
-    assert set(pipeline.Run(out).summary["timing"]["hosts"]) == set(NODES)
+    assert set(knapscape.Run(out).summary["timing"]["hosts"]) == set(NODES)
     assert (tmp_path / f"slurm-{job}.out").read_text().count("2 CPUs on 1 node(s)") == 2
 
 
@@ -310,7 +310,7 @@ def test_jobs_submitted_inside_a_job_keep_the_users_surroundings_and_not_the_job
     assert {"SLURM_CONF", "SBATCH_ACCOUNT"} <= variables
     assert not {"SLURM_ARRAY_TASK_ID", "SLURM_MEM_PER_NODE", "SLURM_CPU_BIND", "SLURM_STEP_ID"} & variables
     for name in ("ours", "plain"):
-        assert "licensed.solve" in pipeline.Run(tmp_path / name).summary["wins"]
+        assert "licensed.solve" in knapscape.Run(tmp_path / name).summary["wins"]
 
 
 def test_a_problem_from_a_script_runs_on_both_nodes(slurm, tmp_path):
@@ -320,8 +320,8 @@ def test_a_problem_from_a_script_runs_on_both_nodes(slurm, tmp_path):
     await_checkpoint(slurm, job, tmp_path / "job")
     held.resume()
     assert outcome(slurm, job) == ("COMPLETED", 0)
-    assert_same_tables(tmp_path / "job", pipeline.Run(tmp_path / "here"))
-    summary = pipeline.Run(tmp_path / "job").summary
+    assert_same_tables(tmp_path / "job", knapscape.Run(tmp_path / "here"))
+    summary = knapscape.Run(tmp_path / "job").summary
     assert set(summary["timing"]["hosts"]) == set(NODES) and min(summary["wins"].values()) > 0
     assert not list((tmp_path / "job").glob("*pickle"))
 
@@ -346,8 +346,8 @@ def test_one_pass_of_a_slow_solver_uses_both_nodes_and_outlives_a_requeue_and_a_
     (tmp_path / "hurry").touch()
 
     assert outcome(slurm, job) == ("COMPLETED", 1)
-    assert_same_tables(out, pipeline.Run(tmp_path / "here"))
-    assert set(pipeline.Run(out).summary["timing"]["hosts"]) == set(NODES)
+    assert_same_tables(out, knapscape.Run(tmp_path / "here"))
+    assert set(knapscape.Run(out).summary["timing"]["hosts"]) == set(NODES)
     needed, trials = 2 * 15 * 10, 2 * 12
     assert needed <= len(calls.read_text().split()) <= needed + trials + 3 * 10, "five seconds a lost worker"
 
@@ -363,7 +363,7 @@ def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, loc
 
     slurm.run("scancel", job)
     assert outcome(slurm, job) == ("CANCELLED", 0)
-    assert pipeline.Run(out).summary["status"] == "interrupted"
+    assert knapscape.Run(out).summary["status"] == "interrupted"
 
     # Without slurm.cpus a job takes whole nodes, and these differ in size.
     whole_nodes = ("slurm.cpus=null", "slurm.join_seconds=300")
@@ -425,7 +425,7 @@ def test_a_job_that_slurm_takes_without_answering_keeps_its_folder(slurm, tmp_pa
     with slurm.silenced("login"):
         message = slurm.run(KNAPSCAPE, "submit", *words, status=1, SLURM_CONF=str(impatient)).stderr
     assert "may still have taken the job" in message and "Traceback" not in message
-    assert pipeline.Run(out).summary["status"] == "queued"
+    assert knapscape.Run(out).summary["status"] == "queued"
     wait_for(lambda: slurm.run("squeue", "--noheader", "--name=knapscape-sweep").stdout, "the job")
 
 

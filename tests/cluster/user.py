@@ -6,7 +6,7 @@ import stat
 import sys
 from pathlib import Path
 
-import pipeline
+import knapscape
 
 ID = 4242
 PASSWD = f"root:x:0:0::/root:/bin/bash\nuser:x:{ID}:{ID}::{{home}}:/bin/bash\n"
@@ -62,5 +62,5 @@ def _needed():
     links = [Path(sys.executable)]
     while links[-1].is_symlink():
         links.append(links[-1].parent / links[-1].readlink())
-    paths = [*links, Path(sys.prefix), Path(sys.base_prefix), Path(pipeline.__file__).parents[1]]
+    paths = [*links, Path(sys.prefix), Path(sys.base_prefix), Path(knapscape.__file__).parents[1]]
     return {*paths, *(path.resolve() for path in paths)}

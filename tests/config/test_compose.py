@@ -1,13 +1,17 @@
+import re
 import subprocess
 import sys
 
 import pytest
 import yaml
 
-from pipeline.config.catalogue import groups, keys_of
-from pipeline.config.compose import configure, expand, from_dict, revise, to_dict
-from pipeline.config.schema import KEYS
-from pipeline.errors import InputError
+from knapscape.commands.common.arguments import describe_keys
+from knapscape.commands.export.aslib import KEYS
+from knapscape.commands.table import command_named
+from knapscape.config.catalogue import groups
+from knapscape.config.compose import configure, expand, from_dict, revise, to_dict
+from knapscape.errors import InputError
+from knapscape.problems import registry
 
 OPTIONS = [f"{group}={option}" for group, options in groups().items() for option in options]
 OPTIONS[OPTIONS.index("problem=own")] = "problem=mine.Own"
@@ -23,11 +27,23 @@ def test_every_option_composes_and_survives_storing(option):
     assert to_dict(from_dict(stored)) == stored
 
 
-@pytest.mark.parametrize("command", ["evolve", "sweep", "train"])
-def test_the_defaults_in_the_help_are_the_real_ones(command):
-    shown = [f"{key.name}={key.default}" for key in keys_of(command) if key.default]
-    shown = [word for word in shown if not word.startswith(("binpacking.", "tsp."))]
-    assert configure(command, shown) == configure(command)
+@pytest.mark.parametrize(
+    "command", ["evolve", "generate", "worst", "sweep", "train", "reproduce", "coverage"]
+)
+@pytest.mark.parametrize("problem", registry.BUILT_IN)
+def test_the_defaults_in_the_help_are_the_real_ones(command, problem):
+    first = ["portfolio=[optimum]"] if command == "worst" else []
+    shown = [
+        f"{key}={value}" for key, value in re.findall(r"(?m)^  ([\w.]+)=([^\s|]+)", describe_keys(command))
+    ]
+    shown = [word for word in shown if not word.startswith(("portfolio=null", "problem=", "ray="))]
+    shown = [word for word in shown if word.partition(".")[0] not in set(registry.BUILT_IN) - {problem}]
+    if command != "reproduce":
+        shown = [word for word in shown if not word.startswith("preset=")]
+    if problem != registry.DEFAULT and "problem" in command_named(command).keys:
+        first.append(f"problem={problem}")
+        shown = [word for word in shown if word.startswith(f"{problem}.")]
+    assert shown and configure(command, [*shown, *first]) == configure(command, first)
 
 
 def test_the_paper_preset_is_the_published_protocol():
@@ -110,11 +126,11 @@ def test_idle_keys_in_a_users_own_file_are_named(tmp_path, caplog):
     assert caplog.messages == ["ea.budget, trees.folds have no effect with the other settings of this run."]
 
 
-def test_options_for_a_job_or_a_file_are_not_dropped_in_silence(knapscape, tmp_path):
+def test_options_for_a_job_or_a_file_are_not_dropped_in_silence(cli, tmp_path):
     (tmp_path / "taken").write_text("")
-    printed = knapscape("sweep", "slurm.nodes=2", "--capacity", 5, "out=taken", status=2).stderr
+    printed = cli("sweep", "slurm.nodes=2", "--capacity", 5, "out=taken", status=2).stderr
     assert "slurm.nodes=2 has no effect" in printed and "--capacity have no effect" in printed
-    assert "evolve reads none" in knapscape("submit", "evolve", "--capacity", 5, "--dry-run", status=2).stderr
+    assert "evolve reads none" in cli("submit", "evolve", "--capacity", 5, "--dry-run", status=2).stderr
 
 
 def test_reproduce_refuses_what_its_stages_would_overwrite_and_records_what_they_read(tmp_path):
@@ -181,8 +197,8 @@ def test_a_users_own_folder_adds_presets_and_primary_files(tmp_path):
 
 @pytest.mark.parametrize("words", [["evolve", "--help"], ["submit", "--help"], ["sweep", "ea.budgte=1"]])
 def test_help_and_mistakes_need_no_heavy_import(words):
-    command = [sys.executable, "-X", "importtime", "-m", "pipeline.cli.main", *words]
+    command = [sys.executable, "-X", "importtime", "-m", "knapscape", *words]
     lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     imported = {line.split("|")[-1].strip() for line in lines}
-    assert "pipeline.config.schema" in imported
+    assert "knapscape.config.schema" in imported
     assert not imported & {"numba", "pandas", "scipy", "ray", "mlflow", "matplotlib"}

@@ -2,8 +2,8 @@
 
 import pytest
 
-import pipeline
-from pipeline.cli.arguments import split_words
+import knapscape
+from knapscape.commands.common.arguments import split_words
 
 NAMES = [f"a_solver_with_a_long_name_{number}" for number in range(15)]
 PORTFOLIO = f"portfolio=[{','.join(f'long_names.{name}' for name in NAMES)}]"
@@ -18,12 +18,12 @@ def test_long_overrides_are_told_from_paths(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_portfolio_of_many_solvers_runs(knapscape, tmp_path):
+def test_a_portfolio_of_many_solvers_runs(cli, tmp_path):
     solvers = [f"def {name}(profits, weights, capacity):\n    return 0\n" for name in NAMES]
     (tmp_path / "long_names.py").write_text("".join(solvers))
     keys = "search.generations=2", "search.repeats=1", "ray=serial", "tracking=none", "out=run"
-    knapscape("generate", PORTFOLIO, *keys)
-    assert len(pipeline.Run.open(tmp_path / "run").summary["portfolio"]) == len(NAMES)
+    cli("generate", PORTFOLIO, *keys)
+    assert len(knapscape.Run.open(tmp_path / "run").summary["portfolio"]) == len(NAMES)
 
 
 @pytest.mark.parametrize(
@@ -38,10 +38,10 @@ def test_a_portfolio_of_many_solvers_runs(knapscape, tmp_path):
     ids=["descriptor.path", "descriptor.instances", "plugin_dir", "like", "config_dir"],
 )
 def test_a_setting_that_no_file_can_have_as_its_name_is_refused(keys):
-    with pytest.raises(pipeline.InputError, match="over 255 bytes"):
-        pipeline.generate(**keys)
+    with pytest.raises(knapscape.InputError, match="over 255 bytes"):
+        knapscape.generate(**keys)
 
 
 @pytest.mark.parametrize("command", ["resume", "runs", "ui"])
-def test_a_path_that_is_too_long_is_bad_input(knapscape, command):
-    assert "too long" in knapscape(command, TOO_LONG, status=2).stderr
+def test_a_path_that_is_too_long_is_bad_input(cli, command):
+    assert "too long" in cli(command, TOO_LONG, status=2).stderr

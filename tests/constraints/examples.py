@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from pipeline.constraints.benchmark import Recipe, draw
-from pipeline.constraints.parameters import AutoParameters, EAParameters
+from knapscape.constraints.benchmark import Recipe, draw
+from knapscape.constraints.parameters import AutoParameters, EAParameters
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "conf/ea/paper.yaml").read_text(encoding="utf-8"))
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.constraints.benchmark import BenchmarkParameters, Recipe, draw, recipes
-from pipeline.errors import InputError
+from knapscape.constraints.benchmark import BenchmarkParameters, Recipe, draw, recipes
+from knapscape.errors import InputError
 
 GRID = BenchmarkParameters("train", 3, 100, [-0.9, 0.0, 0.4], [0.05, 0.6])
 

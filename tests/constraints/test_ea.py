@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pipeline.constraints.benchmark import BenchmarkParameters, draw, recipes
-from pipeline.constraints.ea import MAX_TOTAL, run_strategy
-from pipeline.constraints.engine import run_once
-from pipeline.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
-from pipeline.constraints.ranking import standing
-from pipeline.constraints.solvers import technique_solver
-from pipeline.errors import InputError
-from pipeline.problems.knapsack.optimum.solver import solve
+from knapscape.constraints.benchmark import BenchmarkParameters, draw, recipes
+from knapscape.constraints.ea.engine import run_once
+from knapscape.constraints.ea.run import MAX_TOTAL, run_strategy
+from knapscape.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES
+from knapscape.constraints.ranking import standing
+from knapscape.constraints.solvers import technique_solver
+from knapscape.errors import InputError
+from knapscape.problems.knapsack.optimum.solver import solve
 from tests.constraints.examples import ea_parameters, uniform_instance
 from tests.constraints.twin import Draws, Twin
 

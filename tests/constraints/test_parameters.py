@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from pipeline.constraints.parameters import budgets
-from pipeline.errors import InputError
+from knapscape.constraints.parameters import budgets
+from knapscape.errors import InputError
 from tests.constraints.examples import ea_parameters
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from pipeline.constraints.parameters import LANDSCAPE
-from pipeline.constraints.policies import candidates, load_rules, published_rules, save_rules
-from pipeline.errors import InputError
+from knapscape.constraints.parameters import LANDSCAPE
+from knapscape.constraints.switching.policies import candidates, load_rules, published_rules, save_rules
+from knapscape.errors import InputError
 
 # Liefooghe and Malan (2023), Table 3: the budget, the five features and the candidates.
 TABLE_3 = [

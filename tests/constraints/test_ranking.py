@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from pipeline.constraints.ranking import rank, standing
+from knapscape.constraints.ranking import rank, standing
 
 
 def test_the_papers_table_1():

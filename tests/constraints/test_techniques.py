@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pipeline import InputError, Technique
-from pipeline.constraints.ea import run_strategy
-from pipeline.constraints.loop import WrongAnswer, run_technique
-from pipeline.constraints.technique import check, fresh
-from pipeline.constraints.techniques import BUILT_IN, by_efficiency, drop_then_add
+from knapscape import InputError, Technique
+from knapscape.constraints.ea.run import run_strategy
+from knapscape.constraints.techniques.built_in import BUILT_IN, by_efficiency, drop_then_add
+from knapscape.constraints.techniques.loop import WrongAnswer, run_technique
+from knapscape.constraints.techniques.technique import check, fresh
 from tests.constraints.examples import ea_parameters, several_instance, uniform_instance
 from tests.constraints.twin import Twin, landscape
 

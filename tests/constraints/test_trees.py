@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from pipeline.constraints.parameters import LANDSCAPE
-from pipeline.constraints.policies import candidates
-from pipeline.constraints.trees import (
+from knapscape.constraints.parameters import LANDSCAPE
+from knapscape.constraints.switching.policies import candidates
+from knapscape.constraints.switching.trees import (
     PREDICTORS,
     TreeParameters,
     count_leaves,

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from pipeline.constraints.ea import run_strategy
-from pipeline.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES, VARIANTS
-from pipeline.constraints.policies import published_rules
+from knapscape.constraints.ea.run import run_strategy
+from knapscape.constraints.parameters import TECHNIQUE_NAMES, TECHNIQUES, VARIANTS
+from knapscape.constraints.switching.policies import published_rules
 from tests.constraints.examples import ea_parameters, several_instance, uniform_instance
 from tests.constraints.twin import Twin
 

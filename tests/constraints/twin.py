@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES, budgets
-from pipeline.constraints.policies import candidates
+from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUES, budgets
+from knapscape.constraints.switching.policies import candidates
 
 WORD = 2**64
 

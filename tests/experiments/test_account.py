@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.reports.build import report as build_report
-from pipeline.reports.text import describe
+import knapscape
+from knapscape.commands.common.reports import report as build_report
+from knapscape.commands.common.text import describe
 from tests.reports.pages import QUIET, Report
 from tests.search.test_families import by_definition
 
@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     out = tmp_path_factory.mktemp("spread") / "run"
-    run = pipeline.generate(*QUIET, method="spread", search={"repeats": 2}, seed=4711, out=out)
+    run = knapscape.generate(*QUIET, method="spread", search={"repeats": 2}, seed=4711, out=out)
     build_report(out)
     return run
 
@@ -34,7 +34,7 @@ def test_every_solver_wins_at_nearly_every_correlation_and_in_many_families(run)
         assert rows["family"].nunique() >= 700
 
 
-def test_the_summary_the_report_and_coverage_give_the_tables_figures(run, knapscape):
+def test_the_summary_the_report_and_coverage_give_the_tables_figures(run, cli):
     table, summary, report = run.table("instances"), run.summary, Report(run.path)
     families = table.groupby("target")["family"].nunique().to_dict()
     assert summary["families"] == families == report.table("wins").set_index("Solver")["Families"].to_dict()
@@ -49,24 +49,24 @@ def test_the_summary_the_report_and_coverage_give_the_tables_figures(run, knapsc
         run
     )
 
-    [found] = json.loads(knapscape("coverage", run.path, "--json").stdout)["sets"]
+    [found] = json.loads(cli("coverage", run.path, "--json").stdout)["sets"]
     assert (found["families"], found["random_instances"]) == (table["family"].nunique(), random)
     assert found["margins"] == summary["margins"]
-    text = knapscape("coverage", run.path, "coverage.bins=10").stdout
+    text = cli("coverage", run.path, "coverage.bins=10").stdout
     assert "families" in text and "As many random instances" in text and "median margin" in text
 
 
 def test_coverage_finds_the_families_of_any_files_and_counts_copies_once(run, tmp_path):
     table = run.table("instances")
     table.drop(columns="family").to_parquet(tmp_path / "bare.parquet")
-    [found] = pipeline.coverage(tmp_path / "bare.parquet", run.path, pool=True)["sets"]
+    [found] = knapscape.coverage(tmp_path / "bare.parquet", run.path, pool=True)["sets"]
     assert (found["instances"], found["families"]) == (2 * len(table), table["family"].nunique())
     assert found["random_instances"]["pair_cells"] > run.summary["random_instances"]["coverage"]["pair_cells"]
 
 
 def test_runs_of_different_methods_are_measured_on_all_their_features(run, tmp_path):
-    other = pipeline.generate(*QUIET, "preset=quick", out=tmp_path / "other")
-    result = pipeline.coverage(run.path, other.path)
+    other = knapscape.generate(*QUIET, "preset=quick", out=tmp_path / "other")
+    result = knapscape.coverage(run.path, other.path)
     assert list(result["ranges"]) == [*run.summary["ranges"], *other.summary["ranges"]]
     assert result["sets"][0]["bins"] > result["sets"][1]["bins"] > other.summary["coverage"]["bins"]
 
@@ -74,17 +74,17 @@ def test_runs_of_different_methods_are_measured_on_all_their_features(run, tmp_p
 @pytest.mark.parametrize("method", ["spread", "improved"])
 def test_keep_takes_a_hundred_families(run, tmp_path, method):
     if method == "improved":  # and as a run that does not store its families
-        run = pipeline.generate(*QUIET, "search.repeats=1", out=tmp_path / "run")
+        run = knapscape.generate(*QUIET, "search.repeats=1", out=tmp_path / "run")
         run.table("instances").drop(columns="family").to_parquet(run.path / "instances.parquet")
-    kept = pipeline.export(run, tmp_path / "kept.csv", "csv", keep=100)
-    assert len(set(by_definition(*arrays(pipeline.read_instances(kept))))) == 100
+    kept = knapscape.export(run, tmp_path / "kept.csv", "csv", keep=100)
+    assert len(set(by_definition(*arrays(knapscape.read_instances(kept))))) == 100
     assert pd.read_csv(kept)["target"].nunique() == 4
 
 
 def test_keep_takes_every_family_before_a_second_member_of_any(tmp_path):
-    run = pipeline.generate(*QUIET, "preset=quick", "method=paper", out=tmp_path / "run")
+    run = knapscape.generate(*QUIET, "preset=quick", "method=paper", out=tmp_path / "run")
     families = run.table("instances").set_index("name")["family"]
-    kept = pd.read_csv(pipeline.export(run, tmp_path / "kept.csv", "csv", keep=families.nunique() + 5))
+    kept = pd.read_csv(knapscape.export(run, tmp_path / "kept.csv", "csv", keep=families.nunique() + 5))
     assert kept["name"].nunique() == families.nunique() + 5
     assert set(families[kept["name"]]) == set(families)
 
@@ -139,6 +139,6 @@ def test_accuracy_is_that_on_the_passes_that_were_not_learned_from(run, tmp_path
 
 def test_tiny_instances_have_the_same_families_in_the_run_and_in_its_export(tmp_path):
     sizes = {"knapsack": {"items": 5, "max_value": 6}, "search": {"generations": 40, "repeats": 5}}
-    run = pipeline.generate(*QUIET, method="spread", **sizes, out=tmp_path / "run")
-    sets = pipeline.coverage(run.path, pipeline.export(run, tmp_path / "all.csv", "csv"))["sets"]
+    run = knapscape.generate(*QUIET, method="spread", **sizes, out=tmp_path / "run")
+    sets = knapscape.coverage(run.path, knapscape.export(run, tmp_path / "all.csv", "csv"))["sets"]
     assert [each["families"] for each in sets] == [sum(run.summary["families"].values())] * 2

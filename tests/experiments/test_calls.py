@@ -18,9 +18,9 @@ import pandas as pd
 import psutil
 import pytest
 
-import pipeline
-from pipeline.experiments import trial
-from pipeline.reports.build import report
+import knapscape
+from knapscape.commands.common import trial
+from knapscape.commands.common.reports import report
 from tests.experiments import unruly
 from tests.problems.examples import Partition, differencing, greedy
 from tests.reports.pages import Report
@@ -82,12 +82,12 @@ def test_call_by_call_gives_the_tables_of_whole_passes(monkeypatch, command, key
     runs = []
     for threshold in (np.inf, 0):
         monkeypatch.setattr(trial, "COSTLY_SECONDS", threshold)
-        runs.append(getattr(pipeline, command)(*SMALL, **{"portfolio": ["Def", unruly.tail]} | keys))
+        runs.append(getattr(knapscape, command)(*SMALL, **{"portfolio": ["Def", unruly.tail]} | keys))
     assert_same_tables(*runs)
     assert runs[1].summary["timing"]["tasks"] > 5 * runs[0].summary["timing"]["tasks"]
 
 
-def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, knapscape):
+def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, cli):
     words = (
         "portfolio=[Def,unruly.erratic]",
         "solver.timeout=0.5",
@@ -95,7 +95,7 @@ def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, knapscape):
         "search.repeats=1",
         "method=spread",
     )
-    run, on_ray = (pipeline.generate(*SMALL, *words, f"ray={ray}") for ray in ("serial", "local"))
+    run, on_ray = (knapscape.generate(*SMALL, *words, f"ray={ray}") for ray in ("serial", "local"))
     assert not left_behind(tmp_path)
     assert_same_tables(run, on_ray)
     failures, table = run.table("failures"), run.table("instances")
@@ -109,30 +109,30 @@ def test_every_kind_of_failure_loses_alike_here_and_on_ray(tmp_path, knapscape):
     for kind, line in Report(run.path).table("failed-calls").groupby("Kind")["To replay it"].first().items():
         row = int(line.split()[-1])
         assert line == f"knapscape replay RUN {row}" and failures["kind"][row] == kind
-        with pytest.raises(pipeline.InputError, match=re.escape(failures["message"][row])):
-            pipeline.replay(run, row)
-    scores = (pipeline.export(run, tmp_path / "aslib", "aslib") / "algorithm_runs.arff").read_text()
+        with pytest.raises(knapscape.InputError, match=re.escape(failures["message"][row])):
+            knapscape.replay(run, row)
+    scores = (knapscape.export(run, tmp_path / "aslib", "aslib") / "algorithm_runs.arff").read_text()
     assert len(re.findall(r"(?m),(timeout|crash|other)$", scores)) == len(failed) and "?" not in scores
 
 
 @pytest.mark.parametrize("ray", ["serial", "local"])
-def test_a_crash_stops_the_run_with_the_solver_the_instance_and_a_line_to_replay_it(knapscape, tmp_path, ray):
+def test_a_crash_stops_the_run_with_the_solver_the_instance_and_a_line_to_replay_it(cli, tmp_path, ray):
     words = ("portfolio=[Def,unruly.dies]", f"ray={ray}", "out=run")
-    message = knapscape("generate", *SMALL[:1], *SMALL[2:], *words, status=2).stderr.splitlines()[-1]
+    message = cli("generate", *SMALL[:1], *SMALL[2:], *words, status=2).stderr.splitlines()[-1]
     assert "solver unruly.dies failed: its process was killed by signal 6" in message
-    run = pipeline.Run(tmp_path / "run")
+    run = knapscape.Run(tmp_path / "run")
     [row] = run.table("failures").to_dict("records")
     assert (row["solver"], row["kind"], row["capacity"] % 53) == ("unruly.dies", "crash", 0)
     assert run.summary["status"] == "failed" and "unruly.dies failed" in Report(run.path).text
     if ray == "serial":
         replay = shlex.split(message.partition("To replay it: knapscape ")[2])
-        assert "failed again" in knapscape(*replay, status=2).stderr
+        assert "failed again" in cli(*replay, status=2).stderr
         (tmp_path / "unruly.py").write_text("def dies(profits, weights, capacity): return 7")
-        assert "score 7." in knapscape(*replay).stdout
+        assert "score 7." in cli(*replay).stdout
 
 
 def test_a_timeout_ends_compiled_code_and_does_not_count_its_compilation():
-    run = pipeline.generate(
+    run = knapscape.generate(
         *SMALL, "portfolio=[MPW,unruly.circles]", "solver.timeout=0.2", "search.repeats=1"
     )
     failures = run.table("failures")
@@ -154,8 +154,8 @@ def test_a_hang_is_named_and_a_signal_leaves_no_process(tmp_path, solver, stop):
 
 def test_inspect_names_a_crash_and_a_hang_too(tmp_path):
     (tmp_path / "one.kp").write_text("2 53\n6 40\n5 30\n")
-    with pytest.raises(pipeline.InputError, match="solver dies failed on one: its process was killed"):
-        pipeline.inspect("one.kp", portfolio=["MPW", unruly.dies])
+    with pytest.raises(knapscape.InputError, match="solver dies failed on one: its process was killed"):
+        knapscape.inspect("one.kp", portfolio=["MPW", unruly.dies])
     with started("--portfolio=MPW,unruly.circles", command=("inspect", "one.kp")) as process:
         assert any("Solver unruly.circles has not answered" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
@@ -171,7 +171,7 @@ def test_a_stochastic_rival_that_fails_now_and_then_loses_no_less():
 
     keys = {"search": {"generations": 2, "repeats": 1}, "solver": {"on_failure": "lose"}}
     wins = [
-        pipeline.generate(*SMALL, portfolio=["MPW", rival], **keys).summary["wins"]
+        knapscape.generate(*SMALL, portfolio=["MPW", rival], **keys).summary["wins"]
         for rival in (steady, flaky)
     ]
     assert wins[0]["MPW"] == wins[1]["MPW"] > 0 and wins[1]["flaky"] == 0
@@ -183,8 +183,8 @@ def test_a_timeout_is_the_cutoff_of_an_exported_runtime(tmp_path):
         "search": {"generations": 1, "repeats": 1, "population": 2, "timing_runs": 2},
         "solver": {"timeout": 0.1},
     }
-    run = pipeline.generate(*SMALL, problem=Partition, measure="seconds", portfolio=portfolio, **keys)
-    folder = pipeline.export(run, tmp_path / "aslib", "aslib")
+    run = knapscape.generate(*SMALL, problem=Partition, measure="seconds", portfolio=portfolio, **keys)
+    folder = knapscape.export(run, tmp_path / "aslib", "aslib")
     assert (
         (folder / "algorithm_runs.arff").read_text().count("'asleep',0.1,timeout")
         == run.summary["instances"]
@@ -203,12 +203,12 @@ def test_a_killed_search_repeats_only_its_last_seconds(tmp_path, caplog):
     assert re.search(r"solver calls: \d+/260, 0:00:\d\d left", said)
     wait_until(lambda: not left_behind(tmp_path))
     with caplog.at_level(logging.INFO):
-        run = pipeline.resume("run")
+        run = knapscape.resume("run")
     assert "260/260" in caplog.text
     assert (
         0 <= calls.stat().st_size - 260 - 2 * 18 <= 5 / 0.05 + 3 * 11
     )  # two trials, and the wins solved again
-    expected = pipeline.generate(*SMALL, *words[1:], portfolio={"Def": "Def", "unruly.slow": unruly.tail})
+    expected = knapscape.generate(*SMALL, *words[1:], portfolio={"Def": "Def", "unruly.slow": unruly.tail})
     assert_same_tables(run, expected)
 
 
@@ -222,9 +222,9 @@ def test_identical_solvers_get_no_win_on_time_and_a_faster_one_does():
         return 0
 
     keys = {"problem": Partition, "measure": "seconds"}
-    same = pipeline.generate(*SMALL, "search.generations=100", **keys, portfolio={"a": greedy, "b": greedy})
+    same = knapscape.generate(*SMALL, "search.generations=100", **keys, portfolio={"a": greedy, "b": greedy})
     assert same.summary["wins"] == {"a": 0, "b": 0}
-    run = pipeline.generate(*SMALL, "search.generations=4", **keys, portfolio=[dawdling, steady])
+    run = knapscape.generate(*SMALL, "search.generations=4", **keys, portfolio=[dawdling, steady])
     table = run.table("instances")
     assert table["target"].nunique() == 2
     assert [row[0] > 500 for row in table["numbers"]] == list(table["target"] == "steady")
@@ -236,12 +236,12 @@ def test_identical_solvers_get_no_win_on_time_and_a_faster_one_does():
 AWK = "NR == 1 { room = $2; next } { fits = $2 <= room; room -= fits * $2; printf fits FS }"
 
 
-def test_a_program_is_a_solver_and_no_shell_sees_its_words(tmp_path, knapscape):
+def test_a_program_is_a_solver_and_no_shell_sees_its_words(tmp_path, cli):
     command = f"awk -v 'unused=$(touch pwned); x' '{AWK}' {{instance}}"
     words = ("portfolio=[MaP,first]", f"solver.commands.first={command}", "search.generations=3", "out=run")
-    knapscape("generate", *SMALL[:2], SMALL[3], *words)
-    built_in = pipeline.generate(*SMALL, "portfolio=[MaP,Def]", "search.generations=3").table("instances")
-    assert list(pipeline.Run("run").table("instances")["profit_first"]) == list(built_in["profit_Def"]) != []
+    cli("generate", *SMALL[:2], SMALL[3], *words)
+    built_in = knapscape.generate(*SMALL, "portfolio=[MaP,Def]", "search.generations=3").table("instances")
+    assert list(knapscape.Run("run").table("instances")["profit_first"]) == list(built_in["profit_Def"]) != []
     assert not (tmp_path / "pwned").exists()
 
 
@@ -251,7 +251,7 @@ def test_a_program_gets_a_users_instance_as_json_and_its_seed(tmp_path):
     )
     (tmp_path / "solve").chmod(0o755)
     portfolio = {"seed": "./solve {instance} ={seed}", "fixed": lambda numbers: -1}
-    run = pipeline.generate(
+    run = knapscape.generate(
         *SMALL, "search.generations=1", "search.repeats=1", problem=Partition, portfolio=portfolio
     )
     assert run.summary["stochastic"] == ["seed"]
@@ -275,14 +275,14 @@ def test_a_program_gets_a_users_instance_as_json_and_its_seed(tmp_path):
     ],
 )
 def test_a_mistake_is_named_before_any_work(tmp_path, word, message):
-    with pytest.raises(pipeline.InputError, match=re.escape(message)):
-        pipeline.generate(*SMALL, "portfolio=[Def,mine]", word, out="run")
+    with pytest.raises(knapscape.InputError, match=re.escape(message)):
+        knapscape.generate(*SMALL, "portfolio=[Def,mine]", word, out="run")
     assert not (tmp_path / "run").exists()
 
 
 def test_repetitions_on_leads_give_the_tables_of_one_driver():
     meta = {"generations": 3, "population": 4, "repetitions": 2, "finalists": 1, "finalist_passes": 1}
-    serial, on_ray = (pipeline.evolve(*SMALL, f"ray={ray}", meta=meta) for ray in ("serial", "local"))
+    serial, on_ray = (knapscape.evolve(*SMALL, f"ray={ray}", meta=meta) for ray in ("serial", "local"))
     assert_same_tables(serial, on_ray)
     assert on_ray.summary["timing"]["tasks"] == serial.summary["timing"]["tasks"]
     assert on_ray.summary["chosen"] == serial.summary["chosen"]

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-import pipeline
-from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
+import knapscape
+from knapscape.problems.knapsack.settings import HEURISTICS, STANDARD_FEATURES
 from tests.problems.knapsack import plain
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -18,7 +18,7 @@ SMALL = (*QUIET, "search.generations=40", "search.repeats=2")
 @pytest.fixture(scope="module")
 def evolved(tmp_path_factory):
     sizes = ("meta.generations=3", "meta.population=4", "meta.repetitions=2", "meta.finalist_passes=2")
-    return pipeline.evolve(*SMALL, *sizes, f"out={tmp_path_factory.mktemp('runs') / 'evolve'}")
+    return knapscape.evolve(*SMALL, *sizes, f"out={tmp_path_factory.mktemp('runs') / 'evolve'}")
 
 
 def test_stored_instances_agree_with_plain_python(evolved):
@@ -43,7 +43,7 @@ def test_the_summary_follows_from_the_tables(evolved):
     assert summary["best_by_repetition"] == generations.groupby("repetition")["fitness"].max().tolist()
     assert summary["chosen"]["score"] == finalists["score"].max()
     assert (finalists["finalist"] == "mean").sum() == 2
-    (measured,) = pipeline.coverage(evolved.path)["sets"]
+    (measured,) = knapscape.coverage(evolved.path)["sets"]
     assert summary["coverage"].items() <= measured.items()
     assert summary["ceilings"] == {
         "bins": 160,
@@ -54,7 +54,7 @@ def test_the_summary_follows_from_the_tables(evolved):
 
 
 def test_generate_repeats_the_last_step_of_evolve(evolved, tmp_path):
-    run = pipeline.generate(*SMALL, f"descriptor.path={evolved.path}", f"out={tmp_path / 'run'}")
+    run = knapscape.generate(*SMALL, f"descriptor.path={evolved.path}", f"out={tmp_path / 'run'}")
     pd.testing.assert_frame_equal(run.table("instances"), evolved.table("instances"))
 
 
@@ -69,7 +69,7 @@ def test_generate_repeats_the_last_step_of_evolve(evolved, tmp_path):
 )
 def test_each_descriptor_generates_and_is_saved(evolved, tmp_path, override, inputs, outputs):
     overrides = [word.format(evolved.path) for word in override.split()]
-    run = pipeline.generate(*SMALL, "method=paper", *overrides, f"out={tmp_path / 'run'}")
+    run = knapscape.generate(*SMALL, "method=paper", *overrides, f"out={tmp_path / 'run'}")
     saved = json.loads((run.path / "descriptor.json").read_text())
     assert len(saved["inputs"]) == inputs
     assert [len(layer["biases"]) for layer in saved["layers"]] == ([outputs] if outputs else [])
@@ -80,7 +80,7 @@ def test_each_descriptor_generates_and_is_saved(evolved, tmp_path, override, inp
 def test_the_shipped_descriptor_fills_the_space_and_beats_random_networks(tmp_path):
     words = (*QUIET, "search.store=false", "seed=77", "search.repeats=120")
     shipped, random = (
-        pipeline.generate(*words, f"descriptor={kind}", f"out={tmp_path / kind}").table("passes")
+        knapscape.generate(*words, f"descriptor={kind}", f"out={tmp_path / kind}").table("passes")
         for kind in ("network", "random")
     )
     means = shipped.mean(numeric_only=True)
@@ -91,22 +91,22 @@ def test_the_shipped_descriptor_fills_the_space_and_beats_random_networks(tmp_pa
 
 
 def test_coverage_keeps_the_ranges_of_a_run(tmp_path):
-    run = pipeline.generate(*SMALL, "knapsack.items=200", f"out={tmp_path / 'run'}")
-    (measured,) = pipeline.coverage(run.path / "instances.parquet", overrides=["coverage.bins=20"])["sets"]
+    run = knapscape.generate(*SMALL, "knapsack.items=200", f"out={tmp_path / 'run'}")
+    (measured,) = knapscape.coverage(run.path / "instances.parquet", overrides=["coverage.bins=20"])["sets"]
     assert run.summary["coverage"].items() <= measured.items()
 
 
-def test_no_win_is_a_result_with_a_warning(knapscape, tmp_path):
-    result = knapscape("generate", *SMALL, "knapsack.capacity_ratio=1", "out=run")
+def test_no_win_is_a_result_with_a_warning(cli, tmp_path):
+    result = cli("generate", *SMALL, "knapsack.capacity_ratio=1", "out=run")
     assert "warning: No instance was found" in result.stderr
-    assert pipeline.Run.open(tmp_path / "run").table("instances").empty
+    assert knapscape.Run.open(tmp_path / "run").table("instances").empty
 
 
-def test_bad_input_is_one_line_before_any_folder(knapscape, tmp_path):
+def test_bad_input_is_one_line_before_any_folder(cli, tmp_path):
     (tmp_path / "bad.json").write_text(
         '{"format": 1, "inputs": ["std"], "centre": [], "scale": [], "layers": []}'
     )
     for word, cause in (("descriptor.path=bad.json", "centre has shape"), ("search.kk=1", "search.kk")):
-        (line,) = knapscape("generate", word, status=2).stderr.splitlines()
+        (line,) = cli("generate", word, status=2).stderr.splitlines()
         assert cause in line
     assert [path.name for path in tmp_path.iterdir()] == ["bad.json"]

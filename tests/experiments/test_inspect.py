@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.cli.main import main
-from pipeline.errors import InputError
-from pipeline.experiments.inspect import inspect
-from pipeline.problems.inspection import Targets
-from pipeline.problems.knapsack.optimum.solver import Effort, solve
+import knapscape
+from knapscape.commands.inspect.result import Targets
+from knapscape.commands.inspect.run import inspect
+from knapscape.commands.inspect.text import described
+from knapscape.commands.main import main
+from knapscape.errors import InputError
+from knapscape.problems.knapsack.optimum.solver import Effort, solve
 from tests.problems.knapsack.plain import heuristic_profit
 
 # MaP alone finds 10 in the first two rows. In the third, every heuristic packs everything.
@@ -38,7 +39,7 @@ def command(capsys, monkeypatch):
     """Runs `knapscape inspect` in this process, and gives its output and its messages."""
     for setting in "handlers", "propagate", "level":  # `main` changes them
         monkeypatch.setattr(
-            logging.getLogger("pipeline"), setting, getattr(logging.getLogger("pipeline"), setting)
+            logging.getLogger("knapscape"), setting, getattr(logging.getLogger("knapscape"), setting)
         )
 
     def run(*arguments, status=0):
@@ -49,15 +50,15 @@ def command(capsys, monkeypatch):
 
 
 def test_winners_ties_and_targets(table):
-    inspection = pipeline.inspect(table)
+    inspection = knapscape.inspect(table)
     assert [record["winner"] for record in inspection.records()] == ["MaP", "MaP", None, None]
     assert inspection.table["optimum"].tolist() == [10, 10, 12.5, 2]
     assert inspection.distinct == 3
     assert inspection.targets == Targets(wins=1, checked=3, unchecked={"mine.solve": 1})
 
 
-def test_json_is_in_real_units_with_the_findings_apart(knapscape, table):
-    result = knapscape("inspect", table, "--json")
+def test_json_is_in_real_units_with_the_findings_apart(cli, table):
+    result = cli("inspect", table, "--json")
     record = json.loads(result.stdout)[2]
     assert record.pop("features") == pytest.approx(
         {"capacity": 9.5, "max_p": 10, "max_w": 5, "min_p": 2.5, "min_w": 1}
@@ -68,8 +69,8 @@ def test_json_is_in_real_units_with_the_findings_apart(knapscape, table):
     assert json.dumps(record) == (
         '{"name": "c", "items": 2, "capacity": 9.5, "total_profit": 12.5, "total_weight": 6, "profit": '
         '{"Def": 12.5, "MaP": 12.5, "MiW": 12.5, "MPW": 12.5}, "winner": null, "optimum": 12.5, '
-        '"upper_bound": 12.5, "solution": [0, 1], "packed": {"Def": [0, 1], "MaP": [0, 1], "MiW": [0, 1], '
-        '"MPW": [0, 1]}}'
+        '"best_found": 12.5, "upper_bound": 12.5, "solution": [0, 1], "packed": {"Def": [0, 1], '
+        '"MaP": [0, 1], "MiW": [0, 1], "MPW": [0, 1]}}'
     )
     assert "4 instances, 3 distinct" in result.stderr
     assert "The target wins 1 of 3 rows" in result.stderr
@@ -154,7 +155,7 @@ def test_the_published_sets(reference):
 
 def test_help_imports_nothing_heavy():
     program = (
-        "import contextlib, sys\nfrom pipeline.cli.main import main\n"
+        "import contextlib, sys\nfrom knapscape.commands.main import main\n"
         "with contextlib.suppress(SystemExit): main(['inspect', '--help'])\n"
         "assert not {'numba', 'pandas'} & set(sys.modules)"
     )
@@ -191,11 +192,11 @@ def test_a_terminal_shows_the_items_of_small_inputs_only(command, tmp_path):
     assert "optimum      21      10  0 3" in lines
     path.write_text("101 10\n" + "1 1\n" * 101)
     output = command(path).out
-    assert "--json lists the items" in output and len(output.splitlines()) < 15
+    assert "--json lists the solutions" in output and len(output.splitlines()) < 15
 
 
 def test_solutions_are_not_traced_unless_they_are_shown(command, tmp_path, monkeypatch):
-    monkeypatch.delattr("pipeline.problems.knapsack.inspection_result.best_items")
+    monkeypatch.delattr("knapscape.problems.knapsack.multidimensional.solvers.best_items")
     path = tmp_path / "some.csv"
     path.write_text("capacity,p_0,p_1,w_0,w_1\n" + "5,3,10,1,5\n" * 6)
     assert "proved for 6" in command(path).out
@@ -276,6 +277,8 @@ def test_a_table_of_a_users_problem(command, splitting):
         "features": {"total": 12, "largest": 5},
         "score": {"halves": 6, "splitting.greedy": 0},
         "winner": "splitting.greedy",
+        **dict.fromkeys(["optimum", "best_found", "lower_bound", "solution"]),
+        "solutions": records[1]["solutions"],
     }
     assert records[2]["winner"] is None
     assert "4 instances, 3 distinct." in command(*words).out
@@ -300,16 +303,16 @@ def test_a_large_table_of_matrices_with_a_feature_called_items(command, splittin
     *_, last = inspection.records()
     assert (last["name"], last["items"], last["features"]) == ("grids_2099", 2, {"items": 4})
     assert last["score"] == {"trace": 2102}
-    assert ["trace", "2,100", "1,052.5"] in inspection.parts()[1]
+    assert ["trace", "2,100", "1,052.5"] in map(str.split, described(inspection).splitlines())
 
 
 @pytest.mark.parametrize(
     ("columns", "mistake"),
     [
-        ({"numbers": [[1, 2]]}, "these names: bonus"),
+        ({"numbers": [[1, 2]]}, "no columns `numbers` and `bonus`"),
         ({"numbers": [[1, None]], "bonus": 1}, "empty cells"),
         ({"numbers": [[1.5, 2]], "bonus": 1}, "numbers holds fractions"),
-        ({"numbers": [3], "bonus": 1}, "numbers has 0 axes"),
+        ({"numbers": [[[3]]], "bonus": 1}, "numbers has 2 axes"),
     ],
 )
 def test_a_table_that_does_not_fit_the_problem(splitting, columns, mistake):
@@ -320,7 +323,7 @@ def test_a_table_that_does_not_fit_the_problem(splitting, columns, mistake):
 
 def generated(**keys):
     search = {"generations": 20, "repeats": 1}
-    return pipeline.generate("ray=serial", "tracking=none", search=search, out="run", **keys)
+    return knapscape.generate("ray=serial", "tracking=none", search=search, out="run", **keys)
 
 
 @pytest.mark.usefixtures("no_reports")
@@ -339,7 +342,7 @@ def test_a_run_names_its_problem_and_its_portfolio(splitting, tmp_path, caplog):
     assert list(inspect(run).records()) == list(computed.records()) and "stored" not in caplog.text
     del sys.modules["splitting"]
     shutil.rmtree(run.path / "code")
-    assert list(inspect(run).records()) == list(computed.records())
+    assert list(inspect(run).figures()) == list(computed.figures())
     assert "cannot import problem splitting.Split" in caplog.text and "that the run stored" in caplog.text
 
 
@@ -347,18 +350,18 @@ def test_a_run_names_its_problem_and_its_portfolio(splitting, tmp_path, caplog):
 def test_a_run_of_objects_shows_what_it_stored_until_they_are_handed_in(splitting, caplog):
     run = generated(problem=splitting.Split(), portfolio=["halves", splitting.greedy])
     caplog.clear()
-    stored = list(inspect(run).records())
+    stored = list(inspect(run).figures())
     assert "features and scores that the run stored" in caplog.messages[0]
-    assert list(inspect(run, problem=splitting.Split()).records()) == stored
+    assert list(inspect(run, problem=splitting.Split()).figures()) == stored
     assert caplog.messages[1].endswith(": solver greedy.")
     assert (
-        list(inspect(run, problem=splitting.Split(), portfolio=["halves", splitting.greedy]).records())
+        list(inspect(run, problem=splitting.Split(), portfolio=["halves", splitting.greedy]).figures())
         == stored
     )
     assert sum("stored" in message for message in caplog.messages) == 2
 
     changed = inspect(run, problem=splitting.Split(), portfolio={"greedy": lambda numbers, bonus: -1})
     assert set(changed.table["score_greedy"]) == {-1}
-    with pytest.raises(InputError, match="stores no column score_new"):
+    with pytest.raises(InputError, match="store no column score_new"):
         inspect(run, portfolio={"new": splitting.greedy})
     assert inspect(run, "run/instances.parquet").table["name"].is_unique

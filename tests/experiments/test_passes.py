@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from pipeline.config.compose import configure
-from pipeline.experiments.descriptors import network
-from pipeline.experiments.passes import Scoring, run_pass, score_pass
-from pipeline.experiments.preparation import checked_setup
+from knapscape.commands.generate.descriptors import network
+from knapscape.commands.generate.passes import Scoring, run_pass, score_pass
+from knapscape.commands.generate.preparation import checked_setup
+from knapscape.config.compose import configure
 
 
 @pytest.mark.parametrize("objective", ["bins", "solver_bins", "pair_cells"])

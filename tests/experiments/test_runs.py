@@ -6,10 +6,10 @@ import shutil
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.config.compose import configure
-from pipeline.errors import InputError
-from pipeline.reports.text import describe
+import knapscape
+from knapscape.commands.common.text import describe
+from knapscape.config.compose import configure
+from knapscape.errors import InputError
 from tests.reports.pages import QUIET
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -19,35 +19,37 @@ SMALL = (*QUIET, "method=paper", "search.generations=20", "search.repeats=1", "k
 @pytest.fixture(scope="module")
 def home(tmp_path_factory, no_reports):
     home = tmp_path_factory.mktemp("runs")
-    first = pipeline.generate(*SMALL, seed=3, out=home / "first")
-    pipeline.generate(like=first, seed=4, out=home / "grid/second")
-    pipeline.sweep(*QUIET, "preset=quick", "benchmark.items=20", "ea.budget=100", out=home / "swept")
+    first = knapscape.generate(*SMALL, seed=3, out=home / "first")
+    knapscape.generate(like=first, seed=4, out=home / "grid/second")
+    knapscape.sweep(*QUIET, "preset=quick", "benchmark.items=20", "ea.budget=100", out=home / "swept")
     return home
 
 
 def test_runs_are_listed_by_age_with_their_results_and_differences(home):
-    first, second, swept = pipeline.runs(home, home / "first")
+    first, second, swept = knapscape.runs(home, home / "first")
     assert [first["settings"], second["settings"], swept["settings"]] == [{"seed": 3}, {"seed": 4}, {}]
     assert (second["path"], second["status"]) == (str(home / "grid/second"), "finished")
-    assert first["headline"].startswith(f"{len(pipeline.Run(home / 'first').table('instances')):,} instances")
-    assert f"A{swept['headline'][1:]}." in describe(pipeline.Run(home / "swept"))
+    assert first["headline"].startswith(
+        f"{len(knapscape.Run(home / 'first').table('instances')):,} instances"
+    )
+    assert f"A{swept['headline'][1:]}." in describe(knapscape.Run(home / "swept"))
 
 
-def test_the_command_skips_a_damaged_run_and_names_it(home, knapscape, tmp_path):
-    assert "There is no run" in knapscape("runs").stderr
-    assert "is not a folder" in knapscape("runs", "nowhere", status=2).stderr
+def test_the_command_skips_a_damaged_run_and_names_it(home, cli, tmp_path):
+    assert "There is no run" in cli("runs").stderr
+    assert "is not a folder" in cli("runs", "nowhere", status=2).stderr
     shutil.copytree(home, tmp_path / "results/runs")
     (tmp_path / "results/runs/swept/summary.json").write_text("{")
-    listed = knapscape("runs")
+    listed = cli("runs")
     assert "swept" in listed.stderr and "swept" not in listed.stdout and "    seed=4\n" in listed.stdout
-    assert [run["settings"] for run in json.loads(knapscape("runs", "--json").stdout)] == [
+    assert [run["settings"] for run in json.loads(cli("runs", "--json").stdout)] == [
         {"seed": 3},
         {"seed": 4},
     ]
 
 
 def test_a_run_like_another_repeats_it(home, tmp_path):
-    first, again = pipeline.Run(home / "first"), pipeline.generate(like=home / "first", out=tmp_path)
+    first, again = knapscape.Run(home / "first"), knapscape.generate(like=home / "first", out=tmp_path)
     assert again.config == first.config | {"out": str(tmp_path)}
     pd.testing.assert_frame_equal(again.table("instances"), first.table("instances"), check_exact=True)
 
@@ -73,13 +75,13 @@ def test_what_cannot_carry_over_is_refused(home, tmp_path):
         return 0
 
     with pytest.raises(InputError, match="is a run of sweep"):
-        pipeline.generate(like=home / "swept")
+        knapscape.generate(like=home / "swept")
     with pytest.raises(InputError, match="nowhere"):
-        pipeline.generate(like=home / "nowhere")
-    own = pipeline.generate(*SMALL, portfolio=["MPW", none], out=tmp_path / "own")
+        knapscape.generate(like=home / "nowhere")
+    own = knapscape.generate(*SMALL, portfolio=["MPW", none], out=tmp_path / "own")
     with pytest.raises(InputError, match="give portfolio again"):
-        pipeline.generate(like=own)
-    again = pipeline.generate(like=own, portfolio=["MPW", none], out=tmp_path / "again")
+        knapscape.generate(like=own)
+    again = knapscape.generate(like=own, portfolio=["MPW", none], out=tmp_path / "again")
     assert again.summary["wins"] == own.summary["wins"]
 
 
@@ -88,13 +90,13 @@ def test_what_a_run_worked_out_is_worked_out_again(tmp_path):
     def skew(profits, weights, capacity):
         return float(profits.sum() - weights.sum())
 
-    own = pipeline.generate(*SMALL, method="spread", features=["mean", skew], out=tmp_path / "own")
+    own = knapscape.generate(*SMALL, method="spread", features=["mean", skew], out=tmp_path / "own")
     assert own.config["descriptor"]["kind"] == "scaled"
-    larger = pipeline.generate(
+    larger = knapscape.generate(
         "knapsack.items=80", like=own, features=["mean", skew], out=tmp_path / "larger"
     )
     assert larger.summary["ranges"]["skew"] != own.summary["ranges"]["skew"]
-    plain = pipeline.generate(like=own, features=["mean", "std"], out=tmp_path / "plain")
+    plain = knapscape.generate(like=own, features=["mean", "std"], out=tmp_path / "plain")
     assert list(plain.summary["ranges"]) == ["mean", "std"]
     assert configure("evolve", like=plain).descriptor.kind == "network"
 
@@ -108,7 +110,7 @@ def test_other_keys_bring_their_own_defaults(home, tmp_path):
     with pytest.raises(InputError, match="goes with problem=tsp"):
         configure("generate", ["tsp.cities=5"], like=home / "first")
     keys = "search.generations=1", "search.population=4", "out=" + str(tmp_path)
-    program = pipeline.generate(*SMALL, *keys, portfolio={"MPW": "MPW", "mine": "sh -c 'echo 1' {instance}"})
+    program = knapscape.generate(*SMALL, *keys, portfolio={"MPW": "MPW", "mine": "sh -c 'echo 1' {instance}"})
     assert configure("generate", ["portfolio=[MPW,Def]"], like=program).solver.commands == {}
 
 
@@ -116,4 +118,7 @@ def test_a_key_that_an_older_run_lacks_counts_as_its_default(home, tmp_path):
     for name, line in (("older", ""), ("timed", "measure: seconds\n")):
         config = shutil.copytree(home / "first", tmp_path / name) / "config.yaml"
         config.write_text(config.read_text().replace("measure: score\n", line))
-    assert [run["settings"] for run in pipeline.runs(tmp_path)] == [{}, {"measure": "seconds"}]
+    assert [run["settings"] for run in knapscape.runs(tmp_path)] == [
+        {"measure": "score"},
+        {"measure": "seconds"},
+    ]

@@ -18,13 +18,13 @@ import pandas as pd
 import psutil
 import pytest
 
-import pipeline
-from pipeline.config.compose import configure
-from pipeline.errors import InputError, RunError
-from pipeline.experiments.session import enqueue, resume
-from pipeline.runtime.folder import Run
-from pipeline.runtime.metrics import read_metrics
-from pipeline.runtime.signals import STOP_SIGNALS, Stopped
+import knapscape
+from knapscape.commands.common.session import enqueue, resume
+from knapscape.config.compose import configure
+from knapscape.errors import InputError, RunError
+from knapscape.execution.signals import STOP_SIGNALS, Stopped
+from knapscape.folders.folder import Run
+from knapscape.folders.metrics import read_metrics
 from tests.runtime.work import alive, wait_until
 
 pytestmark = pytest.mark.slow
@@ -42,8 +42,8 @@ SERIAL = ["ray=serial", "tracking=none"]
 # The real command, but saving so often that a short run has many checkpoints to be killed between.
 DRIVER = """
 import sys
-from pipeline.cli.main import main
-from pipeline.runtime import journal
+from knapscape.commands.main import main
+from knapscape.runtime import journal
 journal.FLUSH_SECONDS = 0.01
 sys.exit(main())
 """
@@ -108,8 +108,8 @@ def unbroken(tmp_path_factory):
     def run(command):
         if command not in runs:
             out = f"out={tmp_path_factory.mktemp(command)}"
-            with patch("pipeline.reports.build.report"):  # only its tables are compared
-                runs[command] = getattr(pipeline, command)(*EXPERIMENTS[command], *SERIAL, out)
+            with patch("knapscape.commands.common.reports.report"):  # only its tables are compared
+                runs[command] = getattr(knapscape, command)(*EXPERIMENTS[command], *SERIAL, out)
         return runs[command]
 
     return run
@@ -166,9 +166,9 @@ def test_ray_gives_the_same_tables_and_leaves_a_notebook_as_it_was(
         return dict(os.environ), psutil.Process().children()
 
     expected, before, meanwhile = unbroken(command), surroundings(), []
-    monkeypatch.setattr("pipeline.reports.build.report", lambda run: meanwhile.extend(handlers()))
+    monkeypatch.setattr("knapscape.commands.common.reports.report", lambda run: meanwhile.extend(handlers()))
     words = [*EXPERIMENTS[command], f"ray.cpus={cpus}", "tracking=none", f"out={tmp_path}"]
-    start = getattr(pipeline, command)
+    start = getattr(knapscape, command)
     with ThreadPoolExecutor(1) as thread:
         run = start(*words) if on_main_thread else thread.submit(start, *words).result()
     assert_same_results(run.path, expected)
@@ -183,12 +183,12 @@ def test_ray_gives_the_same_tables_and_leaves_a_notebook_as_it_was(
 def test_a_brief_generate_does_without_ray_unless_asked_and_gives_the_same_tables(tmp_path, caplog):
     def generate(name, *words):
         caplog.clear()
-        run = pipeline.generate(
+        run = knapscape.generate(
             "preset=quick", "search.repeats=5", "tracking=none", *words, out=tmp_path / name
         )
         return run, "does without Ray" in caplog.text
 
-    caplog.set_level("INFO", "pipeline")
+    caplog.set_level("INFO", "knapscape")
     (brief, skipped), (asked, skipped_too) = generate("brief"), generate("asked", "ray=local")
     assert skipped and not skipped_too
     assert_same_results(brief.path, asked)
@@ -245,7 +245,7 @@ def test_a_signal_does_not_wait_for_a_long_task(tmp_path):
     threads = set(threading.enumerate())
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(Stopped, match="SIGUSR1"):
-        pipeline.sweep(*EXPERIMENTS["sweep"], *SERIAL, "ea.budget=10000000", "ea.runs=6", f"out={tmp_path}")
+        knapscape.sweep(*EXPERIMENTS["sweep"], *SERIAL, "ea.budget=10000000", "ea.runs=6", f"out={tmp_path}")
     (task,) = (thread for thread in set(threading.enumerate()) - threads if thread.name == "task")
     assert Run(tmp_path).summary["timing"]["tasks"] == 0
     task.join()
@@ -255,7 +255,7 @@ def test_a_signal_does_not_wait_for_a_long_task(tmp_path):
 def test_a_default_run_connects_to_loopback_only(tmp_path):
     trace = tmp_path / "trace"
     strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto", "-s0", "-o", trace]
-    command = [sys.executable, "-m", "pipeline.cli.main", "sweep", *TINY]
+    command = [sys.executable, "-m", "knapscape", "sweep", *TINY]
     subprocess.run([*strace, *command], cwd=tmp_path, check=True, capture_output=True)
     addresses = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text()))
     assert addresses and addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
@@ -291,23 +291,23 @@ def test_resume_refuses_changes_and_touches_nothing(tmp_path):
     with pytest.raises(InputError, match=r"cannot take ea\.runs=2"):
         resume(path, "ray=local", "ea.runs=2")
     with pytest.raises(InputError, match="already holds a run"):
-        pipeline.sweep(*TINY, f"out={path}")
+        knapscape.sweep(*TINY, f"out={path}")
     file.write_text("3 8\n6 4\n5 3\n9 5\n")
     with pytest.raises(InputError, match=r"input files .* have changed"):
         resume(path)
     assert {each: each.read_bytes() for each in path.iterdir()} == before
 
 
-def test_resuming_a_finished_run_says_so(unbroken, knapscape):
+def test_resuming_a_finished_run_says_so(unbroken, cli):
     run = unbroken("sweep")
     before = run.summary
-    assert "already finished" in knapscape("resume", run.path).stderr
+    assert "already finished" in cli("resume", run.path).stderr
     assert run.summary == before
 
 
 def test_a_failed_run_says_how_to_go_on(tmp_path, monkeypatch):
-    monkeypatch.setattr("pipeline.runtime.executors.JOIN_SECONDS", 0)
+    monkeypatch.setattr("knapscape.execution.executors.JOIN_SECONDS", 0)
     with pytest.raises(RunError, match=r"(?s)Cannot join .* knapscape resume"):
-        pipeline.sweep(*TINY, "ray=cluster", "ray.address=127.0.0.1:1", "tracking=none", f"out={tmp_path}")
+        knapscape.sweep(*TINY, "ray=cluster", "ray.address=127.0.0.1:1", "tracking=none", f"out={tmp_path}")
     assert Run(tmp_path).summary["status"] == "failed"
     assert resume(tmp_path, "ray=serial").summary["status"] == "finished"

@@ -16,11 +16,11 @@ import pytest
 import requests
 import yaml
 
-import pipeline
-from pipeline.runtime.environment import MLFLOW_ENVIRONMENT
-from pipeline.runtime.folder import Run
-from pipeline.runtime.parameters import TrackingParameters
-from pipeline.runtime.tracking import Tracker, renew
+import knapscape
+from knapscape.execution.environment import MLFLOW_ENVIRONMENT
+from knapscape.execution.parameters import TrackingParameters
+from knapscape.folders.folder import Run
+from knapscape.tracking.tracker import Tracker, renew
 from tests.experiments.tracked import TINY, write_run
 from tests.runtime.work import wait_until
 
@@ -78,7 +78,7 @@ class Server:
 
     def ui(self, *paths, user="alice", **options):
         """The name of the experiment that the link leads to."""
-        with pipeline.ui(*paths, uri=self.login(user), **options) as view:
+        with knapscape.ui(*paths, uri=self.login(user), **options) as view:
             assert view.link.startswith(f"{self.uri}/#/experiments/")
             return self.experiments()[view.link.split("/")[5]]["name"]
 
@@ -125,7 +125,7 @@ def server(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _no_password_gets_out(server, tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
-    caplog.set_level(logging.INFO, "pipeline")
+    caplog.set_level(logging.INFO, "knapscape")
     yield
     assert not files_with_password(server.folder)
     assert not [record for record in caplog.get_records("call") if MARK in record.getMessage()]
@@ -146,13 +146,13 @@ def finished_run(folder, **config):
 
 
 def test_a_password_serves_its_attempt_and_is_stored_nowhere(server, tmp_path, caplog, monkeypatch):
-    run = pipeline.sweep(*TINY, tracking={"uri": server.login("alice")}, out="first")
+    run = knapscape.sweep(*TINY, tracking={"uri": server.login("alice")}, out="first")
     [copy] = server.copies(run)
     assert copy["status"] == "FINISHED" and not warnings(caplog)
     uploaded = server.request("/get-artifact", run_id=copy["run_id"], path="config.yaml").text
     assert run.config["tracking"]["uri"] == yaml.safe_load(uploaded)["tracking"]["uri"] == server.uri
 
-    without_login = pipeline.sweep(like=run, out="second")
+    without_login = knapscape.sweep(like=run, out="second")
     [warning] = warnings(caplog)
     assert "MLFLOW_TRACKING_PASSWORD" in warning and not server.copies(without_login)
 
@@ -161,7 +161,7 @@ def test_a_password_serves_its_attempt_and_is_stored_nowhere(server, tmp_path, c
     (run.path / "report.html").write_text("A rebuilt page")
     renew(run)
     assert server.request("/get-artifact", run_id=copy["run_id"], path="report.html").text == "A rebuilt page"
-    assert not files_with_password(tmp_path) and MARK not in repr(pipeline.runs(tmp_path))
+    assert not files_with_password(tmp_path) and MARK not in repr(knapscape.runs(tmp_path))
 
 
 def test_a_job_gets_the_password_in_its_environment_alone(server, tmp_path, monkeypatch, tmp_path_factory):
@@ -169,21 +169,21 @@ def test_a_job_gets_the_password_in_its_environment_alone(server, tmp_path, monk
     (slurm / "sbatch").write_text(f'#!/bin/sh\nprintf %s "$MLFLOW_TRACKING_URI" > {slurm}/variable\necho 1\n')
     (slurm / "sbatch").chmod(0o755)
     monkeypatch.setenv("PATH", f"{slurm}{os.pathsep}{os.environ['PATH']}")
-    job = pipeline.submit("sweep", *TINY, "ray=local", f"tracking.uri={server.login('alice')}")
+    job = knapscape.submit("sweep", *TINY, "ray=local", f"tracking.uri={server.login('alice')}")
     assert MARK not in job.script and not files_with_password(tmp_path)
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", (slurm / "variable").read_text())
-    run = pipeline.resume(job.runs[0], "ray=serial")
+    run = knapscape.resume(job.runs[0], "ray=serial")
     assert [copy["status"] for copy in server.copies(run)] == ["FINISHED"]
     assert not files_with_password(tmp_path)
 
 
 def test_a_password_that_a_release_stored_stays_in_its_file(server, tmp_path):
     with (
-        patch("pipeline.reports.build.report", side_effect=KeyboardInterrupt),
+        patch("knapscape.commands.common.reports.report", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
     ):
-        pipeline.sweep(*TINY, "tracking=none", out="old")
+        knapscape.sweep(*TINY, "tracking=none", out="old")
     file = tmp_path / "old/config.yaml"
     login = server.uri.replace("://", f"://alice:{quote(PASSWORD, safe='')}@")
     config = Run(file.parent).config | {"tracking": {"mode": "mlflow", "uri": login}}
@@ -191,10 +191,10 @@ def test_a_password_that_a_release_stored_stays_in_its_file(server, tmp_path):
     file.write_text(yaml.safe_dump(config))
     before = file.read_bytes()
 
-    [copy] = server.copies(pipeline.resume(file.parent))
+    [copy] = server.copies(knapscape.resume(file.parent))
     assert copy["status"] == "FINISHED"
     assert server.uri in server.request("/get-artifact", run_id=copy["run_id"], path="config.yaml").text
-    again = pipeline.sweep("slurm.setup=[]", "tracking.mode=none", like=file.parent, out="new")
+    again = knapscape.sweep("slurm.setup=[]", "tracking.mode=none", like=file.parent, out="new")
     assert again.config["tracking"]["uri"] == server.uri
     assert files_with_password(tmp_path) == [file] and file.read_bytes() == before
 
@@ -219,12 +219,10 @@ def test_a_chosen_experiment_that_is_somebody_elses_costs_a_warning(server, tmp_
     assert "name another in tracking.experiment" in warning and not server.copies(tmp_path / "run")
 
 
-def test_the_key_beats_the_variable_and_a_run_stays_in_its_experiment(
-    server, tmp_path, monkeypatch, knapscape
-):
+def test_the_key_beats_the_variable_and_a_run_stays_in_its_experiment(server, tmp_path, monkeypatch, cli):
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "from the variable")
     name = "Paper 2: it's, a/b"
-    swept = pipeline.sweep(
+    swept = knapscape.sweep(
         *TINY, f"tracking.uri={server.login('alice')}", f"tracking.experiment={name}", out="swept"
     )
     of_a_job = finished_run(tmp_path / "job", tracking={"mode": "mlflow", "uri": None, "experiment": name})
@@ -233,7 +231,7 @@ def test_the_key_beats_the_variable_and_a_run_stays_in_its_experiment(
 
     monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME")
     late = finished_run(tmp_path / "late")
-    knapscape("ui", tmp_path, f"tracking.uri={server.login('alice')}", "tracking.experiment=other")
+    cli("ui", tmp_path, f"tracking.uri={server.login('alice')}", "tracking.experiment=other")
     assert server.places(swept) == server.places(of_a_job) == [(name, "active")]
     assert server.places(plain) == [("from the variable", "active")]
     assert server.places(late) == [("other", "active")]

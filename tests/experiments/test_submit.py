@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-import pipeline
-from pipeline.runtime.slurm.script import template_path
+import knapscape
+from knapscape.execution.slurm.script import template_path
 
 AWKWARD = 'it\'s "100%j" $(touch pwned) `touch pwned` #1'
 
@@ -20,10 +20,10 @@ def _no_slurm(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def test_a_dry_run_prints_the_script_and_creates_nothing(knapscape, tmp_path):
+def test_a_dry_run_prints_the_script_and_creates_nothing(cli, tmp_path):
     keys = ("slurm.nodes=4", "slurm.cpus=16", "slurm.time=2:00:00", "slurm.partition=big", "slurm.account=me")
     site = ("slurm.options=['--mem=8G']", "slurm.setup=['module load python']")
-    lines = knapscape("submit", "evolve", "preset=paper", *keys, *site, "--dry-run").stdout.splitlines()
+    lines = cli("submit", "evolve", "preset=paper", *keys, *site, "--dry-run").stdout.splitlines()
     options = [line.removeprefix("#SBATCH ") for line in lines if line.startswith("#SBATCH")]
     asked = {"--nodes=4", "--cpus-per-task=16", "--time=2:00:00", "--partition=big", "--account=me"}
     assert {*asked, "--mem=8G", "--requeue", "--no-kill", "--signal=B:USR1@120"} <= set(options)
@@ -42,7 +42,7 @@ def test_a_path_passes_through_the_script_as_text(tmp_path, multirun):
         f"slurm.setup=['KNAPSCAPE_PYTHON={spy}']",
         "seed=1,2" if multirun else "seed=1",
     )
-    job = pipeline.submit("sweep", *overrides, multirun=multirun, dry_run=True)
+    job = knapscape.submit("sweep", *overrides, multirun=multirun, dry_run=True)
     variables = {"SLURM_ARRAY_TASK_ID": "1", "PATH": os.defpath}
     shell = subprocess.run(["/bin/bash"], input=job.script, env=variables, capture_output=True, text=True)
     arguments = shell.stdout.splitlines()
@@ -53,7 +53,7 @@ def test_a_path_passes_through_the_script_as_text(tmp_path, multirun):
 
 
 def test_an_array_without_out_gets_one_new_folder(tmp_path):
-    job = pipeline.submit("generate", "seed=1,2,3", multirun=True, dry_run=True)
+    job = knapscape.submit("generate", "seed=1,2,3", multirun=True, dry_run=True)
     folder = job.runs[0].path.parent
     assert folder.parent == tmp_path / "results" / "runs"
     assert job.logs == [folder / name / "slurm.log" for name in "012"]
@@ -71,16 +71,16 @@ def test_an_array_without_out_gets_one_new_folder(tmp_path):
         (["resume"], "name the folder"),
     ],
 )
-def test_bad_input_is_one_message_and_leaves_nothing(knapscape, tmp_path, arguments, cause):
-    [message] = knapscape("submit", *arguments, status=2).stderr.splitlines()
+def test_bad_input_is_one_message_and_leaves_nothing(cli, tmp_path, arguments, cause):
+    [message] = cli("submit", *arguments, status=2).stderr.splitlines()
     assert cause in message
     assert not list(tmp_path.iterdir())
 
 
 def test_an_occupied_folder_is_refused(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(pipeline.InputError, match="not empty"):
-        pipeline.submit("evolve", f"out={tmp_path}", dry_run=True)
+    with pytest.raises(knapscape.InputError, match="not empty"):
+        knapscape.submit("evolve", f"out={tmp_path}", dry_run=True)
 
 
 def test_the_job_script_refuses_to_run_outside_a_job(tmp_path):

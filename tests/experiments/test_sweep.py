@@ -8,21 +8,23 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline import InputError
-from pipeline.config.compose import configure
-from pipeline.constraints.benchmark import draw, recipes
-from pipeline.constraints.ea import run_strategy
-from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
-from pipeline.constraints.policies import candidates, load_rules
-from pipeline.constraints.ranking import rank
-from pipeline.experiments import sweep, sweep_tables, train
-from pipeline.experiments.session import enqueue
-from pipeline.experiments.sweep_entrants import Entrants
-from pipeline.experiments.sweep_task import sweep_batch
-from pipeline.kernels.seeds import seed_for
-from pipeline.runtime.journal import Journal
-from pipeline.runtime.results import Finished, encode
+import knapscape
+from knapscape import InputError
+from knapscape.commands.common.session import enqueue
+from knapscape.commands.sweep import run as sweep
+from knapscape.commands.sweep import tables as sweep_tables
+from knapscape.commands.sweep.participants import Participants
+from knapscape.commands.sweep.task import sweep_batch
+from knapscape.commands.train import run as train
+from knapscape.config.compose import configure
+from knapscape.constraints.benchmark import draw, recipes
+from knapscape.constraints.ea.run import run_strategy
+from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUES
+from knapscape.constraints.ranking import rank
+from knapscape.constraints.switching.policies import candidates, load_rules
+from knapscape.execution.journal import Journal
+from knapscape.execution.results import Finished, encode
+from knapscape.kernels.seeds import seed_for
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 
@@ -43,12 +45,12 @@ def run(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:  # several tasks and several row groups, as in a large sweep
         patch.setattr(sweep, "TASK_WORK", 150_000)
         patch.setattr(sweep_tables, "BUFFER_BYTES", 60_000)
-        return pipeline.sweep(*LOCAL, *SMALL, f"out={tmp_path_factory.mktemp('sweep') / 'run'}")
+        return knapscape.sweep(*LOCAL, *SMALL, f"out={tmp_path_factory.mktemp('sweep') / 'run'}")
 
 
 @pytest.fixture(scope="module")
 def policy(run, tmp_path_factory):
-    return pipeline.train(run.path, *LOCAL, f"out={tmp_path_factory.mktemp('train') / 'run'}")
+    return knapscape.train(run.path, *LOCAL, f"out={tmp_path_factory.mktemp('train') / 'run'}")
 
 
 def test_every_row_holds_what_the_ea_found_for_its_labels(run):
@@ -100,12 +102,12 @@ def test_ranks_and_summary_follow_from_the_runs(run):
 def test_results_do_not_depend_on_what_else_is_swept(shared):
     config = configure("sweep", [*SMALL, f"ea.shared_seeds={shared}"])
     batch = recipes(config.benchmark, 0)[:3]
-    whole = sweep_batch(batch, Entrants(replace(config, strategies=["LP", "FR"]), None))[
+    whole = sweep_batch(batch, Participants(replace(config, strategies=["LP", "FR"]), None))[
         "run_profit"
     ].reshape(3, 2, 3, 9)
-    alone = sweep_batch(batch[2:], Entrants(replace(config, strategies=["FR"]), None))["run_profit"].reshape(
-        3, 9
-    )
+    alone = sweep_batch(batch[2:], Participants(replace(config, strategies=["FR"]), None))[
+        "run_profit"
+    ].reshape(3, 9)
     assert (whole[2, 1] == alone).all()
     same_start = (whole[:, 0, :, 0] == whole[:, 1, :, 0]).all()
     assert same_start == shared
@@ -115,7 +117,7 @@ def test_by_default_switching_gets_no_ties_from_the_technique_that_it_follows(tm
     keys = [*SMALL, *LOCAL, "ea.budget=18", "ea.runs=1", "strategies=[LP,QP,FR,BO,RS]"]
     ties = {}
     for name, more in {"default": [], "shared": ["ea.shared_seeds=true"]}.items():
-        swept = pipeline.sweep(*keys, *more, out=tmp_path / name)
+        swept = knapscape.sweep(*keys, *more, out=tmp_path / name)
         results = swept.table("runs").query("budget == 10").assign(sum=lambda t: t["profit"] + t["violation"])
         results = results.pivot(index="instance", columns="strategy", values="sum")
         ties[name] = results[list(TECHNIQUES)].eq(results["RS"], axis=0).any(axis=1).mean()
@@ -124,14 +126,14 @@ def test_by_default_switching_gets_no_ties_from_the_technique_that_it_follows(tm
 
 
 def test_the_four_techniques_alone_share_their_seeds_as_train_needs(tmp_path, caplog):
-    alone = pipeline.sweep(*SMALL, *LOCAL, "strategies=[LP,QP,FR,BO]", out=tmp_path / "alone")
+    alone = knapscape.sweep(*SMALL, *LOCAL, "strategies=[LP,QP,FR,BO]", out=tmp_path / "alone")
     assert set(alone.table("ranks").query("budget == 10")["rank"]) == {1}
-    pipeline.train(alone.path, *LOCAL, out=tmp_path / "trees")
+    knapscape.train(alone.path, *LOCAL, out=tmp_path / "trees")
     assert "luck" not in caplog.text
     # What the first sweep worked out for itself does not carry over.
-    mixed = pipeline.sweep(like=alone, strategies=[*TECHNIQUES, "auto"], out=tmp_path / "mixed")
+    mixed = knapscape.sweep(like=alone, strategies=[*TECHNIQUES, "auto"], out=tmp_path / "mixed")
     assert mixed.config["ea"]["shared_seeds"] is False
-    pipeline.train(mixed.path, *LOCAL, out=tmp_path / "other-trees")
+    knapscape.train(mixed.path, *LOCAL, out=tmp_path / "other-trees")
     assert "luck" in caplog.text
 
 
@@ -141,16 +143,16 @@ def test_a_sweep_resumes_under_another_batch_size_and_redoes_nothing(run, tmp_pa
 
     def until_the_fourth_batch(batch, *arguments):
         if sweep.TASK_WORK == 150_000 and len(swept) == 12:
-            raise pipeline.RunError("stopped")
+            raise knapscape.RunError("stopped")
         swept.extend(recipe.name for recipe in batch)
         return sweep_batch(batch, *arguments)
 
     monkeypatch.setattr(sweep, "sweep_batch", until_the_fourth_batch)
     monkeypatch.setattr(sweep, "TASK_WORK", 150_000)  # four instances a batch
-    with pytest.raises(pipeline.RunError, match="stopped"):
-        pipeline.sweep(*LOCAL, *SMALL, f"out={tmp_path}")
+    with pytest.raises(knapscape.RunError, match="stopped"):
+        knapscape.sweep(*LOCAL, *SMALL, f"out={tmp_path}")
     monkeypatch.setattr(sweep, "TASK_WORK", work_after)
-    resumed = pipeline.resume(tmp_path)
+    resumed = knapscape.resume(tmp_path)
     for name in ("instances", "runs", "ranks", "solutions"):
         pd.testing.assert_frame_equal(resumed.table(name), run.table(name))
     assert swept == run.table("instances")["name"].tolist()
@@ -162,9 +164,9 @@ def test_a_checkpoint_with_holes_is_filled_in(run, tmp_path):
     sources = recipes(config.benchmark, config.seed)
     with closing(Journal(tmp_path / "checkpoint")) as journal:
         for first, last in [(2, 4), (5, 5), (11, 17)]:
-            result = sweep_batch(sources[first : last + 1], Entrants(config, None))
+            result = sweep_batch(sources[first : last + 1], Participants(config, None))
             journal.add(Finished(f"instances-to-{last}", encode(result), "earlier", 1.0, 0.0))
-    resumed = pipeline.resume(tmp_path)
+    resumed = knapscape.resume(tmp_path)
     pd.testing.assert_frame_equal(resumed.table("runs"), run.table("runs"))
     assert resumed.summary["timing"]["tasks"] == 3 + 2
 
@@ -175,10 +177,10 @@ def test_files_are_reported_in_their_own_units_and_a_policy_steers(policy, tmp_p
     shutil.copytree(policy.path, tmp_path / "policy")
     (tmp_path / "policy" / "rules.yaml").write_text("format: 1\nrules: {FR: [always]}\n")
     options = ["strategies=[QP,trees]", f"policy={tmp_path / 'policy'}", "ea.budget=200", "ea.runs=2"]
-    run = pipeline.sweep(*LOCAL, *options, f"out={tmp_path / 'run'}", files=sorted(tmp_path.glob("*.kp")))
+    run = knapscape.sweep(*LOCAL, *options, f"out={tmp_path / 'run'}", files=sorted(tmp_path.glob("*.kp")))
     assert run.table("instances")["optimum"].tolist() == [3.75, 0]
-    assert list(pipeline.read_instances(run.path)) == list(
-        pipeline.read_instances(*sorted(tmp_path.glob("*.kp")))
+    assert list(knapscape.read_instances(run.path)) == list(
+        knapscape.read_instances(*sorted(tmp_path.glob("*.kp")))
     )
     final = run.table("runs").query("budget == 200 and strategy == 'trees'")
     assert final["profit"].tolist() == [3.75, 3.75, 0, 0]
@@ -203,7 +205,7 @@ def test_bad_sweeps_are_refused_before_any_work(run, tmp_path):
         (["benchmark.seeds=100", "ea.runs=10000"], "the limit is"),
     ]:
         with pytest.raises(InputError, match=message):
-            pipeline.sweep(*LOCAL, *overrides, f"out={tmp_path / 'run'}")
+            knapscape.sweep(*LOCAL, *overrides, f"out={tmp_path / 'run'}")
     assert not any(tmp_path.iterdir())
 
 
@@ -247,7 +249,7 @@ def test_train_refuses_a_run_it_cannot_learn_from(run, tmp_path, change, message
     shutil.copy(run.path / "config.yaml", tmp_path)
     (tmp_path / "summary.json").write_text(json.dumps(run.summary | change))
     with pytest.raises(InputError, match=message):
-        pipeline.train(tmp_path, *LOCAL, f"out={tmp_path / 'run'}")
+        knapscape.train(tmp_path, *LOCAL, f"out={tmp_path / 'run'}")
     assert not (tmp_path / "run").exists()
 
 
@@ -255,4 +257,4 @@ def test_train_refuses_a_damaged_table(run, tmp_path):
     shutil.copytree(run.path, tmp_path / "sweep")
     (tmp_path / "sweep" / "ranks.parquet").write_bytes(b"PAR1")
     with pytest.raises(InputError, match=r"ranks\.parquet is missing or damaged"):
-        pipeline.train(tmp_path / "sweep", *LOCAL, f"out={tmp_path / 'run'}")
+        knapscape.train(tmp_path / "sweep", *LOCAL, f"out={tmp_path / 'run'}")

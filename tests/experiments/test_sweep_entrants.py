@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline import InputError, Technique
-from pipeline.config.compose import configure
-from pipeline.config.keywords import from_keywords
-from pipeline.experiments import sweep
+import knapscape
+from knapscape import InputError, Technique
+from knapscape.commands.sweep import run as sweep
+from knapscape.config.compose import configure
+from knapscape.config.keywords import from_keywords
 from tests.reports.pages import Report
 
 pytestmark = pytest.mark.slow
@@ -55,7 +55,7 @@ def run(tmp_path_factory):
     own = {ODD: rules, "fast": numba.njit(rules), "empty": Technique(rules, emptying)}
     strategies = {name: name for name in ("LP", "QP", "FR", "BO", "auto", "SR", "repair")} | own
     out = tmp_path_factory.mktemp("several") / "run"
-    return pipeline.sweep(
+    return knapscape.sweep(
         strategies=strategies, references=["MPW", shuffled], tracking="none", out=out, **SMALL
     )
 
@@ -72,18 +72,18 @@ def test_on_ray_a_users_rules_give_the_rows_of_fr(run):
 
 
 def test_the_instances_are_chu_and_beasleys_and_read_back(run):
-    table, instances = run.table("instances"), pipeline.read_instances(run)
+    table, instances = run.table("instances"), knapscape.read_instances(run)
     assert table["c"].tolist() == [0.25, 0.25, 0.5, 0.5, 0.75, 0.75] and table["optimum"].isna().all()
     for one, c in zip(instances, table["c"], strict=True):
         assert one.weights.shape == (3, 40) and 1 <= one.weights.min() <= one.weights.max() <= 1000
         assert (one.capacity == (c * one.weights.sum(axis=1)).astype(int)).all()
         assert -1 < min(extra := one.profits - one.weights.mean(axis=0)) < 100 < 400 < max(extra) < 500
-    np.testing.assert_allclose(table["upper_bound"], pipeline.inspect(run, optimum=False).table["lp_bound"])
+    np.testing.assert_allclose(table["upper_bound"], knapscape.inspect(run, optimum=False).table["lp_bound"])
 
 
 def test_the_best_solution_of_each_instance(run):
     final = run.table("runs").query("budget == 1000 and violation == 0").groupby("instance")["profit"].max()
-    for one, row in zip(pipeline.read_instances(run), run.table("best").to_dict("records"), strict=True):
+    for one, row in zip(knapscape.read_instances(run), run.table("best").to_dict("records"), strict=True):
         assert row["profit"] == one.profits[row["items"]].sum() == final[one.name]
         assert row["violation"] == 0 and (one.weights[:, row["items"]].sum(axis=1) <= one.capacity).all()
 
@@ -91,7 +91,7 @@ def test_the_best_solution_of_each_instance(run):
 def test_references_and_repairs_are_marked(run):
     table = run.table("references")
     assert table.query("solver == 'MPW' and run == 1")["profit"].tolist() == (
-        pipeline.inspect(run, optimum=False).table["profit_MPW"].tolist()
+        knapscape.inspect(run, optimum=False).table["profit_MPW"].tolist()
     )
     assert table.query("solver == 'shuffled'")["profit"].nunique() > 6
     assert run.summary["reference_gaps"] == pytest.approx(table.groupby("solver")["gap"].mean().to_dict())
@@ -107,28 +107,30 @@ def test_references_and_repairs_are_marked(run):
 
 
 def test_exports_and_trees(run, tmp_path):
-    assert list(pipeline.read_instances(pipeline.export(run, "files", "orlib"))) == list(
-        pipeline.read_instances(run)
+    assert list(knapscape.read_instances(knapscape.export(run, "files", "orlib"))) == list(
+        knapscape.read_instances(run)
     )
-    metadata = pd.read_csv(pipeline.export(run, "isa", "isa") / "metadata.csv")
+    metadata = pd.read_csv(knapscape.export(run, "isa", "isa") / "metadata.csv")
     assert metadata["feature_constraints"].eq(3).all() and metadata[f"algo_{ODD}"].equals(metadata["algo_FR"])
-    assert "tightness" in (pipeline.export(run, "aslib", "aslib") / "feature_values.arff").read_text()
-    assert pd.read_csv(pipeline.export(run, "two.csv", "csv", keep=2)).shape == (2, 1 + 6 + 40 * 4 + 3)
-    logs = list(pipeline.export(run, "ioh", "ioh").glob("*/IOHprofiler_f1_*.json"))
+    assert "tightness" in (knapscape.export(run, "aslib", "aslib") / "feature_values.arff").read_text()
+    assert pd.read_csv(knapscape.export(run, "two.csv", "csv", keep=2)).shape == (2, 1 + 6 + 40 * 4 + 3)
+    logs = list(knapscape.export(run, "ioh", "ioh").glob("*/IOHprofiler_f1_*.json"))
     assert {json.loads(log.read_text())["algorithm"]["name"] for log in logs} == set(
         run.summary["strategies"]
     )
     with pytest.raises(InputError, match="use the format orlib"):
-        pipeline.export(run, "kp", "kp")
-    policy = pipeline.train(run, **LOCAL)
-    again = pipeline.sweep(files=run, strategies=["trees", "LA"], policy=policy.path, ea=SMALL["ea"], **LOCAL)
+        knapscape.export(run, "kp", "kp")
+    policy = knapscape.train(run, **LOCAL)
+    again = knapscape.sweep(
+        files=run, strategies=["trees", "LA"], policy=policy.path, ea=SMALL["ea"], **LOCAL
+    )
     assert again.table("runs")["technique"].nunique() > 1
 
 
 def test_files_of_both_kinds_with_decimals(tmp_path, no_reports):
     (tmp_path / "one.kp").write_text("3 5\n3 4\n2 2\n2 3\n")
     (tmp_path / "two.csv").write_text("profit,w1,w2\n1.5,1,4\n2,2,1\n4,3,3\ncapacity,5,5\n")
-    run = pipeline.sweep(
+    run = knapscape.sweep(
         files=["one.kp", "two.csv"], strategies=["auto", "repair"], references=["MaP"], **LOCAL
     )
     assert [(row.profit, row[-1].tolist()) for row in run.table("best").itertuples()] == [
@@ -136,7 +138,7 @@ def test_files_of_both_kinds_with_decimals(tmp_path, no_reports):
         (6, [1, 2]),
     ]
     assert run.table("references").groupby("instance")["profit"].mean().tolist() == [3, 6]
-    assert list(pipeline.read_instances(run)) == list(pipeline.read_instances("one.kp", "two.csv"))
+    assert list(knapscape.read_instances(run)) == list(knapscape.read_instances("one.kp", "two.csv"))
 
 
 def late(profits, violations, evaluations, rng):
@@ -172,13 +174,13 @@ def late(profits, violations, evaluations, rng):
 )
 def test_mistakes_are_named_before_any_work(keys, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        pipeline.sweep(**SMALL | keys, **LOCAL)
+        knapscape.sweep(**SMALL | keys, **LOCAL)
     assert not list(tmp_path.iterdir())
 
 
 def test_a_reference_cannot_pass_the_bound():
     with pytest.raises(InputError, match=r"solver a failed on .* no solution scores more than"):
-        pipeline.sweep(references={"a": lambda profits, weights, capacity: profits.sum()}, **SMALL, **LOCAL)
+        knapscape.sweep(references={"a": lambda profits, weights, capacity: profits.sum()}, **SMALL, **LOCAL)
 
 
 def test_a_long_sweep_is_announced(caplog):
@@ -197,14 +199,14 @@ def test_resume_needs_the_same_technique_again(tmp_path, monkeypatch, no_reports
     with monkeypatch.context() as patch:
         patch.setattr(sweep.SweepTables, "mean_ranks", lambda self: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            pipeline.sweep(strategies=["QP", rules], references=[shuffled], out="run", **SMALL, **LOCAL)
+            knapscape.sweep(strategies=["QP", rules], references=[shuffled], out="run", **SMALL, **LOCAL)
     with pytest.raises(InputError, match=r"strategies=\.\.\., references=\.\.\."):
-        pipeline.resume("run")
+        knapscape.resume("run")
     with pytest.raises(InputError, match="technique rules has changed"):
-        pipeline.resume(
+        knapscape.resume(
             "run", strategies={"rules": lambda p, v, t, rng: np.argsort(p)}, references=[shuffled]
         )
-    resumed = pipeline.resume("run", strategies=["QP", rules], references=[shuffled])
-    whole = pipeline.sweep(strategies=["QP", rules], references=[shuffled], **SMALL, **LOCAL)
+    resumed = knapscape.resume("run", strategies=["QP", rules], references=[shuffled])
+    whole = knapscape.sweep(strategies=["QP", rules], references=[shuffled], **SMALL, **LOCAL)
     for name in ("runs", "best", "references"):
         pd.testing.assert_frame_equal(resumed.table(name), whole.table(name))

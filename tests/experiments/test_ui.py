@@ -14,14 +14,14 @@ from urllib.parse import urlencode, urlsplit
 import psutil
 import pytest
 
-import pipeline
-from pipeline.errors import InputError
-from pipeline.reports.text import describe
-from pipeline.runtime.folder import Run
-from pipeline.runtime.metrics import MetricsFile
-from pipeline.runtime.parameters import TrackingParameters
-from pipeline.runtime.record import Record
-from pipeline.runtime.tracking import DEFAULT_URI, Tracker
+import knapscape
+from knapscape.commands.common.text import describe
+from knapscape.errors import InputError
+from knapscape.execution.parameters import TrackingParameters
+from knapscape.folders.folder import Run
+from knapscape.folders.metrics import MetricsFile
+from knapscape.folders.record import Record
+from knapscape.tracking.tracker import DEFAULT_URI, Tracker
 from tests.experiments.tracked import TINY, write_run
 from tests.runtime.work import alive, wait_until
 
@@ -84,7 +84,7 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(home):
-    command = [sys.executable, "-m", "pipeline.cli.main", "ui", "copied"]
+    command = [sys.executable, "-m", "knapscape", "ui", "copied"]
     with psutil.Popen(command, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as ui:
         try:
             link = ui.stdout.readline().strip()
@@ -166,7 +166,7 @@ def test_a_sweep_has_its_tables_a_curve_for_each_strategy_and_a_description(serv
     def pairs(kind):
         return {each["key"]: each["value"] for each in server.run_of(tmp_path)["data"][kind]}
 
-    swept = pipeline.sweep(*TINY, "strategies=[LP,QP]", f"tracking.uri={server.uri}", out=tmp_path)
+    swept = knapscape.sweep(*TINY, "strategies=[LP,QP]", f"tracking.uri={server.uri}", out=tmp_path)
     run, note = server.run_of(tmp_path), "mlflow.note.content"
     run_id = run["info"]["run_id"]
     tables = server.ask(f"artifacts/list?run_id={run_id}&path=tables")["files"]
@@ -179,7 +179,7 @@ def test_a_sweep_has_its_tables_a_curve_for_each_strategy_and_a_description(serv
     server.ask("runs/set-tag", {"run_id": run_id, "key": note, "value": "Mine."})
     (tmp_path / "notes.json").write_text("{}")
     digest = pairs("tags")["knapscape.summary"]
-    pipeline.report(swept)
+    knapscape.report(swept)
     assert pairs("tags")["knapscape.summary"] != digest and pairs("tags")[note] == "Mine."
 
 
@@ -194,12 +194,12 @@ def test_artifacts_follow_a_moved_project_and_a_rebuilt_report(tmp_path):
     old, new = tmp_path / "old place", tmp_path / "new place"
     old.mkdir()
     with chdir(old):
-        pipeline.sweep(*TINY, "out=results/runs/before")
+        knapscape.sweep(*TINY, "out=results/runs/before")
     old.rename(new)
     before, after = new / "results/runs/before", new / "results/runs/after"
     with chdir(new):
-        pipeline.sweep(*TINY, f"out={after}")
-        view = pipeline.ui()
+        knapscape.sweep(*TINY, f"out={after}")
+        view = knapscape.ui()
     with view:
         server = Server(view.link)
         assert not old.exists()
@@ -212,7 +212,7 @@ def test_artifacts_follow_a_moved_project_and_a_rebuilt_report(tmp_path):
         (before / "notes.json").write_text("{}")  # the page lists its folder's data files
         (before / "tables/.ipynb_checkpoints").mkdir()
         with chdir(tmp_path):
-            pipeline.report(before)
+            knapscape.report(before)
         assert b"notes.json" in page_in_ui(server, before)
     assert [path.name for path in tmp_path.iterdir()] == ["new place"]
 
@@ -228,7 +228,7 @@ def test_a_server_that_is_down_costs_one_warning_without_the_password(tmp_path, 
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
-        run = pipeline.sweep(*TINY, f"tracking.uri='http://me:secret@{address}'", f"out={tmp_path}")
+        run = knapscape.sweep(*TINY, f"tracking.uri='http://me:secret@{address}'", f"out={tmp_path}")
     (warning,) = (record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING)
     assert address in warning and "refused" in warning and "secret" not in warning
     assert run.summary["status"] == "finished"
@@ -237,7 +237,7 @@ def test_a_server_that_is_down_costs_one_warning_without_the_password(tmp_path, 
 def test_bad_arguments_are_refused_before_anything_starts(tmp_path):
     with chdir(tmp_path), socket.create_server(("127.0.0.1", 0)) as taken:
         with pytest.raises(InputError, match="another --port"):
-            pipeline.ui(port=taken.getsockname()[1])
+            knapscape.ui(port=taken.getsockname()[1])
         with pytest.raises(InputError, match="nowhere does not exist"):
-            pipeline.ui("nowhere")
+            knapscape.ui("nowhere")
     assert not list(tmp_path.iterdir())

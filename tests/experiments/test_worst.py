@@ -11,13 +11,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-import pipeline
+import knapscape
 from benchmarks import suspects
-from pipeline.problems.binpacking.branching import branch
-from pipeline.reports.build import report
-from pipeline.reports.worst_text import pasted_test, worst_finding
-from pipeline.search.worst.severity import Scale
-from pipeline.solvers.tolerance import Tolerance
+from knapscape.commands.common.reports import report
+from knapscape.commands.worst.text import pasted_test, worst_finding
+from knapscape.problems.binpacking.branching import branch
+from knapscape.search.worst.severity import Scale
+from knapscape.solvers.tolerance import Tolerance
 from tests.experiments import unruly
 from tests.experiments.test_calls import assert_same_tables, left_behind, started
 from tests.problems.binpacking.test_packing import all_loads, plain_packing
@@ -56,9 +56,9 @@ def run_pasted(run, example, **names):
     test()
 
 
-def test_a_half_approximation_is_taken_to_its_limit(knapscape, tmp_path):
-    printed = knapscape("worst", "suspects.greedy_or_single", *HERE, "search.repeats=2", "out=run").stdout
-    run = pipeline.Run(tmp_path / "run")
+def test_a_half_approximation_is_taken_to_its_limit(cli, tmp_path):
+    printed = cli("worst", "suspects.greedy_or_single", *HERE, "search.repeats=2", "out=run").stdout
+    run = knapscape.Run(tmp_path / "run")
     table, (smallest, worst) = run.table("instances"), run.summary["examples"]
     assert 1.95 <= run.summary["severity"] == table["severity"].max() == worst["severity"] < 2
     assert (
@@ -82,13 +82,13 @@ def test_a_half_approximation_is_taken_to_its_limit(knapscape, tmp_path):
 
     page = Report(run.path)
     assert "weaknesses" in page.figures and str(smallest["instance"]["profits"]) in page.text
-    assert len(pipeline.read_instances(pipeline.export(run, "kp", "kp", keep=5))) == 5
-    assert pipeline.coverage(run.path)["sets"][0]["families"] == run.summary["families"]
+    assert len(knapscape.read_instances(knapscape.export(run, "kp", "kp", keep=5))) == 5
+    assert knapscape.coverage(run.path)["sets"][0]["families"] == run.summary["families"]
 
 
 @pytest.mark.parametrize(("rule", "limit"), [("FF", Fraction(5, 3)), ("FFD", Fraction(3, 2))])
 def test_packing_rules_are_taken_to_their_limits(rule, limit):
-    run = pipeline.worst(rule, *HERE, "search.repeats=2", "search.generations=3000", problem="binpacking")
+    run = knapscape.worst(rule, *HERE, "search.repeats=2", "search.generations=3000", problem="binpacking")
     sizes, capacity = run.summary["examples"][-1]["instance"].values()
     assert (
         Fraction(len(plain_packing(rule, sizes, capacity)[1]), min(map(len, all_loads(sizes, capacity))))
@@ -110,49 +110,49 @@ def test_the_quick_search_for_the_fewest_bins_agrees_with_brute_force():
 
 
 def test_tours_are_judged_by_the_optimum_or_else_by_the_best_known():
-    run = pipeline.worst("NN", *SHORT, "search.generations=600", problem="tsp", tsp={"cities": 8})
+    run = knapscape.worst("NN", *SHORT, "search.generations=600", problem="tsp", tsp={"cities": 8})
     x, y = map(np.array, run.summary["examples"][-1]["instance"].values())
     d, tours = np.array(plain_distances(x, y)), np.array(list(itertools.permutations(range(len(x)))))
     own = sum(d[i, j] for i, j in edges_of(nearest_neighbour(d.tolist())))
     assert run.summary["severity"] == own / d[tours, np.roll(tours, 1, axis=1)].sum(axis=1).min()
     assert run.summary["severity"] > run.summary["random"]["severity"]
-    table = pipeline.worst("NN", *SHORT, problem="tsp", tsp={"cities": 20}).table("instances")
+    table = knapscape.worst("NN", *SHORT, problem="tsp", tsp={"cities": 20}).table("instances")
     assert not table["proved"][~table["shrunk"] & (table["items"] > 14)].any() and table["items"].max() == 20
 
 
 @pytest.mark.parametrize("solver", suspects.BUGS)
 def test_a_planted_bug_is_caught_and_shrunk(solver):
-    run = pipeline.worst(solver, *HERE, "search.repeats=1")
+    run = knapscape.worst(solver, *HERE, "search.repeats=1")
     instance = [np.array(value) for value in run.summary["examples"][0]["instance"].values()]
     assert len(instance[0]) <= 4 and solver(*instance[:2], int(instance[2])) != brute_force(*instance)
 
 
 def test_a_correct_solver_yields_nothing_and_no_proof_is_claimed():
-    run = pipeline.worst(suspects.correct, *SHORT)
+    run = knapscape.worst(suspects.correct, *SHORT)
     assert run.summary["examples"] == [] and len(run.table("instances")) == len(run.table("failures")) == 0
     report(run.path)
     assert re.search("on 1,010 instances of up to 12 items.* no proof", Report(run.path).text)
 
 
 def test_failures_are_findings_and_are_shrunk():
-    run = pipeline.worst("unruly.erratic", *SHORT, "solver.timeout=0.3")
+    run = knapscape.worst("unruly.erratic", *SHORT, "solver.timeout=0.3")
     failures = run.table("failures")
     assert list(failures["kind"]) == [unruly.KINDS[capacity % 61] for capacity in failures["capacity"]]
     examples = {each["kind"]: each for each in run.summary["examples"]}
     assert set(examples) == {*unruly.KINDS, "smallest", "worst"}
     assert all(examples[kind]["items"] == 1 for kind in unruly.KINDS)
     for kind in ("crash", "timeout"):
-        with pytest.raises(pipeline.InputError, match=re.escape(examples[kind]["message"])):
+        with pytest.raises(knapscape.InputError, match=re.escape(examples[kind]["message"])):
             run_pasted(run, examples[kind])
-    with pytest.raises(pipeline.InputError, match="failed again"):
-        pipeline.replay(run, 0)
+    with pytest.raises(knapscape.InputError, match="failed again"):
+        knapscape.replay(run, 0)
 
 
 def test_a_claim_above_the_optimum_is_a_wrong_answer_and_zero_is_no_trouble():
-    run = pipeline.worst(lambda profits, weights, capacity: profits.sum(), *SHORT)
+    run = knapscape.worst(lambda profits, weights, capacity: profits.sum(), *SHORT)
     [example] = run.summary["examples"]
     assert (example["kind"], example["items"], example["better"]) == ("invalid", 1, 0)
-    table = pipeline.worst(lambda profits, weights, capacity: 0, *SHORT).table("instances")
+    table = knapscape.worst(lambda profits, weights, capacity: 0, *SHORT).table("instances")
     assert (table["severity"] == table["profit_optimum"] + 1).all()
     shortfalls, ratios = Scale(False, Tolerance(), 1.0), Scale(False, Tolerance())
     assert [shortfalls.severity(*pair) for pair in ((0, 0), (3, 0), (-1, -3), (6, 4))] == [1, 4, 3, 3]
@@ -161,7 +161,7 @@ def test_a_claim_above_the_optimum_is_a_wrong_answer_and_zero_is_no_trouble():
 
 def test_a_rival_and_a_given_capacity():
     keys = {"capacity": "fixed", "fixed_capacity": 700, "min_value": 10, "items": 5}
-    table = pipeline.worst("MPW", *SHORT, against="MaP", knapsack=keys).table("instances")
+    table = knapscape.worst("MPW", *SHORT, against="MaP", knapsack=keys).table("instances")
     assert (
         set(table["capacity"]) == {700}
         and min(map(min, table["weights"])) >= 10
@@ -172,12 +172,12 @@ def test_a_rival_and_a_given_capacity():
             heuristic_profit(name, list(row.profits), list(row.weights), 700) for name in ("MPW", "MaP")
         )
         assert row.severity == rival / own > 1
-    table = pipeline.worst("MPW", *SHORT, "knapsack.capacity_ratio=0.5").table("instances")
+    table = knapscape.worst("MPW", *SHORT, "knapsack.capacity_ratio=0.5").table("instances")
     assert table["capacity"].tolist() == [max(1, each.sum() // 2) for each in table["weights"]]
 
 
 def test_a_cost_and_a_time():
-    run = pipeline.worst(suspects.nodes, *SHORT, "search.generations=300", against="none")
+    run = knapscape.worst(suspects.nodes, *SHORT, "search.generations=300", against="none")
     for row in run.table("instances")[::20].itertuples():
         assert row.severity == suspects.nodes(row.profits, row.weights, row.capacity)
     assert run.summary["severity"] > 2 * run.summary["random"]["severity"]
@@ -188,7 +188,7 @@ def test_a_cost_and_a_time():
             pass
         return 0
 
-    timed = pipeline.worst(busy, *SHORT, "search.generations=5", "search.timing_runs=3", measure="seconds")
+    timed = knapscape.worst(busy, *SHORT, "search.generations=5", "search.timing_runs=3", measure="seconds")
     assert timed.summary["severity"] >= 0.002 and timed.summary["examples"][0]["items"] >= 3
 
 
@@ -197,7 +197,7 @@ def test_a_stochastic_solvers_severity_is_its_mean_on_fresh_seeds():
         best = suspects.correct(profits, weights, capacity)
         return best if seed % 10 else -(-best // 100)
 
-    run = pipeline.worst(
+    run = knapscape.worst(
         moody, *SHORT, "search.generations=20", "search.confirmation_runs=300", "knapsack.items=3"
     )
     assert 1.03 < run.summary["severity"] < 1.25  # a tenth is lost on average, and 99% in an unlucky run
@@ -215,13 +215,13 @@ class Shorter(Partition):
 
 
 def test_a_users_problem():
-    run = pipeline.worst(greedy, *SHORT, problem=Shorter, against=differencing)
+    run = knapscape.worst(greedy, *SHORT, problem=Shorter, against=differencing)
     example = run.summary["examples"][0]
     numbers = np.array(example["instance"]["numbers"])
     assert len(numbers) <= 7 and greedy(numbers) > differencing(numbers)
     with pytest.raises(AssertionError):
         run_pasted(run, example, greedy=greedy, Shorter=Shorter)
-    run = pipeline.worst(lambda gains, jobs: range(jobs), *SHORT, problem=Assignment)
+    run = knapscape.worst(lambda gains, jobs: range(jobs), *SHORT, problem=Assignment)
     assert run.summary["examples"][0]["instance"]["jobs"] == 2 and run.summary["severity"] > 1
     report(run.path)
     assert "weaknesses" in Report(run.path).figures
@@ -229,16 +229,16 @@ def test_a_users_problem():
 
 def test_the_seed_decides_the_result_on_ray_and_after_a_kill(tmp_path, caplog):
     words = ("tracking=none", "search.repeats=6", "search.generations=150", "seed=3")
-    expected = pipeline.worst("suspects.tie", *words, "ray=serial")
+    expected = knapscape.worst("suspects.tie", *words, "ray=serial")
     with started(*words, "ray=serial", "out=run", command=("worst", "suspects.tie")):
         wait_until(lambda: any(tmp_path.glob("run/checkpoint/*.segment")))
     wait_until(lambda: not left_behind(tmp_path))
-    assert pipeline.Run("run").summary["status"] == "running"
+    assert knapscape.Run("run").summary["status"] == "running"
     with caplog.at_level(logging.INFO):
-        resumed = pipeline.resume("run", "ray=local")
+        resumed = knapscape.resume("run", "ray=local")
     assert_same_tables(expected, resumed)
     assert resumed.summary["examples"] == expected.summary["examples"]
-    assert "#SBATCH" in pipeline.submit("worst", suspects.tie, "seed=1", dry_run=True).script
+    assert "#SBATCH" in knapscape.submit("worst", suspects.tie, "seed=1", dry_run=True).script
 
 
 @pytest.mark.parametrize(
@@ -255,8 +255,8 @@ def test_the_seed_decides_the_result_on_ray_and_after_a_kill(tmp_path, caplog):
     ],
 )
 def test_a_mistake_names_the_way_out(tmp_path, solver, keys, message):
-    with pytest.raises(pipeline.InputError, match=message):
-        pipeline.worst(solver, **keys, out="run")
+    with pytest.raises(knapscape.InputError, match=message):
+        knapscape.worst(solver, **keys, out="run")
     assert not (tmp_path / "run").exists()
 
 
@@ -264,12 +264,12 @@ def test_a_rare_shortfall_that_fresh_runs_miss_is_not_called_nothing():
     def rarely_short(profits, weights, capacity, seed):
         return (best := suspects.correct(profits, weights, capacity)) - (seed % 500 == 0 and best > 1)
 
-    run = pipeline.worst(rarely_short, *SHORT, "search.generations=200", "search.confirmation_runs=5")
+    run = knapscape.worst(rarely_short, *SHORT, "search.generations=200", "search.confirmation_runs=5")
     assert "fresh runs confirmed none" in worst_finding(run)
 
 
 def test_the_pasted_test_of_a_technique_keeps_its_budget():
-    run = pipeline.worst(
+    run = knapscape.worst(
         "QP", *SHORT, "search.generations=2", "search.confirmation_runs=5", ea={"budget": 20}
     )
     assert run.summary["severity"] >= run.summary["random"]["severity"]

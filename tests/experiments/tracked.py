@@ -2,8 +2,8 @@
 
 from contextlib import closing
 
-from pipeline.runtime.metrics import MetricsFile
-from pipeline.runtime.record import Record
+from knapscape.folders.metrics import MetricsFile
+from knapscape.folders.record import Record
 
 TINY = ["preset=quick", "benchmark.items=20", "benchmark.correlations=[0.4]", "ea.budget=100", "ray=serial"]
 

@@ -6,37 +6,37 @@ from pathlib import Path
 
 import pytest
 
-import pipeline
+import knapscape
 
 DRAW = """
-from pipeline.kernels.jit import kernel
-from pipeline.kernels.rng import random_below
-from pipeline.toy.offset import offset
+from knapscape.kernels.jit import kernel
+from knapscape.kernels.rng import random_below
+from knapscape.toy.offset import offset
 
 @kernel
 def draw(stream):
     return random_below(stream, 1000) + offset()
 """
-OFFSET = "from pipeline.kernels.jit import helper\n@helper\ndef offset():\n    return 1000\n"
+OFFSET = "from knapscape.kernels.jit import helper\n@helper\ndef offset():\n    return 1000\n"
 MAIN = """
-from pipeline.kernels.rng import new_stream
-from pipeline.toy.draw import draw
+from knapscape.kernels.rng import new_stream
+from knapscape.toy.draw import draw
 print(draw(new_stream(0)), len(draw.stats.cache_misses))
 """
 TOGETHER = """
 import pathlib, os, time
-from pipeline.toy.draw import draw
+from knapscape.toy.draw import draw
 pathlib.Path(f"{os.getpid()}.ready").touch()
 while len(list(pathlib.Path().glob("*.ready"))) < 3:
     time.sleep(0.001)
 """
 COMPILATIONS = """
 from numba.core import event
-import pipeline
+import knapscape
 with event.install_recorder("numba:compile") as recorder:
     common = "preset=quick", "ray=serial", "tracking=none"
-    pipeline.generate(*common, "search.generations=5")
-    pipeline.sweep(*common, "ea.budget=20", "benchmark.correlations=[0]", "strategies=[LA,auto]")
+    knapscape.generate(*common, "search.generations=5")
+    knapscape.sweep(*common, "ea.budget=20", "benchmark.correlations=[0]", "strategies=[LA,auto]")
 print(len(recorder.buffer))
 """
 
@@ -60,8 +60,8 @@ def python(code, folder):
 @pytest.fixture
 def package(tmp_path):
     """A copy of the package, with an empty cache and one more kernel."""
-    package = tmp_path / "pipeline"
-    shutil.copytree(Path(pipeline.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    package = tmp_path / "knapscape"
+    shutil.copytree(Path(knapscape.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
     (package / "toy").mkdir()
     (package / "toy/draw.py").write_text(DRAW)
     (package / "toy/offset.py").write_text(OFFSET)
@@ -105,10 +105,10 @@ def test_of_the_workers_on_another_processor_one_compiles(package, tmp_path):
 
 
 @pytest.mark.slow
-def test_compilation_is_announced_only_where_it_happens_once(package, knapscape, tmp_path):
+def test_compilation_is_announced_only_where_it_happens_once(package, cli, tmp_path):
     logged = "import logging; logging.basicConfig(level='INFO')" + MAIN
     assert ["Compiling" in start(logged, tmp_path).communicate()[1] for _ in range(2)] == [True, False]
     (tmp_path / "mine.py").write_text("def first(profits, weights, capacity):\n    return profits[0]\n")
     words = ("generate", "portfolio=[Def,mine.first]", "search.generations=1", "ray=serial", "tracking=none")
-    knapscape(*words)
-    assert "Compiling" not in knapscape(*words).stderr
+    cli(*words)
+    assert "Compiling" not in cli(*words).stderr

@@ -1,7 +1,7 @@
 import numpy as np
 
-from pipeline.config.compose import configure
-from pipeline.meta.evolution import evolve_weights
+from knapscape.config.compose import configure
+from knapscape.search.learning.evolution import evolve_weights
 
 
 class Scorer:

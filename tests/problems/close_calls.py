@@ -11,15 +11,15 @@ from unittest import mock
 
 import numpy as np
 
-from pipeline.constraints.relaxation import relax
-from pipeline.problems.binpacking.optimum import fewest_bins, fullest_bins
-from pipeline.problems.binpacking.parameters import MAX_CAPACITY
-from pipeline.problems.knapsack.instance import MAX_TOTAL
-from pipeline.problems.knapsack.multidimensional import solvers
-from pipeline.problems.knapsack.multidimensional.instance import MultiInstance
-from pipeline.problems.tsp import optimum as tsp
-from pipeline.problems.tsp.distances import distances_of
-from pipeline.problems.tsp.parameters import MAX_COORDINATE
+from knapscape.constraints.relaxation import relax
+from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins
+from knapscape.problems.binpacking.settings import MAX_CAPACITY
+from knapscape.problems.knapsack.instance import MAX_TOTAL
+from knapscape.problems.knapsack.multidimensional import solvers
+from knapscape.problems.knapsack.multidimensional.instance import MultiInstance
+from knapscape.problems.tsp import optimum as tsp
+from knapscape.problems.tsp.settings import MAX_COORDINATE
+from knapscape.problems.tsp.solvers import distances_of
 
 
 def _verdict(is_sound, is_proved):

@@ -4,10 +4,10 @@ import heapq
 
 import numpy as np
 
-from pipeline.config.compose import configure
-from pipeline.config.keywords import from_keywords
-from pipeline.experiments.preparation import checked_setup
-from pipeline.problems.registry import BUILT_IN
+from knapscape.commands.generate.preparation import checked_setup
+from knapscape.config.compose import configure
+from knapscape.config.keywords import from_keywords
+from knapscape.problems.registry import BUILT_IN
 
 
 def setup_of(*overrides, **keys):

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-import pipeline
-from pipeline.problems.registry import part
+import knapscape
+from knapscape.problems.checked import problem_named
+from knapscape.problems.files import read_files, reader_of
 
 COUNTS = (
     *("pieces", "amount", "number", "units", "n", "Quantity", "QTY.", "count", "copies", "Demand (pcs)"),
@@ -25,11 +26,11 @@ def read(tmp_path):
         if text is not None:
             (tmp_path / name).write_text(text)
         if problem == "knapsack":
-            instances = pipeline.read_instances(tmp_path / name, **options)
+            instances = knapscape.read_instances(tmp_path / name, **options)
             found = [(one.profits, one.weights, one.capacity) for one in instances]
         else:
-            files = part(problem, "files").read(tmp_path / name, **options)
-            found = [one for file in files for one in file.arguments()]
+            files = read_files(reader_of(problem_named(problem, problem)), [tmp_path / name], **options)
+            found = [one for file in files for one in file.instances]
         return [[np.asarray(value).tolist() for value in one] for one in found]
 
     return read
@@ -59,14 +60,14 @@ def test_counts_in_json_and_in_several_instances(read):
 def test_cutting_stock(read, tmp_path):
     for text in "2\n30\n17 2\n6 3\n", "Rolls\n2;\n30;\n\n17;2\n6;3\n":
         assert read("binpacking", text) == [[[17, 17, 6, 6, 6], 30]]
-    assert pipeline.inspect(tmp_path / "a.txt", problem="binpacking").table["optimum"].tolist() == [2]
+    assert knapscape.inspect(tmp_path / "a.txt", problem="binpacking").table["optimum"].tolist() == [2]
     assert read("binpacking", "2 30\n2 17\n3 6\n", columns="count-size") == [[[17, 17, 6, 6, 6], 30]]
     assert read("binpacking", "4\n30\n17 2\n6 3\n") == [[[17, 2, 6, 3], 30]]
 
 
 @pytest.mark.parametrize("text", ["2\n30\n37 2\n6 3\n", "3\n30\n17 2\n6 3\n", "2\n30\n17 2.5\n6 3\n"])
 def test_faulty_cutting_stock_is_not_sent_to_the_knapsack(read, text):
-    with pytest.raises(pipeline.InputError) as error:
+    with pytest.raises(knapscape.InputError) as error:
         read("binpacking", text)
     assert "knapsack" not in str(error.value)
 
@@ -142,7 +143,7 @@ THREE = [[5, 7, 9], [6, 4, 5], 20]
     ],
 )
 def test_a_refusal_names_the_flag_that_settles_it(read, problem, text, flag, expected):
-    with pytest.raises(pipeline.InputError, match=f"a.txt, line .*--columns '?{re.escape(flag)}"):
+    with pytest.raises(knapscape.InputError, match=f"a.txt, line .*--columns '?{re.escape(flag)}"):
         read(problem, text, capacity=20)
     assert read(problem, text, capacity=20, columns=flag) == [expected]
 
@@ -167,7 +168,7 @@ def test_a_refusal_names_the_flag_that_settles_it(read, problem, text, flag, exp
     ],
 )
 def test_other_refusals_name_their_cause(read, problem, text, message):
-    with pytest.raises(pipeline.InputError, match=f"a.txt, {message}"):
+    with pytest.raises(knapscape.InputError, match=f"a.txt, {message}"):
         read(problem, text, capacity=20)
 
 
@@ -179,13 +180,13 @@ def test_totals_whose_label_and_numbers_agree_are_skipped(read):
     assert read("binpacking", "name,size_0\na,6\nb,4\nTotal,10\n", capacity=20) == [[[6], 20], [[4], 20]]
     cities = "stop,x,y\na,0,0\nb,3,0\nc,3,4\n"
     assert read("tsp", cities + "Total,6,4\n") == [[[0, 3, 3], [0, 0, 4]]]
-    with pytest.raises(pipeline.InputError, match="line 5: this row of totals is not the sum"):
+    with pytest.raises(knapscape.InputError, match="line 5: this row of totals is not the sum"):
         read("tsp", cities + "Total,0,4\n")
 
 
 def test_totals_among_several_constraints(read):
     table = "profit,weight,volume\n5,6,1\n7,4,2\n12,10,3\ncapacity,9,2\n"
-    with pytest.raises(pipeline.InputError, match="line 4: this row looks like the sum"):
+    with pytest.raises(knapscape.InputError, match="line 4: this row looks like the sum"):
         read("knapsack", table)
     assert read("knapsack", table, columns="totals=skip") == [[[5, 7], [[6, 4], [1, 2]], [9, 2]]]
 
@@ -199,7 +200,7 @@ def test_a_row_of_the_capacity_is_no_item(read, text):
 
 def test_a_budget_may_belong_to_a_column_that_is_left_out(read):
     table = "Budget,100\nprofit,weight,cost\n5,6,70\n"
-    with pytest.raises(pipeline.InputError, match="'Budget' may limit the weights, or"):
+    with pytest.raises(knapscape.InputError, match="'Budget' may limit the weights, or"):
         read("knapsack", table, columns="cost=ignore")
     assert read("knapsack", table, columns="cost=ignore", capacity=20) == [[[5], [6], 20]]
 
@@ -210,7 +211,7 @@ def test_a_budget_may_belong_to_a_column_that_is_left_out(read):
 def test_a_further_list_in_parquet(read, tmp_path, problem, arrays):
     lists = {name: [[6, 4]] for name in (*arrays, "demands", "ids")}
     pq.write_table(pa.table(lists | {"capacity": [20], "descriptor": [[1, 2, 3]]}), tmp_path / "a.parquet")
-    with pytest.raises(pipeline.InputError, match=r"the lists in 'demands' .* --columns demands=ignore"):
+    with pytest.raises(knapscape.InputError, match=r"the lists in 'demands' .* --columns demands=ignore"):
         read(problem, None, "a.parquet")
     assert read(problem, None, "a.parquet", columns="demands=ignore") == [[*[[6, 4]] * len(arrays), 20]]
 
@@ -227,5 +228,5 @@ def test_a_further_list_in_parquet(read, tmp_path, problem, arrays):
     ],
 )
 def test_a_wrong_flag_is_named(read, columns, message):
-    with pytest.raises(pipeline.InputError, match=f"--columns .*{message}"):
+    with pytest.raises(knapscape.InputError, match=f"--columns .*{message}"):
         read("knapsack", PAIRS, capacity=20, columns=columns)

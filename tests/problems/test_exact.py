@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import scipy.optimize
 
-from pipeline.problems.exact import Program, suggest
+from knapscape.problems.proofs.program import Program, suggest
 
 ONE_OF_TWO = Program(*map(np.array, ([-1, -2], [0, 0], [1, 1], [[1, 1]], [0], [1])))
 

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.problems.registry import part
+import knapscape
+from knapscape.problems import registry
+from knapscape.problems.checked import problem_named
+from knapscape.problems.files import read_files, reader_of
 from tests.reports.pages import Report
 
 CITIES = """NAME: a
@@ -24,8 +26,8 @@ EOF
 
 def read(tmp_path, problem, text, **options):
     (tmp_path / "a.txt").write_text(text, newline="")
-    files = part(problem, "files").read(tmp_path / "a.txt", **options)
-    return [[np.asarray(value).tolist() for value in each] for file in files for each in file.arguments()]
+    files = read_files(reader_of(problem_named(problem, problem)), [tmp_path / "a.txt"], **options)
+    return [[np.asarray(value).tolist() for value in each] for file in files for each in file.instances]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,7 @@ def test_cities_read_the_same_however_they_were_saved(tmp_path, text):
     ids=lambda value: value[:30],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, problem, text, message):
-    with pytest.raises(pipeline.InputError, match=f"a.txt, {message}"):
+    with pytest.raises(knapscape.InputError, match=f"a.txt, {message}"):
         read(tmp_path, problem, text)
 
 
@@ -119,35 +121,35 @@ def test_a_mistake_is_named_with_its_line(tmp_path, problem, text, message):
     ],
 )
 def test_a_wrong_key_is_named(words, message):
-    with pytest.raises(pipeline.InputError, match=message):
-        pipeline.generate(*words.split())
+    with pytest.raises(knapscape.InputError, match=message):
+        knapscape.generate(*words.split())
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("problem", ["binpacking", "tsp"])
-def test_a_run_is_reported_exported_and_read_back(tmp_path, knapscape, problem):
+def test_a_run_is_reported_exported_and_read_back(tmp_path, cli, problem):
     small = ("preset=quick", "ray=serial", "tracking=none", "search.generations=60", "meta.generations=2")
-    run = pipeline.evolve(*small, problem=problem, out=tmp_path / "run")
+    run = knapscape.evolve(*small, problem=problem, out=tmp_path / "run")
     assert "examples" in Report(run.path).figures
-    stored, measured = run.table("instances"), pipeline.coverage(run.path)["sets"][0]
+    stored, measured = run.table("instances"), knapscape.coverage(run.path)["sets"][0]
     assert measured["families"] == sum(run.summary["families"].values())
     columns = [name for name in stored if name.startswith("score_") or name in run.summary["ranges"]]
-    for format in (*part(problem, "files").FORMATS, "csv"):
-        folder = pipeline.export(run, tmp_path / format, format, keep=12)
-        table = pipeline.inspect(folder, problem=problem, optimum=False).table.set_index("name")
+    for format in (*registry.glossary(problem).formats, "csv", "json"):
+        folder = knapscape.export(run, tmp_path / format, format, keep=12)
+        table = knapscape.inspect(folder, problem=problem, optimum=False).table.set_index("name")
         pd.testing.assert_frame_equal(
             table[columns],
             stored.set_index("name").loc[table.index, columns],
             check_dtype=False,
             check_exact=True,
         )
-        assert len(table) == pipeline.coverage(folder, problem=problem)["sets"][0]["families"] == 12
+        assert len(table) == knapscape.coverage(folder, problem=problem)["sets"][0]["families"] == 12
     for format in ("isa", "aslib"):
-        assert any(pipeline.export(run, tmp_path / format, format).iterdir())
+        assert any(knapscape.export(run, tmp_path / format, format).iterdir())
 
-    records = json.loads(knapscape("inspect", "run", "--json").stdout)
+    records = json.loads(cli("inspect", "run", "--json").stdout)
     assert [record["winner"] for record in records] == stored["target"].tolist()
     costs = "bins" if problem == "binpacking" else "score"
     assert all(record["lower_bound"] <= min(record[costs].values()) for record in records)
-    with pytest.raises(pipeline.InputError, match=f"is a run of the problem {problem}, not of knapsack"):
-        pipeline.inspect(run.path, problem="knapsack")
+    with pytest.raises(knapscape.InputError, match=f"is a run of the problem {problem}, not of knapsack"):
+        knapscape.inspect(run.path, problem="knapsack")

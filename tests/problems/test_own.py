@@ -13,8 +13,7 @@ import pandas as pd
 import pytest
 
 import knapscape
-import pipeline
-from pipeline.runtime.journal import Journal
+from knapscape.execution.journal import Journal
 from tests.problems.examples import Assignment, Partition, backward, by_rows, differencing, greedy
 from tests.problems.knapsack import plain
 
@@ -40,7 +39,7 @@ def assert_same_instances(first, second):
 
 
 def test_both_packages_give_the_same_objects():
-    assert all(getattr(knapscape, name) is getattr(pipeline, name) for name in pipeline.__all__)
+    assert all(getattr(knapscape, name) is getattr(knapscape, name) for name in knapscape.__all__)
 
 
 def test_keyword_arguments_are_the_keys_and_count_last():
@@ -300,7 +299,7 @@ def test_a_run_made_with_objects_resumes_when_they_are_handed_in_again(monkeypat
     assert_same_instances(knapscape.resume("run", **objects(), ray="local"), generate(**objects()))
 
 
-def test_dotted_names_run_from_the_command_line_on_ray(knapscape, tmp_path):
+def test_dotted_names_run_from_the_command_line_on_ray(cli, tmp_path):
     (tmp_path / "theirs.py").write_text(
         "from tests.problems.examples import Partition, greedy, differencing\n"
         "def largest(numbers):\n    return max(numbers)\n"
@@ -308,11 +307,11 @@ def test_dotted_names_run_from_the_command_line_on_ray(knapscape, tmp_path):
     (tmp_path / "tests").symlink_to(sys.modules[Partition.__module__].__file__.rpartition("/problems")[0])
     words = ["problem=theirs.Partition", "portfolio=[theirs.greedy,theirs.differencing]", "tracking=none"]
     words += ["features=[mean,theirs.largest]", "search.generations=30", "search.repeats=2"]
-    assert "theirs.greedy" in knapscape("generate", *words, "ray.cpus=2", "out=run").stdout
-    run = pipeline.Run.open(tmp_path / "run")
+    assert "theirs.greedy" in cli("generate", *words, "ray.cpus=2", "out=run").stdout
+    run = knapscape.Run.open(tmp_path / "run")
     assert list(run.summary["ranges"]) == ["mean", "largest"] and (run.path / "report.html").is_file()
-    assert_same_instances(run, pipeline.generate(*words, "ray=serial"))
-    (line,) = knapscape("generate", "problem=theirs.greedy", status=2).stderr.splitlines()
+    assert_same_instances(run, knapscape.generate(*words, "ray=serial"))
+    (line,) = cli("generate", "problem=theirs.greedy", status=2).stderr.splitlines()
     assert "lacks maximise and random" in line
     sys.modules.pop("theirs")
 

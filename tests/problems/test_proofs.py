@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 import scipy.optimize
 
-from pipeline.constraints.relaxation import relax
-from pipeline.problems.branch_and_cut import minimise
-from pipeline.problems.exact import Program
-from pipeline.problems.knapsack.multidimensional import covers
-from pipeline.problems.knapsack.multidimensional.instance import MultiInstance
-from pipeline.problems.knapsack.multidimensional.solvers import solved
-from pipeline.problems.tsp import cuts
+from knapscape.constraints.relaxation import relax
+from knapscape.problems.knapsack.multidimensional import covers
+from knapscape.problems.knapsack.multidimensional.instance import MultiInstance
+from knapscape.problems.knapsack.multidimensional.solvers import solved
+from knapscape.problems.proofs.branch_and_cut import minimise
+from knapscape.problems.proofs.program import Program
+from knapscape.problems.tsp import optimum as cuts
 from tests.problems import close_calls
 
 CHECKS = {

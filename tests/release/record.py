@@ -11,10 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
-import knapscape
 from pipeline.cli.main import main
 from pipeline.reports import build
 from pipeline.runtime.journal import Journal
+
+import knapscape
 from tests.release.cases import CASES
 from tests.release.interface import command_line, offered
 from tests.release.programs import PROGRAMS

@@ -17,9 +17,9 @@ import pandas as pd
 import pytest
 
 import knapscape
-from pipeline.cli.main import main
-from pipeline.reports.reproduction import embedding
-from pipeline.runtime.journal import Journal
+from knapscape.commands.main import main
+from knapscape.commands.reproduce import embedding
+from knapscape.execution.journal import Journal
 from tests.release import comparisons
 from tests.release.cases import CASES
 from tests.release.expectations import CHANGED_DEFAULTS, REFUSED, SAME_VALUES, STOPPED
@@ -113,7 +113,7 @@ def release(name, recorded_releases, pytestconfig, tmp_path_factory, monkeypatch
 
 @pytest.fixture
 def command(monkeypatch):
-    log = logging.getLogger("pipeline")
+    log = logging.getLogger("knapscape")
     for setting in "handlers", "propagate", "level":  # `main` changes them
         monkeypatch.setattr(log, setting, getattr(log, setting))
     return command_line(main)
@@ -121,7 +121,7 @@ def command(monkeypatch):
 
 @pytest.fixture
 def no_report(monkeypatch):
-    monkeypatch.setattr("pipeline.reports.build.report", lambda run: None)
+    monkeypatch.setattr("knapscape.commands.common.reports.report", lambda *_: None)
 
 
 def stored(name, place="runs"):

@@ -4,4 +4,4 @@ import pytest
 @pytest.fixture
 def no_figures(monkeypatch):
     """For tests of a page's words and tables: saving its figures would take most of their time."""
-    monkeypatch.setattr("pipeline.reports.page.Page.figure", lambda *arguments: None)
+    monkeypatch.setattr("knapscape.reporting.page.Page.figure", lambda *arguments: None)

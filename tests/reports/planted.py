@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 
-import pipeline
+import knapscape
 from tests.reports.pages import QUIET, Report
 
 
@@ -16,7 +16,7 @@ def planted_sweep(folder, orders, names=None):
     items = {"profits": profits, "weights": [[4, 3, 3]] * len(names)}
     pd.DataFrame({"name": names, "capacity": 6, **items}).to_parquet(folder / "own.parquet")
     options = [f"strategies=[{','.join(orders[0])}]", "ea.budget=100", "ea.runs=1", f"out={folder}/run"]
-    run = pipeline.sweep(*QUIET, *options, files=folder / "own.parquet")
+    run = knapscape.sweep(*QUIET, *options, files=folder / "own.parquet")
 
     ranks, order_of, summary = run.table("ranks"), dict(zip(names, orders, strict=True)), run.summary
     ranks["rank"] = [order_of[row.instance].index(row.strategy) + 1 for row in ranks.itertuples()]
@@ -33,4 +33,4 @@ def report_of(run):
     return Report(run.path)
 
 
-_report = pipeline.report  # taken before `no_reports` replaces it
+_report = knapscape.report  # taken before `no_reports` replaces it

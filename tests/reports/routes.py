@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import pipeline
+import knapscape
 from tests.reports.pages import QUIET
 
 TINY = (*QUIET, "descriptor=scaled", "search.generations=6", "search.repeats=2")
@@ -41,4 +41,4 @@ def trace(costs, toll, waits):
 
 def routes(out, *overrides, **keys):
     keys = {"problem": Routes, "portfolio": [across, down]} | keys
-    return pipeline.generate(*TINY, *overrides, out=out, **keys)
+    return knapscape.generate(*TINY, *overrides, out=out, **keys)

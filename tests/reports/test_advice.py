@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-import pipeline
-from pipeline.reports.text import describe
+import knapscape
+from knapscape.commands.common.text import describe
 from tests.reports.pages import QUIET
 from tests.reports.routes import across, routes
 
@@ -32,14 +32,14 @@ FIXED = "knapsack.capacity=fixed"
     ],
 )
 def test_the_warning_and_the_finding_name_the_cause(tmp_path, caplog, overrides, cause, keys):
-    run = pipeline.generate(*TINY, *overrides, f"out={tmp_path}")
+    run = knapscape.generate(*TINY, *overrides, f"out={tmp_path}")
     for text in (caplog.messages[-1], describe(run).splitlines()[0]):
         assert cause in text
         assert re.findall(r"(?:search|knapsack)\.\w+", text) == keys
 
 
 def test_whole_profits_leave_no_smaller_gap_than_one(tmp_path, caplog):
-    pipeline.generate(*TINY, f"out={tmp_path}")
+    knapscape.generate(*TINY, f"out={tmp_path}")
     assert caplog.messages[-1].endswith(" wins. Try more search.generations.")
 
 
@@ -47,19 +47,19 @@ def test_the_means_of_a_users_solvers_may_differ_by_fractions(tmp_path, caplog):
     source = "def half(p, w, c, seed):\n    return seed % 2\n\ndef nothing(p, w, c):\n    return 0\n"
     (tmp_path / "fractional.py").write_text(source)
     options = [*TINY, "portfolio=[fractional.half,fractional.nothing]", f"plugin_dir={tmp_path}"]
-    run = pipeline.generate(*options, f"out={tmp_path}/first")
+    run = knapscape.generate(*options, f"out={tmp_path}/first")
     assert "search.min_gap if your solvers' means can differ by less than 1" in describe(run)
-    assert pipeline.generate(*options, "search.min_gap=0.1", f"out={tmp_path}/second").summary["instances"]
+    assert knapscape.generate(*options, "search.min_gap=0.1", f"out={tmp_path}/second").summary["instances"]
 
 
 def test_pca_without_instances_does_not_blame_the_gap(tmp_path):
-    with pytest.raises(pipeline.InputError, match=r"found no win\. Every item fits") as error:
-        pipeline.generate(*TINY, "descriptor=pca", "knapsack.capacity_ratio=1", f"out={tmp_path}")
+    with pytest.raises(knapscape.InputError, match=r"found no win\. Every item fits") as error:
+        knapscape.generate(*TINY, "descriptor=pca", "knapsack.capacity_ratio=1", f"out={tmp_path}")
     assert "min_gap" not in str(error.value)
 
 
 def test_no_setting_lets_a_solver_beat_the_optimum(tmp_path, caplog):
-    run = pipeline.generate(*TINY, "portfolio=[MaP,optimum]", f"out={tmp_path}")
+    run = knapscape.generate(*TINY, "portfolio=[MaP,optimum]", f"out={tmp_path}")
     for text in (caplog.messages[-1], describe(run).splitlines()[0]):
         assert "No other solver can win" in text and "search." not in text
 

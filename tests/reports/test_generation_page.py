@@ -4,9 +4,9 @@ import shutil
 import numpy as np
 import pytest
 
-import pipeline
-from pipeline.reports.page import Page
-from pipeline.reports.text import describe
+import knapscape
+from knapscape.commands.common.text import describe
+from knapscape.reporting.page import Page
 from tests.reports.pages import AWKWARD, QUIET, Report
 
 SMALL = (*QUIET, "preset=quick", "search.generations=40")
@@ -15,7 +15,7 @@ SMALL = (*QUIET, "preset=quick", "search.generations=40")
 @pytest.fixture(scope="module")
 def evolved(tmp_path_factory):
     out = tmp_path_factory.mktemp("evolve") / "run"
-    return pipeline.evolve(
+    return knapscape.evolve(
         *SMALL, "meta.generations=2", "meta.population=4", "search.repeats=3", f"out={out}"
     )
 
@@ -39,7 +39,7 @@ def with_passes(evolved, folder, **columns):
     """The report of `evolved`, had its three learned and three random passes given these values."""
     shutil.copytree(evolved.path, folder)
     evolved.table("passes").assign(**columns).to_parquet(folder / "passes.parquet")
-    pipeline.report(folder)
+    knapscape.report(folder)
     return Report(folder)
 
 
@@ -63,15 +63,15 @@ def test_a_mean_has_one_interval_within_its_range_and_a_lead_needs_evidence(evol
     assert (min(drawn), max(drawn)) == (0, 160)
     assert report.table("wins").set_index("Solver").loc["MPW", "Per pass high"] == 10 * 41
     assert np.isnan(coverage.loc["pair_cells", "Per pass low"]) and "unknown, not zero" in report.text
-    assert "cannot be told apart from random networks" in describe(pipeline.Run(report.folder))
+    assert "cannot be told apart from random networks" in describe(knapscape.Run(report.folder))
 
 
 @pytest.mark.slow
-def test_a_moved_run_gives_the_same_files_again(evolved, tmp_path, knapscape):
+def test_a_moved_run_gives_the_same_files_again(evolved, tmp_path, cli):
     moved = shutil.copytree(
         evolved.path, tmp_path / "moved", ignore=shutil.ignore_patterns("*.html", "figures")
     )
-    assert knapscape("report", "moved").stdout.strip() == str(moved / "report.html")
+    assert cli("report", "moved").stdout.strip() == str(moved / "report.html")
     for figure in (evolved.path / "figures").iterdir():
         assert (moved / "figures" / figure.name).read_bytes() == figure.read_bytes()
     assert str(evolved.path) not in Report(moved).text
@@ -89,7 +89,7 @@ def test_awkward_solver_names_stay_text(evolved, tmp_path):
     renamed = instances.assign(target=instances["target"].map(names)).rename(columns=columns)
     renamed.to_parquet(folder / "instances.parquet")
     evolved.table("passes").rename(columns=columns).to_parquet(folder / "passes.parquet")
-    pipeline.report(folder)  # "$x^$" is not valid mathtext, so a figure that parsed it would fail
+    knapscape.report(folder)  # "$x^$" is not valid mathtext, so a figure that parsed it would fail
     report = Report(folder)
     assert all(name in report.text for name in AWKWARD)
 
@@ -101,7 +101,7 @@ def test_the_files_hold_the_examples_and_the_margins_in_full(tmp_path):
 
     portfolio = {"Def": "Def", "share": share}
     keys = ("descriptor=features", "knapsack.items=150", "search.repeats=1")
-    run = pipeline.generate(*SMALL, *keys, portfolio=portfolio, out=tmp_path / "run")
+    run = knapscape.generate(*SMALL, *keys, portfolio=portfolio, out=tmp_path / "run")
     report, stored = Report(run.path), run.table("instances").set_index("name")
     latex = (run.path / "tables/example-instances.tex").read_text()
     examples = report.table("examples").merge(report.table("example-instances")).to_dict("records")
@@ -121,18 +121,18 @@ def test_the_files_hold_the_examples_and_the_margins_in_full(tmp_path):
 
 @pytest.mark.usefixtures("no_figures")
 def test_winners_drawn_by_lot_get_no_region(tmp_path):
-    run = pipeline.generate(*SMALL, "descriptor=features", "search.repeats=10", out=tmp_path / "run")
+    run = knapscape.generate(*SMALL, "descriptor=features", "search.repeats=10", out=tmp_path / "run")
     table, random, named = run.table("instances"), np.random.default_rng(0), 0
     for _ in range(4):
         lots = random.choice(run.summary["portfolio"], len(table))
         table.assign(target=lots).to_parquet(run.path / "instances.parquet")
-        pipeline.report(run.path)
+        knapscape.report(run.path)
         named += (~Report(run.path).table("regions")["Its best region"].str.startswith("none")).sum()
     assert named <= 1
 
 
 def test_one_pass_without_a_win(tmp_path):
-    run = pipeline.generate(
+    run = knapscape.generate(
         *SMALL, "descriptor=features", "search.repeats=1", "search.min_gap=40000", f"out={tmp_path}/run"
     )
     report = Report(run.path)
@@ -142,7 +142,7 @@ def test_one_pass_without_a_win(tmp_path):
 
 
 def test_random_networks_are_the_passes_of_their_own_run(tmp_path):
-    run = pipeline.generate(
+    run = knapscape.generate(
         *SMALL, "descriptor=random", "search.store=false", "slurm.account=our-grant", f"out={tmp_path}/run"
     )
     report = Report(run.path)
@@ -154,7 +154,9 @@ def test_random_networks_are_the_passes_of_their_own_run(tmp_path):
 def test_an_unfinished_run_is_refused(evolved, tmp_path):
     shutil.copy(evolved.path / "config.yaml", tmp_path)
     summary = {key: evolved.summary[key] for key in ("format", "command", "provenance")}
-    (tmp_path / "summary.json").write_text(json.dumps(summary | {"status": "interrupted"}))
-    with pytest.raises(pipeline.InputError, match=r"interrupted.*knapscape resume"):
-        pipeline.report(tmp_path)
+    (tmp_path / "summary.json").write_text(
+        json.dumps(summary | {"status": "interrupted", "has_results": False})
+    )
+    with pytest.raises(knapscape.InputError, match=r"interrupted.*knapscape resume"):
+        knapscape.report(tmp_path)
     assert not (tmp_path / "report.html").exists()

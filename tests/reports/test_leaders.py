@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pipeline.reports import leaders
-from pipeline.reports.contest import contests_at
-from pipeline.reports.ranks import Ranks
-from pipeline.reports.relatives import Relatives
+from knapscape.analysis.relatives import Relatives
+from knapscape.commands.sweep import leaders
+from knapscape.commands.sweep.contest import contests_at
+from knapscape.commands.sweep.ranks import Ranks
 
 C, RHO = (np.tile(axis.ravel(), 10) for axis in np.meshgrid([0.1, 0.2, 0.3, 0.4], [-0.5, 0, 0.5, 0.9]))
 

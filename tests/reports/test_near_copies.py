@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipeline.reports import near_copies
-from pipeline.reports.relatives import Relatives, group_labels
+from knapscape.analysis import near_copies
+from knapscape.analysis.relatives import Relatives, group_labels
 
 
 def relatives_of(profits, weights, names=None):

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 import yaml
 
-import pipeline
-from pipeline.reports.generation import most_telling
-from pipeline.reports.page import Page
-from pipeline.reports.text import generation_finding
+import knapscape
+from knapscape.commands.generate.report.page import most_telling
+from knapscape.commands.generate.report.text import generation_finding
+from knapscape.reporting.page import Page
 from tests.reports.pages import AWKWARD, Report
 from tests.reports.routes import TINY, routes, trace
 
@@ -41,10 +41,10 @@ def test_any_number_of_features_is_drawn(tmp_path, figures, count, planes):
 
 
 def test_knapsacks_keep_their_planes_unless_their_features_change(tmp_path, figures):
-    run = pipeline.generate(*TINY, out=tmp_path / "default")
+    run = knapscape.generate(*TINY, out=tmp_path / "default")
     assert "packs the items with the most profit per weight" in Report(run.path).text
     assert labels(figures["instance-space"])[0] == ("Capacity", "Mean of profits and weights")
-    pipeline.generate(*TINY, features=["max_p", "std"], out=tmp_path / "two")
+    knapscape.generate(*TINY, features=["max_p", "std"], out=tmp_path / "two")
     assert labels(figures["instance-space"]) == [("max_p", "std")]
 
 
@@ -55,10 +55,11 @@ def test_wins_that_equal_stochastic_solvers_could_have_tell_nothing(tmp_path, fi
     run = routes(tmp_path / "run")
     summary, config = run.summary | {"wins": dict(zip(["across", "down"], wins, strict=True))}, run.config
     source = summary["provenance"].pop("source", "0" * 64)  # as in a run of a release
+    summary["format"] = 1
     config["search"] |= {"population": 10, "generations": 399}  # with two passes, 8 false wins are expected
     (run.path / "summary.json").write_text(json.dumps(summary))
     (run.path / "config.yaml").write_text(yaml.safe_dump(config))
-    finding, [listed] = generation_finding(run), pipeline.runs(run)
+    finding, [listed] = generation_finding(run), knapscape.runs(run)
     assert (
         ("told the two solvers apart" in finding)
         == ("2 of 2 solvers win" in listed["headline"])

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.constraints.parameters import LANDSCAPE, TECHNIQUES
-from pipeline.reports.exports.names import file_stems
-from pipeline.reports.ranks import Ranks
-from pipeline.reports.text import describe
+import knapscape
+from knapscape.commands.common.text import describe
+from knapscape.commands.sweep.ranks import Ranks
+from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUES
+from knapscape.io.names import file_stems
 from tests.reports.pages import QUIET, last_first
 from tests.reports.planted import planted_sweep, report_of
 
@@ -21,11 +21,11 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports", "no_figure
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory, no_reports):
     options = ["descriptor=features", "search.generations=2", "search.repeats=12"]
-    return pipeline.generate(*QUIET, *options, f"out={tmp_path_factory.mktemp('generated')}/run")
+    return knapscape.generate(*QUIET, *options, f"out={tmp_path_factory.mktemp('generated')}/run")
 
 
 def folds_of(run, folder):
-    rows = (pipeline.export(run, folder, "aslib") / "cv.arff").read_text().split("@DATA\n")[1].splitlines()
+    rows = (knapscape.export(run, folder, "aslib") / "cv.arff").read_text().split("@DATA\n")[1].splitlines()
     return pd.Series({name.strip("'"): int(fold) for name, _, fold in (row.rsplit(",", 2) for row in rows)})
 
 
@@ -33,8 +33,8 @@ def folds_of(run, folder):
 def test_a_pass_lies_in_one_fold_wherever_its_instances_went(generated, tmp_path, caplog, route):
     run = generated
     if route != "generate":
-        files = run.path if route == "run" else pipeline.export(run, tmp_path / route, route, keep=60)
-        run = pipeline.sweep(*QUIET, "ea.budget=10", "ea.runs=1", f"out={tmp_path}/sweep", files=files)
+        files = run.path if route == "run" else knapscape.export(run, tmp_path / route, route, keep=60)
+        run = knapscape.sweep(*QUIET, "ea.budget=10", "ea.runs=1", f"out={tmp_path}/sweep", files=files)
     folds = folds_of(run, tmp_path / "aslib")
     passes = generated.table("instances").set_index("name")["repeat"]
     assert set(folds.groupby(passes).nunique()) == {1}
@@ -46,15 +46,15 @@ def test_a_pass_lies_in_one_fold_wherever_its_instances_went(generated, tmp_path
 def test_relatives_are_found_whatever_the_solvers_are_called(tmp_path, route):
     portfolio = {"most (80%)": last_first, "Def": "Def"}
     options = ["descriptor=features", "search.generations=2", "search.repeats=3"]
-    run = pipeline.generate(*QUIET, *options, portfolio=portfolio, out=tmp_path / "run")
+    run = knapscape.generate(*QUIET, *options, portfolio=portfolio, out=tmp_path / "run")
     stored = run.table("instances")
     assert set(stored["target"]) == set(portfolio)
     if route != "generate":
-        files = pipeline.export(run, tmp_path / route, route) if route in ("csv", "kp") else run.path
+        files = knapscape.export(run, tmp_path / route, route) if route in ("csv", "kp") else run.path
         if route == "renamed":
             files = tmp_path / "renamed.parquet"
             stored.drop(columns="name").to_parquet(files)
-        run = pipeline.sweep(*QUIET, "ea.budget=10", "ea.runs=1", f"out={tmp_path}/sweep", files=files)
+        run = knapscape.sweep(*QUIET, "ea.budget=10", "ea.runs=1", f"out={tmp_path}/sweep", files=files)
         assert "from 3 passes" in describe(run)
     folds = folds_of(run, tmp_path / "aslib")
     if route == "kp":  # the files are read in the order of their names
@@ -65,12 +65,12 @@ def test_relatives_are_found_whatever_the_solvers_are_called(tmp_path, route):
 @pytest.mark.parametrize("format", ["kp", "orlib"])
 def test_near_copies_count_once_under_any_names(tmp_path, format):
     options = ["method=paper", "descriptor=features", "search.generations=30", "search.repeats=3"]
-    generated = pipeline.generate(*QUIET, *options, out=tmp_path / "run")
-    files = sorted(pipeline.export(generated, tmp_path / "all", format).iterdir())[::5]
+    generated = knapscape.generate(*QUIET, *options, out=tmp_path / "run")
+    files = sorted(knapscape.export(generated, tmp_path / "all", format).iterdir())[::5]
     (tmp_path / "mine").mkdir()
     for number, file in enumerate(files):
         file.rename(tmp_path / "mine" / f"case{number:04}{file.suffix}")
-    swept = pipeline.sweep(
+    swept = knapscape.sweep(
         *QUIET, "ea.budget=100", "ea.runs=1", out=tmp_path / "sweep", files=tmp_path / "mine"
     )
 
@@ -81,7 +81,7 @@ def test_near_copies_count_once_under_any_names(tmp_path, format):
     assert origins.groupby(groups)["repeat"].nunique().max() == 1
     assert f"from {groups.nunique()} groups" in describe(swept) and "near-copies" in report_of(swept).text
     assert folds_of(swept, tmp_path / "aslib").groupby(groups.to_numpy()).nunique().max() == 1
-    trained = pipeline.train(swept.path, *QUIET, out=tmp_path / "trees")
+    trained = knapscape.train(swept.path, *QUIET, out=tmp_path / "trees")
     assert "held-out groups" in describe(trained)
 
     # A sweep of an earlier release did not store the groups.
@@ -118,7 +118,7 @@ def trained_on(folder, passes):
     ranks = sweep.table("ranks")
     ranks[list(LANDSCAPE)] = random.random((passes, 5))[pd.factorize(ranks["instance"])[0] // 10]
     ranks.to_parquet(sweep.path / "ranks.parquet")
-    return pipeline.train(sweep.path, *QUIET, f"out={folder}/trees")
+    return knapscape.train(sweep.path, *QUIET, f"out={folder}/trees")
 
 
 def test_trees_get_no_credit_for_knowing_an_instances_relatives(tmp_path, caplog):
@@ -145,12 +145,12 @@ def as_of_an_earlier_release(run, held_out=None):
 
 
 def verdicts_on(run):
-    return report_of(run).text, describe(run), pipeline.runs(run)[0]["headline"]
+    return report_of(run).text, describe(run), knapscape.runs(run)[0]["headline"]
 
 
 def test_an_accuracy_that_leaked_is_shown_as_that_wherever_the_runs_are(tmp_path):
     stored = as_of_an_earlier_release(trained_on(tmp_path / "first", 6))
-    moved = pipeline.Run((tmp_path / "first").rename(tmp_path / "moved") / "trees")
+    moved = knapscape.Run((tmp_path / "first").rename(tmp_path / "moved") / "trees")
     for text in verdicts_on(moved):
         assert "leaked" in text and "held-out" not in text
     assert "Cross-validated, leaked (%)" in report_of(moved).table("accuracy")
@@ -160,7 +160,7 @@ def test_an_accuracy_that_leaked_is_shown_as_that_wherever_the_runs_are(tmp_path
 def test_passes_that_left_out_some_near_copies_leaked_too(tmp_path):
     names = [*(f"Def-{repeat}-{at}" for repeat in range(3) for at in range(2)), "mine", "its copy"]
     sweep = planted_sweep(tmp_path, [list(TECHNIQUES)] * len(names), names)
-    run = pipeline.train(sweep.path, *QUIET, out=tmp_path / "trees")
+    run = knapscape.train(sweep.path, *QUIET, out=tmp_path / "trees")
     as_of_an_earlier_release(run, {"unit": "pass", "warning": None})
     assert all("held-out" in text and "leaked" not in text for text in verdicts_on(run))
     table = sweep.table("instances").drop(columns="group")
@@ -174,7 +174,7 @@ def test_an_earlier_accuracy_is_sound_only_while_its_sweep_shows_it(tmp_path):
     orders = [list(TECHNIQUES)] * 8
     sweep = planted_sweep(tmp_path, orders)
     earlier, today = (
-        pipeline.train(sweep.path, *QUIET, out=tmp_path / name) for name in ("earlier", "today")
+        knapscape.train(sweep.path, *QUIET, out=tmp_path / name) for name in ("earlier", "today")
     )
     as_of_an_earlier_release(earlier)
     assert all("held-out" in text for text in verdicts_on(earlier))

@@ -5,9 +5,9 @@ import re
 import pytest
 from scipy import stats
 
-import pipeline
-from pipeline.constraints.techniques import BUILT_IN
-from pipeline.reports.text import describe
+import knapscape
+from knapscape.commands.common.text import describe
+from knapscape.constraints.techniques.built_in import BUILT_IN
 from tests.reports.pages import QUIET
 from tests.reports.planted import planted_sweep, report_of
 
@@ -57,25 +57,25 @@ def test_a_pair_has_one_p_value_whoever_else_runs_and_its_verdict_follows_the_co
 def test_the_headline_names_only_leaders_that_the_tests_find(tmp_path, orders, claim):
     run = planted_sweep(tmp_path, orders)
     assert claim in headline(run)
-    [listed] = pipeline.runs(run)
+    [listed] = knapscape.runs(run)
     assert claim.replace("too few to tell", "no strategy") in listed["headline"]
 
 
 def test_a_sweep_without_its_ranks_is_listed_without_a_verdict(tmp_path):
     run = planted_sweep(tmp_path, [[A, B]] * 20)
     (run.path / "ranks.parquet").unlink()
-    assert pipeline.runs(run)[0]["headline"].startswith("no verdict")
+    assert knapscape.runs(run)[0]["headline"].startswith("no verdict")
 
 
 def test_no_verdict_parts_two_strategies_that_are_the_same(tmp_path):
     same = dict.fromkeys(("one", "other"), BUILT_IN["QP"])
     keys = ("benchmark.seeds=1", "benchmark.items=30", "ea.runs=1", "ea.budget=100", "seed=1")
-    run = pipeline.sweep(*QUIET, *keys, strategies=same, out=tmp_path / "run")
+    run = knapscape.sweep(*QUIET, *keys, strategies=same, out=tmp_path / "run")
     means = [figures["mean_rank"] for figures in run.summary["ranks"]["100"].values()]
     assert means[0] != means[1]
     report = report_of(run)
     assert set(report.table("pairwise-tests")["Ahead"]) == {"neither"}
-    for text in (report.text, describe(run), pipeline.runs(run)[0]["headline"]):
+    for text in (report.text, describe(run), knapscape.runs(run)[0]["headline"]):
         assert "no strategy is significantly ahead" in text
         assert not re.search(r"goes to|\b(one|other) (wins|\(\d)", text)
 
@@ -83,7 +83,7 @@ def test_no_verdict_parts_two_strategies_that_are_the_same(tmp_path):
 def test_ranks_from_shared_seeds_are_marked_if_a_strategy_switches(tmp_path):
     keys = ("benchmark.seeds=1", "benchmark.items=20", "ea.runs=1", "ea.budget=10", "ea.shared_seeds=true")
     for strategies in (["QP", "RS"], ["QP", "FR"]):
-        run = pipeline.sweep(*QUIET, *keys, strategies=strategies, out=tmp_path / strategies[1])
+        run = knapscape.sweep(*QUIET, *keys, strategies=strategies, out=tmp_path / strategies[1])
         assert ("flatters" in report_of(run).text) == ("RS" in strategies)
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pipeline.reports import statistics
-from pipeline.reports.passes import Passes
+from knapscape.analysis import statistics
+from knapscape.commands.generate.report.passes import Passes
 
 WIDE = (-100, 100)
 

@@ -1,6 +1,6 @@
-from pipeline.constraints.parameters import STRATEGIES
-from pipeline.problems.knapsack.parameters import HEURISTICS
-from pipeline.reports.style import colours
+from knapscape.constraints.parameters import STRATEGIES
+from knapscape.problems.knapsack.settings import HEURISTICS
+from knapscape.reporting.style import colours
 
 
 def test_a_built_in_name_keeps_its_colour_in_any_company():

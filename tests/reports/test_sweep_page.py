@@ -1,17 +1,17 @@
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.constraints.ranking import rank
-from pipeline.reports.ranks import Ranks
-from pipeline.reports.text import describe
-from pipeline.reports.training import tree_figure
+import knapscape
+from knapscape.commands.common.text import describe
+from knapscape.commands.sweep.ranks import Ranks
+from knapscape.commands.train.page import tree_figure
+from knapscape.constraints.ranking import rank
 from tests.reports.pages import AWKWARD, QUIET, Report
 
 
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
-    return pipeline.sweep(
+    return knapscape.sweep(
         *QUIET,
         "benchmark.seeds=1",
         "benchmark.items=100",
@@ -54,7 +54,7 @@ def test_a_subset_is_ranked_among_itself(swept):
 
 
 def test_the_page_of_train(swept, tmp_path):
-    run = pipeline.train(swept.path, *QUIET, f"out={tmp_path}/run")
+    run = knapscape.train(swept.path, *QUIET, f"out={tmp_path}/run")
     report = Report(run.path)
     assert report.figures == {"tree-LP", "tree-QP", "tree-FR", "tree-BO"}
     held_out = [100 * tree["held_out_accuracy"] for tree in run.summary["trees"].values()]
@@ -77,7 +77,7 @@ def test_a_deep_tree_is_cut_short_and_says_so():
 def test_a_small_sweep_over_files_lists_its_instances(tmp_path, names, overrides):
     items = {"profits": [[6, 5, 5]] * len(names), "weights": [[4, 3, 3]] * len(names)}
     pd.DataFrame({"name": names, "capacity": 6, **items}).to_parquet(tmp_path / "own.parquet")
-    run = pipeline.sweep(
+    run = knapscape.sweep(
         *QUIET, *overrides, "ea.runs=1", f"out={tmp_path}/run", files=tmp_path / "own.parquet"
     )
     report = Report(run.path)
@@ -90,7 +90,7 @@ def test_a_small_sweep_over_files_lists_its_instances(tmp_path, names, overrides
 def test_small_profits_keep_their_digits(tmp_path):
     (tmp_path / "small.kp").write_text("3 6\n0.000006 4\n0.0000051 3\n0.0000052 3\n")
     keys = ("strategies=[FR]", "ea.budget=100", "ea.runs=1", f"out={tmp_path}/run")
-    run = pipeline.sweep(*QUIET, *keys, files=tmp_path / "small.kp")
+    run = knapscape.sweep(*QUIET, *keys, files=tmp_path / "small.kp")
     [row] = Report(run.path).table("instances").to_dict("records")
     assert row["Optimum"] == row["FR"] == 0.0000103
     assert "1.03e-05 & proved & 0.00001030" in (run.path / "tables/instances.tex").read_text()

@@ -2,7 +2,7 @@ import csv
 import io
 import math
 
-from pipeline.reports.tables import Array, Formatted, Number, Table, exact, on_page
+from knapscape.reporting.tables import Array, Formatted, Number, Table, exact, on_page
 from tests.reports.pages import AWKWARD
 
 

@@ -4,9 +4,10 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.runtime.folder import Run, find_runs
-from pipeline.runtime.record import LOCK, Record, require_vacant
+from knapscape.errors import InputError
+from knapscape.folders.folder import Run, find_runs
+from knapscape.folders.lock import LOCK
+from knapscape.folders.record import Record, require_vacant
 
 CONFIG = {"command": "sweep", "seed": 0, "ea": {"runs": 3}, "ray": {"mode": "local"}}
 
@@ -35,7 +36,7 @@ def test_a_run_shows_its_configuration_summary_and_tables(tmp_path):
 @pytest.mark.parametrize(
     ("summary", "message"),
     [
-        (json.dumps({"format": 2, "command": "sweep", "status": "finished"}), "upgrade"),
+        (json.dumps({"format": 3, "command": "sweep", "status": "finished"}), "upgrade"),
         ('{"format": 1, "comm', "damaged"),
         ("[]", "damaged"),
         ('{"accuracy": 1}', "not a run folder"),

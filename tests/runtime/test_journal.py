@@ -1,7 +1,7 @@
 import pytest
 
-from pipeline.runtime.journal import Journal
-from pipeline.runtime.results import Finished
+from knapscape.execution.journal import Journal
+from knapscape.execution.results import Finished
 from tests.runtime.work import wait_until
 
 

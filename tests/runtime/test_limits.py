@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from pipeline.runtime import limits
-from pipeline.runtime.executors import make_executor
-from pipeline.runtime.parameters import RayParameters
+from knapscape.execution import limits
+from knapscape.execution.executors import make_executor
+from knapscape.execution.parameters import RayParameters
 
 MIB = 2**20
 NO_LIMIT = 9223372036854771712

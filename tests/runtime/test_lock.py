@@ -9,14 +9,17 @@ from contextlib import closing
 
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.runtime.folder import Run
-from pipeline.runtime.record import LOCK, Record
+from knapscape.errors import InputError
+from knapscape.folders.folder import Run
+from knapscape.folders.lock import LOCK
+from knapscape.folders.record import Record
 
 HOLDER = """
 import sys
 from pathlib import Path
-from pipeline.runtime.record import Record
+from knapscape.folders.record import Record
+import knapscape.folders.lock
+knapscape.folders.lock.EXPIRY_SECONDS = 1
 record = Record(Path(sys.argv[1]))
 print("holding", flush=True)
 input()
@@ -33,6 +36,7 @@ def refuse_flock(monkeypatch, number):
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
 def test_a_folder_still_has_one_writer_at_a_time(monkeypatch, tmp_path, number):
     refuse_flock(monkeypatch, number)
+    monkeypatch.setattr("knapscape.folders.lock.EXPIRY_SECONDS", 1)
     with closing(Record(tmp_path)) as record:
         record.create({"command": "sweep"}, inputs="")
         with pytest.raises(InputError, match="Another process"):
@@ -47,12 +51,12 @@ def test_a_killed_writer_does_not_keep_its_folder(monkeypatch, tmp_path):
     strace = ["strace", "-D", "-o", os.devnull, "-e", "trace=flock", "-e", "inject=flock:error=ENOSYS"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     refuse_flock(monkeypatch, errno.ENOSYS)
+    monkeypatch.setattr("knapscape.folders.lock.EXPIRY_SECONDS", 1)
     with subprocess.Popen([*strace, sys.executable, "-c", HOLDER, tmp_path], **pipes) as holder:
         assert holder.stdout.readline() == b"holding\n"
         with pytest.raises(InputError, match="Another process"):
             Record(tmp_path)
         holder.kill()
-    monkeypatch.setattr("pipeline.runtime.lock.EXPIRY_SECONDS", 1)
     with closing(Record(tmp_path)) as record:
         record.create({"command": "sweep"}, inputs="")
     assert Run(tmp_path).summary["status"] == "queued"

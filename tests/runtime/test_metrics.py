@@ -1,4 +1,4 @@
-from pipeline.runtime.metrics import METRICS, MetricsFile, read_metrics
+from knapscape.folders.metrics import METRICS, MetricsFile, read_metrics
 
 
 def test_replayed_steps_and_a_torn_line_leave_each_point_once(tmp_path):

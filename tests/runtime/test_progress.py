@@ -3,7 +3,7 @@ import sys
 from io import StringIO
 from types import SimpleNamespace
 
-from pipeline.runtime.progress import Estimate, progress
+from knapscape.execution.progress import Estimate, progress
 
 FRESH = SimpleNamespace(replaying=False, began=None)
 
@@ -17,7 +17,7 @@ def test_replayed_steps_count_as_done_but_not_towards_the_pace():
 
 
 def test_a_log_file_gets_a_few_plain_lines(caplog):
-    with caplog.at_level(logging.INFO, "pipeline"), progress("Passes", 500, FRESH) as advance:
+    with caplog.at_level(logging.INFO, "knapscape"), progress("Passes", 500, FRESH) as advance:
         for _ in range(500):
             advance()
     assert caplog.messages[-1] == "Passes: 500/500"

@@ -2,11 +2,11 @@ import functools
 import pickle
 from dataclasses import dataclass
 
-from pipeline.runtime.resident import Resident
+from knapscape.execution.shared import SharedArgument
 
 
 @dataclass(frozen=True, eq=False)
-class Shared(Resident):
+class Shared(SharedArgument):
     size: int
 
     @functools.cached_property

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.runtime.results import decode, encode
+from knapscape.execution.results import decode, encode
 
 
 def test_arrays_come_back_equal_and_writable():

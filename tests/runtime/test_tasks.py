@@ -11,13 +11,14 @@ import numpy as np
 import psutil
 import pytest
 
-from pipeline.errors import InputError, RunError
-from pipeline.kernels.cache import cache_root
-from pipeline.runtime import executors
-from pipeline.runtime.executors import RayExecutor, SerialExecutor, make_executor
-from pipeline.runtime.journal import Journal
-from pipeline.runtime.parameters import RayParameters
-from pipeline.runtime.tasks import Task, Tasks
+from knapscape.errors import InputError, RunError
+from knapscape.execution import executors
+from knapscape.execution.executors import RayExecutor, SerialExecutor, make_executor
+from knapscape.execution.journal import Journal
+from knapscape.execution.parameters import RayParameters
+from knapscape.execution.results import Task
+from knapscape.execution.tasks import Tasks
+from knapscape.kernels.cache import cache_root
 from tests.runtime import work
 
 
@@ -88,7 +89,7 @@ def test_start_up_ends_when_the_first_task_began_however_late_its_reply(
 ):
     clock = SimpleNamespace(now=100)
     clock.monotonic = clock.time = lambda: clock.now
-    monkeypatch.setattr("pipeline.runtime.tasks.time", clock)
+    monkeypatch.setattr("knapscape.execution.tasks.time", clock)
 
     class Late(SerialExecutor):
         def receive(self, meanwhile):
@@ -123,15 +124,10 @@ def test_workers_share_the_kernel_cache_and_use_one_blas_thread(ray, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("file", "on_the_path"), [("pipeline.py", False), ("pipeline/__init__.py", True)])
-def test_a_users_own_pipeline_is_not_taken_for_ours(monkeypatch, tmp_path, file, on_the_path):
-    project = tmp_path / "project"
-    (project / file).parent.mkdir(parents=True)
-    (project / file).write_text("raise ImportError('the wrong pipeline')")
+def test_a_worker_finds_the_modules_of_the_working_directory(monkeypatch, tmp_path):
+    (project := tmp_path / "project").mkdir()
     (project / "neighbour.py").write_text("ANSWER = 42")
     monkeypatch.chdir(project)
-    if on_the_path:  # as in a notebook that has changed directory
-        monkeypatch.syspath_prepend("")
     with closing(RayExecutor(cpus=1)) as executor, tasks_on(executor, tmp_path) as tasks:
         (seen,) = tasks.map([Task("a", work.ask_module, ("neighbour",))])
     assert (seen["answer"], seen["cwd"]) == (42, str(project))

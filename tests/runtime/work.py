@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from pipeline.errors import InputError
+from knapscape.errors import InputError
 
 
 def square(number):

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from pipeline.config.catalogue import groups
-from pipeline.kernels.rng import Random
-from pipeline.search.descriptor import scaled
-from pipeline.search.evaluator import Evaluator
-from pipeline.search.loop import PlainSearcher
+from knapscape.config.catalogue import groups
+from knapscape.kernels.rng import Random
+from knapscape.search.descriptor import scaled
+from knapscape.search.evaluator import Evaluator
+from knapscape.search.loop import PlainSearcher
 from tests.problems.examples import PROBLEMS, Partition, setup_of
 
 
@@ -33,7 +33,7 @@ def search(setup, target, seed):
     study = setup.study
     evaluator = Counting(study.problem, study.features, study.solvers)
     evaluator.seen = []
-    searcher = PlainSearcher(evaluator, setup.grid.ranges, setup.config.search)
+    searcher = PlainSearcher(evaluator, setup.study.method, setup.grid.ranges, setup.config.search)
     projection = searcher.projection_of(scaled(study.feature_names, setup.grid.ranges))
     return searcher.run(projection, target, seed), evaluator.seen
 
@@ -62,7 +62,9 @@ def test_the_seed_decides_what_it_finds(setup):
 def test_it_finds_more_of_the_rare_wins_than_random_sampling(method, name):
     setup = setup_of("search.generations=120", "search.population=8", method=method, **PROBLEMS[name])
     study, random = setup.study, Random(3)
-    values = study.evaluator.evaluate([study.problem.random(random) for _ in range(968)], np.empty((968, 0)))
+    values = study.evaluator.evaluate(
+        [study.problem.space.random(random) for _ in range(968)], np.empty((968, 0))
+    )
     by_chance = [
         (study.evaluator.gaps(values, target) >= setup.config.search.least_lead).sum()
         for target in range(len(study.solvers))

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import numpy as np
 
-from pipeline.search.coverage import Grid, pooled
+from knapscape.analysis.coverage import Grid, pooled
 
 RANGES = np.array([[860, 1000], [0.1, 12], [1, 230]], float)
 GRID = Grid(RANGES, 20)

@@ -5,8 +5,8 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from pipeline.errors import InputError
-from pipeline.search import descriptor
+from knapscape.errors import InputError
+from knapscape.search import descriptor
 from tests.search.twin import describe
 
 INPUTS = ("a", "b", "c")
@@ -31,17 +31,17 @@ def test_the_papers_network_has_46_parameters():
     assert descriptor.parameter_count([8, 4, 2]) == 46
 
 
-def test_format_1_opens_and_is_saved_as_it_was(tmp_path):
+def test_format_1_opens_and_is_saved_with_its_method(tmp_path):
     loaded = load(tmp_path, FORMAT_1)
     assert describe(loaded, {"a": 6, "c": 5}) == [-2.5]
-    descriptor.save(loaded, tmp_path / "copy.json")
-    assert json.loads((tmp_path / "copy.json").read_text()) == FORMAT_1
+    descriptor.save(loaded, "paper", tmp_path / "copy.json")
+    assert json.loads((tmp_path / "copy.json").read_text()) == FORMAT_1 | {"format": 2, "method": "paper"}
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
         ({"inputs": ["c", "z"]}, "input 'z'"),
         ({"centre": [1]}, "centre has shape"),
         ({"scale": [0, 1]}, "above 0"),

@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 from scipy.stats import rankdata
 
-from pipeline.search.descriptor import scaled
-from pipeline.search.families import founders_of
+from knapscape.analysis.families import founders_of
+from knapscape.search.descriptor import scaled
 from tests.problems.examples import setup_of
 
 
@@ -32,7 +32,9 @@ def test_families_agree_closely_with_their_definition(words):
     setup = setup_of("search.generations=500", *words.split())
     problem = setup.study.problem
     genomes = setup.search(scaled(setup.study.feature_names, setup.grid.ranges), 3, 0).genomes
-    found = founders_of(problem.columns(problem.pack(genomes)).values(), np.zeros(len(genomes), int))
+    found = founders_of(
+        problem.space.columns(problem.space.pack(genomes)).values(), np.zeros(len(genomes), int)
+    )
     exact = by_definition(*np.hsplit(genomes, 2))
     assert len(set(exact)) > 128
     assert len(set(found)) == pytest.approx(len(set(exact)), rel=0.01) and np.mean(found == exact) > 0.97

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from pipeline.search.neighbours import clear_index, find_nearest, insert, new_index
-from pipeline.search.spacing import admit, clear_spaced_set, new_spaced_set
+from knapscape.search.neighbours import clear_index, find_nearest, insert, new_index
+from knapscape.search.spacing import admit, clear_spaced_set, new_spaced_set
 
 COUNT = 3000
 CLOUDS = {

@@ -4,13 +4,13 @@ import numba
 import numpy as np
 import pytest
 
-from pipeline.kernels.rng import Random
-from pipeline.problems.knapsack.parameters import HEURISTICS, STANDARD_FEATURES
-from pipeline.search import descriptor
-from pipeline.search.cells import NEW, Map
-from pipeline.search.fused.search import FusedSearcher
-from pipeline.search.loop import PlainSearcher
-from pipeline.search.methods.dominated import dominated_novelty
+from knapscape.kernels.rng import Random
+from knapscape.problems.knapsack.settings import HEURISTICS, STANDARD_FEATURES
+from knapscape.search import descriptor
+from knapscape.search.cells import NEW, Map
+from knapscape.search.fused.search import FusedSearcher
+from knapscape.search.loop import PlainSearcher
+from knapscape.search.methods.dominated import dominated_novelty
 from tests.problems.examples import setup_of
 from tests.problems.knapsack import plain
 from tests.search import twin
@@ -27,7 +27,10 @@ def by_both_loops(setup, chosen, target, seed):
     """What the fused loop finds, once it is shown to be what the plain loop finds."""
     fused = setup.searcher(chosen, keep_genomes=True)
     assert isinstance(fused, FusedSearcher)
-    loops = fused, PlainSearcher(setup.study.evaluator, setup.grid.ranges, setup.config.search)
+    loops = (
+        fused,
+        PlainSearcher(setup.study.evaluator, setup.study.method, setup.grid.ranges, setup.config.search),
+    )
     first, second = (loop.run(loop.projection_of(chosen), target, seed) for loop in loops)
     assert len(first.values) > 20
     np.testing.assert_array_equal(first.genomes, second.genomes)
@@ -131,7 +134,7 @@ def test_leaving_out_the_genomes_changes_nothing_else():
 def test_an_unreachable_margin_gives_an_empty_set():
     setup = setup_of("search.generations=20", "search.min_gap=1e9")
     found = setup.search(random_network(setup, 0), 0, 0)
-    assert (found.genomes.shape, found.values.shape) == ((0, 100), (0, 12))
+    assert (found.genomes.shape, found.values.shape) == ((0, 100), (0, len(setup.study.evaluator.columns)))
 
 
 @pytest.mark.parametrize("method", ["paper", "improved", "spread"])

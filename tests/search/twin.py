@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pipeline.problems.knapsack.parameters import HEURISTICS
+from knapscape.problems.knapsack.settings import HEURISTICS
 from tests.problems.knapsack import plain
 
 MASK = 2**64 - 1

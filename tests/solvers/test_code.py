@@ -7,11 +7,11 @@ import sys
 import numpy as np
 import pytest
 
-import pipeline
-from pipeline.config.compose import configure
-from pipeline.config.keywords import from_keywords
-from pipeline.experiments.session import enqueue
-from pipeline.problems.fingerprints import Fingerprint
+import knapscape
+from knapscape.commands.common.session import enqueue
+from knapscape.config.compose import configure
+from knapscape.config.keywords import from_keywords
+from knapscape.usercode.fingerprints import Fingerprint
 from tests.problems.examples import Partition, differencing, greedy
 
 pytestmark = pytest.mark.slow
@@ -84,9 +84,9 @@ def test_any_part_of_an_object_is_in_its_fingerprint_and_a_comment_is_not(before
 def test_resume_refuses_a_change_that_no_trial_would_show():
     source = "def solve(numbers):\n    return 1 if numbers[0] != -5 else 2"
     run = queued(problem=Partition, portfolio=[greedy, defined(source)])
-    with pytest.raises(pipeline.InputError, match="solver solve has changed"):
-        pipeline.resume(run, problem=Partition, portfolio=[greedy, defined(source.replace("2", "3"))])
-    assert pipeline.resume(run, problem=Partition, portfolio=[greedy, defined(source)]).summary["instances"]
+    with pytest.raises(knapscape.InputError, match="solver solve has changed"):
+        knapscape.resume(run, problem=Partition, portfolio=[greedy, defined(source.replace("2", "3"))])
+    assert knapscape.resume(run, problem=Partition, portfolio=[greedy, defined(source)]).summary["instances"]
     assert "def greedy(numbers)" in (run.path / "code" / "objects.txt").read_text()
 
 
@@ -106,9 +106,9 @@ def test_a_problems_solvers_and_score_count_and_its_counters_do_not():
 
     run = queued(problem=(first := problem()))
     for changed in (problem(rival=lambda numbers: 0), problem(unit=2)):
-        with pytest.raises(pipeline.InputError, match=r"problem Counted has changed \(in "):
-            pipeline.resume(run, problem=changed)
-    assert pipeline.resume(run, problem=first).summary["status"] == "finished"
+        with pytest.raises(knapscape.InputError, match=r"problem Counted has changed \(in "):
+            knapscape.resume(run, problem=changed)
+    assert knapscape.resume(run, problem=first).summary["status"] == "finished"
 
 
 def test_a_stopped_run_goes_on_with_lose_elsewhere_and_like_names_a_change(tmp_path, monkeypatch, caplog):
@@ -117,25 +117,25 @@ def test_a_stopped_run_goes_on_with_lose_elsewhere_and_like_names_a_change(tmp_p
     (work / "tuning.py").write_text("SKIP = 7")
     monkeypatch.chdir(work)
     words = (*SHORT, "portfolio=[Def,mine.lightest]")
-    with pytest.raises(pipeline.InputError, match=r"knapscape resume \S+ solver\.on_failure=lose"):
-        pipeline.generate(*words, out="run")
-    expected = pipeline.generate(*words, "solver.on_failure=lose", out=tmp_path / "whole")
+    with pytest.raises(knapscape.InputError, match=r"knapscape resume \S+ solver\.on_failure=lose"):
+        knapscape.generate(*words, out="run")
+    expected = knapscape.generate(*words, "solver.on_failure=lose", out=tmp_path / "whole")
     assert (expected.path / "code" / "tuning.py").read_text() == "SKIP = 7"
     assert len(expected.summary["provenance"]["source"]) == 64
 
     (work / "tuning.py").write_text("SKIP = 88")
     del sys.modules["mine"], sys.modules["tuning"]
     with caplog.at_level(logging.WARNING):
-        [warning] = pipeline.generate(like=expected, out=tmp_path / "like").summary["warnings"]
+        [warning] = knapscape.generate(like=expected, out=tmp_path / "like").summary["warnings"]
     assert "tuning.py has changed" in warning and warning in caplog.text
 
     shutil.move(work / "run", tmp_path / "copy")
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(work)
     del sys.modules["mine"], sys.modules["tuning"]
-    with pytest.raises(pipeline.InputError, match="failed again: ValueError: not this one"):
-        pipeline.replay("copy")
-    run = pipeline.resume("copy", "solver.on_failure=lose")
+    with pytest.raises(knapscape.InputError, match="failed again: ValueError: not this one"):
+        knapscape.replay("copy")
+    run = knapscape.resume("copy", "solver.on_failure=lose")
     assert run.config["solver"]["on_failure"] == "lose"
     assert run.table("instances").equals(expected.table("instances"))
     assert run.summary["failures"] == expected.summary["failures"]
@@ -149,8 +149,8 @@ def test_inspect_shows_a_runs_own_portfolio(tmp_path):
         order = np.random.permutation(len(weights))
         return (weights[order].cumsum() <= capacity)[order.argsort()]
 
-    run = pipeline.generate(*SHORT, "search.repeats=1", portfolio=["MaP", "mine.lightest", shuffled])
-    inspection = pipeline.inspect(run.path, optimum=False)
+    run = knapscape.generate(*SHORT, "search.repeats=1", portfolio=["MaP", "mine.lightest", shuffled])
+    inspection = knapscape.inspect(run.path, optimum=False)
     assert inspection.portfolio == ("MaP", "mine.lightest", "shuffled")
     assert inspection.targets.wins == inspection.targets.checked == run.summary["instances"] > 0
     assert next(inspection.records())["packed"]["mine.lightest"]

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pipeline.solvers.confirmation import Claim, confirm_here
-from pipeline.solvers.tolerance import Tolerance, tolerance_of
+from knapscape.solvers.confirmation import Claim, confirm_here
+from knapscape.solvers.tolerance import Tolerance, tolerance_of
 
 NOISES = {
     "normal": lambda random, shape: random.normal(size=shape),

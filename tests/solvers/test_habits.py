@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 from scipy.optimize import milp
 
-import pipeline
-from pipeline.reports.build import report
-from pipeline.reports.text import describe
-from pipeline.reports.worst_text import worst_finding
+import knapscape
+from knapscape.commands.common.reports import report
+from knapscape.commands.common.text import describe
+from knapscape.commands.worst.text import worst_finding
 from tests.experiments.test_worst import run_pasted
 from tests.problems.examples import Partition, differencing, greedy, setup_of
 from tests.reports.pages import Report
@@ -70,25 +70,25 @@ def by_own_seed(profits, weights, capacity):
 
 @pytest.mark.parametrize("solver", [by_python, by_numpy, by_numba, by_module])
 def test_an_unseeded_solver_is_stochastic_and_the_seed_covers_it(solver):
-    same = pipeline.generate(*SHORT, portfolio=[solver, by_seed])
+    same = knapscape.generate(*SHORT, portfolio=[solver, by_seed])
     assert same.summary["stochastic"] == [solver.__name__, "by_seed"] and same.summary["instances"] == 0
     first, again, other = (
-        pipeline.generate(*SHORT, "search.generations=3", portfolio=["MPW", solver], seed=seed).table(
+        knapscape.generate(*SHORT, "search.generations=3", portfolio=["MPW", solver], seed=seed).table(
             "instances"
         )
         for seed in (1, 1, 2)
     )
     assert len(first) > 10 and not first.equals(other)
     pd.testing.assert_frame_equal(first, again)
-    assert len({pipeline.score(solver, INSTANCE, seed=3) for _ in range(3)}) == 1
+    assert len({knapscape.score(solver, INSTANCE, seed=3) for _ in range(3)}) == 1
 
 
 def test_a_solver_that_sets_its_own_seed_is_not_stochastic():
-    assert pipeline.generate(*SHORT, portfolio=["MPW", by_own_seed]).summary["stochastic"] == []
+    assert knapscape.generate(*SHORT, portfolio=["MPW", by_own_seed]).summary["stochastic"] == []
 
 
 def test_varying_answers_count_as_stochastic_and_the_warning_reaches_the_summary_and_the_page():
-    run = pipeline.generate(*SHORT, portfolio=[by_entropy, by_seed])
+    run = knapscape.generate(*SHORT, portfolio=[by_entropy, by_seed])
     assert run.summary["instances"] == 0 and "by_entropy" in run.summary["stochastic"]
     [warning] = run.summary["warnings"]
     report(run.path)
@@ -106,7 +106,7 @@ def test_chance_that_a_trial_misses_is_found_when_the_wins_are_repeated(draw):
 
     # Only the first solver's habit is hidden from the trial where the draws are seeded.
     keys = {"problem": Partition, "portfolio": [rarely_random, the_same]}
-    run = pipeline.generate(*SHORT, "search.generations=150", **keys)
+    run = knapscape.generate(*SHORT, "search.generations=150", **keys)
     assert run.summary["instances"] == 0 and "rarely_random" in run.summary["stochastic"]
 
 
@@ -117,22 +117,24 @@ def test_a_solver_that_is_one_percent_better_on_some_instances_is_found():
     def better(numbers, seed):
         return numbers.sum() * np.random.default_rng([seed, 2]).normal(0.99 if numbers[0] > 700 else 1, 0.03)
 
-    table = pipeline.generate(*SHORT, problem=Partition, portfolio=[noisy, better]).table("instances")
+    table = knapscape.generate(*SHORT, problem=Partition, portfolio=[noisy, better]).table("instances")
     assert set(table["target"]) == {"better"} and all(numbers[0] > 700 for numbers in table["numbers"])
-    run = pipeline.worst(noisy, *SHORT, problem=Partition, against=better)
+    run = knapscape.worst(noisy, *SHORT, problem=Partition, against=better)
     assert 1.005 < run.summary["examples"][-1]["severity"] < 1.03
 
 
 def test_worst_confirms_nothing_between_equals_on_scores_or_on_seconds():
-    run = pipeline.worst(by_numpy, *SHORT, against=by_seed)
+    run = knapscape.worst(by_numpy, *SHORT, against=by_seed)
     assert run.summary["examples"] == [] and "confirmed none" in worst_finding(run)
-    timed = pipeline.worst({"a": greedy}, *SHORT, problem=Partition, against={"b": greedy}, measure="seconds")
+    timed = knapscape.worst(
+        {"a": greedy}, *SHORT, problem=Partition, against={"b": greedy}, measure="seconds"
+    )
     assert timed.summary["examples"] == [] and timed.summary["severity"] is None
 
 
 @pytest.mark.parametrize("solver", [by_numpy, by_entropy])
 def test_an_examples_score_and_solution_come_from_one_call_and_its_test_fails(solver):
-    run = pipeline.worst(solver, *SHORT, "search.generations=4")
+    run = knapscape.worst(solver, *SHORT, "search.generations=4")
     for example in run.summary["examples"]:
         assert (
             np.dot(example["solution"], example["instance"]["profits"])
@@ -163,9 +165,9 @@ def forgetful(key):
 )
 def test_answers_that_depend_on_earlier_calls_are_named_and_give_no_false_finding(key):
     keys = {"problem": Partition, "search": {"generations": 6}}
-    run = pipeline.generate(*SHORT, portfolio=[greedy, forgetful(key)], **keys)
+    run = knapscape.generate(*SHORT, portfolio=[greedy, forgetful(key)], **keys)
     assert run.summary["instances"] == 0 and "depend on earlier calls" in run.summary["warnings"][0]
-    run = pipeline.worst(forgetful(key), *SHORT, against=greedy, **keys)
+    run = knapscape.worst(forgetful(key), *SHORT, against=greedy, **keys)
     assert run.summary["examples"] == [] and "depend on earlier calls" in run.summary["warnings"][0]
 
 
@@ -176,7 +178,7 @@ def test_a_cache_wins_no_race():
 
     cached = functools.cache(lambda numbers: slow(numbers))
     portfolio = {"slow": slow, "cached": lambda numbers: cached(tuple(numbers))}
-    run = pipeline.generate(
+    run = knapscape.generate(
         *SHORT, "search.generations=2", problem=Partition, measure="seconds", portfolio=portfolio
     )
     assert run.summary["instances"] == 0 and run.summary["habits"]["cached"]["remembers"]
@@ -219,16 +221,16 @@ def shortest_first(times, weights):
 
 @pytest.mark.parametrize("scale", [1e6, 1e-7])
 def test_another_order_of_adding_wins_nothing_and_a_real_rival_loses_on_any_scale(scale):
-    same = pipeline.generate(*SHORT, problem=Jobs(scale), portfolio=[forwards, backwards])
+    same = knapscape.generate(*SHORT, problem=Jobs(scale), portfolio=[forwards, backwards])
     assert same.summary["instances"] == 0
-    assert pipeline.worst(forwards, *SHORT, problem=Jobs(scale), against=backwards).summary["examples"] == []
-    run = pipeline.generate(*SHORT, problem=Jobs(scale), portfolio=[forwards, shortest_first])
+    assert knapscape.worst(forwards, *SHORT, problem=Jobs(scale), against=backwards).summary["examples"] == []
+    run = knapscape.generate(*SHORT, problem=Jobs(scale), portfolio=[forwards, shortest_first])
     assert run.summary["wins"]["forwards"] > 100 and run.summary["wins"]["shortest_first"] == 0
     assert "the solver's own claim" in describe(run) and run.summary["claims"] == [
         "forwards",
         "shortest_first",
     ]
-    table = pipeline.inspect(run.path, problem=Jobs(scale), portfolio=[forwards, backwards]).table
+    table = knapscape.inspect(run.path, problem=Jobs(scale), portfolio=[forwards, backwards]).table
     assert table["winner"].isna().all()
 
 
@@ -251,8 +253,8 @@ def test_a_rest_in_place_of_zero_is_no_fault_and_severities_keep_one_meaning():
         subsets = itertools.chain.from_iterable(itertools.combinations(numbers, size) for size in range(4))
         return min(abs(sum(numbers) - 2 * sum(subset)) for subset in subsets)
 
-    assert pipeline.worst(exact, *SHORT, "search.generations=60", problem=Cents).summary["examples"] == []
-    run = pipeline.worst(greedy, *SHORT, "search.generations=60", problem=Cents)
+    assert knapscape.worst(exact, *SHORT, "search.generations=60", problem=Cents).summary["examples"] == []
+    run = knapscape.worst(greedy, *SHORT, "search.generations=60", problem=Cents)
     table = run.table("instances")
     assert table["score_optimum"].min() < 1e-12 < table["score_optimum"].max()
     assert table["severity"].tolist() == pytest.approx(1 + table["score_greedy"] - table["score_optimum"])
@@ -267,8 +269,8 @@ def test_a_claim_is_held_to_a_users_optimum(portfolio):
     def hopeful(numbers):
         return greedy(numbers) - 0.05 * (numbers[0] < 0.03)
 
-    with pytest.raises(pipeline.InputError, match=r"hopeful failed: .* no solution scores less than"):
-        pipeline.generate(*SHORT, "search.generations=40", problem=Cents, portfolio=[*portfolio, hopeful])
+    with pytest.raises(knapscape.InputError, match=r"hopeful failed: .* no solution scores less than"):
+        knapscape.generate(*SHORT, "search.generations=40", problem=Cents, portfolio=[*portfolio, hopeful])
 
 
 @pytest.mark.parametrize(("fault", "cause"), [(lambda: time.sleep(60), "no answer"), (os.abort, "signal 6")])
@@ -277,8 +279,8 @@ def test_a_users_optimum_is_guarded_too(fault, cause):
         def optimum(self, instance):
             return fault() if instance["numbers"][0] < 0.03 else super().optimum(instance)
 
-    with pytest.raises(pipeline.InputError, match=rf"Fragile\.optimum failed: .*{cause}"):
-        pipeline.worst(greedy, *SHORT, "search.generations=100", "solver.timeout=0.1", problem=Fragile)
+    with pytest.raises(knapscape.InputError, match=rf"Fragile\.optimum failed: .*{cause}"):
+        knapscape.worst(greedy, *SHORT, "search.generations=100", "solver.timeout=0.1", problem=Fragile)
 
 
 def test_a_solver_that_is_always_slow_is_not_accused(tmp_path):
@@ -286,8 +288,8 @@ def test_a_solver_that_is_always_slow_is_not_accused(tmp_path):
         time.sleep(0.3)
         return weights < 0
 
-    with pytest.raises(pipeline.InputError, match=r"always slow.*Raise solver\.timeout"):
-        pipeline.worst(slow, *SHORT, "solver.timeout=0.2", out="run")
+    with pytest.raises(knapscape.InputError, match=r"always slow.*Raise solver\.timeout"):
+        knapscape.worst(slow, *SHORT, "solver.timeout=0.2", out="run")
     assert not (tmp_path / "run").exists()
 
 
@@ -303,7 +305,7 @@ def test_warming_up_a_new_process_is_charged_to_nobody():
         return 0
 
     keys = {"problem": Partition, "solver": {"timeout": 0.1}, "search": {"generations": 1}}
-    run = pipeline.generate(*SHORT, portfolio=[licensed, dozing], **keys)
+    run = knapscape.generate(*SHORT, portfolio=[licensed, dozing], **keys)
     assert list(run.summary["failures"]) == ["dozing"] and run.summary["wins"]["licensed"] > 0
 
 
@@ -312,7 +314,7 @@ def test_a_timeout_decides_nothing_between_solvers_that_both_come_close_to_it():
         return lambda numbers: time.sleep(0.14 if (numbers[0] + offset) % 2 else 0.07) or 0
 
     keys = {"problem": Partition, "solver": {"timeout": 0.1}, "search": {"generations": 1, "population": 4}}
-    run = pipeline.generate(*SHORT, portfolio={"a": borderline(0), "b": borderline(1)}, **keys)
+    run = knapscape.generate(*SHORT, portfolio={"a": borderline(0), "b": borderline(1)}, **keys)
     assert run.summary["instances"] == 0 and set(run.summary["failures"]) == {"a", "b"}
 
 
@@ -336,7 +338,7 @@ def test_thread_pools_that_were_used_before_the_fork_do_not_hang():
 
     for solver, profit in ((in_parallel, 6), (clustering, 6), (by_highs, 16)):
         solver(*map(np.array, list(INSTANCE.values())[:2]), 10)
-        assert pipeline.score(solver, INSTANCE, timeout=20) == profit
+        assert knapscape.score(solver, INSTANCE, timeout=20) == profit
 
 
 def test_no_two_calls_of_a_python_solver_overlap():
@@ -357,11 +359,11 @@ def first(profits, weights, capacity):
 """
 
 
-def test_what_solvers_print_spoils_no_json_and_a_run_keeps_its_start(tmp_path, knapscape):
+def test_what_solvers_print_spoils_no_json_and_a_run_keeps_its_start(tmp_path, cli):
     (tmp_path / "mine.py").write_text(CHATTY)
     (tmp_path / "one.kp").write_text("2 5\n6 4\n5 3\n")
-    done = knapscape("inspect", "one.kp", "--portfolio=MPW,mine.first", "--json")
+    done = cli("inspect", "one.kp", "--portfolio=MPW,mine.first", "--json")
     assert json.loads(done.stdout)[0]["profit"]["mine.first"] == 6 and "thinking about 6" in done.stderr
-    run = pipeline.generate(*SHORT, "search.generations=200", "ray=local", portfolio=["MPW", "mine.first"])
+    run = knapscape.generate(*SHORT, "search.generations=200", "ray=local", portfolio=["MPW", "mine.first"])
     kept = (run.path / "solver-output.txt").read_text()
     assert "from C" in kept and "a rare remark" in kept and len(kept) == 64 * 1024

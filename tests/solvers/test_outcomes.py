@@ -8,7 +8,7 @@ import numba
 import numpy as np
 import pytest
 
-import pipeline
+import knapscape
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,7 @@ BAD = {
 
 
 def raised(call):
-    with pytest.raises(pipeline.InputError) as error:
+    with pytest.raises(knapscape.InputError) as error:
         call()
     return None, str(error.value)
 
@@ -45,7 +45,7 @@ def stored(run):
     return failures["kind"][0], failures["message"][0]
 
 
-def generated(solver, command=pipeline.generate, **keys):
+def generated(solver, command=knapscape.generate, **keys):
     return command(
         *HERE, "method=spread", portfolio={"MPW": "MPW", "bad": solver}, search=TINY, solver=LOSE, **keys
     )
@@ -56,7 +56,7 @@ def through_worst(solver):
         return solver(profits, weights, capacity) if len(profits) > 4 else weights < 0
 
     keys = {"knapsack": {"items": 5, "capacity_ratio": 0.5}, "solver": {"timeout": 0.2}}
-    return stored(pipeline.worst(bad, *HERE, search=TINY | {"population": 10}, **keys))
+    return stored(knapscape.worst(bad, *HERE, search=TINY | {"population": 10}, **keys))
 
 
 COMMANDS = {
@@ -64,18 +64,18 @@ COMMANDS = {
     "evolve": lambda solver: stored(
         generated(
             solver,
-            pipeline.evolve,
+            knapscape.evolve,
             meta={"generations": 1, "population": 4, "finalists": 1, "finalist_passes": 1},
         )
     ),
     "worst": through_worst,
     "replay": lambda solver: raised(
-        lambda: pipeline.replay(generated(solver), 0, portfolio={"MPW": "MPW", "bad": solver})
+        lambda: knapscape.replay(generated(solver), 0, portfolio={"MPW": "MPW", "bad": solver})
     ),
-    "score": lambda solver: raised(lambda: pipeline.score(solver, INSTANCE, timeout=0.2)),
-    "inspect": lambda solver: raised(lambda: pipeline.inspect("one.kp", portfolio=["MPW", solver])),
+    "score": lambda solver: raised(lambda: knapscape.score(solver, INSTANCE, timeout=0.2)),
+    "inspect": lambda solver: raised(lambda: knapscape.inspect("one.kp", portfolio=["MPW", solver])),
     "sweep": lambda solver: raised(
-        lambda: pipeline.sweep(*HERE, "ea.budget=100", files="one.kp", references=[solver])
+        lambda: knapscape.sweep(*HERE, "ea.budget=100", files="one.kp", references=[solver])
     ),
 }
 WITHOUT_TIMEOUT = ("inspect", "sweep")
@@ -104,10 +104,10 @@ def one_too_many(profits, weights, capacity):
 
 @pytest.mark.parametrize("solver", [one_too_many, numba.njit(one_too_many)])
 def test_a_claim_is_held_to_the_optimum_also_inside_the_compiled_loop(solver):
-    with pytest.raises(pipeline.InputError, match="it returned 17, but no solution scores more than 16"):
-        pipeline.score(solver, INSTANCE)
-    with pytest.raises(pipeline.InputError, match=r"no solution scores more than.*failures\.parquet"):
-        pipeline.generate(*HERE, "search.generations=30", portfolio=["MPW", solver])
+    with pytest.raises(knapscape.InputError, match="it returned 17, but no solution scores more than 16"):
+        knapscape.score(solver, INSTANCE)
+    with pytest.raises(knapscape.InputError, match=r"no solution scores more than.*failures\.parquet"):
+        knapscape.generate(*HERE, "search.generations=30", portfolio=["MPW", solver])
 
 
 SQUARE = {"x": [0, 30, 30, 0], "y": [0, 0, 40, 40]}
@@ -127,13 +127,13 @@ SIZES = {"sizes": [6, 6, 6, 2], "capacity": 10}
     ],
 )
 def test_an_impossible_number_is_invalid_for_every_problem(keys, instance, claim, cause):
-    with pytest.raises(pipeline.InputError, match=cause):
-        pipeline.score(lambda one, other: claim, instance, **keys)
+    with pytest.raises(knapscape.InputError, match=cause):
+        knapscape.score(lambda one, other: claim, instance, **keys)
 
 
 def test_a_mip_solvers_nearly_whole_number_and_a_cost_are_accepted():
-    assert pipeline.score(lambda p, w, c: 16.000001, INSTANCE) == 16
-    assert pipeline.score(lambda p, w, c: 1234.5, INSTANCE, against="none") == 1234.5
+    assert knapscape.score(lambda p, w, c: 16.000001, INSTANCE) == 16
+    assert knapscape.score(lambda p, w, c: 1234.5, INSTANCE, against="none") == 1234.5
 
 
 @pytest.mark.parametrize("command", ["worst", "generate"])
@@ -141,14 +141,14 @@ def test_a_list_of_indices_is_named_before_the_search(tmp_path, command):
     def listed(profits, weights, capacity):
         return [item for item in range(len(profits)) if weights[: item + 1].sum() <= capacity]
 
-    with pytest.raises(pipeline.InputError, match="look like the packed items' indices"):
-        pipeline.worst(listed, *HERE, out="run") if command == "worst" else generated(listed, out="run")
+    with pytest.raises(knapscape.InputError, match="look like the packed items' indices"):
+        knapscape.worst(listed, *HERE, out="run") if command == "worst" else generated(listed, out="run")
     assert not (tmp_path / "run").exists()
 
 
 def test_a_typed_instance_is_made_whole_or_refused():
-    assert pipeline.score("FF", {"sizes": [0.5, 0.5, 0.25, 0.25], "capacity": 1}, problem="binpacking") == 2
-    assert pipeline.score("MPW", {"profits": [0.5, 0.25], "weights": [0.1, 0.2], "capacity": 0.3}) == 0.75
+    assert knapscape.score("FF", {"sizes": [0.5, 0.5, 0.25, 0.25], "capacity": 1}, problem="binpacking") == 2
+    assert knapscape.score("MPW", {"profits": [0.5, 0.25], "weights": [0.1, 0.2], "capacity": 0.3}) == 0.75
     for solver, problem, instance, cause in (
         ("FF", "binpacking", {"sizes": [3, np.nan], "capacity": 5}, "sizes holds nan"),
         ("FF", "binpacking", {"sizes": [3, 7], "capacity": 5}, "at most the capacity"),
@@ -162,5 +162,5 @@ def test_a_typed_instance_is_made_whole_or_refused():
             "weights must be a list of numbers",
         ),
     ):
-        with pytest.raises(pipeline.InputError, match=cause):
-            pipeline.score(solver, instance, problem=problem)
+        with pytest.raises(knapscape.InputError, match=cause):
+            knapscape.score(solver, instance, problem=problem)

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-import pipeline
-from pipeline.problems.binpacking.heuristics import packing
-from pipeline.problems.binpacking.solutions import by_priority
-from pipeline.problems.tsp.solutions import by_next_node
+import knapscape
+from knapscape.problems.binpacking.heuristics import packing
+from knapscape.problems.binpacking.solutions import by_priority
+from knapscape.problems.tsp.solvers import by_next_node
 
 X, Y = np.random.default_rng(0).integers(0, [[4000], [1000]], (2, 30)) + 500
 
@@ -63,7 +63,7 @@ def test_a_packing_rule_gets_floats_if_it_is_reevos_or_needs_them():
 @pytest.mark.parametrize("solver", ["NN", lambda current_node, home, cities, distances: cities[0]])
 def test_a_worst_tour_is_also_bad_with_unrounded_distances(solver):
     words = ("tracking=none", "ray=serial", "search.repeats=1", "search.generations=200", "tsp.cities=7")
-    for example in pipeline.worst(solver, *words, problem="tsp").summary["examples"]:
+    for example in knapscape.worst(solver, *words, problem="tsp").summary["examples"]:
         distances, tour = unrounded(*example["instance"].values()), [0]
         while len(tour) < len(distances):
             tour.append(
@@ -82,5 +82,5 @@ def test_three_cities_are_tried():
         return [0, 1, 2, *range(3, len(distances))] if distances[3, 0] >= 0 else None
 
     words = ("tracking=none", "ray=serial", "search.repeats=1", "search.generations=30")
-    example = pipeline.worst(needs_four, *words, problem="tsp").summary["examples"][0]
+    example = knapscape.worst(needs_four, *words, problem="tsp").summary["examples"][0]
     assert (example["kind"], example["items"]) == ("error", 3)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.problems.binpacking.features import features_of
-from pipeline.problems.binpacking.heuristics import fill, packing
-from pipeline.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
-from pipeline.problems.binpacking.parameters import FEATURES, RULES
-from pipeline.problems.binpacking.solutions import by_priority, loads_of
+import knapscape
+from knapscape.problems.binpacking.features import features_of
+from knapscape.problems.binpacking.heuristics import fill, packing
+from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
+from knapscape.problems.binpacking.settings import FEATURES, RULES
+from knapscape.problems.binpacking.solutions import by_priority, loads_of
 from tests.problems.examples import setup_of
 from tests.problems.test_contract import family
 
@@ -66,7 +66,7 @@ def test_the_kernels_equal_their_plain_twins(items, least, most, capacity, score
     keys = {"items": items, "min_size": least, "max_size": most, "capacity": capacity, "score": score}
     problem = setup_of(problem="binpacking", binpacking=keys).study.problem
     genomes = family(problem, items)[::3]
-    instances, values = problem.arguments(genomes), problem.measurer(FEATURES, RULES)(genomes)
+    instances, values = problem.space.arguments(genomes), problem.space.measurer(FEATURES, RULES)(genomes)
     np.testing.assert_array_equal(features_of(instances, FEATURES), values[:, : len(FEATURES)])
     for (sizes, _), row in zip(instances, values, strict=True):
         assert least <= sizes.min() <= sizes.max() <= most
@@ -132,7 +132,7 @@ def priority(item: float, bins: np.ndarray) -> np.ndarray:
 def test_the_published_values(reference):
     folder = reference / "binpacking"
     expected = pd.read_csv(folder / "index.csv").set_index("name")
-    found = pipeline.inspect(folder, problem="binpacking", portfolio=[*RULES, priority])
+    found = knapscape.inspect(folder, problem="binpacking", portfolio=[*RULES, priority])
     table = found.table.set_index("name").loc[expected.index]
     for column, values in expected.drop(columns=["file", "capacity", "total_size"]).items():
         ours = table[column.replace("fill_", "score_")][values.notna()]
@@ -141,7 +141,7 @@ def test_the_published_values(reference):
         "total_size"
     ].tolist()
     assert table["score_priority"].tolist() == table["score_BF"].tolist()
-    labelled = pipeline.inspect(*folder.glob("*.bpp"), problem="binpacking", optimum=False).table
+    labelled = knapscape.inspect(*folder.glob("*.bpp"), problem="binpacking", optimum=False).table
     assert labelled["winner"].tolist() == [name[-6:-4] for name in labelled["name"]]
 
 
@@ -172,14 +172,14 @@ def test_an_online_rule_sees_every_bin_that_fits_and_the_first_best_wins():
     ],
 )
 def test_a_wrong_solver_is_named_before_any_work(tmp_path, solver, message):
-    with pytest.raises(pipeline.InputError, match=f"solver mine .*{message}"):
-        pipeline.generate(problem="binpacking", portfolio={"FF": "FF", "mine": solver}, out=tmp_path / "run")
+    with pytest.raises(knapscape.InputError, match=f"solver mine .*{message}"):
+        knapscape.generate(problem="binpacking", portfolio={"FF": "FF", "mine": solver}, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 
 def test_the_default_search_gives_every_rule_true_wins_in_many_families(tmp_path, no_reports):
     keys = {"ray": "serial", "tracking": "none", "search": {"repeats": 1}, "seed": 7}
-    run = pipeline.generate(problem="binpacking", **keys, out=tmp_path)
+    run = knapscape.generate(problem="binpacking", **keys, out=tmp_path)
     assert min(run.summary["wins"].values()) > 1000 and min(run.summary["families"].values()) > 50
     for row in run.table("instances")[::200].itertuples():
         fills = {rule: exact_fill(plain_packing(rule, row.sizes.tolist(), 150)[1], 150) for rule in RULES[:4]}
@@ -195,9 +195,9 @@ def test_a_random_rule_gets_a_seed_for_each_item_or_a_warning(tmp_path, no_repor
         return -bins if seed % 2 else bins
 
     keys = {"binpacking": {"score": "bins"}, "search": {"generations": 1, "repeats": 1}, "out": tmp_path}
-    run = pipeline.generate(
+    run = knapscape.generate(
         "ray=serial", "tracking=none", problem="binpacking", portfolio=["BF", unseeded, seeded], **keys
     )
     assert "unseeded gave different scores" in caplog.text and " seeded gave" not in caplog.text
-    table = pipeline.inspect(run.path, portfolio=["BF", seeded], optimum=False).table
+    table = knapscape.inspect(run.path, portfolio=["BF", seeded], optimum=False).table
     assert len(table) and table["score_seeded"].between(table["score_BF"], 120, "neither").all()

@@ -3,18 +3,20 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from pipeline.config.compose import configure
-from pipeline.experiments.preparation import checked_setup
-from pipeline.kernels.rng import Random
-from pipeline.problems.knapsack.features import features_of
-from pipeline.problems.knapsack.heuristics import efficiency_order, heuristic_profits
-from pipeline.problems.knapsack.parameters import FEATURES, HEURISTICS, STANDARD_FEATURES
-from pipeline.search.descriptor import scaled
+from knapscape.commands.generate.preparation import checked_setup
+from knapscape.config.compose import configure
+from knapscape.kernels.rng import Random
+from knapscape.problems.knapsack.features import features_of
+from knapscape.problems.knapsack.heuristics import efficiency_order, heuristic_profits
+from knapscape.problems.knapsack.settings import FEATURES, HEURISTICS, STANDARD_FEATURES
+from knapscape.search.descriptor import scaled
 from tests.problems.knapsack import plain
 
 
 def setup_of(overrides):
-    return checked_setup(configure("generate", ["search.generations=60", *overrides.split()]))
+    return checked_setup(
+        configure("generate", ["method=improved", "search.generations=60", *overrides.split()])
+    )
 
 
 def evaluate(domain, rows):
@@ -128,14 +130,14 @@ def test_other_domains_get_ranges_that_fit_and_stay_in_bounds(overrides):
 )
 def test_reshaped_instances_stay_in_bounds_and_evaluate_as_in_plain_python(overrides):
     study, random = setup_of(f"method=spread {overrides}").study, Random(0)
-    problem, genomes = study.problem, [study.problem.random(Random(1))]
+    problem, genomes = study.problem, [study.problem.space.random(Random(1))]
     for _ in range(400):
-        genomes.append(problem.reshape(genomes[-1], genomes[random.below(len(genomes))], random))
+        genomes.append(problem.space.reshape(genomes[-1], genomes[random.below(len(genomes))], random))
     rows, (lows, highs) = np.array(genomes), study.domain.bounds.T
     assert ((lows <= rows) & (rows <= highs)).all() and (np.ptp(rows, axis=0) > 0).all()
     computed = len(study.domain.features)
     for (profits, weights, capacity), values in zip(
-        problem.arguments(rows), evaluate(study.domain, rows), strict=True
+        problem.space.arguments(rows), evaluate(study.domain, rows), strict=True
     ):
         instance = profits.tolist(), weights.tolist(), capacity
         expected = plain.features(*instance) + plain.structure(*instance)

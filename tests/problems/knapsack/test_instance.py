@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.problems.knapsack.instance import Instance, InstanceSet
+from knapscape.errors import InputError
+from knapscape.problems.knapsack.formats.reader import _stored
+from knapscape.problems.knapsack.instance import Instance, InstanceSet
 
 SMALL = Instance("small", [3, 4], [1, 2], 2)
 TENTHS = Instance("tenths", [15, 20, 5], [10, 11, 12], 25, decimals=1)
@@ -32,7 +33,9 @@ def test_identity_is_of_items_and_capacity_not_of_names():
         Instance("small", [3, 4], [1, 2], 3),
         Instance("small", [3, 4], [1, 2], 2, decimals=1),
     ]
-    identities = InstanceSet.of([Instance("renamed", [3, 4], [1, 2], 2), SMALL, *others]).identities()
+    identities = _stored(
+        InstanceSet.of([Instance("renamed", [3, 4], [1, 2], 2), SMALL, *others])
+    ).identities()
     assert identities[0] == identities[1]
     assert len(set(identities)) == 5
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline.config.compose import configure
-from pipeline.experiments.session import enqueue
-from pipeline.problems.code import load
+import knapscape
+from knapscape.commands.common.session import enqueue
+from knapscape.config.compose import configure
+from knapscape.usercode.objects import load
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
@@ -86,7 +86,7 @@ def solvers(tmp_path, monkeypatch):
 def generate(*solvers, overrides=("ray=serial",)):
     """`method=paper` never scales an instance down, so the numbers that these solvers claim are possible."""
     sizes = ("search.generations=30", "search.repeats=1", "tracking=none", "method=paper")
-    return pipeline.generate(f"portfolio=[{','.join(solvers)}]", *sizes, *overrides)
+    return knapscape.generate(f"portfolio=[{','.join(solvers)}]", *sizes, *overrides)
 
 
 def test_a_plain_solver_on_ray_gives_the_instances_of_a_compiled_one():
@@ -139,7 +139,7 @@ def test_real_stochastic_wins_are_confirmed_with_their_fresh_means():
     ],
 )
 def test_a_bad_solver_is_reported_by_name(name, cause):
-    with pytest.raises(pipeline.InputError, match=re.escape(name)) as error:
+    with pytest.raises(knapscape.InputError, match=re.escape(name)) as error:
         generate("MPW", "mine.fast_backward", name)
     assert cause in str(error.value) and "\n" not in str(error.value)
 
@@ -160,17 +160,17 @@ def test_resume_notices_an_edit_to_any_module_that_a_solver_imports(tmp_path, pl
     run = enqueue(configure("generate", [*words, f"plugin_dir={plugin_dir}"]))
     (tmp_path / "kit/unused.py").write_text("other = 1\n")
     (tmp_path / "kit/numbers.py").write_text("ten = 11\n")
-    with pytest.raises(pipeline.InputError, match=r"numbers\.py has changed"):
-        pipeline.resume(run.path)
+    with pytest.raises(knapscape.InputError, match=r"numbers\.py has changed"):
+        knapscape.resume(run.path)
     (tmp_path / "kit/numbers.py").write_text(files["kit/numbers.py"])
-    assert pipeline.resume(run.path).summary["status"] == "finished"
+    assert knapscape.resume(run.path).summary["status"] == "finished"
 
 
 def test_a_second_module_of_the_same_name_is_refused(tmp_path):
     (tmp_path / "other").mkdir()
     (tmp_path / "other/mine.py").write_text(SOLVERS)
     load("solver", "mine.backward", tmp_path)
-    with pytest.raises(pipeline.InputError, match="already loaded"):
+    with pytest.raises(knapscape.InputError, match="already loaded"):
         load("solver", "mine.backward", tmp_path / "other")
 
 

@@ -9,13 +9,11 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import ConvexHull, QhullError
 
-import pipeline
-from pipeline.problems.tsp import optimum
-from pipeline.problems.tsp.distances import distances_of
-from pipeline.problems.tsp.features import features_of
-from pipeline.problems.tsp.heuristics import tour_of
-from pipeline.problems.tsp.parameters import FEATURES, HEURISTICS
-from pipeline.problems.tsp.solutions import by_next_node, length_of
+import knapscape
+from knapscape.problems.tsp import optimum
+from knapscape.problems.tsp.kernels import features_of
+from knapscape.problems.tsp.settings import FEATURES, HEURISTICS
+from knapscape.problems.tsp.solvers import by_next_node, distances_of, length_of, tour_of
 from tests.problems.examples import setup_of
 from tests.problems.test_contract import family
 
@@ -84,7 +82,10 @@ def plain_features(x, y, d):
 def test_the_kernels_equal_their_plain_twins(cities, side):
     problem = setup_of(problem="tsp", tsp={"cities": cities, "side": side}).study.problem
     genomes = family(problem, cities)[::5]
-    instances, values = problem.arguments(genomes), problem.measurer(FEATURES, HEURISTICS)(genomes)
+    instances, values = (
+        problem.space.arguments(genomes),
+        problem.space.measurer(FEATURES, HEURISTICS)(genomes),
+    )
     np.testing.assert_array_equal(features_of(instances, FEATURES), values[:, : len(FEATURES)])
     for (x, y), row in zip(instances, values, strict=True):
         d, features = plain_distances(x, y), dict(zip(FEATURES, row, strict=False))
@@ -119,7 +120,7 @@ def test_the_exact_solvers_agree_with_brute_force_and_each_other(monkeypatch):
 
 def test_the_published_values(reference):
     expected = pd.read_csv(reference / "tsp/index.csv").set_index("file")
-    table = pipeline.inspect(reference / "tsp", problem="tsp").table
+    table = knapscape.inspect(reference / "tsp", problem="tsp").table
     ours = table.set_index(table["name"] + ".tsp")[["optimum", *(f"score_{name}" for name in HEURISTICS)]]
     assert ours.to_numpy().tolist() == expected.loc[ours.index, ["optimum", *HEURISTICS]].to_numpy().tolist()
     assert set(ours.index) == set(expected.index[expected["distance"] == "EUC_2D"])
@@ -127,9 +128,9 @@ def test_the_published_values(reference):
     # The other two are refused by name. The exact solver finds their optima from their own distances.
     def numbers(name):
         with pytest.raises(
-            pipeline.InputError, match=f"line 5: the distance type '{expected['distance'][name]}'"
+            knapscape.InputError, match=f"line 5: the distance type '{expected['distance'][name]}'"
         ):
-            pipeline.inspect(reference / "tsp" / name, problem="tsp")
+            knapscape.inspect(reference / "tsp" / name, problem="tsp")
         return np.array((reference / "tsp" / name).read_text().partition("_SECTION")[2].split()[:-1], int)
 
     points, explicit = numbers("att48.tsp").reshape(-1, 3)[:, 1:], np.zeros((17, 17), int)
@@ -180,14 +181,14 @@ def test_the_error_of_a_rule_is_that_of_its_own_style():
     ],
 )
 def test_a_wrong_solver_is_named_before_any_work(tmp_path, solver, message):
-    with pytest.raises(pipeline.InputError, match=f"solver mine .*{message}"):
-        pipeline.generate(problem="tsp", portfolio={"NN": "NN", "mine": solver}, out=tmp_path / "run")
+    with pytest.raises(knapscape.InputError, match=f"solver mine .*{message}"):
+        knapscape.generate(problem="tsp", portfolio={"NN": "NN", "mine": solver}, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 
 def test_the_default_search_gives_every_heuristic_true_wins_in_many_families(tmp_path, no_reports):
     keys = {"ray": "serial", "tracking": "none", "search": {"repeats": 1}, "seed": 7}
-    run = pipeline.generate(problem="tsp", **keys, out=tmp_path)
+    run = knapscape.generate(problem="tsp", **keys, out=tmp_path)
     assert min(run.summary["wins"].values()) > 1000 and min(run.summary["families"].values()) > 50
     table = run.table("instances")
     assert np.mean([len(set(zip(row.x, row.y, strict=True))) < 50 for row in table.itertuples()]) < 0.005

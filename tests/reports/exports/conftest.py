@@ -3,7 +3,7 @@ import time
 import pandas as pd
 import pytest
 
-import pipeline
+import knapscape
 
 NAMES = ["../../escape", "=SUM(A1:A9)", 'it\'s 100%, {"quoted"} \\', "Twin", "twin", "plain_1"]
 
@@ -20,7 +20,7 @@ def swept(tmp_path_factory):
     table = pd.DataFrame({"name": NAMES, "capacity": capacities, "profits": profits, "weights": weights})
     table.to_parquet(folder / "mine.parquet")
     options = ["ray=serial", "tracking=none", "ea.budget=400", "ea.runs=3", "strategies=[QP,LP,RS]"]
-    return pipeline.sweep(*options, f"out={folder / 'run'}", files=folder / "mine.parquet")
+    return knapscape.sweep(*options, f"out={folder / 'run'}", files=folder / "mine.parquet")
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,7 @@ def generated(tmp_path_factory):
         "search.generations=40",
         "search.repeats=1",
     ]
-    return pipeline.generate(*options, f"out={tmp_path_factory.mktemp('generated') / 'run'}")
+    return knapscape.generate(*options, f"out={tmp_path_factory.mktemp('generated') / 'run'}")
 
 
 def unreliable(profits, weights, capacity):
@@ -52,7 +52,7 @@ def failed(tmp_path_factory):
     options = ["ray=serial", "tracking=none", "method=spread", "search.generations=10", "search.repeats=2"]
     solver = {"on_failure": "lose", "timeout": 0.5}
     out = tmp_path_factory.mktemp("failed") / "run"
-    return pipeline.generate(*options, portfolio=["MPW", unreliable], solver=solver, out=out)
+    return knapscape.generate(*options, portfolio=["MPW", unreliable], solver=solver, out=out)
 
 
 @pytest.fixture(scope="session")
@@ -60,4 +60,4 @@ def undefined(tmp_path_factory):
     """A run of `worst` with a feature that its smallest instances lack."""
     features = {"mean": "mean", "fifth": lambda profits, weights, capacity: profits[4]}
     options = ["ray=serial", "tracking=none", "search.generations=20", "search.repeats=1"]
-    return pipeline.worst("MaP", *options, features=features, out=tmp_path_factory.mktemp("worst") / "run")
+    return knapscape.worst("MaP", *options, features=features, out=tmp_path_factory.mktemp("worst") / "run")

@@ -7,13 +7,14 @@ import pytest
 import yaml
 from scipy.spatial.distance import pdist
 
-from pipeline import InputError, export, read_instances
-from pipeline.problems.knapsack.formats import reader
-from pipeline.problems.knapsack.formats.reader import real_features
-from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
-from pipeline.reports import stored_instances
-from pipeline.reports.exports import selection
-from pipeline.reports.exports.names import file_stems
+from knapscape import InputError, export, read_instances
+from knapscape.analysis import stored_instances
+from knapscape.commands.export import selection
+from knapscape.folders.stored_problem import StoredProblem
+from knapscape.io.names import file_stems
+from knapscape.problems.files import features_in
+from knapscape.problems.knapsack.formats import reader
+from knapscape.problems.knapsack.settings import STANDARD_FEATURES
 
 
 def contents(instances):
@@ -73,17 +74,22 @@ def test_keep_is_balanced_and_further_apart_than_chance(generated, tmp_path):
 def test_items_are_parsed_in_batches_and_only_where_needed(kind, request, monkeypatch):
     run = request.getfixturevalue(kind)
     original = read_instances(run.path)
-    parsed, parse_rows = [], reader.parse_rows
+    problem = StoredProblem.of(run)
+    features = features_in(problem.reader.read([run.path])[0], problem.at_hand, problem.features)
+    parsed, parse_rows = [], reader.KnapsackReader.from_rows
 
-    def recording(path, table, rows, stem):
+    def recording(self, page, table, rows):
         parsed.append(len(table))
-        return parse_rows(path, table, rows, stem)
+        return parse_rows(self, page, table, rows)
 
     monkeypatch.setattr(stored_instances, "BATCH_ROWS", 4)
-    monkeypatch.setattr(reader, "parse_rows", recording)
+    monkeypatch.setattr(reader.KnapsackReader, "from_rows", recording)
     chosen = selection.select(run, 5)
     assert list(chosen.instances()) == list(original.take(chosen.rows))
-    np.testing.assert_allclose(chosen.features, real_features(original)[chosen.rows])
+    np.testing.assert_allclose(
+        chosen.features,
+        features[chosen.rows],
+    )
     # A sweep stores no features, so all its items are read once to compute them.
     assert max(parsed) <= 4 and sum(parsed) == 5 + len(original) * (kind == "swept")
 
@@ -136,7 +142,7 @@ def test_a_refused_export_changes_nothing(swept, generated, tmp_path):
         (swept, "taken", "kp", None, "already exists"),
         (swept, "taken/mine.csv", "csv", None, "already exists"),
         (swept, "taken/mine.csv/below", "isa", None, "is a file"),
-        (swept, "new", "xml", None, "unknown format"),
+        (swept, "new", "xml", None, "without the format xml"),
         (swept, "new", "kp", 0, "at least 1"),
         (generated, "new", "ioh", None, "knapscape sweep"),
         (tmp_path / "unfinished", "new", "kp", None, "resume"),
@@ -148,6 +154,6 @@ def test_a_refused_export_changes_nothing(swept, generated, tmp_path):
     assert (tmp_path / "taken" / "mine.csv").read_text() == "mine"
 
 
-def test_the_command(swept, knapscape, tmp_path):
-    assert knapscape("export", swept.path, "two", "--format", "kp", "--keep", 2).stdout == "two\n"
+def test_the_command(swept, cli, tmp_path):
+    assert cli("export", swept.path, "two", "--format", "kp", "--keep", 2).stdout == "two\n"
     assert len(list((tmp_path / "two").iterdir())) == 2

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
-from pipeline import export
+from knapscape import export
 
 pytestmark = pytest.mark.slow
 

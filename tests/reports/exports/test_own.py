@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import yaml
 
-import pipeline
-from pipeline import InputError, export, read_instances
+import knapscape
+from knapscape import InputError, export, read_instances
 from tests.reports.pages import last_first
 from tests.reports.routes import TINY, across, down, routes, trace
 
@@ -68,7 +68,7 @@ def test_aslib_says_that_scores_are_minimised_and_which_solver_is_deterministic(
 @pytest.mark.parametrize("format", ["kp", "ioh"])
 def test_a_format_that_the_problem_lacks_is_refused(own, tmp_path, format):
     with pytest.raises(
-        InputError, match=f"Routes, a problem without the format {format}: use csv, isa, aslib"
+        InputError, match=f"Routes, a problem without the format {format}: use json, csv, isa, aslib"
     ):
         export(own, tmp_path / "new", format)
     assert not (tmp_path / "new").exists()
@@ -78,7 +78,7 @@ def test_knapsacks_read_back_whatever_their_features_and_solvers_are_called(tmp_
     names = ["Capacity", "p_0", "W3", "mean", "Name", "weight", "profit", "a;b;c", "=1"]
     features = {"std": "std", **dict.fromkeys(names, lambda profits, weights, capacity: profits[0] + 0.5)}
     portfolio = {"Def": "Def", "default": last_first}
-    run = pipeline.generate(*TINY, features=features, portfolio=portfolio, out=tmp_path / "run")
+    run = knapscape.generate(*TINY, features=features, portfolio=portfolio, out=tmp_path / "run")
     again = read_instances(export(run, tmp_path / "wide.csv", "csv"))
     assert list(again) == list(read_instances(run))
     assert again.table["target"].tolist() == run.table("instances")["target"].tolist()

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline import export
-from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
+from knapscape import export
+from knapscape.problems.knapsack.settings import STANDARD_FEATURES
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("KNAPSCAPE_READERS"),

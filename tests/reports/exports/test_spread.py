@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from pipeline.reports.exports.spread import spread
+from knapscape.commands.export.spread import spread
 
 
 def plain_spread(features, groups, count):

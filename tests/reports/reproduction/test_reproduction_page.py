@@ -1,16 +1,16 @@
 import pandas as pd
 import pytest
 
-import pipeline
+import knapscape
 from tests.manual import assert_shown, commands
 from tests.reports.pages import QUIET, Report
 
 
 @pytest.mark.slow
-def test_a_quick_reproduction(knapscape, tmp_path):
+def test_a_quick_reproduction(cli, tmp_path):
     [example] = commands("docs/reproduction.md")
-    assert_shown("docs/reproduction.md", knapscape(*example, *QUIET, "out=run").stdout)
-    run = pipeline.Run.open(tmp_path / "run")
+    assert_shown("docs/reproduction.md", cli(*example, *QUIET, "out=run").stdout)
+    run = knapscape.Run.open(tmp_path / "run")
     report = Report(run.path)
     assert "This run's sizes are not the papers'" in report.text
     assert "Figure 4 is drawn only for" in report.text
@@ -24,7 +24,7 @@ def test_a_quick_reproduction(knapscape, tmp_path):
 
     # The page counts bins from the instances; the stages and `coverage` do it on their own.
     ours = report.table("novelty-table-3").set_index("Quantity")["Ours"]
-    evolved = pipeline.Run(run.path / "evolve-paper").summary
+    evolved = knapscape.Run(run.path / "evolve-paper").summary
     assert ours["NS_NN: bins filled"] == evolved["coverage"]["published_bins"]
     assert ours["NS_NN: instances for MPW"] == evolved["wins"]["MPW"]
     pca = [ours[f"NS_PCA{size}D: bins filled"] for size in (8, 6, 4)]
@@ -33,20 +33,20 @@ def test_a_quick_reproduction(knapscape, tmp_path):
     assert overlaps.iloc[:-1].sum() == overlaps.iloc[-1] <= ours["NS_NN: bins filled"]
 
     table = report.table("constraints-table-2").set_index("Quantity")
-    swept = pipeline.Run(run.path / "sweep-train").summary["ranks"]["1000"]
+    swept = knapscape.Run(run.path / "sweep-train").summary["ranks"]["1000"]
     assert table.loc["LP at 1,000: mean rank", "Ours"] == pytest.approx(swept["LP"]["mean_rank"], abs=1e-5)
     assert table.loc["LP at 1,000: mean rank", "Verdict"] == "differs"
     assert table.loc["LP at 100,000: mean rank", "Verdict"] == "not run"
     assert list(report.table("constraints-table-3")["Verdict"]) == ["matches"] * 16
 
     trees = report.table("constraints-trees").set_index("Quantity")["Ours"]
-    for technique, tree in pipeline.Run(run.path / "train").summary["trees"].items():
+    for technique, tree in knapscape.Run(run.path / "train").summary["trees"].items():
         assert trees[f"{technique}: root"] == (tree["root"] or "none")
         accuracy = float(trees[f"{technique}: training accuracy (%)"])
         assert accuracy == pytest.approx(100 * tree["training_accuracy"], abs=1e-4)
 
     def solver_bins(stage):
-        return pipeline.Run(run.path / stage).summary["per_pass"]["solver_bins"]
+        return knapscape.Run(run.path / stage).summary["per_pass"]["solver_bins"]
 
     objective = report.table("improved-objective").set_index("Search")["Difference in solver_bins"]
     loss = solver_bins("ablation-pooled-objective") - solver_bins("evolve-improved")
@@ -68,9 +68,9 @@ def test_a_quick_reproduction(knapscape, tmp_path):
         assert not (table[["bins high", "solver_bins high"]] > [160, 640]).any(axis=None)
 
     for stage in (name for name in run.summary["stages"] if name.startswith("sweep-")):
-        assert pipeline.Run(run.path / stage).config["ea"]["shared_seeds"] is (stage != "sweep-auto")
+        assert knapscape.Run(run.path / stage).config["ea"]["shared_seeds"] is (stage != "sweep-auto")
     against_qp = report.table("policies-against-qp").set_index(["Policy", "Evaluations"])
-    ranks = pipeline.Run(run.path / "sweep-auto").table("ranks").query("budget == 1000")
+    ranks = knapscape.Run(run.path / "sweep-auto").table("ranks").query("budget == 1000")
     ranks = ranks.pivot(index="instance", columns="strategy", values="rank")
     alone = (ranks["auto"] > ranks["QP"]).mean() - (ranks["auto"] < ranks["QP"]).mean()
     assert against_qp.loc[("auto, own seeds", 1000), "Difference in rank"] == pytest.approx(alone, abs=1e-5)
@@ -86,12 +86,12 @@ def test_a_quick_reproduction(knapscape, tmp_path):
     "override", ["ea=fitted", "benchmark=test", "ea.shared_seeds=false", "search.store=false"]
 )
 def test_a_setting_that_would_mislabel_the_stages_is_refused(tmp_path, override):
-    with pytest.raises(pipeline.InputError, match="for each stage"):
-        pipeline.reproduce("preset=quick", *QUIET, override, f"out={tmp_path}/run")
+    with pytest.raises(knapscape.InputError, match="for each stage"):
+        knapscape.reproduce("preset=quick", *QUIET, override, f"out={tmp_path}/run")
     assert not (tmp_path / "run").exists()
 
 
 def test_a_budget_too_small_for_the_trees_is_refused_before_any_stage(tmp_path):
-    with pytest.raises(pipeline.InputError, match="the trees need"):
-        pipeline.reproduce("preset=quick", *QUIET, "ea.budget=50", f"out={tmp_path}/run")
+    with pytest.raises(knapscape.InputError, match="the trees need"):
+        knapscape.reproduce("preset=quick", *QUIET, "ea.budget=50", f"out={tmp_path}/run")
     assert not (tmp_path / "run").exists()

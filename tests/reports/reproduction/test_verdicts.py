@@ -1,8 +1,8 @@
 import pytest
 
-from pipeline.reports.reproduction import published
-from pipeline.reports.reproduction.verdicts import PERCENTAGE_SLACK, Comparison
-from pipeline.reports.tables import Number
+from knapscape.commands.reproduce import published
+from knapscape.commands.reproduce.verdicts import PERCENTAGE_SLACK, Comparison
+from knapscape.reporting.tables import Number
 
 OURS = Number(100, 1, 98, 101)
 

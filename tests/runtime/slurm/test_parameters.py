@@ -1,9 +1,9 @@
 import pytest
 
-from pipeline.config.compose import configure
-from pipeline.errors import InputError
-from pipeline.runtime.slurm.allocation import cpu_counts
-from pipeline.runtime.slurm.parameters import seconds_of
+from knapscape.config.compose import configure
+from knapscape.errors import InputError
+from knapscape.execution.slurm.allocation import cpu_counts
+from knapscape.execution.slurm.parameters import seconds_of
 
 
 @pytest.mark.parametrize(

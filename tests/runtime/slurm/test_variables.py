@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pipeline.runtime.slurm.variables import for_sbatch, for_srun
+from knapscape.execution.slurm.variables import for_sbatch, for_srun
 
 USERS = {"SLURM_CONF": "/site/slurm.conf", "SLURM_CLUSTERS": "west", "SBATCH_QOS": "long", "LICENCE": "a"}
 BINDING = {"SLURM_CPU_BIND": "quiet,mask_cpu:0xF0", "SLURM_CPU_BIND_TYPE": "mask_cpu:"}

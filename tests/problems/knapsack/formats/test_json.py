@@ -6,9 +6,9 @@ import re
 import pandas as pd
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.reader import read_instances
-from pipeline.problems.knapsack.instance import Instance
+from knapscape.errors import InputError
+from knapscape.problems.knapsack.formats.reader import read_instances
+from knapscape.problems.knapsack.instance import Instance
 
 ARRAYS = {"profits": [8, 0, 1.125], "weights": [2, 30, 4]}
 RECORDS = [

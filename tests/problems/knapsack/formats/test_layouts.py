@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.reader import read_instances
+from knapscape.errors import InputError
+from knapscape.problems.knapsack.formats.reader import read_instances
 
 WHOLE = ([55, 1010, 47], [95, 4, 1260], 1300, 0)
 DECIMAL = ([5550, 101000, 25], [9500, 400, 126025], 130050, 2)
@@ -153,7 +153,7 @@ SWAPPED = (WHOLE[1], WHOLE[0], 1300, 0)
 def test_weight_comes_first_only_with_digneas_empty_line_and_suffix(
     read, caplog, layout, suffix, expected, warns
 ):
-    with caplog.at_level("INFO", "pipeline"):
+    with caplog.at_level("INFO", "knapscape"):
         assert values(read(LAYOUTS[layout], suffix)) == [expected]
     assert ("assumed weight-profit, since" in caplog.text) == warns
     assert ("WARNING" in caplog.text) == ("empty line" in caplog.text) == (layout == "dignea")
@@ -226,7 +226,7 @@ def test_other_wordings_yield_to_a_plain_capacity_and_to_the_option(read, caplog
     ],
 )
 def test_a_limit_on_nothing_in_the_table_gets_a_warning(read, caplog, text, named):
-    with caplog.at_level("WARNING", "pipeline"):
+    with caplog.at_level("WARNING", "knapscape"):
         read(text)
     (warning,) = caplog.messages
     assert f"{named} limits none of the columns" in warning

@@ -11,13 +11,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.errors import InputError
-from pipeline.files import RUN_FORMAT
-from pipeline.problems.knapsack.formats.parquet import to_arrow
-from pipeline.problems.knapsack.formats.reader import read_instances, read_stored
-from pipeline.problems.knapsack.instance import Instance, InstanceSet
-from pipeline.problems.knapsack.parameters import STANDARD_FEATURES
-from pipeline.reports.exports.export import export
+from knapscape.commands.coverage.sets import MeasuredSet, read_set
+from knapscape.commands.export.run import export
+from knapscape.errors import InputError
+from knapscape.files import RUN_FORMAT
+from knapscape.problems.checked import Feature, problem_named
+from knapscape.problems.knapsack.formats.parquet import to_arrow
+from knapscape.problems.knapsack.formats.reader import read_instances
+from knapscape.problems.knapsack.instance import Instance, InstanceSet
+from knapscape.problems.knapsack.settings import STANDARD_FEATURES
 
 PLAIN = "2 5\n1 2\n3 4\n"
 PROPERTY = settings(derandomize=True, deadline=None, max_examples=20, database=None)
@@ -25,12 +27,10 @@ PROPERTY = settings(derandomize=True, deadline=None, max_examples=20, database=N
 
 def read_features(*paths):
     """The eight features as `coverage` takes them, with the target and a hash."""
-    frames = []
-    for part in read_stored(*paths):
-        values = part.completed(STANDARD_FEATURES, part.numbers(STANDARD_FEATURES))
-        frame = pd.DataFrame(values, columns=list(STANDARD_FEATURES)).join(part.table.filter(["target"]))
-        frames.append(frame.assign(identity=part.hashes(values)))
-    return pd.concat(frames, ignore_index=True)
+    problem, features = problem_named("knapsack", "knapsack"), list(map(Feature, STANDARD_FEATURES))
+    values, targets, identities, *_ = MeasuredSet.join([read_set(path, problem, features) for path in paths])
+    frame = pd.DataFrame(values, columns=list(STANDARD_FEATURES)).assign(identity=identities)
+    return frame.assign(target=np.where(targets == "", None, targets)) if any(targets) else frame
 
 
 def write(path, text=PLAIN):
@@ -54,7 +54,8 @@ def instance_sets(draw):
 
 
 def as_run(folder, instances):
-    summary = {"format": RUN_FORMAT, "command": "sweep", "status": "finished", "instances": len(instances)}
+    summary = {"format": 1, "command": "sweep", "status": "finished", "instances": len(instances)}
+    summary |= {"ranks": {}, "strategies": ["QP"]}
     write(folder / "summary.json", json.dumps(summary))
     write(folder / "config.yaml", "command: sweep\n")
     pq.write_table(to_arrow(instances), folder / "instances.parquet")
@@ -70,7 +71,11 @@ def test_our_own_formats_round_trip(tmp_path_factory, instances):
     export(run, folder / "csv", format="csv")
     assert list(read_instances(folder / "csv")) == list(instances)
     export(run, folder / "kp", format="kp")
-    assert sorted(read_instances(folder / "kp").identities()) == sorted(instances.identities())
+    assert sorted(read_features(folder / "kp")["identity"]) == sorted(
+        read_features(folder / "csv")["identity"]
+    )
+    export(run, folder / "all.json", format="json")
+    assert list(read_instances(folder / "all.json")) == list(instances)
 
 
 def test_a_folder_names_what_it_skips(tmp_path, caplog):
@@ -190,7 +195,7 @@ def test_paths_without_instances(tmp_path):
         ),
         ({"format": None}, True, "summary.json is damaged"),
         ({"status": "interrupted"}, False, "status is interrupted.*knapscape resume"),
-        ({"command": "train"}, False, "a run of train has no instances"),
+        ({"command": "train", "instances": None}, False, "a run of train has no instances"),
     ],
 )
 def test_a_run_that_cannot_be_read_says_why(tmp_path, change, stored, message):
@@ -249,7 +254,7 @@ def test_parquet_from_other_programs(tmp_path):
         ([[1], [None]], "row 2: the weight is missing"),
         ([[1], [1, 2]], "row 2: 1 profits, but another number"),
         ([["1"], ["2"]], "must hold numbers"),
-        ([1, 2], "must hold a list"),
+        ([1, 2], "no columns `profit`"),
     ],
 )
 def test_bad_parquet(tmp_path, weights, cause):

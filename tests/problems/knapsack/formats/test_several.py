@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import pipeline
-from pipeline import InputError
+import knapscape
+from knapscape import InputError
 
 NUMBERS = "4 2 0  10 7 5.5 3  4 3 0 1  1 5 2 2  7 6"
 EXPECTED = [100, 70, 55, 30], [[40, 30, 0, 10], [10, 50, 20, 20]], [70, 60], 1
@@ -18,7 +18,7 @@ NAMED = "".join(f"{name},{row}\n" for name, row in zip(("a", "Cap", "c", "Limit"
 
 def read(tmp_path, text, name="items.csv", **options):
     (tmp_path / name).write_text(text)
-    return pipeline.read_instances(tmp_path / name, **options)
+    return knapscape.read_instances(tmp_path / name, **options)
 
 
 def values(one):
@@ -135,12 +135,12 @@ def test_a_lone_orlib_instance_with_lines_of_one_length(tmp_path):
 def test_several_instances_and_both_kinds_together(tmp_path):
     (tmp_path / "one.kp").write_text("2 5\n3 4\n2 2\n")
     read(tmp_path, "instance,profit,w1,w2,c1,c2\nx,1,2,3,7,6\ny,4,5,6,8,9\nx,7,8,9,,\n")
-    x, y, one = pipeline.read_instances(tmp_path)
+    x, y, one = knapscape.read_instances(tmp_path)
     assert (values(x), values(y)) == (([1, 7], [[2, 8], [3, 9]], [7, 6], 0), ([4], [[5], [6]], [8, 9], 0))
-    assert one == pipeline.Instance("one", [3, 2], [4, 2], 5)
-    assert pipeline.inspect(tmp_path).table["optimum"].tolist() == [1, 4, 3]
+    assert one == knapscape.Instance("one", [3, 2], [4, 2], 5)
+    assert knapscape.inspect(tmp_path).table["optimum"].tolist() == [1, 4, 3]
     with pytest.raises(InputError, match="only sweep and inspect take several constraints"):
-        pipeline.coverage(tmp_path)
+        knapscape.coverage(tmp_path)
 
 
 def test_inspect_against_brute_force(tmp_path):
@@ -152,7 +152,7 @@ def test_inspect_against_brute_force(tmp_path):
     def last(profits, weights, capacity):
         return (np.arange(10) == 9) & (weights[:, 9] <= capacity).all()
 
-    records = pipeline.inspect(tmp_path, portfolio=["Def", "MaP", "MiW", "MPW", "optimum", last]).records()
+    records = knapscape.inspect(tmp_path, portfolio=["Def", "MaP", "MiW", "MPW", "optimum", last]).records()
     for one, record in zip(instances, records, strict=True):
         best = (every @ one.profits)[(every @ one.weights.T <= one.capacity).all(axis=1)].max()
         assert (
@@ -167,13 +167,13 @@ def test_inspect_against_brute_force(tmp_path):
             )
 
 
-def test_published_bounds_and_optima(reference, knapscape):
+def test_published_bounds_and_optima(reference, cli):
     folder = reference / "multidimensional"
     index = pd.read_csv(folder / "index.csv")
-    table = pipeline.inspect(*(folder / name for name in index["file"].unique()), optimum=False).table
+    table = knapscape.inspect(*(folder / name for name in index["file"].unique()), optimum=False).table
     names = index["file"].str.removesuffix(".txt") + "_" + index["position"].astype(str)
     np.testing.assert_allclose(
         table.set_index("name").loc[names, "lp_bound"], index["lp_bound"], atol=1e-4, rtol=0
     )
-    records = json.loads(knapscape("inspect", folder / "mknap1.txt", "--json").stdout)
+    records = json.loads(cli("inspect", folder / "mknap1.txt", "--json").stdout)
     assert [record["optimum"] for record in records] == [3800, 8706.1, 4015, 6120, 12400, 10618, 16537]

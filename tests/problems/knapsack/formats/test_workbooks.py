@@ -5,9 +5,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.reader import read_instances
-from pipeline.problems.knapsack.instance import Instance
+from knapscape.errors import InputError
+from knapscape.problems.knapsack.formats.reader import read_instances
+from knapscape.problems.knapsack.instance import Instance
 
 ITEMS = [["Item", "Value", "Weight", "Capacity"], ["tent; big", 8, 2, 9], ['5" nail', 1.125, 4]]
 TRIP = Instance("trip", [8000, 1125], [2000, 4000], 9000, 3)

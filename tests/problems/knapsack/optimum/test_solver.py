@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.errors import InputError
-from pipeline.problems.knapsack.formats.reader import read_instances
-from pipeline.problems.knapsack.optimum.bounds import cardinality_bound
-from pipeline.problems.knapsack.optimum.solver import EFFORTS, Effort, Optimum, best_items, solve
+from knapscape.errors import InputError
+from knapscape.problems.knapsack.formats.reader import read_instances
+from knapscape.problems.knapsack.optimum.bounds import cardinality_bound
+from knapscape.problems.knapsack.optimum.solver import EFFORTS, Effort, Optimum, best_items, solve
 
 
 def brute_force(profits, weights, capacity):

@@ -1,0 +1,4 @@
+# @package _global_
+# Each stage chooses its own method. This one supplies the keys until then.
+defaults:
+  - override /method: improved

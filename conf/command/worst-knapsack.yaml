@@ -1,0 +1,13 @@
+# @package _global_
+defaults:
+  - worst
+  - _self_
+
+knapsack:
+  items: 12  # the most that an instance has
+  capacity: evolved  # evolved (the search varies it), fixed, or ratio, which knapsack.capacity_ratio implies
+  evolved_ratios: [0.0001, 1]
+
+auto:
+  heuristics: [Def, MaP, MiW, MPW]
+  generations: {usual: 300, heuristic: 2000, cost: 1500, seconds: 300}

@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - worst
+  - _self_
+
+tsp:
+  cities: 12  # for problem=tsp, the most that an instance has
+
+auto:
+  heuristics: [NN, Greedy, TwoOpt]
+  generations: {usual: 2500, heuristic: 5000, cost: 12500, seconds: 2500}

@@ -1,0 +1,16 @@
+# @package _global_
+# The defaults of a command. A file COMMAND-PROBLEM.yaml, if there is one, takes the place of COMMAND.yaml.
+portfolio: null  # set by the argument SOLVER
+
+search:
+  generations: auto  # of one search; docs/worst.md gives the number for each problem and kind of solver
+  repeats: 4  # searches, each of which is one task
+  population: 10  # climbs that one search makes side by side
+
+solver:
+  timeout: auto  # seconds after which a call is a finding: 2, or 30 under against=none and measure=seconds
+
+auto:  # what auto stands for: usually, for built-in heuristics, under against=none, and under measure=seconds
+  heuristics: []
+  generations: {usual: 500, heuristic: 500, cost: 2500, seconds: 500}
+  timeout: {usual: 2, heuristic: 2, cost: 30, seconds: 30}

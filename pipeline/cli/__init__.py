@@ -1,1 +1,0 @@
-"""The command line: arguments, printing and exit codes."""

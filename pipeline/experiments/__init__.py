@@ -1,1 +1,0 @@
-"""The only place that joins the parts: one module per command."""

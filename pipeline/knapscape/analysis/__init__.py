@@ -1,0 +1,1 @@
+"""Coverage, families, margins and statistics, which both runs and their pages need."""

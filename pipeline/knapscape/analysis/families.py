@@ -1,0 +1,202 @@
+"""Families: instances that are near-copies of one another, whatever the scale of their numbers.
+
+Each of an instance's arrays is replaced by its ranks, and these are joined into one vector. Going through the
+instances in order, each joins the first family whose founder's vector correlates with its own at 0.9 or more,
+or else founds one.
+
+Trying every founder would take quadratic time. So each vector gets two dozen short codes, whose bits say on
+which side of random planes it lies (Charikar 2002). Beyond the oldest founders, only those that share a code
+with it are tried. A relative is seldom missed, and an instance never joins a founder below that correlation.
+"""
+
+import functools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knapscape.kernels.jit import helper, kernel
+from knapscape.kernels.vectors import BLOCK, aligned_empty, filled, load, store, total, where
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Numbers = NDArray[np.int64]
+Ranks = NDArray[np.float32]
+
+KINSHIP = 0.9
+"""The least correlation between an instance and the founder of its family."""
+
+_CODES, _MOST_BITS = 24, 16
+_ALWAYS_TRIED = 128
+_MOST_TRIED = 24  # for each code, the latest founders that have it
+_PART = 1024  # rows or columns at a time, which bounds the memory
+_LANES = 16
+
+
+def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray) -> Numbers:
+    """For each instance, the row of the one that founded its family. A founder has its own.
+
+    Instances whose arrays differ in size are never related, and nor are those that have no arrays.
+
+    Args:
+        columns: The instances, as in instances.parquet. Columns of single numbers are passed over.
+        searches: A whole number for each instance. Only those with the same number can be related.
+    """
+    founders = np.arange(len(searches))
+    arrays = [flattened(column) for column in columns if column.type.num_fields]
+    if not arrays or not len(searches):
+        return founders
+    keys = np.array([searches, *(np.diff(offsets) for _, offsets in arrays)])
+    order = np.lexsort(keys)
+    for rows in np.split(order, 1 + np.flatnonzero(np.diff(keys[:, order]).any(axis=0))):
+        ends = keys[1:, rows[0]].cumsum().tolist()
+        if not ends[-1]:
+            continue
+        vectors = np.zeros((len(rows), ends[-1] + -ends[-1] % _LANES), np.float32)
+        for (values, offsets), first, end in zip(arrays, [0, *ends], ends, strict=False):
+            _rank(values, offsets[rows], vectors[:, first:end])
+        founders[rows] = rows[_founders_among(vectors)]
+    return founders
+
+
+def flattened(column: "pa.Array") -> tuple[np.ndarray, Numbers]:
+    """All the numbers of a column of lists, or of lists of lists, and where each row starts among them."""
+    offsets = np.arange(len(column) + 1)
+    while column.type.num_fields:
+        offsets = np.append(0, column.value_lengths().to_numpy().cumsum())[offsets]
+        column = column.flatten()
+    return column.to_numpy(zero_copy_only=False), offsets
+
+
+def _rank(values: np.ndarray, starts: Numbers, ranks: Ranks) -> None:
+    """Fill each row of `ranks` from the `values` at its start: how many are less, minus how many are greater.
+
+    That is twice the rank's distance from the middle, where equal values share their mean rank.
+    """
+    length = ranks.shape[1]
+    windows = np.lib.stride_tricks.sliding_window_view(values, length)
+    for at in range(0, len(starts), _PART):
+        rows = windows[starts[at : at + _PART]]
+        part, found = (aligned_empty(rows.shape, kind) for kind in (np.float64, np.float32))
+        part[:] = rows
+        if length <= BLOCK:
+            _rank_by_pairs(part, found)
+        else:
+            _rank_in_order(part, np.argsort(part), found)
+        ranks[at : at + _PART] = found
+
+
+def _founders_among(vectors: Ranks) -> Numbers:
+    count, length = vectors.shape
+    # More instances get longer codes, so that few share one.
+    bits = min(max(count.bit_length() - 1, 6), _MOST_BITS)
+    codes = np.empty((count, _CODES), np.uint16)
+    for start in range(0, count, _PART):
+        heights = np.zeros((min(_PART, count - start), _CODES * bits), np.float32)
+        for at in range(0, length, _PART):
+            part = vectors[start : start + _PART, at : at + _PART]
+            heights += part @ _planes(at, part.shape[1])[: _CODES * bits].T
+        _fill_codes(heights, codes[start : start + _PART])
+    latest, earlier = np.full((_CODES, 2**bits), -1, np.int32), np.empty((count, _CODES), np.int32)
+    oldest = np.empty(_ALWAYS_TRIED, np.int64)
+    founders, tried_by = np.empty(count, np.int64), np.full(count, -1, np.int32)
+    _fill_founders(vectors, np.empty(count), codes, oldest, latest, earlier, tried_by, founders)
+    return founders
+
+
+@functools.lru_cache(maxsize=32)
+def _planes(start: int, length: int) -> Ranks:
+    """The normals of the random planes, for `length` columns from `start` on.
+
+    Their entries are ±1, so that all sums are whole, and no machine rounds them its own way. `RandomState`
+    draws the same numbers in every NumPy release.
+    """
+    return np.random.RandomState(start).choice(np.array([-1, 1], np.float32), (_CODES * _MOST_BITS, length))
+
+
+@kernel
+def _rank_by_pairs(values: NDArray[np.float64], ranks: Ranks) -> None:
+    """For rows of at most a block. Each row's surplus lanes are overwritten by the next."""
+    for row in range(len(values)):
+        block, counts = load(values, (row, 0), BLOCK), filled(np.float32(0), BLOCK)
+        for value in values[row]:
+            counts = where(block > value, counts + 1, counts)
+            counts = where(block < value, counts - 1, counts)
+        store(ranks, (row, 0), counts)
+
+
+@kernel
+def _rank_in_order(values: NDArray[np.float64], order: Numbers, ranks: Ranks) -> None:
+    length = values.shape[1]
+    for row in range(len(values)):
+        start = 0
+        for end in range(1, length + 1):
+            if end == length or values[row, order[row, end]] != values[row, order[row, start]]:
+                for place in range(start, end):
+                    ranks[row, order[row, place]] = start + end - length
+                start = end
+
+
+@kernel
+def _fill_codes(heights: Ranks, codes: NDArray[np.uint16]) -> None:
+    """Bit i of a code says whether the instance is above the code's plane i."""
+    for instance in range(len(codes)):
+        for code in range(_CODES):
+            codes[instance, code] = 0
+        for bit in range(heights.shape[1] // _CODES):
+            for code in range(_CODES):
+                codes[instance, code] |= (heights[instance, bit * _CODES + code] > 0) << bit
+
+
+@kernel
+def _fill_founders(
+    vectors: Ranks,
+    lengths: NDArray[np.float64],
+    codes: NDArray[np.uint16],
+    oldest: Numbers,
+    latest: NDArray[np.int32],
+    earlier: NDArray[np.int32],
+    tried_by: NDArray[np.int32],
+    founders: Numbers,
+) -> None:
+    """`latest` holds the last founder with each code, and `earlier` the one before each founder."""
+    families = 0
+    for instance in range(len(vectors)):
+        first, lengths[instance] = instance, np.sqrt(np.float64(_product(vectors, instance, instance)))
+        for founder in oldest[:families]:
+            if _are_kin(vectors, lengths, instance, founder):
+                first = founder
+                break
+        for table in range(_CODES * (first == instance)):
+            founder = latest[table, codes[instance, table]]
+            for _ in range(_MOST_TRIED):
+                if founder < 0:
+                    break
+                if founder < first and tried_by[founder] != instance:
+                    tried_by[founder] = instance
+                    first = founder if _are_kin(vectors, lengths, instance, founder) else first
+                founder = earlier[founder, table]
+        founders[instance] = first
+        if first == instance and families < len(oldest):
+            oldest[families], families = instance, families + 1
+        elif first == instance:
+            for table in range(_CODES):
+                earlier[instance, table] = latest[table, codes[instance, table]]
+                latest[table, codes[instance, table]] = instance
+
+
+@helper
+def _are_kin(vectors: Ranks, lengths: NDArray[np.float64], one: int, other: int) -> bool:
+    if lengths[one] == 0 or lengths[other] == 0:  # every array holds one value only
+        return lengths[one] == lengths[other]
+    return _product(vectors, one, other) >= (KINSHIP - 1e-12) * lengths[one] * lengths[other]
+
+
+@helper
+def _product(vectors: Ranks, one: int, other: int) -> float:
+    sums = filled(np.float32(0), _LANES)
+    for start in range(0, vectors.shape[1], _LANES):
+        sums = sums + load(vectors, (one, start), _LANES) * load(vectors, (other, start), _LANES)
+    return total(sums)

@@ -1,0 +1,83 @@
+"""By how much the winners win."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from knapscape.reporting.tables import Formatted
+
+
+def relative_lead(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The size of the difference between two scores, as a share of the larger one. It is 0 for a tie."""
+    larger = np.maximum(np.abs(own), np.abs(other))
+    return np.abs(own - other) / np.where(larger > 0, larger, 1)
+
+
+def leads(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.DataFrame:
+    """`target`, `gap` and `relative` for the rows of `table` that state their gap and their target's score.
+
+    The gap is the target's lead over the best other solver, and `relative` is that as a `relative_lead`.
+    """
+    table = table.reindex(columns=list({*table.columns, "target", "gap"}))
+    gaps, own = pd.to_numeric(table["gap"], errors="coerce").astype(float), np.full(len(table), np.nan)
+    for target, rows in table.groupby("target").indices.items():
+        if f"{prefix}_{target}" in table:
+            own[rows] = pd.to_numeric(table[f"{prefix}_{target}"].iloc[rows], errors="coerce")
+    gaps = gaps.where(np.isfinite(gaps))  # a win because all the others failed has no margin
+    relative = relative_lead(own, own - gaps.to_numpy() * (1 if maximise else -1))
+    return pd.DataFrame({"target": table["target"], "gap": gaps, "relative": relative}).dropna()
+
+
+def clearest_wins(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.Series:
+    """For each target, the row that it wins by the largest share. The arguments are those of `leads`."""
+    relative = leads(table, prefix, maximise)["relative"].reindex(table.index)
+    return relative.fillna(-1).groupby(table["target"]).idxmax().sort_values()
+
+
+def margins(table: pd.DataFrame, targets: Sequence[str]) -> dict[str, dict[str, float]]:
+    """From `leads`, the figures of a summary for each of `targets` that has a win."""
+    groups = dict(list(table.groupby("target")))
+    return {
+        target: {
+            "median": float(groups[target]["gap"].median()),
+            "largest": float(groups[target]["gap"].max()),
+            "median_relative": float(groups[target]["relative"].median()),
+            "largest_relative": float(groups[target]["relative"].max()),
+        }
+        for target in targets
+        if target in groups
+    }
+
+
+def percent(share: float) -> str:
+    """A share to two significant digits, as in "0.034%" or "12%"."""
+    return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
+
+
+def percent_cell(share: float) -> Formatted:
+    """A share, for a table's column of percentages."""
+    return Formatted(100 * share, percent(share).removesuffix("%"))
+
+
+def margin_cells(figures: Mapping[str, float]) -> list[Formatted]:
+    """One solver's `margins` for a table: the median, that as a percentage, and the same for the largest."""
+    cells = []
+    for key in ("median", "largest"):
+        cells += [Formatted(figures[key], _written(figures[key])), percent_cell(figures[f"{key}_relative"])]
+    return cells
+
+
+def _written(gap: float) -> str:
+    return f"{gap:,.0f}" if 1e5 <= gap < 1e15 else f"{gap:,.6g}"
+
+
+def margin_rows(figures: Mapping[str, Mapping[str, float]]) -> list[list[str]]:
+    """What `margins` gives as text: a header, and a row for each solver."""
+    return [["solver", "median margin", "largest margin"]] + [
+        [
+            solver,
+            *(f"{_written(each[key])} ({percent(each[f'{key}_relative'])})" for key in ("median", "largest")),
+        ]
+        for solver, each in figures.items()
+    ]

@@ -1,0 +1,112 @@
+"""Finding near-copies from the instances' numbers alone, for instances that do not say where they came from.
+
+A search drifts, so one search holds many families, each close to the next. Counting families would still
+claim too much. Here two instances are linked if they are more alike than chance allows, and a group is all
+that a chain of links reaches.
+
+What is compared is the steps from each number to the next. The numbers themselves would make near-copies of
+all instances whose items are sorted.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import scipy
+
+_SHORTEST_FOR_STEPS = 20  # with fewer numbers, the steps of independent instances often agree by chance
+_NUMBERS_COMPARED = 256  # from the start of each array
+_LEAST_CORRELATION = 0.6
+_CHANCE_LINKS = 0.001  # allowed for each instance
+_LEAST_SHARED = 0.75
+_COMPARISONS_AT_ONCE = 2**23
+
+Likeness = Callable[[np.ndarray], np.ndarray]
+"""From some instances' rows to bool[those, all instances], which says whether two are linked."""
+
+
+def group_near_copies(columns: Sequence[pa.Array], is_doubtful: np.ndarray) -> np.ndarray:
+    """A number for each instance, which its near-copies share.
+
+    Args:
+        columns: The instances' arrays, as in instances.parquet. Instances of different sizes are not linked.
+        is_doubtful: bool[instances]. Two instances are compared only if at least one of them is marked.
+    """
+    groups = np.arange(len(is_doubtful))
+    if not columns or not is_doubtful.any():
+        return groups
+    from knapscape.analysis.families import flattened
+
+    arrays = [flattened(column) for column in columns]
+    lengths = np.column_stack([np.diff(offsets) for _, offsets in arrays])
+    sizes, size_of = np.unique(lengths, axis=0, return_inverse=True)
+    for number, size in enumerate(sizes):
+        rows = np.flatnonzero(size_of.ravel() == number)
+        if len(rows) == 1 or not size.any():
+            continue
+        parts = [
+            values[offsets[rows, None] + np.arange(min(length, _NUMBERS_COMPARED))].astype(float)
+            for (values, offsets), length in zip(arrays, size, strict=True)
+            if length
+        ]
+        likeness = _by_steps(parts) if size.max() >= _SHORTEST_FOR_STEPS else _by_shared_numbers(parts)
+        groups[rows] = rows[_chained(likeness, is_doubtful[rows])]
+    return groups
+
+
+def _by_steps(parts: Sequence[np.ndarray]) -> Likeness:
+    """Link instances whose steps have a high rank correlation. `parts` are float[instances, numbers]."""
+    ranks = [scipy.stats.rankdata(np.diff(part), axis=1) - part.shape[1] / 2 for part in parts]
+    # The last column links instances whose steps never vary to each other, and to no others.
+    is_even = ~np.hstack(ranks).any(axis=1)
+    vectors = np.column_stack([*ranks, is_even])
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    least = _least_correlation(max(part.shape[1] for part in parts) - 1, len(vectors))
+    return lambda rows: vectors[rows] @ vectors.T >= least
+
+
+def _least_correlation(steps: int, instances: int) -> float:
+    """The correlation that independent instances seldom reach, even if all their arrays move together."""
+    # Fisher's transformation. Neighbouring steps share a number, which adds half to its variance.
+    error = math.sqrt(1.5 / (steps - 3))
+    return max(_LEAST_CORRELATION, math.tanh(-error * scipy.special.ndtri(_CHANCE_LINKS / instances)))
+
+
+def _by_shared_numbers(parts: Sequence[np.ndarray]) -> Likeness:
+    """Link instances that have most numbers of each array in the same places."""
+
+    def likeness(rows: np.ndarray) -> np.ndarray:
+        linked = np.ones((len(rows), len(parts[0])), bool)
+        for part in parts:
+            shared = np.zeros(linked.shape, np.uint8)
+            for column in part.T:
+                shared += column[rows, None] == column
+            linked &= shared >= math.ceil(_LEAST_SHARED * part.shape[1])
+        return linked
+
+    return likeness
+
+
+def _chained(likeness: Likeness, is_doubtful: np.ndarray) -> np.ndarray:
+    """For each instance, the first row that a chain of links reaches."""
+    count, doubtful = len(is_doubtful), np.flatnonzero(is_doubtful)
+    firsts, at_once = np.arange(count), max(1, _COMPARISONS_AT_ONCE // count)
+    for start in range(0, len(doubtful), at_once):
+        rows = doubtful[start : start + at_once]
+        ones, others = np.divmod(np.flatnonzero(likeness(rows)), count)
+        firsts = joined(firsts, rows[ones], others)
+    return firsts
+
+
+def joined(groups: np.ndarray, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Merge the groups of the rows `ones[i]` and `others[i]`. A group is known by its first row."""
+    ones, others = groups[ones], groups[others]
+    apart = ones != others
+    if not apart.any():
+        return groups
+    links = scipy.sparse.coo_array(
+        (np.ones(apart.sum(), bool), (ones[apart], others[apart])), shape=(len(groups), len(groups))
+    )
+    components = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
+    return np.unique(components, return_index=True)[1][components][groups]

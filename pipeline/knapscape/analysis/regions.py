@@ -1,0 +1,116 @@
+"""Where in the feature space each solver wins.
+
+Every feature is cut into a few bins of equally many instances. All that is learned is counted on those bins,
+for one pair of features at a time, so it can be drawn and put into words.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from knapscape.arrays import Floats
+
+BINS = 8
+_DIGITS = 3  # of a cut, so that the rule which is shown is the rule which is tested
+
+
+class Region(NamedTuple):
+    """The instances with `low` <= value < `high` for each (feature, low, high) in `limits`."""
+
+    limits: list[tuple[int, float, float]]
+
+    def holds(self, features: Floats) -> np.ndarray:
+        """For each row of `features`, whether it lies in the region."""
+        inside = np.ones(len(features), bool)
+        for feature, low, high in self.limits:
+            inside &= (low <= features[:, feature]) & (features[:, feature] < high)
+        return inside
+
+    def describe(self, names: list[str]) -> str:
+        """Such as "0.2 ≤ cv_w < 0.5 and correlation ≥ 0.6"."""
+        parts = [
+            f"{names[feature]} < {high:,.12g}"
+            if low == -np.inf
+            else f"{names[feature]} ≥ {low:,.12g}"
+            if high == np.inf
+            else f"{low:,.12g} ≤ {names[feature]} < {high:,.12g}"
+            for feature, low, high in self.limits
+        ]
+        return " and ".join(parts) or "anywhere"
+
+
+class WinnerMap:
+    """What a sample says of its winners.
+
+    Args:
+        features: Shape (instances, features). A single feature is paired with itself.
+        winners: The number of each instance's winner.
+        solvers: How many solvers there are.
+    """
+
+    def __init__(self, features: Floats, winners: np.ndarray, solvers: int) -> None:
+        self.cuts = [_cuts(column) for column in features.T]
+        """For each feature, the values at which a new bin starts."""
+        self._solvers, bins = solvers, self._bins(features)
+        pairs = list(combinations(range(len(self.cuts)), 2)) or [(0, 0)]
+        self._counts = {pair: self._count(bins, winners, pair) for pair in pairs}
+        self.best_single = int(np.bincount(winners).argmax())
+        """The solver that wins most often."""
+        self.pair = max(pairs, key=lambda pair: self._counts[pair].max(axis=0).sum())
+        """The two features whose cells separate the winners best."""
+
+    def counts(self, features: Floats, winners: np.ndarray) -> np.ndarray:
+        """The wins among other instances in each cell of `pair`, shape (solvers, BINS, BINS)."""
+        return self._count(self._bins(features), winners, self.pair)
+
+    def choose(self, features: Floats) -> np.ndarray:
+        """For each instance, the solver that won most often in its cell of `pair`, or else overall."""
+        counts, bins = self._counts[self.pair], self._bins(features)
+        choices = np.where(counts.any(axis=0), counts.argmax(axis=0), self.best_single)
+        return choices[bins[self.pair[0]], bins[self.pair[1]]]
+
+    def region_of(self, solver: int) -> Region:
+        """The box, on any two features, where the solver's wins most exceed chance, in standard errors."""
+        starts, ends = np.array(
+            sorted(combinations(range(BINS + 1), 2), key=lambda span: span[0] - span[1])
+        ).T
+        spans = (starts[:, None] <= np.arange(BINS)) & (np.arange(BINS) < ends[:, None])
+        best, limits = 1e-9, []
+        for pair, counts in self._counts.items():
+            wins, sizes = (spans @ each @ spans.T for each in (counts[solver], counts.sum(axis=0)))
+            excess = (wins - sizes * counts[solver].sum() / counts.sum()) / np.sqrt(np.maximum(sizes, 1))
+            if (
+                excess.max() > best
+            ):  # the widest spans come first, so a limit that changes nothing is left out
+                best, box = excess.max(), np.unravel_index(excess.argmax(), excess.shape)
+                limits = [
+                    self._limit(feature, starts[at], ends[at]) for feature, at in zip(pair, box, strict=True)
+                ]
+        return Region([limit for limit in limits if np.isfinite(limit[1:]).any()])
+
+    def _limit(self, feature: int, start: int, end: int) -> tuple[int, float, float]:
+        edges = [-np.inf, *self.cuts[feature], *[np.inf] * BINS]
+        return feature, edges[start], edges[end]
+
+    def _bins(self, features: Floats) -> list[np.ndarray]:
+        return [
+            np.searchsorted(cuts, column, "right") for cuts, column in zip(self.cuts, features.T, strict=True)
+        ]
+
+    def _count(self, bins: list[np.ndarray], winners: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
+        cells = (winners * BINS + bins[pair[0]]) * BINS + bins[pair[1]]
+        return np.bincount(cells, minlength=self._solvers * BINS**2).reshape(-1, BINS, BINS).astype(float)
+
+
+def _cuts(values: Floats) -> Floats:
+    distinct = np.unique(values)
+    if len(distinct) <= BINS:
+        return distinct[1:]
+    exact = np.quantile(values, np.arange(1, BINS) / BINS, method="higher")
+    # Values that lie close together, far from 0, need more digits to be told apart.
+    for digits in range(_DIGITS, 13):
+        cuts = np.unique([float(f"{cut:.{digits}g}") for cut in exact])
+        if len(cuts) == len(np.unique(exact)):
+            break
+    return cuts[cuts > distinct[0]]

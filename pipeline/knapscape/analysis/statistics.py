@@ -1,0 +1,143 @@
+"""95% intervals and significance tests.
+
+An interval stays within the range of its measure. A sample that never varies gives no estimate of its error,
+so it has no interval, and neither has one observation.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import scipy  # it loads a module at first use, and most reports can do without the slow `stats`
+from numpy.typing import ArrayLike
+
+from knapscape.reporting.tables import Number
+
+LEVEL = 0.05
+# Even if one side wins them all, fewer observations than this leave the sign test's p-value above LEVEL.
+FEWEST_FOR_SIGN_TEST = 6
+# SciPy's chi-squared approximation to Friedman's statistic is reliable from this many observations on.
+FEWEST_FOR_FRIEDMAN = 11
+
+
+def _varies(sample: np.ndarray) -> bool:
+    """Whether the values differ by more than rounding."""
+    return len(sample) > 1 and np.ptp(sample) > 1e-12 * np.abs(sample).max()
+
+
+def _around(value: float, error: float, count: int, digits: int, lowest: float, highest: float) -> Number:
+    """Student's interval for a standard `error` that was estimated from `count` observations."""
+    half = float(scipy.special.stdtrit(count - 1, 1 - LEVEL / 2)) * error
+    return Number(value, digits, max(value - half, lowest), min(value + half, highest), sampled=True)
+
+
+def mean(
+    values: ArrayLike, digits: int, lowest: float, highest: float, groups: np.ndarray | None = None
+) -> Number:
+    """The mean of the values that are not NaN, with an interval from `lowest` to `highest` at most.
+
+    `groups` int[values] counts from 0, and is the same for values that are not independent of each other. The
+    error comes from leaving out one group at a time (the jackknife). Without groups, that gives Student's
+    usual interval.
+    """
+    known = np.asarray(values, dtype=float)
+    groups = (np.arange(len(known)) if groups is None else groups)[~np.isnan(known)]
+    known = known[~np.isnan(known)]
+    value = float(known.mean()) if len(known) else math.nan
+    sizes = np.bincount(groups)
+    totals, sizes = np.bincount(groups, known)[sizes > 0], sizes[sizes > 0]
+    if not _varies(totals / sizes):
+        return Number(value, digits, sampled=True)
+    shifts = (sizes * value - totals) / (len(known) - sizes)  # of the mean, when each group is left out
+    return _around(value, math.sqrt((len(sizes) - 1) * shifts.var()), len(sizes), digits, lowest, highest)
+
+
+def percentage(flags: np.ndarray, groups: np.ndarray | None = None) -> Number:
+    """The percentage of true flags, with Wilson's interval, which stays open at 0 and at 100.
+
+    If some flags share one of the `groups`, the interval is that of `mean`. Where the groups do not vary,
+    it is Wilson's with each group as one observation.
+    """
+    share, count = (
+        float(flags.mean()),
+        len(flags) if groups is None else int(np.count_nonzero(np.bincount(groups))),
+    )
+    if count < len(flags):
+        number = mean(100.0 * flags, 1, 0, 100, groups)
+        if number.has_interval or count == 1:
+            return number
+    # Wilson's interval, written out because scipy.stats takes most of a second to import.
+    z_squared, observed = float(scipy.special.ndtri(1 - LEVEL / 2)) ** 2, round(share * count) / count
+    middle = (count * observed + z_squared / 2) / (count + z_squared)
+    half = math.sqrt(z_squared * (count * observed * (1 - observed) + z_squared / 4)) / (count + z_squared)
+    low, high = middle - half if observed > 0 else 0, middle + half if observed < 1 else 1
+    return Number(100 * share, 1, 100 * low, 100 * high, sampled=True)
+
+
+def jackknife(value: float, without_each: ArrayLike, highest: float) -> Number:
+    """A count over pooled passes, with an interval from its values when each pass in turn is left out."""
+    others = np.asarray(without_each, dtype=float)
+    if not _varies(others):
+        return Number(value, 0, sampled=True)
+    # A count grows with the passes, unlike a mean. This scale makes the interval exact for a plain sum.
+    return _around(value, math.sqrt(len(others) * others.var(ddof=1)), len(others), 0, 0, highest)
+
+
+def deviation(values: ArrayLike, digits: int, highest: float) -> Number:
+    """The standard deviation of two or more values from 0 to `highest`, with a normal sample's interval."""
+    known = np.asarray(values, dtype=float)
+    value, freedom = float(known.std(ddof=1)), len(known) - 1
+    if not _varies(known):
+        return Number(value, digits, sampled=True)
+    low, high = value * np.sqrt(freedom / scipy.stats.chi2.ppf([1 - LEVEL / 2, LEVEL / 2], freedom))
+    widest = highest / 2 * math.sqrt(len(known) / freedom)  # with half of the values at each end
+    return Number(value, digits, float(low), min(float(high), widest), sampled=True)
+
+
+def normal_statistic(
+    values: ArrayLike, statistic: Callable[..., np.ndarray], digits: int, highest: float
+) -> Number:
+    """A statistic, such as the maximum, of values from 0 to `highest`, with its error in normal samples."""
+    known = np.asarray(values, dtype=float)
+    value = float(statistic(known, axis=0))
+    if not _varies(known):
+        return Number(value, digits, sampled=True)
+    simulated = statistic(np.random.default_rng(0).standard_normal((4000, len(known))), axis=1)
+    return _around(value, float(simulated.std() * known.std(ddof=1)), len(known), digits, 0, highest)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The two-sided p-value of this split, if a win is as likely as a loss. Ties are left out."""
+    return min(1.0, 2 * float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def binomial_test(count: int, trials: int, chance: float) -> float:
+    """The one-sided p-value of `count` or more successes, if each of the `trials` has this `chance`."""
+    return float(scipy.special.bdtrc(count - 1, trials, chance))
+
+
+def t_test(differences: ArrayLike) -> float:
+    """The two-sided p-value of a mean of 0, as in the interval of `mean`. It is NaN where that has none."""
+    known = np.asarray(differences, dtype=float)
+    known = known[~np.isnan(known)]
+    if not _varies(known):
+        return math.nan
+    statistic = known.mean() / known.std(ddof=1) * math.sqrt(len(known))
+    return 2 * float(scipy.special.stdtr(len(known) - 1, -abs(statistic)))
+
+
+def friedman(ranks: np.ndarray) -> tuple[float, float]:
+    """Friedman's statistic and p-value for ranks [observations, three or more strategies]."""
+    if (ranks == ranks[:, :1]).all():
+        return 0.0, 1.0
+    result = scipy.stats.friedmanchisquare(*ranks.T)
+    return float(result.statistic), float(result.pvalue)
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Holm's step-down correction of a family of p-values. A NaN, for a test that failed, stays one."""
+    raw = np.asarray(p_values, dtype=float)
+    order = np.argsort(raw)
+    adjusted = np.empty_like(raw)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -1,0 +1,73 @@
+"""The instances of a run folder and their families. Their arrays are large, so they are read in parts."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from knapscape.analysis.families import founders_of
+from knapscape.analysis.relatives import searches_of
+from knapscape.errors import InputError
+from knapscape.folders.folder import Run
+from knapscape.folders.stored_problem import StoredProblem
+from knapscape.io.stored import values_in
+from knapscape.solvers.solver import Arguments
+
+BATCH_ROWS = 4096
+
+
+@contextmanager
+def reading(run: Run, name: str) -> Iterator[Path]:
+    """The path of the table `name`. A failure to read it becomes an `InputError`."""
+    path = Path(run.path, f"{name}.parquet")
+    try:
+        yield path
+    except (FileNotFoundError, pa.ArrowInvalid) as error:
+        raise InputError(f"{path} is missing or damaged; restore it, or run the experiment again") from error
+
+
+def batches(run: Run, rows: np.ndarray) -> Iterator[tuple[Path, pa.Table, np.ndarray]]:
+    """The file, the names and instances of some of the ascending `rows`, and those rows."""
+    columns = ["name", *StoredProblem.of(run).parameters]
+    with reading(run, "instances") as path, pq.ParquetFile(path) as file:
+        end = 0
+        for group in range(file.num_row_groups):
+            start, end = end, end + file.metadata.row_group(group).num_rows
+            if np.searchsorted(rows, start) == np.searchsorted(rows, end):
+                continue
+            for batch in file.iter_batches(BATCH_ROWS, [group], columns):
+                wanted = rows[slice(*np.searchsorted(rows, [start, start + len(batch)]))]
+                if len(wanted):
+                    yield path, pa.table(batch.take(wanted - start)), wanted
+                start += len(batch)
+
+
+def arguments_in(run: Run, rows: np.ndarray) -> Iterator[Arguments]:
+    """The instance in each of the ascending `rows`."""
+    for path, table, _ in batches(run, rows):
+        yield from zip(*(values_in(path, table, key) for key in table.column_names[1:]), strict=True)
+
+
+def families_in(run: Run) -> np.ndarray:
+    """A number for each instance, which its family shares. A table without the column has them worked out."""
+    with reading(run, "instances") as path:
+        wanted = [
+            name for name in ("name", "target", "repeat", "family") if name in pq.read_schema(path).names
+        ]
+        table = pq.read_table(path, columns=wanted).to_pandas()
+    if "family" in table and run.summary["command"] != "sweep":
+        return table["family"].to_numpy()
+    starts = np.flatnonzero(np.diff(searches_of(table), prepend=-1, append=-1)).tolist()
+    return np.concatenate(
+        [np.empty(0, int), *(founders_in(run, np.arange(*span)) for span in itertools.pairwise(starts))]
+    )
+
+
+def founders_in(run: Run, rows: np.ndarray) -> np.ndarray:
+    """The row of each one's founder, when the ascending `rows` are taken as the instances of one search."""
+    table = pa.concat_tables(table for _, table, _ in batches(run, rows))
+    return rows[founders_of([column.combine_chunks() for column in table.columns], np.zeros_like(rows))]

@@ -1,0 +1,1 @@
+"""The commands, which join all other parts. `table.py` lists them."""

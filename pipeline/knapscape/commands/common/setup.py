@@ -1,0 +1,148 @@
+"""What all tasks of a search share, and what follows from it. Every worker of a search imports this."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from numba.extending import is_jitted
+
+from knapscape.analysis.coverage import Grid
+from knapscape.config.schema import Config
+from knapscape.execution.shared import SharedArgument
+from knapscape.problems.functions import optimum_of
+from knapscape.search.descriptor import Descriptor
+from knapscape.search.method import Found
+from knapscape.search.study import Searcher, Study
+from knapscape.solvers.caller import Caller
+from knapscape.solvers.solver import Habits, Solver
+from knapscape.solvers.tolerance import Tolerance
+
+
+@dataclass(frozen=True, eq=False)
+class Setup(SharedArgument):
+    """What all passes of a run share."""
+
+    config: Config
+    grid: Grid
+    run_token: str
+    """Tells runs in one worker apart, since a user may edit and reload a solver between them."""
+    habits: Mapping[str, Habits] = field(default_factory=dict)
+    """By name, what has been seen of the solvers."""
+    tolerance: Tolerance | None = None
+    """In place of the problem's, once some scores have been seen."""
+
+    def around(self, study: Study) -> "Setup":
+        """This setup, whose `study` this process has already built."""
+        if self.tolerance is not None:
+            study.problem.tolerance = self.tolerance
+        vars(self)["study"] = study.knowing(self.habits)
+        return self
+
+    def knowing(self, habits: Mapping[str, Habits], tolerance: Tolerance | None = None) -> "Setup":
+        """This setup, in which these solvers have these `habits`. The guards of this one are closed."""
+        merged = {**self.habits, **habits}
+        if merged == self.habits and tolerance in (None, self.tolerance):
+            return self
+        self.caller.close()
+        return replace(self, habits=merged, tolerance=tolerance or self.tolerance).around(self.study)
+
+    @functools.cached_property
+    def study(self) -> Study:
+        """The problem, features and solvers, which each process builds once."""
+        return vars(self.around(Study.of(self.config)))["study"]
+
+    @functools.cached_property
+    def caller(self) -> Caller:
+        """This process's. Its solvers are the portfolio's, and then perhaps the optimum."""
+        config, study, timed = self.config, self.study, self.study.evaluator.timed
+        optimum = optimum_of(study.problem, study.solvers)
+        optimum = optimum and optimum._replace(habits=self.habits.get(optimum.name, optimum.habits))
+        are_costs = config.against == "none" and not timed
+        return Caller(study.problem, study.solvers, config.solver.timeout, timed, are_costs, optimum)
+
+    @property
+    def edition(self) -> str:
+        """The end of a task's key. A result that was worked out under other habits cannot answer for it."""
+        habits = sorted(
+            (name, flag) for name, each in self.habits.items() for flag in each.flags() if flag != "claims"
+        )
+        return f" {hashlib.sha256(repr(habits).encode()).hexdigest()[:8]}" if habits else ""
+
+    @property
+    def needs_single_calls(self) -> bool:
+        """Whether a solver needs more of the `caller` than a whole pass in one process can give."""
+        return any(solver.is_isolated or solver.habits.overclaims for solver in self.study.solvers)
+
+    @property
+    def portfolio(self) -> list[str]:
+        """The solvers' names."""
+        return self.config.portfolio or []
+
+    @property
+    def threads(self) -> int:
+        """How many threads a pass can keep busy. No two calls of a user's Python may overlap."""
+        if self.study.domain is None or not all(map(_may_share_a_process, self.study.solvers)):
+            return 1
+        return len(self.portfolio)
+
+    @property
+    def has_users_solvers(self) -> bool:
+        """Whether any solver is not our own."""
+        return not all(solver.trusted for solver in self.study.solvers)
+
+    @property
+    def needs_guard(self) -> bool:
+        """Whether solvers may fail or must be timed, and so need a process of their own."""
+        solver, evaluator = self.config.solver, self.study.evaluator
+        is_strict = solver.timeout is not None or solver.on_failure == "lose" or evaluator.timed
+        return any(is_strict or not evaluator.solvers[place].trusted for place in evaluator.called)
+
+    def summary(self) -> dict[str, Any]:
+        """The keys of a run's summary that describe its problem and its solvers."""
+        study, evaluator = self.study, self.study.evaluator
+        return {
+            "problem": study.problem.name,
+            "maximise": evaluator.maximise,
+            "instance_columns": list(study.problem.parameters),
+            "graph_columns": study.problem.graphs,
+            "features": study.feature_names,
+            "added_features": [feature.name for feature in study.features if feature.function],
+            "score_prefix": evaluator.score_prefix,
+            "portfolio": self.portfolio,
+            "stochastic": [solver.name for solver in study.solvers if solver.stochastic or evaluator.timed],
+            "claims": [
+                solver.name for solver in study.solvers if solver.habits.claims and solver.name != "optimum"
+            ],
+        }
+
+    @functools.cached_property
+    def runs(self) -> dict[int, int]:
+        """For each solver that is run call by call, its calls for one evaluation."""
+        evaluator, runs = self.study.evaluator, self.config.search.solver_runs
+        repeats_all = evaluator.timed and evaluator.stochastic
+        return {
+            place: runs if repeats_all or evaluator.solvers[place].stochastic else 1
+            for place in evaluator.called
+        }
+
+    @property
+    def calls_a_pass(self) -> int:
+        """The calls of one pass, without those that confirm its wins."""
+        return len(self.portfolio) * self.config.search.evaluations * sum(self.runs.values())
+
+    def searcher(self, descriptor: Descriptor, keep_genomes: bool) -> Searcher:
+        """What runs searches under `descriptor`, or under any other of its sizes."""
+        return self.study.searcher(self.grid.ranges, descriptor.sizes, self.config.search, keep_genomes)
+
+    def search(self, descriptor: Descriptor, target: int, seed: int, keep_genomes: bool = True) -> Found:
+        """One search for instances that solver number `target` wins, and that differ under `descriptor`."""
+        searcher = self.searcher(descriptor, keep_genomes)
+        return searcher.run(searcher.projection_of(descriptor), target, seed)
+
+
+def _may_share_a_process(solver: Solver) -> bool:
+    """numba gives each thread its own generators. Its pool for `parallel=True` may serve only one thread."""
+    function: Any = solver.function
+    return solver.trusted or (is_jitted(function) and not function.targetoptions.get("parallel"))

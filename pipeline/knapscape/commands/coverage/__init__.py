@@ -1,0 +1,1 @@
+"""`coverage`: how varied sets of instances are."""

@@ -1,0 +1,137 @@
+"""`coverage`: how much of the feature space instance sets fill, and how much they share."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from knapscape.analysis.coverage import Grid
+from knapscape.analysis.margins import margins
+from knapscape.analysis.sampling import random_footprint
+from knapscape.commands.coverage.sets import MeasuredSet, not_at_hand, read_set, run_at
+from knapscape.commands.coverage.space import Space, common_space
+from knapscape.config.keywords import from_keywords
+from knapscape.errors import InputError, require
+from knapscape.folders.folder import Run
+from knapscape.kernels.seeds import seed_for
+from knapscape.problems.checked import CheckedProblem
+
+log = logging.getLogger(__name__)
+
+
+def coverage(
+    *paths: str | Path,
+    pool: bool = False,
+    overrides: Sequence[str] = (),
+    columns: str | None = None,
+    capacity: str | None = None,
+    problem: Any = None,
+    features: Any = None,
+    **keys: Any,
+) -> dict[str, Any]:
+    """Each set's families, margins and coverage, that of random instances, and the bins that sets share.
+
+    All sets are measured on the same features and ranges: those of the runs among them, or the problem's.
+
+    Args:
+        paths: Runs, files and folders of files.
+        pool: Measure all of `paths` as one set.
+        overrides: Words such as "coverage.bins=10". `coverage.ranges.*` replaces a feature's range, and any
+            key of a built-in problem replaces all the runs' ranges by those of that domain.
+        columns: As for `read_instances`.
+        capacity: As for `read_instances`.
+        problem: The name or the object of the problem. A run folder needs it only to compute new features.
+        features: Names and functions, in a list or a dict. A function is computed from the instances.
+        keys: Any other key, with a dict for a group, such as `coverage={"bins": 10}`.
+
+    Returns:
+        `sets`, `overlaps` and `ranges`, as `knapscape coverage --json` prints them.
+
+    Example:
+        coverage("results/runs/first", "mine.parquet", features=["mean", my_feature])
+    """
+    require(paths, "name at least one file or run folder")
+    chosen = {"problem": problem, "features": features}
+    words, objects = from_keywords(keys | {key: value for key, value in chosen.items() if value is not None})
+    space = common_space(paths, [*overrides, *words], objects)
+    options: dict[str, Any] = {"in_full": True, "columns": columns, "capacity": capacity}
+    measured = [read_set(path, space.problem, space.features, **options) for path in paths]
+    grid, feature_names = space.grid(), [feature.name for feature in space.features]
+    names = [os.fspath(path) for path in paths]
+    if pool:
+        names, measured = [" + ".join(names)], [MeasuredSet.join(measured)]
+
+    sets, marks = [], []
+    for name, (values, targets, identities, families, leads) in zip(names, measured, strict=True):
+        sizes = {"instances": len(values), "distinct": len(np.unique(identities))}
+        run = None if pool and len(paths) > 1 else run_at(name)
+        wins, unlabelled = _wins(targets, run), int(np.count_nonzero(targets == ""))
+        sampled = _random_coverage(space, grid, targets, run)
+        # This measure sums over the solvers, so it needs each instance's.
+        unknown: dict[str, Any] = {"solver_bins": None} if unlabelled else {}
+        sets.append(
+            {
+                "path": name,
+                **sizes,
+                "families": None if families is None else len(np.unique(families)),
+                **grid.measure(values, targets),
+                **unknown,
+                "targets": wins,
+                "unlabelled": unlabelled,
+                "random_instances": sampled and {**sampled, **unknown},
+                "margins": margins(leads, list(wins or ())),
+            }
+        )
+        marks.append({"bins": grid.filled(values), "published_bins": grid.published(values)})
+
+    overlaps = []
+    for first, second in combinations(range(len(names)), 2):
+        shared = {name: (marks[first][name] & marks[second][name]).sum(axis=1) for name in marks[first]}
+        by_feature = {
+            name: dict(zip(feature_names, bins.tolist(), strict=True)) for name, bins in shared.items()
+        }
+        totals = {name: int(bins.sum()) for name, bins in shared.items()}
+        overlaps.append({"a": names[first], "b": names[second], **totals, "by_feature": by_feature})
+    return {
+        "sets": sets,
+        "overlaps": overlaps,
+        "ranges": dict(zip(feature_names, grid.ranges.tolist(), strict=True)),
+    }
+
+
+def _wins(targets: np.ndarray, run: Run | None) -> dict[str, int] | None:
+    """How many instances are labelled with each solver, or None if none has a label.
+
+    Only a run says which solvers took part, so only there can one have 0.
+    """
+    counts = Counter(filter(None, targets.tolist()))
+    if not counts:
+        return None
+    portfolio = run.summary.get("wins", ()) if run else ()
+    return {solver: counts[solver] for solver in sorted({*counts, *portfolio})}
+
+
+def _random_coverage(space: Space, grid: Grid, targets: np.ndarray, run: Run | None) -> dict[str, int] | None:
+    """The measures of as many random instances: a run's own, or else drawn now if the code is at hand."""
+    summary, names = run.summary if run else {}, [feature.name for feature in space.features]
+    if summary.get("random_instances") and not any(
+        each.function not in (None, not_at_hand) for each in space.features
+    ):
+        ranges = dict(zip(names, grid.ranges.tolist(), strict=True))
+        if (summary["ranges"], summary["bins_per_feature"]) == (ranges, grid.bins):
+            return summary["random_instances"]["coverage"]
+    if not isinstance(space.problem, CheckedProblem) or any(
+        each.function is not_at_hand for each in space.features
+    ):
+        return None
+    counts = np.unique(targets, return_counts=True)[1].tolist()
+    try:
+        return random_footprint(space.problem, space.features, grid, counts, seed_for(0, "sampling")).counts()
+    except InputError as error:  # a user's feature may be meant for their own instances alone
+        log.warning("Random instances are left out: %s", error)
+        return None

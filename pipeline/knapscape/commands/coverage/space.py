@@ -1,0 +1,178 @@
+"""The problem, features and grid on which `coverage` measures all its sets, so that they can be compared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from knapscape.analysis.coverage import Grid
+from knapscape.commands.coverage.sets import not_at_hand, run_at
+from knapscape.config.compose import configure
+from knapscape.config.overrides import key_of
+from knapscape.config.schema import Config
+from knapscape.errors import require
+from knapscape.folders.folder import Run
+from knapscape.folders.stored_problem import StoredProblem
+from knapscape.problems import registry
+from knapscape.problems.checked import CheckedProblem, Feature, find_problem
+from knapscape.problems.functions import find_feature
+from knapscape.search.pilot import known_range, ranges_for
+from knapscape.usercode.objects import Objects
+
+Runs = Mapping[Run, StoredProblem]
+
+
+@dataclass(frozen=True)
+class Space:
+    """`ranges` holds those that the runs, the keys or the problem give. The others need a pilot search."""
+
+    problem: CheckedProblem | StoredProblem
+    features: list[Feature]
+    ranges: dict[str, Sequence[float]]
+    bins: int
+
+    def grid(self) -> Grid:
+        """The bins of each feature. This may run a pilot search, so the sets are read, and checked, first."""
+        ranges = dict(self.ranges)
+        if unknown := [feature for feature in self.features if feature.name not in ranges]:
+            found = ranges_for(cast(CheckedProblem, self.problem), unknown, {})
+            ranges |= {feature.name: span for feature, span in zip(unknown, found.tolist(), strict=True)}
+        return Grid(np.array([ranges[feature.name] for feature in self.features], float), self.bins)
+
+
+def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Objects) -> Space:
+    """The space that the override `words`, with their `objects`, and the runs among `paths` decide."""
+    runs = {run: StoredProblem.of(run) for run in map(run_at, paths) if run}
+    keys = set(map(key_of, words))
+    searches = {run: stored for run, stored in runs.items() if "coverage" in run.config}
+
+    # What the runs say comes first, so that the user's own words replace it.
+    of_runs = _common_problem(runs) if runs and "problem" not in keys else None
+    first_words: list[str] = []
+    added = {name for stored in runs.values() for name in stored.added_features}
+    # A name that any run has as one of its problem's features means that feature.
+    added -= {name for stored in runs.values() for name in set(stored.features) - stored.added_features}
+    labels = {f"feature {name}": not_at_hand for name in added}
+    if of_runs is not None:
+        first_words.append(f"problem={of_runs.name}")
+        labels |= {} if of_runs.name in registry.BUILT_IN else {f"problem {of_runs.name}": not_at_hand}
+    sets_domain = any(key.partition(".")[0] in registry.BUILT_IN for key in keys)
+    if searches and not sets_domain and "coverage.bins" not in keys:
+        bins = [run.summary["bins_per_feature"] for run in searches]
+        first_words.append(f"coverage.bins={_agreed(bins, 'numbers of bins: choose one with coverage.bins')}")
+    config = configure("coverage", [*first_words, *words], objects=Objects(labels | objects.by_label))
+
+    domains = [
+        run.config[config.problem]
+        for run, stored in searches.items()
+        if stored.name == config.problem and stored.name in registry.BUILT_IN
+    ]
+    if domains and not sets_domain and all(domain == domains[0] for domain in domains):
+        setattr(config, config.problem, type(config.problem_settings)(**domains[0]))
+    problem = of_runs if of_runs and of_runs.name not in registry.BUILT_IN else find_problem(config)
+
+    if searches and "features" not in keys:
+        features = _common_features(searches)
+    else:
+        usual = (
+            (problem.definition.default_features or problem.features)
+            if isinstance(problem, CheckedProblem)
+            else problem.features
+        )
+        features = [_find_feature(problem, name, config, searches) for name in config.features or usual]
+    return Space(
+        problem,
+        features,
+        _known_ranges(problem, features, config, searches, sets_domain),
+        config.coverage.bins,
+    )
+
+
+def _common_problem(runs: Runs) -> StoredProblem:
+    """The runs' problem. A class is the same problem whether it was handed in or given by its dotted name."""
+    (first_run, first), *others = runs.items()
+    for run, stored in others:
+        require(
+            len({(each.name.rpartition(".")[2], each.parameters) for each in (first, stored)}) == 1,
+            f"{first_run.path} is a run of the problem {first.name} ({', '.join(first.parameters)}), and "
+            f"{run.path} of {stored.name} ({', '.join(stored.parameters)}): measure each problem apart",
+        )
+    return first
+
+
+def _common_features(runs: Runs) -> list[Feature]:
+    """The runs' features. Those of a built-in problem can always be computed, so there they are united."""
+    (first_run, first), *others = runs.items()
+    for run, stored in others:
+        require(
+            stored.added_features == first.added_features
+            and (stored.name in registry.BUILT_IN or set(stored.features) == set(first.features)),
+            f"these runs have different features: {first_run.path} has {_listed(first)}, and {run.path} has "
+            f"{_listed(stored)}. Choose some for all with features=[...]",
+        )
+    names = dict.fromkeys(name for stored in runs.values() for name in stored.features)
+    return [Feature(name, not_at_hand if name in first.added_features else None) for name in names]
+
+
+def _listed(stored: StoredProblem) -> str:
+    return ", ".join(f"your {name}" if name in stored.added_features else name for name in stored.features)
+
+
+def _find_feature(problem: CheckedProblem | StoredProblem, name: str, config: Config, runs: Runs) -> Feature:
+    function = config.objects.by_label.get(f"feature {name}")
+    if function is not_at_hand:
+        return Feature(name, not_at_hand)
+    if isinstance(problem, CheckedProblem):
+        return find_feature(problem, name, config.objects, config.plugin_dir)
+    require(
+        function is None and all(name in stored.features for stored in runs.values()),
+        f"to compute the feature {name}, give the problem too: --problem NAME, or problem= in Python. "
+        f"Without it, choose from the features that every run stores, such as {problem.features[0]}",
+    )
+    return Feature(name)
+
+
+def _known_ranges(
+    problem: CheckedProblem | StoredProblem,
+    features: list[Feature],
+    config: Config,
+    runs: Runs,
+    sets_domain: bool,
+) -> dict[str, Sequence[float]]:
+    """Each feature's range from its key, or else from the runs, or else from the problem, if any has one.
+
+    If the user's keys set the domain of a built-in problem, its ranges come before those of the runs.
+    """
+    names = [feature.name for feature in features]
+    ranges = {name: span for name, span in config.coverage.ranges.items() if span is not None}
+    for name in names:
+        require(names.count(name) == 1, f"features has two that are called {name}: rename one")
+    for name in ranges:
+        require(name in names, f"coverage.ranges.{name} is for no feature: choose from {', '.join(names)}")
+    domain = (f", or one domain with {problem.name}.* keys") if (problem.name in registry.BUILT_IN) else ""
+    summaries = [(run.summary["ranges"], stored) for run, stored in runs.items()]
+    for name, function in features:
+        if name in ranges:
+            continue
+        of_problem = (
+            known_range(problem, Feature(name, function)) if isinstance(problem, CheckedProblem) else None
+        )
+        of_runs = [
+            spans[name]
+            for spans, stored in summaries
+            if name in spans and (name in stored.added_features) == (function is not None)
+        ]
+        if of_runs and not (sets_domain and of_problem is not None):
+            ranges[name] = _agreed(
+                of_runs, f"ranges of {name}: choose one with coverage.ranges.{name}=[low,high]{domain}"
+            )
+        elif of_problem is not None:
+            ranges[name] = of_problem
+    return ranges
+
+
+def _agreed(values: Sequence[Any], what: str) -> Any:
+    require(all(value == values[0] for value in values), f"these runs were measured over different {what}")
+    return values[0]

@@ -1,0 +1,1 @@
+"""`evolve`: learn a descriptor, and then generate with it."""

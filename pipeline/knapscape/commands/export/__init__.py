@@ -1,0 +1,1 @@
+"""A run's instances and results in the formats of other tools."""

@@ -1,0 +1,129 @@
+"""The instances chosen for an export, with what the run knows about them."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from knapscape.analysis.relatives import Relatives
+from knapscape.analysis.stored_instances import batches, families_in, founders_in, reading
+from knapscape.commands.export.spread import spread
+from knapscape.errors import require
+from knapscape.folders.folder import Run
+from knapscape.folders.stored_problem import StoredProblem
+from knapscape.io.page import Page
+from knapscape.problems.files import features_in
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some rows of a run's instances.parquet, in their order there."""
+
+    run: Run
+    problem: StoredProblem
+    rows: np.ndarray
+    names: list[str]
+    targets: list[str]  # empty strings where there is none
+    features: np.ndarray  # float64[rows, problem.features]
+
+    @property
+    def is_sweep(self) -> bool:
+        return "strategies" in self.run.summary
+
+    @property
+    def algorithms(self) -> list[str]:
+        """A sweep's strategies, or the portfolio that the instances were generated for."""
+        return self.run.summary["strategies" if self.is_sweep else "portfolio"]
+
+    def instances(self) -> Iterator[Any]:
+        """Each instance as the problem's reader gives it for an export."""
+        reader = self.problem.reader
+        return (instance for batch in batches(self.run, self.rows) for instance in reader.for_export(*batch))
+
+    def relatives(self) -> Relatives:
+        """The groups of near-copies among the instances."""
+        return Relatives.in_run(self.run, self.names)
+
+    def performance(self) -> np.ndarray:
+        """Final scores, [rows, algorithms, runs]. A portfolio's solvers have one run each."""
+        if self.is_sweep:
+            return self.progress(self.run.summary["budgets"][-1:])[..., 0]
+        columns = [f"{self.problem.score_prefix}_{solver}" for solver in self.algorithms]
+        table = _read(self.run, "instances", columns)
+        return np.column_stack(table.take(self.rows).columns)[..., None]
+
+    def progress(self, budgets: list[int]) -> np.ndarray:
+        """A sweep's best feasible profits, [rows, strategies, runs, budgets].
+
+        A run that has found no feasible solution scores 0, the profit of packing nothing. The profit
+        that it does hold is mostly above the optimum, and would make it the winner.
+        """
+        table = _read(self.run, "runs", ["profit", "violation"], [("budget", "in", budgets)])
+        profit = np.where(table["violation"].to_numpy() == 0, table["profit"].to_numpy(), 0)
+        return profit.reshape(self.run.summary["instances"], len(self.algorithms), -1, len(budgets))[
+            self.rows
+        ]
+
+    def solutions(self) -> np.ndarray:
+        """A sweep's final solutions as packed bits, bytes[rows, strategies, runs]."""
+        packed = _read(self.run, "solutions", ["solution"])["solution"].to_numpy()
+        return packed.reshape(self.run.summary["instances"], len(self.algorithms), -1)[self.rows]
+
+
+def select(run: Run, keep: int | None) -> Selection:
+    """All the instances of `run`, or `keep` of them."""
+    problem = StoredProblem.of(run)
+    with reading(run, "instances") as path:
+        stored = set(pq.read_schema(path).names)
+    table = _read(
+        run, "instances", ["name", *(key for key in ("target", *problem.features) if key in stored)]
+    )
+    require(len(table), f"{run.path} stores no instance, so there is nothing to export")
+    rows = np.arange(len(table))
+    if "strategies" in run.summary and problem.at_hand:  # a sweep stores no features
+        reader, page = problem.reader, Page.holding(path, run.path.name, None)
+        parts = (reader.from_rows(page, part, own) for _, part, own in batches(run, rows))
+        features = np.concatenate([features_in(part, problem.at_hand, problem.features) for part in parts])
+    else:
+        require(stored.issuperset(problem.features), f"{path} lacks some of the run's features; restore it")
+        features = np.column_stack([np.asarray(table[feature], float) for feature in problem.features])
+    targets = table["target"].fill_null("").to_numpy() if "target" in stored else np.full(len(rows), "")
+    if keep is not None and keep < len(rows):
+        rows = _choose(run, features, pd.factorize(targets)[0], keep)
+    elif keep is not None and keep > len(rows):
+        log.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
+    names = table["name"].take(rows).to_pylist()
+    return Selection(run, problem, rows, names, targets[rows].tolist(), features[rows])
+
+
+def _choose(run: Run, features: np.ndarray, groups: np.ndarray, keep: int) -> np.ndarray:
+    """`keep` rows that lie far apart: unrelated ones first, then other families' founders, then the rest."""
+    # A user's feature may be undefined on the tiny instances of `worst`. It then counts as its least value.
+    features = np.nan_to_num(np.where(np.isnan(features), np.fmin.reduce(features), features))
+
+    def far_apart(rows: np.ndarray, count: int) -> np.ndarray:
+        return rows if count >= len(rows) else np.sort(rows[spread(features[rows], groups[rows], count)])
+
+    founders = np.sort(np.unique(families_in(run), return_index=True)[1])
+    # Each search has its own families, and two searches may still have found the same one.
+    tried = unrelated = founders[:0]
+    while len(unrelated) < keep and len(tried) < len(founders):
+        tried = far_apart(founders, 2 * max(keep, len(tried)))
+        unrelated = np.unique(founders_in(run, tried))
+    chosen = founders[:0]
+    for tier in (unrelated, founders, np.arange(len(features))):
+        if len(chosen) < keep:
+            chosen = np.union1d(chosen, far_apart(np.setdiff1d(tier, chosen), keep - len(chosen)))
+    return chosen
+
+
+def _read(run: Run, name: str, columns: list[str], filters: list[tuple] | None = None) -> pa.Table:
+    with reading(run, name) as path:
+        return pq.read_table(path, columns=columns, filters=filters)

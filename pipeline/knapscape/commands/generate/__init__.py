@@ -1,0 +1,1 @@
+"""`generate`: diverse instances that each solver wins."""

@@ -1,0 +1,37 @@
+"""How `generate` chooses its method where a descriptor is given."""
+
+import json
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+from knapscape.config.catalogue import groups
+from knapscape.config.loading import composed
+from knapscape.config.rules import Data, KeyRules
+from knapscape.files import expanded
+from knapscape.folders.folder import Run
+
+
+class GenerateKeys(KeyRules):
+    family = "search"
+
+    def recomposed(self, data: Data, given: Collection[str], compose: Callable[[list[str]], Data]) -> Data:
+        """A descriptor runs under the method that it was learned for, or else under the default of
+        `evolve`.
+        """
+        is_chosen = "method" in given or data["method"] != groups()["method"][0]
+        if is_chosen or not any(key.partition(".")[0] == "descriptor" for key in given):
+            return data
+        path = data["descriptor"]["path"]
+        method = _method_of(expanded(path)) if path else None
+        if method not in groups()["method"]:
+            method = composed([f"problem={data['problem']}"], "evolve")["method"]
+        return compose([f"method={method}"])
+
+
+def _method_of(path: Path) -> str | None:
+    """That of the run which made a descriptor. One that cannot be read is reported when it is loaded."""
+    with suppress(OSError, ValueError, AttributeError):
+        file = path / "descriptor.json" if path.is_dir() else path
+        return json.loads(file.read_bytes()).get("method") or Run.open(file.parent).config.get("method")
+    return None

@@ -1,0 +1,1 @@
+"""The page and the closing words of `generate` and `evolve`."""

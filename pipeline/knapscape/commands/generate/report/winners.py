@@ -1,0 +1,189 @@
+"""The parts of a generation page that compare the solvers: where each wins, head to head, and examples."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knapscape.analysis import statistics
+from knapscape.analysis.margins import leads, percent_cell, relative_lead
+from knapscape.analysis.regions import WinnerMap
+from knapscape.analysis.relatives import ENOUGH_PASSES
+from knapscape.analysis.stored_instances import arguments_in
+from knapscape.commands.generate.report import figures
+from knapscape.folders.folder import Run
+from knapscape.folders.stored_problem import StoredProblem
+from knapscape.reporting.glossary import own_solvers
+from knapscape.reporting.page import Page
+from knapscape.reporting.style import colours, sample
+from knapscape.reporting.subject import Drawing, add_drawings
+from knapscape.reporting.tables import Array, Cell, Number, Table, exact
+
+_LEARNED_FROM = 50_000
+
+
+def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
+    """Learn where each solver wins on half of the passes, and test that on the others."""
+    portfolio, names = run.summary["portfolio"], list(run.summary["ranges"])
+    features, repeats = instances[names].to_numpy(float), instances["repeat"].to_numpy()
+    winners = pd.Categorical(instances["target"], portfolio).codes.astype(int)
+    passes = np.unique(repeats)
+    is_seen = np.isin(repeats, passes[::2])
+    seen = np.flatnonzero(is_seen & ~instances["family"].duplicated().to_numpy())  # each family counts once
+    seen = seen[sample(len(seen), _LEARNED_FROM)]
+    found = WinnerMap(features[seen], winners[seen], len(portfolio))
+    is_tested = len(passes) > 1
+    features, winners, repeats = (
+        each[~is_seen if is_tested else is_seen] for each in (features, winners, repeats)
+    )
+
+    page.heading("Where each solver wins")
+    if is_tested:
+        page.paragraph(
+            f"The regions and the map were learned on half of the {len(passes)} passes. The figures here are "
+            "from the other half, because the instances of one pass are too alike to test each other. "
+            "The search looked equally long for each solver's wins, so the "
+            "shares describe these instances, and not those of any application."
+        )
+        if len(passes) < ENOUGH_PASSES:
+            page.warning(
+                f"So few passes give rough figures. For sound ones, set search.repeats={ENOUGH_PASSES}."
+            )
+    else:
+        page.warning(
+            "All instances come from one pass, which leaves none to test on. The regions below may fit only "
+            "these instances and their near-copies. For an accuracy, set search.repeats to 2 or more."
+        )
+    regions = [found.region_of(number) for number in range(len(portfolio))]
+    insides = [region.holds(features) for region in regions]
+    gains = [_gains(winners == number, inside, repeats) for number, inside in enumerate(insides)]
+    p_values = statistics.holm(list(map(statistics.t_test, gains)))
+    rows: list[list[Cell]] = []
+    for number, solver in enumerate(portfolio):
+        region, inside, wins = regions[number], insides[number], winners == number
+        shares = [(wins[inside], repeats[inside]), (wins, repeats), (inside[wins], repeats[wins])]
+        text = region.describe(names)
+        if not gains[number].mean() > 0 or p_values[number] >= statistics.LEVEL:
+            text = f"none that holds (tried: {text})" if region.limits else "none"
+        elif np.isnan(p_values[number]):
+            text += " (untested)"
+        rows.append([solver, text, *(_share(*each) for each in shares)])
+    header = ["Solver", "Its best region", "Wins there, %", "Wins overall, %", "Its wins that lie there, %"]
+    caption = (
+        "For each solver, the range of at most two features in which it most exceeds its overall share. It "
+        "holds if a t-test across passes, with Holm's correction for the solvers, finds that it does."
+    )
+    page.table(Table("regions", f"{caption} Intervals are 95%, across passes.", header, rows))
+
+    pair = list(dict.fromkeys(names[feature] for feature in found.pair))
+    if len(pair) == 2:
+        cuts = [found.cuts[feature] for feature in found.pair]
+        page.figure(
+            "winner-map",
+            figures.winner_map(found.counts(features, winners), portfolio, pair, cuts),
+            "Each solver's share of the wins, on the two features that separate the winners best. Each row "
+            "and each column holds about equally many instances, and grey cells hold none.",
+        )
+    if is_tested:
+        by_map, by_single = found.choose(features) == winners, winners == found.best_single
+        rows = [
+            [f"The commonest winner in its cell of {' and '.join(pair)}", _share(by_map, repeats)],
+            [f"Always {portfolio[found.best_single]}, the best single solver", _share(by_single, repeats)],
+            ["Difference", statistics.mean(100.0 * by_map - 100.0 * by_single, 1, -100, 100, repeats)],
+        ]
+        caption = (
+            "How often a choice of solver picks an instance's winner, on unseen passes, with 95% intervals."
+        )
+        page.table(Table("selection", caption, ["Choice", "Accuracy, %"], rows))
+
+
+def _gains(wins: np.ndarray, inside: np.ndarray, repeats: np.ndarray) -> pd.Series:
+    """For each pass that has instances `inside` a region, the share of `wins` there less that overall."""
+    flags = pd.Series(wins)
+    return (flags[inside].groupby(repeats[inside]).mean() - flags.groupby(repeats).mean()).dropna()
+
+
+def _share(flags: np.ndarray, repeats: np.ndarray) -> Number | None:
+    return statistics.percentage(flags, repeats) if len(flags) else None
+
+
+def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
+    """Each pair of solvers on all the instances."""
+    problem, repeats = StoredProblem.of(run), instances["repeat"].to_numpy()
+    rows: list[list[Cell]] = []
+    for pair in combinations(run.summary["portfolio"], 2):
+        first, second = (instances[f"{problem.score_prefix}_{name}"].to_numpy(float) for name in pair)
+        sign = 1 if problem.maximise else -1
+        ones, others = (
+            np.where(np.isnan(each), -np.inf, sign * each) for each in (first, second)
+        )  # failures lose
+        signs, sizes = 1 * (ones > others) - (ones < others), relative_lead(first, second)
+        shares = [_share(signs == sign, repeats) for sign in (1, 0, -1)]
+        row: list[Cell] = [*pair, *shares]
+        for side in (1, -1):
+            ahead = sizes[(signs == side) & (sizes > 0)]
+            row += [percent_cell(np.median(ahead)), percent_cell(ahead.max())] if len(ahead) else [None, None]
+        rows.append(row)
+    page.heading("Head to head")
+    header = [
+        "First",
+        "Second",
+        "First ahead, %",
+        "Tied, %",
+        "Second ahead, %",
+        "First's median lead, %",
+        "First's largest lead, %",
+        "Second's median lead, %",
+        "Second's largest lead, %",
+    ]
+    caption = (
+        "Each pair of solvers on all instances, whoever wins them, with 95% intervals across passes. A lead "
+        f"is a share of the larger {problem.score_prefix}, on the instances where that solver leads."
+    )
+    page.table(Table("head-to-head", caption, header, rows))
+
+
+def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
+    """For each solver, the instance that it wins by the largest share."""
+    problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
+    found = leads(instances, problem.score_prefix, problem.maximise)
+    relative = found["relative"].reindex(instances.index)
+    clearest = relative.fillna(-1).groupby(instances["target"]).idxmax().sort_values()
+    examples = dict(zip(clearest.index, arguments_in(run, clearest.to_numpy()), strict=True))
+    winners = [solver for solver in portfolio if solver in examples]
+
+    page.heading("An example for each solver")
+    page.paragraph(
+        "These are the clearest wins: each has its solver's largest margin, relative to the score."
+    )
+    drawings, at_hand = [], problem.at_hand
+    for solver in winners:
+        solution = run.summary.get("solutions", {}).get(instances["name"][clearest[solver]])
+        if at_hand and solver in at_hand.definition.compiled_solvers and solver not in own_solvers(run):
+            solution = at_hand.alone(solver)(*examples[solver])
+        instance = dict(zip(problem.parameters, examples[solver], strict=True))
+        drawings.append(Drawing(solver, instance, solution, colours(portfolio)[solver]))
+    add_drawings(page, run, "examples", drawings)
+    rows: list[list[Cell]] = []
+    for solver in winners:
+        row, margin = instances.loc[clearest[solver]], relative[clearest[solver]]
+        scores = [_score_cell(row[f"{problem.score_prefix}_{name}"]) for name in portfolio]
+        lead: Cell = "the others failed" if np.isnan(margin) else percent_cell(margin)
+        rows.append([solver, row["name"], lead, *scores])
+    caption = (
+        f"Each solver's {problem.score_prefix} on the examples. Their names are those in instances.parquet."
+    )
+    page.table(Table("examples", caption, ["Winner", "Instance", "Margin, %", *portfolio], rows))
+    rows = [[solver, *map(_instance_cell, examples[solver])] for solver in winners]
+    caption = "The examples themselves. A matrix is given row after row, and the files hold every number."
+    page.table(Table("example-instances", caption, ["Winner", *problem.parameters], rows))
+
+
+def _score_cell(score: float) -> Cell:
+    return "failed" if np.isnan(score) else exact(score)
+
+
+def _instance_cell(value: Any) -> Cell:
+    """One part of an instance: a number or an array."""
+    return Array(np.ravel(value).tolist(), np.shape(value)) if np.ndim(value) else exact(value)

@@ -1,0 +1,1 @@
+"""`inspect`: the features, scores and optimum of given instances."""

@@ -1,0 +1,1 @@
+"""`reproduce`: both papers, beside their published values."""

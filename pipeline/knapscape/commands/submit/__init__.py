@@ -1,0 +1,1 @@
+"""`submit`: an experiment as a SLURM job."""

@@ -1,0 +1,1 @@
+"""`sweep`: constraint-handling strategies, ranked on many knapsacks."""

@@ -1,0 +1,1 @@
+"""`train`: trees that choose a technique, learned from a sweep."""

@@ -1,0 +1,114 @@
+"""Induce the switching trees from a sweep."""
+
+import hashlib
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from knapscape.analysis.relatives import Relatives
+from knapscape.cautions import caution
+from knapscape.commands.common.plan import Plan
+from knapscape.commands.common.session import Session
+from knapscape.config.schema import Config
+from knapscape.constraints.parameters import TECHNIQUES
+from knapscape.constraints.switching.policies import save_rules
+from knapscape.constraints.switching.trees import (
+    PREDICTORS,
+    count_leaves,
+    held_out_accuracy,
+    induce,
+    predict,
+    to_rules,
+)
+from knapscape.errors import InputError, require
+from knapscape.files import write_json
+from knapscape.folders.folder import Run
+from knapscape.kernels.seeds import seed_for
+
+DECADES = [10**power for power in range(2, 10)]
+
+
+def prepare(config: Config) -> Plan:
+    """Check that the source is a sweep to learn from, and read its examples."""
+    sweep = Run.open(str(config.source))
+    examples = read_examples(sweep)
+    if not sweep.config["ea"]["shared_seeds"]:
+        caution(
+            f"In the sweep {sweep.path} each technique had random numbers of its own, so luck decided "
+            "between those that act alike, and the trees will choose badly. Train on a sweep of "
+            f"strategies=[{','.join(TECHNIQUES)}] alone."
+        )
+    digest = hashlib.sha256(examples[[*PREDICTORS, "best"]].to_numpy(float).tobytes())
+    return Plan(partial(_run, sweep, examples), digest.hexdigest())
+
+
+def read_examples(run: Run) -> pd.DataFrame:
+    """A row per instance, technique and power of ten from 100 evaluations: the predictors and `best`."""
+    summary = run.summary
+    require(
+        summary["command"] == "sweep",
+        f"train learns from a run of `knapscape sweep`, but {run.path} is a run of {summary['command']}",
+    )
+    require(
+        summary["status"] == "finished",
+        f"the sweep {run.path} is {summary['status']}; finish it with `knapscape resume`",
+    )
+    missing = [technique for technique in TECHNIQUES if technique not in summary["strategies"]]
+    require(
+        not missing,
+        f"the sweep {run.path} lacks {', '.join(missing)}; sweep with strategies=[{','.join(TECHNIQUES)}]",
+    )
+    require(
+        DECADES[0] in summary["budgets"],
+        f"the sweep {run.path} has no results at {DECADES[0]} evaluations; "
+        f"sweep with ea.budget at least, and ea.population at most, {DECADES[0]}",
+    )
+    require(
+        summary["instances"] >= 2, f"the sweep {run.path} has one instance, which leaves none to hold out"
+    )
+    path = Path(run.path, "ranks.parquet")
+    try:
+        examples = pd.read_parquet(
+            path,
+            columns=["instance", "strategy", "rank", *PREDICTORS],
+            filters=[("strategy", "in", TECHNIQUES), ("budget", "in", DECADES)],
+        )
+    except (FileNotFoundError, ValueError) as error:
+        raise InputError(f"{path} is missing or damaged; restore it, or run the sweep again") from error
+    # Other strategies of the sweep may have come first, and must not take the label from the techniques.
+    examples["best"] = examples["rank"] == examples.groupby(["instance", "budget"])["rank"].transform("min")
+    return examples
+
+
+def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]:
+    parameters = session.config.trees
+    seed = seed_for(session.config.seed, "folds")
+    instance, names = pd.factorize(examples["instance"])
+    relatives = Relatives.in_run(sweep, list(names))
+    examples = examples.assign(group=relatives.groups[instance])
+    warning = relatives.warning(f"{parameters.folds} folds", parameters.folds)
+    if warning:
+        caution(warning)
+    trees, figures = {}, {}
+    metrics: dict[str, float] = {}
+    with session.progress("Trees", len(TECHNIQUES)) as advance:
+        for technique in TECHNIQUES:
+            own = examples[examples["strategy"] == technique]
+            predictors, best = own[list(PREDICTORS)].to_numpy(float), own["best"].to_numpy()
+            groups = own["group"].to_numpy()
+            tree = trees[technique] = induce(predictors, best, parameters)
+            accuracies = {
+                "training_accuracy": float((predict(tree, predictors) == best).mean()),
+                "held_out_accuracy": held_out_accuracy(predictors, best, groups, parameters, seed),
+                "majority_accuracy": float(max(best.mean(), 1 - best.mean())),
+            }
+            figures[technique] = {"root": tree.get("feature"), "leaves": count_leaves(tree), **accuracies}
+            metrics |= {f"{key}/{technique}": value for key, value in accuracies.items() if value is not None}
+            advance()
+    session.log(0, metrics)
+    write_json(session.path / "trees.json", trees)
+    save_rules(session.path / "rules.yaml", {technique: to_rules(tree) for technique, tree in trees.items()})
+    held_out = {"unit": relatives.unit, "observations": relatives.count, "warning": warning}
+    return {"trees": figures, "held_out": held_out}

@@ -1,0 +1,1 @@
+"""`worst`: the instances on which one solver does worst or fails."""

@@ -1,0 +1,129 @@
+"""From what `worst` found to its examples and its headline figures."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from knapscape.cautions import caution
+from knapscape.commands.common.failures import by_solver_and_kind
+from knapscape.commands.common.session import Session
+from knapscape.commands.worst.tables import write_failures, write_instances
+from knapscape.commands.worst.tasks import WorstSetup
+from knapscape.problems.plain import items_of, size_of
+from knapscape.search.worst.assessment import Find
+from knapscape.search.worst.examples import TEST_SEEDS, Shown
+
+
+class Shrunk(NamedTuple):
+    """A find after shrinking."""
+
+    aim: str
+    find: Find
+    shown: Shown | None
+    """None if its fault did not appear again."""
+
+
+class Findings(NamedTuple):
+    """All that one attempt at a run found."""
+
+    searches: list[dict[str, Any]]
+    samples: list[dict[str, Any]]
+    finds: list[Find]
+    """The confirmed ones that hold a cell of the map, the worst first."""
+    failures: list[Find]
+    shrunk: list[Shrunk]
+
+
+def write_results(session: Session, shared: WorstSetup, findings: Findings) -> dict[str, Any]:
+    """Write the tables, and return the figures of the summary."""
+    for number, search in enumerate(findings.searches):
+        session.log(number, {"search/severity": _highest(search["finds"]) or 0})
+    held = sorted((each for each in findings.shrunk if each.shown), key=_rank)
+    examples: dict[str, dict[str, Any]] = {}
+    for each in held:
+        examples.setdefault(each.aim, _example(shared, each))
+    for aim, find, _ in findings.shrunk:
+        if aim not in examples and find.verdict.failure:
+            place, kind, cause = find.verdict.failure
+            caution(
+                f"A call of {shared.setup.portfolio[place]} failed ({kind}: {cause}), but not when it "
+                "was made "
+                "again in a new process. So it is in failures.parquet, and is no example."
+            )
+    small = [each.find for each in held]
+    behind, finds = [find for find in small if not find.verdict.failure], findings.finds
+    if finds and not behind:
+        caution("No find held when it was solved again in a new process, so none is reported.")
+        finds = []
+    families = write_instances(session.path, shared, behind, finds)
+    write_failures(session.path, shared, [find for find in small if find.verdict.failure], findings.failures)
+    return _headlines(shared, findings, [*behind, *finds]) | families | {"examples": list(examples.values())}
+
+
+def _rank(shrunk: Shrunk) -> tuple[Any, ...]:
+    """The order of the examples: the smallest first, and the worst case last."""
+    is_worst = shrunk.aim == "worst"
+    return is_worst, -shrunk.find.verdict.severity if is_worst else 0, size_of(shrunk.find.instance)
+
+
+def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
+    """Its `score`, `better` and solutions come from one call each, and its severity from all fresh runs."""
+    aim, (instance, verdict), shown = shrunk
+    assert shown is not None
+    assessor, study = shared.assessor, shared.setup.study
+    place, kind, cause = verdict.failure or (0, aim, None)
+    figures = {"severity": verdict.severity, "score": shown.score, "better": shown.better}
+    if assessor.is_noisy:
+        figures |= {"mean_score": verdict.score, "mean_better": verdict.better}
+    yardstick = verdict.score if math.isnan(verdict.better) else verdict.better
+    return {
+        "kind": kind,
+        "solver": study.solvers[place].name,
+        "message": cause,
+        "instance": study.problem.written(instance),
+        "items": items_of(instance),
+        "seed": shown.seed if assessor.stochastic else None,
+        **{key: None if math.isnan(value) else value for key, value in figures.items()},
+        "proved": verdict.proved,
+        "solution": shown.solution,
+        "better_solution": shown.better_solution,
+        "test_seeds": TEST_SEEDS if shown.is_tested_by_mean else 1,
+        "rounding": 0.0
+        if math.isnan(yardstick)
+        else max(assessor.scale.tolerance.share * abs(yardstick), assessor.scale.tolerance.floor),
+    }
+
+
+def _highest(finds: Iterable[Find]) -> float | None:
+    return max((find.verdict.severity for find in finds), default=None)
+
+
+def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dict[str, Any]:
+    (searches, samples), counts = findings[:2], Counter[tuple[int, str]]()
+    for place, kind, count in (entry for search in searches for entry in search["counts"]):
+        counts[place, kind] += count
+    met = set(counts)
+    for place, kind, count in (entry for each in samples for entry in each.get("counts", ())):
+        if (place, kind) not in met:  # only random sampling has met this kind of failure
+            counts[place, kind] += count
+    searched = [find for search in searches for find in search["finds"]]
+    sampled: dict[str, Any] = {
+        key: sum(each[key] for each in samples) for key in ("tried", "failed", "harmful")
+    }
+    sampled["severity"] = _highest(find for each in samples for find in each["finds"])
+    return {
+        **shared.setup.summary(),
+        "against": shared.assessor.against,
+        "ranges": {name: shared.axes[name] for name in shared.setup.study.feature_names},
+        "bins_per_feature": shared.setup.grid.bins,
+        "sizes": shared.problem.sizes,
+        "counts": {name: shared.axes[name] for name in shared.size_axes},
+        "evaluations": sum(search["evaluations"] for search in searches),
+        "shortfall_unit": shared.unit,
+        "severity": _highest(finds),
+        "search_severity": _highest(searched),
+        "unconfirmed": sum(find.verdict.severity <= shared.assessor.harmless for find in searched),
+        "random": sampled if samples else None,
+        "failures": by_solver_and_kind(counts, shared.setup.portfolio),
+    }

@@ -1,0 +1,189 @@
+"""What a worker does for `worst`: a search, a random sample, confirming finds, or shrinking one."""
+
+import functools
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from knapscape.arrays import Floats
+from knapscape.commands.common.setup import Setup
+from knapscape.errors import InputError
+from knapscape.execution.results import Result, from_plain, to_plain
+from knapscape.execution.shared import SharedArgument
+from knapscape.kernels.rng import Random
+from knapscape.kernels.seeds import seed_for
+from knapscape.problems.checked import CheckedProblem, Feature
+from knapscape.problems.functions import values_of
+from knapscape.problems.plain import Plain, items_of, plain
+from knapscape.problems.problem import SizeAxis
+from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.search.worst.climbing import Patience, climb, sample, try_smallest
+from knapscape.search.worst.examples import shown
+from knapscape.search.worst.severity import Scale
+from knapscape.search.worst.shrinking import shrink
+from knapscape.search.worst.weak_spots import WeakSpots
+from knapscape.solvers.answers import plain_solution
+from knapscape.solvers.confirmation import RISK
+from knapscape.solvers.solver import Arguments
+from knapscape.solvers.tolerance import Tolerance
+
+_RANDOM_KEPT = 10
+
+
+@dataclass(frozen=True, eq=False)
+class WorstSetup(SharedArgument):
+    """What all tasks of a run share."""
+
+    setup: Setup
+    unit: float | None = None
+    """As `Scale.unit`."""
+
+    @property
+    def edition(self) -> str:
+        """As `Setup.edition`. Results on one scale cannot answer for those on the other."""
+        return self.setup.edition + ("" if self.unit is None else " by shortfall")
+
+    @property
+    def problem(self) -> CheckedProblem:
+        """That of the run."""
+        return self.setup.study.problem
+
+    @functools.cached_property
+    def size_axes(self) -> dict[str, SizeAxis]:
+        """The measures of size by which the map is split, besides the features."""
+        items = {"items": SizeAxis(items_of, *self.problem.sizes)} if self.problem.sizes else {}
+        return items | self.problem.call("size_axes")
+
+    @functools.cached_property
+    def assessor(self) -> Assessor:
+        """For the driver. A task takes a `new_assessor`."""
+        evaluator = self.setup.study.evaluator
+        tolerance = Tolerance() if evaluator.timed else evaluator.problem.tolerance
+        scale = Scale(evaluator.maximise, tolerance, self.unit)
+        return Assessor(self.problem, self.setup.caller, str(self.setup.config.against), scale)
+
+    def new_assessor(self) -> Assessor:
+        """One whose verdicts cannot depend on the tasks that this worker has done before."""
+        self.setup.caller.renew()
+        return Assessor(self.problem, self.setup.caller, self.assessor.against, self.assessor.scale)
+
+    @functools.cached_property
+    def axes(self) -> dict[str, list[float]]:
+        """The range of each axis of the map: the measures of size, and the features."""
+        sizes = {name: [each.least - 0.5, each.most + 0.5] for name, each in self.size_axes.items()}
+        return sizes | dict(zip(self.setup.study.feature_names, self.setup.grid.ranges.tolist(), strict=True))
+
+    def new_spots(self) -> WeakSpots:
+        """An empty map."""
+        return WeakSpots(self.describe, np.array(list(self.axes.values())))
+
+    def describe(self, instances: Sequence[Plain]) -> Floats:
+        """Shape (instances, `axes`)."""
+        features, arguments = self.setup.study.features, list(map(self.problem.restored, instances))
+        names = [feature.name for feature in features if not feature.function]
+        columns = dict(zip(names, self.problem.feature_table(arguments, names).T, strict=True))
+        for feature in (each for each in features if each.function):
+            columns[feature.name] = np.array([self._value(feature, each) for each in instances])
+        for name, count in self.size_axes.items():
+            columns.setdefault(name, np.array(list(map(count.of, instances))))
+        return np.column_stack([columns[name] for name in self.axes])
+
+    def _value(self, feature: Feature, instance: Plain) -> float:
+        """NaN where a user's feature is not defined, as many are on one or two items."""
+        try:
+            with np.errstate(all="ignore"):
+                return values_of(feature, self.problem, lambda: [self.problem.restored(instance)])[0]
+        except InputError:
+            return math.nan
+
+
+def search_task(shared: WorstSetup, seed: int) -> Result:
+    """One search: its `evaluations`, its unconfirmed `finds`, and its `failures` with their `counts`."""
+    config, spots, assessor = shared.setup.config, shared.new_spots(), shared.new_assessor()
+    evaluations = climb(assessor, spots, config.search, Patience(config.solver.timeout), Random(seed))
+    if shared.setup.has_users_solvers:
+        try_smallest(assessor, spots, Patience(config.solver.timeout), Random(seed_for(seed, "smallest")))
+    return _packed(assessor, evaluations=evaluations, finds=spots.finds(), **_failures_in(spots))
+
+
+def sample_task(shared: WorstSetup, count: int, seed: int) -> Result:
+    """Of random instances: how many were `tried`, `failed` and `harmful`. The rest is as for a search."""
+    spots = shared.new_spots()
+    assessor, random, tally = shared.new_assessor(), Random(seed), {"tried": 0, "failed": 0, "harmful": 0}
+
+    def counted() -> Iterator[tuple[Arguments, Verdict]]:
+        for case, verdict in sample(assessor, count, Patience(shared.setup.config.solver.timeout), random):
+            tally["tried"] += 1
+            tally["failed"] += bool(verdict.failure)
+            tally["harmful"] += verdict.severity > assessor.harmless
+            if verdict.failure:
+                spots.note_failure(Find(plain(case), verdict))
+            else:
+                yield case, verdict
+
+    worst = heapq.nlargest(_RANDOM_KEPT, counted(), key=lambda pair: pair[1].severity)
+    finds = [Find(plain(case), verdict) for case, verdict in worst]
+    return _packed(assessor, **tally, finds=finds, **_failures_in(spots))
+
+
+def check_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
+    """The confirmed `finds` of one search or one sample."""
+    assessor, search = shared.new_assessor(), shared.setup.config.search
+    return _packed(assessor, finds=assessor.confirmed(finds, search, RISK / (2 * search.repeats), seed))
+
+
+def shrink_task(shared: WorstSetup, find: Find, least: float | None, seed: int) -> Result:
+    """The shrunk find, as the one of `finds`, and what is `shown` of it: None if it does not repeat."""
+    assessor, config = shared.new_assessor(), shared.setup.config
+    small = shrink(assessor, find, least, config.solver.timeout, seed)
+    for candidate in (small, find) if small != find else (find,):  # noise may have misled the shrinking
+        if not candidate.verdict.failure:
+            (candidate,) = assessor.confirmed([candidate], config.search, RISK, seed_for(seed, "fresh"))
+            if candidate.verdict.severity <= assessor.harmless:
+                continue
+        candidate, best_solution = _against_exact_solver(assessor, candidate)
+        if example := shown(assessor, candidate):
+            candidate = Find(candidate.instance, candidate.verdict._replace(failure=example.failure))
+            if assessor.against == "optimum":
+                example = example._replace(better=candidate.verdict.better, better_solution=best_solution)
+            return to_plain({"finds": [candidate], "shown": example})
+    return to_plain({"finds": [small], "shown": None})
+
+
+def _against_exact_solver(assessor: Assessor, find: Find) -> tuple[Find, Any]:
+    """`find` with the best score that the exact solver reaches, and that solution."""
+    if assessor.against != "optimum":
+        return find, None
+    instance, verdict = find
+    best, solution = assessor.best_solution(assessor.problem.restored(instance))
+    if verdict.failure:
+        return Find(instance, verdict._replace(better=best)), plain_solution(solution)
+    exact = assessor.verdict(verdict.score, best, verdict.proved, verdict.seed)
+    return (
+        (Find(instance, exact), plain_solution(solution))
+        if exact.severity >= verdict.severity
+        else (find, None)
+    )
+
+
+def _failures_in(spots: WeakSpots) -> dict[str, Any]:
+    return {"failures": spots.failures(), "counts": [[*key, count] for key, count in spots.counts.items()]}
+
+
+def _packed(assessor: Assessor, **values: Any) -> Result:
+    return to_plain({**values, "met_no_ratio": assessor.met_no_ratio})
+
+
+def unpacked(result: Result) -> dict[str, Any]:
+    """The values of any of these tasks."""
+    values = from_plain(result)
+    for key in {"finds", "failures"} & set(values):
+        values[key] = [
+            Find(instance, Verdict._make([*verdict, tuple(failure)]))
+            for instance, (*verdict, failure) in values[key]
+        ]
+    return values

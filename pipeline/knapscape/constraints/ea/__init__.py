@@ -1,0 +1,1 @@
+"""The evolutionary algorithm, as one kernel for the strategies that are built into it."""

@@ -1,0 +1,1 @@
+"""Where tasks run: this process, Ray or SLURM. The journal keeps their results."""

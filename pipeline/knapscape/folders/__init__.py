@@ -1,0 +1,1 @@
+"""Run folders: reading, writing, locking and upgrading them."""

@@ -1,0 +1,1 @@
+"""Instance files of any problem: reading and writing them."""

@@ -1,0 +1,1 @@
+"""Tables as people type them: cells, numbers, headers, counts and totals."""

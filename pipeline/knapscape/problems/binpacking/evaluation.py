@@ -1,0 +1,178 @@
+"""Bin packing as kernels for the fused loop. The rules of `heuristics.py` on sixteen instances at once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from knapscape.arrays import Floats, Integers
+from knapscape.kernels.jit import helper, kernel, routine
+from knapscape.kernels.vectors import bits_of, filled, load, narrowed, store, where
+from knapscape.problems.binpacking.features import LANES, Lanes, write_features
+from knapscape.problems.binpacking.heuristics import BEST, NEXT, WORST, fill_in_kernel
+from knapscape.problems.binpacking.reshaping import CAPACITY, ITEMS, MAX_SIZE, MIN_SIZE, move, reshape
+from knapscape.problems.binpacking.settings import FEATURES, RULES, Settings
+from knapscape.problems.compiled.domain import Domain, Genomes
+from knapscape.problems.compiled.genes import Genes, list_column
+from knapscape.solvers.solver import Arguments, Solver
+
+# Further places in the settings. From _ROWS on come the rules' rows of the values, 0 for one that is absent.
+_COUNTS_BINS, _ROWS = CAPACITY + 1, CAPACITY + 2
+_FFD, _BFD = RULES.index("FFD"), RULES.index("BFD")
+
+
+class BinPackingGenes(Genes):
+    """A genome is the items' sizes, in their order of arrival. `ranges` has each feature's coverage range."""
+
+    def __init__(self, settings: Settings, ranges: Mapping[str, Sequence[float]]) -> None:
+        self._settings, self._ranges = settings, np.array([ranges[name] for name in FEATURES], float)
+        super().__init__()
+
+    def kernels(self, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
+        return binpacking_domain(self._settings, self._ranges, solvers)
+
+    def arguments(self, genomes: Sequence[np.ndarray]) -> list[Arguments]:
+        return [
+            (genome[: self._settings.items].astype(np.int64), self._settings.capacity) for genome in genomes
+        ]
+
+    def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, Any]:
+        import pyarrow as pa
+
+        sizes = packed["genomes"]
+        return {
+            "sizes": list_column(sizes),
+            "capacity": pa.array(np.full(len(sizes), self._settings.capacity)),
+        }
+
+
+def binpacking_domain(parameters: Settings, ranges: Floats, portfolio: Sequence[Solver]) -> Domain:
+    """The domain of these instances. A genome is the sizes. `ranges` are those of all `FEATURES`."""
+    settings = np.zeros(_ROWS + len(RULES), np.int64)
+    settings[[MIN_SIZE, MAX_SIZE]] = bounds = parameters.min_size, parameters.max_size
+    settings[[ITEMS, CAPACITY, _COUNTS_BINS]] = (
+        parameters.items,
+        parameters.capacity,
+        parameters.score == "bins",
+    )
+    for row, solver in enumerate(portfolio, len(FEATURES)):
+        if solver.function is None:
+            settings[_ROWS + RULES.index(solver.name)] = row
+    return Domain(
+        features=FEATURES,
+        ranges=ranges,
+        solvers=tuple(solver.name for solver in portfolio),
+        score_prefix="score",
+        bounds=np.array([bounds] * parameters.items, np.int32),
+        settings=settings,
+        workspace_shape=(2 * parameters.items + 1, LANES),
+        evaluate=evaluate,
+        move=move,
+        reshape=reshape,
+        seeded=tuple(solver.stochastic for solver in portfolio),
+    )
+
+
+@kernel
+def evaluate(genomes: Genomes, settings: Integers, workspace: Lanes, values: Floats) -> None:
+    """`Domain.evaluate`. Spare lanes repeat the last instance."""
+    items, capacity = settings[ITEMS], settings[CAPACITY]
+    sizes = workspace[:items]
+    for first in range(0, len(genomes), LANES):
+        count = min(LANES, len(genomes) - first)
+        for at in range(LANES):
+            genome = genomes[first + min(at, count - 1)]
+            for item in range(items):
+                sizes[item, at] = genome[item]
+        write_features(sizes, capacity, values, first, count)
+        if capacity < 2**15:  # in 16 bits, a register holds twice as many instances
+            short = workspace.view(np.int16)
+            for item in range(items):
+                store(short, (item, 0), narrowed(load(sizes, (item, 0), LANES)))
+            _write_scores(short[:items], short[items:], settings, values, first, count)
+        else:
+            _write_scores(sizes, workspace[items:], settings, values, first, count)
+
+
+@routine
+def _write_scores(
+    sizes: Lanes, room: Lanes, settings: Integers, values: Floats, first: int, count: int
+) -> None:
+    capacity = settings[CAPACITY]
+    for rule in range(len(RULES)):
+        row = settings[_ROWS + rule]
+        if rule == _FFD and row + settings[_ROWS + _BFD]:
+            _sort_largest_first(sizes)
+        if row:
+            end = (
+                _next_fit(sizes, capacity, room)
+                if rule == NEXT
+                else _any_fit(rule % _FFD, sizes, capacity, room)
+            )
+            for at in range(count):
+                bins = squares = 0
+                for each in range(end):
+                    held = capacity - room[each, at]
+                    bins, squares = bins + (held > 0), squares + held * held
+                values[row, first + at] = (
+                    bins if settings[_COUNTS_BINS] else fill_in_kernel(squares, bins, capacity)
+                )
+
+
+@routine
+def _any_fit(rule: int, sizes: Lanes, capacity: int, room: Lanes) -> int:
+    """Fill `room` with what is left in each bin, and return the most bins that any lane has opened."""
+    opened, empty = 0, filled(room.dtype.type(capacity), LANES)
+    store(room, (0, 0), empty)
+    for item in range(len(sizes)):
+        # The item goes to the first bin whose room is from `least` to `most`. One bin is always empty.
+        size = load(sizes, (item, 0), LANES)
+        least, most = size, empty
+        if rule == BEST:
+            for each in range(opened):
+                left = load(room, (each, 0), LANES)
+                most = min(most, where(left >= size, left, empty))
+        elif rule == WORST:
+            for each in range(opened):
+                left = load(room, (each, 0), LANES)
+                least = max(least, where(left < empty, left, 0))
+        for each in range(opened + 1):
+            left = load(room, (each, 0), LANES)
+            takes = (left >= least) & (left <= most)
+            store(room, (each, 0), where(takes, left - size, left))
+            size = where(takes, 0, size)
+        if bits_of(load(room, (opened, 0), LANES) < empty):
+            opened += 1
+            store(room, (opened, 0), empty)
+    return opened
+
+
+@helper
+def _next_fit(sizes: Lanes, capacity: int, room: Lanes) -> int:
+    """As `_any_fit`. A bin is written to the row of the item that closes it, and other rows stay empty."""
+    left = empty = filled(room.dtype.type(capacity), LANES)
+    for item in range(len(sizes)):
+        size = load(sizes, (item, 0), LANES)
+        store(room, (item, 0), where(left < size, left, empty))
+        left = where(left < size, empty, left) - size
+    store(room, (len(sizes), 0), left)
+    return len(sizes) + 1
+
+
+@routine
+def _sort_largest_first(sizes: Lanes) -> None:
+    """Batcher's merge exchange (Knuth's Algorithm 5.2.2M), which compares the same places in every lane."""
+    top = 1
+    while 2 * top < len(sizes):
+        top *= 2
+    bit = top
+    while bit:
+        limit, wanted, distance = top, 0, bit
+        while distance:
+            for item in range(len(sizes) - distance):
+                if item & bit == wanted:
+                    one, other = load(sizes, (item, 0), LANES), load(sizes, (item + distance, 0), LANES)
+                    store(sizes, (item, 0), max(one, other))
+                    store(sizes, (item + distance, 0), min(one, other))
+            distance, limit, wanted = limit - bit, limit // 2, bit
+        bit //= 2

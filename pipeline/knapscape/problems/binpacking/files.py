@@ -1,0 +1,178 @@
+"""Reading and writing BPPLIB's, DIGNEApy's and OR-Library's files, and checking the sizes from any file."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from knapscape.io.arrays import ArrayReader, Records
+from knapscape.io.numbers import bare_numbers, has_kplib_marks
+from knapscape.io.page import Page, quoted
+from knapscape.io.stored import StoredInstances
+from knapscape.io.tables.cells import Cells, Rows
+from knapscape.io.tables.items import copies_of
+from knapscape.io.tables.notation import Column
+from knapscape.io.writing import Format, file_for_each
+from knapscape.problems.binpacking.optimum import fewest_bins
+from knapscape.problems.binpacking.settings import FEATURES, MAX_CAPACITY, MAX_ITEMS
+from knapscape.solvers.solver import Arguments
+
+_MOST_DECIMALS = 6
+
+
+def bpplib_text(instance: Arguments) -> str:
+    """BPPLIB's layout: the number of items, the capacity, and then the sizes, each on a line."""
+    return _lines(len(instance[0]), instance[1], *instance[0].tolist())
+
+
+def _digneapy_text(instance: Arguments) -> str:
+    return _lines(f"{len(instance[0])}\t{instance[1]}", "", *instance[0].tolist())
+
+
+def _or_library_file(names: Sequence[str], instances: Iterable[Arguments]) -> Iterator[tuple[str, str]]:
+    """One file for all. Where the format has the best known number of bins, it gets the rules' best."""
+    parts = (
+        _lines(
+            f" {name}",
+            f" {capacity} {len(sizes)} {fewest_bins(sizes, capacity, False).cost}",
+            *sizes.tolist(),
+        )
+        for name, (sizes, capacity) in zip(names, instances, strict=True)
+    )
+    yield "binpack.txt", _lines(len(names)) + "".join(parts)
+
+
+def _lines(*values: Any) -> str:
+    return "".join(f"{value}\n" for value in values)
+
+
+class BinPackingReader(ArrayReader):
+    """The files of BPPLIB, DIGNEApy and OR-Library, and tables of sizes."""
+
+    problem = "binpacking"
+    arrays: Mapping[str, tuple[str, ...]] = {
+        "sizes": ("size", "item_size", "item_sizes", "weight", "weights", "w", "length")
+    }
+    has_capacity = True
+    foreign = ("profit", "profits", "value", "values", "p")
+    orders = ("size-count", "count-size")
+    most_items = MAX_ITEMS
+    formats: Mapping[str, Format] = {
+        "bpp": file_for_each(".bpp", bpplib_text),
+        "digneapy": file_for_each(".bpp", _digneapy_text),
+        "orlib": _or_library_file,
+    }
+
+    def from_text(self, page: Page) -> StoredInstances:
+        return self.finished(_parse(page), page)
+
+    def checked(self, records: Records, page: Page) -> StoredInstances:
+        return StoredInstances.of(records.names, records.others, _checked(records, page))
+
+    def is_reserved(self, title: str) -> bool:
+        return title in FEATURES or super().is_reserved(title)
+
+
+def _parse(page: Page) -> Records:
+    expected = "the number of items, the capacity and the sizes, or a header with `size`"
+    with bare_numbers(page, expected, usual_width=1) as cells:
+        if (
+            len(cells) > 2
+            and cells.widths[0] == 1
+            and cells.widths[2] == 3
+            and re.search("[^0-9.,]", "".join(cells.row(1)))
+        ):
+            return _or_library(cells)
+        # BPPLIB has the count and the capacity on a line each, and DIGNEApy on one.
+        if cells.widths[0] > 2 or (cells.widths[0] == 1 and cells.widths[1:2].tolist() != [1]):
+            row = int(cells.widths[0] == 1 and len(cells) > 1)
+            expected = "the number of items and then the capacity, as plain numbers on one line or two"
+            raise cells.error(row, f"expected {expected}, found {quoted(' '.join(cells.row(row)))}")
+        start = 1 + (cells.widths[0] == 1)
+        capacity = cells.column(1, 0) if start == 2 else cells.column(0, 1)
+        (count,), rows = cells.numbers(cells.column(0, 0))[0].values, np.arange(start, len(cells))
+        # Sizes alone may stand two in a row too, but then the count is theirs.
+        if len(rows) and (cells.widths[rows] == 2).all() and count != 2 * len(rows):
+            return _cutting_stock(cells, count, capacity, rows)
+        capacity, sizes = cells.numbers(capacity, cells.within(start, len(cells)))
+        if count != len(sizes.values) == capacity.values[0]:
+            raise cells.error(0, "the capacity seems to come before the number of items; swap the two")
+        _require_count(cells, 0, count, len(sizes.values), "items", len(cells) - 1)
+        return Records([page.name], [sizes], np.array([0, len(sizes.values)]), capacity)
+
+
+def _cutting_stock(cells: Cells, count: float, capacity: Column, rows: Rows) -> Records:
+    """BPPLIB's layout for cutting stock: the number of `rows`, the capacity, and `size count` in each."""
+    order = cells.page.choices.order
+    _require_count(cells, 0, count, len(rows), "sizes", len(cells) - 1)
+    capacity, sizes, counts = cells.numbers(capacity, cells.column(rows, 0), cells.column(rows, 1))
+    if not order:
+        advice = "If they are sizes and counts, give --columns size-count or --columns count-size"
+        if rows[0] == 1 or has_kplib_marks(cells):
+            raise cells.error(rows[0], f"these rows of two numbers are laid out as a knapsack's. {advice}")
+        is_numbering = len(rows) > 1 and sizes.values[0] <= 1 and (np.diff(sizes.values) == 1).all()
+        if is_numbering or len(np.unique(sizes.values)) < len(rows):
+            raise cells.error(rows[0], f"the first column does not seem to list different sizes. {advice}")
+    if order == "count-size":
+        sizes, counts = counts, sizes
+    sizes = sizes.part(copies_of(counts, MAX_ITEMS))
+    cells.page.remarks["read each row as a size and its number of copies"] = logging.INFO
+    return Records([cells.page.name], [sizes], np.array([0, len(sizes.values)]), capacity)
+
+
+def _or_library(cells: Cells) -> Records:
+    """The number of instances, and then for each a name, `capacity items best`, and a size a line."""
+    cells.lone_point = "read"  # as the format has it
+    heads = np.flatnonzero(cells.widths == 3)
+    heads = heads[~np.isin(heads + 1, heads)]  # a name may have three words too
+    ends = np.append(heads[1:] - 1, len(cells))
+    rows = np.concatenate([np.arange(head + 1, end) for head, end in zip(heads, ends, strict=True)])
+    cells.require_width(rows, 1, "one size, or `capacity items best` below a name")
+    total, capacities, counts, sizes = cells.numbers(
+        cells.column(0, 0), cells.column(heads, 0), cells.column(heads, 1), cells.column(rows, 0)
+    )
+    for head, end, count in zip(heads.tolist(), ends.tolist(), counts.values, strict=True):
+        _require_count(cells, head, count, end - head - 1, "items", end - 1)
+    _require_count(cells, 0, total.values[0], len(heads), "instances", len(cells) - 1)
+    names = [" ".join(cells.row(head - 1)) for head in heads.tolist()]
+    return Records(names, [sizes], np.append(0, (ends - heads - 1).cumsum()), capacities)
+
+
+def _require_count(cells: Cells, row: int, announced: float, found: int, noun: str, last: int) -> None:
+    if found != announced or not found:
+        pairs = (
+            (f", in rows such as {quoted(' '.join(cells.row(last)))}") if (cells.widths[last] == 2) else ""
+        )
+        raise cells.error(
+            last, f"line {cells.lines[row]} announces {announced:,g} {noun}, but {found:,} follow{pairs}"
+        )
+
+
+def _checked(records: Records, page: Page) -> list[Arguments]:
+    (sizes,), capacities, counts = records.arrays, records.capacities, np.diff(records.offsets)
+    assert capacities is not None
+    Column(counts, capacities.place).refuse(counts > MAX_ITEMS, f"{{}} items, but the limit is {MAX_ITEMS:,}")
+    capacities.refuse(np.isnan(capacities.values), "the capacity is missing; state it, or give --capacity")
+    capacities.refuse(capacities.values <= 0, "the capacity must be above 0, not {}")
+    sizes.refuse(np.isnan(sizes.values), "a size is missing")
+    sizes.refuse(sizes.values <= 0, "a size must be above 0, not {}")
+    sizes.refuse(sizes.values > capacities.values.repeat(counts), "an item of size {} is larger than the bin")
+    capacities.refuse(
+        capacities.values > MAX_CAPACITY, f"the capacity {{}} is above the limit of {MAX_CAPACITY:,}"
+    )
+
+    # Decimals, as in Falkenauer's instances, become whole numbers, so that an exact fit stays exact.
+    for scale in 10 ** np.arange(_MOST_DECIMALS + 1):
+        wrong = [np.round(each.values * scale) / scale != each.values for each in (sizes, capacities)]
+        if not any(map(np.any, wrong)) or 10 * scale * capacities.values.max() > MAX_CAPACITY:
+            break
+    for column, is_wrong in zip((sizes, capacities), wrong, strict=True):
+        column.refuse(
+            is_wrong, f"{{}} has too many decimals: as a whole number, the capacity may be {MAX_CAPACITY:,}"
+        )
+    if scale > 1:
+        page.remarks[f"multiplied the sizes and the capacity by {scale:,}, to make them whole"] = logging.INFO
+    whole, bins = (np.round(each.values * scale).astype(np.int64) for each in (sizes, capacities))
+    return list(zip(np.split(whole, records.offsets[1:-1]), bins.tolist(), strict=True))

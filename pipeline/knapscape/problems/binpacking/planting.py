@@ -1,0 +1,85 @@
+"""Instances for `worst` with a packing planted in them, so that a good one is always known."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from knapscape.arrays import Integers
+from knapscape.problems.binpacking.branching import branch
+from knapscape.problems.binpacking.settings import Settings
+from knapscape.problems.fields.chance import below, between, step
+
+
+class Packing(NamedTuple):
+    """Each item's bin. The bins are 0 to `used` - 1."""
+
+    bins: list[int]
+    used: int
+    bound: int = 0
+    """A lower bound on the number of bins, or 0 if only the total size gives one."""
+
+
+def good_packing(sizes: Integers, capacity: int, steps: int) -> Packing:
+    """The best that so many `steps` of branch and bound find."""
+    order, (in_order, bins) = np.argsort(-sizes, kind="stable"), np.empty((2, len(sizes)), np.int64)
+    bound = branch(sizes[order], capacity, steps, in_order)
+    bins[order] = in_order
+    return Packing(bins.tolist(), int(bins.max()) + 1, bound)
+
+
+def cut_bins(settings: Settings, rng: Generator) -> tuple[Integers, Packing]:
+    """The sizes that come from cutting a few bins at random, in a random order."""
+    items, count = list[tuple[int, int]](), 2 + int(settings.items / 3 * rng.random() ** 2)
+    for number in range(count):
+        left = settings.capacity
+        while left >= settings.min_size and len(items) < settings.items:
+            items.append((size := between(settings.min_size, min(left, settings.max_size), rng), number))
+            left = left - size if left - size > settings.capacity // 20 else 0
+    sizes, bins = rng.permutation(items).T
+    return sizes.copy(), Packing(bins.tolist(), items[-1][1] + 1)
+
+
+def change(sizes: list[int], bins: list[int], capacity: int, rng: Generator) -> None:
+    """One change in place, after which the planted bins still hold their items."""
+    item, place, kind = below(len(sizes), rng), below(len(sizes), rng), below(12, rng)
+    own = [at for at, each in enumerate(bins) if each == bins[item]]
+    mate, slack = own[below(len(own), rng)], capacity - sum([sizes[at] for at in own])
+    if kind < 4:  # size passes to an item from another in its bin, or from the bin's free room
+        amount = step(sizes[mate], rng)
+        amount = min(amount, slack) if mate == item else amount
+        sizes[item] += amount
+        sizes[mate] -= amount * (mate != item)
+    elif kind < 6:  # the item arrives at another time
+        sizes.insert(place, sizes.pop(item))
+        bins.insert(place, bins.pop(item))
+    elif kind == 6:
+        sizes[item], sizes[place], bins[item], bins[place] = (
+            sizes[place],
+            sizes[item],
+            bins[place],
+            bins[item],
+        )
+    elif kind == 7:  # it is cut in two
+        part = between(0, sizes[item], rng)
+        sizes[item] -= part
+        bins.insert(place, bins[item])
+        sizes.insert(place, part + slack)
+    elif kind == 8 and mate != item:
+        sizes[mate] += sizes[item]
+        del sizes[item], bins[item]
+    elif kind == 9:  # the same passes between all pairs of these two sizes that share a bin
+        amount, one, other = step(sizes[mate] / 4, rng), sizes[item], sizes[mate]
+        takers = {bins[at]: at for at, size in enumerate(sizes) if size == one}
+        for each, giver in {bins[at]: at for at, size in enumerate(sizes) if size == other}.items():
+            if takers.get(each, giver) != giver:
+                sizes[takers[each]] += amount
+                sizes[giver] -= amount
+    elif bins[place] != bins[item]:  # another bin becomes a copy, each item next to its model
+        source, target = bins[item], bins[place]
+        pairs = [
+            (size, each)
+            for size, old in zip(sizes, bins, strict=True)
+            for each in ((old, target) if old == source else () if old == target else (old,))
+        ]
+        sizes[:], bins[:] = zip(*pairs, strict=True)

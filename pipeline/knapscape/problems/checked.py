@@ -1,0 +1,454 @@
+"""A `Problem` as the rest of knapscape calls it. Members get copies, and what they return is checked.
+
+Here an instance is its `Arguments`: the tuple of its stored values.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from knapscape.arrays import Floats
+from knapscape.errors import InputError, require
+from knapscape.kernels.rng import Random
+from knapscape.problems import registry
+from knapscape.problems.fields.graph import Graph
+from knapscape.problems.fields.shrinking import simpler_instances
+from knapscape.problems.fields.together import Fields, Values
+from knapscape.problems.members import as_problem, checked_ranges, overridden
+from knapscape.problems.problem import Planted, Problem
+from knapscape.problems.space import PlainSpace, Space
+from knapscape.problems.storage import INSTANCE_FORM, Storage, as_array
+from knapscape.solvers.answers import LARGEST, finite, is_number
+from knapscape.solvers.outcome import cause_of, shown
+from knapscape.solvers.solver import Arguments
+from knapscape.solvers.tolerance import Tolerance, tolerance_of
+
+_FEATURES_FORM = 'It must return the same names each time, each with one finite number, such as {"mean": 4.5}'
+_FROM_FIELDS = {"random", "mutate", "move", "features", "smaller"}
+_TRIALS = 20
+_TRIES_FROM_NOTHING, _TRIES_FROM_A_PARENT = 10_000, 100
+_MUTANTS = 500
+
+
+class Feature(NamedTuple):
+    """A number that describes an instance."""
+
+    name: str
+    function: Callable[..., Any] | None = None
+    """It takes an instance's values. None for one of the problem's own."""
+
+
+class _PlantedArguments(tuple[Any, ...]):
+    solution: Any
+
+
+class CheckedProblem:
+    """The problem `definition`, called `name`.
+
+    A user's is tried on a few instances at once, so that its mistakes show early. `contract.py` tries ours.
+    """
+
+    def __init__(self, name: str, definition: Problem) -> None:
+        self.name, self.definition = name, definition
+        self.is_trusted = registry.is_ours(definition)
+        """Whether its code is ours, which needs no guard and changes no instance."""
+        self._own = overridden(definition)
+        self.fields = Fields(definition.fields) if definition.fields else None
+        self.graphs = [key for key, field in definition.fields.items() if isinstance(field, Graph)]
+        """The keys whose stored values are not what users' code gets."""
+        self.maximise, self.whole_scores = bool(definition.maximise), definition.whole_scores
+        self.has_bounds = self.can("bound") or self.can("possible")
+        self.score_prefix = definition.glossary.score_noun
+        self.answers = definition.answers or (
+            "a solution, or one number"
+            if self.can("score")
+            else "one number, or a solution if the problem has score()"
+        )
+        self.solvers = (*definition.solvers, *(["optimum"] if self.can("optimum") else []))
+        self.default_portfolio = tuple(definition.default_portfolio or definition.solvers)
+        self.parameters = tuple(definition.fields) or self.storage.keys
+        self.features = tuple(definition.glossary.features)
+        self.tolerance = definition.tolerance or Tolerance()
+        self.ranges = definition.ranges
+        if not self.is_trusted:
+            self._try_out()
+
+    def can(self, member: str) -> bool:
+        """Whether the problem has this method, of its own or from its fields."""
+        return member in self._own or (self.fields is not None and member in _FROM_FIELDS)
+
+    def call(self, member: str, *arguments: Any) -> Any:
+        """What a member returns. Raises `InputError` if it raises."""
+        try:
+            return getattr(self.definition, member)(*arguments)
+        except (Exception, SystemExit) as error:
+            if self.is_trusted:
+                raise
+            raise InputError(f"{self.name}.{member} failed: {cause_of(error)}") from error
+
+    @functools.cached_property
+    def space(self) -> Space:
+        """How `generate` and `evolve` hold the instances."""
+        space = self.call("kernels") or PlainSpace(self)
+        space.whole_scores = self.whole_scores
+        return space
+
+    @functools.cached_property
+    def storage(self) -> Storage:
+        """The types of the instances' values. Without fields, a few instances show them."""
+        if self.fields:
+            return Storage([self.fields.random(np.random.default_rng(0))])
+        with self._storing("random or mutate"):
+            return Storage(self._examples())
+
+    # The forms of an instance.
+
+    def instance(self, arguments: Arguments) -> Values:
+        """The dict that members take."""
+        if not self.is_trusted:
+            arguments = self.handed(self.storage.copies([arguments])[0])
+        instance = dict(zip(self.parameters, arguments, strict=True))
+        return Planted(instance, arguments.solution) if type(arguments) is _PlantedArguments else instance
+
+    def handed(self, arguments: Arguments) -> Arguments:
+        """The values that solvers take. Arrays are not copied."""
+        if not self.graphs:
+            return arguments
+        return tuple(
+            field.handed(value)
+            for field, value in zip(self.definition.fields.values(), arguments, strict=True)
+        )
+
+    def written(self, arguments: Sequence[Any]) -> Values:
+        """The dict that JSON holds, and that `typed` takes back."""
+        return as_json(self.parameters, arguments, self.graphs)
+
+    def stored(self, instance: Any) -> Arguments:
+        """A copy of the values of a dict. Raises `ValueError` if it is no instance."""
+        if self.is_trusted:
+            values = tuple(instance.values())
+        else:
+            values = (
+                tuple(self.fields.stored(instance).values())
+                if self.fields
+                else self.storage.checked(instance)
+            )
+        if type(instance) is Planted:
+            values = _PlantedArguments(values)
+            values.solution = instance.solution
+        return values
+
+    def restored(self, values: Sequence[Any]) -> Arguments:
+        """An instance from its `values` as a table or JSON held them, which has lost their types."""
+        arrays = tuple([np.array(value) if type(value) is list else value for value in values])
+        if self.is_trusted:
+            return arrays
+        return (
+            self.stored(dict(zip(self.parameters, arrays, strict=True)))
+            if self.fields
+            else self.storage.restored(arrays)
+        )
+
+    def typed(self, instance: Mapping[str, Any]) -> tuple[Arguments, int]:
+        """As `Problem.from_typed`, for a dict with the right keys from a user or a file."""
+        instance = {key: instance[key] for key in self.parameters}
+        if self.can("from_typed"):
+            instance, scale = self.definition.from_typed(instance)
+            return self.stored(instance), scale
+        if self.fields:
+            arguments = self.stored(instance)
+        else:
+            arguments = self.storage.restored(tuple(map(as_array, instance, instance.values())))
+            for key, value, usual in zip(self.parameters, arguments, self.small_instance(), strict=True):
+                if np.isnan(value).any() and not np.isnan(usual).any():
+                    raise ValueError(f"{key} holds nan")
+        if not self.is_valid(arguments):
+            raise ValueError(f"{self.name}.valid refuses it")
+        return arguments, 1
+
+    def write_file(self, arguments: Arguments, stem: Path) -> Path:
+        """Write the instance by the problem's `write`, or else as JSON. Returns `stem` with its suffix."""
+        if not self.can("write"):
+            path = stem.with_name(f"{stem.name}.json")
+            path.write_text(json.dumps(self.written(arguments)), encoding="utf-8")
+            return path
+        path = stem.with_name(stem.name + (self.definition.suffix or ".txt"))
+        self.call("write", self.instance(arguments), path)
+        require(path.is_file(), f"{self.name}.write(instance, path) must write the file path, and did not")
+        return path
+
+    # Making instances.
+
+    def made(self, member: str, rng: Generator, *parents: Arguments | None) -> Arguments:
+        """A valid instance from `member(*parents, rng)`. If it makes none, the first parent stays."""
+        is_new = not parents or parents[0] is None
+        for _ in range(_TRIES_FROM_NOTHING if is_new else _TRIES_FROM_A_PARENT):
+            if member in self._own:
+                made = self._returned(member, *[parent and self.instance(parent) for parent in parents], rng)
+            else:
+                values = [dict(zip(self.parameters, parent, strict=True)) for parent in parents if parent]
+                made = tuple(getattr(self.fields, member)(*values, rng).values())
+            if self.is_valid(made := self._repaired(made)):
+                return made
+        require(
+            not is_new,
+            f"{self.name}.valid refused {_TRIES_FROM_NOTHING:,} random instances in a row. Narrow the "
+            "fields, or "
+            "give the problem a repair(instance) or a random(rng) that makes valid ones",
+        )
+        return parents[0] or ()
+
+    def is_valid(self, arguments: Arguments) -> bool:
+        """What `Problem.valid` says."""
+        if "valid" not in self._own:
+            return True
+        answer = self.call("valid", self.instance(arguments))
+        require(
+            isinstance(answer, bool | np.bool_),
+            f"{self.name}.valid must return True or False, not {answer!r:.60}",
+        )
+        return bool(answer)
+
+    def start(self, earlier: Arguments | None, random: Random) -> Arguments:
+        """Where a climb of `worst` begins."""
+        if self.can("start"):
+            return self.made("start", random.numpy, earlier)
+        # A user's own `random` may know limits that the fields do not.
+        is_plain = self.fields is not None and "random" not in self._own and random.below(4) > 0
+        return earlier or self.made("plain_start" if is_plain else "random", random.numpy)
+
+    def vary(self, arguments: Arguments, random: Random) -> Arguments:
+        """One step of such a climb."""
+        if self.can("vary"):
+            return self.made("vary", random.numpy, arguments)
+        if self.fields and random.below(4):
+            return self.made("mutate", random.numpy, arguments)
+        return PlainSpace(self).reshape(arguments, arguments, random)
+
+    def smaller(self, arguments: Arguments) -> Iterator[Arguments]:
+        """Valid instances that may be simpler. Without `smaller` or fields, mutants stand in."""
+        found: Iterator[Arguments]
+        if "smaller" in self._own:
+            try:
+                # Copied at once, since a generator may go on to change what it has yielded.
+                listed = list(map(copy.deepcopy, self.definition.smaller(self.instance(arguments))))
+            except (Exception, SystemExit) as error:
+                raise InputError(f"{self.name}.smaller failed: {cause_of(error)}") from error
+            with self._storing("smaller"):
+                found = iter(list(map(self.stored, listed)))
+        elif self.fields:
+            steps = simpler_instances(self.fields, dict(zip(self.parameters, arguments, strict=True)))
+            found = (tuple(values.values()) for values in steps)
+        else:
+            rng = np.random.default_rng(0)
+            found = (self.made("mutate", rng, arguments) for _ in range(_MUTANTS))
+        return filter(self.is_valid, map(self._repaired, found))
+
+    # Describing them.
+
+    @property
+    def sizes(self) -> tuple[int, int] | None:
+        """The fewest and the most items, if fields say."""
+        return self.fields.items[0][1:] if self.fields and self.fields.items else None
+
+    def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
+        """The problem's own features of these `names`, shape (instances, names)."""
+        if not len(names):
+            return np.empty((len(instances), 0))
+        if self.can("feature_table"):
+            return self.call("feature_table", instances, names)
+        found = list(map(self._features_of, instances))
+        # A whole batch is checked at once, and one by one only if that fails.
+        with suppress(TypeError, ValueError, LookupError, OverflowError):
+            values = [features[name] for features in found for name in names]
+            # math.hypot takes nothing but real numbers, and is NaN if any of them is.
+            if {len(self.features)}.issuperset(map(len, found)) and math.hypot(*values) <= LARGEST:
+                return np.array(values, float).reshape(len(instances), len(names))
+        rows = list(map(self._checked_features, found, instances))
+        return np.array([[row[name] for name in names] for row in rows], float)
+
+    # The `Rules` by which a `Caller` judges answers.
+
+    def score(self, arguments: Arguments, solution: Any) -> float:
+        """The score of a solution to an instance. Raises `ValueError`, with the reason, if it is none."""
+        if self.is_trusted:
+            return self.call("score", self.instance(arguments), solution)
+        if solution is None or not self.can("score"):
+            raise ValueError(f"it returned a {type(solution).__name__}")
+        try:
+            score: Any = self.definition.score(self.instance(arguments), solution)
+        except Exception as error:
+            raise ValueError(f"{self.name}.score refuses its solution: {cause_of(error)}") from error
+        # `feasible and cost` gives False, which as a 0 would beat every solution that minimises.
+        if isinstance(score, bool | np.bool_) or not is_number(score) or not abs(score) <= LARGEST:
+            raise ValueError(f"{self.name}.score gives {score!r} for its solution")
+        return score
+
+    def possible(self, arguments: Arguments, claim: float) -> tuple[float, float]:
+        """As `Problem.possible`."""
+        if self.can("possible"):
+            return self.call("possible", self.instance(arguments), claim)
+        return (-LARGEST, self.bound(arguments)) if self.maximise else (self.bound(arguments), LARGEST)
+
+    def bound(self, arguments: Arguments) -> float:
+        """As `Problem.bound`."""
+        bound = self.call("bound", self.instance(arguments))
+        try:
+            return finite(bound)
+        except ValueError as error:
+            raise InputError(f"{self.name}.bound must return one finite number, but {error}") from None
+
+    def alone(self, name: str) -> Callable[..., Any]:
+        """One of `Problem.compiled_solvers`, as a function from one instance to a solution."""
+        return self.definition.solvers[name]
+
+    def small_instance(self) -> Arguments:
+        """Any instance that is quick to solve."""
+        return (
+            self._returned("small_instance")
+            if self.can("small_instance")
+            else self.storage.copies([self._first])[0]
+        )
+
+    # Checking a user's members.
+
+    def _returned(self, member: str, *arguments: Any) -> Arguments:
+        """The instance that `member` returns."""
+        instance = self.call(member, *arguments)
+        try:
+            return self.stored(instance)
+        except ValueError:
+            with self._storing(member):  # entered only now, as this runs for every evaluation
+                raise
+
+    def _repaired(self, arguments: Arguments) -> Arguments:
+        return self._returned("repair", self.instance(arguments)) if "repair" in self._own else arguments
+
+    @contextmanager
+    def _storing(self, member: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except ValueError as error:
+            form = "It must be a dict with a value for each of the fields" if self.fields else INSTANCE_FORM
+            raise InputError(
+                f"{self.name}.{member} returned an instance that cannot be stored: {error}. {form}"
+            ) from None
+
+    def _features_of(self, arguments: Arguments) -> Any:
+        if self.fields and "features" not in self._own:
+            return self.fields.features(dict(zip(self.parameters, arguments, strict=True)))
+        return self.call("features", self.instance(arguments))
+
+    def _checked_features(self, found: Any, arguments: Arguments) -> dict[str, float]:
+        """The slow way, which says what is wrong."""
+        mistake = f"returned a {type(found).__name__}"
+        if isinstance(found, Mapping):
+            mistake = f"returned the names {list(found)}, after {list(self.features)}"
+        if isinstance(found, Mapping) and set(found) == set(self.features):
+            values = {}
+            for name in self.features:
+                try:
+                    values[name] = finite(found[name])
+                except ValueError as error:
+                    mistake = f"went wrong for {name}: {error}"
+            if len(values) == len(found):
+                return values
+        raise InputError(f"{self.name}.features {mistake}. {_FEATURES_FORM}. {shown(self, arguments)}")
+
+    def _try_out(self) -> None:
+        """Instances may be large, so each is dropped once it has been looked at."""
+        name = self.name
+        require(
+            "seed" not in self.parameters,
+            f"{name} has the key seed, which marks stochastic solvers: rename it",
+        )
+        require(
+            self.fields is None or self.fields.can_vary,
+            f"the fields of {name} allow only one instance: give one of them a range",
+        )
+        require(
+            list(map(self._digest, self._tried())) == list(map(self._digest, self._tried())),
+            f"{name} gave other instances for the same seed. Draw all random numbers from rng, and keep no "
+            "state between calls, or runs could be neither repeated nor resumed",
+        )
+        self._first = next(self._tried())
+        found = self._features_of(self._first)
+        require(
+            isinstance(found, Mapping) and all(isinstance(feature, str) and feature for feature in found),
+            f"{name}.features returned {type(found).__name__} {found!r:.80}. {_FEATURES_FORM}",
+        )
+        self.features = tuple(found)
+        for arguments in self._tried():
+            self.feature_table([arguments], self.features)
+        self.tolerance = self.definition.tolerance or tolerance_of(list(itertools.islice(self._tried(), 4)))
+        self.ranges = checked_ranges(name, self.definition, self.features)
+        if self.can("bound"):
+            self.bound(self._first)
+
+    def _examples(self) -> Iterator[Any]:
+        """Of a problem without fields: random instances, each followed by its mutant."""
+        rng = np.random.default_rng(0)
+        for _ in range(_TRIALS):
+            instance = self.call("random", rng)
+            with self._storing("random"):
+                Storage([instance])
+            instance = copy.deepcopy(instance)
+            mutant = copy.deepcopy(self.call("mutate", copy.deepcopy(instance), rng))
+            with self._storing("mutate"):
+                Storage([instance, mutant])
+            yield from (instance, mutant)
+
+    def _tried(self) -> Iterator[Arguments]:
+        """Random instances, each followed by what the other members make of it."""
+        space, random = PlainSpace(self), Random(0)
+        for _ in range(_TRIALS):
+            genome = space.random(random)
+            yield genome
+            yield (mutant := space.mutate(genome, random))
+            yield (moved := space.move(mutant, random))
+            yield space.crossover(genome, moved, random)
+
+    def _digest(self, arguments: Arguments) -> bytes:
+        packed = self.storage.pack([arguments])
+        return hashlib.sha256(b"".join(array.tobytes() for array in packed.values())).digest()
+
+
+def find_problem(config: Any) -> CheckedProblem:
+    """The built-in or the user's problem that a checked configuration names."""
+    return problem_named(
+        config.problem, config.objects.find("problem", config.problem, config.plugin_dir), config
+    )
+
+
+def problem_named(name: str, found: Any, config: Any = None) -> CheckedProblem:
+    """The problem `name`, for which a built-in name or a user's object was `found`, under any `config`."""
+    if isinstance(found, str):
+        require(
+            found in registry.BUILT_IN, f"problem must be built in, an object or a dotted name, not {found!r}"
+        )
+        definition = registry.built_in(found, config and config.problem_settings)
+    else:
+        definition = as_problem(name, found)
+    return CheckedProblem(name, definition.configured(config) if config else definition)
+
+
+def as_json(keys: Sequence[str], values: Sequence[Any], graphs: Sequence[str]) -> Values:
+    """An instance with these `keys`, of which some hold `graphs`, as JSON holds it."""
+    return {
+        key: Graph(1).written(value) if key in graphs else np.asarray(value).tolist()
+        for key, value in zip(keys, values, strict=True)
+    }

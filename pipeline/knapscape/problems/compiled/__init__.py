@@ -1,0 +1,1 @@
+"""What the compiled kernels of the built-in problems share."""

@@ -1,0 +1,44 @@
+"""How the fused loop reaches solvers that have a function: it calls back into Python once a generation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numba
+
+from knapscape.arrays import Floats, Integers
+from knapscape.kernels.jit import callback_kernel
+from knapscape.problems.checked import CheckedProblem
+from knapscape.problems.compiled.domain import CALLBACK, Domain, Genomes
+from knapscape.solvers.caller import Caller
+from knapscape.solvers.solver import Solver
+
+_CALLBACKS: list[Callable[[Genomes, Integers, Floats], None]] = []
+
+
+def calling_back(domain: Domain, problem: CheckedProblem, solvers: Sequence[Solver]) -> Domain:
+    """`domain` with a `solve` that runs those of its `solvers` that have a function."""
+    places = [place for place, solver in enumerate(solvers) if solver.function]
+    if not places:
+        return domain
+    caller = Caller(problem, solvers)
+
+    def in_python(genomes: Any, seeds: Integers, values: Floats) -> None:
+        for place in places:
+            scores = caller.scores_here(place, lambda: problem.space.arguments(genomes), seeds)
+            values[len(domain.features) + place, : len(genomes)] = scores
+
+    settings = domain.settings.copy()
+    settings[CALLBACK] = len(_CALLBACKS)
+    _CALLBACKS.append(in_python)
+    return replace(domain, settings=settings, solve=_call_python)
+
+
+@callback_kernel
+def _call_python(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    with numba.objmode():
+        _run_callback(genomes, settings, seeds, values)
+
+
+def _run_callback(genomes: Genomes, settings: Integers, seeds: Integers, values: Floats) -> None:
+    _CALLBACKS[settings[CALLBACK]](genomes, seeds, values)

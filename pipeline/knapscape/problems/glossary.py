@@ -1,0 +1,35 @@
+"""What reports and messages say of a built-in problem. It holds only text, so it loads quickly."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Glossary(NamedTuple):
+    """The default is that of a problem which says nothing of itself."""
+
+    title: str = ""
+    about: str = ""
+    """What an instance is, and what a solver does with it."""
+    solvers: Mapping[str, str] = {}
+    """The meaning of each."""
+    features: Mapping[str, str] = {}
+    """The meaning of each."""
+    standard_features: tuple[str, ...] = ()
+    """Those that describe instances whose run chose none."""
+    about_features: str = ""
+    planes: tuple[tuple[str, str], ...] = ()
+    """For runs with the standard features, the two on the axes of each panel."""
+    axis_titles: Mapping[str, str] = {}
+    about_drawings: str = "Each is drawn by the problem's own draw()."
+    item_noun: str = "instance"
+    """What an instance consists of."""
+    score_noun: str = "score"
+    """A solver's scores are stored in the column `NOUN_SOLVER`."""
+    solutions_noun: str = "solutions"
+    """The key under which `inspect` lists the solvers' solutions."""
+    formats: tuple[str, ...] = ()
+    """The field's own file formats that `export` writes."""
+    first_lines: str = "(?!)"
+    """A pattern that the first lines of its files match, to tell a user who has named the wrong problem."""
+    scoring_keys: tuple[str, ...] = ()
+    """Those of its keys that change the score of a given solution."""

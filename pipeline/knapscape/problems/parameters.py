@@ -1,0 +1,60 @@
+"""How solvers are called, and how large a search may be. The defaults are in `conf/`."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from knapscape.errors import require, require_range
+
+INSTANCE, SEED = "{instance}", "{seed}"
+"""The placeholders in a solver's command."""
+_MAX_SEARCH_GENES = 250_000_000
+
+
+def check_search_genes(genes: int, per_instance: str) -> None:
+    """Raise `InputError` if a search's `genes` would not fit in memory. `per_instance` names their keys."""
+    require(
+        genes <= _MAX_SEARCH_GENES,
+        f"{per_instance} × search.population × search.generations is {genes:,}; "
+        f"the limit is {_MAX_SEARCH_GENES:,}",
+    )
+
+
+@dataclass
+class ProblemSettings:
+    """The keys of one built-in problem, which say what instances a search may make."""
+
+    @classmethod
+    def implied(cls, keys: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
+        """Those of the `keys` that must change, because the user has `given` others."""
+        return {}
+
+    def check_search(self, evaluations: int) -> None:
+        """Raise `InputError` if the instances of a search this long could not be held in memory."""
+
+    def keys_in_use(self) -> dict[str, bool]:
+        """For each key that other keys can switch off, whether it has an effect."""
+        return {}
+
+
+@dataclass
+class SolverParameters:
+    """The `solver` keys."""
+
+    timeout: float | None
+    on_failure: str
+    commands: dict[str, str]
+
+    def __post_init__(self) -> None:
+        if self.timeout is not None:
+            require_range("solver.timeout", self.timeout, 0.001, 10**7)
+        require(
+            self.on_failure in ("stop", "lose"),
+            f"solver.on_failure must be stop or lose, not {self.on_failure!r}",
+        )
+        for name, command in self.commands.items():
+            require(
+                INSTANCE in command,
+                f"solver.commands.{name} must hold {INSTANCE} where the instance's file goes, as in "
+                f"'./solve {INSTANCE}', not {command!r}",
+            )

@@ -1,0 +1,86 @@
+"""An external program as a solver. It is given a file, and prints its answer on its last line."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from knapscape.errors import InputError, require
+from knapscape.files import expanded, scratch_prefix
+from knapscape.problems.checked import CheckedProblem
+from knapscape.problems.parameters import INSTANCE, SEED
+from knapscape.solvers.outcome import Failed
+from knapscape.solvers.solver import Solver
+
+
+def words_of(name: str, command: str, folder: str) -> list[str]:
+    """The words of a command, split as a shell would, with the program's full path first."""
+    try:
+        program, *rest = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"cannot read solver.commands.{name}: {error}") from None
+    found = shutil.which(Path(folder, expanded(program)) if "/" in program else program)
+    require(
+        found,
+        f"solver {name}: {program} is no program that can be run. Give one on the PATH, or the path from "
+        f"{folder} of an executable file, such as ./{Path(program).name}",
+    )
+    operators = [word for word in rest if word in ("<", ">", ">>", "2>", "2>&1", "|", "||", "&&", ";")]
+    require(
+        not operators,
+        f"solver.commands.{name} runs with no shell, so {' '.join(operators)} would not work. Use a script",
+    )
+    return [str(found), *rest]
+
+
+def program_solver(problem: CheckedProblem, name: str, command: str, folder: str) -> Solver:
+    """The solver that runs `command` in `folder`. With the placeholder for a seed, it is stochastic."""
+    words, count = words_of(name, command, folder), len(problem.parameters)
+
+    def solve(*arguments: Any) -> Any:
+        with tempfile.TemporaryDirectory(prefix=scratch_prefix()) as scratch:
+            values = problem.stored(dict(zip(problem.parameters, arguments[:count], strict=True)))
+            instance = problem.write_file(values, Path(scratch, "instance"))
+            output, errors = Path(scratch, "output"), Path(scratch, "errors")
+            filled = [word.replace(SEED, str(arguments[-1])) if SEED in word else word for word in words]
+            # Files and not pipes, which a program's own children could hold open after it has ended.
+            with output.open("wb") as out, errors.open("wb") as err:
+                status = subprocess.call(
+                    [word.replace(INSTANCE, str(instance)) for word in filled],
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=err,
+                    cwd=folder,
+                )
+            if status:
+                how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+                said = _last_line(errors).replace(str(instance), instance.name)[:300]
+                raise Failed(
+                    "crash" if status < 0 else "error",
+                    f"its program {how}" + ((f": {said}") if (said) else ""),
+                )
+            return _answer_in(_last_line(output))
+
+    return Solver(name, solve, takes_seed=SEED in command)
+
+
+def _last_line(file: Path) -> str:
+    return file.read_text("utf-8", "replace").strip().rpartition("\n")[2].strip()
+
+
+def _answer_in(line: str) -> Any:
+    """JSON, or else numbers with spaces or commas between them."""
+    try:
+        return json.loads(line)
+    except ValueError:
+        pass
+    try:
+        numbers = [int(word) if word.isdigit() else float(word) for word in line.replace(",", " ").split()]
+    except ValueError:
+        numbers = []
+    if not numbers:
+        raise Failed("invalid", f"its program's last line must be a score or a solution, not {line[:100]!r}")
+    return numbers if len(numbers) > 1 else numbers[0]

@@ -1,0 +1,1 @@
+"""Proved optima, from integer programs. The exact solvers of the built-in problems share these."""

@@ -1,0 +1,221 @@
+"""The travelling salesperson problem: cities in the plane, with distances rounded as TSPLIB does."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from knapscape.arrays import Floats, Integers
+from knapscape.kernels.rng import new_stream
+from knapscape.problems.compiled.genes import with_given_ranges
+from knapscape.problems.fields.chance import below, between, often_most, step
+from knapscape.problems.fields.numbers import Numbers
+from knapscape.problems.fields.together import Values
+from knapscape.problems.given import numbers_of
+from knapscape.problems.problem import BestKnown, Effort, Form, Problem
+from knapscape.problems.tsp.kernels import CITIES, SIDE, TSPGenes, feature_ranges, features_of, move
+from knapscape.problems.tsp.optimum import FEW_CITIES, MOST_SOLVED, shortest_tour
+from knapscape.problems.tsp.settings import (
+    GLOSSARY,
+    HEURISTICS,
+    MAX_CITIES,
+    MAX_COORDINATE,
+    STANDARD_FEATURES,
+    Settings,
+)
+from knapscape.problems.tsp.solvers import (
+    by_next_node,
+    length_of,
+    on_distances,
+    solve,
+    tour_of,
+    two_opt,
+    workspace_of,
+)
+from knapscape.solvers.outcome import Failed
+from knapscape.solvers.solver import Arguments
+
+if TYPE_CHECKING:
+    from knapscape.io.reading import Reader
+
+_FEWEST = 3
+_MAGNIFICATION = 1024  # a power of two, which changes no distance in the unit square
+
+
+class TSP(Problem):
+    """The instances that the `settings` allow."""
+
+    maximise = False
+    suffix = ".tsp"
+    forms = (
+        Form(("distances",), on_distances),
+        Form(("distance_matrix",), on_distances),
+        Form(
+            ("current_node", "destination_node", "unvisited_nodes", "distance_matrix"),
+            by_next_node,
+            is_rule=True,
+        ),
+    )
+    glossary = GLOSSARY
+    answers = (
+        "the tour, as the cities in their order, counted from 0, or else its length by rounded distances"
+    )
+    whole_scores = True
+    default_features = STANDARD_FEATURES
+    compiled_solvers = HEURISTICS
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.fields = {
+            "x": Numbers(0, settings.side, (_FEWEST, settings.cities)),
+            "y": Numbers(0, settings.side, "x"),
+        }
+        self.solvers = {name: functools.partial(tour_of, name) for name in HEURISTICS}
+        self.ranges = feature_ranges(settings.cities)
+        if settings.cities > MOST_SOLVED:
+            self.no_optimum_reason = f"the exact solver takes at most {MOST_SOLVED} cities. Lower tsp.cities"
+
+    def configured(self, config: Any) -> Self:
+        self.ranges = with_given_ranges(self.ranges, config)
+        return self
+
+    def kernels(self) -> TSPGenes:
+        return TSPGenes(self._settings, self.ranges)
+
+    def random(self, rng: Generator) -> Values:
+        x, y = rng.integers(
+            self._settings.side + 1, size=(2, often_most(_FEWEST, self._settings.cities, rng))
+        )
+        return {"x": x, "y": y}
+
+    def small_instance(self) -> Values:
+        return {"x": np.array([0, 30, 0, 40]), "y": np.array([0, 50, 40, 0])}
+
+    def from_typed(self, instance: Values) -> tuple[Values, int]:
+        x, y = map(numbers_of, instance, instance.values(), (1, 1))
+        if len(x) != len(y):
+            raise ValueError(f"x has {len(x):,} numbers, and y has {len(y):,}")
+        cities = np.array([x, y], float)
+        if not 3 <= len(x) <= MAX_CITIES or abs(cities).max() > MAX_COORDINATE:
+            raise ValueError(
+                f"it needs 3 to {MAX_CITIES:,} cities, with coordinates within ±{MAX_COORDINATE:,}"
+            )
+        if not (cities % 1).any():
+            return dict(zip(instance, cities.astype(np.int64), strict=True)), 1
+        if (width := np.ptp(cities, axis=1).max()) <= 2:
+            raise ValueError(f"distances are rounded, and these cities span only {width:.3g}: scale them up")
+        return dict(zip(instance, cities, strict=True)), 1
+
+    def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
+        return features_of(instances, names)
+
+    def score(self, instance: Values, solution: Any) -> float:
+        return length_of(solution, instance["x"], instance["y"])
+
+    def possible(self, instance: Values, claim: float) -> tuple[float, float]:
+        x, y = instance.values()
+        most = len(x) * math.ceil(math.hypot(np.ptp(x), np.ptp(y)))
+        if len(x) > FEW_CITIES and claim >= length_of(tour_of("Greedy", x, y), x, y):
+            return 0, most
+        return shortest_tour(x, y, search=False).lower_bound, most
+
+    def optimum(self, instance: Values) -> Integers:
+        if (tour := shortest_tour(instance["x"], instance["y"]).proved) is None:
+            raise Failed("error", "it proved no optimum within its limits. Try fewer tsp.cities")
+        return tour
+
+    def best_known(self, instance: Values, effort: Effort) -> BestKnown:
+        x, y = instance.values()
+        if effort != "quick":
+            tour, length, bound = shortest_tour(x, y, search=effort != "bounds")
+            return BestKnown(length, bound, np.roll(tour, -tour.argmin()))
+        if len(x) <= FEW_CITIES:
+            return BestKnown(*shortest_tour(x, y)[1:])
+        workspace, lengths = workspace_of(x, y), []
+        for heuristic in range(len(HEURISTICS)):  # each improved by 2-opt
+            solve(heuristic, workspace, len(x))
+            two_opt(workspace, len(x), tour := workspace[-1])
+            lengths.append(int(workspace[tour[: len(x)], tour[1 : len(x) + 1]].sum()))
+        return BestKnown(min(lengths), 0)
+
+    def reader(self) -> "Reader":
+        from knapscape.problems.tsp.files import TSPReader
+
+        return TSPReader()
+
+    def write(self, instance: Values, path: Path) -> None:
+        from knapscape.problems.tsp.files import tsplib_text
+
+        path.write_text(tsplib_text("instance", (instance["x"], instance["y"])), encoding="ascii")
+
+    def draw(self, axes: Any, instance: Values, solution: Any) -> None:
+        from matplotlib.colors import to_hex
+
+        (x, y), colour = instance.values(), to_hex("C0")
+        tours = {name: tour_of(name, x, y) for name in HEURISTICS}
+        others = [name for name, tour in tours.items() if not np.array_equal(tour, solution)] or list(tours)
+        rival = min(others, key=lambda name: length_of(tours[name], x, y))
+        closed = np.resize(tours[rival], len(x) + 1)
+        axes.plot(x[closed], y[closed], ":", color="grey", linewidth=0.8)
+        if solution is not None:
+            closed = np.resize(np.asarray(solution, int), len(x) + 1)
+            axes.plot(x[closed], y[closed], color=colour, linewidth=1.2)
+        axes.scatter(x, y, 9 if len(x) < 300 else 2, colour, zorder=3)
+        axes.scatter(x[0], y[0], 30, "black", marker="s", zorder=4)
+        axes.set(xlabel=f"Dotted: {rival}", xticks=[], yticks=[])
+        axes.set_aspect("equal", "datalim")
+
+    def advice_without_wins(self, config: Mapping[str, Any]) -> str:
+        if config["tsp"]["cities"] < 7:
+            return "With so few cities, most solvers find the same tour. Raise tsp.cities."
+        if config["tsp"]["side"] < 4:
+            return "On so small a square, most tours are equally long. Raise tsp.side."
+        smaller_gap = " or a smaller search.min_gap" if config["search"]["min_gap"] > 1 else ""
+        return f"Try more search.generations{smaller_gap}."
+
+    # For `worst`.
+
+    def vary(self, instance: Values, rng: Generator) -> Values:
+        axes, count = [instance["x"].tolist(), instance["y"].tolist()], len(instance["x"])
+        city, other, kind = below(count, rng), below(count, rng), below(20, rng)
+        if kind == 0:  # one of the changes in kernels.py
+            genome, settings = np.array(axes, np.int32), np.zeros(SIDE + 1, np.int64)
+            settings[[CITIES, SIDE]] = count, self._settings.side
+            move(genome.ravel(), settings, new_stream(below(2**53, rng)))
+            return dict(zip(instance, genome.astype(np.int64), strict=True))
+        is_exact, reach = below(3, rng) == 0, self._settings.side ** rng.random()
+        for values in axes:
+            near = values[other] + (0 if is_exact else step(reach, rng))
+            if kind == 1:
+                values[city], values[other] = values[other], values[city]
+            elif kind == 2 and count < self._settings.cities:
+                values.insert(city, near)
+            elif kind == 3 and count > _FEWEST and is_exact:
+                del values[city]
+            elif kind <= 4:
+                values[city] = near
+            elif kind == 5:
+                values[city] = between(0, self._settings.side, rng)
+            else:
+                values[city] += round(reach * (rng.random() - rng.random()))
+            changed = min(city, len(values) - 1)  # the last city may have been deleted
+            values[changed] = min(max(values[changed], 0), self._settings.side)
+        return {"x": np.array(axes[0]), "y": np.array(axes[1])}
+
+    def nearness(self, instance: Values, solution: Any) -> float:
+        """Less all that rounding could add, so that the search gains nothing by crowding the cities."""
+        return -len(instance["x"])
+
+    def rounding(self, instance: Values) -> float:
+        """Half a unit for each edge of each of two tours."""
+        return len(instance["x"])
+
+    def magnified(self, instance: Values) -> Values:
+        factor = _MAGNIFICATION
+        while factor > 1 and factor * max(instance["x"].max(), instance["y"].max()) > MAX_COORDINATE:
+            factor //= 2
+        return {key: factor * values for key, values in instance.items()}

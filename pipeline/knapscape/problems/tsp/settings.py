@@ -1,0 +1,90 @@
+"""The names and settings of the TSP. The defaults are in `conf/`."""
+
+from dataclasses import dataclass
+
+from knapscape.errors import require_range
+from knapscape.problems.glossary import Glossary
+from knapscape.problems.parameters import ProblemSettings, check_search_genes
+
+HEURISTICS = ("NN", "Greedy", "TwoOpt")
+"""Nearest neighbour, shortest edges first, and the local search 2-opt."""
+SOLVERS = (*HEURISTICS, "optimum")
+FEATURES = (
+    "distance_mean",
+    "distance_cv",
+    "nearest_mean",
+    "nearest_cv",
+    "tree_mean",
+    "tree_cv",
+    "tree_leaves",
+    "hull",
+    "given_order",
+    "start_offset",
+)
+STANDARD_FEATURES = ("distance_cv", "nearest_mean", "tree_cv", "tree_leaves", "given_order", "start_offset")
+
+MAX_CITIES, MAX_COORDINATE = 5_000, 10**7
+"""All distances are held in a matrix. Within the second limit, their rounding is exact."""
+
+
+GLOSSARY = Glossary(
+    title=("TSP"),
+    about=(
+        "An instance of the travelling salesperson problem is a list of cities in the plane. A "
+        "solver finds as "
+        "short a round trip through all of them as it can."
+    ),
+    solvers={
+        "NN": "nearest neighbour: starts at city 0, and always goes to the nearest city that is left",
+        "Greedy": "takes the shortest edges first, as long as they can still make one round trip",
+        "TwoOpt": "starts from the given order, and reverses stretches of it as long as that shortens it",
+    },
+    features={
+        "distance_mean": "the mean distance, over the diagonal of the cities' bounding box",
+        "distance_cv": "the standard deviation of all distances over their mean",
+        "nearest_mean": "the mean distance to the nearest city over the mean distance, which clusters lower",
+        "nearest_cv": "how much the distance to the nearest city varies",
+        "tree_mean": "the mean edge of the shortest tree that joins all cities, over the mean distance",
+        "tree_cv": "how much the edges vary in the shortest tree that joins all cities",
+        "tree_leaves": "the share of cities that are leaves of the shortest tree that joins all cities",
+        "hull": "the share of cities that are corners of the convex hull",
+        "given_order": "the mean edge of the trip in the given order, over the mean distance",
+        "start_offset": "the mean distance from city 0, over the mean distance",
+    },
+    standard_features=STANDARD_FEATURES,
+    about_features=(
+        "The features are statistics of the distances, of the spanning tree and of the cities' order"
+    ),
+    planes=(("distance_cv", "nearest_mean"), ("tree_cv", "tree_leaves"), ("given_order", "start_offset")),
+    axis_titles={
+        "distance_cv": "Spread of all distances",
+        "nearest_mean": "Distance to the nearest city",
+        "tree_cv": "Spread of the spanning tree's edges",
+        "tree_leaves": "Share of leaves in that tree",
+        "given_order": "Length of the tour in the given order",
+        "start_offset": "Remoteness of city 0",
+    },
+    about_drawings=(
+        "Each point is a city, and the square is city 0. The winner's tour is in colour, and that of the "
+        "best other built-in heuristic is dotted."
+    ),
+    item_noun="cities",
+    first_lines=(r"(?i)NODE_COORD_SECTION|EDGE_WEIGHT_TYPE|\A(.*\n)?.*\bx(_0)?\b.*\by(_0)?\b"),
+    formats=("tsp",),
+)
+
+
+@dataclass
+class Settings(ProblemSettings):
+    """The `tsp` keys: the instances that a search may generate."""
+
+    cities: int
+    side: int
+
+    def __post_init__(self) -> None:
+        require_range("tsp.cities", self.cities, 4, 2_000)
+        require_range("tsp.side", self.side, 1, MAX_COORDINATE)
+
+    def check_search(self, evaluations: int) -> None:
+        """Raise `InputError` if the instances of a search this long could not be held in memory."""
+        check_search_genes(2 * self.cities * evaluations, "2 × tsp.cities")

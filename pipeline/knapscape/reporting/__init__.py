@@ -1,0 +1,1 @@
+"""What every page is made of: text, tables and figures."""

@@ -1,0 +1,79 @@
+"""The parts of a page that show a run's problem: what it is, and drawings of its instances."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from knapscape.errors import InputError
+from knapscape.folders.folder import Run
+from knapscape.folders.stored_problem import StoredProblem
+from knapscape.problems.checked import CheckedProblem
+from knapscape.reporting import glossary
+from knapscape.reporting.page import Page
+from knapscape.reporting.style import colours, panels, short
+
+_IN_A_ROW = 4
+
+
+class Drawing(NamedTuple):
+    """One panel."""
+
+    title: str
+    instance: Mapping[str, Any]
+    """As a table or JSON holds it."""
+    solution: Any
+    """None if it is not known. One that was kept only as text is not drawn."""
+    colour: str
+
+
+def add_subject(page: Page, run: Run) -> None:
+    """The section that explains the problem, the solvers and the features of `run`."""
+    page.heading("What was compared")
+    problem = StoredProblem.of(run)
+    better = f"Here a {'higher' if problem.maximise else 'lower'} score is better."
+    page.paragraph(f"{glossary.about_problem(problem.name)} {better}")
+    page.key(glossary.solvers(run, run.summary["portfolio"]))
+    page.fold("The features: numbers that describe an instance")
+    page.key(glossary.features(run))
+
+
+def problem_to_draw(page: Page, run: Run) -> CheckedProblem | None:
+    """The problem of `run`, if it is at hand and can draw."""
+    problem = page.problem or StoredProblem.of(run).at_hand
+    return problem if problem and problem.can("draw") else None
+
+
+def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -> None:
+    """A figure by the problem's `draw`. Where its code is not at hand, the one that the run made stays."""
+    problem, caption = problem_to_draw(page, run), StoredProblem.of(run).glossary.about_drawings
+    if problem is None or not drawings:
+        if (run.path / "figures" / f"{name}.png").is_file():
+            page.stored_figure(name, caption)
+        return
+    figure, axes = titled_panels([drawing.title for drawing in drawings])
+    for panel, (_, instance, solution, colour) in zip(axes, drawings, strict=True):
+        palette = cycler(color=[colour, *colours(list("abcdefgh")).values()])
+        panel.set_prop_cycle(palette)
+        try:
+            with rc_context({"axes.prop_cycle": palette}):
+                values = problem.instance(problem.typed(instance)[0])
+                problem.call("draw", panel, values, None if isinstance(solution, str) else solution)
+        except InputError as error:  # which must not cost the run its report
+            page.warning(f"There are no drawings, because {error}")
+            return
+    page.figure(name, figure, caption)
+
+
+def titled_panels(titles: Sequence[str], **options: Any) -> tuple[Figure, list[Any]]:
+    """A figure with a panel for each of the `titles`."""
+    rows, columns = math.ceil(len(titles) / _IN_A_ROW), max(2, min(len(titles), _IN_A_ROW))
+    figure, axes = panels(rows, columns, rows * (2.7 if columns > 2 else 3.6), **options)
+    for spare in axes[len(titles) :]:
+        spare.set_visible(False)
+    for panel, title in zip(axes, titles, strict=False):
+        panel.set_title(short(title))
+    return figure, axes[: len(titles)]

@@ -1,0 +1,233 @@
+"""A table of results, and its spellings as page text, CSV and LaTeX."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from knapscape.io.names import csv_text
+
+_NUMBERS_ON_PAGE = 60
+
+
+@dataclass(frozen=True)
+class Number:
+    """A value, the decimals to show, and the ends of its 95% interval (NaN where there is none).
+
+    `sampled` marks an estimate from a sample, even one too small or too uniform to give an interval.
+    """
+
+    value: float
+    digits: int = 2
+    low: float = math.nan
+    high: float = math.nan
+    sampled: bool = False
+
+    @property
+    def has_interval(self) -> bool:
+        return not math.isnan(self.low)
+
+    @property
+    def point(self) -> str:
+        return "n/a" if math.isnan(self.value) else f"{self.value:z,.{self.digits}f}"
+
+    @property
+    def interval(self) -> str:
+        if not self.has_interval:
+            return ""
+        return f"[{self.low:z,.{self.digits}f}, {self.high:z,.{self.digits}f}]"
+
+    def __str__(self) -> str:
+        return f"{self.point} {self.interval}".rstrip()
+
+
+@dataclass(frozen=True)
+class Formatted:
+    """A number with the text that people read for it. The CSV file holds the number itself."""
+
+    value: float
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Array:
+    """The numbers of a vector, or of a matrix row after row. Only the page cuts them short."""
+
+    numbers: Sequence[float]
+    shape: tuple[int, ...]
+
+    @property
+    def _size(self) -> str:
+        return f"({' × '.join(map(str, self.shape))} numbers)"
+
+    def __str__(self) -> str:
+        text = " ".join(map(str, self.numbers))
+        return f"{text} {self._size}" if len(self.shape) > 1 else text
+
+    @property
+    def start(self) -> str:
+        """As many of the numbers as suit a page."""
+        if len(self.numbers) <= _NUMBERS_ON_PAGE:
+            return str(self)
+        return " ".join([*map(str, self.numbers[:_NUMBERS_ON_PAGE]), "…", self._size])
+
+
+Cell = str | int | float | Number | Formatted | Array | None
+
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After the \\ that ends a row, a bare [ or * would be read as its argument.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "\n": " ",
+        "\r": " ",
+        "ρ": r"$\rho$",
+        "×": r"$\times$",
+        "−": "$-$",
+    }
+)
+
+
+def shown(cell: Cell) -> str:
+    """The cell as people read it."""
+    if cell is None:
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.2g}"
+    return f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+
+def on_page(cell: Cell) -> str:
+    """The cell as the page shows it."""
+    return cell.start if isinstance(cell, Array) else shown(cell)
+
+
+def exact(value: float) -> Cell:
+    """A number that is data, such as a score, and so keeps all its digits everywhere."""
+    return int(value) if value % 1 == 0 else Formatted(value, str(value))
+
+
+def plural(noun: str) -> str:
+    """Such as "passes" or "families"."""
+    return f"{noun}es" if noun.endswith(("s", "ch")) else re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 pass" or "1,080 instances"."""
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as "LP, QP and FR"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Rows for a terminal: the first column flush left, and the others flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    )
+
+
+def _stored(cell: Cell) -> str:
+    if isinstance(cell, Number | Formatted):
+        return "" if math.isnan(cell.value) else str(float(cell.value))
+    if isinstance(cell, str | Array):
+        return csv_text(str(cell))
+    return "" if cell is None else str(cell)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells under a header. `name` is the stem of its files."""
+
+    name: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds numbers and so aligns to the right."""
+        return [
+            any(isinstance(row[column], int | float | Number | Formatted) for row in self.rows)
+            for column in range(len(self.header))
+        ]
+
+    @property
+    def lacks_intervals(self) -> bool:
+        """Whether some estimate has a value but no interval."""
+        return any(
+            isinstance(cell, Number) and cell.sampled and not cell.has_interval and not math.isnan(cell.value)
+            for row in self.rows
+            for cell in row
+        )
+
+    def csv(self) -> str:
+        """Numbers with all their digits. An interval's ends get columns of their own."""
+        spread = [
+            any(
+                isinstance(cell := row[column], Number) and (cell.has_interval or cell.sampled)
+                for row in self.rows
+            )
+            for column in range(len(self.header))
+        ]
+        header: list[Cell] = []
+        for title, has_ends in zip(self.header, spread, strict=True):
+            header += [title, f"{title} low", f"{title} high"] if has_ends else [title]
+        lines = [header]
+        for row in self.rows:
+            cells: list[Cell] = []
+            for cell, has_ends in zip(row, spread, strict=True):
+                cells.append(cell)
+                if has_ends and isinstance(cell, Number):
+                    cells += [Number(cell.low, cell.digits), Number(cell.high, cell.digits)]
+                elif has_ends:
+                    cells += [None, None]
+            lines.append(cells)
+        return "".join(",".join(map(_stored, line)) + "\n" for line in lines)
+
+    def latex(self) -> str:
+        """A `tabular` for the booktabs package. pandas' writer would leave `<`, `[` and `ρ` as they are."""
+
+        def line(cells: Sequence[Cell]) -> str:
+            return " & ".join(shown(cell).translate(_LATEX) for cell in cells) + r" \\"
+
+        columns = "".join(
+            "r" if numeric else "p{6cm}" if any(len(shown(row[column])) > 60 for row in self.rows) else "l"
+            for column, numeric in enumerate(self.numeric)
+        )
+        lines = [
+            f"% {self.caption.translate(_LATEX)}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            line(self.header),
+            r"\midrule",
+            *map(line, self.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def share_text(share: float | None, digits: int = 1) -> str:
+    """A share as a percentage, for the terminal."""
+    return "n/a" if share is None else f"{share:.{digits}%}"
+
+
+def key_text(meanings: Mapping[str, str]) -> str:
+    """A line for each name and its meaning."""
+    width = max(map(len, meanings))
+    return "\n".join(f"{name:<{width}}  {meaning}" for name, meaning in meanings.items())

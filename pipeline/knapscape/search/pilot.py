@@ -1,0 +1,61 @@
+"""Ranges for features that come without one, from a *pilot*: a short search that calls no solver."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from knapscape.arrays import Floats
+from knapscape.cautions import caution
+from knapscape.kernels.rng import Random
+from knapscape.kernels.seeds import seed_for
+from knapscape.problems.checked import CheckedProblem, Feature
+from knapscape.search.evaluator import Evaluator
+
+_STARTS = 50
+_STEPS = 150
+
+
+def ranges_for(
+    problem: CheckedProblem, features: Sequence[Feature], given: Mapping[str, Sequence[float] | None]
+) -> Floats:
+    """The range of each feature, shape (features, 2): the `given` one, else the problem's, else a pilot's."""
+    return np.array(
+        [
+            given.get(feature.name) or known_range(problem, feature) or _pilot(problem, feature)
+            for feature in features
+        ],
+        float,
+    )
+
+
+def known_range(problem: CheckedProblem, feature: Feature) -> Sequence[float] | None:
+    """The range that the problem states for one of its own features. None for any other, or without one."""
+    span = None if feature.function else problem.ranges.get(feature.name)
+    return None if span is None else list(span)
+
+
+def _pilot(problem: CheckedProblem, feature: Feature) -> list[float]:
+    """How low and how high the feature gets, when mutations push on from the most extreme random instances.
+
+    The run's seed and sizes play no part, so all runs of a problem get the same range, and can be compared.
+    """
+    evaluator, random = Evaluator(problem, [feature], []), Random(seed_for(0, "pilot"))
+
+    def values_of(genomes: list) -> Floats:
+        return evaluator.evaluate(genomes, np.empty((len(genomes), 0)))[:, 0]
+
+    starts = [problem.space.random(random) for _ in range(_STARTS)]
+    values, ends = values_of(starts), []
+    for direction in (-1, 1):
+        best = int(np.argmax(direction * values))
+        genome, value = starts[best], float(values[best])
+        for step in range(_STEPS):
+            mutant = (problem.space.move if step % 2 else problem.space.mutate)(genome, random)
+            (new,) = values_of([mutant]).tolist()
+            if direction * new >= direction * value:
+                genome, value = mutant, new
+        ends.append(value)
+    if ends[0] == ends[1]:
+        caution(f"The feature {feature.name} was {ends[0]:g} on every instance of a pilot search.")
+        ends[1] += max(1, abs(ends[0]))
+    return ends

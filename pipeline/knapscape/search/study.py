@@ -1,0 +1,130 @@
+"""A problem with a choice of features and solvers, and the loop that searches it."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from knapscape.arrays import Floats
+from knapscape.errors import require
+from knapscape.problems.checked import CheckedProblem, Feature, find_problem
+from knapscape.problems.compiled.domain import Domain
+from knapscape.problems.functions import find_feature, find_solver
+from knapscape.problems.programs import program_solver
+from knapscape.search.evaluator import Evaluator
+from knapscape.search.fused.search import LOOPS, FusedSearcher
+from knapscape.search.loop import PlainSearcher
+from knapscape.search.method import Method, method_class
+from knapscape.search.parameters import MAX_FEATURES, SearchParameters
+from knapscape.solvers.solver import Habits, Solver
+
+Searcher = PlainSearcher | FusedSearcher
+
+_TABLE_COLUMNS = ("name", "target", "repeat", "gap", "family")
+
+
+class Study:
+    """What all searches of a run share. Each process builds its own, as pickled kernels lose their cache.
+
+    Args:
+        problem, features, solvers: What is searched.
+        algorithm: `search.algorithm`. Only some have a fused loop.
+        method: Its class, for the plain loop.
+        timed: Whether the solvers compete on their time.
+    """
+
+    def __init__(
+        self,
+        problem: CheckedProblem,
+        features: Sequence[Feature],
+        solvers: Sequence[Solver],
+        algorithm: str,
+        method: type[Method],
+        timed: bool = False,
+    ) -> None:
+        self.problem, self.features, self.solvers = problem, features, solvers
+        self.feature_names = [feature.name for feature in features]
+        self.evaluator = Evaluator(problem, features, solvers, timed)
+        """For the thread that made the study. An evaluator serves one thread only."""
+        self._check_columns()
+        self._algorithm, self.method = algorithm, method
+        self._is_compiled = algorithm in LOOPS and not timed and not any(each.function for each in features)
+
+    @functools.cached_property
+    def domain(self) -> "Domain | None":
+        """The kernels for the fused loop, or None if the plain loop is needed. They may take long to make."""
+        return (
+            self.problem.space.domain(self.problem, self.feature_names, self.solvers)
+            if self._is_compiled
+            else None
+        )
+
+    @classmethod
+    def of(cls, config: Any, least_solvers: int = 1) -> "Study":
+        """The study that a configuration names. Raises `InputError` for any part that cannot be used."""
+        problem, place = find_problem(config), (config.objects, config.plugin_dir)
+        features = [
+            find_feature(problem, name, *place)
+            for name in config.features or problem.definition.default_features or problem.features
+        ]
+        portfolio = config.portfolio or problem.default_portfolio
+        commands, timed = config.solver.commands, config.measure == "seconds"
+        solvers = [
+            program_solver(problem, name, commands[name], config.plugin_dir)
+            if name in commands
+            else find_solver(problem, name, *place)
+            for name in portfolio
+        ]
+        if timed:
+            solvers = [each._replace(function=each.function or problem.alone(each.name)) for each in solvers]
+        require(
+            len(solvers) >= least_solvers,
+            f"{problem.name} has fewer than two solvers of its own. Name two or more in portfolio, each a "
+            f"function of ({', '.join(problem.parameters)})",
+        )
+        require(
+            1 <= len(features) <= MAX_FEATURES,
+            f"{problem.name} has {len(features)} features: choose 1 to {MAX_FEATURES} with features=[...]",
+        )
+        return cls(problem, features, solvers, config.search.algorithm, method_class(config), timed)
+
+    def knowing(self, habits: Mapping[str, Habits]) -> "Study":
+        """The same study, in which the solvers have these `habits`, by name."""
+        solvers = [solver._replace(habits=habits.get(solver.name, solver.habits)) for solver in self.solvers]
+        study = Study(
+            self.problem, self.features, solvers, self._algorithm, self.method, self.evaluator.timed
+        )
+        is_alike = [solver.stochastic for solver in solvers] == [solver.stochastic for solver in self.solvers]
+        if is_alike and "domain" in vars(self):
+            vars(study)["domain"] = self.domain
+        return study
+
+    def searcher(
+        self, ranges: Floats, sizes: Sequence[int], parameters: SearchParameters, keep_genomes: bool = True
+    ) -> Searcher:
+        """What runs one search at a time: the fused loop where it applies, and else the plain one.
+
+        Args:
+            ranges: The coverage range of each feature, shape (features, 2).
+            sizes: The `Descriptor.sizes` of the descriptors that it will be given.
+            parameters: The `search` keys.
+            keep_genomes: False if only the values of the wins are needed.
+        """
+        if self.domain is None:
+            evaluator = Evaluator(self.problem, self.features, self.solvers, self.evaluator.timed)
+            return PlainSearcher(evaluator, self.method, ranges, parameters)
+        return FusedSearcher(self.domain, self.evaluator, sizes, parameters, keep_genomes)
+
+    def _check_columns(self) -> None:
+        """Features, scores and the instance's values become columns of one table."""
+        columns = [*_TABLE_COLUMNS, *self.evaluator.columns]
+        scores = self.evaluator.columns[len(self.features) :]
+        for name in self.feature_names:
+            require(
+                columns.count(name) == 1,
+                f"instances.parquet would have two columns {name}: rename the feature",
+            )
+        for name in self.problem.parameters:
+            require(
+                name not in (*_TABLE_COLUMNS, *scores),
+                f"instances.parquet would have two columns {name}: rename that key of the instances",
+            )

@@ -1,0 +1,266 @@
+"""How badly the solver does on a case, beside the optimum or a rival."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knapscape.errors import InputError
+from knapscape.kernels.rng import Random
+from knapscape.problems.checked import CheckedProblem
+from knapscape.problems.plain import Plain
+from knapscape.search.parameters import SearchParameters
+from knapscape.search.worst.severity import Scale
+from knapscape.solvers.caller import Caller, Options
+from knapscape.solvers.confirmation import Claim, confirm_here
+from knapscape.solvers.outcome import Call, Outcome, shown
+from knapscape.solvers.solver import Arguments
+
+_KEPT_WHEN_MAGNIFIED = 0.8  # of the severity above 1
+
+
+class Verdict(NamedTuple):
+    """What the calls on one case showed."""
+
+    severity: float
+    """NaN if a call has failed."""
+    height: float
+    """What the search maximises: about the logarithm of the severity, refined by `Problem.nearness`."""
+    score: float
+    better: float
+    """The score of the optimum or of the rival, or NaN under `against=none`."""
+    proved: bool
+    """False if `better` is only the best score known, so that the severity may be higher."""
+    seed: int
+    failure: tuple[Any, ...] = ()
+    """If a call failed: 0 for the solver or 1 for its rival, the kind of failure, and its cause."""
+
+
+class Find(NamedTuple):
+    """An instance, and how the solver did on it."""
+
+    instance: Plain
+    verdict: Verdict
+
+
+class Assessor:
+    """Assesses the first solver of a `caller`. Its second is the rival, if there is one.
+
+    Args:
+        problem: That of the cases.
+        caller: Calls the solvers. If it is `timed`, their scores are their seconds.
+        against: What the solver is compared with: "optimum", "none" or a rival's name.
+        scale: What a severity means.
+    """
+
+    def __init__(self, problem: CheckedProblem, caller: Caller, against: str, scale: Scale) -> None:
+        self.problem, self.caller, self.against, self.scale = problem, caller, against, scale
+        self.timed, self.has_rival = caller.timed, against not in ("optimum", "none")
+        self.stochastic = any(solver.stochastic for solver in caller.solvers[: 1 + self.has_rival])
+        self.is_noisy = self.timed or self.stochastic
+        self.harmless = -math.inf if against == "none" else 1.0
+        """A case with a higher severity is a finding."""
+        self.met_no_ratio = False
+        """Whether the solver fell behind where a score is zero or less, on a `scale` of ratios."""
+
+    def verdicts(self, batch: Sequence[Arguments], random: Random) -> list[Verdict]:
+        """One run on each case."""
+        return self.on_seeds(batch, [random.bits() >> 33 if self.stochastic else 0 for _ in batch])
+
+    def on_seeds(
+        self, batch: Sequence[Arguments], seeds: Sequence[int], timeout: float | None = None
+    ) -> list[Verdict]:
+        """One run on each case, with its seed. A `timeout` takes the place of the caller's."""
+        options = Options(solutions=self.problem.can("nearness"), timeout=timeout)
+        return [verdict for verdict, _ in self.with_outcomes(batch, seeds, options)]
+
+    def with_outcomes(
+        self, batch: Sequence[Arguments], seeds: Sequence[int], options: Options
+    ) -> list[tuple[Verdict, Sequence[Outcome]]]:
+        """As `on_seeds`, with the outcome of the solver's call, and then that of any rival's."""
+        calls = [Call(0, case, seed) for case, seed in zip(batch, seeds, strict=True)]
+        found, last, optimum = [], None, (math.nan, math.nan)
+        for case, call, outcomes in zip(batch, calls, self._outcomes(calls, options), strict=True):
+            if self.against == "optimum" and not outcomes[0].failure:
+                if case is not last:  # the runs of a stochastic solver follow each other
+                    last, optimum = case, self.optimum(case)
+                if outcomes[0].is_claim or self.caller.optimum is not None:
+                    outcomes = (self.caller.held_to(optimum[1], call, outcomes[0]),)
+            found.append((self._verdict_of(call, outcomes, *optimum), outcomes))
+        return found
+
+    def optimum(self, case: Arguments) -> tuple[float, float]:
+        """Quickly, the best score known, and a bound that no score passes. They are equal if it is proved."""
+        if self.problem.can("best_known"):
+            return self.problem.call("best_known", self.problem.instance(case), "quick")[:2]
+        best = self._by_optimum(case, Options()).score
+        return best, best
+
+    def best_solution(self, case: Arguments) -> tuple[float, Any]:
+        """The best score that the exact solver finds, and its solution, or None."""
+        if not self.problem.can("best_known"):
+            outcome = self._by_optimum(case, Options(solutions=True))
+            return outcome.score, outcome.solution
+        best = self.problem.call("best_known", self.problem.instance(case), "quick")
+        if best.solution is None or best.score != best.bound:
+            full = self.problem.call("best_known", self.problem.instance(case), "solution")
+            if best.solution is None or self.scale.severity(best.score, full.score) > 1:
+                best = full
+        return best.score, best.solution
+
+    def _by_optimum(self, case: Arguments, options: Options) -> Outcome:
+        """Nothing can be assessed without it, so a failure ends the run."""
+        (outcome,) = self.caller.optima([case], options)
+        if outcome.failure:
+            limit = " (ten times solver.timeout)" if outcome.failure.kind == "timeout" else ""
+            raise InputError(
+                f"{self.problem.name}.optimum failed: {outcome.failure.cause}{limit}. "
+                f"{shown(self.problem, case)}"
+            )
+        return outcome
+
+    def repeated(self, case: Arguments, runs: int, random: Random) -> Verdict:
+        """The verdict on the mean scores, or median times, of some runs. Without noise, one run does."""
+        found = self.verdicts([case] * (runs if self.is_noisy else 1), random)
+        done = [each for each in found if not each.failure]
+        if len(found) == 1 or not done:
+            return found[0]
+        middle: Any = statistics.median if self.timed else statistics.fmean
+        score, better = middle([each.score for each in done]), middle([each.better for each in done])
+        return self.verdict(score, better, done[0].proved, done[0].seed)
+
+    def confirmed(
+        self, finds: Sequence[Find], parameters: SearchParameters, risk: float, seed: int
+    ) -> list[Find]:
+        """`finds` against the best score known, and on fresh runs if there is noise.
+
+        One that does not hold becomes a tie. `risk` is this test's share of `confirmation.RISK`.
+        """
+        cases = [self.problem.restored(find.instance) for find in finds]
+        verdicts = [find.verdict for find in finds]
+        if self.is_noisy and finds:
+            verdicts = self._on_fresh_runs(cases, verdicts, parameters, risk, seed)
+        confirmed = []
+        for find, case, (_, _, score, better, proved, own_seed, _) in zip(
+            finds, cases, verdicts, strict=True
+        ):
+            if self.against == "optimum" and self.caller.optimum is None:
+                best, bound = self.optimum(case)
+                better = (max if self.scale.maximise else min)(best, find.verdict.better, score)
+                proved = better == bound
+            verdict = self.verdict(score, better, proved, own_seed)
+            if verdict.severity > self.harmless and not self.is_more_than_rounding(find.instance, verdict):
+                verdict = self.verdict(score, score, proved, own_seed)
+            confirmed.append(Find(find.instance, verdict))
+        return confirmed
+
+    def is_more_than_rounding(self, instance: Plain, verdict: Verdict, is_strict: bool = False) -> bool:
+        """Where a problem rounds its instances' numbers: whether the fault remains without that.
+
+        It must remain on a magnified instance. If `is_strict`, or if that cannot be told, rounding must also
+        be unable to explain the shortfall on this one.
+        """
+        if not self.problem.can("rounding"):
+            return True
+        case = self.problem.restored(instance)
+        if (
+            self.against == "none"
+            or self.timed
+            or not (slack := self.problem.call("rounding", self.problem.instance(case)))
+        ):
+            return True
+        is_clear = abs(verdict.score - verdict.better) > slack
+        if self.is_noisy or (is_strict and not is_clear):
+            return is_clear
+        magnified = self.problem.stored(self.problem.call("magnified", self.problem.instance(case)))
+        (large,) = self.on_seeds([magnified], [verdict.seed])
+        if large.failure:
+            return is_clear
+        is_as_bad = large.severity - 1 >= _KEPT_WHEN_MAGNIFIED * (verdict.severity - 1)
+        return is_as_bad and abs(large.score - large.better) > slack
+
+    def verdict(self, score: float, better: float, proved: bool, seed: int, nearness: float = 0.0) -> Verdict:
+        """The verdict on these scores."""
+        if self.against == "none":
+            return Verdict(score, math.asinh(score * (1e9 if self.timed else 1)), score, better, proved, seed)
+        severity = self.scale.severity(score, better)
+        if severity == math.inf:
+            self.met_no_ratio, severity = True, 1.0
+        finer = self.scale.severity(score + nearness, better) if nearness else severity
+        return Verdict(
+            severity, math.log(finer if finer < math.inf else severity), score, better, proved, seed
+        )
+
+    def _outcomes(self, calls: Sequence[Call], options: Options) -> Sequence[Sequence[Outcome]]:
+        """For each of the solver's `calls`, its outcome and then any rival's."""
+        if not self.has_rival:
+            return [(outcome,) for outcome in self.caller.outcomes(calls, options)]
+        rivals = [call._replace(solver=1) for call in calls]
+        if not self.timed:
+            return list(zip(*(self.caller.outcomes(each, options) for each in (calls, rivals)), strict=True))
+        # Back to back, and each takes its turn to go first.
+        steps = [1 if row % 2 else -1 for row in range(len(calls))]
+        pairs = [pair[::step] for pair, step in zip(zip(calls, rivals, strict=True), steps, strict=True)]
+        made = self.caller.outcomes([call for pair in pairs for call in pair], options)
+        return [made[2 * row : 2 * row + 2][::step] for row, step in enumerate(steps)]
+
+    def _verdict_of(self, call: Call, outcomes: Sequence[Outcome], best: float, bound: float) -> Verdict:
+        for place, outcome in enumerate(outcomes):
+            if outcome.failure:
+                return Verdict(
+                    math.nan, -math.inf, math.nan, math.nan, True, call.seed, (place, *outcome.failure[:2])
+                )
+        own, other = outcomes[0], outcomes[-1]
+        if self.timed:
+            return self.verdict(own.seconds, other.seconds if self.has_rival else math.nan, True, call.seed)
+        nearness = 0.0
+        if self.problem.can("nearness"):
+            nearness = self.problem.call("nearness", self.problem.instance(call.instance), own.solution)
+        if self.against == "optimum":
+            return self.verdict(own.score, best, best == bound, call.seed, nearness)
+        return self.verdict(own.score, other.score if self.has_rival else math.nan, True, call.seed, nearness)
+
+    def _on_fresh_runs(
+        self,
+        cases: Sequence[Arguments],
+        verdicts: Sequence[Verdict],
+        parameters: SearchParameters,
+        risk: float,
+        seed: int,
+    ) -> list[Verdict]:
+        """Each one's scores on fresh runs. A solver that is not behind after all gets a tie."""
+
+        def solve(rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+            scores = np.empty((*seeds.shape, 2))
+            for column, row in enumerate(rows.tolist()):
+                fresh = self.on_seeds([cases[row]] * len(seeds), seeds[:, column].tolist())
+                scores[:, column] = [
+                    (each.score, each.score if self.against == "none" else each.better) for each in fresh
+                ]
+            return scores
+
+        claim = Claim(
+            target=1,
+            # Nothing is ever ahead of the optimum, so there one fresh shortfall is proof.
+            varying=[self.has_rival] * 2,
+            maximise=self.scale.maximise,
+            least_lead=parameters.timing_margin if self.timed else 0.0,
+            runs=parameters.timing_runs if self.timed else parameters.confirmation_runs,
+            risk=risk,
+            tolerance=self.scale.tolerance,
+            timed=self.timed,
+            skips_failures=True,
+        )
+        holds, middles = confirm_here(solve, len(cases), claim, seed)
+        fresh = []
+        for verdict, is_behind, (score, better) in zip(verdicts, holds, middles.tolist(), strict=True):
+            if math.isnan(score):  # every fresh run has failed
+                score = better = 0.0 if self.against == "none" else verdict.better
+            if self.against == "none":
+                better = math.nan
+            elif self.has_rival and not is_behind:
+                better = score
+            fresh.append(verdict._replace(score=score, better=better))
+        return fresh

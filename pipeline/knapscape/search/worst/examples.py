@@ -1,0 +1,87 @@
+"""An example as it is shown: one call that shows its fault, made in a process that has run nothing before."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.solvers.answers import plain_solution
+from knapscape.solvers.caller import Options
+
+TEST_SEEDS = 30
+"""A pasted test of a stochastic solver takes the mean over the seeds from 0 up to this."""
+
+_TIMINGS = 5
+_FURTHER_SEEDS = 1000
+
+
+class Shown(NamedTuple):
+    """One call of the solver, and one of its rival or of the optimum."""
+
+    seed: int
+    score: float
+    better: float
+    solution: Any
+    better_solution: Any
+    is_tested_by_mean: bool = False
+    """Whether its test takes the mean over `TEST_SEEDS`, and not this one call."""
+    failure: tuple[Any, ...] = ()
+    """As `Verdict.failure`."""
+
+
+def shown(assessor: Assessor, find: Find) -> Shown | None:
+    """What to show of `find`, or None if its fault does not appear in a new process."""
+    case, verdict, caller = assessor.problem.restored(find.instance), find.verdict, assessor.caller
+    is_repeatable = not any(solver.habits.varies for solver in caller.solvers)
+    if assessor.timed and not verdict.failure:
+        seeds = [verdict.seed] * _TIMINGS
+    elif assessor.stochastic and not (verdict.failure and is_repeatable):
+        seeds = list(range(TEST_SEEDS))
+    else:
+        seeds = [verdict.seed]
+
+    def calls(seeds: list[int]) -> list[tuple[Verdict, Any]]:
+        caller.renew()
+        return assessor.with_outcomes([case] * len(seeds), seeds, Options(solutions=True))
+
+    # A pasted test makes each call in a new process. That matters where a seed does not decide the answer.
+    made = (
+        calls(seeds)
+        if is_repeatable or assessor.timed
+        else [pair for seed in seeds for pair in calls([seed])]
+    )
+    if verdict.failure:
+        again = next((each for each, _ in made if each.failure[:2] == verdict.failure[:2]), None)
+        return again and Shown(again.seed, math.nan, math.nan, None, None, failure=again.failure)
+
+    def is_faulty(one: Verdict) -> bool:
+        if assessor.against != "none":
+            return (
+                assessor.scale.severity(
+                    one.score, verdict.better if assessor.against == "optimum" else one.better
+                )
+                > 1
+            )
+        return not one.failure and (
+            assessor.is_noisy or not assessor.scale.tolerance.difference(one.score, verdict.score)
+        )
+
+    scores = [one.score for one, _ in made if not one.failure]
+    needs_mean = assessor.stochastic and not assessor.timed and not is_repeatable
+    if assessor.stochastic and not assessor.timed and assessor.against != "none" and len(scores) == len(made):
+        needs_mean = needs_mean or assessor.scale.severity(float(np.mean(scores)), verdict.better) > 1
+    faulty = [pair for pair in made if not pair[0].failure and is_faulty(pair[0])]
+    if not faulty and assessor.stochastic and not assessor.timed:  # a rare fault
+        more = calls([verdict.seed, *range(TEST_SEEDS, _FURTHER_SEEDS)])
+        faulty = [pair for pair in more if not pair[0].failure and is_faulty(pair[0])]
+    if not faulty or (assessor.timed and 2 * len(faulty) <= len(made)):
+        return None
+    # A usual call. But the test of a mean cost takes this one as its limit, so that is the cheapest.
+    place = 0 if needs_mean and assessor.against == "none" else len(faulty) // 2
+    one, outcomes = sorted(faulty, key=lambda pair: pair[0].severity)[place]
+    if not assessor.is_noisy and assessor.scale.tolerance.difference(one.score, verdict.score):
+        return None
+    better = verdict.better if assessor.against == "optimum" else one.better
+    rivals = plain_solution(outcomes[1].solution) if assessor.has_rival else None
+    return Shown(one.seed, one.score, better, plain_solution(outcomes[0].solution), rivals, needs_mean)

@@ -1,0 +1,72 @@
+"""Shrinking, as in the testing library Hypothesis: simplify an instance for as long as its fault remains."""
+
+import itertools
+from collections.abc import Callable
+
+from knapscape.kernels.rng import Random
+from knapscape.problems.plain import Plain, plain, size_of
+from knapscape.search.worst.assessment import Assessor, Find, Verdict
+
+_MOST_TRIES, _MOST_COSTLY_TRIES = 5000, 100
+_HANGING_SECONDS = 20
+_NOISY_RUNS = 8
+_CLEARLY_LATE = 1.5  # times the timeout, or a shrunk case would time out only now and then
+
+
+def shrink(assessor: Assessor, find: Find, least: float | None, timeout: float | None, seed: int) -> Find:
+    """The simplest find that keeps the fault of `find`.
+
+    Args:
+        assessor: Assesses each simpler instance.
+        find: If its call failed, the fault is a failure of that solver and kind.
+        least: Otherwise the fault is at least this severity or, for None, any that is not harmless.
+        timeout: `solver.timeout`. Shrinking stops after a while of waiting for calls that time out.
+        seed: For the few runs by which a noisy solver is judged here. They are the same for each try.
+    """
+    failure = find.verdict.failure[:2]
+    tries = _MOST_COSTLY_TRIES if assessor.against == "none" or assessor.timed else _MOST_TRIES
+    budget = float(_MOST_TRIES if failure else tries)
+
+    def faulty(instance: Plain) -> Verdict | None:
+        nonlocal budget
+        case = assessor.problem.restored(instance)
+        (verdict,) = (
+            assessor.on_seeds([case], [find.verdict.seed], timeout and _CLEARLY_LATE * timeout)
+            if failure
+            else [assessor.repeated(case, _NOISY_RUNS, Random(seed))]
+        )
+        has_hung = verdict.failure[1:2] == ("timeout",)
+        budget -= _MOST_TRIES * (timeout or 0) / _HANGING_SECONDS if has_hung else 1
+        if failure:
+            return verdict if verdict.failure[:2] == failure else None
+        is_bad = verdict.severity > assessor.harmless and (least is None or verdict.severity >= least)
+        return (
+            verdict if is_bad and assessor.is_more_than_rounding(instance, verdict, is_strict=True) else None
+        )
+
+    return _descend(assessor, find, faulty, lambda: budget > 0)
+
+
+def _descend(
+    assessor: Assessor, find: Find, faulty: Callable[[Plain], Verdict | None], may_go_on: Callable[[], bool]
+) -> Find:
+    """Move to the first simpler instance that is `faulty`, again and again, until there is none.
+
+    After a step that removes nothing, the tries go on from its place, as the earlier ones have just failed.
+    """
+    start, tried = 0, set[str]()
+    while True:
+        size = size_of(find.instance)
+        smaller = assessor.problem.smaller(assessor.problem.restored(find.instance))
+        for place, instance in itertools.islice(enumerate(map(plain, smaller)), start, None):
+            if not may_go_on():
+                return find
+            if (text := repr(instance)) not in tried and size_of(instance) < size:
+                tried.add(text)
+                if verdict := faulty(instance):
+                    find, start = Find(instance, verdict), place if size_of(instance)[0] == size[0] else 0
+                    break
+        else:
+            if not start:
+                return find
+            start = 0

@@ -1,0 +1,86 @@
+"""The map of a solver's weaknesses: a grid for each pair of features, with the worst case of each cell."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from knapscape.arrays import Floats
+from knapscape.problems.plain import Plain, items_of, size_of
+from knapscape.search.worst.assessment import Find
+
+BINS = 10
+_FAILURES_KEPT = 50  # of each solver and kind
+
+
+def bins_of(values: Floats, ranges: Floats) -> np.ndarray:
+    """For values[instances, axes], each one's bin. Those beyond a range count at its end, and NaN as low."""
+    shares = np.nan_to_num((values - ranges[:, 0]) / np.ptp(ranges, axis=1))
+    return (BINS * shares).clip(0, BINS - 1).astype(int)
+
+
+class WeakSpots:
+    """Keeps the worst finds, and the smallest failures.
+
+    Args:
+        describe: From instances to their values on the map's axes, shape (instances, axes).
+        ranges: Of those axes, shape (axes, 2).
+    """
+
+    def __init__(self, describe: Callable[[Sequence[Plain]], Floats], ranges: Floats) -> None:
+        self._describe, self._ranges = describe, ranges
+        self._pairs = np.array(list(itertools.combinations(range(len(ranges)), 2)) or [(0, 0)])
+        self._holders: dict[int, Find] = {}
+        self._standings = np.full(len(self._pairs) * BINS**2, -np.inf)
+        self._waiting: list[Find] = []
+        self.counts: Counter[tuple[int, str]] = Counter()
+        """The failed calls, by solver and kind."""
+        self._failures: dict[Any, list[Find]] = {}
+
+    def offer(self, find: Find) -> None:
+        """Keep `find` in each cell where it is the worst so far. Of equals, the smaller one stays."""
+        self._waiting.append(find)
+        if len(self._waiting) >= 256:
+            self._file()
+
+    def note_failure(self, find: Find) -> None:
+        """Count a failed call, and keep its instance if it is among the smallest."""
+        self.counts[key := find.verdict.failure[:2]] += 1
+        kept = self._failures.setdefault(key, [])
+        kept.append(find)
+        if len(kept) > 4 * _FAILURES_KEPT:
+            kept[:] = smallest_first(kept)[:_FAILURES_KEPT]
+
+    def failures(self) -> list[Find]:
+        """The smallest of each solver and kind."""
+        return [each for kept in self._failures.values() for each in smallest_first(kept)[:_FAILURES_KEPT]]
+
+    def finds(self) -> list[Find]:
+        """Those that hold a cell, the worst first."""
+        self._file()
+        return sorted(_distinct(list(self._holders.values())), key=lambda each: -each.verdict.severity)
+
+    def _file(self) -> None:
+        finds, self._waiting = self._waiting, []
+        if finds:
+            bins = bins_of(self._describe([each.instance for each in finds]), self._ranges)
+            across, up = bins[:, self._pairs[:, 0]], bins[:, self._pairs[:, 1]]
+            all_cells = (np.arange(len(self._pairs)) * BINS + across) * BINS + up
+            for find, cells in zip(finds, all_cells, strict=True):
+                severity = find.verdict.severity
+                standing = severity - 1e-12 * abs(severity) * items_of(find.instance)  # size breaks ties
+                won = cells[self._standings[cells] < standing]
+                self._standings[won] = standing
+                self._holders.update(dict.fromkeys(won.tolist(), find))
+
+
+def smallest_first(finds: Sequence[Find]) -> list[Find]:
+    """`finds` without repeats, by the size of their instances."""
+    return sorted(_distinct(finds), key=lambda each: size_of(each.instance))
+
+
+def _distinct(finds: Sequence[Find]) -> list[Find]:
+    once = {id(each): each for each in finds}.values()
+    return list({repr(each.instance): each for each in once}.values())

@@ -1,0 +1,208 @@
+"""The one test of whether a solver is ahead on an instance, where scores or seconds vary from run to run.
+
+A search keeps the instances on which its target was lucky, so its own figures prove nothing. Each candidate
+is solved again on fresh seeds. We then *bet* that the target leads in each of those runs. If the two solvers
+are really the same, a lead is as likely as the same shortfall, so the bet is fair, and its winnings reach x
+with a chance of at most 1 / x, however long we play. A candidate is confirmed when its winnings are so high
+that luck cannot explain them, given how many candidates there are. Those in doubt get more runs.
+"""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knapscape.solvers.tolerance import Tolerance
+
+Floats = NDArray[np.float64]
+
+RISK = 0.005
+"""The most that the chance may be that a whole run tells apart two solvers that are really the same."""
+
+_MOST_RUNS, _MOST_TIMED_RUNS = 3840, 160
+_STAKES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 8])  # per usual size of a lead; we bet a share on each
+_LEAST_ROUND = 1000  # runs that a round may take in all, however few the first took
+_ROUNDS_IF_UNVARYING, _UNVARYING_SAMPLE = 16, 10
+
+Solve = Callable[[np.ndarray, np.ndarray], Generator[Any, Any, Floats]]
+"""From candidates' numbers and seeds of shape (runs, candidates) to scores of (runs, candidates, solvers).
+
+A failed call gives NaN. It may yield to have solvers called, and `confirm` passes that on.
+"""
+
+
+class Claim(NamedTuple):
+    """That the solver `target` is ahead of all the others, and what it takes to show that."""
+
+    target: int
+    varying: Sequence[bool]
+    """For each solver, whether chance could make the target seem ahead of it, or it behind the target."""
+    maximise: bool
+    least_lead: float
+    """Between the mean scores. If `timed`, the share by which the others' median times must be longer."""
+    runs: int
+    """The fresh runs of the first round. Each later round doubles the total."""
+    risk: float
+    """This test's share of `RISK`."""
+    tolerance: Tolerance = Tolerance()
+    timed: bool = False
+    skips_failures: bool = False
+    """Whether a mean leaves failed calls out. Otherwise a solver that has failed once has no mean."""
+
+
+def confirm(
+    solve: Solve, candidates: int, claim: Claim, seed: int
+) -> Generator[Any, Any, tuple[np.ndarray, Floats]]:
+    """For which `candidates` the `claim` holds, and their fresh mean scores or median times.
+
+    Those have the shape (candidates, solvers).
+    """
+    random, evidence = np.random.default_rng(seed), _Evidence(candidates, claim)
+
+    def play(rows: np.ndarray, runs: int) -> Generator[Any, Any, None]:
+        evidence.add(rows, (yield from solve(rows, random.integers(2**31, size=(runs, len(rows))))))
+
+    rows, runs, total = np.arange(candidates), claim.runs, 0
+    confirmed = np.zeros(candidates, bool)
+    while len(rows):
+        yield from play(rows, runs)
+        total += runs
+        confirmed = evidence.confirmed()
+        # No round costs more than the first, unless that was a short one.
+        runs, room = total, max(max(candidates * claim.runs, _LEAST_ROUND) // total, 1)
+        rows = evidence.most_promising(rows[~confirmed[rows]], total)[:room]
+
+    # A lead that was the same in every run may only have missed a rare disaster. So a sample of such
+    # candidates must hold through many more runs, and if one of them falls, so must all the others.
+    steady = np.flatnonzero(confirmed & evidence.is_unvarying())
+    sample = steady[:: max(1, math.ceil(len(steady) / _UNVARYING_SAMPLE))]
+    for group in (sample, np.setdiff1d(steady, sample)):
+        for _ in range(_ROUNDS_IF_UNVARYING - 1):
+            rows = group[confirmed[group]]
+            if len(rows):
+                yield from play(rows, claim.runs)
+                confirmed[rows] = evidence.has_lead()[rows]
+        if confirmed[sample].all():
+            break
+    return confirmed, evidence.middles
+
+
+def confirm_here(
+    solve: Callable[[np.ndarray, np.ndarray], Floats], candidates: int, claim: Claim, seed: int
+) -> tuple[np.ndarray, Floats]:
+    """`confirm`, for a `solve` that calls the solvers itself."""
+
+    def answered(rows: np.ndarray, seeds: np.ndarray) -> Generator[Any, Any, Floats]:
+        yield from ()
+        return solve(rows, seeds)
+
+    try:
+        next(confirm(answered, candidates, claim, seed))
+    except StopIteration as end:
+        return end.value
+    raise AssertionError("nothing yields")
+
+
+class _Evidence:
+    """What the fresh runs have shown. Arrays about leads have the shape (candidates, rivals)."""
+
+    def __init__(self, candidates: int, claim: Claim) -> None:
+        solvers, self._claim = len(claim.varying), claim
+        self._is_tested = np.delete(np.logical_or(claim.varying, claim.varying[claim.target]), claim.target)
+        self._samples: list[list[Floats]] = [[] for _ in range(candidates)]
+        self.middles = np.full((candidates, solvers), np.nan)
+        self._sums, self._squares, self._sizes, self._highest = np.zeros((4, candidates, solvers - 1))
+        self._lowest = np.zeros_like(self._sums)
+        self._log_winnings = np.zeros((len(_STAKES), candidates, solvers - 1))
+        self._runs = np.zeros(candidates, int)
+
+    def add(self, rows: np.ndarray, scores: Floats) -> None:
+        """Take in fresh `scores` of shape (runs, rows, solvers)."""
+        leads, is_first = self._leads(scores), (self._runs[rows] == 0)[:, None]
+        # The stakes may depend on the sizes of the leads, which say nothing of their signs.
+        sizes = np.where(self._sizes[rows] > 0, self._sizes[rows], np.sqrt((leads**2).mean(axis=0)))
+        shares = leads / np.where(sizes > 0, sizes, 1)
+        for stake, log_winnings in zip(_STAKES, self._log_winnings, strict=True):
+            # Each run multiplies the winnings by 1 + tanh(stake × lead), which is 1 on average if it is fair.
+            log_winnings[rows] += (math.log(2) - np.logaddexp(0, -2 * stake * shares)).sum(axis=0)
+        self._sizes[rows] = sizes
+        self._sums[rows] += shares.sum(axis=0)
+        self._squares[rows] += (shares**2).sum(axis=0)
+        self._highest[rows] = np.fmax(leads.max(axis=0), np.where(is_first, np.nan, self._highest[rows]))
+        self._lowest[rows] = np.fmin(leads.min(axis=0), np.where(is_first, np.nan, self._lowest[rows]))
+        self._runs[rows] += len(scores)
+        for column, row in enumerate(rows.tolist()):
+            self._samples[row].append(scores[:, column])
+            self.middles[row] = self._middle(np.concatenate(self._samples[row]))
+
+    def has_lead(self) -> np.ndarray:
+        """For each candidate, whether the fresh means or medians show the least lead over every rival."""
+        claim = self._claim
+        own, rivals = self.middles[:, [claim.target]], np.delete(self.middles, claim.target, axis=1)
+        leads = rivals / np.fmax(own, 1e-9) - 1 if claim.timed else self._differences(own, rivals)
+        is_ahead = np.isnan(rivals) | ((leads >= claim.least_lead) & (leads > 0))
+        return is_ahead.all(axis=1) & ~np.isnan(own[:, 0])
+
+    def confirmed(self) -> np.ndarray:
+        """Of m candidates, the k best pass if each has won m / (k × risk) times its stake.
+
+        That is the rule of Benjamini and Hochberg. If no lead is real, none passes but with the chance
+        `risk`.
+        """
+        mixed = np.logaddexp.reduce(self._log_winnings, axis=0) - math.log(len(_STAKES))
+        log_winnings = np.where(self._is_tested, mixed, np.inf).min(axis=1)
+        log_winnings[~self.has_lead()] = -np.inf
+        count = len(log_winnings)
+        needed = np.log(count / (self._claim.risk * np.arange(1, count + 1)))
+        enough = np.flatnonzero(-np.sort(-log_winnings) >= needed)
+        return log_winnings >= needed[enough[-1]] if len(enough) else np.zeros(count, bool)
+
+    def most_promising(self, rows: np.ndarray, runs: int) -> np.ndarray:
+        """Those of `rows`, after so many `runs`, that would pass at their present pace. Best first."""
+        claim = self._claim
+        most = max(_MOST_TIMED_RUNS if claim.timed else _MOST_RUNS, 4 * claim.runs)
+        if 2 * runs > most:
+            return rows[:0]
+        effects = self._sums[rows] / np.sqrt(np.maximum(self._squares[rows], 1e-300) * runs)
+        effects = np.where(self._is_tested, effects, np.inf).min(axis=1)
+        needed = math.sqrt(2 * math.log(len(self._runs) * len(_STAKES) / claim.risk) / most)
+        order = np.argsort(-effects, kind="stable")
+        return rows[order][(effects >= needed)[order] & self.has_lead()[rows[order]]]
+
+    def is_unvarying(self) -> np.ndarray:
+        """For each candidate, whether a lead in score that could have varied never did."""
+        return (self._is_tested & (self._highest == self._lowest)).any(axis=1) & (not self._claim.timed)
+
+    def _leads(self, scores: Floats) -> Floats:
+        """The target's lead over each rival in each run."""
+        claim = self._claim
+        own, rivals = scores[..., [claim.target]], np.delete(scores, claim.target, axis=-1)
+        if claim.timed:
+            # The lead beyond the margin. It is capped, or one stall of the machine would outweigh all else.
+            margin = math.log1p(claim.least_lead)
+            ratios = np.maximum(rivals, 1e-9) / np.maximum(own, 1e-9)
+            leads = np.clip(np.log(ratios) - margin, -margin, margin)
+        else:
+            leads = self._differences(own, rivals)
+        if claim.skips_failures:
+            return np.nan_to_num(leads)
+        # A call that failed is behind by the largest difference in the other runs.
+        sides = np.isnan(rivals).astype(int) - np.isnan(own)
+        largest = np.fmax.reduce(np.abs(leads), axis=0, initial=0.0)
+        return np.where(np.isnan(leads), sides * np.where(largest > 0, largest, 1.0), leads)
+
+    def _differences(self, own: Floats, rivals: Floats) -> Floats:
+        difference = self._claim.tolerance.difference(own, rivals)
+        return difference if self._claim.maximise else -difference
+
+    def _middle(self, samples: Floats) -> Floats:
+        """For each solver, from `samples` of shape (runs, solvers)."""
+        if self._claim.skips_failures:
+            samples = samples[~np.isnan(samples).any(axis=1)]
+        if not len(samples):
+            return np.full(samples.shape[1], np.nan)
+        if self._claim.timed:
+            return np.median(samples, axis=0)
+        return samples[0] + (samples - samples[0]).mean(axis=0)  # which is exact if they are all equal

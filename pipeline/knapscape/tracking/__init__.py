@@ -1,0 +1,1 @@
+"""Copying run folders into MLflow, and showing them there."""

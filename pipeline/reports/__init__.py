@@ -1,1 +1,0 @@
-"""Tables, figures, pages and exports, made from run folders."""

@@ -1,1 +1,0 @@
-"""The page of a reproduction: our numbers beside the published ones, and what goes beyond them."""

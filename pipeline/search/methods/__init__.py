@@ -1,1 +1,0 @@
-"""The search methods, one a file. `pipeline.search.method` says what each must offer."""

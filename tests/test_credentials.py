@@ -11,7 +11,7 @@ import knapscape
 from knapscape.config.compose import configure, from_dict, revise, to_dict
 from knapscape.execution.parameters import TrackingParameters
 from knapscape.tracking.tracker import credential_variables, resolve_uri
-from tests.experiments.tracked import write_run
+from tests.commands.tracked import write_run
 
 LOGIN = "http://me:hunter2@127.0.0.1:5000"
 

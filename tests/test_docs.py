@@ -18,7 +18,7 @@ import pytest
 
 import knapscape
 from tests.manual import ROOT, assert_shown, blocks, commands
-from tests.reports.pages import Report
+from tests.reporting.pages import Report
 
 PAGES = [
     ROOT / "README.md",

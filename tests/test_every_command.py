@@ -2,6 +2,7 @@
 
 import os
 import time
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
@@ -9,15 +10,17 @@ import pytest
 import knapscape
 from knapscape.commands.main import main
 from knapscape.commands.table import all_commands
+from knapscape.commands.ui import View
 
 HERE = "ray=serial tracking=none"
 SEARCH = f"{HERE} search.generations=3 search.repeats=2"
-SWEEP = "ea.budget=20 ea.runs=2 benchmark.seeds=1 benchmark.items=20"
+SWEEP = "ea.budget=100 ea.runs=2 benchmark.seeds=1 benchmark.items=20"
+LEARNING = "meta.generations=1 meta.population=4 meta.finalists=1 meta.finalist_passes=2"
 OWN = """
 import numpy as np
 
-def by_violation(profit, violation):
-    return np.lexsort((-profit, violation))
+def by_violation(profits, violations, evaluations, rng):
+    return np.lexsort((-profits, violations.sum(axis=1)))
 
 def fussy(profits, weights, capacity):
     if len(profits) == 1:
@@ -26,14 +29,13 @@ def fussy(profits, weights, capacity):
 """
 LINES = [
     f"generate {SEARCH} out=generated",
-    f"evolve {SEARCH} meta.generations=1 meta.population=4 meta.finalists=1 meta.finalist_passes=2 "
-    "out=evolved",
+    f"evolve {SEARCH} {LEARNING} out=evolved",
     f"generate {SEARCH} descriptor.path=evolved out=learned",
     f"worst own_code.fussy {SEARCH} out=worst",
     "replay worst 0",
     f"sweep {HERE} {SWEEP} strategies=[LP,QP,FR,BO,own_code.by_violation] out=swept",
     f"train swept {HERE} out=trained",
-    f"reproduce preset=quick {SWEEP} --config-dir missing",
+    f"reproduce preset=quick {HERE} {SWEEP} {LEARNING} search.generations=3 out=reproduced",
     "coverage generated learned",
     "export generated some.json --format json --keep 3",
     "inspect some.json",
@@ -42,17 +44,19 @@ LINES = [
     "report worst",
     "resume generated",
     "submit generate --dry-run",
-    "ui missing",
+    "ui generated",
 ]
-REFUSED = ("replay", "reproduce", "ui")  # the first fails again, and the others take a minute if they start
 
 
 def test_each_command_runs(tmp_path, monkeypatch, no_reports):
     assert {line.split()[0] for line in LINES} == set(all_commands())
     monkeypatch.chdir(tmp_path)
     (tmp_path / "own_code.py").write_text(OWN)
+    pages = []
+    monkeypatch.setattr(View, "wait", lambda view: pages.append(urlopen(view.link).status))  # and then Ctrl-C
     for line in LINES:
-        assert main(line.split()) == (2 if line.startswith(REFUSED) else 0), line
+        assert main(line.split()) == (2 if line.startswith("replay") else 0), line  # the call fails again
+    assert pages == [200]
     methods = [knapscape.Run.open(name).config["method"] for name in ("generated", "evolved", "learned")]
     assert methods == ["spread", "improved", "improved"]
     assert "own_code.by_violation" in knapscape.Run.open("swept").summary["strategies"]

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import knapscape
-from tests.reports.pages import Report
+from tests.reporting.pages import Report
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 HERE = ("ray=serial", "tracking=none")
@@ -46,7 +46,8 @@ def test_every_command_takes_it(tmp_path, name):
     scores = [f"score_{solver}" for solver in run.summary["portfolio"]]
     for format in ("json", "csv", *(["own"] if has_files else [])):
         folder = knapscape.export(run, tmp_path / format, format, keep=6)
-        table = knapscape.inspect(folder, problem=problem).table.set_index("name")
+        table = knapscape.inspect(folder, problem=problem).table
+        table.index = table["name"].str.replace(r"\.\w+$", "", regex=True)  # a file's name has its suffix
         pd.testing.assert_frame_equal(table[scores], stored.loc[table.index, scores], check_dtype=False)
         assert knapscape.coverage(folder, problem=problem)["sets"][0]["distinct"] == 6
     assert ("examples" in Report(run.path).figures) == has_files
@@ -82,9 +83,7 @@ def test_worst_takes_longest_first_to_its_limit_on_three_machines(tmp_path):
 
 
 def test_only_a_problems_folder_names_it():
-    """The constraint benchmark and the reproduction are about the knapsack, and the registry lists them
-    all.
-    """
+    """The constraint benchmark and the reproduction are about the knapsack. The registry lists them all."""
     package = Path(knapscape.__file__).parent
     allowed = ("problems/registry.py", "commands/sweep/", "commands/reproduce/", "constraints/")
     for file in package.rglob("*.py"):

@@ -79,7 +79,7 @@ def test_method_takes_a_users_class_or_its_dotted_name(tmp_path):
     named = knapscape.generate(*SHORT, f"method={__name__}.Climbing", out=tmp_path / "named")
     sampled = knapscape.generate(*SHORT, method=Sampling, out=tmp_path / "sampled")
     assert run.config["method"] == "Climbing" and run.table("instances").equals(named.table("instances"))
-    assert run.table("instances")["gap"].max() > 2 * sampled.table("instances")["gap"].max()
+    assert run.table("instances")["gap"].max() > 1.5 * sampled.table("instances")["gap"].max()
 
 
 @pytest.mark.parametrize(

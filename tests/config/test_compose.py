@@ -6,7 +6,6 @@ import pytest
 import yaml
 
 from knapscape.commands.common.arguments import describe_keys
-from knapscape.commands.export.aslib import KEYS
 from knapscape.commands.table import command_named
 from knapscape.config.catalogue import groups
 from knapscape.config.compose import configure, expand, from_dict, revise, to_dict
@@ -21,7 +20,8 @@ OPTIONS[OPTIONS.index("problem=own")] = "problem=mine.Own"
 @pytest.mark.parametrize("option", OPTIONS)
 def test_every_option_composes_and_survives_storing(option):
     command = next(
-        (name for name in ("generate", "sweep", "train") if option.split("=")[0] in KEYS[name]), "evolve"
+        (name for name in ("generate", "sweep", "train") if option.split("=")[0] in command_named(name).keys),
+        "evolve",
     )
     stored = to_dict(configure(command, [option]))
     assert to_dict(from_dict(stored)) == stored

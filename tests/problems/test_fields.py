@@ -76,7 +76,7 @@ def test_only_valid_instances_are_made_or_offered_as_smaller():
     instances = list(walk(problem, 300))
     smaller = [small for large in instances[::30] for small in problem.smaller(large)]
     assert smaller and all(sizes.max() <= limit for sizes, limit in [*instances, *smaller])
-    with pytest.raises(InputError, match="Mine.valid refuses it"):
+    with pytest.raises(InputError, match=r"Mine\.valid refuses it"):
         knapscape.score(lambda sizes, limit: 1, {"sizes": [9, 1], "limit": 2}, problem=mine)
 
 

@@ -10,7 +10,7 @@ import knapscape
 from knapscape.problems import registry
 from knapscape.problems.checked import problem_named
 from knapscape.problems.files import read_files, reader_of
-from tests.reports.pages import Report
+from tests.reporting.pages import Report
 
 CITIES = """NAME: a
 TYPE : TSP

@@ -29,8 +29,8 @@ class Case:
     def is_left_unfinished(self):
         return self.is_queued or self.stop_after is not None
 
-    def run(self, out):
-        command, *words = shlex.split(self.line)
+    def run(self, out, *more):
+        command, *words = *shlex.split(self.line), *more
         options = {"files": words.pop(0)} if command == "sweep" and "=" not in words[0] else {}
         return getattr(knapscape, command)(*words, *QUIET, f"out={out}", **options, **self.objects())
 

@@ -1,4 +1,4 @@
-"""Where today's code is expected to differ from a release. Each name starts with the release's commit."""
+"""Where today's code is expected to differ from a release. A run's name starts with the release's commit."""
 
 STOPPED = {
     "8927e9a/fractional-solver": "every solution's score is a whole number",
@@ -20,12 +20,27 @@ REFUSED = {
 A run belongs here if going on would mix corrected results with wrong ones. Every other one must resume.
 """
 
-CHANGED_DEFAULTS = {
-    "8927e9a/descriptor.inputs",  # now spelled null, which comes to the same
-    "8927e9a/ea.shared_seeds",
-    "4926b82/ea.shared_seeds",
+NEED_IMPROVED = {
+    *(f"8927e9a/{name}" for name in ("defaults", "evolved-capacity", "fixed-capacity", "large-values")),
+    *(f"8927e9a/{name}-solver" for name in ("plain", "stochastic")),
+    *(f"4926b82/{name}" for name in ("defaults", "program", "solver-objects", "impossible-scores")),
+    *(f"4926b82/{name}-solver" for name in ("plain", "numba", "stochastic", "timed", "failing", "edited")),
 }
-"""The keys, and the parameters as `function.name`, whose defaults have changed."""
+"""The runs of `generate` that are repeated with the changelog's upgrade step, `method=improved`."""
+
+CHANGED_DEFAULTS = {
+    *("generate method", "generate search.algorithm"),
+    *(f"{command} ea.shared_seeds" for command in ("evolve", "generate", "worst", "sweep", "reproduce")),
+    # These come to the same as before, and are only spelt otherwise.
+    *("evolve descriptor.inputs", "generate descriptor.inputs", "inspect portfolio"),
+    # The help showed other defaults than those that ran.
+    "reproduce meta.repetitions",
+    *(f"worst {key}" for key in ("portfolio", "solver.timeout", "search.generations", "search.repeats")),
+    *(f"worst knapsack.{key}" for key in ("items", "capacity", "evolved_ratios")),
+    *(f"worst binpacking.{key}" for key in ("items", "min_size", "score")),
+    "worst tsp.cities",
+}
+"""Each command or function whose help or signature shows another default, with the key or parameter."""
 
 SAME_VALUES = [
     "8927e9a/defaults",
@@ -81,9 +96,6 @@ SAME_VALUES = [
     "4926b82/own-problem",
     "4926b82/own-objects",
     "4926b82/own-descriptor",
-    "4926b82/worst",
-    "4926b82/worst-cost",
-    "4926b82/worst-bins",
     "4926b82/sweep",
     "4926b82/sweep-technique",
     "4926b82/sweep-objects",
@@ -98,8 +110,6 @@ SAME_VALUES = [
     "4926b82/replay_failures",
     "4926b82/list_runs",
     "4926b82/export_runs",
-    "4926b82/repeat_runs",
-    "4926b82/configure_runs",
 ]
 """The runs and programs that give the release's values for its seed.
 

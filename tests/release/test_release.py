@@ -22,10 +22,10 @@ from knapscape.commands.reproduce import embedding
 from knapscape.execution.journal import Journal
 from tests.release import comparisons
 from tests.release.cases import CASES
-from tests.release.expectations import CHANGED_DEFAULTS, REFUSED, SAME_VALUES, STOPPED
+from tests.release.expectations import CHANGED_DEFAULTS, NEED_IMPROVED, REFUSED, SAME_VALUES, STOPPED
 from tests.release.interface import command_line, offered
 from tests.release.programs import PROGRAMS
-from tests.reports.pages import Report
+from tests.reporting.pages import Report
 
 pytestmark = pytest.mark.slow
 
@@ -135,7 +135,8 @@ def once(release, key, make):
 
 
 def run_today(release, name, out):
-    return once(release, name, lambda: RUNS[name].run(out).path)
+    steps = ["method=improved"] if name in NEED_IMPROVED else []
+    return once(release, name, lambda: RUNS[name].run(out, *steps).path)
 
 
 def answers_today(release, name, out, command):
@@ -308,5 +309,5 @@ def test_defaults_stay(release, command, name):
         for owner, listed in old[kind].items():
             for key, default in listed["defaults"].items():
                 if new[kind][owner]["defaults"].get(key) != default:
-                    changed.add(f"{name}/{owner}.{key}" if kind == "names" else f"{name}/{key}")
+                    changed.add(f"{owner} {key}")
     assert changed <= CHANGED_DEFAULTS

@@ -17,9 +17,9 @@ import knapscape
 from knapscape.commands.common.reports import report
 from knapscape.commands.common.text import describe
 from knapscape.commands.worst.text import worst_finding
-from tests.experiments.test_worst import run_pasted
+from tests.commands.test_worst import run_pasted
 from tests.problems.examples import Partition, differencing, greedy, setup_of
-from tests.reports.pages import Report
+from tests.reporting.pages import Report
 
 pytestmark = pytest.mark.slow
 

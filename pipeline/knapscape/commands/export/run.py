@@ -19,7 +19,6 @@ from knapscape.files import expanded
 from knapscape.folders.code_copy import config_with_code
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
-from knapscape.problems import registry
 from knapscape.problems.checked import problem_named
 from knapscape.usercode.objects import load
 
@@ -75,11 +74,11 @@ def _writer(run: Run, format: str, given: Any) -> Callable[[Selection, Path], No
     stored, command = StoredProblem.of(run), run.summary["command"]
     if format in stored.glossary.formats:
         return partial(write_files, format=format)
-    if format == "ioh" and stored.name == registry.DEFAULT:  # which is what a sweep takes
+    if format == "ioh":
         require(
             "strategies" in run.summary,
             f"ioh holds the progress of EA runs, but {run.path} is a run of {command}; "
-            f"export the run of `knapscape sweep {run.path}`",
+            "export a run of `knapscape sweep`",
         )
         return write_ioh
     if format in WRITERS:

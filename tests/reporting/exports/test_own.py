@@ -7,8 +7,8 @@ import yaml
 
 import knapscape
 from knapscape import InputError, export, read_instances
-from tests.reports.pages import last_first
-from tests.reports.routes import TINY, across, down, routes, trace
+from tests.reporting.pages import last_first
+from tests.reporting.routes import TINY, across, down, routes, trace
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 

@@ -3,7 +3,7 @@ import io
 import math
 
 from knapscape.reporting.tables import Array, Formatted, Number, Table, exact, on_page
-from tests.reports.pages import AWKWARD
+from tests.reporting.pages import AWKWARD
 
 
 def read(table):

@@ -3,7 +3,7 @@
 import numpy as np
 
 import knapscape
-from tests.reports.pages import QUIET
+from tests.reporting.pages import QUIET
 
 TINY = (*QUIET, "descriptor=scaled", "search.generations=6", "search.repeats=2")
 

@@ -6,8 +6,8 @@ import pytest
 
 import knapscape
 from knapscape.commands.common.text import describe
-from tests.reports.pages import QUIET
-from tests.reports.routes import across, routes
+from tests.reporting.pages import QUIET
+from tests.reporting.routes import across, routes
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 

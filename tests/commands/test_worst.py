@@ -18,14 +18,14 @@ from knapscape.commands.worst.text import pasted_test, worst_finding
 from knapscape.problems.binpacking.branching import branch
 from knapscape.search.worst.severity import Scale
 from knapscape.solvers.tolerance import Tolerance
-from tests.experiments import unruly
-from tests.experiments.test_calls import assert_same_tables, left_behind, started
+from tests.commands import unruly
+from tests.commands.test_calls import assert_same_tables, left_behind, started
+from tests.execution.work import wait_until
 from tests.problems.binpacking.test_packing import all_loads, plain_packing
 from tests.problems.examples import Assignment, Partition, differencing, greedy
 from tests.problems.knapsack.plain import heuristic_profit
 from tests.problems.tsp.test_tours import edges_of, nearest_neighbour, plain_distances
-from tests.reports.pages import Report
-from tests.runtime.work import wait_until
+from tests.reporting.pages import Report
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
@@ -262,7 +262,7 @@ def test_a_mistake_names_the_way_out(tmp_path, solver, keys, message):
 
 def test_a_rare_shortfall_that_fresh_runs_miss_is_not_called_nothing():
     def rarely_short(profits, weights, capacity, seed):
-        return (best := suspects.correct(profits, weights, capacity)) - (seed % 500 == 0 and best > 1)
+        return (best := suspects.correct(profits, weights, capacity)) - (seed % 200 == 0 and best > 1)
 
     run = knapscape.worst(rarely_short, *SHORT, "search.generations=200", "search.confirmation_runs=5")
     assert "fresh runs confirmed none" in worst_finding(run)

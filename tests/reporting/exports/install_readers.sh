@@ -2,8 +2,8 @@
 # Installs the programs that read our ISA, ASlib and IOHprofiler exports, each in an environment of
 # its own, because their requirements clash with ours and with each other's. Needs uv and Python 3.12.
 #
-#   tests/reports/exports/install_readers.sh FOLDER [PYTHON]
-#   KNAPSCAPE_READERS=FOLDER pytest tests/reports/exports
+#   tests/reporting/exports/install_readers.sh FOLDER [PYTHON]
+#   KNAPSCAPE_READERS=FOLDER pytest tests/reporting/exports
 set -euo pipefail
 
 folder=${1:?usage: install_readers.sh FOLDER [PYTHON]}

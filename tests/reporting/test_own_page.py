@@ -10,8 +10,8 @@ import knapscape
 from knapscape.commands.generate.report.page import most_telling
 from knapscape.commands.generate.report.text import generation_finding
 from knapscape.reporting.page import Page
-from tests.reports.pages import AWKWARD, Report
-from tests.reports.routes import TINY, routes, trace
+from tests.reporting.pages import AWKWARD, Report
+from tests.reporting.routes import TINY, routes, trace
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from knapscape import InputError, Technique
 from knapscape.commands.sweep import run as sweep
 from knapscape.config.compose import configure
 from knapscape.config.keywords import from_keywords
-from tests.reports.pages import Report
+from tests.reporting.pages import Report
 
 pytestmark = pytest.mark.slow
 

@@ -12,8 +12,8 @@ from knapscape.commands.common.text import describe
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUES
 from knapscape.io.names import file_stems
-from tests.reports.pages import QUIET, last_first
-from tests.reports.planted import planted_sweep, report_of
+from tests.reporting.pages import QUIET, last_first
+from tests.reporting.planted import planted_sweep, report_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports", "no_figures")]
 

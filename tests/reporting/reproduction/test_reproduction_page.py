@@ -3,7 +3,7 @@ import pytest
 
 import knapscape
 from tests.manual import assert_shown, commands
-from tests.reports.pages import QUIET, Report
+from tests.reporting.pages import QUIET, Report
 
 
 @pytest.mark.slow

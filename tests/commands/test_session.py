@@ -25,7 +25,7 @@ from knapscape.errors import InputError, RunError
 from knapscape.execution.signals import STOP_SIGNALS, Stopped
 from knapscape.folders.folder import Run
 from knapscape.folders.metrics import read_metrics
-from tests.runtime.work import alive, wait_until
+from tests.execution.work import alive, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +43,7 @@ SERIAL = ["ray=serial", "tracking=none"]
 DRIVER = """
 import sys
 from knapscape.commands.main import main
-from knapscape.runtime import journal
+from knapscape.execution import journal
 journal.FLUSH_SECONDS = 0.01
 sys.exit(main())
 """

@@ -10,7 +10,7 @@ import knapscape
 from knapscape.commands.common.text import describe
 from knapscape.config.compose import configure
 from knapscape.errors import InputError
-from tests.reports.pages import QUIET
+from tests.reporting.pages import QUIET
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 SMALL = (*QUIET, "method=paper", "search.generations=20", "search.repeats=1", "knapsack.items=20")

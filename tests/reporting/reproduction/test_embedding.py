@@ -12,7 +12,7 @@ from knapscape.commands.reproduce import embedding
 
 POINTS = """
 import numpy as np
-from knapscape.reports.reproduction.embedding import embedding_figure
+from knapscape.commands.reproduce.embedding import embedding_figure
 
 cloud = np.random.default_rng(0).normal(size=(40, 8))
 figure = embedding_figure({"near": cloud[:20], "far": cloud[20:] + 20, "empty": cloud[:0]})

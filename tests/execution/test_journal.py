@@ -2,7 +2,7 @@ import pytest
 
 from knapscape.execution.journal import Journal
 from knapscape.execution.results import Finished
-from tests.runtime.work import wait_until
+from tests.execution.work import wait_until
 
 
 def write_segment(folder, *keys, host="here"):

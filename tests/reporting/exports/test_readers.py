@@ -14,7 +14,7 @@ from knapscape.problems.knapsack.settings import STANDARD_FEATURES
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("KNAPSCAPE_READERS"),
-    reason="KNAPSCAPE_READERS does not name a folder made by tests/reports/exports/install_readers.sh",
+    reason="KNAPSCAPE_READERS does not name a folder made by tests/reporting/exports/install_readers.sh",
 )
 
 # Each script reads the folders in its arguments, and leaves what it found in FOLDER.json.

@@ -8,8 +8,8 @@ from scipy import stats
 import knapscape
 from knapscape.commands.common.text import describe
 from knapscape.constraints.techniques.built_in import BUILT_IN
-from tests.reports.pages import QUIET
-from tests.reports.planted import planted_sweep, report_of
+from tests.reporting.pages import QUIET
+from tests.reporting.planted import planted_sweep, report_of
 
 pytestmark = pytest.mark.usefixtures("no_reports", "no_figures")
 

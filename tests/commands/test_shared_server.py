@@ -21,8 +21,8 @@ from knapscape.execution.environment import MLFLOW_ENVIRONMENT
 from knapscape.execution.parameters import TrackingParameters
 from knapscape.folders.folder import Run
 from knapscape.tracking.tracker import Tracker, renew
-from tests.experiments.tracked import TINY, write_run
-from tests.runtime.work import wait_until
+from tests.commands.tracked import TINY, write_run
+from tests.execution.work import wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 

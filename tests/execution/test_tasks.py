@@ -19,7 +19,7 @@ from knapscape.execution.parameters import RayParameters
 from knapscape.execution.results import Task
 from knapscape.execution.tasks import Tasks
 from knapscape.kernels.cache import cache_root
-from tests.runtime import work
+from tests.execution import work
 
 
 @contextmanager

@@ -22,8 +22,8 @@ from knapscape.folders.folder import Run
 from knapscape.folders.metrics import MetricsFile
 from knapscape.folders.record import Record
 from knapscape.tracking.tracker import DEFAULT_URI, Tracker
-from tests.experiments.tracked import TINY, write_run
-from tests.runtime.work import alive, wait_until
+from tests.commands.tracked import TINY, write_run
+from tests.execution.work import alive, wait_until
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ from knapscape.commands.common.text import describe
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.commands.train.page import tree_figure
 from knapscape.constraints.ranking import rank
-from tests.reports.pages import AWKWARD, QUIET, Report
+from tests.reporting.pages import AWKWARD, QUIET, Report
 
 
 @pytest.fixture(scope="module")

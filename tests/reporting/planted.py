@@ -5,7 +5,7 @@ import json
 import pandas as pd
 
 import knapscape
-from tests.reports.pages import QUIET, Report
+from tests.reporting.pages import QUIET, Report
 
 
 def planted_sweep(folder, orders, names=None):

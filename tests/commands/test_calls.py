@@ -21,10 +21,10 @@ import pytest
 import knapscape
 from knapscape.commands.common import trial
 from knapscape.commands.common.reports import report
-from tests.experiments import unruly
+from tests.commands import unruly
+from tests.execution.work import wait_until
 from tests.problems.examples import Partition, differencing, greedy
-from tests.reports.pages import Report
-from tests.runtime.work import wait_until
+from tests.reporting.pages import Report
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 

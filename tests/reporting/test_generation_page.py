@@ -7,7 +7,7 @@ import pytest
 import knapscape
 from knapscape.commands.common.text import describe
 from knapscape.reporting.page import Page
-from tests.reports.pages import AWKWARD, QUIET, Report
+from tests.reporting.pages import AWKWARD, QUIET, Report
 
 SMALL = (*QUIET, "preset=quick", "search.generations=40")
 

@@ -10,7 +10,7 @@ import pytest
 import knapscape
 from knapscape.commands.common.reports import report as build_report
 from knapscape.commands.common.text import describe
-from tests.reports.pages import QUIET, Report
+from tests.reporting.pages import QUIET, Report
 from tests.search.test_families import by_definition
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
@@ -65,7 +65,7 @@ def test_coverage_finds_the_families_of_any_files_and_counts_copies_once(run, tm
 
 
 def test_runs_of_different_methods_are_measured_on_all_their_features(run, tmp_path):
-    other = knapscape.generate(*QUIET, "preset=quick", out=tmp_path / "other")
+    other = knapscape.generate(*QUIET, "preset=quick", "method=improved", out=tmp_path / "other")
     result = knapscape.coverage(run.path, other.path)
     assert list(result["ranges"]) == [*run.summary["ranges"], *other.summary["ranges"]]
     assert result["sets"][0]["bins"] > result["sets"][1]["bins"] > other.summary["coverage"]["bins"]

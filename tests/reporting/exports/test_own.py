@@ -65,11 +65,15 @@ def test_aslib_says_that_scores_are_minimised_and_which_solver_is_deterministic(
     assert "Routes" in readme and "minimised" in readme and "each pass lies in one fold" in readme
 
 
-@pytest.mark.parametrize("format", ["kp", "ioh"])
-def test_a_format_that_the_problem_lacks_is_refused(own, tmp_path, format):
-    with pytest.raises(
-        InputError, match=f"Routes, a problem without the format {format}: use json, csv, isa, aslib"
-    ):
+@pytest.mark.parametrize(
+    ("format", "cause"),
+    [
+        ("kp", "Routes, a problem without the format kp: use json, csv, isa, aslib"),
+        ("ioh", "holds the progress of EA runs"),
+    ],
+)
+def test_a_format_that_the_problem_lacks_is_refused(own, tmp_path, format, cause):
+    with pytest.raises(InputError, match=cause):
         export(own, tmp_path / "new", format)
     assert not (tmp_path / "new").exists()
 

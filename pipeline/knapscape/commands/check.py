@@ -9,13 +9,11 @@ from knapscape.errors import InputError, require
 def check(problem: Any, *overrides: str, instances: int = 100, seed: int = 0, **keys: Any) -> list[str]:
     """Try every member of a problem on many instances, and return a line for each check that it has passed.
 
-    It raises `InputError`, with each check that fails and an instance that shows it. So it can be a test's
-    body.
+    It raises `InputError` with each check that fails and an instance that shows it, so a test can call it.
 
     Args:
         problem: A problem, its class, or its dotted name.
-        overrides, keys: Those keys of `knapscape worst --help` that set sizes, such as `fields={"machines":
-            3}`.
+        overrides, keys: The keys of `worst` that set sizes, such as `fields={"machines": 3}`.
         instances: How many to try.
         seed: Decides which.
 

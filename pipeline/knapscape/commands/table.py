@@ -175,6 +175,12 @@ def all_commands() -> dict[str, Command]:
     return _BUILT_IN | {name: command for name, command in added.items() if name not in _BUILT_IN}
 
 
+def cluster_commands() -> list[str]:
+    """The experiments that `submit` takes."""
+    commands = all_commands().items()
+    return [name for name, command in commands if command.experiment and command.experiment.is_for_clusters]
+
+
 def command_named(name: str) -> Command:
     """Raises `InputError` if there is none."""
     command = _BUILT_IN.get(name) or all_commands().get(name)

@@ -100,9 +100,9 @@ class Journal:
     def _save(self, outcomes: list[Finished]) -> None:
         if not outcomes:
             return
-        tasks = [(each.key, len(each.data), each.host, each.seconds) for each in outcomes]
+        tasks = [(task.key, len(task.data), task.host, task.seconds) for task in outcomes]
         header = json.dumps({"format": FORMAT, "tasks": tasks}).encode() + b"\n"
-        parts = [header, *(each.data for each in outcomes)]
+        parts = [header, *(task.data for task in outcomes)]
         digest = hashlib.sha256()
         for part in parts:
             digest.update(part)

@@ -51,9 +51,7 @@ def usable_bytes() -> int:
 
 
 def room_for_coordinators() -> int:
-    """How many coordinators fit beside this machine's workers, in half of the memory that is free or
-    allowed.
-    """
+    """How many coordinators fit beside this machine's workers, in half of the memory that is left."""
     allowed = [
         limit - _BYTES_WITHOUT_WORKERS - usable_workers() * _BYTES_PER_WORKER for limit in _memory_limits()
     ]

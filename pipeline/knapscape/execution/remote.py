@@ -23,8 +23,7 @@ class Remote:
         # A closure, so that Ray sends the settings to each worker once and not with every task.
         # Bytes in and bytes out are the one case in which Ray serialises nothing.
         def knapscape_task(call: bytes) -> bytes:
-            # A worker may find knapscape only on the driver's path, so this closure needs no import before
-            # that.
+            # A worker may find knapscape only on the driver's path, so nothing is imported before this.
             sys.path[:] = dict.fromkeys([*import_path, *sys.path])
             from knapscape.execution import worker
 
@@ -51,12 +50,10 @@ class Remote:
         )
 
     def submit(self, call: bytes, cpus: int, coordinator: int | None = None) -> Any:
-        """The reference of a `pickled_call`, started on a worker with `cpus` or on the numbered
-        `coordinator`.
-        """
-        return (
-            self._function(cpus) if coordinator is None else self._coordinator(coordinator).perform
-        ).remote(call)
+        """Start a `pickled_call` on a worker with `cpus`, or on a `coordinator`. Returns its reference."""
+        if coordinator is None:
+            return self._function(cpus).remote(call)
+        return self._coordinator(coordinator).perform.remote(call)
 
 
 def failure_of(key: str, error: BaseException) -> bytes:

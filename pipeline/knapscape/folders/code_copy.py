@@ -43,7 +43,7 @@ def config_with_code(run: Run, unchanged: bool = False) -> dict[str, Any]:
     That is the original folder, or else the working directory, or else the run's own copy. If `unchanged`,
     the working directory serves only if its files are those that ran.
     """
-    config, files = run.config, run.summary.get("code", {}).get("files", {})
+    config, files = run.config, run.summary["code"].get("files", {})
     if not files or all(
         Path(config["plugin_dir"] or ".", name).is_file() or _is_importable(name) for name in files
     ):
@@ -59,12 +59,10 @@ def config_with_code(run: Run, unchanged: bool = False) -> dict[str, Any]:
 
 def _is_importable(name: str) -> bool:
     """Whether Python finds the module of the file `name` by itself, as on PYTHONPATH."""
+    if not name.endswith(".py"):
+        return False
     with suppress(ImportError, ValueError):
-        spec = (
-            importlib.util.find_spec(Path(name).parts[0].removesuffix(".py"))
-            if name.endswith(".py")
-            else None
-        )
+        spec = importlib.util.find_spec(Path(name).parts[0].removesuffix(".py"))
         places = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
         return any(place and Path(place).exists() for place in places)
     return False

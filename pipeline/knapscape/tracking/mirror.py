@@ -127,8 +127,8 @@ class Mirror:
     def unfinished_folders(self) -> list[Path]:
         """The folders of the runs that were not finished when they were last copied."""
         runs = self._experiments.runs("attributes.status != 'FINISHED'")
-        tags = [run.data.tags for run in runs if "mlflow.parentRunId" not in run.data.tags]
-        return [Path(each["knapscape.folder"]) for each in tags if "knapscape.folder" in each]
+        of_parents = [run.data.tags for run in runs if "mlflow.parentRunId" not in run.data.tags]
+        return [Path(tags["knapscape.folder"]) for tags in of_parents if "knapscape.folder" in tags]
 
     def holds(self, folder: Path) -> bool:
         """Whether the run in `folder` has been copied before."""
@@ -267,11 +267,11 @@ class Mirror:
             for run in children
             if "knapscape.summary" not in run.data.tags  # a stage has a folder, and a status, of its own
         }
-        for each, end in (ends | {run_id: ended}).items():
+        for member, end in (ends | {run_id: ended}).items():
             if status in ("SCHEDULED", "RUNNING"):
-                self._client.update_run(each, status)
+                self._client.update_run(member, status)
             else:
-                self._client.set_terminated(each, status, end)
+                self._client.set_terminated(member, status, end)
 
 
 def _run_name(folder: Path, command: str) -> str:

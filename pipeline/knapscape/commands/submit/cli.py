@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from knapscape.commands.common.arguments import add_experiment_arguments, configs_from, split_words
-from knapscape.commands.table import all_commands
+from knapscape.commands.table import cluster_commands
 from knapscape.config.catalogue import keys_of
 from knapscape.errors import require
 
@@ -12,14 +12,7 @@ from knapscape.errors import require
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "experiment",
-        choices=[
-            *(
-                name
-                for name, command in all_commands().items()
-                if command.experiment and command.experiment.is_for_clusters
-            ),
-            "resume",
-        ],
+        choices=[*cluster_commands(), "resume"],
         metavar="COMMAND",
         help="evolve, generate, worst SOLVER, sweep or reproduce; or resume RUN, for an unfinished run",
     )

@@ -16,7 +16,7 @@ from typing import Any
 
 from knapscape.commands.common import session
 from knapscape.commands.common.handed_in import leave_for_job, objects_for
-from knapscape.commands.table import all_commands, command_named
+from knapscape.commands.table import cluster_commands, command_named
 from knapscape.config.compose import configure, expand, from_dict, revise
 from knapscape.config.keywords import from_keywords
 from knapscape.config.rules import rules_of
@@ -75,11 +75,7 @@ def submit(
     if command == "resume":
         require(overrides and not multirun, "submit resume takes the folder of one run")
         return resubmit(*overrides, dry_run=dry_run, **keys)
-    known = [
-        name
-        for name, entry in all_commands().items()
-        if entry.experiment and entry.experiment.is_for_clusters
-    ]
+    known = cluster_commands()
     require(command in known, f"submit takes {', '.join(known)} or resume, not {command!r}")
     words, objects = rules_of(command).from_python(overrides, keys)
     require(
@@ -121,7 +117,7 @@ def queue(configs: list[Config], *, dry_run: bool) -> Job:
     require_sbatch()
     with ExitStack() as undo:
         for config, path in zip(configs, paths, strict=True):
-            created = [each for each in (path, *path.parents) if not each.exists()]
+            created = [place for place in (path, *path.parents) if not place.exists()]
             session.enqueue(replace(config, out=str(path)))
             undo.callback(_withdraw, path, created)
         try:

@@ -78,9 +78,7 @@ def _run_once(options: list[str], orders: Connection) -> tuple[bool, str | None]
 
 
 def main() -> None:
-    """The helper process's side: send (address, None) when Ray has started, and (None, output) when it
-    ends.
-    """
+    """The helper process: send (address, None) when Ray has started, and (None, output) when it ends."""
     connection, scratch = helper_process.attach()
     command = [sys.executable, "-P", "-m", "ray.scripts.scripts", "start", *_OPTIONS, *connection.recv()]
     output, address = scratch / "start.log", scratch / "ray_current_cluster"

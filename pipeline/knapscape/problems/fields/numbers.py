@@ -112,7 +112,7 @@ class Numbers(_Bounded):
             case 4:
                 numbers[item] = (span.low, span.high)[below(2, rng)]
             case 5:  # a tie with any other number of the instance, or nearly one
-                models = [value[other], *(_at(item, each, rng) for each in others)]
+                models = [value[other], *(_at(item, field, rng) for field in others)]
                 numbers[item] = span.near(models[below(len(models), rng)].item(), rng)
             case 6 | 7:  # a tie with the nearest that differs
                 distances = np.where(value == own, np.inf, abs(value - own))

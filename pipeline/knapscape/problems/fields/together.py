@@ -211,9 +211,7 @@ def _others(values: Values, key: str) -> list[Any]:
 
 
 def with_keys(declared: Mapping[str, Field], keys: Mapping[str, Any]) -> dict[str, Field]:
-    """The `declared` fields under a run's `fields` keys, such as {"machines": 3, "times": {"count": [2,
-    8]}}.
-    """
+    """The `declared` fields under a run's `fields` keys, such as {"times": {"count": [2, 8]}}."""
     changed = dict(declared)
     for key, value in keys.items():
         require(

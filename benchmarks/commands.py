@@ -40,7 +40,8 @@ def start_up(rounds: int) -> dict[str, float]:
 
 def growth() -> dict[str, Any]:
     """Seconds of work and peak MB under ray=serial, at a size and at ten times that size."""
-    generate, sweep = ("generate", "search.repeats=4"), ("sweep", "ea.runs=2", "benchmark.seeds=1")
+    generate = ("generate", "method=improved", "search.repeats=4")
+    sweep = ("sweep", "ea.runs=2", "benchmark.seeds=1")
     cases = {
         "search.generations": (generate, 1000),
         "knapsack.items": (generate, 50),
@@ -63,7 +64,7 @@ def inspection() -> dict[str, Any]:
     """Seconds and peak MB of `inspect --no-optimum`, on Parquet and on a wide table."""
     result = {}
     with tempfile.TemporaryDirectory() as folder:
-        run = knapscape.generate("search.repeats=6", *SERIAL, f"out={folder}/run")
+        run = knapscape.generate("method=improved", "search.repeats=6", *SERIAL, f"out={folder}/run")
         for count in (10_000, 100_000):
             table = run.table("instances").head(count)
             items = [

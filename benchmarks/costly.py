@@ -58,7 +58,8 @@ def _cpu_seconds() -> Counter[tuple[str, int]]:
 
 def _run(executor: Executor, command: str, *words: str) -> tuple[dict[str, Any], Counter[tuple[str, int]]]:
     """A run's summary, and the CPU seconds that each coordinating process spent on it."""
-    config, before = configure(command, [*words, "search.repeats=1", *SERIAL]), _cpu_seconds()
+    config = configure(command, ["method=improved", *words, "search.repeats=1", *SERIAL])
+    before = _cpu_seconds()
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
         summary = Session(config, record, executor, Signals()).stage("run", config).summary

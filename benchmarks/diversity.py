@@ -57,7 +57,7 @@ def _generated(words: list[str]) -> Iterator[pd.DataFrame]:
 
 def _sampled() -> Iterator[pd.DataFrame]:
     """The wins among as many random instances as a pass evaluates."""
-    setup, random = Searches().setup, Random(SEED)
+    setup, random = Searches("method=improved").setup, Random(SEED)
     problem, evaluator = setup.study.problem, setup.study.evaluator
     for _ in range(PASSES):
         genomes = problem.space.sample(len(HEURISTICS) * setup.config.search.evaluations, random)
@@ -79,7 +79,7 @@ def with_intervals(table: pd.DataFrame) -> dict[str, str]:
 
 def compare() -> dict[str, Any]:
     """For each way of finding instances, each measure's mean over the passes."""
-    grid = Searches().setup.grid
+    grid = Searches("method=improved").setup.grid
     sources = {name: _generated(words) for name, words in ROWS.items()} | {"random sampling": _sampled()}
     tables = {name: pd.DataFrame(measures(each, grid) for each in passes) for name, passes in sources.items()}
     tables["spread over improved"] = (tables["spread"] / tables["improved"]).filter(like="held-out")

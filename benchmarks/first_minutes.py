@@ -14,7 +14,7 @@ _NO_CACHES = {"PIP_NO_CACHE_DIR": "1", "UV_NO_CACHE": "1"}
 
 
 def measure(rounds: int) -> dict[str, Any]:
-    """Seconds of `make run` with its installation, once, and the median of rounds for a bare `generate`."""
+    """Seconds of `make run` with its installation, once, and the median of rounds for `generate`."""
     with tempfile.TemporaryDirectory() as folder:
         clones = [Path(folder, name) for name in ("ours", "release")]
         for clone, commit in zip(clones, ("HEAD", RELEASE), strict=True):
@@ -24,7 +24,7 @@ def measure(rounds: int) -> dict[str, Any]:
 
         def generate(clone: Path, is_new: bool) -> float:
             place = Path(tempfile.mkdtemp(dir=folder)) if is_new else clone
-            return seconds_of(_run, place, clone / ".venv/bin/knapscape", "generate")
+            return seconds_of(_run, place, clone / ".venv/bin/knapscape", "generate", "method=improved")
 
         for name, is_new in (("generate", False), ("generate, creating MLflow's database", True)):
             result[name] = _compared([[generate(clone, is_new) for clone in clones] for _ in range(rounds)])

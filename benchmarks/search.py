@@ -92,5 +92,6 @@ def plugin_cost(rounds: int) -> dict[str, float]:
     """How many times as long a search takes with an added solver that takes no time and changes no gap."""
     ratios = {}
     for kind, function in (("numba", _idle), ("python", _idle.py_func)):
-        ratios[kind] = _ratio(Searches(portfolio=[*HEURISTICS, function]), Searches(), rounds)
+        with_it = Searches("method=improved", portfolio=[*HEURISTICS, function])
+        ratios[kind] = _ratio(with_it, Searches("method=improved"), rounds)
     return ratios

@@ -78,7 +78,7 @@ def _parts(searches: Searches, number: int, target: int) -> dict[str, float]:
         workspace = domain.new_workspace()
         return seconds_of(_evaluate, domain.evaluate, genomes, settings, workspace, values[0].copy())
 
-    no_heuristics = Searches("portfolio=[LP,QP]").setup.study.domain.settings
+    no_heuristics = Searches("method=improved", "portfolio=[LP,QP]").setup.study.domain.settings
     points = np.empty((2, EVALUATIONS))
     units = np.zeros((sum(projection.sizes), WIDTH))
     parts = {

@@ -123,6 +123,10 @@ def test_fields_that_contradict_each_other_show_the_accepted_form(tmp_path, make
         ({"valid": lambda self, instance: None}, "valid must return True or False"),
         ({"valid": lambda self, instance: False}, "refused 10,000 random instances"),
         ({"random": lambda self, rng: {"a": [0.5]}}, "a holds 0.5, but its field has whole bounds"),
+        ({"is_valid": lambda self, instance: True}, "is_valid would never be used: did you mean valid"),
+        ({"repiar": lambda self, instance: instance}, "did you mean repair"),
+        ({"feature": lambda self, instance: {}}, "did you mean features"),
+        ({"maximize": False}, "did you mean maximise"),
         ({"suffix": "col"}, "suffix must be a point"),
         ({"forms": [("item",)]}, "forms must be a list"),
     ],
@@ -153,6 +157,17 @@ def test_the_contract_names_what_a_problem_breaks(members, cause):
         knapscape.check(mine, instances=20)
 
 
+def test_a_helper_with_another_form_may_have_a_name_like_a_members():
+    helpers = {"is_valid": lambda self, instance, solution: True, "bounds": (1, 9)}
+    assert not problem_named("Mine", declared({"a": Numbers(1, 9, count=3)}, **helpers)).can("valid")
+
+
+def test_a_tie_between_fields_becomes_simpler_and_stays_a_tie():
+    problem = problem_named("Mine", declared({"a": Numbers(0, 9.0, 1), "b": Numbers(1, 9.0, "a")}))
+    instance = problem.typed({"a": [2.56248], "b": [2.56248]})[0]
+    assert [[2.0], [2.0]] in map(plain, problem.smaller(instance))
+
+
 def test_a_graph_that_would_lose_anything_is_refused():
     problem = problem_named("Mine", declared({"graph": Graph(4)}))
     assert problem.written(problem.typed({"graph": nx.Graph([(3, 1), (3, 2)])})[0]) == {
@@ -161,6 +176,7 @@ def test_a_graph_that_would_lose_anything_is_refused():
     for graph, cause in [
         (nx.DiGraph([(0, 1)]), "must be an undirected"),
         (nx.Graph([(0, 1, {"weight": 2})]), "attribute 'weight', which would be lost"),
+        (np.array([[0, 1], [0, 0]]), "must be symmetric"),
         ({"nodes": 2, "edges": [[1, 2]]}, "pairs of its nodes"),
     ]:
         with pytest.raises(ValueError, match=cause):

@@ -1,5 +1,6 @@
 """Checking the members of a user's problem, before any of them is called."""
 
+import difflib
 import inspect
 from collections.abc import Mapping
 from typing import Any
@@ -28,6 +29,11 @@ _OF_ANY_OBJECT = (
     "solvers",
 )
 _OF_SUBCLASSES = ("valid", "repair", "bound", "read", "write", "draw")
+_OTHER_WORDS = {
+    **dict.fromkeys(("is_valid", "validate"), "valid"),
+    **dict.fromkeys(("optimal", "opt"), "optimum"),
+    **dict.fromkeys(("maximize", "minimise", "minimize"), "maximise"),
+}
 _FORM = (
     "A problem has maximise (True or False), and either fields, in a subclass of knapscape.Problem, or "
     "random(rng), mutate(instance, rng) and features(instance)"
@@ -45,6 +51,7 @@ def as_problem(name: str, own: Any) -> Problem:
             ) from error
     problem = own if isinstance(own, Problem) else _adapted(name, own)
     _check_required(name, problem, has_typo=hasattr(own, "maximize"))
+    _check_spelling(name, problem)
     for member in overridden(problem) & set(_METHODS):
         require(
             _takes(getattr(problem, member), member),
@@ -127,6 +134,18 @@ def _check_required(name: str, problem: Problem, has_typo: bool) -> None:
         Fields(fields or {})
     except InputError as error:
         raise InputError(f"problem {name}: {error}") from None
+
+
+def _check_spelling(name: str, problem: Problem) -> None:
+    """A misspelt optional member would never be called, and nothing would show that."""
+    unused = {*_OF_ANY_OBJECT, *_OF_SUBCLASSES}.intersection(_METHODS) - overridden(problem)
+    for word in sorted(set(dir(problem)) - set(dir(Problem))):
+        meant = _OTHER_WORDS.get(word) or next(iter(difflib.get_close_matches(word, unused, 1, 0.8)), None)
+        is_slip = meant == "maximise" or (meant in unused and _takes(_member(name, problem, word), meant))
+        require(
+            word.startswith("_") or not is_slip,
+            f"{name}.{word} would never be used: did you mean {meant}? If not, call it _{word}",
+        )
 
 
 def _check_attributes(name: str, problem: Problem) -> None:

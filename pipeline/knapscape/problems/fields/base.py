@@ -107,7 +107,7 @@ class Span(NamedTuple):
             if self.is_whole and (array % 1).any():
                 raise ValueError(
                     f"holds {array[array % 1 != 0].flat[0]}, but its field has whole bounds. "
-                    f"For fractions, write them as in {self.high:.1f}"
+                    f"To allow fractions, declare the field with a bound such as {self.high:.1f}"
                 )
         return array.astype(np.int64 if self.is_whole else float)
 

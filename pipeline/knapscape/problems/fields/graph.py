@@ -95,8 +95,10 @@ class Graph(Field):
         if isinstance(value, Mapping) and set(value) == {"nodes", "edges"}:
             return _matrix_of(value["nodes"], value["edges"])
         matrix = np.asarray(value if isinstance(value, np.ndarray) else None)  # from a table
-        if matrix.ndim != 2 or not np.array_equal(matrix, matrix.T) or not np.isin(matrix, (0, 1)).all():
+        if matrix.ndim != 2:
             raise ValueError(f"must be {_FORMS}, not {value!r:.60}")
+        if not np.array_equal(matrix, matrix.T) or not np.isin(matrix, (0, 1)).all():
+            raise ValueError("is an adjacency matrix, so it must be symmetric and hold only 0 and 1")
         return _matrix_of(len(matrix), np.argwhere(matrix))
 
     def handed(self, value: np.ndarray) -> Any:

@@ -6,6 +6,7 @@ step on a list is offered alone, and also with each single number changed to mat
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,7 +21,7 @@ _MOST_FOR_PAIRS = 20
 
 def simpler_instances(fields: Fields, values: Values) -> Iterator[Values]:
     """Instances that may be one step simpler than `values`, the largest steps first."""
-    for steps in (_fewer_items, _merged_items, _divided, _shifted, _simpler_values):
+    for steps in (_fewer_items, _merged_items, _divided, _shifted, _simpler_values, _simpler_ties):
         for changed in steps(fields, values):
             yield values | changed
 
@@ -92,6 +93,20 @@ def _simpler_values(fields: Fields, values: Values) -> Iterator[Values]:
             yield from _with_single_numbers(
                 fields, values, {key: value}, [drops.sum().item(), drops.max().item()]
             )
+
+
+def _simpler_ties(fields: Fields, values: Values) -> Iterator[Values]:
+    """A number that several fields hold becomes simpler in all of them."""
+    spans = {key: field.span for key, field in (*_lists(fields), *_single_numbers(fields))}
+    holders = defaultdict(list)
+    for key in spans:
+        for number in np.unique(values[key]).tolist():
+            holders[number].append(key)
+    for number, keys in holders.items():
+        for simpler in spans[keys[0]].simpler(number) if len(keys) > 1 else ():
+            if all(spans[key].nearest(simpler) == simpler for key in keys):
+                tied = {key: np.where(values[key] == number, simpler, values[key]) for key in keys}
+                yield {key: fields.by_key[key].stored(value) for key, value in tied.items()}
 
 
 def _with_single_numbers(

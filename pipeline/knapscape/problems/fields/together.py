@@ -159,7 +159,8 @@ class Fields:
             field = self.by_key[chain[-1]]
             if named not in self.by_key or self.by_key[named].length is None:
                 raise field.refuse(
-                    f"{chain[-1]} takes its length from {named!r}, which is no field with a length"
+                    f"{chain[-1]} takes its length from {named!r}, which is no field with a length. "
+                    "A count can name only a field that is itself a list, and no Number"
                 )
             if named in chain:
                 raise field.refuse(f"the length of {' and '.join(chain)} is stated nowhere")

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from knapscape.analysis.near_copies import by_size
 from knapscape.kernels.jit import helper, kernel
 from knapscape.kernels.vectors import BLOCK, aligned_empty, filled, load, store, total, where
 
@@ -45,43 +46,25 @@ def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray) -> Numbers:
         searches: A whole number for each instance. Only those with the same number can be related.
     """
     founders = np.arange(len(searches))
-    arrays = [flattened(column) for column in columns if column.type.num_fields]
-    if not arrays or not len(searches):
-        return founders
-    keys = np.array([searches, *(np.diff(offsets) for _, offsets in arrays)])
-    order = np.lexsort(keys)
-    for rows in np.split(order, 1 + np.flatnonzero(np.diff(keys[:, order]).any(axis=0))):
-        ends = keys[1:, rows[0]].cumsum().tolist()
-        if not ends[-1]:
-            continue
+    for rows, arrays in by_size(columns, searches):
+        ends = np.cumsum([windows.shape[1] for windows, _ in arrays]).tolist()
         vectors = np.zeros((len(rows), ends[-1] + -ends[-1] % _LANES), np.float32)
-        for (values, offsets), first, end in zip(arrays, [0, *ends], ends, strict=False):
-            _rank(values, offsets[rows], vectors[:, first:end])
+        for array, first, end in zip(arrays, [0, *ends], ends, strict=False):
+            _rank(*array, vectors[:, first:end])
         founders[rows] = rows[_founders_among(vectors)]
     return founders
 
 
-def flattened(column: "pa.Array") -> tuple[np.ndarray, Numbers]:
-    """All the numbers of a column of lists, or of lists of lists, and where each row starts among them."""
-    offsets = np.arange(len(column) + 1)
-    while column.type.num_fields:
-        offsets = np.append(0, column.value_lengths().to_numpy().cumsum())[offsets]
-        column = column.flatten()
-    return column.to_numpy(zero_copy_only=False), offsets
-
-
-def _rank(values: np.ndarray, starts: Numbers, ranks: Ranks) -> None:
-    """Fill each row of `ranks` from the `values` at its start: how many are less, minus how many are greater.
+def _rank(windows: np.ndarray, starts: Numbers, ranks: Ranks) -> None:
+    """Fill `ranks` with how many numbers of each row of `windows[starts]` are less, minus those greater.
 
     That is twice the rank's distance from the middle, where equal values share their mean rank.
     """
-    length = ranks.shape[1]
-    windows = np.lib.stride_tricks.sliding_window_view(values, length)
     for at in range(0, len(starts), _PART):
         rows = windows[starts[at : at + _PART]]
         part, found = (aligned_empty(rows.shape, kind) for kind in (np.float64, np.float32))
         part[:] = rows
-        if length <= BLOCK:
+        if rows.shape[1] <= BLOCK:
             _rank_by_pairs(part, found)
         else:
             _rank_in_order(part, np.argsort(part), found)

@@ -37,16 +37,15 @@ def clearest_wins(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.Series
 
 def margins(table: pd.DataFrame, targets: Sequence[str]) -> dict[str, dict[str, float]]:
     """From `leads`, the figures of a summary for each of `targets` that has a win."""
-    groups = dict(list(table.groupby("target")))
     return {
         target: {
-            "median": float(groups[target]["gap"].median()),
-            "largest": float(groups[target]["gap"].max()),
-            "median_relative": float(groups[target]["relative"].median()),
-            "largest_relative": float(groups[target]["relative"].max()),
+            "median": float(wins["gap"].median()),
+            "largest": float(wins["gap"].max()),
+            "median_relative": float(wins["relative"].median()),
+            "largest_relative": float(wins["relative"].max()),
         }
         for target in targets
-        if target in groups
+        if len(wins := table[table["target"] == target])
     }
 
 
@@ -64,20 +63,16 @@ def margin_cells(figures: Mapping[str, float]) -> list[Formatted]:
     """One solver's `margins` for a table: the median, that as a percentage, and the same for the largest."""
     cells = []
     for key in ("median", "largest"):
-        cells += [Formatted(figures[key], _written(figures[key])), percent_cell(figures[f"{key}_relative"])]
+        gap = figures[key]
+        text = f"{gap:,.0f}" if 1e5 <= gap < 1e15 else f"{gap:,.6g}"
+        cells += [Formatted(gap, text), percent_cell(figures[f"{key}_relative"])]
     return cells
-
-
-def _written(gap: float) -> str:
-    return f"{gap:,.0f}" if 1e5 <= gap < 1e15 else f"{gap:,.6g}"
 
 
 def margin_rows(figures: Mapping[str, Mapping[str, float]]) -> list[list[str]]:
     """What `margins` gives as text: a header, and a row for each solver."""
-    return [["solver", "median margin", "largest margin"]] + [
-        [
-            solver,
-            *(f"{_written(each[key])} ({percent(each[f'{key}_relative'])})" for key in ("median", "largest")),
-        ]
-        for solver, each in figures.items()
-    ]
+    rows = [["solver", "median margin", "largest margin"]]
+    for solver, own in figures.items():
+        median, median_share, largest, largest_share = margin_cells(own)
+        rows.append([solver, f"{median} ({median_share}%)", f"{largest} ({largest_share}%)"])
+    return rows

@@ -9,11 +9,15 @@ all instances whose items are sorted.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 import scipy
+from numpy.lib.stride_tricks import sliding_window_view
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _SHORTEST_FOR_STEPS = 20  # with fewer numbers, the steps of independent instances often agree by chance
 _NUMBERS_COMPARED = 256  # from the start of each array
@@ -26,7 +30,39 @@ Likeness = Callable[[np.ndarray], np.ndarray]
 """From some instances' rows to bool[those, all instances], which says whether two are linked."""
 
 
-def group_near_copies(columns: Sequence[pa.Array], is_doubtful: np.ndarray) -> np.ndarray:
+def by_size(
+    columns: Iterable["pa.Array"], searches: np.ndarray
+) -> Iterator[tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]]:
+    """The sets of instances that can be compared: those of one search whose arrays have the same sizes.
+
+    Each set is its rows, and a pair (windows, starts) for each array that is not empty. `windows[starts]` is
+    that array of all the rows, as [rows, numbers]. It is a copy, so take a large one in parts.
+    """
+    arrays = [_flattened(column) for column in columns if column.type.num_fields]
+    if not arrays or not len(searches):
+        return
+    keys = np.array([searches, *(np.diff(offsets) for _, offsets in arrays)])
+    order = np.lexsort(keys)
+    for rows in np.split(order, 1 + np.flatnonzero(np.diff(keys[:, order]).any(axis=0))):
+        pairs = [
+            (sliding_window_view(values, size), offsets[rows])
+            for (values, offsets), size in zip(arrays, keys[1:, rows[0]].tolist(), strict=True)
+            if size
+        ]
+        if pairs:
+            yield rows, pairs
+
+
+def _flattened(column: "pa.Array") -> tuple[np.ndarray, np.ndarray]:
+    """All the numbers of a column of lists, or of lists of lists, and where each row starts among them."""
+    offsets = np.arange(len(column) + 1)
+    while column.type.num_fields:
+        offsets = np.append(0, column.value_lengths().to_numpy().cumsum())[offsets]
+        column = column.flatten()
+    return column.to_numpy(zero_copy_only=False), offsets
+
+
+def group_near_copies(columns: Sequence["pa.Array"], is_doubtful: np.ndarray) -> np.ndarray:
     """A number for each instance, which its near-copies share.
 
     Args:
@@ -34,24 +70,12 @@ def group_near_copies(columns: Sequence[pa.Array], is_doubtful: np.ndarray) -> n
         is_doubtful: bool[instances]. Two instances are compared only if at least one of them is marked.
     """
     groups = np.arange(len(is_doubtful))
-    if not columns or not is_doubtful.any():
-        return groups
-    from knapscape.analysis.families import flattened
-
-    arrays = [flattened(column) for column in columns]
-    lengths = np.column_stack([np.diff(offsets) for _, offsets in arrays])
-    sizes, size_of = np.unique(lengths, axis=0, return_inverse=True)
-    for number, size in enumerate(sizes):
-        rows = np.flatnonzero(size_of.ravel() == number)
-        if len(rows) == 1 or not size.any():
-            continue
-        parts = [
-            values[offsets[rows, None] + np.arange(min(length, _NUMBERS_COMPARED))].astype(float)
-            for (values, offsets), length in zip(arrays, size, strict=True)
-            if length
-        ]
-        likeness = _by_steps(parts) if size.max() >= _SHORTEST_FOR_STEPS else _by_shared_numbers(parts)
-        groups[rows] = rows[_chained(likeness, is_doubtful[rows])]
+    for rows, arrays in by_size(columns, np.zeros_like(groups)):
+        if len(rows) > 1 and is_doubtful[rows].any():
+            parts = [windows[starts, :_NUMBERS_COMPARED].astype(float) for windows, starts in arrays]
+            is_long = max(part.shape[1] for part in parts) >= _SHORTEST_FOR_STEPS
+            likeness = _by_steps(parts) if is_long else _by_shared_numbers(parts)
+            groups[rows] = rows[_chained(likeness, is_doubtful[rows])]
     return groups
 
 

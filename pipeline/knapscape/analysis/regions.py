@@ -29,14 +29,14 @@ class Region(NamedTuple):
 
     def describe(self, names: list[str]) -> str:
         """Such as "0.2 ≤ cv_w < 0.5 and correlation ≥ 0.6"."""
-        parts = [
-            f"{names[feature]} < {high:,.12g}"
-            if low == -np.inf
-            else f"{names[feature]} ≥ {low:,.12g}"
-            if high == np.inf
-            else f"{low:,.12g} ≤ {names[feature]} < {high:,.12g}"
-            for feature, low, high in self.limits
-        ]
+        parts = []
+        for feature, low, high in self.limits:
+            if low == -np.inf:
+                parts.append(f"{names[feature]} < {high:,.12g}")
+            elif high == np.inf:
+                parts.append(f"{names[feature]} ≥ {low:,.12g}")
+            else:
+                parts.append(f"{low:,.12g} ≤ {names[feature]} < {high:,.12g}")
         return " and ".join(parts) or "anywhere"
 
 
@@ -72,17 +72,15 @@ class WinnerMap:
 
     def region_of(self, solver: int) -> Region:
         """The box, on any two features, where the solver's wins most exceed chance, in standard errors."""
-        starts, ends = np.array(
-            sorted(combinations(range(BINS + 1), 2), key=lambda span: span[0] - span[1])
-        ).T
+        # The widest spans come first, so a limit that changes nothing is left out.
+        widest_first = sorted(combinations(range(BINS + 1), 2), key=lambda span: span[0] - span[1])
+        starts, ends = np.array(widest_first).T
         spans = (starts[:, None] <= np.arange(BINS)) & (np.arange(BINS) < ends[:, None])
         best, limits = 1e-9, []
         for pair, counts in self._counts.items():
-            wins, sizes = (spans @ each @ spans.T for each in (counts[solver], counts.sum(axis=0)))
+            wins, sizes = spans @ counts[solver] @ spans.T, spans @ counts.sum(axis=0) @ spans.T
             excess = (wins - sizes * counts[solver].sum() / counts.sum()) / np.sqrt(np.maximum(sizes, 1))
-            if (
-                excess.max() > best
-            ):  # the widest spans come first, so a limit that changes nothing is left out
+            if excess.max() > best:
                 best, box = excess.max(), np.unravel_index(excess.argmax(), excess.shape)
                 limits = [
                     self._limit(feature, starts[at], ends[at]) for feature, at in zip(pair, box, strict=True)

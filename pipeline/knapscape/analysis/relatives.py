@@ -15,15 +15,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from knapscape.analysis.near_copies import group_near_copies, joined
-from knapscape.folders.folder import Run
 from knapscape.problems import registry
 from knapscape.reporting.tables import counted
 
 ENOUGH_PASSES = 10
 INFERENCE = "reliable intervals and tests"
+LABELS = ("name", "target", "repeat")
+"""The columns that can tell an instance's search."""
 
 _BUILT_IN = "|".join(
     re.escape(solver)
@@ -35,7 +35,6 @@ _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)+"
 _ENDING = r"-(?P<repeat>0|[1-9]\d{0,2})-\d+(?:[#~_]\d+)*$"
 _GENERATED = re.compile(rf"(?:^|[/_])(?P<solver>{_BUILT_IN}|{_DOTTED}){_ENDING}")
 _PERHAPS_GENERATED = re.compile(rf"(?P<solver>[^/]+?){_ENDING}")
-_LABELS = ("name", "target", "repeat")
 
 Search = tuple[str, int]
 """A search's solver and pass."""
@@ -50,9 +49,8 @@ def stated_passes(table: pd.DataFrame) -> pd.Series:
     """The pass of each row that has a `target` and a whole number as its `repeat`, and null elsewhere."""
     table = table.reindex(columns=["target", "repeat"])
     repeats = pd.to_numeric(table["repeat"], errors="coerce").astype(float)
-    return repeats.where(table["target"].notna() & (repeats % 1 == 0) & repeats.between(0, 2**31)).astype(
-        "Int64"
-    )
+    is_stated = table["target"].notna() & (repeats % 1 == 0) & repeats.between(0, 2**31)
+    return repeats.where(is_stated).astype("Int64")
 
 
 def searches_of(table: pd.DataFrame) -> np.ndarray:
@@ -85,7 +83,7 @@ def group_labels(table: pa.Table) -> list[str]:
     different runs share a group if they have the same number, because runs with the same seed start them from
     the same instances.
     """
-    stated = table.select([key for key in _LABELS if key in table.column_names]).to_pandas()
+    stated = table.select([key for key in LABELS if key in table.column_names]).to_pandas()
     searches = _stated_searches(stated)
     arrays = [column.combine_chunks() for column in table.columns if column.type.num_fields]
     if arrays:
@@ -144,8 +142,11 @@ class Relatives:
     groups: np.ndarray
     """int[instances]: each instance's group, numbered from 0 in order of appearance."""
     unit: str
-    """What a group is: a "pass", a "search" if there is one pass, a "group" of near-copies if no instance
-    tells its pass, or an "instance" if none is related."""
+    """What a group is.
+
+    That is a "pass", a "search" if there is one pass, a "group" of near-copies if no instance tells its pass,
+    or an "instance" if none is related.
+    """
     origins: int
     """How many of the groups are passes or searches. The others come from elsewhere."""
     by_likeness: bool = False
@@ -160,25 +161,6 @@ class Relatives:
         kinds = [label.partition(" ")[0] for label in distinct]
         unit = next((kind for kind in ("pass", "search") if kind in kinds), "group")
         return cls(groups, unit, 0 if unit == "group" else kinds.count(unit), "group" in kinds)
-
-    @classmethod
-    def in_run(cls, run: Run, names: Sequence[str], by_numbers: bool = True) -> "Relatives":
-        """Group the instances of `run` that have these names. Without `by_numbers`, only labels count."""
-        path = run.path / "instances.parquet"
-        if not path.is_file():  # a sweep's ranks can be used without it
-            return cls.of(group_labels(pa.table({"name": names})))
-        is_sweep, schema = run.summary["command"] == "sweep", pq.read_schema(path)
-        if is_sweep and by_numbers and "group" in schema.names:
-            return cls.of(
-                run.table("instances", ["name", "group"]).set_index("name")["group"][names].tolist()
-            )
-        columns = [key for key in _LABELS if key in schema.names]
-        # The benchmark's instances are drawn independently, and generated ones all state their pass.
-        is_doubtful = bool(run.config["files"]) if is_sweep else "repeat" not in columns
-        if by_numbers and is_doubtful:
-            columns += [field.name for field in schema if field.type.num_fields]
-        table = pq.read_table(path, columns=columns)
-        return cls.of(group_labels(table.take(pd.Index(table["name"].to_pylist()).get_indexer(names))))
 
     @property
     def count(self) -> int:

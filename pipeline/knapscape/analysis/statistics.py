@@ -58,10 +58,8 @@ def percentage(flags: np.ndarray, groups: np.ndarray | None = None) -> Number:
     If some flags share one of the `groups`, the interval is that of `mean`. Where the groups do not vary,
     it is Wilson's with each group as one observation.
     """
-    share, count = (
-        float(flags.mean()),
-        len(flags) if groups is None else int(np.count_nonzero(np.bincount(groups))),
-    )
+    share = float(flags.mean())
+    count = len(flags) if groups is None else int(np.count_nonzero(np.bincount(groups)))
     if count < len(flags):
         number = mean(100.0 * flags, 1, 0, 100, groups)
         if number.has_interval or count == 1:

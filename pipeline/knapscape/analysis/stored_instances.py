@@ -1,16 +1,20 @@
-"""The instances of a run folder and their families. Their arrays are large, so they are read in parts."""
+"""The tables of a run folder, and the families and relatives among its instances.
+
+The instances' arrays are large, so they are read in parts.
+"""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from knapscape.analysis.families import founders_of
-from knapscape.analysis.relatives import searches_of
+from knapscape.analysis.relatives import LABELS, Relatives, group_labels, searches_of
 from knapscape.errors import InputError
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
@@ -28,6 +32,19 @@ def reading(run: Run, name: str) -> Iterator[Path]:
         yield path
     except (FileNotFoundError, pa.ArrowInvalid) as error:
         raise InputError(f"{path} is missing or damaged; restore it, or run the experiment again") from error
+
+
+def read_table(run: Run, name: str, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
+    """The table `name`. The `options` are those of `pyarrow.parquet.read_table`."""
+    with reading(run, name) as path:
+        return pq.read_table(path, columns=columns, **options)
+
+
+def instance_columns(run: Run, wanted: Iterable[str]) -> pa.Table:
+    """Those of the `wanted` columns that instances.parquet has."""
+    with reading(run, "instances") as path:
+        stored = pq.read_schema(path).names
+    return read_table(run, "instances", [column for column in wanted if column in stored])
 
 
 def batches(run: Run, rows: np.ndarray) -> Iterator[tuple[Path, pa.Table, np.ndarray]]:
@@ -54,11 +71,7 @@ def arguments_in(run: Run, rows: np.ndarray) -> Iterator[Arguments]:
 
 def families_in(run: Run) -> np.ndarray:
     """A number for each instance, which its family shares. A table without the column has them worked out."""
-    with reading(run, "instances") as path:
-        wanted = [
-            name for name in ("name", "target", "repeat", "family") if name in pq.read_schema(path).names
-        ]
-        table = pq.read_table(path, columns=wanted).to_pandas()
+    table = instance_columns(run, [*LABELS, "family"]).to_pandas()
     if "family" in table and run.summary["command"] != "sweep":
         return table["family"].to_numpy()
     starts = np.flatnonzero(np.diff(searches_of(table), prepend=-1, append=-1)).tolist()
@@ -69,5 +82,23 @@ def families_in(run: Run) -> np.ndarray:
 
 def founders_in(run: Run, rows: np.ndarray) -> np.ndarray:
     """The row of each one's founder, when the ascending `rows` are taken as the instances of one search."""
+    from knapscape.analysis.families import founders_of  # a sweep's report does without numba
+
     table = pa.concat_tables(table for _, table, _ in batches(run, rows))
     return rows[founders_of([column.combine_chunks() for column in table.columns], np.zeros_like(rows))]
+
+
+def relatives_in(run: Run, names: Sequence[str], by_numbers: bool = True) -> Relatives:
+    """Group the instances of `run` that have these names. Without `by_numbers`, only labels count."""
+    if not (run.path / "instances.parquet").is_file():  # a sweep's ranks can be used without it
+        return Relatives.of(group_labels(pa.table({"name": names})))
+    is_sweep = run.summary["command"] == "sweep"
+    table = instance_columns(run, [*LABELS, "group"] if is_sweep else LABELS)
+    rows = pd.Index(table["name"].to_pylist()).get_indexer(names)
+    if by_numbers and "group" in table.column_names:
+        return Relatives.of(table["group"].take(rows).to_pylist())
+    # The benchmark's instances are drawn independently, and generated ones all state their pass.
+    is_doubtful = bool(run.config["files"]) if is_sweep else "repeat" not in table.column_names
+    if by_numbers and is_doubtful:
+        table = read_table(run, "instances")
+    return Relatives.of(group_labels(table.take(rows)))

@@ -9,6 +9,7 @@ import numpy as np
 import yaml
 
 from knapscape.analysis.relatives import Relatives
+from knapscape.analysis.stored_instances import relatives_in
 from knapscape.commands.export.aslib_runs import NO_CUTOFF, Runs
 from knapscape.commands.export.selection import Selection
 from knapscape.io.names import arff_name, arff_text, feature_titles
@@ -82,7 +83,7 @@ def write_aslib(selection: Selection, folder: Path) -> None:
             for (row, column, repetition), value in np.ndenumerate(runs.values)
         ),
     )
-    relatives = selection.relatives()
+    relatives = relatives_in(selection.run, selection.names)
     folds = _grouped_folds(relatives) if relatives.exist else _random_folds(selection.targets)
     _write_arff(
         folder / "cv.arff",

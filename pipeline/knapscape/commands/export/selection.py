@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from knapscape.analysis.relatives import Relatives
-from knapscape.analysis.stored_instances import batches, families_in, founders_in, reading
+from knapscape.analysis.stored_instances import (
+    batches,
+    families_in,
+    founders_in,
+    instance_columns,
+    read_table,
+)
 from knapscape.commands.export.spread import spread
 from knapscape.errors import require
 from knapscape.folders.folder import Run
@@ -47,16 +50,12 @@ class Selection:
         reader = self.problem.reader
         return (instance for batch in batches(self.run, self.rows) for instance in reader.for_export(*batch))
 
-    def relatives(self) -> Relatives:
-        """The groups of near-copies among the instances."""
-        return Relatives.in_run(self.run, self.names)
-
     def performance(self) -> np.ndarray:
         """Final scores, [rows, algorithms, runs]. A portfolio's solvers have one run each."""
         if self.is_sweep:
             return self.progress(self.run.summary["budgets"][-1:])[..., 0]
         columns = [f"{self.problem.score_prefix}_{solver}" for solver in self.algorithms]
-        table = _read(self.run, "instances", columns)
+        table = read_table(self.run, "instances", columns)
         return np.column_stack(table.take(self.rows).columns)[..., None]
 
     def progress(self, budgets: list[int]) -> np.ndarray:
@@ -65,26 +64,22 @@ class Selection:
         A run that has found no feasible solution scores 0, the profit of packing nothing. The profit
         that it does hold is mostly above the optimum, and would make it the winner.
         """
-        table = _read(self.run, "runs", ["profit", "violation"], [("budget", "in", budgets)])
+        table = read_table(self.run, "runs", ["profit", "violation"], filters=[("budget", "in", budgets)])
         profit = np.where(table["violation"].to_numpy() == 0, table["profit"].to_numpy(), 0)
-        return profit.reshape(self.run.summary["instances"], len(self.algorithms), -1, len(budgets))[
-            self.rows
-        ]
+        shape = self.run.summary["instances"], len(self.algorithms), -1, len(budgets)
+        return profit.reshape(shape)[self.rows]
 
     def solutions(self) -> np.ndarray:
         """A sweep's final solutions as packed bits, bytes[rows, strategies, runs]."""
-        packed = _read(self.run, "solutions", ["solution"])["solution"].to_numpy()
+        packed = read_table(self.run, "solutions", ["solution"])["solution"].to_numpy()
         return packed.reshape(self.run.summary["instances"], len(self.algorithms), -1)[self.rows]
 
 
 def select(run: Run, keep: int | None) -> Selection:
     """All the instances of `run`, or `keep` of them."""
-    problem = StoredProblem.of(run)
-    with reading(run, "instances") as path:
-        stored = set(pq.read_schema(path).names)
-    table = _read(
-        run, "instances", ["name", *(key for key in ("target", *problem.features) if key in stored)]
-    )
+    problem, path = StoredProblem.of(run), run.path / "instances.parquet"
+    table = instance_columns(run, ["name", "target", *problem.features])
+    stored = set(table.column_names)
     require(len(table), f"{run.path} stores no instance, so there is nothing to export")
     rows = np.arange(len(table))
     if "strategies" in run.summary and problem.at_hand:  # a sweep stores no features
@@ -122,8 +117,3 @@ def _choose(run: Run, features: np.ndarray, groups: np.ndarray, keep: int) -> np
         if len(chosen) < keep:
             chosen = np.union1d(chosen, far_apart(np.setdiff1d(tier, chosen), keep - len(chosen)))
     return chosen
-
-
-def _read(run: Run, name: str, columns: list[str], filters: list[tuple] | None = None) -> pa.Table:
-    with reading(run, name) as path:
-        return pq.read_table(path, columns=columns, filters=filters)

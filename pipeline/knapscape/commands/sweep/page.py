@@ -4,9 +4,9 @@ import math
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from knapscape.analysis.relatives import INFERENCE
+from knapscape.analysis.stored_instances import read_table
 from knapscape.commands.sweep import figures
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.commands.sweep.significance import add_tests
@@ -115,13 +115,9 @@ def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
     run, column = ranks.run, ranks.strategies.index(strategy)
     usage = [ranks[f"share_{technique}"][:, :, column].mean(axis=1) for technique in TECHNIQUES]
     instance = ranks.names[int(np.argmin(np.max(usage, axis=0)))]
-    steps = pd.read_parquet(
-        run.path / "runs.parquet",
-        columns=["budget", "technique", *LANDSCAPE],
-        filters=[("instance", "==", instance), ("strategy", "==", strategy), ("run", "==", 0)],
-    ).sort_values("budget")
+    first_run = [("instance", "==", instance), ("strategy", "==", strategy), ("run", "==", 0)]
+    steps = read_table(run, "runs", ["budget", "technique", *LANDSCAPE], filters=first_run).sort_by("budget")
     rules = published_rules() if strategy == "LA" else load_rules(run.path / "policy.yaml")
-    records = steps.to_dict("records")
     # A row holds the technique that ran up to its budget, so the choice made there is in the next row.
     rows: list[list[Cell]] = [
         [
@@ -130,7 +126,7 @@ def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
             ", ".join(candidates(rules, step, step["budget"])) or "none",
             following["technique"],
         ]
-        for step, following in pairwise(records)
+        for step, following in pairwise(steps.to_pylist())
     ]
     caption = (
         f"One run of {strategy}, on {instance}, where its use of the techniques is most even. "

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
 from knapscape.analysis import statistics
-from knapscape.analysis.relatives import Relatives
+from knapscape.analysis.stored_instances import read_table, relatives_in
 from knapscape.folders.folder import Run
 from knapscape.reporting.tables import Number
 
@@ -24,13 +23,12 @@ class Ranks:
         summary = run.summary
         self.budgets: list[int] = summary["budgets"]
         self.strategies: list[str] = list(strategies or summary["strategies"])
-        self._path = run.path / "ranks.parquet"
-        keys = pq.read_table(
-            self._path, columns=["instance", "budget", "strategy"], read_dictionary=["instance", "strategy"]
+        keys = read_table(
+            run, "ranks", ["instance", "budget", "strategy"], read_dictionary=["instance", "strategy"]
         ).to_pandas()
         instance, names = pd.factorize(keys["instance"])
         self.names: list[str] = list(names)
-        self.relatives = Relatives.in_run(run, self.names)
+        self.relatives = relatives_in(run, self.names)
         self._rows = np.zeros((len(names), len(self.budgets), len(summary["strategies"])), dtype=np.int64)
         budget = np.searchsorted(self.budgets, keys["budget"])
         strategy = keys["strategy"].cat.set_categories(summary["strategies"]).cat.codes
@@ -43,7 +41,7 @@ class Ranks:
         self.worst = self.rank == self.rank.max(axis=-1, keepdims=True)
 
     def __getitem__(self, column: str) -> np.ndarray:
-        return pq.read_table(self._path, columns=[column])[column].to_numpy()[self._rows]
+        return read_table(self.run, "ranks", [column])[column].to_numpy()[self._rows]
 
     @property
     def decades(self) -> list[int]:

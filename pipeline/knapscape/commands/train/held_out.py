@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from knapscape.analysis.relatives import Relatives
+from knapscape.analysis.stored_instances import relatives_in
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.errors import InputError
 from knapscape.folders.folder import Run
@@ -55,7 +55,7 @@ def _fault_of_earlier_run(run: Run) -> Literal["leaked", "unchecked"] | None:
         return "unchecked"
     held_apart = len(ranks.names)
     if "held_out" in summary:  # that release grouped instances by their labels alone
-        held_apart = Relatives.in_run(ranks.run, ranks.names, by_numbers=False).count
+        held_apart = relatives_in(ranks.run, ranks.names, by_numbers=False).count
     return "leaked" if ranks.relatives.count < held_apart else None
 
 

@@ -2,12 +2,11 @@
 
 import hashlib
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from knapscape.analysis.relatives import Relatives
+from knapscape.analysis.stored_instances import read_table, relatives_in
 from knapscape.cautions import caution
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
@@ -22,7 +21,7 @@ from knapscape.constraints.switching.trees import (
     predict,
     to_rules,
 )
-from knapscape.errors import InputError, require
+from knapscape.errors import require
 from knapscape.files import write_json
 from knapscape.folders.folder import Run
 from knapscape.kernels.seeds import seed_for
@@ -68,15 +67,10 @@ def read_examples(run: Run) -> pd.DataFrame:
     require(
         summary["instances"] >= 2, f"the sweep {run.path} has one instance, which leaves none to hold out"
     )
-    path = Path(run.path, "ranks.parquet")
-    try:
-        examples = pd.read_parquet(
-            path,
-            columns=["instance", "strategy", "rank", *PREDICTORS],
-            filters=[("strategy", "in", TECHNIQUES), ("budget", "in", DECADES)],
-        )
-    except (FileNotFoundError, ValueError) as error:
-        raise InputError(f"{path} is missing or damaged; restore it, or run the sweep again") from error
+    filters = [("strategy", "in", TECHNIQUES), ("budget", "in", DECADES)]
+    examples = read_table(
+        run, "ranks", ["instance", "strategy", "rank", *PREDICTORS], filters=filters
+    ).to_pandas()
     # Other strategies of the sweep may have come first, and must not take the label from the techniques.
     examples["best"] = examples["rank"] == examples.groupby(["instance", "budget"])["rank"].transform("min")
     return examples
@@ -86,7 +80,7 @@ def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]
     parameters = session.config.trees
     seed = seed_for(session.config.seed, "folds")
     instance, names = pd.factorize(examples["instance"])
-    relatives = Relatives.in_run(sweep, list(names))
+    relatives = relatives_in(sweep, list(names))
     examples = examples.assign(group=relatives.groups[instance])
     warning = relatives.warning(f"{parameters.folds} folds", parameters.folds)
     if warning:

@@ -11,6 +11,7 @@ import pytest
 import knapscape
 from knapscape import InputError
 from knapscape.commands.common.session import enqueue
+from knapscape.commands.sweep import batches
 from knapscape.commands.sweep import run as sweep
 from knapscape.commands.sweep import tables as sweep_tables
 from knapscape.commands.sweep.participants import Participants
@@ -43,7 +44,7 @@ SMALL = [
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:  # several tasks and several row groups, as in a large sweep
-        patch.setattr(sweep, "TASK_WORK", 150_000)
+        patch.setattr(batches, "TASK_WORK", 150_000)
         patch.setattr(sweep_tables, "BUFFER_BYTES", 60_000)
         return knapscape.sweep(*LOCAL, *SMALL, f"out={tmp_path_factory.mktemp('sweep') / 'run'}")
 
@@ -142,16 +143,16 @@ def test_a_sweep_resumes_under_another_batch_size_and_redoes_nothing(run, tmp_pa
     swept = []
 
     def until_the_fourth_batch(batch, *arguments):
-        if sweep.TASK_WORK == 150_000 and len(swept) == 12:
+        if batches.TASK_WORK == 150_000 and len(swept) == 12:
             raise knapscape.RunError("stopped")
         swept.extend(recipe.name for recipe in batch)
         return sweep_batch(batch, *arguments)
 
-    monkeypatch.setattr(sweep, "sweep_batch", until_the_fourth_batch)
-    monkeypatch.setattr(sweep, "TASK_WORK", 150_000)  # four instances a batch
+    monkeypatch.setattr(batches, "sweep_batch", until_the_fourth_batch)
+    monkeypatch.setattr(batches, "TASK_WORK", 150_000)  # four instances a batch
     with pytest.raises(knapscape.RunError, match="stopped"):
         knapscape.sweep(*LOCAL, *SMALL, f"out={tmp_path}")
-    monkeypatch.setattr(sweep, "TASK_WORK", work_after)
+    monkeypatch.setattr(batches, "TASK_WORK", work_after)
     resumed = knapscape.resume(tmp_path)
     for name in ("instances", "runs", "ranks", "solutions"):
         pd.testing.assert_frame_equal(resumed.table(name), run.table(name))

@@ -139,7 +139,7 @@ def test_train_warns_of_too_few_passes(tmp_path, caplog, passes, finding):
 
 def as_of_an_earlier_release(run, held_out=None):
     """Give `run` the summary that a release wrote, and return its bytes."""
-    summary = {key: value for key, value in run.summary.items() if key != "held_out"}
+    summary = {key: value for key, value in run.summary.items() if key != "held_out"} | {"format": 1}
     (run.path / "summary.json").write_text(json.dumps(summary | ({"held_out": held_out} if held_out else {})))
     return (run.path / "summary.json").read_bytes()
 

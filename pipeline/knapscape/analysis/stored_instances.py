@@ -72,7 +72,7 @@ def arguments_in(run: Run, rows: np.ndarray) -> Iterator[Arguments]:
 def families_in(run: Run) -> np.ndarray:
     """A number for each instance, which its family shares. A table without the column has them worked out."""
     table = instance_columns(run, [*LABELS, "family"]).to_pandas()
-    if "family" in table and run.summary["command"] != "sweep":
+    if "family" in table:
         return table["family"].to_numpy()
     starts = np.flatnonzero(np.diff(searches_of(table), prepend=-1, append=-1)).tolist()
     return np.concatenate(

@@ -53,6 +53,8 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
             added["shortfall_unit"] = None
     # Those runs did not allow for how many candidates were tried, and took any number for a score.
     predates_checks = "source" not in summary.get("provenance", {})
+    if has_results:
+        summary = _with_keys_of_sweeps(summary)
     return added | summary | {"has_results": has_results, "predates_checks": predates_checks}
 
 
@@ -78,6 +80,16 @@ def _of_instances(summary: Mapping[str, Any], config: Mapping[str, Any]) -> dict
         or [name for name in summary["portfolio"] if name not in exact],
         "claims": [],
     }
+
+
+def _with_keys_of_sweeps(summary: dict[str, Any]) -> dict[str, Any]:
+    """What `sweep` and `train` came to store. Without `observations`, the folds may have parted relatives."""
+    if summary["command"] == "sweep":
+        return {"constraints": 1, "not_black_box": [], "reference_gaps": {}} | summary
+    if summary["command"] == "train":
+        unknown = {"unit": "instance", "observations": None, "warning": None}
+        return summary | {"held_out": unknown | summary.get("held_out", {})}
+    return summary
 
 
 def unpickled(data: bytes) -> Any:

@@ -10,7 +10,6 @@ from knapscape.commands.sweep import figures as sweep_figures
 from knapscape.commands.sweep import page as sweep
 from knapscape.commands.sweep.contest import Duel, correct, duel
 from knapscape.commands.sweep.ranks import Ranks
-from knapscape.commands.sweep.text import main_budgets
 from knapscape.constraints.parameters import TECHNIQUES
 from knapscape.folders.folder import Run
 from knapscape.reporting import glossary
@@ -152,7 +151,7 @@ def _duels_with_qp(policies: Mapping[str, Ranks]) -> dict[tuple[str, int], Duel]
     duels = {
         (label, budget): duel(ranks, budget, ranks.strategies[-1], "QP")
         for label, ranks in policies.items()
-        for budget in main_budgets(ranks.budgets)
+        for budget in ranks.main_budgets
     }
     return dict(zip(duels, correct(list(duels.values())), strict=True))
 

@@ -10,7 +10,6 @@ from knapscape.commands.reproduce import published
 from knapscape.commands.reproduce.verdicts import PERCENTAGE_SLACK, UNKNOWN, Comparison, Ledger
 from knapscape.commands.sweep import figures as sweep_figures
 from knapscape.commands.sweep import page as sweep
-from knapscape.commands.sweep import significance
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.commands.sweep.text import standing
 from knapscape.commands.train import page as training
@@ -162,7 +161,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
 
     page.fold("Switching on the test instances")
     _add_ranks(page, ledgers, test, published.TEST_RANKS, figure=4, number=4)
-    significance.add_tests(page, test[0], "constraints-pairwise-tests")
+    sweep.add_tests(page, test[0], "constraints-pairwise-tests")
     if len(test[0].budgets) > 1:
         page.figure(
             "constraints-figure-5", sweep_figures.selections(test[0], ["LA"]), f"Figure 5. {sweep.SELECTIONS}"

@@ -55,8 +55,8 @@ def duel(ranks: Ranks, budget: int, first: str, second: str, inside: np.ndarray 
 
 def correct(duels: Sequence[Duel]) -> list[Duel]:
     """The `duels`, with Holm's correction for their number."""
-    p_values = statistics.holm([each.p_value for each in duels]).tolist()
-    return [each._replace(corrected=p_value) for each, p_value in zip(duels, p_values, strict=True)]
+    p_values = statistics.holm([test.p_value for test in duels]).tolist()
+    return [test._replace(corrected=p_value) for test, p_value in zip(duels, p_values, strict=True)]
 
 
 class Contest(NamedTuple):
@@ -73,14 +73,19 @@ class Contest(NamedTuple):
         if self.friedman is not None and self.friedman[1] >= statistics.LEVEL:
             return []
         behind: dict[str, set[str]] = {name: set() for name in self.strategies}
-        for each in self.duels:
-            if each.ahead:
-                behind[each.ahead] |= {each.first, each.second} - {each.ahead}
+        for test in self.duels:
+            if test.ahead:
+                behind[test.ahead] |= {test.first, test.second} - {test.ahead}
         order = sorted(behind, key=lambda name: -len(behind[name]))
         for size in range(1, len(order)):
             if all(behind[name].issuperset(order[size:]) for name in order[:size]):
                 return order[:size]
         return []
+
+    @property
+    def sole_leader(self) -> str | None:
+        """The strategy that is ahead of all the others, if there is one."""
+        return self.leaders[0] if len(self.leaders) == 1 else None
 
 
 def contests(ranks: Ranks, settings: Sequence[Setting]) -> list[Contest]:

@@ -1,7 +1,7 @@
 """Figures of a sweep. Figure numbers are those of Liefooghe and Malan (2023)."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import compress, cycle
 from typing import Any
 
 import numpy as np
@@ -81,15 +81,15 @@ def performance(ranks: Ranks, published: Mapping[int, Mapping[str, Sequence[floa
     return figure
 
 
-def gaps(ranks: Ranks, reference: str) -> Figure:
-    """The share of feasible runs, and their mean gap to `reference`, by budget."""
+def gaps(ranks: Ranks) -> Figure:
+    """The share of feasible runs, and their mean gap, by budget."""
     figure, (left, right) = panels(1, 2, 3.4, sharex=True)
     _curves(left, ranks, 100 * ranks["success"].mean(axis=0))
     left.set(title="Feasible runs (%)", ylim=(-4, 104))
     gap = 100 * np.ma.masked_invalid(ranks["gap"]).mean(axis=0).filled(np.nan)
     _curves(right, ranks, gap)
-    right.set_title(f"Gap of feasible runs to the {reference} (%)")
-    references, lines = ranks.run.summary.get("reference_gaps", {}), []
+    right.set_title(f"Gap of feasible runs to the {ranks.gap_reference} (%)")
+    references, lines = ranks.summary["reference_gaps"], []
     for (name, level), dashes in zip(references.items(), cycle(("--", ":", "-.")), strict=False):
         label = f"{short(name)} (outside the budget)"
         lines.append(right.axhline(100 * level, color=MUTED, linestyle=dashes, linewidth=1.1, label=label))
@@ -152,11 +152,11 @@ def selections(ranks: Ranks, strategies: Sequence[str]) -> Figure:
     return figure
 
 
-def winners(ranks: Ranks, budgets: Sequence[int]) -> Figure:
-    """For each budget, the strategy with the best mean rank in each cell of the (ρ, c) grid."""
+def winners(ranks: Ranks) -> Figure:
+    """For each main budget, the strategy with the best mean rank in each cell of the (ρ, c) grid."""
     rhos, row = np.unique(ranks["rho"][:, 0, 0], return_inverse=True)
     ratios, column = np.unique(ranks["c"][:, 0, 0], return_inverse=True)
-    palette = colours(ranks.strategies)
+    budgets, palette = ranks.main_budgets, colours(ranks.strategies)
     paint = np.array([to_rgb(colour) for colour in (*palette.values(), FAINT)])
     figure, axes = panels(1, len(budgets), 3.9, sharey=True)
     for panel, budget in zip(axes, budgets, strict=True):
@@ -167,24 +167,8 @@ def winners(ranks: Ranks, budgets: Sequence[int]) -> Figure:
         panel.pcolormesh(paint[winner], edgecolors="white", linewidth=0.8)
         if len(ratios) * len(budgets) <= 26 and len(rhos) <= 20:
             for (y, x), index in np.ndenumerate(winner):
-                tied = [
-                    name if name in STRATEGIES else short(name.rpartition(".")[2], 7)
-                    for name, leads in zip(palette, leaders[y, x], strict=True)
-                    if leads
-                ]
-                label = "\n".join(tied) if len(tied) <= 3 else "tie"
-                ink = INK if paint[index] @ _LUMA > 0.55 else "white"
-                panel.text(
-                    x + 0.5,
-                    y + 0.5,
-                    label,
-                    ha="center",
-                    va="center",
-                    size=7 - len(tied) / 3,
-                    linespacing=0.95,
-                    color=ink,
-                    in_layout=False,
-                )
+                tied = list(compress(ranks.strategies, leaders[y, x]))
+                _name_cell(panel, x, y, tied, INK if paint[index] @ _LUMA > 0.55 else "white")
         for axis, values in ((panel.xaxis, ratios), (panel.yaxis, rhos)):
             step = 1 + (len(values) - 1) // (24 // max(2, len(budgets)))
             axis.set_ticks(np.arange(len(values))[::step] + 0.5, [f"{v:g}" for v in values[::step]], size=8)
@@ -199,3 +183,11 @@ def winners(ranks: Ranks, budgets: Sequence[int]) -> Figure:
         axes[0].set_ylabel("Correlation of profit and weight, ρ")
     add_legend(figure, palette | {"Tie": FAINT})
     return figure
+
+
+def _name_cell(panel: Axes, x: int, y: int, tied: Sequence[str], ink: str) -> None:
+    """Write the strategies that lead in one cell of `winners`."""
+    names = [name if name in STRATEGIES else short(name.rpartition(".")[2], 7) for name in tied]
+    label = "\n".join(names) if len(names) <= 3 else "tie"
+    font: dict[str, Any] = {"size": 7 - len(names) / 3, "linespacing": 0.95, "color": ink}
+    panel.text(x + 0.5, y + 0.5, label, ha="center", va="center", in_layout=False, **font)

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from knapscape.analysis import statistics
 from knapscape.analysis.relatives import INFERENCE
 from knapscape.analysis.stored_instances import read_table
 from knapscape.commands.sweep import figures
+from knapscape.commands.sweep.contest import contests_at
 from knapscape.commands.sweep.ranks import Ranks
-from knapscape.commands.sweep.significance import add_tests
-from knapscape.commands.sweep.text import OUTSIDE, main_budgets, marked, sweep_finding, sweep_winners
+from knapscape.commands.sweep.text import OUTSIDE, marked, sweep_finding, sweep_winners
 from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUES, can_share_seeds
 from knapscape.constraints.switching.policies import candidates, load_rules, published_rules
 from knapscape.folders.folder import Run
@@ -25,21 +26,13 @@ PERFORMANCE = (
 SELECTIONS = "Which technique runs, by the number of evaluations spent."
 
 
-def gap_reference(run: Run) -> str:
-    """What gaps are measured from."""
-    if run.summary.get("constraints", 1) > 1 and not run.summary["proved"]:
-        return "linear bound"
-    return "optimum" if run.summary["proved"] == run.summary["instances"] else "upper bound"
-
-
 def _rank_table(ranks: Ranks, name: str) -> Table:
     """Liefooghe and Malan's Tables 2 and 4 at every budget, with the feasible runs and their gap."""
-    success, gap, reference = ranks["success"], ranks["gap"], gap_reference(ranks.run)
-    summary = ranks.run.summary
+    success, gap = ranks["success"], ranks["gap"]
     rows: list[list[Cell]] = [
         [
             budget,
-            marked(strategy, summary),
+            marked(strategy, ranks),
             ranks.mean_rank(budget, strategy),
             ranks.best_share(budget, strategy),
             ranks.worst_share(budget, strategy),
@@ -54,7 +47,7 @@ def _rank_table(ranks: Ranks, name: str) -> Table:
     header = ["Evaluations", "Strategy", "Mean rank", "Best (%)", "Worst (%)", "Feasible (%)"]
     units = ranks.relatives if ranks.relatives.exist else "instances"
     caption = f"Results on {counted(len(ranks.names), 'instance')}, with 95% intervals over {units}."
-    return Table(name, caption, [*header, f"Gap to {reference} (%)"], rows)
+    return Table(name, caption, [*header, f"Gap to {ranks.gap_reference} (%)"], rows)
 
 
 def add_ranks(page: Page, ranks: Ranks, name: str) -> None:
@@ -63,7 +56,7 @@ def add_ranks(page: Page, ranks: Ranks, name: str) -> None:
         [budget, *(ranks.mean_rank(budget, strategy) for strategy in ranks.strategies)]
         for budget in ranks.budgets
     ]
-    header = ["Evaluations", *(marked(strategy, ranks.run.summary) for strategy in ranks.strategies)]
+    header = ["Evaluations", *(marked(strategy, ranks) for strategy in ranks.strategies)]
     if len(ranks.strategies) > 1:
         page.table(Table(f"mean-{name}", "The mean rank at each budget, with 95% intervals.", header, rows))
     page.fold("Ranks, feasible runs and gaps at each budget")
@@ -72,7 +65,7 @@ def add_ranks(page: Page, ranks: Ranks, name: str) -> None:
 
 def _by_reference(ranks: Ranks, column: str) -> dict[str, np.ndarray]:
     """For each reference, the mean over its runs of a column of references.parquet, on each instance."""
-    names = list(ranks.run.summary.get("reference_gaps", ()))
+    names = list(ranks.summary["reference_gaps"])
     if not names:
         return {}
     values = ranks.run.table("references", [column])[column].to_numpy()
@@ -91,13 +84,13 @@ def add_winner_map(page: Page, ranks: Ranks, name: str) -> None:
         "The strategy with the best mean rank in each cell of the benchmark. A cell has too few instances "
         "for a test, so this is no verdict: equally good strategies would share the cells at random."
     )
-    page.figure(name, figures.winners(ranks, main_budgets(ranks.budgets)), caption)
+    page.figure(name, figures.winners(ranks), caption)
 
 
 def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
-    summary = ranks.run.summary
+    summary = ranks.summary
     caption = "A gap counts feasible runs only, so read it together with their share."
-    if gap_reference(ranks.run) == "linear bound":
+    if ranks.gap_reference == "linear bound":
         caption += (
             " The linear bound is the profit that could be had if parts of items could be packed. "
             "The optimum lies below it, so even the best solution has a gap."
@@ -107,7 +100,47 @@ def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
             f" For {unproved:,} of {summary['instances']:,} instances the optimum is not proved; "
             "there the gap is to an upper bound, and the true gap is no larger."
         )
-    page.figure(name, figures.gaps(ranks, gap_reference(ranks.run)), caption)
+    page.figure(name, figures.gaps(ranks), caption)
+
+
+def add_tests(page: Page, ranks: Ranks, name: str) -> None:
+    """Friedman's test over all strategies, and the sign test for each pair, in the table `name`."""
+    relatives = ranks.relatives
+    if relatives.count < statistics.FEWEST_FOR_SIGN_TEST:
+        page.paragraph(
+            f"Significance tests need at least {statistics.FEWEST_FOR_SIGN_TEST} independent observations, "
+            f"and this sweep has {relatives}."
+        )
+        return
+    counting = "on how many instances each of the two does better"
+    if relatives.exist:
+        counting = f"in how many of the {relatives} each of the two does better on more instances"
+    page.paragraph(
+        f"Each pair is tested alone, as if no other strategy had run. The sign test counts {counting}, and "
+        "leaves out ties. Among many tests some succeed by chance, so Holm's correction allows for all the "
+        "pairs and budgets in the table. A strategy is ahead if the corrected p-value is below 0.05. Leaders "
+        "of the whole field are named only if each is ahead of all the rest, and Friedman's test, if it is "
+        "made, finds a difference."
+    )
+    rows: list[list[Cell]] = []
+    for budget, contest in contests_at(ranks, ranks.main_budgets).items():
+        if contest.friedman is not None:
+            statistic, p_value = contest.friedman
+            found = "a" if p_value < statistics.LEVEL else "no"
+            chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+            page.paragraph(
+                f"After {budget:,} evaluations, Friedman's test finds {found} "
+                f"difference between the strategies (χ² = {statistic:,.1f}, corrected {chance})."
+            )
+        for duel in contest.duels:
+            test: list[Cell] = [duel.wins, duel.losses, duel.p_value, duel.corrected, duel.ahead or "neither"]
+            rows.append([budget, f"{duel.first} − {duel.second}", duel.difference, *test])
+    caption = (
+        "The sign test for each pair. The difference ranks only these two: it is −1 if the first does better "
+        "on every instance, and 1 if the second does."
+    )
+    of_test = ["First wins", "Second wins", "p-value", "Corrected p-value", "Ahead"]
+    page.table(Table(name, caption, ["Evaluations", "Pair", "Difference in mean rank", *of_test], rows))
 
 
 def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
@@ -163,7 +196,7 @@ def _instance_table(ranks: Ranks) -> Table:
         f"Mean profit of the feasible runs after {ranks.budgets[-1]:,} evaluations; n/a if there is none. "
         "Best names the first rank in these runs, which on one instance may be luck."
     )
-    titles = [marked(name, ranks.run.summary) for name in (*ranks.strategies, *references)]
+    titles = [marked(name, ranks) for name in (*ranks.strategies, *references)]
     return Table("instances", caption, ["Instance", "Best", "Optimum", "Status", *titles], rows)
 
 
@@ -193,12 +226,12 @@ def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     ranks = Ranks(run)
     rivals, from_files = len(ranks.strategies) > 1, bool(run.config["files"])
-    references = list(run.summary.get("reference_gaps", ()))
+    references = list(ranks.summary["reference_gaps"])
     page.add_to_finding(sweep_winners(ranks))
     page.heading("What was compared")
     page.paragraph(glossary.ABOUT_SWEEPS)
     page.key(glossary.strategies(ranks.strategies) | glossary.solvers(run, references))
-    if seeing := run.summary.get("not_black_box"):
+    if seeing := ranks.summary["not_black_box"]:
         page.paragraph(
             f"Not black-box: {listed(seeing)}. Such a strategy reads the items' profits and weights, at no "
             "cost in evaluations. The others know only the totals of the solutions that they evaluate."

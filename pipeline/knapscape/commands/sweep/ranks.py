@@ -20,7 +20,7 @@ class Ranks:
 
     def __init__(self, run: Run, strategies: Sequence[str] | None = None) -> None:
         self.run = run
-        summary = run.summary
+        self.summary = summary = run.summary
         self.budgets: list[int] = summary["budgets"]
         self.strategies: list[str] = list(strategies or summary["strategies"])
         keys = read_table(
@@ -42,6 +42,18 @@ class Ranks:
 
     def __getitem__(self, column: str) -> np.ndarray:
         return read_table(self.run, "ranks", [column])[column].to_numpy()[self._rows]
+
+    @property
+    def main_budgets(self) -> list[int]:
+        """The budgets that findings, tests and maps single out: 1,000, 100,000 and the last."""
+        return [budget for budget in self.budgets if budget in (1_000, 100_000, self.budgets[-1])]
+
+    @property
+    def gap_reference(self) -> str:
+        """What gaps are measured from."""
+        if self.summary["constraints"] > 1 and not self.summary["proved"]:
+            return "linear bound"
+        return "optimum" if self.summary["proved"] == self.summary["instances"] else "upper bound"
 
     @property
     def decades(self) -> list[int]:

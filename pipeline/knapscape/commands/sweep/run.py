@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,10 +14,10 @@ from knapscape.analysis.relatives import INFERENCE, Relatives, group_labels, sta
 from knapscape.cautions import caution
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
-from knapscape.commands.sweep.batches import batches, finished_batches
+from knapscape.commands.sweep.batches import batch_tasks
 from knapscape.commands.sweep.participants import Participants
 from knapscape.commands.sweep.tables import SweepTables
-from knapscape.commands.sweep.task import Source, instance_of, sweep_batch
+from knapscape.commands.sweep.task import instance_of
 from knapscape.commands.sweep.trial import try_participants
 from knapscape.config.schema import Config
 from knapscape.constraints.benchmark import Recipe, recipes
@@ -26,24 +25,16 @@ from knapscape.constraints.ea.run import warm_up
 from knapscape.constraints.parameters import ENGINE_STRATEGIES, budgets, can_share_seeds
 from knapscape.constraints.switching.policies import Rules, load_rules, save_rules
 from knapscape.errors import require
-from knapscape.execution.results import Task
 from knapscape.folders.folder import Run
 from knapscape.problems.knapsack.formats.parquet import to_arrow
 from knapscape.problems.knapsack.formats.reader import read_instances
-from knapscape.problems.knapsack.instance import Instance, InstanceSet
+from knapscape.problems.knapsack.instance import InstanceSet
 from knapscape.problems.knapsack.multidimensional import parquet as several
 from knapscape.problems.knapsack.multidimensional.features import FEATURES
 from knapscape.problems.knapsack.multidimensional.instance import MixedSet, rows_of
 from knapscape.problems.knapsack.optimum.solver import solve
 from knapscape.problems.knapsack.settings import STANDARD_FEATURES
 
-# Work is counted in evaluations. A task of the papers' size, one instance, dwarfs the cost of sending it,
-# so smaller instances are batched up to that size.
-TASK_WORK = 4_000_000
-RUN_OVERHEAD = 2_000
-LOOP_COST = 100  # of an evaluation under a technique that the engine does not run
-# The optimum takes up to items × capacity states. Counting them gives a hard file a task of its own.
-STATES_PER_EVALUATION = 100
 MOST_ROWS = 2_000_000_000
 _EXAMPLES = 4
 
@@ -62,10 +53,11 @@ def prepare(config: Config) -> Plan:
         digest.update(json.dumps(sources.names).encode())
         for array in _arrays_of(sources):
             digest.update(array.data)
-        if warning := Relatives.of(_catalogue(sources)["group"].to_pylist()).warning(INFERENCE):
-            caution(warning)
     else:
         sources = recipes(config.benchmark, config.seed)
+    catalogue = _catalogue(sources)
+    if config.files and (warning := Relatives.of(catalogue["group"].to_pylist()).warning(INFERENCE)):
+        caution(warning)
     rows = len(sources) * len(config.strategies) * config.ea.runs * len(budgets(config.ea))
     require(
         rows <= MOST_ROWS,
@@ -77,22 +69,17 @@ def prepare(config: Config) -> Plan:
     examples = [instance_of(sources[row]) for row in range(0, len(sources), -(-len(sources) // _EXAMPLES))]
     participants, behaviour = try_participants(Participants(config, rules), examples, len(sources))
     counts = _constraint_counts(sources)
-    for constraints in (
-        {min(count, 2) for count in counts} if set(config.strategies) & set(ENGINE_STRATEGIES) else ()
-    ):
-        warm_up(constraints)
+    if set(config.strategies) & set(ENGINE_STRATEGIES):
+        for constraints in {min(count, 2) for count in counts}:
+            warm_up(constraints)
     if 1 in counts:
         solve(np.array([6, 5, 5]), np.array([4, 3, 3]), 6)
-    return Plan(
-        partial(_run, sources, participants),
-        digest.hexdigest(),
-        behaviour,
-        outdated=partial(_outdated, participants),
-    )
+    run = partial(_run, sources, catalogue, participants)
+    return Plan(run, digest.hexdigest(), behaviour, outdated=partial(_outdated, participants))
 
 
 def _outdated(participants: Participants, _: object) -> str | None:
-    """As the functions of `earlier`."""
+    """As `Plan.outdated`."""
     for name, habits in participants.habits.items():
         if set(habits.flags()) - {"claims"}:
             return f"it did not allow for the reference {name} giving other answers from call to call"
@@ -114,7 +101,7 @@ def _arrays_of(instances: InstanceSet | MixedSet) -> list[np.ndarray]:
 def _constraint_counts(sources: Sources) -> set[int]:
     if isinstance(sources, InstanceSet):
         return {1}
-    return {each.constraints if isinstance(each, Recipe) else np.size(each.capacity) for each in sources}
+    return {one.constraints if isinstance(one, Recipe) else np.size(one.capacity) for one in sources}
 
 
 def _policy(path: Path) -> Rules:
@@ -127,34 +114,31 @@ def _policy(path: Path) -> Rules:
     return load_rules(path / "rules.yaml")
 
 
-def _run(sources: Sources, participants: Participants, session: Session) -> dict[str, Any]:
+def _run(
+    sources: Sources, catalogue: pa.Table, participants: Participants, session: Session
+) -> dict[str, Any]:
     config, constraints = session.config, max(_constraint_counts(sources))
-    if participants.rules is not None:
-        save_rules(
-            session.path / "policy.yaml", participants.rules
-        )  # the record stays whole if the policy's run goes
+    if participants.rules is not None:  # the record stays whole if the policy's run goes
+        save_rules(session.path / "policy.yaml", participants.rules)
     checkpoints = budgets(config.ea)
-    tables = SweepTables(session.path, _catalogue(sources), config, are_several=constraints > 1)
+    tables = SweepTables(session.path, catalogue, config, are_several=constraints > 1)
     with ExitStack() as stack:
         stack.callback(participants.dismiss_guard)
         stack.enter_context(tables.writing())
         advance = stack.enter_context(session.progress("Instances", len(sources)))
-        for result in session.tasks.map(_tasks(sources, participants, session)):
+        for result in session.tasks.map(batch_tasks(sources, participants, session.tasks)):
             tables.append(result)
             advance(len(result["items"]))
 
     ranks = tables.mean_ranks()
     for budget in checkpoints:
-        metrics = {
-            f"{measure}/{strategy}": value
+        known = {
+            strategy: {measure: value for measure, value in measures.items() if value is not None}
             for strategy, measures in ranks[str(budget)].items()
-            for measure, value in measures.items()
-            if value is not None
         }
-        session.log(budget, metrics)
-        for strategy, measures in ranks[str(budget)].items():  # MLflow draws equal names in one chart
-            own = {measure: value for measure, value in measures.items() if value is not None}
-            session.log(budget, own, child=strategy)
+        session.log(budget, {f"{key}/{name}": value for name in known for key, value in known[name].items()})
+        for strategy, measures in known.items():  # MLflow draws equal names in one chart
+            session.log(budget, measures, child=strategy)
     return {
         "problem": "knapsack",
         "maximise": True,
@@ -187,21 +171,3 @@ def _catalogue(sources: Sources) -> pa.Table:
             table = table.append_column("repeat", pa.array(passes))
         return table.append_column("group", pa.array(group_labels(table)))
     return pa.table({key: [getattr(recipe, key) for recipe in sources] for key in ("name", "rho", "c")})
-
-
-def _tasks(sources: Sequence[Source], participants: Participants, session: Session) -> Iterator[Task]:
-    finished = finished_batches(session.tasks, len(sources))
-    for key, batch in batches(sources, partial(_work, participants), TASK_WORK, finished):
-        yield Task(key, sweep_batch, (batch, participants))
-
-
-def _work(participants: Participants, source: Source) -> int:
-    """What sweeping one instance costs, in the engine's evaluations."""
-    config, optimum = participants.config, 0
-    if any(solver.function for solver in participants.references.values()):
-        return TASK_WORK  # there is no telling
-    items = source.items if isinstance(source, Recipe) else len(source.profits)
-    if isinstance(source, Instance):
-        optimum = items * source.capacity // STATES_PER_EVALUATION
-    strategies = len(config.strategies) + LOOP_COST * len(participants.techniques)
-    return optimum + strategies * config.ea.runs * (config.ea.budget + RUN_OVERHEAD + items)

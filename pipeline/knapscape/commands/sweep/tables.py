@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from knapscape.commands.sweep.task import concatenate
 from knapscape.config.schema import Config
-from knapscape.constraints.parameters import LANDSCAPE, OTHER_TECHNIQUE, TECHNIQUE_NAMES, budgets
+from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUE_NAMES, budgets
 from knapscape.execution.results import Result
 from knapscape.files import replacing
 from knapscape.problems.knapsack.instance import offsets_of
@@ -21,7 +22,8 @@ BUFFER_BYTES = 4_000_000
 # Of other columns nearly every value is distinct, and looking them up in a dictionary only costs time.
 DICTIONARY_COLUMNS = ["instance", "strategy", "technique", "run", "budget", "rank", "rho", "c", "target"]
 MEASURES = ("mean_rank", "best", "worst", "success", "gap")
-_OF_THE_BEST = ("profit", "violation", "gap")
+
+Columns = dict[str, Any]
 
 
 class SweepTables:
@@ -34,7 +36,7 @@ class SweepTables:
         self.proved = 0
         self._folder, self._catalogue, self._are_several = folder, catalogue, are_several
         self._strategies, self._references = pa.array(config.strategies), pa.array(config.references)
-        self._runs, self._budgets = config.ea.runs, np.array(budgets(config.ea))
+        self._runs, self._budgets = np.arange(config.ea.runs), np.array(budgets(config.ea))
         self._whole = "profits" not in catalogue.column_names or pa.types.is_integer(
             catalogue["profits"].type.value_type
         )
@@ -78,9 +80,8 @@ class SweepTables:
 
     def mean_reference_gaps(self) -> dict[str, float]:
         """Each reference's mean gap, over runs and instances."""
-        return dict(
-            zip(self._references.to_pylist(), (self._reference_gaps / self._written).tolist(), strict=True)
-        )
+        means = self._reference_gaps / self._written
+        return dict(zip(self._references.to_pylist(), means.tolist(), strict=True))
 
     def _flush(self) -> None:
         if not self._buffer:
@@ -91,152 +92,126 @@ class SweepTables:
         self._written += len(known)
         self._write("instances", self._instances_table(known, results))
         self._write("runs", self._runs_table(known, results))
-        self._write("ranks", self._ranks_table(known, results))
+        self._write("ranks", ranks := self._ranks_table(known, results))
         self._write("solutions", self._solutions_table(known, results))
         self._write("best", self._best_table(known, results))
         if len(self._references):
             self._write("references", self._references_table(known, results))
-            gaps = results["reference_gap"].reshape(len(known), len(self._references), self._runs)
+            gaps = results["reference_gap"].reshape(len(known), len(self._references), -1)
             self._reference_gaps += gaps.mean(axis=2).sum(axis=0)
 
         self.proved += int(results["proved"].sum())
-        rank = results["rank_rank"]
-        measures = np.stack(
-            [rank, rank == 1, results["rank_worst"], results["rank_success"], results["rank_gap"]]
-        ).reshape(len(MEASURES), len(known), len(self._strategies), len(self._budgets))
+        measures = np.stack([ranks[measure.removeprefix("mean_")] for measure in MEASURES])
+        measures = measures.reshape(len(MEASURES), len(known), len(self._strategies), len(self._budgets))
         self._totals += np.nansum(measures, axis=1)
         self._counts += np.isfinite(measures).sum(axis=1)
 
-    def _write(self, name: str, table: pa.Table) -> None:
+    def _write(self, name: str, columns: Columns) -> None:
+        table = pa.table(columns)
         if name not in self._writers:
             path = self._files.enter_context(replacing(self._folder / f"{name}.parquet"))
             writer = pq.ParquetWriter(path, table.schema, use_dictionary=DICTIONARY_COLUMNS)
             self._writers[name] = self._files.enter_context(writer)
         self._writers[name].write_table(table)
 
-    def _real(self, scaled: np.ndarray, decimals: np.ndarray) -> np.ndarray:
-        """Values in the units of the user's file. They stay integers if all the sweep's values are."""
-        return scaled if self._whole else scaled / 10.0**decimals
+    def _real(self, results: Result, key: str) -> np.ndarray:
+        """A column in the units of the user's file. It stays integers if all the sweep's values are."""
+        return results[key] if self._whole else _unscaled(results, key)
 
-    def _instances_table(self, known: pa.Table, results: Result) -> pa.Table:
-        columns: dict[str, Any] = {}
+    def _instances_table(self, known: pa.Table, results: Result) -> Columns:
+        columns = dict(zip(known.column_names, known.columns, strict=True))
         if "profits" in results:
             sizes, capacity = results["items"], results["capacity"]
             profits, weights = (results[key].astype(np.int32) for key in ("profits", "weights"))
-            columns = {"capacity": capacity, "profits": _lists(profits, sizes)}
+            columns |= {"capacity": capacity, "profits": _lists(profits, sizes)}
             if self._are_several:
                 constraints = np.full(len(known), capacity.shape[1])
                 columns["capacity"] = _lists(capacity.ravel(), constraints)
                 weights, sizes = _lists(weights, np.repeat(sizes, constraints)), constraints
             columns["weights"] = _lists(weights, sizes)
-        bound = self._real(results["upper_bound"], results["decimals"])
+        bound = self._real(results, "upper_bound")
         bound = bound.astype(float) if self._are_several else bound
-        columns |= {"optimum": pa.array(bound, mask=~results["proved"]), "upper_bound": bound}
-        for key, column in columns.items():
-            known = known.append_column(key, pa.array(column))
-        return known
+        return columns | {"optimum": pa.array(bound, mask=~results["proved"]), "upper_bound": bound}
 
-    def _runs_table(self, known: pa.Table, results: Result) -> pa.Table:
-        instance, strategy, run, budget = _grid(
-            len(known), len(self._strategies), self._runs, len(self._budgets)
+    def _runs_table(self, known: pa.Table, results: Result) -> Columns:
+        labels = _product(
+            instance=known["name"], strategy=self._strategies, run=self._runs, budget=self._budgets
         )
-        decimals, technique = results["decimals"][instance], results["run_technique"]
         # Any other technique has the name of its strategy.
-        names = pa.concat_arrays([pa.array(TECHNIQUE_NAMES), self._strategies])
-        return pa.table(
-            {
-                "instance": known["name"].take(instance),
-                "strategy": self._strategies.take(strategy),
-                "run": run,
-                "budget": self._budgets[budget],
-                "profit": self._real(results["run_profit"], decimals),
-                "violation": self._real(results["run_violation"], decimals),
-                "technique": names.take(technique + strategy * (technique == OTHER_TECHNIQUE)),
-                **dict(zip(LANDSCAPE, results["run_landscape"].T, strict=True)),
-                "gap": results["run_gap"],
-            }
-        )
+        techniques = pa.array([*TECHNIQUE_NAMES, None]).take(results["run_technique"])
+        return labels | {
+            "profit": self._real(results, "run_profit"),
+            "violation": self._real(results, "run_violation"),
+            "technique": pc.coalesce(techniques, labels["strategy"]),
+            **dict(zip(LANDSCAPE, results["run_landscape"].T, strict=True)),
+            "gap": results["run_gap"],
+        }
 
-    def _ranks_table(self, known: pa.Table, results: Result) -> pa.Table:
-        instance, strategy, budget = _grid(len(known), len(self._strategies), len(self._budgets))
-        decimals = results["decimals"][instance]
+    def _ranks_table(self, known: pa.Table, results: Result) -> Columns:
+        labels = _product(instance=np.arange(len(known)), strategy=self._strategies, budget=self._budgets)
+        instance = labels.pop("instance")
         cell = {
             key: known[key].take(instance) if key in known.column_names else np.full(len(instance), np.nan)
             for key in ("rho", "c")
         }
         shares = zip(TECHNIQUE_NAMES, results["rank_shares"].T, strict=True)
-        return pa.table(
-            {
-                "instance": known["name"].take(instance),
-                **cell,
-                "strategy": self._strategies.take(strategy),
-                "budget": self._budgets[budget],
-                "success": results["rank_success"],
-                "profit": self._real(results["rank_profit"], decimals),
-                "violation": self._real(results["rank_violation"], decimals),
-                "rank": results["rank_rank"],
-                "best": results["rank_rank"] == 1,
-                "worst": results["rank_worst"],
-                "gap": results["rank_gap"],
-                **dict(zip(LANDSCAPE, results["rank_landscape"].T, strict=True)),
-                **{f"share_{technique}": share for technique, share in shares},
-            }
-        )
+        return {
+            "instance": known["name"].take(instance),
+            **cell,
+            **labels,
+            "success": results["rank_success"],
+            "profit": self._real(results, "rank_profit"),
+            "violation": self._real(results, "rank_violation"),
+            "rank": results["rank_rank"],
+            "best": results["rank_rank"] == 1,
+            "worst": results["rank_worst"],
+            "gap": results["rank_gap"],
+            **dict(zip(LANDSCAPE, results["rank_landscape"].T, strict=True)),
+            **{f"share_{technique}": share for technique, share in shares},
+        }
 
-    def _solutions_table(self, known: pa.Table, results: Result) -> pa.Table:
+    def _solutions_table(self, known: pa.Table, results: Result) -> Columns:
         """Each run's final best solution, eight items a byte, as `numpy.unpackbits` reads them."""
-        instance, strategy, run = _grid(len(known), len(self._strategies), self._runs)
-        offsets = offsets_of((results["items"][instance] + 7) // 8)
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(results["solutions"])]
-        return pa.table(
-            {
-                "instance": known["name"].take(instance),
-                "strategy": self._strategies.take(strategy),
-                "run": run,
-                "solution": pa.Array.from_buffers(pa.large_binary(), len(run), buffers),
-            }
-        )
+        labels = _product(instance=known["name"], strategy=self._strategies, run=self._runs)
+        widths = np.repeat((results["items"] + 7) // 8, len(self._strategies) * len(self._runs))
+        buffers = [None, pa.py_buffer(offsets_of(widths)), pa.py_buffer(results["solutions"])]
+        return labels | {"solution": pa.Array.from_buffers(pa.large_binary(), len(widths), buffers)}
 
-    def _best_table(self, known: pa.Table, results: Result) -> pa.Table:
+    def _best_table(self, known: pa.Table, results: Result) -> Columns:
         """Each instance's best solution. Of equally good ones it is the first strategy's first."""
-        shape = len(known), len(self._strategies) * self._runs, len(self._budgets)
-        profit, violation, gap = (results[f"run_{key}"].reshape(shape)[..., -1] for key in _OF_THE_BEST)
-        best, widths = np.lexsort((-profit, violation))[:, 0], (results["items"] + 7) // 8
-        starts = offsets_of(widths * shape[1])[:-1] + widths * best
+        solutions, shape = self._solutions_table(known, results), (len(known), -1, len(self._budgets))
+        profit, violation = (results[key].reshape(shape)[..., -1] for key in ("run_profit", "run_violation"))
+        # The rows of each instance's best run: in solutions.parquet, and at the last budget in runs.parquet.
+        best = np.arange(len(known)) * profit.shape[1] + np.lexsort((-profit, violation))[:, 0]
+        last = (best + 1) * len(self._budgets) - 1
+        columns = {key: column.take(best) for key, column in solutions.items()}
         items = [
-            np.flatnonzero(np.unpackbits(results["solutions"][start : start + width]))
-            for start, width in zip(starts, widths, strict=True)
+            np.flatnonzero(np.unpackbits(np.frombuffer(packed, np.uint8)))
+            for packed in columns.pop("solution").to_pylist()
         ]
-        chosen = np.arange(len(known)), best
-        return pa.table(
-            {
-                "instance": known["name"],
-                "strategy": self._strategies.take(best // self._runs),
-                "run": best % self._runs,
-                "profit": self._real(profit[chosen], results["decimals"]),
-                "violation": self._real(violation[chosen], results["decimals"]),
-                "gap": gap[chosen],
-                "items": _lists(np.concatenate(items), list(map(len, items))),
-            }
-        )
+        return columns | {
+            "profit": self._real(results, "run_profit")[last],
+            "violation": self._real(results, "run_violation")[last],
+            "gap": results["run_gap"][last],
+            "items": _lists(np.concatenate(items), list(map(len, items))),
+        }
 
-    def _references_table(self, known: pa.Table, results: Result) -> pa.Table:
-        instance, reference, run = _grid(len(known), len(self._references), self._runs)
-        return pa.table(
-            {
-                "instance": known["name"].take(instance),
-                "solver": self._references.take(reference),
-                "run": run,
-                "profit": results["reference_profit"] / 10.0 ** results["decimals"][instance],
-                "gap": results["reference_gap"],
-            }
-        )
+    def _references_table(self, known: pa.Table, results: Result) -> Columns:
+        labels = _product(instance=known["name"], solver=self._references, run=self._runs)
+        return labels | {"profit": _unscaled(results, "reference_profit"), "gap": results["reference_gap"]}
+
+
+def _unscaled(results: Result, key: str) -> np.ndarray:
+    """A column of scaled values, which has equally many for each instance, as real ones."""
+    units = 10.0 ** results["decimals"]
+    return (results[key].reshape(len(units), -1) / units[:, None]).ravel()
 
 
 def _lists(values: Any, sizes: Any) -> pa.ListArray:
     return pa.ListArray.from_arrays(offsets_of(sizes), values)
 
 
-def _grid(*shape: int) -> np.ndarray:
-    """For every row of a flattened array of this shape, its index along each axis."""
-    return np.indices(shape).reshape(len(shape), -1)
+def _product(**axes: Any) -> Columns:
+    """A row for each combination of the values of the `axes`. The last axis changes fastest."""
+    places = np.indices([len(axis) for axis in axes.values()]).reshape(len(axes), -1)
+    return {name: axis.take(place) for (name, axis), place in zip(axes.items(), places, strict=True)}

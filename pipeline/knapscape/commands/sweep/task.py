@@ -61,7 +61,10 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
 
     traces = [participants.trace(name, one, config.ea, seeds_of(name)) for name in config.strategies]
     references = [participants.profits(name, one, seeds_of(name), bound) for name in config.references]
-    reference_profit = np.array(references, float).ravel()
+    of_references = {}
+    if references:
+        profits = np.array(references, float).ravel()
+        of_references = {"reference_profit": profits, "reference_gap": (bound - profits) / max(bound, 1)}
 
     # [strategies, runs, budgets], and five features more for the landscape
     profit = np.stack([trace.profit for trace in traces])
@@ -83,11 +86,8 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
         "run_technique": technique.ravel(),
         "run_landscape": landscape.reshape(profit.size, -1),
         "run_gap": gap.ravel(),
-    } | (
-        {"reference_profit": reference_profit, "reference_gap": (bound - reference_profit) / max(bound, 1)}
-        if references
-        else {}
-    )
+        **of_references,
+    }
 
 
 def _rank_columns(

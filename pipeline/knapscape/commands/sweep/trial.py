@@ -72,12 +72,9 @@ def _try_technique(participants: Participants, name: str, one: AnyInstance, inst
             f"Technique {name} gave two results for one seed, so this sweep cannot be repeated. "
             "Draw random numbers from rng, and keep what it remembers in state."
         )
-    fewer = "fewer instances, or a lower ea.runs or ea.budget"
-    advice = (
-        f"use {fewer}"
-        if is_compiled or name in STRATEGIES
-        else f"compile it with @numba.njit, or use {fewer}"
-    )
+    advice = "use fewer instances, or a lower ea.runs or ea.budget"
+    if not is_compiled and name not in STRATEGIES:
+        advice = f"compile it with @numba.njit, or {advice}"
     _tell(f"Technique {name}", pace, seconds / budget * ea.budget * ea.runs * instances, advice)
     return found[0] if len(found) > 1 and found[0] == found[1] else ""
 
@@ -94,12 +91,8 @@ def _try_reference(
     solver = caller.solvers[place]._replace(habits=found.habits)
     runs = participants.config.ea.runs if solver.stochastic else 1
     pace, seconds = "over" if found.is_cut_short else "about", statistics.median(found.seconds)
-    _tell(
-        f"Reference {solver.name}",
-        pace,
-        seconds * runs * instances,
-        "use fewer instances" + ((" or ea.runs") if (runs > 1) else ""),
-    )
+    advice = "use fewer instances or ea.runs" if runs > 1 else "use fewer instances"
+    _tell(f"Reference {solver.name}", pace, seconds * runs * instances, advice)
     is_steady = not (found.is_cut_short or found.habits.varies)
     return found.habits, _digest(np.array([found.outcomes[0].score])) if is_steady else ""
 
@@ -110,12 +103,9 @@ def _digest(*arrays: np.ndarray) -> str:
 
 def _tell(who: str, pace: str, seconds: float, advice: str) -> None:
     if seconds >= _WORTH_TELLING:
-        log.log(
-            logging.WARNING if seconds >= _WORTH_A_WARNING else logging.INFO,
-            "%s will take %s %s on one CPU, at the pace of a short trial. Each CPU takes a share of the "
-            "instances. To shorten it, %s.",
-            who,
-            pace,
-            f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.0f} minutes",
-            advice,
+        span = f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.0f} minutes"
+        message = (
+            f"{who} will take {pace} {span} on one CPU, at the pace of a short trial. Each CPU takes a share "
+            f"of the instances. To shorten it, {advice}."
         )
+        log.log(logging.WARNING if seconds >= _WORTH_A_WARNING else logging.INFO, "%s", message)

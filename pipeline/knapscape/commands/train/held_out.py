@@ -35,10 +35,9 @@ class HeldOut(NamedTuple):
     @classmethod
     def of(cls, run: Run) -> "HeldOut":
         """From the summary of `run`, and for a run of an earlier release from its sweep too."""
-        stored = run.summary.get("held_out", {})
-        fault = None if "observations" in stored else _fault_of_earlier_run(run)
-        warning = _EXPLANATIONS[fault] if fault else stored.get("warning")
-        return cls(plural(stored.get("unit", "instance")), fault, warning)
+        stored = run.summary["held_out"]
+        fault = None if stored["observations"] else _fault_of_earlier_run(run)
+        return cls(plural(stored["unit"]), fault, _EXPLANATIONS[fault] if fault else stored["warning"])
 
     @property
     def title(self) -> str:
@@ -54,7 +53,7 @@ def _fault_of_earlier_run(run: Run) -> Literal["leaked", "unchecked"] | None:
     if ranks is None:
         return "unchecked"
     held_apart = len(ranks.names)
-    if "held_out" in summary:  # that release grouped instances by their labels alone
+    if summary["held_out"]["unit"] != "instance":  # that release grouped instances by their labels alone
         held_apart = relatives_in(ranks.run, ranks.names, by_numbers=False).count
     return "leaked" if ranks.relatives.count < held_apart else None
 

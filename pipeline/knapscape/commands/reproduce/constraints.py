@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from knapscape.analysis import statistics
 from knapscape.commands.reproduce import published
 from knapscape.commands.reproduce.verdicts import PERCENTAGE_SLACK, UNKNOWN, Comparison, Ledger
@@ -13,9 +11,10 @@ from knapscape.commands.sweep import page as sweep
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.commands.sweep.text import standing
 from knapscape.commands.train import page as training
+from knapscape.commands.train.run import examples_of, read_examples
 from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUES
 from knapscape.constraints.switching.policies import candidates, published_rules
-from knapscape.constraints.switching.trees import PREDICTORS, TreeParameters, induce, predict
+from knapscape.constraints.switching.trees import TreeParameters, induce, predict
 from knapscape.folders.folder import Run
 from knapscape.reporting import glossary
 from knapscape.reporting.page import Page
@@ -23,6 +22,8 @@ from knapscape.reporting.tables import Number
 
 _Published = Mapping[int, Mapping[str, Sequence[float]]]
 
+_READINGS = {"": "as written", "-fitted": "with ea=fitted"}
+"""Of the EA, by the ending of their stages' and figures' names."""
 _FITTED = (
     "We run the evolutionary algorithm (EA) as the paper describes it, and as ea=fitted, where LP, QP and FR "
     "mutate one uniformly drawn member without crossover. That reading was chosen because it fits Table 2. "
@@ -67,12 +68,8 @@ def _explained(written: Comparison, fitted: Comparison) -> Comparison:
 
 def _add_both(ledgers: Sequence[Ledger], name: str, subject: str, *readings: list[Comparison]) -> None:
     written, fitted = readings
-    ledgers[0].add(
-        name,
-        subject,
-        ", with the algorithm as written. Intervals are 95%",
-        list(map(_explained, written, fitted)),
-    )
+    explained = list(map(_explained, written, fitted))
+    ledgers[0].add(name, subject, ", with the algorithm as written. Intervals are 95%", explained)
     ledgers[1].add(f"{name}-fitted", subject, ", with ea=fitted", fitted)
 
 
@@ -85,35 +82,32 @@ def _add_ranks(
     number: int,
 ) -> None:
     """One of the paper's figures of performance and its table, for both readings of the EA."""
-    for budget in (budget for budget in table if budget in readings[0].budgets):
-        rank, name = min((values[0], strategy) for strategy, values in table[budget].items())
+    reached = {budget: rows for budget, rows in table.items() if budget in readings[0].budgets}
+    for budget, rows in reached.items():
+        rank, name = min((values[0], strategy) for strategy, values in rows.items())
         written, fitted = (standing(ranks, budget) for ranks in readings)
         page.paragraph(
             f"After {budget:,} evaluations the paper's best mean rank is {name}'s {rank:.2f}. "
             f"As written, {written}. With ea=fitted, {fitted}."
         )
-    for ranks, suffix, reading in zip(
-        readings, ("", "-fitted"), ("as written", "with ea=fitted"), strict=True
-    ):
-        marks = {budget: rows for budget, rows in table.items() if budget in ranks.budgets}
+    for ranks, (suffix, reading) in zip(readings, _READINGS.items(), strict=True):
         caption = f"Figure {figure}, {reading}. {sweep.PERFORMANCE} Rings mark the paper's Table {number}."
-        page.figure(f"constraints-figure-{figure}{suffix}", sweep_figures.performance(ranks, marks), caption)
+        page.figure(
+            f"constraints-figure-{figure}{suffix}", sweep_figures.performance(ranks, reached), caption
+        )
     subject = f"Table {number}: ranks on {len(readings[0].names):,} instances"
     comparisons = [_rank_comparisons(ranks, table) for ranks in readings]
     _add_both(ledgers, f"constraints-table-{number}", subject, *comparisons)
 
 
-def _tree_comparisons(ranks: Ranks, parameters: TreeParameters) -> list[Comparison]:
+def _tree_comparisons(swept: Run, parameters: TreeParameters) -> list[Comparison]:
     """Induce the trees as `train` does. Only the EA as written has a stage of `train` to read them from."""
     reason = f"{UNKNOWN} The learner is not the same: CART here, C4.5 in the paper."
-    kept = np.isin(ranks.budgets, ranks.decades)
-    predictors = np.stack([ranks[name][:, kept] for name in PREDICTORS], axis=-1)
-    comparisons = []
+    examples, comparisons = read_examples(swept), []
     for technique, (root, accuracy) in published.TREES.items():
-        column = ranks.strategies.index(technique)
-        examples, best = np.concatenate(predictors[:, :, column]), ranks.best[:, kept, column].ravel()
-        tree = induce(examples, best, parameters)
-        ours = statistics.percentage(predict(tree, examples) == best)
+        predictors, best = examples_of(technique, examples)
+        tree = induce(predictors, best, parameters)
+        ours = statistics.percentage(predict(tree, predictors) == best)
         comparisons += [
             Comparison(f"{technique}: root", root, tree.get("feature", "none"), 0, reason),
             Comparison(f"{technique}: training accuracy (%)", Number(accuracy, 1), ours, 0, reason),
@@ -137,8 +131,8 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     """Add the section, and return the verdicts of the EA as written."""
     written, fitted = (Ledger(page, stages["sweep-train"], published.CONSTRAINTS_SIZES) for _ in range(2))
     ledgers = written, fitted
-    train = [Ranks(stages[stage], TECHNIQUES) for stage in ("sweep-train", "sweep-train-fitted")]
-    test = [Ranks(stages[stage]) for stage in ("sweep-test", "sweep-test-fitted")]
+    train = [Ranks(stages[f"sweep-train{suffix}"], TECHNIQUES) for suffix in _READINGS]
+    test = [Ranks(stages[f"sweep-test{suffix}"]) for suffix in _READINGS]
     page.heading("Constraint handling")
     page.paragraph(f"The paper: {published.CONSTRAINTS_PAPER}")
     page.paragraph(f"{glossary.ABOUT_SWEEPS} The paper claims that switching by the landscape does best.")
@@ -153,7 +147,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
 
     page.fold("The trees (Figure 3)")
     parameters = TreeParameters(**stages["train"].config["trees"])
-    trees = [_tree_comparisons(ranks, parameters) for ranks in train]
+    trees = [_tree_comparisons(ranks.run, parameters) for ranks in train]
     _add_both(ledgers, "constraints-trees", "Section 5.1: the trees' roots and accuracy", *trees)
     page.key(glossary.LANDSCAPE)
     page.table(training.accuracy_table(stages["train"], "constraints-tree-accuracy"))

@@ -22,14 +22,13 @@ def write(page: Page, run: Run) -> str:
     _add_stages(page, stages)
     with page.at_top():
         _add_verdicts(page, ledgers)
-    counts = [ledger.counts for ledger in ledgers.values()]
     if any(ledger.departures for ledger in ledgers.values()):
         verdict = "This run's sizes are not the papers', so it tests the pipeline and not their claims."
-    elif any(each["differs"] for each in counts):
+    elif any(ledger.counts["differs"] for ledger in ledgers.values()):
         verdict = "The papers reproduce only in part."
     else:
         verdict = "No result of this run is worse than the published one."
-    return " ".join([verdict, *(f"For {paper}, of {each.tally()}." for paper, each in ledgers.items())])
+    return " ".join([verdict, *(f"For {paper}, of {ledger.tally()}." for paper, ledger in ledgers.items())])
 
 
 def _add_verdicts(page: Page, ledgers: Mapping[str, Ledger]) -> None:

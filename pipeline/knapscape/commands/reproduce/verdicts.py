@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from knapscape.folders.folder import Run
+from knapscape.folders.record import flatten
 from knapscape.reporting.page import Page
 from knapscape.reporting.tables import Cell, Number, Table, listed
 
@@ -78,12 +79,10 @@ class Ledger:
         self._page = page
         self.by_subject: dict[str, Counter[str]] = {}
         """The verdicts of each table, under a few words on what it holds."""
-        self.departures = []
-        config = run.config
-        for key, size in sizes.items():
-            section, name = key.split(".")
-            if config[section][name] != size:
-                self.departures.append(f"{key} is {config[section][name]:,} (paper: {size:,})")
+        ours = flatten(run.config)
+        self.departures = [
+            f"{key} is {ours[key]:,} (paper: {size:,})" for key, size in sizes.items() if ours[key] != size
+        ]
 
     @property
     def counts(self) -> Counter[str]:

@@ -4,6 +4,7 @@ import hashlib
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from knapscape.analysis.stored_instances import read_table, relatives_in
@@ -76,12 +77,17 @@ def read_examples(run: Run) -> pd.DataFrame:
     return examples
 
 
+def examples_of(technique: str, examples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """What one tree learns from: float64[rows, PREDICTORS], and whether its technique is among the best."""
+    own = examples[examples["strategy"] == technique]
+    return own[list(PREDICTORS)].to_numpy(float), own["best"].to_numpy()
+
+
 def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]:
     parameters = session.config.trees
     seed = seed_for(session.config.seed, "folds")
     instance, names = pd.factorize(examples["instance"])
     relatives = relatives_in(sweep, list(names))
-    examples = examples.assign(group=relatives.groups[instance])
     warning = relatives.warning(f"{parameters.folds} folds", parameters.folds)
     if warning:
         caution(warning)
@@ -89,9 +95,8 @@ def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]
     metrics: dict[str, float] = {}
     with session.progress("Trees", len(TECHNIQUES)) as advance:
         for technique in TECHNIQUES:
-            own = examples[examples["strategy"] == technique]
-            predictors, best = own[list(PREDICTORS)].to_numpy(float), own["best"].to_numpy()
-            groups = own["group"].to_numpy()
+            predictors, best = examples_of(technique, examples)
+            groups = relatives.groups[instance[examples["strategy"] == technique]]
             tree = trees[technique] = induce(predictors, best, parameters)
             accuracies = {
                 "training_accuracy": float((predict(tree, predictors) == best).mean()),

@@ -44,7 +44,7 @@ NOVELTY_SIZES = {
 
 CONSTRAINTS_PAPER = (
     "Arnaud Liefooghe and Katherine M. Malan. Adaptive Landscape-aware Constraint Handling with "
-    "Application to Binary Knapsack Problems. GECCO 2023 HelperProcess. doi:10.1145/3583133.3596405."
+    "Application to Binary Knapsack Problems. GECCO 2023 Companion. doi:10.1145/3583133.3596405."
 )
 
 # Tables 2 and 4: mean rank, best (%) and worst (%), by budget and strategy.

@@ -1,5 +1,6 @@
 """The part of a page about the solver calls that failed."""
 
+import shlex
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -24,8 +25,6 @@ def instance_column(key: str) -> str:
 
 def replay_line(config: Mapping[str, Any], run: str, row: int) -> str:
     """What to type to make the call in `row` again. `run` is the folder, as it should be written."""
-    import shlex
-
     from knapscape.usercode.objects import placeholders
 
     if keys := placeholders(config.get("objects", ())):
@@ -41,8 +40,10 @@ def failed_calls(summary: Mapping[str, Any]) -> int:
 def failure_sentence(summary: Mapping[str, Any]) -> str:
     """How many calls of which solvers failed, or "" if none did."""
     counts = {solver: sum(kinds.values()) for solver, kinds in (summary.get("failures") or {}).items()}
-    each = ", ".join(f"{count:,} of {solver}" for solver, count in counts.items())
-    return f"{counted(sum(counts.values()), 'call')} failed ({each}): see failures.parquet." if counts else ""
+    shares = ", ".join(f"{count:,} of {solver}" for solver, count in counts.items())
+    return (
+        f"{counted(sum(counts.values()), 'call')} failed ({shares}): see failures.parquet." if counts else ""
+    )
 
 
 def add_failures(page: "Page", run: Run) -> None:
@@ -59,14 +60,10 @@ def add_failures(page: "Page", run: Run) -> None:
         [solver, *entry] for solver, kinds in figures.items() for entry in kinds.items()
     ]
     page.table(Table("failures", "All the calls that failed.", ["Solver", "Kind", "Calls"], rows))
-    first, config = (
-        run.table("failures", list(LABELS[:3])).groupby(["solver", "kind"]).head(_SHOWN),
-        run.config,
-    )
-    rows = [[*labels, replay_line(config, "RUN", row)] for row, *labels in first.itertuples()]
-    page.table(
-        Table("failed-calls", "The first of each.", ["Solver", "Kind", "Message", "To replay it"], rows)
-    )
+    first = run.table("failures", ["solver", "kind", "message"]).groupby(["solver", "kind"]).head(_SHOWN)
+    rows = [[*labels, replay_line(run.config, "RUN", row)] for row, *labels in first.itertuples()]
+    header = ["Solver", "Kind", "Message", "To replay it"]
+    page.table(Table("failed-calls", "The first of each.", header, rows))
 
 
 def write_stopped(page: "Page", run: Run) -> str:

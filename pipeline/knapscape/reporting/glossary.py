@@ -57,11 +57,6 @@ def strategies(names: Sequence[str]) -> dict[str, str]:
     return {name: MEANINGS.get(name, "your own technique") for name in names}
 
 
-def about_problem(problem: str) -> str:
-    """What an instance of `problem` is."""
-    return registry.glossary(problem).about or f"The problem is your own: {problem}."
-
-
 def solvers(run: Run, names: Sequence[str]) -> dict[str, str]:
     """The meaning of each of these solvers of `run`."""
     known = {
@@ -74,7 +69,8 @@ def solvers(run: Run, names: Sequence[str]) -> dict[str, str]:
 
 def own_solvers(run: Run) -> list[str]:
     """The user's programs and objects in the portfolio of `run`. One may have a built-in solver's name."""
-    return [*run.config.get("solver", {}).get("commands", ()), *_handed_in(run, "solver")]
+    programs, labels = run.config.get("solver", {}).get("commands", ()), run.config.get("objects", ())
+    return [*programs, *(label.removeprefix("solver ") for label in labels if label.startswith("solver "))]
 
 
 def features(run: Run) -> dict[str, str]:
@@ -84,8 +80,3 @@ def features(run: Run) -> dict[str, str]:
         name: known[name] if name in known and name not in own else "your own feature"
         for name in run.summary["ranges"]
     }
-
-
-def _handed_in(run: Run, noun: str) -> list[str]:
-    labels = run.config.get("objects", ())
-    return [label.removeprefix(f"{noun} ") for label in labels if label.startswith(f"{noun} ")]

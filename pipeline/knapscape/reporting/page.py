@@ -11,7 +11,7 @@ import jinja2
 import yaml
 from matplotlib.figure import Figure
 
-from knapscape.files import replacing, write_text
+from knapscape.files import write_text
 from knapscape.folders.folder import Run
 from knapscape.folders.record import FREE_GROUPS, flatten
 from knapscape.reporting.glossary import terms_in
@@ -82,7 +82,8 @@ class Page:
 
     def add_to_finding(self, text: str) -> None:
         """Add a paragraph to the page's header, below the finding."""
-        self._below_finding += filter(None, [text])
+        if text:
+            self._below_finding.append(text)
 
     def key(self, meanings: Mapping[str, str]) -> None:
         """A list of names, each with its meaning."""
@@ -114,8 +115,9 @@ class Page:
 
     def table(self, table: Table) -> None:
         """Show `table`, and write it whole to tables/ as CSV and LaTeX."""
-        self._write(f"tables/{table.name}.csv", table.csv().encode())
-        self._write(f"tables/{table.name}.tex", table.latex().encode())
+        (self._run.path / "tables").mkdir(exist_ok=True)
+        write_text(self._run.path / "tables" / f"{table.name}.csv", table.csv())
+        write_text(self._run.path / "tables" / f"{table.name}.tex", table.latex())
         self._blocks.append({"kind": "table", "table": table})
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
@@ -162,9 +164,3 @@ class Page:
 
     def _embedded(self, figure: str) -> str:
         return base64.b64encode((self._run.path / "figures" / f"{figure}.png").read_bytes()).decode()
-
-    def _write(self, name: str, content: bytes) -> None:
-        path = self._run.path / name
-        path.parent.mkdir(exist_ok=True)
-        with replacing(path) as temporary:
-            temporary.write_bytes(content)

@@ -11,7 +11,6 @@ from matplotlib.rcsetup import cycler
 from knapscape.errors import InputError
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
-from knapscape.problems.checked import CheckedProblem
 from knapscape.reporting import glossary
 from knapscape.reporting.page import Page
 from knapscape.reporting.style import colours, panels, short
@@ -35,22 +34,18 @@ def add_subject(page: Page, run: Run) -> None:
     page.heading("What was compared")
     problem = StoredProblem.of(run)
     better = f"Here a {'higher' if problem.maximise else 'lower'} score is better."
-    page.paragraph(f"{glossary.about_problem(problem.name)} {better}")
+    about = problem.glossary.about or f"The problem is your own: {problem.name}."
+    page.paragraph(f"{about} {better}")
     page.key(glossary.solvers(run, run.summary["portfolio"]))
     page.fold("The features: numbers that describe an instance")
     page.key(glossary.features(run))
 
 
-def problem_to_draw(page: Page, run: Run) -> CheckedProblem | None:
-    """The problem of `run`, if it is at hand and can draw."""
-    problem = page.problem or StoredProblem.of(run).at_hand
-    return problem if problem and problem.can("draw") else None
-
-
 def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -> None:
     """A figure by the problem's `draw`. Where its code is not at hand, the one that the run made stays."""
-    problem, caption = problem_to_draw(page, run), StoredProblem.of(run).glossary.about_drawings
-    if problem is None or not drawings:
+    stored = StoredProblem.of(run)
+    problem, caption = page.problem or stored.at_hand, stored.glossary.about_drawings
+    if not (problem and problem.can("draw") and drawings):
         if (run.path / "figures" / f"{name}.png").is_file():
             page.stored_figure(name, caption)
         return

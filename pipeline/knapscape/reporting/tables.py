@@ -159,11 +159,16 @@ class Table:
     rows: Sequence[Sequence[Cell]]
 
     @property
+    def columns(self) -> list[Sequence[Cell]]:
+        """Each column's title, and then its cells."""
+        return list(zip(self.header, *self.rows, strict=True))
+
+    @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds numbers and so aligns to the right."""
         return [
-            any(isinstance(row[column], int | float | Number | Formatted) for row in self.rows)
-            for column in range(len(self.header))
+            any(isinstance(cell, int | float | Number | Formatted) for cell in cells)
+            for cells in self.columns
         ]
 
     @property
@@ -177,27 +182,14 @@ class Table:
 
     def csv(self) -> str:
         """Numbers with all their digits. An interval's ends get columns of their own."""
-        spread = [
-            any(
-                isinstance(cell := row[column], Number) and (cell.has_interval or cell.sampled)
-                for row in self.rows
-            )
-            for column in range(len(self.header))
-        ]
-        header: list[Cell] = []
-        for title, has_ends in zip(self.header, spread, strict=True):
-            header += [title, f"{title} low", f"{title} high"] if has_ends else [title]
-        lines = [header]
-        for row in self.rows:
-            cells: list[Cell] = []
-            for cell, has_ends in zip(row, spread, strict=True):
-                cells.append(cell)
-                if has_ends and isinstance(cell, Number):
-                    cells += [Number(cell.low, cell.digits), Number(cell.high, cell.digits)]
-                elif has_ends:
-                    cells += [None, None]
-            lines.append(cells)
-        return "".join(",".join(map(_stored, line)) + "\n" for line in lines)
+        columns: list[Sequence[Cell]] = []
+        for title, *cells in self.columns:
+            columns.append([title, *cells])
+            numbers = [cell if isinstance(cell, Number) else Number(math.nan) for cell in cells]
+            if any(number.has_interval or number.sampled for number in numbers):
+                columns.append([f"{title} low", *(Number(number.low) for number in numbers)])
+                columns.append([f"{title} high", *(Number(number.high) for number in numbers)])
+        return "".join(",".join(map(_stored, line)) + "\n" for line in zip(*columns, strict=True))
 
     def latex(self) -> str:
         """A `tabular` for the booktabs package. pandas' writer would leave `<`, `[` and `ρ` as they are."""
@@ -206,8 +198,8 @@ class Table:
             return " & ".join(shown(cell).translate(_LATEX) for cell in cells) + r" \\"
 
         columns = "".join(
-            "r" if numeric else "p{6cm}" if any(len(shown(row[column])) > 60 for row in self.rows) else "l"
-            for column, numeric in enumerate(self.numeric)
+            "r" if numeric else "p{6cm}" if any(len(shown(cell)) > 60 for cell in cells) else "l"
+            for (_, *cells), numeric in zip(self.columns, self.numeric, strict=True)
         )
         lines = [
             f"% {self.caption.translate(_LATEX)}",

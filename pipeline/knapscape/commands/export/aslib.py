@@ -1,8 +1,7 @@
 """A scenario of ASlib, the algorithm selection library."""
 
 import logging
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,8 @@ log = logging.getLogger(__name__)
 FOLDS = 10
 KEYS = {"instance_id": "STRING", "repetition": "NUMERIC"}
 """The first attributes of every ARFF file."""
+_STEP_STATUSES = "{ok,timeout,memout,presolved,crash,other}"
+_RUN_STATUSES = "{ok,timeout,memout,not_applicable,crash,other}"
 
 README = """\
 {problem} instances and results, exported by knapscape from a run of `knapscape {command}`.
@@ -38,74 +39,62 @@ NEGATED = (
 )
 SWEEP_RUNS = "Each repetition is an EA run of {budget:,} evaluations.\nOne that ends infeasible scores 0."
 PORTFOLIO_RUNS = "Each solver has the one value that the run stores."
+OWN_FEATURES = "The features are those of the run"
 RANDOM_FOLDS = "Instances are dealt into {count} folds at random, evenly within each target solver."
 GROUPED_FOLDS = "Some instances are near-copies of each other, so each {unit} lies in one fold, of {count}."
 
 
 def write_aslib(selection: Selection, folder: Path) -> None:
     """The four ARFF files, description.txt and readme.txt."""
-    names = [arff_text(name) for name in selection.names]
-    algorithms = [arff_text(algorithm) for algorithm in selection.algorithms]
-    problem, glossary = selection.problem, selection.problem.glossary
-    titles, step = feature_titles(problem.features, KEYS), glossary.item_noun
-    runs = Runs.of(selection)
-    _write_arff(
-        folder / "feature_values.arff",
-        [f"{arff_name(title)} NUMERIC" for title in titles],
-        (
-            (name, 1, *("?" if math.isnan(value) else value for value in features.tolist()))
-            for name, features in zip(names, selection.features, strict=True)
-        ),
-    )
-    _write_arff(
-        folder / "feature_runstatus.arff",
-        [f"{step} {{ok,timeout,memout,presolved,crash,other}}"],
-        (
-            (name, 1, "other" if is_lacking else "ok")
-            for name, is_lacking in zip(names, np.isnan(selection.features).any(axis=1), strict=True)
-        ),
-    )
-    _write_arff(
-        folder / "algorithm_runs.arff",
-        [
-            "algorithm STRING",
-            f"{runs.measure} NUMERIC",
-            "runstatus {ok,timeout,memout,not_applicable,crash,other}",
-        ],
-        (
-            (
-                names[row],
-                repetition + 1,
-                algorithms[column],
-                value.item(),
-                runs.statuses[row, column, repetition],
-            )
-            for (row, column, repetition), value in np.ndenumerate(runs.values)
-        ),
-    )
     relatives = relatives_in(selection.run, selection.names)
     folds = _grouped_folds(relatives) if relatives.exist else _random_folds(selection.targets)
-    _write_arff(
-        folder / "cv.arff",
-        ["fold NUMERIC"],
-        ((name, 1, fold) for name, fold in zip(names, folds, strict=True)),
-    )
+    titles, step = feature_titles(selection.problem.features, KEYS), selection.problem.glossary.item_noun
+    names = np.array([arff_text(name) for name in selection.names], object)
+    once, is_lacking = (names, np.ones(len(names), int)), np.isnan(selection.features)
+
+    features = np.where(is_lacking, "?", selection.features.astype(object))
+    columns = {
+        f"{arff_name(title)} NUMERIC": values for title, values in zip(titles, features.T, strict=True)
+    }
+    _write_arff(folder / "feature_values.arff", *once, columns)
+    statuses = np.where(is_lacking.any(axis=1), "other", "ok")
+    _write_arff(folder / "feature_runstatus.arff", *once, {f"{step} {_STEP_STATUSES}": statuses})
+    _write_arff(folder / "cv.arff", *once, {"fold NUMERIC": folds})
+
+    runs, algorithms = Runs.of(selection), np.array(list(map(arff_text, selection.algorithms)), object)
+    row, algorithm, repetition = np.indices(runs.values.shape).reshape(3, -1)
+    columns = {
+        "algorithm STRING": algorithms[algorithm],
+        f"{runs.measure} NUMERIC": runs.values.flat,
+        f"runstatus {_RUN_STATUSES}": runs.statuses.flat,
+    }
+    _write_arff(folder / "algorithm_runs.arff", names[row], repetition + 1, columns)
     (folder / "description.txt").write_text(_description(selection, runs, titles, step), encoding="utf-8")
-    summary = selection.run.summary
-    about_runs = SWEEP_RUNS.format(budget=summary["budgets"][-1]) if selection.is_sweep else PORTFOLIO_RUNS
-    dealing = (GROUPED_FOLDS if relatives.exist else RANDOM_FOLDS).format(
-        count=max(folds), unit=relatives.unit
-    )
+    (folder / "readme.txt").write_text(_readme(selection, runs, relatives, max(folds)), encoding="utf-8")
+
+
+def _write_arff(path: Path, names: Iterable, repetitions: Iterable, columns: Mapping[str, Iterable]) -> None:
+    """`columns` are those after the `KEYS`, each under its attribute's name and type."""
+    rows = zip(names, repetitions, *columns.values(), strict=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(f"@RELATION {path.stem}\n\n")
+        for attribute in (*map(" ".join, KEYS.items()), *columns):
+            file.write(f"@ATTRIBUTE {attribute}\n")
+        file.write("\n@DATA\n")
+        file.writelines(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def _readme(selection: Selection, runs: Runs, relatives: Relatives, folds: int) -> str:
+    """The text of readme.txt. Its warnings are logged too."""
+    summary, problem, glossary = selection.run.summary, selection.problem, selection.problem.glossary
     readme = README.format(
         problem=glossary.title or problem.name,
         command=summary["command"],
         measure=runs.measure,
         direction="maximised" if runs.maximise else "minimised",
-        runs=about_runs,
-        features=glossary.about_features
-        if problem.has_standard_features
-        else "The features are those of the run",
-        folds=dealing,
+        runs=SWEEP_RUNS.format(budget=summary["budgets"][-1]) if selection.is_sweep else PORTFOLIO_RUNS,
+        features=glossary.about_features if problem.has_standard_features else OWN_FEATURES,
+        folds=(GROUPED_FOLDS if relatives.exist else RANDOM_FOLDS).format(count=folds, unit=relatives.unit),
     )
     if failed := np.count_nonzero(runs.statuses != "ok"):
         readme += FAILED.format(count=failed, cutoff=runs.cutoff)
@@ -115,16 +104,7 @@ def write_aslib(selection: Selection, folder: Path) -> None:
     for warning in filter(None, warnings):
         log.warning("%s", warning)
         readme += f"{warning}\n"
-    (folder / "readme.txt").write_text(readme, encoding="utf-8")
-
-
-def _write_arff(path: Path, attributes: list[str], rows: Iterable[tuple]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(f"@RELATION {path.stem}\n\n")
-        for attribute in (*map(" ".join, KEYS.items()), *attributes):
-            file.write(f"@ATTRIBUTE {attribute}\n")
-        file.write("\n@DATA\n")
-        file.writelines(",".join(map(str, row)) + "\n" for row in rows)
+    return readme
 
 
 def _grouped_folds(relatives: Relatives) -> list[int]:

@@ -1,7 +1,10 @@
-"""The instances themselves, as a problem's own files, as JSON or as one wide table."""
+"""The formats with a file or a line for each instance: a problem's own files, JSON, and two CSV tables."""
 
 import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from knapscape.analysis.stored_instances import arguments_in
 from knapscape.commands.export.selection import Selection
@@ -25,33 +28,55 @@ def write_own_files(selection: Selection, folder: Path, problem: CheckedProblem)
 
 def write_json_file(selection: Selection, folder: Path) -> None:
     """instances.json. Under `instances`, each has a line with its name, any target, and its values."""
-    problem, instances = selection.problem, arguments_in(selection.run, selection.rows)
+    problem, labels, instances = (
+        selection.problem,
+        _labels(selection),
+        arguments_in(selection.run, selection.rows),
+    )
     with (folder / "instances.json").open("w", encoding="utf-8") as file:
         file.write(f'{JSON_START}{json.dumps(problem.name)}, "instances": [')
-        for row, (name, target, values) in enumerate(
-            zip(selection.names, selection.targets, instances, strict=True)
-        ):
-            labels = {"name": name, "target": target} if any(selection.targets) else {"name": name}
-            file.write(
-                (",\n" if row else "\n")
-                + json.dumps(labels | as_json(problem.parameters, values, problem.graphs))
-            )
+        for row, values in enumerate(instances):
+            record = {key: texts[row] for key, texts in labels.items()}
+            record |= as_json(problem.parameters, values, problem.graphs)
+            file.write((",\n" if row else "\n") + json.dumps(record))
         file.write("\n]}\n")
 
 
 def write_csv(selection: Selection, folder: Path) -> None:
     """instances.csv. A row has an instance's name, target, single numbers, features and then arrays."""
-    problem, instances = selection.problem, list(selection.instances())
-    reader = problem.reader
-    titles, rows = reader.wide_table(instances)
+    problem, reader, labels = selection.problem, selection.problem.reader, _labels(selection)
+    titles, rows = reader.wide_table(list(selection.instances()))
     numbers = sum(title in problem.parameters for title in titles)
-    labels = {"name": selection.names} | ({"target": selection.targets} if any(selection.targets) else {})
     # A feature that is one of the instance's numbers is written from the instance, where it is exact.
     places = [place for place, name in enumerate(problem.features) if name not in titles[:numbers]]
     reserved = [name for name in problem.added_features if reader.is_reserved(name)]
     features = feature_titles([problem.features[place] for place in places], {*labels, *titles, *reserved})
-    with (folder / "instances.csv").open("w", encoding="utf-8", newline="") as file:
-        file.write(csv_header([*labels, *titles[:numbers], *features, *titles[numbers:]]))
-        for row, values, *texts in zip(rows, selection.features[:, places], *labels.values(), strict=True):
-            cells = [*map(csv_text, texts), *row[:numbers], *map(csv_number, values.tolist()), *row[numbers:]]
-            file.write(",".join(cells) + "\n")
+    lines = (
+        [*map(csv_text, texts), *row[:numbers], *map(csv_number, values.tolist()), *row[numbers:]]
+        for row, values, *texts in zip(rows, selection.features[:, places], *labels.values(), strict=True)
+    )
+    _write_table(folder / "instances.csv", [*labels, *titles[:numbers], *features, *titles[numbers:]], lines)
+
+
+def write_isa(selection: Selection, folder: Path) -> None:
+    """metadata.csv of Instance Space Analysis: each instance's source, features and mean scores."""
+    header = ["instances", "source", *(f"feature_{feature}" for feature in selection.problem.features)]
+    header += [f"algo_{algorithm}" for algorithm in selection.algorithms]
+    numbers = np.hstack([selection.features, selection.performance().mean(axis=-1)])
+    command = selection.run.summary["command"]
+    lines = (
+        [csv_text(name), csv_text(target or command), *map(csv_number, values.tolist())]
+        for name, target, values in zip(selection.names, selection.targets, numbers, strict=True)
+    )
+    _write_table(folder / "metadata.csv", header, lines)
+
+
+def _labels(selection: Selection) -> dict[str, list[str]]:
+    """The instances' names, and their targets if any has one."""
+    return {"name": selection.names} | ({"target": selection.targets} if any(selection.targets) else {})
+
+
+def _write_table(path: Path, header: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(csv_header(header))
+        file.writelines(",".join(cells) + "\n" for cells in lines)

@@ -25,9 +25,8 @@ def write_ioh(selection: Selection, folder: Path) -> None:
     budgets, ea = selection.run.summary["budgets"], selection.run.config["ea"]
     folders = [folder / stem for stem in file_stems(selection.algorithms)]
     progress, solutions = selection.progress(budgets), selection.solutions()
-    for row, (stem, instance) in enumerate(
-        zip(file_stems(selection.names), selection.instances(), strict=True)
-    ):
+    stems = file_stems(selection.names)
+    for row, instance in enumerate(selection.instances()):
         function, items = row + 1, len(instance.profits)
         for column, (strategy, own) in enumerate(zip(selection.algorithms, folders, strict=True)):
             profits = progress[row, column].tolist()
@@ -48,7 +47,7 @@ def write_ioh(selection: Selection, folder: Path) -> None:
                 "attributes": ["evaluations", "raw_y"],
                 "scenarios": [{"dimension": items, "path": data, "runs": runs}],
             }
-            path = own / f"IOHprofiler_f{function}_{stem}.json"
+            path = own / f"IOHprofiler_f{function}_{stems[row]}.json"
             path.write_text(json.dumps(description, separators=(",", ":")), encoding="ascii")
 
 

@@ -9,9 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from knapscape.commands.export.aslib import write_aslib
-from knapscape.commands.export.instances import write_csv, write_files, write_json_file, write_own_files
+from knapscape.commands.export.instances import (
+    write_csv,
+    write_files,
+    write_isa,
+    write_json_file,
+    write_own_files,
+)
 from knapscape.commands.export.ioh import write_ioh
-from knapscape.commands.export.isa import write_isa
 from knapscape.commands.export.selection import Selection, select
 from knapscape.commands.table import experiment_named
 from knapscape.errors import require
@@ -24,12 +29,7 @@ from knapscape.usercode.objects import load
 
 log = logging.getLogger(__name__)
 
-WRITERS = {
-    "json": write_json_file,
-    "csv": write_csv,
-    "isa": write_isa,
-    "aslib": write_aslib,
-}
+WRITERS = {"json": write_json_file, "csv": write_csv, "isa": write_isa, "aslib": write_aslib}
 
 
 def export(
@@ -83,11 +83,8 @@ def _writer(run: Run, format: str, given: Any) -> Callable[[Selection, Path], No
         return write_ioh
     if format in WRITERS:
         return WRITERS[format]
-    formats = [*stored.glossary.formats, "json", "csv", "isa", "aslib"]
-    mistake = (
-        f"{run.path} is a run of {stored.name}, a problem without the format {format}: use "
-        f"{', '.join(formats)}"
-    )
+    formats = ", ".join([*stored.glossary.formats, *WRITERS])
+    mistake = f"{run.path} is a run of {stored.name}, a problem without the format {format}: use {formats}"
     is_lost = f"problem {stored.name}" in run.config.get("objects", ()) and given is None
     require(not stored.at_hand and not (is_lost and format != "own"), mistake)
     require(
@@ -95,10 +92,9 @@ def _writer(run: Run, format: str, given: Any) -> Callable[[Selection, Path], No
         f"{stored.name} was a Python object, which no run stores: hand it in again, as export(..., "
         "problem=...)",
     )
-    found = (
-        load("problem", stored.name, config_with_code(run)["plugin_dir"] or ".") if given is None else given
-    )
-    problem = problem_named(stored.name, load("problem", found, ".") if isinstance(found, str) else found)
+    if given is None:
+        given = load("problem", stored.name, config_with_code(run)["plugin_dir"] or ".")
+    problem = problem_named(stored.name, load("problem", given, ".") if isinstance(given, str) else given)
     require(problem.can("write"), f"{mistake}. For files of your own, give it write(instance, path)")
     require(format in ("own", (problem.definition.suffix or ".own")[1:]), f"{mistake}, own")
     require(

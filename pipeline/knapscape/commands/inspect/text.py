@@ -46,29 +46,33 @@ def findings(inspection: Inspection) -> str:
 
 def _listing(inspection: Inspection) -> list[Rows | str]:
     """Tables of the features and of the scores, with a row an instance."""
-    records, names = list(inspection.figures()), list(inspection.features)
-    features = [["name", "items", *names]]
+    records = list(inspection.figures())
+    names = [record["name"] for record in records]
+    features = [["items", *(exact(record["items"]) for record in records)]]
     features += [
-        [record["name"], exact(record["items"]), *map(rounded, record["features"].values())]
-        for record in records
+        [key, *(rounded(record["features"][key]) for record in records)] for key in inspection.features
     ]
     parts: list[Rows | str] = [
-        [[row[0], *row[start : start + _FEATURES_A_TABLE]] for row in features]
-        for start in range(1, len(features[0]), _FEATURES_A_TABLE)
+        _side_by_side(["name", *names], *features[start : start + _FEATURES_A_TABLE])
+        for start in range(0, len(features), _FEATURES_A_TABLE)
     ]
     for total in inspection.totals:
         is_score = total == inspection.totals[0]
-        rows = [["name" if is_score else total, *inspection.portfolio]]
-        rows += [[record["name"], *map(exact, record[total].values())] for record in records]
-        more = {"winner": [record["winner"] or "tie" for record in records]} if is_score else {}
+        columns = [
+            [solver, *(exact(record[total][solver]) for record in records)] for solver in inspection.portfolio
+        ]
+        if is_score:
+            columns.append(["winner", *(record["winner"] or "tie" for record in records)])
         if total == inspection.totals[-1] and inspection.table[inspection.bound].notna().any():
-            more["optimum"] = [_optimum(record, inspection.bound) for record in records]
-        for title, cells in more.items():
-            rows = [[*row, cell] for row, cell in zip(rows, [title, *cells], strict=True)]
-        parts.append(rows)
+            columns.append(["optimum", *(_optimum(record, inspection.bound) for record in records)])
+        parts.append(_side_by_side(["name" if is_score else total, *names], *columns))
     if len(records) > _MOST_INSTANCES or inspection.table["items"].max() > _MOST_ITEMS:
         return [*parts, "--json lists the solutions."]
     return [*parts, *(_solutions(inspection, row, record) for row, record in enumerate(records))]
+
+
+def _side_by_side(*columns: list[str]) -> Rows:
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _optimum(record: dict[str, Any], bound: str) -> str:
@@ -98,19 +102,13 @@ def _solutions(inspection: Inspection, row: int, record: dict[str, Any]) -> Rows
         else:
             cells = [exact(record["optimum"]) if len(inspection.totals) == 1 else ""]
         cells += [exact(total / solutions.scales[row].item()) for total in totals.values()]
-        first, *others = textwrap.wrap(
-            _spans(listed) if is_indices else str(listed), _LINE, break_on_hyphens=False
-        ) or ["none"]
+        text = _spans(listed) if is_indices else str(listed)
+        first, *others = textwrap.wrap(text, _LINE, break_on_hyphens=False) or ["none"]
         rows += [[name, *cells, first], *([""] * (1 + len(cells)) + [line] for line in others)]
-    title = (
-        f"{solutions.problem.definition.glossary.solutions_noun} items, counted from 0"
-        if is_indices
-        else "solution"
-    )
+    noun = solutions.problem.definition.glossary.solutions_noun
+    header = [record["name"], score, *totals, f"{noun} items, counted from 0" if is_indices else "solution"]
     # Padded to one width, so that they stay flush left in a column that is set flush right.
-    return [
-        [*cells[:-1], cells[-1].ljust(_LINE)] for cells in [[record["name"], score, *totals, title], *rows]
-    ]
+    return [[*cells[:-1], cells[-1].ljust(_LINE)] for cells in [header, *rows]]
 
 
 def _summary(inspection: Inspection) -> list[Rows | str]:
@@ -119,19 +117,18 @@ def _summary(inspection: Inspection) -> list[Rows | str]:
     features = [["", "least", "median", "greatest"]]
     for name, column in (("items", "items"), *inspection.features.items()):
         features.append([name, *map(rounded, table[column].quantile([0, 0.5, 1]))])
-    solvers, solved = [["solver", "wins", f"mean {score}"]], table[table["optimum"] > 0]
-    for name in inspection.portfolio:
-        solvers.append(
-            [name, f"{(table['winner'] == name).sum():,}", rounded(table[f"{score}_{name}"].mean())]
-        )
+    solvers, solved = inspection.portfolio, table[table["optimum"] > 0]
+    columns = [
+        ["solver", *solvers],
+        ["wins", *(f"{(table['winner'] == name).sum():,}" for name in solvers)],
+        [f"mean {score}", *(rounded(table[f"{score}_{name}"].mean()) for name in solvers)],
+    ]
     if len(solved):
-        solvers[0].append(
-            "mean gap to optimum" if len(solved) == len(table) else "mean gap where the optimum is proved"
-        )
-        for name, row in zip(inspection.portfolio, solvers[1:], strict=True):
-            row.append(f"{abs(1 - solved[f'{inspection.totals[-1]}_{name}'] / solved['optimum']).mean():.2%}")
+        title = "mean gap to optimum" if len(solved) == len(table) else "mean gap where the optimum is proved"
+        ratios = [solved[f"{inspection.totals[-1]}_{name}"] / solved["optimum"] for name in solvers]
+        columns.append([title, *(f"{abs(1 - ratio).mean():.2%}" for ratio in ratios)])
     ties = f"Ties for the best {score}: {table['winner'].isna().sum():,}. --json lists every instance."
-    return [features, solvers, ties]
+    return [features, _side_by_side(*columns), ties]
 
 
 def exact(value: float | None) -> str:

@@ -45,7 +45,7 @@ def measures(instances: pd.DataFrame, paper_grid: Grid) -> dict[str, float]:
     unseen = held_out.held_out(profits, weights, capacities)
     figures |= {f"held-out cells, {bins} bins": grid.pairs(unseen).sum() for bins, grid in HELD_OUT.items()}
     figures["median margin"] = instances["gap"].median()
-    return figures | paper_grid.measure(features_of(*arrays), targets)
+    return figures | paper_grid.measure(features_of(*arrays), targets).counts()
 
 
 def _generated(words: list[str]) -> Iterator[pd.DataFrame]:

@@ -25,7 +25,7 @@ def test_pair_cells_are_numpys():
 
 def test_only_the_published_count_takes_values_outside_the_ranges():
     outside = np.array([RANGES[:, 0] - 1, RANGES[:, 1] + 1])
-    assert GRID.measure(outside, ["a", "b"]) == {
+    assert GRID.measure(outside, ["a", "b"]).counts() == {
         "bins": 0,
         "published_bins": 6,
         "solver_bins": 0,
@@ -35,6 +35,6 @@ def test_only_the_published_count_takes_values_outside_the_ranges():
 
 def test_pooling_footprints_equals_measuring_the_union():
     a, b, c, d = np.random.default_rng(1).uniform(*RANGES.T, (4, 9, 3))
-    union = GRID.measure(np.concatenate([a, c, b, d]), [0] * 18 + [1] * 18)
+    union = GRID.measure(np.concatenate([a, c, b, d]), [0] * 18 + [1] * 18).counts()
     assert pooled([GRID.footprint([a, b]), GRID.footprint([c, d])]).counts() == union
     assert union["solver_bins"] > union["bins"]

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -21,41 +22,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    import pandas as pd
-
-    from knapscape.analysis.margins import margin_rows
     from knapscape.commands.coverage.run import coverage
-    from knapscape.reporting.tables import aligned
 
     paths, overrides = split_words(args.words)
     options = {key: getattr(args, key) for key in ("pool", "problem", "columns", "capacity")}
     with redirect_stdout(sys.stderr):  # a problem or a feature may print
         result = coverage(*paths, overrides=overrides, **options)
-    if args.json:
-        print(json.dumps(result, indent=2))
-        return
-    sets = pd.DataFrame(result["sets"], dtype=object).drop(columns=["targets", "random_instances", "margins"])
-    lacks_labels = sets["unlabelled"].any()
+    print(json.dumps(result, indent=2) if args.json else "\n\n".join(_parts(result)))
+
+
+def _parts(result: dict[str, Any]) -> Iterator[str]:
+    """The tables and notes for the terminal."""
+    import pandas as pd
+
+    from knapscape.analysis.margins import margin_rows
+    from knapscape.reporting.tables import aligned
+
+    sets = result["sets"]
+    table = pd.DataFrame(sets, dtype=object).drop(columns=["targets", "random_instances", "margins"])
+    lacks_labels = table["unlabelled"].any()
     if not lacks_labels:
-        del sets["unlabelled"]
-    for solver in dict.fromkeys(solver for each in result["sets"] for solver in each["targets"] or ()):
-        sets[f"won by {solver}" if solver in sets else solver] = [
-            _wins(each, solver) for each in result["sets"]
-        ]
-    print(sets.where(sets.notna(), "n/a").to_string(index=False))
+        del table["unlabelled"]
+    for solver in dict.fromkeys(solver for measured in sets for solver in measured["targets"] or ()):
+        table[f"won by {solver}" if solver in table else solver] = [_wins(one, solver) for one in sets]
+    yield table.where(table.notna(), "n/a").to_string(index=False)
     if lacks_labels:
-        print("\nThe winner of an instance without a `target` is unknown here. knapscape inspect finds it.")
-    print(f"\nFeatures: {', '.join(result['ranges'])}")
-    random = {each["path"]: each["random_instances"] for each in result["sets"] if each["random_instances"]}
-    if random:
+        yield "The winner of an instance without a `target` is unknown here. knapscape inspect finds it."
+    yield f"Features: {', '.join(result['ranges'])}"
+    if random := {one["path"]: one["random_instances"] for one in sets if one["random_instances"]}:
         table = pd.DataFrame(random, dtype=object).T
-        print("\nAs many random instances", table.where(table.notna(), "n/a").to_string(), sep="\n")
-    for each in (each for each in result["sets"] if each["margins"]):
-        print(f"\nWinning margins in {each['path']}", aligned(margin_rows(each["margins"])), sep="\n")
+        yield f"As many random instances\n{table.where(table.notna(), 'n/a').to_string()}"
+    for measured in sets:
+        if measured["margins"]:
+            yield f"Winning margins in {measured['path']}\n{aligned(margin_rows(measured['margins']))}"
     for overlap in result["overlaps"]:
-        shared = pd.DataFrame(overlap["by_feature"]).T
-        print(f"\nOverlap of {overlap['a']} and {overlap['b']}")
-        print(pd.concat([shared, shared.sum(axis=1).rename("total")], axis=1).to_string())
+        table = pd.DataFrame(overlap["by_feature"]).T
+        table = pd.concat([table, table.sum(axis=1).rename("total")], axis=1)
+        yield f"Overlap of {overlap['a']} and {overlap['b']}\n{table.to_string()}"
 
 
 def _wins(measured: dict[str, Any], solver: str) -> str:

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from knapscape.analysis.coverage import Grid
+from knapscape.analysis.coverage import Footprint, Grid, random_footprint
 from knapscape.analysis.margins import margins
-from knapscape.analysis.sampling import random_footprint
 from knapscape.commands.coverage.sets import MeasuredSet, not_at_hand, read_set, run_at
 from knapscape.commands.coverage.space import Space, common_space
 from knapscape.config.keywords import from_keywords
@@ -20,6 +19,7 @@ from knapscape.errors import InputError, require
 from knapscape.folders.folder import Run
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.checked import CheckedProblem
+from knapscape.search.pilot import ranges_for
 
 log = logging.getLogger(__name__)
 
@@ -61,25 +61,28 @@ def coverage(
     space = common_space(paths, [*overrides, *words], objects)
     options: dict[str, Any] = {"in_full": True, "columns": columns, "capacity": capacity}
     measured = [read_set(path, space.problem, space.features, **options) for path in paths]
-    grid, feature_names = space.grid(), [feature.name for feature in space.features]
+    # This may run a pilot search, so the sets are read, and checked, first.
+    grid = Grid(ranges_for(cast(CheckedProblem, space.problem), space.features, space.ranges), space.bins)
+    ranges = {feature.name: span for feature, span in zip(space.features, grid.ranges.tolist(), strict=True)}
     names = [os.fspath(path) for path in paths]
     if pool:
         names, measured = [" + ".join(names)], [MeasuredSet.join(measured)]
 
-    sets, marks = [], []
+    sets, footprints = [], []
     for name, (values, targets, identities, families, leads) in zip(names, measured, strict=True):
-        sizes = {"instances": len(values), "distinct": len(np.unique(identities))}
+        footprints.append(grid.measure(values, targets))
         run = None if pool and len(paths) > 1 else run_at(name)
         wins, unlabelled = _wins(targets, run), int(np.count_nonzero(targets == ""))
-        sampled = _random_coverage(space, grid, targets, run)
+        sampled = _stored_random(run, space, ranges) or _drawn_random(space, grid, targets)
         # This measure sums over the solvers, so it needs each instance's.
         unknown: dict[str, Any] = {"solver_bins": None} if unlabelled else {}
         sets.append(
             {
                 "path": name,
-                **sizes,
+                "instances": len(values),
+                "distinct": len(np.unique(identities)),
                 "families": None if families is None else len(np.unique(families)),
-                **grid.measure(values, targets),
+                **footprints[-1].counts(),
                 **unknown,
                 "targets": wins,
                 "unlabelled": unlabelled,
@@ -87,21 +90,21 @@ def coverage(
                 "margins": margins(leads, list(wins or ())),
             }
         )
-        marks.append({"bins": grid.filled(values), "published_bins": grid.published(values)})
 
-    overlaps = []
-    for first, second in combinations(range(len(names)), 2):
-        shared = {name: (marks[first][name] & marks[second][name]).sum(axis=1) for name in marks[first]}
-        by_feature = {
-            name: dict(zip(feature_names, bins.tolist(), strict=True)) for name, bins in shared.items()
-        }
-        totals = {name: int(bins.sum()) for name, bins in shared.items()}
-        overlaps.append({"a": names[first], "b": names[second], **totals, "by_feature": by_feature})
-    return {
-        "sets": sets,
-        "overlaps": overlaps,
-        "ranges": dict(zip(feature_names, grid.ranges.tolist(), strict=True)),
-    }
+    overlaps = [
+        {"a": a, "b": b, **_overlap(first, second, list(ranges))}
+        for (a, first), (b, second) in combinations(zip(names, footprints, strict=True), 2)
+    ]
+    return {"sets": sets, "overlaps": overlaps, "ranges": ranges}
+
+
+def _overlap(first: Footprint, second: Footprint, features: list[str]) -> dict[str, Any]:
+    """The bins that both fill, in all and by feature."""
+    by_feature = {}
+    for measure in ("bins", "published_bins"):
+        shared = getattr(first, measure) & getattr(second, measure)
+        by_feature[measure] = dict(zip(features, shared.sum(axis=1).tolist(), strict=True))
+    return {measure: sum(bins.values()) for measure, bins in by_feature.items()} | {"by_feature": by_feature}
 
 
 def _wins(targets: np.ndarray, run: Run | None) -> dict[str, int] | None:
@@ -116,18 +119,23 @@ def _wins(targets: np.ndarray, run: Run | None) -> dict[str, int] | None:
     return {solver: counts[solver] for solver in sorted({*counts, *portfolio})}
 
 
-def _random_coverage(space: Space, grid: Grid, targets: np.ndarray, run: Run | None) -> dict[str, int] | None:
-    """The measures of as many random instances: a run's own, or else drawn now if the code is at hand."""
-    summary, names = run.summary if run else {}, [feature.name for feature in space.features]
-    if summary.get("random_instances") and not any(
-        each.function not in (None, not_at_hand) for each in space.features
+def _stored_random(run: Run | None, space: Space, ranges: dict[str, Any]) -> dict[str, int] | None:
+    """The measures of as many random instances, if `run` has them for this very space."""
+    if run is None or any(feature.function not in (None, not_at_hand) for feature in space.features):
+        return None
+    summary = run.summary
+    if summary.get("random_instances") and (summary["ranges"], summary["bins_per_feature"]) == (
+        ranges,
+        space.bins,
     ):
-        ranges = dict(zip(names, grid.ranges.tolist(), strict=True))
-        if (summary["ranges"], summary["bins_per_feature"]) == (ranges, grid.bins):
-            return summary["random_instances"]["coverage"]
-    if not isinstance(space.problem, CheckedProblem) or any(
-        each.function is not_at_hand for each in space.features
-    ):
+        return summary["random_instances"]["coverage"]
+    return None
+
+
+def _drawn_random(space: Space, grid: Grid, targets: np.ndarray) -> dict[str, int] | None:
+    """The measures of as many random instances, drawn now if the code is at hand."""
+    functions = [feature.function for feature in space.features]
+    if not isinstance(space.problem, CheckedProblem) or not_at_hand in functions:
         return None
     counts = np.unique(targets, return_counts=True)[1].tolist()
     try:

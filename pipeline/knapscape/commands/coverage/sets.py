@@ -46,7 +46,7 @@ class MeasuredSet(NamedTuple):
         """One or more sets, one after the other."""
         *arrays, tables = zip(*sets, strict=True)
         joined: Any = [
-            None if any(each is None for each in parts) else np.concatenate(parts) for parts in arrays
+            None if any(part is None for part in parts) else np.concatenate(parts) for parts in arrays
         ]
         return cls._make([*joined, None if tables[0] is None else pd.concat(tables)])
 
@@ -98,13 +98,9 @@ def read_set(
     if not in_full:
         return found
     table = pd.concat([file.table for file in files], ignore_index=True)
-    founders = _founders(files, table, is_run=run is not None and run.summary["command"] != "sweep")
-    return found._replace(
-        families=None
-        if founders is None
-        else found.identities[founders] + searches_of(table).astype(np.uint64),
-        leads=leads(table, (made_by or problem).score_prefix, (made_by or problem).maximise),
-    )
+    founders, known = _founders(files, table, is_run=run is not None), made_by or problem
+    families = None if founders is None else found.identities[founders] + searches_of(table).astype(np.uint64)
+    return found._replace(families=families, leads=leads(table, known.score_prefix, known.maximise))
 
 
 def _founders(files: Sequence[StoredInstances], table: pd.DataFrame, is_run: bool) -> np.ndarray | None:
@@ -114,11 +110,11 @@ def _founders(files: Sequence[StoredInstances], table: pd.DataFrame, is_run: boo
         return firsts[families]
     if any(file.instances is None for file in files):
         return None
-    instances = [each for file in files for each in file.instances or ()]
+    instances = [instance for file in files for instance in file.instances or ()]
     arrays = [list(map(np.ravel, values)) for values in zip(*instances, strict=True) if np.ndim(values[0])]
     columns = [
-        pa.LargeListArray.from_arrays(np.cumsum([0, *map(len, each)]), np.concatenate(each))
-        for each in arrays
+        pa.LargeListArray.from_arrays(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
+        for rows in arrays
     ]
     return founders_of(columns, searches_of(table))
 
@@ -160,9 +156,8 @@ def _measured(
     if problem and file.instances and own:
         own_names = [names[place] for place in own]
         # A row that lacks one of the problem's features gets them all anew.
-        lacking = ~np.isfinite(values[:, own]).all(axis=1, keepdims=True) | np.isin(
-            own_names, reader.unreliable_columns
-        )
+        is_incomplete = ~np.isfinite(values[:, own]).all(axis=1, keepdims=True)
+        lacking = is_incomplete | np.isin(own_names, reader.unreliable_columns)
         if lacking.any():
             values[:, own] = np.where(lacking, features_in(file, problem, own_names), values[:, own])
     for place, feature in enumerate(features):
@@ -182,9 +177,8 @@ def _measured(
             raise InputError(f"{lack}: to compute them, give the problem with --problem NAME")
         values[:, place] = values_of(feature, problem, file.in_own_units)
     targets = file.table["target"] if "target" in file.table else pd.Series("", file.table.index)
-    hashes = (
-        file.identities()
-        if file.instances
-        else pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
-    )
+    if file.instances:
+        hashes = file.identities()
+    else:
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
     return MeasuredSet(values, targets.astype(object).fillna("").to_numpy(str), hashes)

@@ -1,13 +1,9 @@
 """The problem, features and grid on which `coverage` measures all its sets, so that they can be compared."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from knapscape.analysis.coverage import Grid
 from knapscape.commands.coverage.sets import not_at_hand, run_at
 from knapscape.config.compose import configure
 from knapscape.config.overrides import key_of
@@ -18,28 +14,19 @@ from knapscape.folders.stored_problem import StoredProblem
 from knapscape.problems import registry
 from knapscape.problems.checked import CheckedProblem, Feature, find_problem
 from knapscape.problems.functions import find_feature
-from knapscape.search.pilot import known_range, ranges_for
+from knapscape.search.pilot import known_range
 from knapscape.usercode.objects import Objects
 
 Runs = Mapping[Run, StoredProblem]
 
 
-@dataclass(frozen=True)
-class Space:
-    """`ranges` holds those that the runs, the keys or the problem give. The others need a pilot search."""
+class Space(NamedTuple):
+    """`ranges` holds those that the keys or the runs give. The others are the problem's, or a pilot's."""
 
     problem: CheckedProblem | StoredProblem
     features: list[Feature]
     ranges: dict[str, Sequence[float]]
     bins: int
-
-    def grid(self) -> Grid:
-        """The bins of each feature. This may run a pilot search, so the sets are read, and checked, first."""
-        ranges = dict(self.ranges)
-        if unknown := [feature for feature in self.features if feature.name not in ranges]:
-            found = ranges_for(cast(CheckedProblem, self.problem), unknown, {})
-            ranges |= {feature.name: span for feature, span in zip(unknown, found.tolist(), strict=True)}
-        return Grid(np.array([ranges[feature.name] for feature in self.features], float), self.bins)
 
 
 def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Objects) -> Space:
@@ -76,18 +63,11 @@ def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Obj
     if searches and "features" not in keys:
         features = _common_features(searches)
     else:
-        usual = (
-            (problem.definition.default_features or problem.features)
-            if isinstance(problem, CheckedProblem)
-            else problem.features
-        )
-        features = [_find_feature(problem, name, config, searches) for name in config.features or usual]
-    return Space(
-        problem,
-        features,
-        _known_ranges(problem, features, config, searches, sets_domain),
-        config.coverage.bins,
-    )
+        usual = problem.definition.default_features if isinstance(problem, CheckedProblem) else None
+        names = config.features or usual or problem.features
+        features = [_find_feature(problem, name, config, searches) for name in names]
+    ranges = _given_ranges(problem, features, config, searches, sets_domain)
+    return Space(problem, features, ranges, config.coverage.bins)
 
 
 def _common_problem(runs: Runs) -> StoredProblem:
@@ -95,7 +75,7 @@ def _common_problem(runs: Runs) -> StoredProblem:
     (first_run, first), *others = runs.items()
     for run, stored in others:
         require(
-            len({(each.name.rpartition(".")[2], each.parameters) for each in (first, stored)}) == 1,
+            len({(one.name.rpartition(".")[2], one.parameters) for one in (first, stored)}) == 1,
             f"{first_run.path} is a run of the problem {first.name} ({', '.join(first.parameters)}), and "
             f"{run.path} of {stored.name} ({', '.join(stored.parameters)}): measure each problem apart",
         )
@@ -134,14 +114,14 @@ def _find_feature(problem: CheckedProblem | StoredProblem, name: str, config: Co
     return Feature(name)
 
 
-def _known_ranges(
+def _given_ranges(
     problem: CheckedProblem | StoredProblem,
     features: list[Feature],
     config: Config,
     runs: Runs,
     sets_domain: bool,
 ) -> dict[str, Sequence[float]]:
-    """Each feature's range from its key, or else from the runs, or else from the problem, if any has one.
+    """Each feature's range from its key, or else from the runs, if either has one.
 
     If the user's keys set the domain of a built-in problem, its ranges come before those of the runs.
     """
@@ -151,25 +131,18 @@ def _known_ranges(
         require(names.count(name) == 1, f"features has two that are called {name}: rename one")
     for name in ranges:
         require(name in names, f"coverage.ranges.{name} is for no feature: choose from {', '.join(names)}")
-    domain = (f", or one domain with {problem.name}.* keys") if (problem.name in registry.BUILT_IN) else ""
-    summaries = [(run.summary["ranges"], stored) for run, stored in runs.items()]
-    for name, function in features:
-        if name in ranges:
-            continue
-        of_problem = (
-            known_range(problem, Feature(name, function)) if isinstance(problem, CheckedProblem) else None
-        )
+    domain = f", or one domain with {problem.name}.* keys" if problem.name in registry.BUILT_IN else ""
+    for feature in features:
+        name, is_added = feature.name, feature.function is not None
+        is_of_domain = sets_domain and isinstance(problem, CheckedProblem) and known_range(problem, feature)
         of_runs = [
-            spans[name]
-            for spans, stored in summaries
-            if name in spans and (name in stored.added_features) == (function is not None)
+            run.summary["ranges"][name]
+            for run, stored in runs.items()
+            if name in run.summary["ranges"] and (name in stored.added_features) == is_added
         ]
-        if of_runs and not (sets_domain and of_problem is not None):
-            ranges[name] = _agreed(
-                of_runs, f"ranges of {name}: choose one with coverage.ranges.{name}=[low,high]{domain}"
-            )
-        elif of_problem is not None:
-            ranges[name] = of_problem
+        if of_runs and name not in ranges and not is_of_domain:
+            advice = f"choose one with coverage.ranges.{name}=[low,high]{domain}"
+            ranges[name] = _agreed(of_runs, f"ranges of {name}: {advice}")
     return ranges
 
 

@@ -17,9 +17,10 @@ ENGINE_STRATEGIES = (*TECHNIQUES, "RS", "LA", "trees", "auto")
 STRATEGIES = (*ENGINE_STRATEGIES, "SR", "EPS", "repair")
 VARIANTS = ("paper", "fitted")
 LANDSCAPE = ("fsr", "rfbx", "fvc", "piz25", "piz04")
-"""Features of the solutions that a run has accepted: the share that is feasible, the share of steps that
-change feasibility, the rank correlation of profit and violation among the infeasible, and the shares that
-are in the best half, and in the best fifth, by both.
+"""Features of the solutions that a run has accepted.
+
+They are the share that is feasible, the share of steps that change feasibility, the rank correlation of
+profit and violation among the infeasible, and the shares that are in the best half, and fifth, by both.
 """
 
 MAX_POPULATION = 64

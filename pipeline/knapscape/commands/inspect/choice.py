@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from knapscape.arrays import Floats
 from knapscape.cautions import caution
 from knapscape.errors import InputError, require
 from knapscape.folders.code_copy import config_with_code, file_digest
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
+from knapscape.io.stored import StoredInstances
 from knapscape.problems import registry
 from knapscape.problems.checked import CheckedProblem, Feature, problem_named
 from knapscape.problems.functions import find_feature, find_solver
@@ -39,24 +41,31 @@ class Choice:
         self, runs: Sequence[Run], problem: str | None, portfolio: Sequence[str] | None, objects: Objects
     ) -> None:
         self.name, self._objects = problem or _problem_of(runs), objects
-        for run in runs if self.name in registry.BUILT_IN else ():
-            require(
-                _problem_of([run]) == self.name,
-                f"{run.path} is a run of the problem {_problem_of([run])}, not of {self.name}",
-            )
+        if self.name in registry.BUILT_IN:
+            for run in runs:
+                other = _problem_of([run])
+                require(other == self.name, f"{run.path} is a run of the problem {other}, not of {self.name}")
         self._searches = [run for run in runs if run.summary["has_results"] and "portfolio" in run.summary]
         self._run = self._searches[0] if self._searches else None
         self._config = config_to_inspect(self._run) if self._run else {}
         self.stored = StoredProblem.of(self._run) if self._run else None
         """What the first run says of its problem."""
-        self.problem = self._found(
-            "problem", self.name, self._find_problem, is_callers=bool(problem) or not self._run
-        )
+        is_callers = bool(problem) or not self._run
+        self.problem = self._found("problem", self.name, self._find_problem, is_callers)
         """None if its code is not at hand."""
         self.may_fail = bool(self._run) and not portfolio
         """Whether a failed call only loses. The solvers of a run must not keep it from being read."""
         self.solvers = self._named_solvers(portfolio) if portfolio else self._solvers_of_runs()
         """By name. None for one whose scores are the run's."""
+
+    def stored_column(self, file: StoredInstances, column: str, source: str) -> Floats:
+        """The values that a run stored, where the code of their `source` cannot give them again."""
+        lacking = source if self.problem else "its problem"
+        require(
+            column in file.table,
+            f"these files store no column {column}, and the code of {lacking} is not at hand to compute it",
+        )
+        return file.numbers([column])[:, 0]
 
     def features(self, instances: Sequence[Arguments]) -> dict[str, Feature | None]:
         """By the name of their column. None for one whose values are the run's."""

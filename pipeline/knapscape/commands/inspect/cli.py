@@ -1,7 +1,5 @@
 """`knapscape inspect`: the features, the solvers' scores and the winner of instances."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import logging

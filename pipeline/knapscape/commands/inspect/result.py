@@ -60,10 +60,7 @@ class Inspection:
         return Targets(int(wins.sum()), int(checked.sum()), target[~checked].value_counts().to_dict())
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """The rows as `knapscape inspect --json` prints them.
-
-        Solutions are worked out as they are reached.
-        """
+        """The rows as `knapscape inspect --json` prints them. Solutions are found as they are reached."""
         for row, record in enumerate(self.figures()):
             yield record | self.solutions.listed(row, is_proved=record["optimum"] is not None)
 
@@ -75,9 +72,8 @@ class Inspection:
             block = self.table[start : start + _BLOCK_ROWS]
             columns = {key: _plain(block[key]) for key in ("name", "items", *self.details)}
             for key, group in groups.items():
-                columns[key] = _dictionaries(
-                    {name: _plain(block[column]) for name, column in group.items()}
-                ) or [{}] * len(block)
+                members = {name: _plain(block[column]) for name, column in group.items()}
+                columns[key] = _dictionaries(members) if members else [{}] * len(block)
             columns |= {key: _plain(block[key]) for key in ("winner", "optimum", "best_found", self.bound)}
             yield from _dictionaries(columns)
 
@@ -105,9 +101,8 @@ class Solutions:
     def optimal(self, row: int) -> Any:
         """The best solution known, if any."""
         if self.best[row].solution is None and self.problem and self.problem.can("best_known"):
-            return self.problem.call(
-                "best_known", self.problem.instance(self.instances[row]), "solution"
-            ).solution
+            instance = self.problem.instance(self.instances[row])
+            return self.problem.call("best_known", instance, "solution").solution
         return self.best[row].solution
 
     def totals(self, row: int, solution: Any) -> dict[str, float]:

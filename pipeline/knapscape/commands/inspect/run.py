@@ -71,14 +71,10 @@ def inspect(
     choice = Choice(runs, name, solvers, Objects(by_label))
     reader = reader_of(choice.problem) if choice.problem else cast(StoredProblem, choice.stored).reader
     files = read_files(reader, paths, columns=columns, capacity=capacity)
-    joined = StoredInstances(
-        pd.concat([file.table for file in files], ignore_index=True),
-        [instance for file in files for instance in file.instances or ()],
-        np.concatenate(
-            [np.ones(len(file.table), int) if file.scales is None else file.scales for file in files]
-        ),
-    )
-    return _inspected(choice, joined, optimum)
+    table = pd.concat([file.table for file in files], ignore_index=True)
+    instances = [instance for file in files for instance in file.instances or ()]
+    scales = [np.ones(len(file.table), int) if file.scales is None else file.scales for file in files]
+    return _inspected(choice, StoredInstances(table, instances, np.concatenate(scales)), optimum)
 
 
 def _inspected(choice: Choice, file: StoredInstances, optimum: bool) -> Inspection:
@@ -89,7 +85,7 @@ def _inspected(choice: Choice, file: StoredInstances, optimum: bool) -> Inspecti
     totals = [noun, counted] if counted else [noun]
     features = choice.features(instances)
     taken = {*_COLUMNS, *(f"{total}_{name}" for total in totals for name in choice.solvers)}
-    values = _feature_values(problem, features, file)
+    values = _feature_values(choice, features, file)
     if np.array_equal(values.get("items", ()), sizes := list(map(items_of, instances))):
         del values["items"]
     titles = {name: f"feature_{name}" if name in taken else name for name in values}
@@ -109,18 +105,16 @@ def _inspected(choice: Choice, file: StoredInstances, optimum: bool) -> Inspecti
     scores, outcomes = _scores(choice, file, limits.tolist())
     solutions = Solutions(problem, instances, scales, outcomes, best)
     columns |= {f"{noun}_{name}": values / scales for name, values in scores.items()}
-    for name in scores if counted else ():
-        sums = (solutions.totals(row, solutions.of(name, row)) for row in range(len(instances)))
-        columns[f"{counted}_{name}"] = [one.get(counted, np.nan) for one in sums]
+    if counted:
+        for name in scores:
+            sums = (solutions.totals(row, solutions.of(name, row)) for row in range(len(instances)))
+            columns[f"{counted}_{name}"] = [one.get(counted, np.nan) for one in sums]
 
-    matrix, bound = (
-        np.column_stack(list(scores.values())),
-        "upper_bound" if known.maximise and not counted else "lower_bound",
-    )
-    columns["winner"] = winners(
-        matrix, list(scores), known.maximise, _tolerance(problem, instances).widened(matrix[:100].T)
-    )
+    matrix = np.column_stack(list(scores.values()))
+    tolerance = _tolerance(problem, instances).widened(matrix[:100].T)
+    bound = "upper_bound" if known.maximise and not counted else "lower_bound"
     columns |= {
+        "winner": winners(matrix, list(scores), known.maximise, tolerance),
         "optimum": np.where(found == bounds, found, np.nan) / scales,
         "best_found": found / scales,
         bound: bounds / scales,
@@ -135,18 +129,18 @@ def _inspected(choice: Choice, file: StoredInstances, optimum: bool) -> Inspecti
 
 
 def _feature_values(
-    problem: CheckedProblem | None, features: Mapping[str, Feature | None], file: StoredInstances
+    choice: Choice, features: Mapping[str, Feature | None], file: StoredInstances
 ) -> dict[str, Any]:
-    values: dict[str, Any] = {}
+    problem, values = choice.problem, dict[str, Any]()
     own = [feature.name for feature in features.values() if feature and not feature.function]
     measured = dict(zip(own, features_in(file, problem, own).T, strict=True)) if problem else {}
     for name, feature in features.items():
-        if problem and feature:
-            values[name] = (
-                values_of(feature, problem, file.in_own_units) if feature.function else measured[feature.name]
-            )
+        if problem is None or feature is None:
+            values[name] = choice.stored_column(file, name, f"feature {name}")
+        elif feature.function:
+            values[name] = values_of(feature, problem, file.in_own_units)
         else:
-            values[name] = _stored_column(file, name, f"feature {name}" if problem else "its problem")
+            values[name] = measured[feature.name]
     return values
 
 
@@ -160,15 +154,11 @@ def _scores(
     for name, solver in choice.solvers.items():
         if problem is None or solver is None:
             noun = cast(StoredProblem, choice.stored).score_prefix
-            scores[name] = _stored_column(
-                file, f"{noun}_{name}", f"solver {name}" if problem else "its problem"
-            )
+            scores[name] = choice.stored_column(file, f"{noun}_{name}", f"solver {name}")
             outcomes[name] = [Outcome()] * len(instances)
         elif solver.function is None:
-            scores[name], outcomes[name] = (
-                np.array(problem.call("heuristic_scores", instances, name), float),
-                None,
-            )
+            scores[name] = np.array(problem.call("heuristic_scores", instances, name), float)
+            outcomes[name] = None
         else:
             outcomes[name] = made = outcomes_of(problem, solver, instances, labels, bounds, choice.may_fail)
             scores[name] = np.array([outcome.score for outcome in made])
@@ -180,14 +170,6 @@ def _scores(
     if claims:
         caution(about_claims(claims))
     return scores, outcomes
-
-
-def _stored_column(file: StoredInstances, column: str, lacking: str) -> Floats:
-    require(
-        column in file.table,
-        f"these files store no column {column}, and the code of {lacking} is not at hand to compute it",
-    )
-    return file.numbers([column])[:, 0]
 
 
 def _in_own_units(values: Sequence[Any], scales: np.ndarray) -> Any:
@@ -237,7 +219,7 @@ def _named_solvers(portfolio: Any) -> tuple[list[str], dict[str, Any]]:
     require(not isinstance(portfolio, str) and hasattr(portfolio, "__len__") and len(portfolio), mistake)
     if not isinstance(portfolio, Mapping):
         portfolio = list(portfolio)
-        names = [each for each in portfolio if isinstance(each, str)]
+        names = [solver for solver in portfolio if isinstance(solver, str)]
         require(len(set(names)) == len(names), mistake)
     return named("portfolio", portfolio)
 

@@ -44,11 +44,8 @@ def best_known(
     found, told = [], time.monotonic()
     for instance in instances:
         if time.monotonic() > told + _PROGRESS_SECONDS:
-            log.info(
-                "Solved %s of %s instances (--no-optimum skips this)",
-                f"{len(found):,}",
-                f"{len(instances):,}",
-            )
+            done = f"{len(found):,} of {len(instances):,}"
+            log.info("Solved %s instances (--no-optimum skips this)", done)
             told = time.monotonic()
         found.append(problem.call("best_known", problem.instance(instance), effort))
     return found
@@ -57,10 +54,7 @@ def best_known(
 def _by_optimum(
     problem: CheckedProblem, instances: Sequence[Arguments], labels: Sequence[str]
 ) -> list[BestKnown]:
-    """A user's optimum may take for ever on a large file.
-
-    It gets a few seconds, the smallest instances first.
-    """
+    """A user's optimum may take for ever on a large file, so it gets a few seconds, the smallest first."""
     found, failures = [UNKNOWN] * len(instances), []
     with attended(Caller(problem, [], optimum=own_solver(problem, "optimum"))) as caller:
         for row in sorted(range(len(instances)), key=lambda row: sum(map(np.size, instances[row]))):
@@ -106,14 +100,15 @@ def outcomes_of(
         )
         if not solver.trusted and solver.name != "optimum":
             outcomes = _held_to_bounds(caller, calls, outcomes, bounds)
-        failed = [row for row, outcome in enumerate(outcomes) if outcome.failure]
-        try:
-            for row in failed[:1]:
-                caller.require_score(calls[row], outcomes[row], labels[row])
-        except InputError as error:
-            if not may_fail:
-                raise
-            caution(f"On {len(failed):,} of {len(calls):,} instances, {solver.name} has no score: {error}")
+        if failed := [row for row, outcome in enumerate(outcomes) if outcome.failure]:
+            try:
+                caller.require_score(calls[failed[0]], outcomes[failed[0]], labels[failed[0]])
+            except InputError as error:
+                if not may_fail:
+                    raise
+                caution(
+                    f"On {len(failed):,} of {len(calls):,} instances, {solver.name} has no score: {error}"
+                )
     return outcomes
 
 

@@ -92,8 +92,8 @@ def checked_instance(
     capacities = np.atleast_1d(np.array(capacity, object))
     require(len(profits) == len(weights.T), f"there are {len(profits)} profits but {len(weights.T)} weights")
     require(len(capacities) == len(weights), "give one capacity for each row of weights")
-    for each in capacities:
-        require(each >= 0 and each % 1 == 0, f"the capacity must be an integer from 0 up, not {each}")
+    for limit in capacities:
+        require(limit >= 0 and limit % 1 == 0, f"the capacity must be an integer from 0 up, not {limit}")
     return profits, weights, np.minimum(capacities, MAX_TOTAL).astype(np.int64)
 
 

@@ -17,9 +17,10 @@ from knapscape.kernels.jit import allocating_kernel
 BY_PROFIT = 0.45
 """How often `SR` compares an infeasible solution by profit: P_f of Runarsson and Yao."""
 EPSILON_END, EPSILON_POWER, EPSILON_SHARE = 10_000, 5, 0.2
-"""For `EPS`: the evaluation at which ε reaches 0, the power of its fall, and the share of the first
-population that it starts by admitting. These are T_c, cp and θ / N of Takahama and Sakai. Their T_c is a
-share of the budget, which no technique is told.
+"""For `EPS`: T_c, cp and θ / N of Takahama and Sakai.
+
+They are the evaluation at which ε reaches 0, the power of its fall, and the share of the first population
+that it starts by admitting. Their T_c is a share of the budget, which no technique is told.
 """
 
 

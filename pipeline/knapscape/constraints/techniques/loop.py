@@ -75,14 +75,16 @@ def _in_python(technique: Technique) -> tuple[Function, Function]:
 
     def rank(profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Any, state: Any) -> Any:
         # Copies, because a technique may keep what it is shown.
-        answer = own_rank(profits.copy(), violations.copy(), evaluations, rng, *[state] * ranks_with_state)
+        shown = profits.copy(), violations.copy(), evaluations, rng
+        answer = own_rank(*shown, state) if ranks_with_state else own_rank(*shown)
         order = _flat(answer, _AN_ORDER)
         if order.dtype.kind not in "iu":
             raise WrongAnswer(_AN_ORDER, answer)
         return np.array(order, np.int64)
 
     def repair(packed: np.ndarray, instance: Any, rng: Any, state: Any) -> None:
-        answer = own_repair and own_repair(packed, *instance, rng, *[state] * repairs_with_state)
+        more = [state] if repairs_with_state else []
+        answer = own_repair and own_repair(packed, *instance, rng, *more)
         if answer is not None:
             _take.py_func(packed, _flat(answer, _A_SOLUTION))
 
@@ -160,11 +162,9 @@ def run_technique(
     rows = steps.Rows(np.empty(size + 1), np.empty((size + 1, constraints)), float(settings.unit))
     work, counts = np.empty((4, parameters.budget), np.uint32), np.empty(2**DIGIT_BITS, np.uint32)
     start = fresh(given).start
-    first_state = (
-        start(profits.copy(), weights.copy(), capacities.copy())
-        if start
-        else np.zeros(STATE_NUMBERS * constraints)
-    )
+    first_state = np.zeros(STATE_NUMBERS * constraints)
+    if start:
+        first_state = start(profits.copy(), weights.copy(), capacities.copy())
 
     for run, seed in enumerate(seeds):
         technique, state, rng = fresh(given), copy.deepcopy(first_state), np.random.default_rng(seed)

@@ -79,7 +79,7 @@ def takes_state(function: Any, parameters: Sequence[str], what: str = "a techniq
     mistake = f"{form}, but it takes ({', '.join(names)})"
     require(names[:2] != ["profits", "weights"], f"{mistake}. A whole solver goes into references=[...]")
     try:
-        signature.bind(*parameters, *((["state"]) if (has_state) else []))
+        signature.bind(*parameters, *(["state"] if has_state else []))
     except TypeError:
         raise InputError(mistake) from None
     require(first == list(parameters) or set(first) != set(parameters), f"{mistake}: mind the order")

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,13 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from knapscape.arrays import Floats
 from knapscape.kernels.jit import helper, kernel
-from knapscape.kernels.rng import Random
-from knapscape.problems.checked import CheckedProblem, Feature
-from knapscape.search.evaluator import Evaluator
 
 Marks = NDArray[np.bool_]
-
-_BATCH = 1024
 
 
 class Footprint(NamedTuple):
@@ -99,22 +94,6 @@ class Grid:
     def _edges(self, count: int) -> Floats:
         lows, highs = np.asarray(self.ranges, float).T
         return np.ascontiguousarray(np.linspace(lows, highs, count, axis=1))
-
-
-def random_footprint(
-    problem: CheckedProblem, features: Sequence[Feature], grid: Grid, counts: Sequence[int], seed: int
-) -> Footprint:
-    """The footprint of `counts[i]` random instances for each target i, whoever wins them. No solver runs."""
-    evaluator, random = Evaluator(problem, features, []), Random(seed)
-
-    def values_of(count: int) -> Floats:
-        sizes = [min(_BATCH, count - start) for start in range(0, count, _BATCH)]
-        batches = [
-            evaluator.evaluate(problem.space.sample(size, random), np.empty((size, 0))) for size in sizes
-        ]
-        return np.concatenate([np.empty((0, len(features))), *batches])
-
-    return grid.footprint([values_of(count) for count in counts])
 
 
 @helper

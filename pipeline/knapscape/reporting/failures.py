@@ -39,7 +39,7 @@ def failed_calls(summary: Mapping[str, Any]) -> int:
 
 def failure_sentence(summary: Mapping[str, Any]) -> str:
     """How many calls of which solvers failed, or "" if none did."""
-    counts = {solver: sum(kinds.values()) for solver, kinds in (summary.get("failures") or {}).items()}
+    counts = {solver: sum(kinds.values()) for solver, kinds in summary["failures"].items()}
     shares = ", ".join(f"{count:,} of {solver}" for solver, count in counts.items())
     return (
         f"{counted(sum(counts.values()), 'call')} failed ({shares}): see failures.parquet." if counts else ""
@@ -48,7 +48,7 @@ def failure_sentence(summary: Mapping[str, Any]) -> str:
 
 def add_failures(page: "Page", run: Run) -> None:
     """The failures by solver and kind, and the first few of each with the line that replays it."""
-    if not (figures := run.summary.get("failures")):
+    if not (figures := run.summary["failures"]):
         return
     page.heading("Failed calls")
     page.paragraph(

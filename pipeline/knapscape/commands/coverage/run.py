@@ -10,8 +10,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from knapscape.analysis.coverage import Footprint, Grid, random_footprint
+from knapscape.analysis.coverage import Footprint, Grid
 from knapscape.analysis.margins import margins
+from knapscape.analysis.sampling import random_footprint
 from knapscape.commands.coverage.sets import MeasuredSet, not_at_hand, read_set, run_at
 from knapscape.commands.coverage.space import Space, common_space
 from knapscape.config.keywords import from_keywords
@@ -124,12 +125,9 @@ def _stored_random(run: Run | None, space: Space, ranges: dict[str, Any]) -> dic
     if run is None or any(feature.function not in (None, not_at_hand) for feature in space.features):
         return None
     summary = run.summary
-    if summary.get("random_instances") and (summary["ranges"], summary["bins_per_feature"]) == (
-        ranges,
-        space.bins,
-    ):
-        return summary["random_instances"]["coverage"]
-    return None
+    stored = summary.get("random_instances")  # only generate and evolve have them
+    is_alike = stored and summary["ranges"] == ranges and summary["bins_per_feature"] == space.bins
+    return summary["random_instances"]["coverage"] if is_alike else None
 
 
 def _drawn_random(space: Space, grid: Grid, targets: np.ndarray) -> dict[str, int] | None:

@@ -12,7 +12,6 @@ from knapscape.analysis.families import founders_of
 from knapscape.analysis.margins import leads
 from knapscape.analysis.relatives import searches_of
 from knapscape.arrays import Floats
-from knapscape.commands.table import experiment_named
 from knapscape.errors import InputError, require
 from knapscape.files import expanded
 from knapscape.folders.folder import CONFIG, SUMMARY, Run
@@ -120,25 +119,13 @@ def _founders(files: Sequence[StoredInstances], table: pd.DataFrame, is_run: boo
 
 
 def run_at(path: str | Path) -> Run | None:
-    """The run with instances that `path` is the folder or the table of, if it is."""
+    """The run with instances that `path` is the folder or the table of. The reader says why one has none."""
     folder = expanded(path)
     folder = folder.parent if folder.name == INSTANCES else folder
-    if not all((folder / name).is_file() for name in (SUMMARY, CONFIG)):
+    if not all((folder / name).is_file() for name in (SUMMARY, CONFIG, INSTANCES)):
         return None
     run = Run.open(folder)
-    command, status = run.summary["command"], run.summary["status"]
-    require(
-        experiment_named(command).has_instances,
-        f"{folder}: a run of {command} has no instances of its own. "
-        "Name a run of evolve, generate, worst or sweep",
-    )
-    if (folder / INSTANCES).is_file():
-        return run if run.summary["has_results"] else None  # it stopped between its table and its summary
-    require(
-        status == "finished",
-        f"{folder}: no instances yet, as its status is {status}. Wait, or finish it with `knapscape resume`",
-    )
-    raise InputError(f"{folder}: its {INSTANCES} is missing; restore it, or run the experiment again")
+    return run if run.summary["has_results"] else None  # it stopped between its table and its summary
 
 
 def _measured(

@@ -54,7 +54,7 @@ class Runs:
 
 def _statuses_of_failures(selection: Selection, rows: np.ndarray, algorithms: np.ndarray) -> list[str]:
     """For the failed call of each of `algorithms` on each of `rows`. It is `other` where none fits."""
-    recorded, kinds_of = _recorded_kinds(selection), selection.run.summary.get("failures", {})
+    recorded, kinds_of = _recorded_kinds(selection), selection.run.summary["failures"]
     distinct = np.unique(rows)
     instances = map(identity, arguments_in(selection.run, selection.rows[distinct]))
     identities, solvers = dict(zip(distinct, instances, strict=True)), selection.algorithms

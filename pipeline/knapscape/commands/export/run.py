@@ -76,7 +76,7 @@ def _writer(run: Run, format: str, given: Any) -> Callable[[Selection, Path], No
         return partial(write_files, format=format)
     if format == "ioh":
         require(
-            "strategies" in run.summary,
+            command == "sweep",
             f"ioh holds the progress of EA runs, but {run.path} is a run of {command}; "
             "export a run of `knapscape sweep`",
         )

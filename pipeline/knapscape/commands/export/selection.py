@@ -38,7 +38,7 @@ class Selection:
 
     @property
     def is_sweep(self) -> bool:
-        return "strategies" in self.run.summary
+        return self.run.summary["command"] == "sweep"
 
     @property
     def algorithms(self) -> list[str]:
@@ -82,7 +82,7 @@ def select(run: Run, keep: int | None) -> Selection:
     stored = set(table.column_names)
     require(len(table), f"{run.path} stores no instance, so there is nothing to export")
     rows = np.arange(len(table))
-    if "strategies" in run.summary and problem.at_hand:  # a sweep stores no features
+    if run.summary["command"] == "sweep" and problem.at_hand:  # it stores no features
         reader, page = problem.reader, Page.holding(path, run.path.name, None)
         parts = (reader.from_rows(page, part, own) for _, part, own in batches(run, rows))
         features = np.concatenate([features_in(part, problem.at_hand, problem.features) for part in parts])

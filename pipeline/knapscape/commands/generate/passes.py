@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from knapscape.analysis.coverage import Marks, random_footprint
+from knapscape.analysis.coverage import Marks
 from knapscape.analysis.families import founders_of
+from knapscape.analysis.sampling import random_footprint
 from knapscape.arrays import Floats
 from knapscape.commands.common.setup import Setup
 from knapscape.execution.results import Result, Task

@@ -162,11 +162,8 @@ def unrepeatable(run: Run) -> list[str]:
     if _has_costs(run):
         return summary["portfolio"]
     # Without a timeout, a solver that hung would hang here too, and one that crashed is slow to restart.
-    failures = summary.get("failures") or {}
-    return [
-        *summary["stochastic"],
-        *(name for name, kinds in failures.items() if {"timeout", "crash"} & {*kinds}),
-    ]
+    stopped = [name for name, kinds in summary["failures"].items() if {"timeout", "crash"} & {*kinds}]
+    return [*summary["stochastic"], *stopped]
 
 
 def _has_costs(run: Run) -> bool:

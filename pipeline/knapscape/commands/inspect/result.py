@@ -66,16 +66,16 @@ class Inspection:
 
     def figures(self) -> Iterator[dict[str, Any]]:
         """`records` without the solutions."""
-        groups = {"features": self.features}
+        titles, groups = list(self.table), {"features": self.features}
         groups |= {total: {name: f"{total}_{name}" for name in self.portfolio} for total in self.totals}
         for start in range(0, len(self.table), _BLOCK_ROWS):
             block = self.table[start : start + _BLOCK_ROWS]
-            columns = {key: _plain(block[key]) for key in ("name", "items", *self.details)}
-            for key, group in groups.items():
-                members = {name: _plain(block[column]) for name, column in group.items()}
-                columns[key] = _dictionaries(members) if members else [{}] * len(block)
-            columns |= {key: _plain(block[key]) for key in ("winner", "optimum", "best_found", self.bound)}
-            yield from _dictionaries(columns)
+            for values in zip(*(_plain(column) for _, column in block.items()), strict=True):
+                row = dict(zip(titles, values, strict=True))
+                record = {key: row[key] for key in ("name", "items", *self.details)}
+                for key, group in groups.items():
+                    record[key] = {name: row[column] for name, column in group.items()}
+                yield record | {key: row[key] for key in ("winner", "optimum", "best_found", self.bound)}
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,3 @@ def _plain(column: pd.Series) -> list[Any]:
         values[whole] = numbers[whole].astype(np.int64)
     values[column.isna().to_numpy()] = None
     return values.tolist()
-
-
-def _dictionaries(columns: dict[str, list[Any]]) -> list[Any]:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

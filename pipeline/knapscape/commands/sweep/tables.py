@@ -92,9 +92,10 @@ class SweepTables:
         self._written += len(known)
         self._write("instances", self._instances_table(known, results))
         self._write("runs", self._runs_table(known, results))
-        self._write("ranks", ranks := self._ranks_table(known, results))
-        self._write("solutions", self._solutions_table(known, results))
-        self._write("best", self._best_table(known, results))
+        ranks, solutions = self._ranks_table(known, results), self._solutions_table(known, results)
+        self._write("ranks", ranks)
+        self._write("solutions", solutions)
+        self._write("best", self._best_table(solutions, results))
         if len(self._references):
             self._write("references", self._references_table(known, results))
             gaps = results["reference_gap"].reshape(len(known), len(self._references), -1)
@@ -177,12 +178,12 @@ class SweepTables:
         buffers = [None, pa.py_buffer(offsets_of(widths)), pa.py_buffer(results["solutions"])]
         return labels | {"solution": pa.Array.from_buffers(pa.large_binary(), len(widths), buffers)}
 
-    def _best_table(self, known: pa.Table, results: Result) -> Columns:
+    def _best_table(self, solutions: Columns, results: Result) -> Columns:
         """Each instance's best solution. Of equally good ones it is the first strategy's first."""
-        solutions, shape = self._solutions_table(known, results), (len(known), -1, len(self._budgets))
+        shape = len(results["items"]), -1, len(self._budgets)
         profit, violation = (results[key].reshape(shape)[..., -1] for key in ("run_profit", "run_violation"))
         # The rows of each instance's best run: in solutions.parquet, and at the last budget in runs.parquet.
-        best = np.arange(len(known)) * profit.shape[1] + np.lexsort((-profit, violation))[:, 0]
+        best = np.arange(len(profit)) * profit.shape[1] + np.lexsort((-profit, violation))[:, 0]
         last = (best + 1) * len(self._budgets) - 1
         columns = {key: column.take(best) for key, column in solutions.items()}
         items = [

@@ -66,11 +66,8 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
         profits = np.array(references, float).ravel()
         of_references = {"reference_profit": profits, "reference_gap": (bound - profits) / max(bound, 1)}
 
-    # [strategies, runs, budgets], and five features more for the landscape
-    profit = np.stack([trace.profit for trace in traces])
-    violation = np.stack([trace.violation for trace in traces])
-    technique = np.stack([trace.technique for trace in traces])
-    landscape = np.stack([trace.landscape for trace in traces])
+    # Each array of a `Trace`, with the strategies as a first axis.
+    profit, violation, technique, landscape, solution = map(np.stack, zip(*traces, strict=True))
     # Where nothing fits the bound is 0, and the empty knapsack reaches it.
     gap = np.where(violation == 0, (bound - profit) / max(bound, 1), np.nan)
     return {
@@ -80,7 +77,7 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
         "decimals": np.array([one.decimals]),
         "upper_bound": np.array([bound]),
         "proved": np.array([proved]),
-        "solutions": np.packbits([trace.solution for trace in traces], axis=-1).ravel(),
+        "solutions": np.packbits(solution, axis=-1).ravel(),
         "run_profit": profit.ravel(),
         "run_violation": violation.ravel(),
         "run_technique": technique.ravel(),

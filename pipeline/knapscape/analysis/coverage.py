@@ -77,12 +77,10 @@ class Grid:
             np.any([self.pairs(features) for features in by_target], axis=0),
         )
 
-    def measure(self, features: Floats, targets: ArrayLike) -> dict[str, int]:
-        """The four measures of instances whose `targets` are any labels."""
+    def measure(self, features: Floats, targets: ArrayLike) -> Footprint:
+        """The footprint of instances whose `targets` are any labels."""
         labels = np.unique(np.asarray(targets), return_inverse=True)[1]
-        return self.footprint(
-            [features[labels == label] for label in range(labels.max(initial=0) + 1)]
-        ).counts()
+        return self.footprint([features[labels == label] for label in range(labels.max(initial=0) + 1)])
 
     def ceilings(self, targets: int) -> dict[str, int]:
         """The most that each measure can be."""

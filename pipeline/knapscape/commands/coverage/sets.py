@@ -12,7 +12,6 @@ from knapscape.analysis.families import founders_of
 from knapscape.analysis.margins import leads
 from knapscape.analysis.relatives import searches_of
 from knapscape.arrays import Floats
-from knapscape.commands.table import experiment_named
 from knapscape.errors import InputError, require
 from knapscape.files import expanded
 from knapscape.folders.folder import CONFIG, SUMMARY, Run
@@ -46,7 +45,7 @@ class MeasuredSet(NamedTuple):
         """One or more sets, one after the other."""
         *arrays, tables = zip(*sets, strict=True)
         joined: Any = [
-            None if any(each is None for each in parts) else np.concatenate(parts) for parts in arrays
+            None if any(part is None for part in parts) else np.concatenate(parts) for parts in arrays
         ]
         return cls._make([*joined, None if tables[0] is None else pd.concat(tables)])
 
@@ -98,13 +97,9 @@ def read_set(
     if not in_full:
         return found
     table = pd.concat([file.table for file in files], ignore_index=True)
-    founders = _founders(files, table, is_run=run is not None and run.summary["command"] != "sweep")
-    return found._replace(
-        families=None
-        if founders is None
-        else found.identities[founders] + searches_of(table).astype(np.uint64),
-        leads=leads(table, (made_by or problem).score_prefix, (made_by or problem).maximise),
-    )
+    founders, known = _founders(files, table, is_run=run is not None), made_by or problem
+    families = None if founders is None else found.identities[founders] + searches_of(table).astype(np.uint64)
+    return found._replace(families=families, leads=leads(table, known.score_prefix, known.maximise))
 
 
 def _founders(files: Sequence[StoredInstances], table: pd.DataFrame, is_run: bool) -> np.ndarray | None:
@@ -114,35 +109,23 @@ def _founders(files: Sequence[StoredInstances], table: pd.DataFrame, is_run: boo
         return firsts[families]
     if any(file.instances is None for file in files):
         return None
-    instances = [each for file in files for each in file.instances or ()]
+    instances = [instance for file in files for instance in file.instances or ()]
     arrays = [list(map(np.ravel, values)) for values in zip(*instances, strict=True) if np.ndim(values[0])]
     columns = [
-        pa.LargeListArray.from_arrays(np.cumsum([0, *map(len, each)]), np.concatenate(each))
-        for each in arrays
+        pa.LargeListArray.from_arrays(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
+        for rows in arrays
     ]
     return founders_of(columns, searches_of(table))
 
 
 def run_at(path: str | Path) -> Run | None:
-    """The run with instances that `path` is the folder or the table of, if it is."""
+    """The run with instances that `path` is the folder or the table of. The reader says why one has none."""
     folder = expanded(path)
     folder = folder.parent if folder.name == INSTANCES else folder
-    if not all((folder / name).is_file() for name in (SUMMARY, CONFIG)):
+    if not all((folder / name).is_file() for name in (SUMMARY, CONFIG, INSTANCES)):
         return None
     run = Run.open(folder)
-    command, status = run.summary["command"], run.summary["status"]
-    require(
-        experiment_named(command).has_instances,
-        f"{folder}: a run of {command} has no instances of its own. "
-        "Name a run of evolve, generate, worst or sweep",
-    )
-    if (folder / INSTANCES).is_file():
-        return run if run.summary["has_results"] else None  # it stopped between its table and its summary
-    require(
-        status == "finished",
-        f"{folder}: no instances yet, as its status is {status}. Wait, or finish it with `knapscape resume`",
-    )
-    raise InputError(f"{folder}: its {INSTANCES} is missing; restore it, or run the experiment again")
+    return run if run.summary["has_results"] else None  # it stopped between its table and its summary
 
 
 def _measured(
@@ -160,9 +143,8 @@ def _measured(
     if problem and file.instances and own:
         own_names = [names[place] for place in own]
         # A row that lacks one of the problem's features gets them all anew.
-        lacking = ~np.isfinite(values[:, own]).all(axis=1, keepdims=True) | np.isin(
-            own_names, reader.unreliable_columns
-        )
+        is_incomplete = ~np.isfinite(values[:, own]).all(axis=1, keepdims=True)
+        lacking = is_incomplete | np.isin(own_names, reader.unreliable_columns)
         if lacking.any():
             values[:, own] = np.where(lacking, features_in(file, problem, own_names), values[:, own])
     for place, feature in enumerate(features):
@@ -182,9 +164,8 @@ def _measured(
             raise InputError(f"{lack}: to compute them, give the problem with --problem NAME")
         values[:, place] = values_of(feature, problem, file.in_own_units)
     targets = file.table["target"] if "target" in file.table else pd.Series("", file.table.index)
-    hashes = (
-        file.identities()
-        if file.instances
-        else pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
-    )
+    if file.instances:
+        hashes = file.identities()
+    else:
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
     return MeasuredSet(values, targets.astype(object).fillna("").to_numpy(str), hashes)

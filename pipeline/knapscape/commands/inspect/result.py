@@ -60,26 +60,22 @@ class Inspection:
         return Targets(int(wins.sum()), int(checked.sum()), target[~checked].value_counts().to_dict())
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """The rows as `knapscape inspect --json` prints them.
-
-        Solutions are worked out as they are reached.
-        """
+        """The rows as `knapscape inspect --json` prints them. Solutions are found as they are reached."""
         for row, record in enumerate(self.figures()):
             yield record | self.solutions.listed(row, is_proved=record["optimum"] is not None)
 
     def figures(self) -> Iterator[dict[str, Any]]:
         """`records` without the solutions."""
-        groups = {"features": self.features}
+        titles, groups = list(self.table), {"features": self.features}
         groups |= {total: {name: f"{total}_{name}" for name in self.portfolio} for total in self.totals}
         for start in range(0, len(self.table), _BLOCK_ROWS):
             block = self.table[start : start + _BLOCK_ROWS]
-            columns = {key: _plain(block[key]) for key in ("name", "items", *self.details)}
-            for key, group in groups.items():
-                columns[key] = _dictionaries(
-                    {name: _plain(block[column]) for name, column in group.items()}
-                ) or [{}] * len(block)
-            columns |= {key: _plain(block[key]) for key in ("winner", "optimum", "best_found", self.bound)}
-            yield from _dictionaries(columns)
+            for values in zip(*(_plain(column) for _, column in block.items()), strict=True):
+                row = dict(zip(titles, values, strict=True))
+                record = {key: row[key] for key in ("name", "items", *self.details)}
+                for key, group in groups.items():
+                    record[key] = {name: row[column] for name, column in group.items()}
+                yield record | {key: row[key] for key in ("winner", "optimum", "best_found", self.bound)}
 
 
 @dataclass(frozen=True)
@@ -105,9 +101,8 @@ class Solutions:
     def optimal(self, row: int) -> Any:
         """The best solution known, if any."""
         if self.best[row].solution is None and self.problem and self.problem.can("best_known"):
-            return self.problem.call(
-                "best_known", self.problem.instance(self.instances[row]), "solution"
-            ).solution
+            instance = self.problem.instance(self.instances[row])
+            return self.problem.call("best_known", instance, "solution").solution
         return self.best[row].solution
 
     def totals(self, row: int, solution: Any) -> dict[str, float]:
@@ -142,7 +137,3 @@ def _plain(column: pd.Series) -> list[Any]:
         values[whole] = numbers[whole].astype(np.int64)
     values[column.isna().to_numpy()] = None
     return values.tolist()
-
-
-def _dictionaries(columns: dict[str, list[Any]]) -> list[Any]:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

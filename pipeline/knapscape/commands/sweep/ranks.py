@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
 from knapscape.analysis import statistics
-from knapscape.analysis.relatives import Relatives
+from knapscape.analysis.stored_instances import read_table, relatives_in
 from knapscape.folders.folder import Run
 from knapscape.reporting.tables import Number
 
@@ -21,16 +20,15 @@ class Ranks:
 
     def __init__(self, run: Run, strategies: Sequence[str] | None = None) -> None:
         self.run = run
-        summary = run.summary
+        self.summary = summary = run.summary
         self.budgets: list[int] = summary["budgets"]
         self.strategies: list[str] = list(strategies or summary["strategies"])
-        self._path = run.path / "ranks.parquet"
-        keys = pq.read_table(
-            self._path, columns=["instance", "budget", "strategy"], read_dictionary=["instance", "strategy"]
+        keys = read_table(
+            run, "ranks", ["instance", "budget", "strategy"], read_dictionary=["instance", "strategy"]
         ).to_pandas()
         instance, names = pd.factorize(keys["instance"])
         self.names: list[str] = list(names)
-        self.relatives = Relatives.in_run(run, self.names)
+        self.relatives = relatives_in(run, self.names)
         self._rows = np.zeros((len(names), len(self.budgets), len(summary["strategies"])), dtype=np.int64)
         budget = np.searchsorted(self.budgets, keys["budget"])
         strategy = keys["strategy"].cat.set_categories(summary["strategies"]).cat.codes
@@ -43,7 +41,19 @@ class Ranks:
         self.worst = self.rank == self.rank.max(axis=-1, keepdims=True)
 
     def __getitem__(self, column: str) -> np.ndarray:
-        return pq.read_table(self._path, columns=[column])[column].to_numpy()[self._rows]
+        return read_table(self.run, "ranks", [column])[column].to_numpy()[self._rows]
+
+    @property
+    def main_budgets(self) -> list[int]:
+        """The budgets that findings, tests and maps single out: 1,000, 100,000 and the last."""
+        return [budget for budget in self.budgets if budget in (1_000, 100_000, self.budgets[-1])]
+
+    @property
+    def gap_reference(self) -> str:
+        """What gaps are measured from."""
+        if self.summary["constraints"] > 1 and not self.summary["proved"]:
+            return "linear bound"
+        return "optimum" if self.summary["proved"] == self.summary["instances"] else "upper bound"
 
     @property
     def decades(self) -> list[int]:

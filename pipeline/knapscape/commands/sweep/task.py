@@ -61,13 +61,13 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
 
     traces = [participants.trace(name, one, config.ea, seeds_of(name)) for name in config.strategies]
     references = [participants.profits(name, one, seeds_of(name), bound) for name in config.references]
-    reference_profit = np.array(references, float).ravel()
+    of_references = {}
+    if references:
+        profits = np.array(references, float).ravel()
+        of_references = {"reference_profit": profits, "reference_gap": (bound - profits) / max(bound, 1)}
 
-    # [strategies, runs, budgets], and five features more for the landscape
-    profit = np.stack([trace.profit for trace in traces])
-    violation = np.stack([trace.violation for trace in traces])
-    technique = np.stack([trace.technique for trace in traces])
-    landscape = np.stack([trace.landscape for trace in traces])
+    # Each array of a `Trace`, with the strategies as a first axis.
+    profit, violation, technique, landscape, solution = map(np.stack, zip(*traces, strict=True))
     # Where nothing fits the bound is 0, and the empty knapsack reaches it.
     gap = np.where(violation == 0, (bound - profit) / max(bound, 1), np.nan)
     return {
@@ -77,17 +77,14 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
         "decimals": np.array([one.decimals]),
         "upper_bound": np.array([bound]),
         "proved": np.array([proved]),
-        "solutions": np.packbits([trace.solution for trace in traces], axis=-1).ravel(),
+        "solutions": np.packbits(solution, axis=-1).ravel(),
         "run_profit": profit.ravel(),
         "run_violation": violation.ravel(),
         "run_technique": technique.ravel(),
         "run_landscape": landscape.reshape(profit.size, -1),
         "run_gap": gap.ravel(),
-    } | (
-        {"reference_profit": reference_profit, "reference_gap": (bound - reference_profit) / max(bound, 1)}
-        if references
-        else {}
-    )
+        **of_references,
+    }
 
 
 def _rank_columns(

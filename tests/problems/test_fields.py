@@ -204,6 +204,15 @@ def test_keys_set_the_sizes_and_leave_the_class_alone(tmp_path):
             knapscape.generate(*SHORT, word, problem=JOBS, out=tmp_path / "other")
 
 
+@pytest.mark.usefixtures("no_reports")
+def test_coverage_draws_random_instances_under_the_keys_of_the_run_beside_a_file(tmp_path):
+    words = ("fields.times.count=[4,6]", "fields.times.high=9")
+    run = knapscape.generate(*SHORT, *words, problem=JOBS, out=tmp_path / "run")
+    file = knapscape.export(run, tmp_path / "a.csv", "csv")
+    bare, told = (knapscape.coverage(run, file, problem=JOBS, overrides=keys) for keys in ((), words))
+    assert bare["sets"][1]["random_instances"] == told["sets"][1]["random_instances"]
+
+
 def test_a_claim_is_held_to_the_bound():
     with pytest.raises(InputError, match="no solution scores more than 4"):
         knapscape.score(lambda times, machines: 5, {"times": [4, 1], "machines": 2}, problem=JOBS)

@@ -51,13 +51,8 @@ def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Obj
         first_words.append(f"coverage.bins={_agreed(bins, 'numbers of bins: choose one with coverage.bins')}")
     config = configure("coverage", [*first_words, *words], objects=Objects(labels | objects.by_label))
 
-    domains = [
-        run.config[config.problem]
-        for run, stored in searches.items()
-        if stored.name == config.problem and stored.name in registry.BUILT_IN
-    ]
-    if domains and not sets_domain and all(domain == domains[0] for domain in domains):
-        setattr(config, config.problem, type(config.problem_settings)(**domains[0]))
+    if not sets_domain and not config.fields:
+        _adopt_domain(config, searches)
     problem = of_runs if of_runs and of_runs.name not in registry.BUILT_IN else find_problem(config)
 
     if searches and "features" not in keys:
@@ -68,6 +63,14 @@ def common_space(paths: Sequence[str | Path], words: Sequence[str], objects: Obj
         features = [_find_feature(problem, name, config, searches) for name in names]
     ranges = _given_ranges(problem, features, config, searches, sets_domain)
     return Space(problem, features, ranges, config.coverage.bins)
+
+
+def _adopt_domain(config: Config, runs: Runs) -> None:
+    """Give `config` any sizes and bounds that all `runs` have, so that random instances are like theirs."""
+    section = config.problem if config.problem in registry.BUILT_IN else "fields"
+    domains = [run.config.get(section) for run in runs]
+    if domains and domains[0] and all(domain == domains[0] for domain in domains):
+        setattr(config, section, type(getattr(config, section))(**domains[0]))
 
 
 def _common_problem(runs: Runs) -> StoredProblem:

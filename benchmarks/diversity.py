@@ -20,7 +20,6 @@ from knapscape.commands.generate.instance_table import instance_table
 from knapscape.kernels.rng import Random
 from knapscape.problems.knapsack.features import features_of
 from knapscape.problems.knapsack.settings import HEURISTICS, STANDARD_FEATURES
-from knapscape.problems.knapsack.structure import structure_of
 
 SEED, PASSES = 2000, 20  # all tuning was done on other seeds
 ROWS = {
@@ -36,7 +35,7 @@ def measures(instances: pd.DataFrame, paper_grid: Grid) -> dict[str, float]:
     profits, weights = (np.stack(instances[name]).astype(np.int64) for name in ("profits", "weights"))
     capacities, targets = instances["capacity"].to_numpy(), instances["target"].to_numpy(str)
     arrays = profits.ravel(), weights.ravel(), np.arange(len(profits) + 1) * profits.shape[1], capacities
-    correlations = structure_of(*arrays)[:, :1]
+    correlations = features_of(*arrays, ["correlation"])
     figures: dict[str, float] = {}
     for solver in HEURISTICS:
         figures[f"wins {solver}"] = (own := targets == solver).sum()

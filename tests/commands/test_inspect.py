@@ -196,7 +196,7 @@ def test_a_terminal_shows_the_items_of_small_inputs_only(command, tmp_path):
 
 
 def test_solutions_are_not_traced_unless_they_are_shown(command, tmp_path, monkeypatch):
-    monkeypatch.delattr("knapscape.problems.knapsack.multidimensional.solvers.best_items")
+    monkeypatch.delattr("knapscape.problems.knapsack.problem.best_items")
     path = tmp_path / "some.csv"
     path.write_text("capacity,p_0,p_1,w_0,w_1\n" + "5,3,10,1,5\n" * 6)
     assert "proved for 6" in command(path).out

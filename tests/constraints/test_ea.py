@@ -71,7 +71,7 @@ def test_auto_beats_every_technique_and_nearly_solves_the_benchmark():
         assert final_ranks(instance, ["auto", "QP", "FR", "BO"], ea_parameters(), [1, 2])[0] == 1
         trace = run_strategy(*instance, "auto", ea_parameters(), [3, 4])
         assert not trace.violation[:, -1].any()
-        assert trace.profit[:, -1].min() >= 0.999 * solve(*instance).upper_bound
+        assert trace.profit[:, -1].min() >= 0.999 * solve(*instance).bound
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,7 @@ from knapscape.constraints.relaxation import relax
 from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins
 from knapscape.problems.binpacking.settings import MAX_CAPACITY
 from knapscape.problems.knapsack.instance import MAX_TOTAL
-from knapscape.problems.knapsack.multidimensional import solvers
-from knapscape.problems.knapsack.multidimensional.instance import MultiInstance
+from knapscape.problems.knapsack.optimum import several
 from knapscape.problems.tsp import optimum as tsp
 from knapscape.problems.tsp.settings import MAX_COORDINATE
 from knapscape.problems.tsp.solvers import distances_of
@@ -39,15 +38,15 @@ def check_knapsack(random, digits=15):
 
     subsets = np.array(list(itertools.product((0, 1), repeat=items)))
     optimum = int((subsets @ profits)[(subsets @ weights.T <= capacity).all(axis=1)].max())
-    best = solvers.solved(MultiInstance("close", profits, weights, capacity))
-    fits = (weights[:, best.items].sum(axis=1) <= capacity).all() and profits[best.items].sum() == best.profit
-    bound = min(best.upper_bound, relax(profits, weights, capacity).bound)
-    return _verdict(fits and optimum <= bound, best.profit == best.upper_bound)
+    best = several.solve_several(profits, weights, capacity)
+    fits = (weights @ best.solution <= capacity).all() and profits @ best.solution == best.score
+    bound = min(best.bound, relax(profits, weights, capacity).bound)
+    return _verdict(fits and optimum <= bound, best.score == best.bound)
 
 
 def check_knapsack_by_cuts(random):
     """Without the depth-first search, which would settle any instance this small."""
-    with mock.patch.multiple(solvers, QUICK_WORK=0, MOST_WORK=0, CUTTING_NODES=None):
+    with mock.patch.multiple(several, QUICK_WORK=0, MOST_WORK=0, CUTTING_NODES=None):
         return check_knapsack(random, digits=8)
 
 
@@ -82,12 +81,12 @@ def _fill(loads):
 
 def check_fewest_bins(random):
     sizes, capacity = _close_sizes(random)
-    while fewest_bins(sizes, capacity, search=False).proved is not None:  # too easy to need the search
+    while fewest_bins(sizes, capacity, search=False).proved:  # too easy to need the search
         sizes, capacity = _close_sizes(random)
     optimum, best = min(map(len, _all_loads(sizes, capacity))), fewest_bins(sizes, capacity)
     loads = _loads(best.solution, sizes)
-    fits = max(loads) <= capacity and len(loads) == best.cost
-    return _verdict(fits and best.lower_bound <= optimum, best.proved is not None)
+    fits = max(loads) <= capacity and len(loads) == best.score
+    return _verdict(fits and best.bound <= optimum, best.proved)
 
 
 def check_fullest_bins(random):
@@ -114,9 +113,9 @@ def check_tour(random):
     optimum = distances[tours, np.roll(tours, 1, axis=1)].sum(axis=1).min()
 
     with mock.patch.object(tsp, "FEW_CITIES", 0):
-        bound = tsp.shortest_tour(x, y, search=False).lower_bound
+        bound = tsp.shortest_tour(x, y, search=False).bound
         with mock.patch.object(tsp, "_BOUND_STEPS", 0):  # so that only the search can give a proof
             best = tsp.shortest_tour(x, y)
     is_tour = sorted(best.solution) == list(range(cities))
-    fits = is_tour and distances[best.solution, np.roll(best.solution, 1)].sum() == best.cost
-    return _verdict(fits and max(bound, best.lower_bound) <= optimum, best.proved is not None)
+    fits = is_tour and distances[best.solution, np.roll(best.solution, 1)].sum() == best.score
+    return _verdict(fits and max(bound, best.bound) <= optimum, best.proved)

@@ -11,9 +11,8 @@ import pytest
 import scipy.optimize
 
 from knapscape.constraints.relaxation import relax
-from knapscape.problems.knapsack.multidimensional import covers
-from knapscape.problems.knapsack.multidimensional.instance import MultiInstance
-from knapscape.problems.knapsack.multidimensional.solvers import solved
+from knapscape.problems.knapsack.optimum import covers
+from knapscape.problems.knapsack.optimum.several import solve_several
 from knapscape.problems.proofs.branch_and_cut import minimise
 from knapscape.problems.proofs.program import Program
 from knapscape.problems.tsp import optimum as cuts
@@ -82,8 +81,8 @@ def test_a_sparse_knapsack_is_proved_by_cuts():
     kind = knapsack_solver.SolverType.KNAPSACK_MULTIDIMENSION_CP_SAT_SOLVER
     peer = knapsack_solver.KnapsackSolver(kind, "peer")
     peer.init(profits.tolist(), weights.tolist(), capacity.tolist())
-    best = solved(MultiInstance("sparse", profits, weights, capacity))
-    assert best.profit == best.upper_bound == peer.solve()
+    best = solve_several(profits, weights, capacity)
+    assert best.score == best.bound == peer.solve()
 
 
 def test_no_cover_cuts_off_a_solution():
@@ -92,16 +91,16 @@ def test_no_cover_cuts_off_a_solution():
     for _ in range(500):
         weights, capacity = random.integers(0, 30, (1, 9)), random.integers(0, 120, 1)
         if found := covers.broken_rows(weights, capacity, random.uniform(-0.5, 1.5, 9).clip(0, 1)):
-            rows, _, highest = found
+            rows, highest = map(np.array, zip(*found, strict=True))
             fitting, tried = subsets[subsets @ weights[0] <= capacity], tried + 1
-            assert (fitting @ rows.toarray().T <= highest).all()
+            assert (fitting @ rows.T <= highest).all()
     assert tried > 100
 
 
 def test_no_blossom_cuts_off_a_tour():
     low, high = np.triu_indices(6, 1)
     values = np.where(low // 3 == high // 3, 0.5, high - low == 3)  # two triangles, joined by three edges
-    rows, _, highest = cuts.broken_rows(6, low, high, values)
+    rows, highest = map(np.array, zip(*cuts.broken_rows(6, low, high, values), strict=True))
     assert (rows @ values > highest).all()
     for tour in map(np.array, itertools.permutations(range(6))):
         is_used = np.isin(abs(tour[low] - tour[high]), (1, 5))

@@ -14,10 +14,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from knapscape.arrays import Floats
 from knapscape.errors import require
 from knapscape.io.choices import option
-from knapscape.io.page import Page, Place, quoted
+from knapscape.io.page import Page, quoted, row_place
 from knapscape.io.reading import Reader
 from knapscape.io.stored import StoredInstances, lists_in, numbers_in, plain_columns, row_names
 from knapscape.io.tables.cells import Rows
@@ -28,11 +27,7 @@ from knapscape.io.tables.table import Headers, Table, item_place, plain_title
 from knapscape.io.tables.totals import ends_in_total, require_sums, split_totals, stated_sums
 
 _GROUPS = ("instance", "instance_id", "instance_name", "problem")
-
-
 _CAPACITY = re.compile(r"((bin|max\.?|maximum)_)?capacity|bin_size|(bin|stock)_?length")
-
-
 _LIMIT = (
     r"(?i)capacity|^(bin|stock)[ _]?(size|length)|^(\w+[ _])?limit\b|^max(imum)?\b\W*(size|weight|load|:|$)"
 )
@@ -44,12 +39,36 @@ class Records(NamedTuple):
     names: list[str]
     arrays: list[Column]
     """For each of `ArrayReader.arrays`, the values of all instances, end to end."""
-    offsets: Rows
-    """Where each instance starts among those values, and where the last one ends."""
+    sizes: Rows
+    """Each instance's number of items."""
     capacities: Column | None = None
-    """NaN where the page states none."""
+    """Those of all instances, end to end. NaN where the page states none."""
     others: pd.DataFrame | None = None
     """What else the page says of each instance, such as its `target`."""
+    constraints: Rows | int = 1
+    """Of each instance, or of all. A knapsack has a capacity for each, and its weights for each in turn."""
+
+    @classmethod
+    def single(cls, page: Page, arrays: list[Column], capacity: Column | None = None) -> "Records":
+        """One instance, which is called after its `page`."""
+        return cls([page.name], arrays, np.array([len(arrays[0].values)]), capacity)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """As `StoredInstances.table`."""
+        others = pd.DataFrame(index=range(len(self.names))) if self.others is None else self.others
+        return others.assign(name=self.names)
+
+    @property
+    def capacity_counts(self) -> Rows:
+        """How many of the `capacities` each instance has."""
+        return np.broadcast_to(self.constraints, len(self.names))
+
+    def place(self, row: int) -> str:
+        """Where an instance states its capacity, or else where its items start."""
+        if self.capacities:
+            return self.capacities.place(int(self.capacity_counts[:row].sum()))
+        return self.arrays[0].place(int(self.sizes[:row].sum()))
 
 
 class ArrayReader(Reader):
@@ -60,6 +79,8 @@ class ArrayReader(Reader):
     """Each array's name, with the other titles that its column may have."""
     foreign: tuple[str, ...] = ()
     """The titles of columns that only another problem's tables have, or that would change the instance."""
+    features: Sequence[str] = ()
+    """The problem's own, whose names an export must not give to a user's."""
     stored_features: Sequence[str] = ()
     """The columns of a wide table that must hold numbers, in the notation of the rest."""
     most_items = 0
@@ -76,6 +97,10 @@ class ArrayReader(Reader):
         )
 
     @abstractmethod
+    def parsed(self, page: Page) -> Records:
+        """A page that is no table, in one of the field's own layouts."""
+
+    @abstractmethod
     def checked(self, records: Records, page: Page) -> StoredInstances:
         """The instances. Raises `InputError` at the first value that is not allowed."""
 
@@ -90,26 +115,32 @@ class ArrayReader(Reader):
 
     def is_reserved(self, title: str) -> bool:
         stem = self.meaning(title).rstrip("_0123456789")
-        return stem in (*self.arrays, *self.foreign, "capacity", "name", "target", "repeat")
+        known = (*self.arrays, *self.foreign, "capacity", "name", "target", "repeat")
+        return stem in known or title in self.features
 
     def finished(self, records: Records, page: Page) -> StoredInstances:
         """`checked`, once --capacity has filled in what the page leaves open."""
-        given = page.choices.capacities
-        require(
-            len(given) < 2, f"{page.path} has one constraint, so --capacity must be one number, such as 26.9"
-        )
+        given, counts = page.choices.capacities, records.capacity_counts
         if given and records.capacities:
-            records = records._replace(capacities=with_given(records.capacities, given[0]))
+            require(
+                len(given) == 1 or counts.max() > 1,
+                f"{page.path} has one constraint, so --capacity must be one number, such as 26.9",
+            )
+            Column(counts, records.place).refuse(
+                counts != len(given), f"the file states {{}} capacities, and --capacity {len(given)}"
+            )
+            capacities = with_given(records.capacities, np.tile(given, len(counts)))
+            records = records._replace(capacities=capacities)
         return self.checked(records, page)
 
+    def from_text(self, page: Page) -> StoredInstances:
+        return self.finished(self.parsed(page), page)
+
     def holds_instances(self, table: pa.Table) -> bool:
-        return all(self._lists_called(table, array) for array in self.arrays)
+        return len(self.list_titles(table)) == len(self.arrays)
 
     def from_rows(self, page: Page, table: pa.Table, rows: np.ndarray) -> StoredInstances:
-        def place(row: int) -> str:
-            return f"{page.path}, row {rows[row] + 1}"
-
-        titles = [self._lists_called(table, array)[0] for array in self.arrays]
+        place, titles = row_place(page, rows), self.list_titles(table)
         stated = [
             title for title in table.column_names if self.has_capacity and self.meaning(title) == "capacity"
         ]
@@ -126,7 +157,10 @@ class ArrayReader(Reader):
             numbers_in(page.path, "capacity", table[stated[0]]) if stated else np.full(len(table), np.nan)
         )
         others = plain_columns(table.drop_columns([*titles, *stated]))
-        return self._by_rows(page, place, rows, list(values), sizes, capacities, others)
+        names = row_names(others, page.name, rows)
+        return self.finished(
+            self._by_rows(names, list(values), sizes, Column(capacities, place), others), page
+        )
 
     def from_table(self, table: Table) -> StoredInstances:
         for title in table.titles:
@@ -141,10 +175,11 @@ class ArrayReader(Reader):
         """That of a wide table, if it has one."""
         return table.find("capacity") if self.has_capacity else None
 
-    def _lists_called(self, table: pa.Table, array: str) -> list[str]:
-        """The titles of the columns of lists that may be `array`, the one of that very name first."""
+    def list_titles(self, table: pa.Table) -> list[str]:
+        """The column of lists for each of the `arrays` that `table` has: if possible, that of its name."""
         lists = [field.name for field in table.schema if pa.types.is_nested(field.type)]
-        return [array] if array in lists else [title for title in lists if self.meaning(title) == array]
+        titles = {self.meaning(title): title for title in reversed(lists)}
+        return [array if array in lists else titles[array] for array in self.arrays if array in titles]
 
     def _from_wide(self, table: Table, rows: Rows) -> StoredInstances:
         blocks = table.numbered(self.stems)
@@ -165,41 +200,19 @@ class ArrayReader(Reader):
         inside = (np.arange(filled.shape[1]) < sizes[:, None]).ravel()
         known = {key: column.values for key, column in zip(singles, numbers[len(blocks) :], strict=True)}
         capacities = known.pop("capacity", np.full(len(rows), np.nan))
-        others = other_cells(table, rows, {*itertools.chain(*blocks), *singles.values()}, name).assign(
-            **known
-        )
+        others = other_cells(table, rows, {*itertools.chain(*blocks), *singles.values()}, name)
+        names = row_names(others, table.page.name, np.arange(len(rows)))
         values = [array.values[inside] for array in arrays]
-        return self._by_rows(
-            table.page,
-            lambda row: table.place(rows[row]),
-            np.arange(len(rows)),
-            values,
-            sizes,
-            capacities,
-            others,
-        )
+        stated = Column(capacities, lambda row: table.place(rows[row]))
+        return self.finished(self._by_rows(names, values, sizes, stated, others.assign(**known)), table.page)
 
     def _by_rows(
-        self,
-        page: Page,
-        place: Place,
-        rows: Rows,
-        arrays: list[np.ndarray],
-        sizes: Rows,
-        capacities: Floats,
-        others: pd.DataFrame,
-    ) -> StoredInstances:
-        """The instances of a table that has a row for each."""
-        Column(sizes, place).refuse(sizes == 0, "the instance has no items")
-        offsets = np.append(0, np.cumsum(sizes, dtype=np.int64))
-        records = Records(
-            row_names(others, page.name, rows),
-            [Column(array, item_place(place, offsets)) for array in arrays],
-            offsets,
-            Column(capacities, place) if self.has_capacity else None,
-            others.drop(columns="name", errors="ignore"),
-        )
-        return self.finished(records, page)
+        self, names: list[str], arrays: list[np.ndarray], sizes: Rows, stated: Column, others: pd.DataFrame
+    ) -> Records:
+        """The instances of a table that has a row for each. `stated` has each row's capacity and place."""
+        stated.refuse(sizes == 0, "the instance has no items")
+        columns = [Column(array, item_place(stated.place, sizes)) for array in arrays]
+        return Records(names, columns, sizes, stated if self.has_capacity else None, others)
 
 
 def other_cells(table: Table, rows: Rows, used: Collection[int], name: int | None) -> pd.DataFrame:
@@ -239,7 +252,7 @@ def _from_items(reader: ArrayReader, table: Table, rows: Rows) -> Records:
         numbers = table.numbers(*(table.column(rows, column) for column in columns), *sums)
         arrays = numbers[: len(columns)]
         require_sums(numbers[len(columns) :], [array.values for array in arrays], None)
-        return Records([table.page.name], arrays, np.array([0, len(rows)]))
+        return Records.single(table.page, arrays)
 
     def is_capacity(label: str) -> bool:
         return reader.meaning(label) == "capacity" and not table.ignores(label)
@@ -251,13 +264,13 @@ def _from_items(reader: ArrayReader, table: Table, rows: Rows) -> Records:
     body = Body(rows, np.zeros_like(rows), totals, columns, capacities, notes, groups)
     items = read_items(table, body, reader.most_items, "A second constraint is not supported")
     capacity = Column(np.array([np.nan]), lambda _: table.place(table.header))
-    for each in *items.noted, *items.capacities:
-        if len(places := np.flatnonzero(~np.isnan(each.values))) and np.isnan(capacity.values[0]):
-            capacity = each.part(places[:1])
-        each.refuse(
-            abs(each.values - capacity.values[0]) > 0, "a second capacity, {}; all bins must have one"
+    for cells in *items.noted, *items.capacities:
+        if len(places := np.flatnonzero(~np.isnan(cells.values))) and np.isnan(capacity.values[0]):
+            capacity = cells.part(places[:1])
+        cells.refuse(
+            abs(cells.values - capacity.values[0]) > 0, "a second capacity, {}; all bins must have one"
         )
-    return Records([table.page.name], items.amounts, np.array([0, len(items.owners)]), capacity)
+    return Records.single(table.page, items.amounts, capacity)
 
 
 def _rows_of_capacities(reader: ArrayReader, table: Table, rows: Rows) -> list[int]:

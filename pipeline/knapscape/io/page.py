@@ -1,6 +1,4 @@
-"""A *page* is the text that readers work on: a text file, a workbook's sheet, or a table of JSON or
-Parquet.
-"""
+"""A *page* is the text that readers work on: a text file, a sheet, or a table of JSON or Parquet."""
 
 import csv
 import io
@@ -69,6 +67,11 @@ class Page:
             if foreign or 2 * numeric < len(below) or DOCUMENT.search(self.path.name):
                 raise NotInstances(str(error)) from None
             raise
+
+
+def row_place(page: Page, rows: Any) -> Place:
+    """The place of a row in a part of a Parquet table, which holds these `rows` of the `page`."""
+    return lambda row: f"{page.path}, row {rows[row] + 1}"
 
 
 def quoted(text: str) -> str:

@@ -27,18 +27,6 @@ class StoredInstances:
     """As solvers get them. None if the file has only features."""
     scales: np.ndarray | None = None
     """For each, the power of ten by which it was made whole, if its scores have grown by that."""
-    source: Any = None
-    """The same instances in a form of the problem's own."""
-
-    @classmethod
-    def of(
-        cls, names: Sequence[str], others: pd.DataFrame | None, instances: Sequence[Arguments]
-    ) -> "StoredInstances":
-        """The `instances` with their `names`, and perhaps `others` columns."""
-        return cls(
-            (pd.DataFrame(index=range(len(names))) if others is None else others).assign(name=names),
-            instances,
-        )
 
     def in_own_units(self) -> list[Arguments]:
         """New copies of the instances, in the units of their file."""
@@ -112,7 +100,8 @@ def lists_in(path: Path, name: str, column: pa.ChunkedArray) -> tuple[NDArray[An
     lists = column.combine_chunks()
     if not isinstance(lists, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
         raise InputError(f"{path}: the column `{name}` must hold a list of numbers a row, not {lists.type}")
-    return lists.value_lengths().fill_null(0).to_numpy(), numbers_in(path, name, lists.flatten())
+    lengths = lists.value_lengths().fill_null(0).to_numpy().astype(np.int64)
+    return lengths, numbers_in(path, name, lists.flatten())
 
 
 def numbers_in(path: Path, name: str, values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:

@@ -17,7 +17,7 @@ from knapscape.errors import InputError, require
 from knapscape.io.arrays import other_cells
 from knapscape.io.decoding import read_pages
 from knapscape.io.json_tables import json_pages
-from knapscape.io.page import DOCUMENT, NotInstances, Page, Place
+from knapscape.io.page import DOCUMENT, NotInstances, Page, Place, row_place
 from knapscape.io.reading import Reader
 from knapscape.io.stored import StoredInstances, plain_columns, row_names, values_in
 from knapscape.io.tables.cells import Rows
@@ -80,9 +80,7 @@ class PlainReader(Reader):
     def from_rows(self, page: Page, table: pa.Table, rows: np.ndarray) -> StoredInstances:
         columns = [values_in(page.path, table, key) for key in self.parameters]
         instances = [dict(zip(self.parameters, values, strict=True)) for values in zip(*columns, strict=True)]
-        return self._checked(
-            page, instances, plain_columns(table), lambda row: f"{page.path}, row {rows[row] + 1}"
-        )
+        return self._checked(page, instances, plain_columns(table), row_place(page, rows))
 
     def from_records(self, page: Page, records: list[dict[str, Any]]) -> StoredInstances:
         def place(row: int) -> str:
@@ -225,7 +223,8 @@ class PlainReader(Reader):
                 raise InputError(
                     f"{place(row)}: this is no instance of {self.headers.problem}: {error}"
                 ) from None
-        return StoredInstances.of(row_names(others, page.name, np.arange(len(checked))), others, checked)
+        names = row_names(others, page.name, np.arange(len(checked)))
+        return StoredInstances(others.assign(name=names), checked)
 
 
 def _cells_of(table: Table, key: str, axes: int) -> np.ndarray:

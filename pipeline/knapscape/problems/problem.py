@@ -51,11 +51,16 @@ class Form(NamedTuple):
 
 
 class BestKnown(NamedTuple):
-    """What an exact solver knows when it stops. The score is proved if it equals the bound."""
+    """What an exact solver knows when it stops: its best score, and one that no solution beats."""
 
     score: float
     bound: float
     solution: Any = None
+
+    @property
+    def proved(self) -> bool:
+        """Whether the score is the optimum."""
+        return self.score == self.bound
 
 
 class SizeAxis(NamedTuple):
@@ -205,9 +210,7 @@ class Problem:
         return None
 
     def reader(self) -> Reader | None:
-        """What reads and writes its files, if `read`, `write` and the tables of any problem are not
-        enough.
-        """
+        """What reads and writes its files, if `read`, `write` and the usual tables are not enough."""
         return None
 
     def small_instance(self) -> Values:

@@ -106,14 +106,9 @@ def test_the_exact_solvers_agree_with_brute_force():
         sizes = random.integers(random.integers(1, 8), random.integers(9, 21), random.integers(1, 9))
         packings = set(all_loads(sizes.tolist(), 20))
         best = fewest_bins(sizes, 20)
-        assert (
-            len(loads_of(best.solution, sizes, 20))
-            == best.cost
-            == best.lower_bound
-            == min(map(len, packings))
-        )
-        searched += fewest_bins(sizes, 20, search=False).proved is None
-        assert lower_bound(sizes, 20) <= best.cost
+        assert len(loads_of(best.solution, sizes, 20)) == best.score == best.bound == min(map(len, packings))
+        searched += not fewest_bins(sizes, 20, search=False).proved
+        assert lower_bound(sizes, 20) <= best.score
         fullest = loads_of(fullest_bins(sizes, 20), sizes, 20)
         assert exact_fill(fullest, 20) == max(exact_fill(loads, 20) for loads in packings)
     assert searched >= 3
@@ -122,7 +117,7 @@ def test_the_exact_solvers_agree_with_brute_force():
 def test_a_large_instance_gets_bounds_and_no_claim():
     sizes = np.random.default_rng(0).integers(10**6, 2 * 10**6, 300)
     best = fewest_bins(sizes, 5 * 10**6)
-    assert best.proved is None and sizes.sum() / (5 * 10**6) <= best.lower_bound < best.cost
+    assert not best.proved and sizes.sum() / (5 * 10**6) <= best.bound < best.score
 
 
 def priority(item: float, bins: np.ndarray) -> np.ndarray:

@@ -108,14 +108,15 @@ def test_the_exact_solvers_agree_with_brute_force_and_each_other(monkeypatch):
     for cities in (3, 4, 7, 8, 12, 13, 14) * 3:
         x, y = random.integers(0, random.choice([5, 1000]), (2, cities))
         best = optimum.shortest_tour(x, y)
-        assert best.lower_bound == best.cost == length_of(best.solution, x, y)
+        assert best.bound == best.score == length_of(best.solution, x, y)
         if cities < 9:
             d, tours = distances_of(x, y), np.array(list(itertools.permutations(range(cities))))
-            assert best.cost == d[tours, np.roll(tours, 1, axis=1)].sum(axis=1).min()
+            assert best.score == d[tours, np.roll(tours, 1, axis=1)].sum(axis=1).min()
         with monkeypatch.context() as patch:
             patch.setattr(optimum, "FEW_CITIES", 0)
-            assert 0.9 * best.cost <= optimum.shortest_tour(x, y, search=False).lower_bound <= best.cost
-            assert length_of(optimum.shortest_tour(x, y).proved, x, y) == best.cost
+            assert 0.9 * best.score <= optimum.shortest_tour(x, y, search=False).bound <= best.score
+            by_cuts = optimum.shortest_tour(x, y)
+            assert by_cuts.proved and length_of(by_cuts.solution, x, y) == best.score
 
 
 def test_the_published_values(reference):
@@ -137,7 +138,7 @@ def test_the_published_values(reference):
     att = np.ceil(np.sqrt(((points - points[:, None]) ** 2).sum(axis=2) / 10)).astype(int)
     explicit[np.tril_indices(17)] = numbers("gr17.tsp")
     for name, d in (("att48.tsp", att), ("gr17.tsp", explicit + explicit.T)):
-        assert optimum.shortest_on(d, [np.arange(len(d))])[1:] == (expected["optimum"][name],) * 2
+        assert optimum.shortest_on(d, [np.arange(len(d))])[:2] == (expected["optimum"][name],) * 2
 
 
 def on_arrays(current_node, destination_node, unvisited_nodes, distance_matrix):

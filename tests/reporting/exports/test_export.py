@@ -85,7 +85,7 @@ def test_items_are_parsed_in_batches_and_only_where_needed(kind, request, monkey
     monkeypatch.setattr(stored_instances, "BATCH_ROWS", 4)
     monkeypatch.setattr(reader.KnapsackReader, "from_rows", recording)
     chosen = selection.select(run, 5)
-    assert list(chosen.instances()) == list(original.take(chosen.rows))
+    assert list(chosen.instances()) == [original[row] for row in chosen.rows]
     np.testing.assert_allclose(
         chosen.features,
         features[chosen.rows],

@@ -17,7 +17,7 @@ from knapscape.errors import InputError, require
 from knapscape.execution.shared import SharedArgument
 from knapscape.problems.checked import find_problem
 from knapscape.problems.functions import solver_from
-from knapscape.problems.knapsack.multidimensional.instance import AnyInstance
+from knapscape.problems.knapsack.instance import Instance
 from knapscape.problems.knapsack.settings import HEURISTICS
 from knapscape.solvers.caller import Caller
 from knapscape.solvers.clock import attached_clock
@@ -85,7 +85,7 @@ class Participants(SharedArgument):
         return technique
 
     def trace(
-        self, name: str, one: AnyInstance, ea: EAParameters, seeds: Sequence[int], seconds: float = np.inf
+        self, name: str, one: Instance, ea: EAParameters, seeds: Sequence[int], seconds: float = np.inf
     ) -> Trace:
         """The runs of the strategy `name`. A user's raises `TimeoutError` after so many `seconds`."""
         if name in STRATEGIES:
@@ -98,7 +98,7 @@ class Participants(SharedArgument):
             raise report.items[0]
         return report.items[0]
 
-    def profits(self, name: str, one: AnyInstance, seeds: Sequence[int], bound: float) -> np.ndarray:
+    def profits(self, name: str, one: Instance, seeds: Sequence[int], bound: float) -> np.ndarray:
         """The scaled profit of the reference `name` under each seed.
 
         Unless it is stochastic, it runs once for all. No profit is above `bound`.
@@ -118,7 +118,7 @@ class Participants(SharedArgument):
             if name in vars(self):
                 vars(self).pop(name).close()
 
-    def _trace(self, name: str, one: AnyInstance, ea: EAParameters, seeds: Sequence[int]) -> Trace:
+    def _trace(self, name: str, one: Instance, ea: EAParameters, seeds: Sequence[int]) -> Trace:
         instance = one.profits, one.weights, one.capacity
         if name in ENGINE_STRATEGIES:
             return run_strategy(*instance, name, ea, seeds, self.rules, one.decimals)
@@ -142,7 +142,7 @@ def _guarded_trace(
     participants: Participants,
     seconds: float,
     name: str,
-    one: AnyInstance,
+    one: Instance,
     ea: EAParameters,
     seeds: Sequence[int],
 ) -> Iterator[Trace | InputError]:

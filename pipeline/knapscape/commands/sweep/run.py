@@ -30,12 +30,10 @@ from knapscape.execution.results import Task
 from knapscape.folders.folder import Run
 from knapscape.problems.knapsack.formats.parquet import to_arrow
 from knapscape.problems.knapsack.formats.reader import read_instances
-from knapscape.problems.knapsack.instance import Instance, InstanceSet
-from knapscape.problems.knapsack.multidimensional import parquet as several
-from knapscape.problems.knapsack.multidimensional.features import FEATURES
-from knapscape.problems.knapsack.multidimensional.instance import MixedSet, rows_of
+from knapscape.problems.knapsack.formats.sets import InstanceSet
+from knapscape.problems.knapsack.instance import Instance, end_to_end, has_several
 from knapscape.problems.knapsack.optimum.solver import solve
-from knapscape.problems.knapsack.settings import STANDARD_FEATURES
+from knapscape.problems.knapsack.settings import CONSTRAINT_FEATURES, STANDARD_FEATURES
 
 # Work is counted in evaluations. A task of the papers' size, one instance, dwarfs the cost of sending it,
 # so smaller instances are batched up to that size.
@@ -47,7 +45,7 @@ STATES_PER_EVALUATION = 100
 MOST_ROWS = 2_000_000_000
 _EXAMPLES = 4
 
-Sources = InstanceSet | MixedSet | list[Recipe]
+Sources = InstanceSet | list[Recipe]
 
 
 def prepare(config: Config) -> Plan:
@@ -99,22 +97,20 @@ def _outdated(participants: Participants, _: object) -> str | None:
     return None
 
 
-def _arrays_of(instances: InstanceSet | MixedSet) -> list[np.ndarray]:
-    if isinstance(instances, InstanceSet):
-        return [
-            instances.profits,
-            instances.weights,
-            instances.offsets,
-            instances.capacities,
-            instances.decimals,
-        ]
-    return [array for one in instances for array in (one.profits, *rows_of(one), np.array([one.decimals]))]
+def _arrays_of(instances: InstanceSet) -> list[np.ndarray]:
+    if not has_several(instances.values):
+        return [*end_to_end(instances.values), instances.decimals]
+    return [
+        np.asarray(value)
+        for one in instances
+        for value in (one.profits, one.weights, one.capacity, one.decimals)
+    ]
 
 
 def _constraint_counts(sources: Sources) -> set[int]:
     if isinstance(sources, InstanceSet):
-        return {1}
-    return {each.constraints if isinstance(each, Recipe) else np.size(each.capacity) for each in sources}
+        return {np.size(capacity) for _, _, capacity in sources.values}
+    return {recipe.constraints for recipe in sources}
 
 
 def _policy(path: Path) -> Rules:
@@ -161,7 +157,7 @@ def _run(sources: Sources, participants: Participants, session: Session) -> dict
         "instance_columns": ["profits", "weights", "capacity"],
         "graph_columns": [],
         "score_prefix": "profit",
-        "features": list(FEATURES if constraints > 1 else STANDARD_FEATURES),
+        "features": list(CONSTRAINT_FEATURES if constraints > 1 else STANDARD_FEATURES),
         "added_features": [],
         "stochastic": list(config.strategies),
         "instances": len(sources),
@@ -179,8 +175,8 @@ def _run(sources: Sources, participants: Participants, session: Session) -> dict
 
 def _catalogue(sources: Sources) -> pa.Table:
     """The columns of instances.parquet that are known before any task has run."""
-    if isinstance(sources, InstanceSet | MixedSet):
-        table = to_arrow(sources) if isinstance(sources, InstanceSet) else several.to_arrow(sources)
+    if isinstance(sources, InstanceSet):
+        table = to_arrow(sources)
         if "target" in sources.table:
             table = table.append_column("target", pa.array(sources.table["target"], pa.string()))
         if (passes := stated_passes(sources.table)).notna().any():
@@ -201,7 +197,7 @@ def _work(participants: Participants, source: Source) -> int:
     if any(solver.function for solver in participants.references.values()):
         return TASK_WORK  # there is no telling
     items = source.items if isinstance(source, Recipe) else len(source.profits)
-    if isinstance(source, Instance):
+    if isinstance(source, Instance) and source.constraints == 1:
         optimum = items * source.capacity // STATES_PER_EVALUATION
     strategies = len(config.strategies) + LOOP_COST * len(participants.techniques)
     return optimum + strategies * config.ea.runs * (config.ea.budget + RUN_OVERHEAD + items)

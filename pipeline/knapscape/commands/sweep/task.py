@@ -12,10 +12,9 @@ from knapscape.constraints.relaxation import relax
 from knapscape.execution.results import Result
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.knapsack.instance import Instance
-from knapscape.problems.knapsack.multidimensional.instance import AnyInstance, MultiInstance
 from knapscape.problems.knapsack.optimum.solver import solve
 
-Source = AnyInstance | Recipe
+Source = Instance | Recipe
 
 
 def sweep_batch(batch: Sequence[Source], participants: Participants) -> Result:
@@ -28,11 +27,11 @@ def sweep_batch(batch: Sequence[Source], participants: Participants) -> Result:
     return concatenate([_sweep_one(source, participants) for source in batch])
 
 
-def instance_of(source: Source) -> AnyInstance:
+def instance_of(source: Source) -> Instance:
     """The instance that `source` is, or describes."""
     if not isinstance(source, Recipe):
         return source
-    return (Instance if source.constraints == 1 else MultiInstance)(source.name, *draw(source))
+    return Instance(source.name, *draw(source))
 
 
 def concatenate(parts: Sequence[Result]) -> Result:
@@ -49,9 +48,9 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
             "capacity": np.array([one.capacity]),
         }
     bound: float
-    if isinstance(one, Instance):
+    if one.constraints == 1:
         optimum = solve(one.profits, one.weights, one.capacity)
-        bound, proved = optimum.upper_bound, optimum.proved
+        bound, proved = optimum.bound, optimum.proved
     else:
         bound, proved = relax(one.profits, one.weights, one.capacity).bound, False
 

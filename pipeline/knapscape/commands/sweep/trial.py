@@ -12,7 +12,7 @@ import numpy as np
 from knapscape.cautions import caution
 from knapscape.commands.sweep.participants import Participants
 from knapscape.constraints.parameters import STRATEGIES
-from knapscape.problems.knapsack.multidimensional.instance import AnyInstance
+from knapscape.problems.knapsack.instance import Instance
 from knapscape.solvers.examination import Patience, Probe, caution_of, examine
 from knapscape.solvers.outcome import Call
 from knapscape.solvers.solver import Habits, about_claims
@@ -25,7 +25,7 @@ _WORTH_TELLING, _WORTH_A_WARNING = 60, 1800
 
 
 def try_participants(
-    participants: Participants, examples: Sequence[AnyInstance], instances: int
+    participants: Participants, examples: Sequence[Instance], instances: int
 ) -> tuple[Participants, dict[str, str]]:
     """Try all that the engine does not run, on some `examples` of so many `instances`.
 
@@ -51,7 +51,7 @@ def try_participants(
     return participants, {label: found for label, found in behaviour.items() if found and label in objects}
 
 
-def _try_technique(participants: Participants, name: str, one: AnyInstance, instances: int) -> str:
+def _try_technique(participants: Participants, name: str, one: Instance, instances: int) -> str:
     ea, is_compiled = participants.config.ea, participants.checked(name).is_compiled
     budget, found, pace = min(ea.budget, ea.population + _FIRST_CHILDREN), list[str](), "about"
     while True:
@@ -83,7 +83,7 @@ def _try_technique(participants: Participants, name: str, one: AnyInstance, inst
 
 
 def _try_reference(
-    participants: Participants, place: int, examples: Sequence[AnyInstance], instances: int
+    participants: Participants, place: int, examples: Sequence[Instance], instances: int
 ) -> tuple[Habits, str]:
     caller = participants.caller
     probes = [Probe((one.profits, one.weights, one.capacity), 0) for one in examples]

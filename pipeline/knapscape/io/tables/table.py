@@ -20,9 +20,9 @@ AMOUNT = re.compile(rf"\W*(\d.*|{FORMULA})")  # a number with any unit, such as 
 _GUARD = r"^'(\s*[=+\-@']|[\t\n])"  # the apostrophe that keeps a spreadsheet from running text as a formula
 
 
-def item_place(row_place: Place, offsets: Rows) -> Place:
-    """The place of an item, where each instance has a row."""
-    return lambda item: row_place(int(np.searchsorted(offsets, item, "right")) - 1)
+def item_place(row_place: Place, sizes: Rows) -> Place:
+    """The place of an item, where each instance has a row and so many items."""
+    return lambda item: row_place(int(np.searchsorted(sizes.cumsum(), item, "right")))
 
 
 def plain_title(title: str) -> str:

@@ -33,15 +33,11 @@ def _digneapy_text(instance: Arguments) -> str:
 
 def _or_library_file(names: Sequence[str], instances: Iterable[Arguments]) -> Iterator[tuple[str, str]]:
     """One file for all. Where the format has the best known number of bins, it gets the rules' best."""
-    parts = (
-        _lines(
-            f" {name}",
-            f" {capacity} {len(sizes)} {fewest_bins(sizes, capacity, False).cost}",
-            *sizes.tolist(),
-        )
-        for name, (sizes, capacity) in zip(names, instances, strict=True)
-    )
-    yield "binpack.txt", _lines(len(names)) + "".join(parts)
+    parts = [_lines(len(names))]
+    for name, (sizes, capacity) in zip(names, instances, strict=True):
+        best = fewest_bins(sizes, capacity, search=False).score
+        parts.append(_lines(f" {name}", f" {capacity} {len(sizes)} {best}", *sizes.tolist()))
+    yield "binpack.txt", "".join(parts)
 
 
 def _lines(*values: Any) -> str:
@@ -58,6 +54,7 @@ class BinPackingReader(ArrayReader):
     has_capacity = True
     foreign = ("profit", "profits", "value", "values", "p")
     orders = ("size-count", "count-size")
+    features = FEATURES
     most_items = MAX_ITEMS
     formats: Mapping[str, Format] = {
         "bpp": file_for_each(".bpp", bpplib_text),
@@ -65,42 +62,67 @@ class BinPackingReader(ArrayReader):
         "orlib": _or_library_file,
     }
 
-    def from_text(self, page: Page) -> StoredInstances:
-        return self.finished(_parse(page), page)
+    def parsed(self, page: Page) -> Records:
+        expected = "the number of items, the capacity and the sizes, or a header with `size`"
+        with bare_numbers(page, expected, usual_width=1) as cells:
+            has_head = len(cells) > 2 and cells.widths[0] == 1 and cells.widths[2] == 3
+            if has_head and re.search("[^0-9.,]", "".join(cells.row(1))):  # a name
+                return _or_library(cells)
+            # BPPLIB has the count and the capacity on a line each, and DIGNEApy on one.
+            if cells.widths[0] > 2 or (cells.widths[0] == 1 and cells.widths[1:2].tolist() != [1]):
+                row = int(cells.widths[0] == 1 and len(cells) > 1)
+                expected = "the number of items and then the capacity, as plain numbers on one line or two"
+                raise cells.error(row, f"expected {expected}, found {quoted(' '.join(cells.row(row)))}")
+            start = 1 + (cells.widths[0] == 1)
+            capacity = cells.column(1, 0) if start == 2 else cells.column(0, 1)
+            (count,), rows = cells.numbers(cells.column(0, 0))[0].values, np.arange(start, len(cells))
+            # Sizes alone may stand two in a row too, but then the count is theirs.
+            if len(rows) and (cells.widths[rows] == 2).all() and count != 2 * len(rows):
+                return _cutting_stock(cells, count, capacity, rows)
+            capacity, sizes = cells.numbers(capacity, cells.within(start, len(cells)))
+            if count != len(sizes.values) == capacity.values[0]:
+                raise cells.error(0, "the capacity seems to come before the number of items; swap the two")
+            _require_count(cells, 0, count, len(sizes.values), "items", len(cells) - 1)
+            return Records.single(page, [sizes], capacity)
 
     def checked(self, records: Records, page: Page) -> StoredInstances:
-        return StoredInstances.of(records.names, records.others, _checked(records, page))
+        (sizes,), capacities, counts = records.arrays, records.capacities, records.sizes
+        assert capacities is not None
+        Column(counts, capacities.place).refuse(
+            counts > MAX_ITEMS, f"{{}} items, but the limit is {MAX_ITEMS:,}"
+        )
+        capacities.refuse(
+            np.isnan(capacities.values), "the capacity is missing; state it, or give --capacity"
+        )
+        capacities.refuse(capacities.values <= 0, "the capacity must be above 0, not {}")
+        sizes.refuse(np.isnan(sizes.values), "a size is missing")
+        sizes.refuse(sizes.values <= 0, "a size must be above 0, not {}")
+        sizes.refuse(
+            sizes.values > capacities.values.repeat(counts), "an item of size {} is larger than the bin"
+        )
+        capacities.refuse(
+            capacities.values > MAX_CAPACITY, f"the capacity {{}} is above the limit of {MAX_CAPACITY:,}"
+        )
 
-    def is_reserved(self, title: str) -> bool:
-        return title in FEATURES or super().is_reserved(title)
-
-
-def _parse(page: Page) -> Records:
-    expected = "the number of items, the capacity and the sizes, or a header with `size`"
-    with bare_numbers(page, expected, usual_width=1) as cells:
-        if (
-            len(cells) > 2
-            and cells.widths[0] == 1
-            and cells.widths[2] == 3
-            and re.search("[^0-9.,]", "".join(cells.row(1)))
-        ):
-            return _or_library(cells)
-        # BPPLIB has the count and the capacity on a line each, and DIGNEApy on one.
-        if cells.widths[0] > 2 or (cells.widths[0] == 1 and cells.widths[1:2].tolist() != [1]):
-            row = int(cells.widths[0] == 1 and len(cells) > 1)
-            expected = "the number of items and then the capacity, as plain numbers on one line or two"
-            raise cells.error(row, f"expected {expected}, found {quoted(' '.join(cells.row(row)))}")
-        start = 1 + (cells.widths[0] == 1)
-        capacity = cells.column(1, 0) if start == 2 else cells.column(0, 1)
-        (count,), rows = cells.numbers(cells.column(0, 0))[0].values, np.arange(start, len(cells))
-        # Sizes alone may stand two in a row too, but then the count is theirs.
-        if len(rows) and (cells.widths[rows] == 2).all() and count != 2 * len(rows):
-            return _cutting_stock(cells, count, capacity, rows)
-        capacity, sizes = cells.numbers(capacity, cells.within(start, len(cells)))
-        if count != len(sizes.values) == capacity.values[0]:
-            raise cells.error(0, "the capacity seems to come before the number of items; swap the two")
-        _require_count(cells, 0, count, len(sizes.values), "items", len(cells) - 1)
-        return Records([page.name], [sizes], np.array([0, len(sizes.values)]), capacity)
+        # Decimals, as in Falkenauer's instances, become whole numbers, so that an exact fit stays exact.
+        for scale in 10 ** np.arange(_MOST_DECIMALS + 1):
+            wrong = [
+                np.round(column.values * scale) / scale != column.values for column in (sizes, capacities)
+            ]
+            if not any(map(np.any, wrong)) or 10 * scale * capacities.values.max() > MAX_CAPACITY:
+                break
+        for column, is_wrong in zip((sizes, capacities), wrong, strict=True):
+            column.refuse(
+                is_wrong,
+                f"{{}} has too many decimals: as a whole number, the capacity may be {MAX_CAPACITY:,}",
+            )
+        if scale > 1:
+            page.remarks[f"multiplied the sizes and the capacity by {scale:,}, to make them whole"] = (
+                logging.INFO
+            )
+        whole, bins = (np.round(column.values * scale).astype(np.int64) for column in (sizes, capacities))
+        instances = zip(np.split(whole, counts.cumsum()[:-1]), bins.tolist(), strict=True)
+        return StoredInstances(records.table, list(instances))
 
 
 def _cutting_stock(cells: Cells, count: float, capacity: Column, rows: Rows) -> Records:
@@ -119,7 +141,7 @@ def _cutting_stock(cells: Cells, count: float, capacity: Column, rows: Rows) -> 
         sizes, counts = counts, sizes
     sizes = sizes.part(copies_of(counts, MAX_ITEMS))
     cells.page.remarks["read each row as a size and its number of copies"] = logging.INFO
-    return Records([cells.page.name], [sizes], np.array([0, len(sizes.values)]), capacity)
+    return Records.single(cells.page, [sizes], capacity)
 
 
 def _or_library(cells: Cells) -> Records:
@@ -137,42 +159,12 @@ def _or_library(cells: Cells) -> Records:
         _require_count(cells, head, count, end - head - 1, "items", end - 1)
     _require_count(cells, 0, total.values[0], len(heads), "instances", len(cells) - 1)
     names = [" ".join(cells.row(head - 1)) for head in heads.tolist()]
-    return Records(names, [sizes], np.append(0, (ends - heads - 1).cumsum()), capacities)
+    return Records(names, [sizes], ends - heads - 1, capacities)
 
 
 def _require_count(cells: Cells, row: int, announced: float, found: int, noun: str, last: int) -> None:
     if found != announced or not found:
-        pairs = (
-            (f", in rows such as {quoted(' '.join(cells.row(last)))}") if (cells.widths[last] == 2) else ""
-        )
+        pairs = f", in rows such as {quoted(' '.join(cells.row(last)))}" if cells.widths[last] == 2 else ""
         raise cells.error(
             last, f"line {cells.lines[row]} announces {announced:,g} {noun}, but {found:,} follow{pairs}"
         )
-
-
-def _checked(records: Records, page: Page) -> list[Arguments]:
-    (sizes,), capacities, counts = records.arrays, records.capacities, np.diff(records.offsets)
-    assert capacities is not None
-    Column(counts, capacities.place).refuse(counts > MAX_ITEMS, f"{{}} items, but the limit is {MAX_ITEMS:,}")
-    capacities.refuse(np.isnan(capacities.values), "the capacity is missing; state it, or give --capacity")
-    capacities.refuse(capacities.values <= 0, "the capacity must be above 0, not {}")
-    sizes.refuse(np.isnan(sizes.values), "a size is missing")
-    sizes.refuse(sizes.values <= 0, "a size must be above 0, not {}")
-    sizes.refuse(sizes.values > capacities.values.repeat(counts), "an item of size {} is larger than the bin")
-    capacities.refuse(
-        capacities.values > MAX_CAPACITY, f"the capacity {{}} is above the limit of {MAX_CAPACITY:,}"
-    )
-
-    # Decimals, as in Falkenauer's instances, become whole numbers, so that an exact fit stays exact.
-    for scale in 10 ** np.arange(_MOST_DECIMALS + 1):
-        wrong = [np.round(each.values * scale) / scale != each.values for each in (sizes, capacities)]
-        if not any(map(np.any, wrong)) or 10 * scale * capacities.values.max() > MAX_CAPACITY:
-            break
-    for column, is_wrong in zip((sizes, capacities), wrong, strict=True):
-        column.refuse(
-            is_wrong, f"{{}} has too many decimals: as a whole number, the capacity may be {MAX_CAPACITY:,}"
-        )
-    if scale > 1:
-        page.remarks[f"multiplied the sizes and the capacity by {scale:,}, to make them whole"] = logging.INFO
-    whole, bins = (np.round(each.values * scale).astype(np.int64) for each in (sizes, capacities))
-    return list(zip(np.split(whole, records.offsets[1:-1]), bins.tolist(), strict=True))

@@ -11,14 +11,15 @@ import numpy as np
 
 from knapscape.arrays import Integers
 from knapscape.problems.binpacking.heuristics import packing
+from knapscape.problems.problem import BestKnown
 from knapscape.problems.proofs.branch_and_cut import minimise
-from knapscape.problems.proofs.program import SECONDS, Best, Program
+from knapscape.problems.proofs.program import SECONDS, Program
 
 MAX_ARCS = 20_000
 _RULES = ("FFD", "BFD", "FF", "BF")
 
 
-def fewest_bins(sizes: Integers, capacity: int, search: bool = True) -> Best:
+def fewest_bins(sizes: Integers, capacity: int, search: bool = True) -> BestKnown:
     """The best packing found, and a bound. Without `search`, or past the limits, heuristics supply it."""
     bins = min((packing(rule, sizes, capacity) for rule in _RULES), key=np.max)
     bound, used = lower_bound(sizes, capacity), int(bins.max()) + 1
@@ -26,7 +27,7 @@ def fewest_bins(sizes: Integers, capacity: int, search: bool = True) -> Best:
         flow, least = minimise(graph.fewest(bound, used), used, time.monotonic() + SECONDS)
         bins = bins if flow is None else graph.packing(flow)
         bound = max(bound, least)
-    return Best(bins, int(bins.max()) + 1, bound)
+    return BestKnown(int(bins.max()) + 1, bound, bins)
 
 
 def fullest_bins(sizes: Integers, capacity: int) -> Integers | None:
@@ -75,13 +76,13 @@ class _Graph:
         for size, count in zip(kinds[::-1].tolist(), counts[::-1].tolist(), strict=True):
             tails, latest = set[int](), loads
             for _ in range(count):
-                latest = {each for each in latest if each + size <= capacity} - tails
-                tails, latest = tails | latest, {each + size for each in latest}
-            arcs += [(each, size) for each in sorted(tails)]
-            loads |= {each + size for each in tails}
+                latest = {load for load in latest if load + size <= capacity} - tails
+                tails, latest = tails | latest, {load + size for load in latest}
+            arcs += [(load, size) for load in sorted(tails)]
+            loads |= {load + size for load in tails}
             if len(arcs) > MAX_ARCS:
                 return None
-        return cls(sizes, *np.array(arcs + [(each, 0) for each in sorted(loads)[1:]]).T)
+        return cls(sizes, *np.array(arcs + [(load, 0) for load in sorted(loads)[1:]]).T)
 
     def fewest(self, least_bins: int, most_bins: int) -> Program:
         """The program for the fewest bins. Its variables are the flow on each arc."""

@@ -14,7 +14,7 @@ from knapscape.problems.binpacking.evaluation import BinPackingGenes
 from knapscape.problems.binpacking.features import feature_ranges, features_of
 from knapscape.problems.binpacking.heuristics import fill, packing
 from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
-from knapscape.problems.binpacking.planting import Packing, change, cut_bins, good_packing
+from knapscape.problems.binpacking.planting import change, cut_bins, good_packing
 from knapscape.problems.binpacking.settings import (
     GLOSSARY,
     HEURISTICS,
@@ -129,7 +129,11 @@ class BinPacking(Problem):
 
     def optimum(self, instance: Values) -> Integers:
         sizes, capacity = instance.values()
-        bins = fullest_bins(sizes, capacity) if self.maximise else fewest_bins(sizes, capacity).proved
+        if self.maximise:
+            bins = fullest_bins(sizes, capacity)
+        else:
+            best = fewest_bins(sizes, capacity)
+            bins = best.solution if best.proved else None
         if bins is None:
             easier = ", or binpacking.score=bins" if self.maximise else ""
             raise Failed(
@@ -141,12 +145,9 @@ class BinPacking(Problem):
         """The fewest bins, whatever the score."""
         sizes, capacity = instance.values()
         if effort != "quick":
-            bins, used, bound = fewest_bins(sizes, capacity, search=effort != "bounds")
-            return BestKnown(used, bound, bins)
-        known = (
-            instance.solution if type(instance) is Planted else good_packing(sizes, capacity, _THOROUGH_STEPS)
-        )
-        return BestKnown(known.used, max(known.bound, -(-sum(sizes.tolist()) // capacity)), known.bins)
+            return fewest_bins(sizes, capacity, search=effort != "bounds")
+        used, bound, bins = _known_packing(instance)
+        return BestKnown(used, max(bound, -(-sum(sizes.tolist()) // capacity)), bins)
 
     def reader(self) -> "Reader":
         from knapscape.problems.binpacking.files import BinPackingReader
@@ -186,9 +187,8 @@ class BinPacking(Problem):
             )
         if config["search"]["min_gap"] >= 1:
             return "A fill lies between 0 and 1, so no solver can lead by more. Lower search.min_gap."
-        return (
-            f"Try more search.generations{' or method=spread' * (config['search']['algorithm'] != 'spread')}."
-        )
+        other_method = "" if config["search"]["algorithm"] == "spread" else " or method=spread"
+        return f"Try more search.generations{other_method}."
 
     # For `worst`. A climb keeps its number of planted bins.
 
@@ -202,21 +202,15 @@ class BinPacking(Problem):
         return self._planted(sizes, good_packing(sizes, self._settings.capacity, _THOROUGH_STEPS))
 
     def vary(self, instance: Values, rng: Generator) -> Values:
-        settings = self._settings
-        known = (
-            instance.solution
-            if type(instance) is Planted
-            else good_packing(instance["sizes"], settings.capacity, _THOROUGH_STEPS)
-        )
+        settings, known = self._settings, _known_packing(instance)
         while True:
-            sizes, bins = instance["sizes"].tolist(), known.bins.copy()
+            sizes, bins = instance["sizes"].tolist(), known.solution.copy()
             change(sizes, bins, settings.capacity, rng)
             if (
                 len(sizes) <= settings.items
-                and settings.min_size <= min(sizes)
-                and max(sizes) <= settings.max_size
+                and settings.min_size <= min(sizes) <= max(sizes) <= settings.max_size
             ):
-                return self._planted(np.array(sizes), Packing(bins, known.used))
+                return self._planted(np.array(sizes), BestKnown(known.score, 0, bins))
 
     def size_axes(self) -> dict[str, SizeAxis]:
         """The total size in bins, rounded up. Few bins give high ratios, which would hide the rest."""
@@ -229,5 +223,11 @@ class BinPacking(Problem):
             return 0.0
         return bins_and_least_load(solution, *instance.values())[1] / instance["capacity"]
 
-    def _planted(self, sizes: Integers, known: Packing) -> Planted:
+    def _planted(self, sizes: Integers, known: BestKnown) -> Planted:
         return Planted({"sizes": sizes, "capacity": self._settings.capacity}, known)
+
+
+def _known_packing(instance: Values) -> BestKnown:
+    if type(instance) is Planted:
+        return instance.solution
+    return good_packing(instance["sizes"], instance["capacity"], _THOROUGH_STEPS)

@@ -1,11 +1,12 @@
 """The four greedy heuristics, for instances of any size and values up to 2⁶³."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knapscape.arrays import Integers
+from knapscape.arrays import Floats, Integers
 from knapscape.kernels.jit import allocating_kernel, helper, kernel
 from knapscape.problems.knapsack.settings import HEURISTICS
 
@@ -27,12 +28,27 @@ def heuristic_profits(
     return result
 
 
-def heuristic_items(name: str, profits: Integers, weights: Integers, capacity: int) -> Integers:
-    """The indices, rising, of the items that the heuristic `name` packs."""
+def greedy_solution(name: str, profits: Integers, weights: Integers, capacity: Any) -> NDArray[np.bool_]:
+    """Whether the heuristic `name` packs each item. With several constraints, sizes stand for weights."""
     profits, weights = np.array(profits, np.int64), np.array(weights, np.int64)  # writable, for numba
-    orders, packed = np.empty((2, len(profits)), np.int64), np.zeros(len(profits), bool)
-    _pack(HEURISTICS.index(name), profits, weights, capacity, orders, packed)
-    return packed.nonzero()[0]
+    packed = np.zeros(len(profits), bool)
+    if weights.ndim == 1:
+        _pack(
+            HEURISTICS.index(name), profits, weights, capacity, np.empty((2, len(profits)), np.int64), packed
+        )
+        return packed
+    sizes, room = sizes_of(weights, capacity), capacity.copy()
+    keys = {"Def": 0 * profits, "MaP": -profits, "MiW": sizes, "MPW": sizes / np.maximum(profits, 1e-9)}
+    for item in np.argsort(keys[name], kind="stable"):
+        if (weights[:, item] <= room).all():
+            room -= weights[:, item]
+            packed[item] = True
+    return packed
+
+
+def sizes_of(weights: Integers, capacities: Integers) -> Floats:
+    """Each item's *size*: the shares of the capacities that its column of `weights` takes, added up."""
+    return (weights / np.maximum(capacities, 1)[:, None]).sum(axis=0)
 
 
 def efficiency_order(profits: Integers, weights: Integers) -> Integers:

@@ -1,7 +1,6 @@
 """The 0/1 knapsack problem. In files, a knapsack may have several constraints: then `weights` is a matrix."""
 
 import functools
-import itertools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.random import Generator
 
-from knapscape.arrays import Floats, Integers
+from knapscape.arrays import Floats
 from knapscape.constraints.parameters import TECHNIQUES
 from knapscape.constraints.relaxation import relax
 from knapscape.errors import require
@@ -19,18 +18,15 @@ from knapscape.problems.fields.together import Values
 from knapscape.problems.given import made_whole, numbers_of
 from knapscape.problems.knapsack import advice, solutions
 from knapscape.problems.knapsack.compiled.genes import KnapsackGenes
-from knapscape.problems.knapsack.features import features_of
-from knapscape.problems.knapsack.heuristics import heuristic_items, heuristic_profits
-from knapscape.problems.knapsack.instance import MAX_TOTAL, Instance, checked_items, offsets_of
+from knapscape.problems.knapsack.features import constraint_features, features_of
+from knapscape.problems.knapsack.heuristics import greedy_solution, heuristic_profits
+from knapscape.problems.knapsack.instance import MAX_TOTAL, Instance, end_to_end, has_several
 from knapscape.problems.knapsack.moves import Moves
-from knapscape.problems.knapsack.multidimensional import features as several
-from knapscape.problems.knapsack.multidimensional.instance import AnyInstance, MultiInstance
-from knapscape.problems.knapsack.multidimensional.solvers import greedy_items, solved
 from knapscape.problems.knapsack.optimum.claims import most_profit
-from knapscape.problems.knapsack.optimum.solver import EFFORTS, solve
+from knapscape.problems.knapsack.optimum.several import solve_several
+from knapscape.problems.knapsack.optimum.solver import EFFORTS, best_items, solve
 from knapscape.problems.knapsack.ranges import feature_ranges
-from knapscape.problems.knapsack.settings import FEATURES, GLOSSARY, HEURISTICS, STANDARD_FEATURES, Settings
-from knapscape.problems.knapsack.structure import structure_of
+from knapscape.problems.knapsack.settings import CONSTRAINT_FEATURES, FEATURES, GLOSSARY, HEURISTICS, Settings
 from knapscape.problems.problem import BestKnown, Effort, Problem
 from knapscape.solvers.solver import Arguments
 
@@ -59,7 +55,7 @@ class Knapsack(Problem):
             "weights": Numbers(low, high, "profits"),
             "capacity": Number(1, settings.items * high + 1),
         }
-        self.solvers = {name: functools.partial(_greedy, name) for name in HEURISTICS}
+        self.solvers = {name: functools.partial(greedy_solution, name) for name in HEURISTICS}
         if settings.items > _MOST_FOR_WORST:
             self.no_optimum_reason = (
                 f"the exact solver is too slow beyond {_MOST_FOR_WORST:,} items. Lower knapsack.items"
@@ -100,39 +96,29 @@ class Knapsack(Problem):
         return {"profits": np.array([6, 5, 4, 1]), "weights": np.array([4, 3, 3, 5]), "capacity": 6}
 
     def from_typed(self, instance: Values) -> tuple[Values, int]:
-        arrays = [
-            numbers_of("profits", instance["profits"], 1),
-            numbers_of("weights", instance["weights"], 1, 2),
-        ]
-        arrays.append(numbers_of("capacity", instance["capacity"], arrays[1].ndim - 1))
-        (profits, weights, capacity), scale = made_whole(arrays, MAX_TOTAL)
-        if weights.ndim == 1:
-            return dict(zip(instance, checked_items(profits, weights, int(capacity)), strict=True)), scale
-        if weights.shape != (len(capacity), len(profits)) or min(array.min() for array in arrays) < 0:
-            raise ValueError(
-                "weights needs a row for each capacity and a column for each profit, none below 0"
-            )
-        return {"profits": profits, "weights": weights, "capacity": capacity}, scale
+        profits = numbers_of("profits", instance["profits"], 1)
+        weights = numbers_of("weights", instance["weights"], 1, 2)
+        capacity = numbers_of("capacity", instance["capacity"], weights.ndim - 1)
+        (profits, weights, capacity), scale = made_whole([profits, weights, capacity], MAX_TOTAL)
+        checked = Instance("", profits, weights, capacity)
+        return {key: getattr(checked, key) for key in instance}, scale
 
     def features_to_show(self, instances: Sequence[Arguments]) -> Sequence[str]:
-        return several.FEATURES if _has_several(instances) else FEATURES
+        return CONSTRAINT_FEATURES if has_several(instances) else FEATURES
 
     def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
-        if tuple(names) == several.FEATURES:
-            return several.features_of(list(itertools.starmap(_any_instance, instances)))
-        require(not _has_several(instances), "only sweep and inspect take several constraints")
-        features = features_of(*_end_to_end(instances))
-        if not set(names) <= set(STANDARD_FEATURES):
-            features = np.hstack([features, structure_of(*_end_to_end(instances))])
-        return features[:, list(map(FEATURES.index, names))]
+        if tuple(names) == CONSTRAINT_FEATURES:
+            return np.array([constraint_features(*instance) for instance in instances], float)
+        require(not has_several(instances), "only sweep and inspect take several constraints")
+        return features_of(*end_to_end(instances), names)
 
     def details(self, instances: Sequence[Arguments]) -> dict[str, Sequence[Any]]:
         profits, _, capacities = zip(*instances, strict=True)
-        if _has_several(instances):
+        if has_several(instances):
             rows = [(np.atleast_2d(own), np.atleast_1d(capacity)) for _, own, capacity in instances]
             bounds = [relax(own, *row).bound for own, row in zip(profits, rows, strict=True)]
             return {"capacity": [capacity for _, capacity in rows], "lp_bound": bounds}
-        all_profits, all_weights, offsets, _ = _end_to_end(instances)
+        all_profits, all_weights, offsets, _ = end_to_end(instances)
         totals = [np.add.reduceat(values, offsets[:-1]).tolist() for values in (all_profits, all_weights)]
         return {"capacity": capacities, "total_profit": totals[0], "total_weight": totals[1]}
 
@@ -140,9 +126,9 @@ class Knapsack(Problem):
         return solutions.profit_of(solution, *instance.values())
 
     def heuristic_scores(self, instances: Sequence[Arguments], name: str) -> Sequence[Any]:
-        if _has_several(instances):
+        if has_several(instances):
             return super().heuristic_scores(instances, name)
-        return heuristic_profits(*_end_to_end(instances), [name])[:, 0].tolist()
+        return heuristic_profits(*end_to_end(instances), [name])[:, 0].tolist()
 
     def totals(self, instance: Values, solution: Any) -> dict[str, float]:
         weights = instance["weights"]
@@ -162,20 +148,22 @@ class Knapsack(Problem):
         best, bound, _ = self.best_known(instance, "bounds")
         if best != bound:
             raise ValueError(
-                f"the optimum lies from {best} to {int(bound)}, and proving it is past the exact "
-                "solver's limit. "
-                "Use fewer items or smaller values, or leave optimum out of the portfolio"
+                f"the optimum lies from {best} to {int(bound)}, and proving it is past the exact solver's "
+                "limit. Use fewer items or smaller values, or leave optimum out of the portfolio"
             )
         return best
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
         profits, weights, capacity = instance.values()
-        if weights.ndim == 1 and effort == "quick":
-            return BestKnown(*solve(profits, weights, capacity, EFFORTS[:1]))
-        if weights.ndim == 1 and effort != "solution":
-            return BestKnown(*solve(profits, weights, capacity))
-        items, best, bound = solved(_any_instance(profits, weights, capacity))
-        return BestKnown(best, bound, np.isin(np.arange(len(profits)), items))
+        if weights.ndim > 1:
+            return solve_several(profits, weights, capacity)
+        if effort == "quick":
+            return solve(profits, weights, capacity, EFFORTS[:1])
+        best = solve(profits, weights, capacity)
+        if effort != "solution":
+            return best
+        items = best_items(profits, weights, capacity, int(best.score))
+        return best._replace(solution=np.isin(np.arange(len(profits)), items))
 
     def reader(self) -> "Reader":
         from knapscape.problems.knapsack.formats.reader import KnapsackReader
@@ -198,31 +186,3 @@ class Knapsack(Problem):
 
     def advice_without_wins(self, config: Mapping[str, Any]) -> str:
         return advice.without_wins(self._settings, config)
-
-
-def _greedy(name: str, profits: Integers, weights: Integers, capacity: Any) -> np.ndarray:
-    solution = np.zeros(len(profits), bool)
-    if weights.ndim == 1:
-        solution[heuristic_items(name, profits, weights, capacity)] = True
-    else:
-        solution[greedy_items(name, MultiInstance("", profits, weights, capacity))] = True
-    return solution
-
-
-def _any_instance(profits: Integers, weights: Integers, capacity: Any) -> AnyInstance:
-    return (Instance if weights.ndim == 1 else MultiInstance)("", profits, weights, capacity)
-
-
-def _has_several(instances: Sequence[Arguments]) -> bool:
-    return any(weights.ndim > 1 for _, weights, _ in instances)
-
-
-def _end_to_end(instances: Sequence[Arguments]) -> tuple[Integers, Integers, Integers, Integers]:
-    """All profits, all weights, where each instance starts among them, and the capacities."""
-    profits, weights, capacities = zip(*instances, strict=True)
-    return (
-        np.concatenate(profits),
-        np.concatenate(weights),
-        offsets_of(list(map(len, profits))),
-        np.array(capacities),
-    )

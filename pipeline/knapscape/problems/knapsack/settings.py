@@ -18,6 +18,12 @@ SHAPE_FEATURES = ("correlation", "eff_spread", "mean_p", "mean_w", "cv_p", "cv_w
 ORDER_FEATURES = ("dominance", "greedy_gap", "break_place")
 """These need the items sorted, which takes longer than all else in an evaluation."""
 FEATURES = (*STANDARD_FEATURES, *SHAPE_FEATURES, *ORDER_FEATURES)
+CONSTRAINT_FEATURES = ("items", "constraints", "tightness", "least_tightness", "correlation", "density")
+"""These take the place of `FEATURES` where there are several constraints. None of them has a unit.
+
+A constraint's *tightness* is its capacity as a share of its total weight, up to 1: here are the mean and the
+least. `correlation` is Pearson's, of the items' profits and sizes. `density` is the share of weights above 0.
+"""
 
 
 GLOSSARY = Glossary(

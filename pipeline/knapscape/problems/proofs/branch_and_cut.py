@@ -10,16 +10,17 @@ import heapq
 import itertools
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from knapscape.problems.proofs.program import Program, suggest
 
-Cuts = Callable[[np.ndarray, np.ndarray], tuple[Any, np.ndarray, np.ndarray] | None]
-"""Takes some variables' numbers and their values, with all others at 0. Returns rows over those variables,
-with their lowest and highest sums, that every solution obeys and these values do not. For whole values, None
-must mean that they are a solution.
+Cut = tuple[np.ndarray, int]
+"""A row of factors from 0 up, and its highest sum."""
+Cuts = Callable[[np.ndarray, np.ndarray], list[Cut]]
+"""Takes some variables' numbers and their values from 0 up, with all others at 0. Returns cuts over those
+variables that every solution obeys and these values do not. Whole values that get none must be a solution.
 """
 
 _UNIT = 2**40  # prices, reduced costs and bounds are whole numbers of 1 / _UNIT
@@ -97,10 +98,10 @@ class _Search:
                 return None
             if values is not None:
                 is_late = time.monotonic() > self._deadline
-                rows = None if is_late or not self._cuts else self._cuts(narrow.numbers, values[kept])
-                if not rows:
+                cuts = None if is_late or not self._cuts else self._cuts(narrow.numbers, values[kept])
+                if not cuts:
                     return _rounded_up(bound), narrow, values[kept]
-                narrow = _with_rows(narrow, *rows)
+                narrow = _with_cuts(narrow, cuts)
             node, values = _relaxed(narrow, reduced[kept], self.to_beat * _UNIT - bound, self._deadline)
             if (abs(values - np.rint(values)) < _WHOLE).all():
                 self.offer(node, np.rint(values).astype(np.int64))
@@ -134,15 +135,16 @@ def _narrowed(node: _Node, reduced: np.ndarray, spare: int) -> tuple[_Node, np.n
     return _Node(program, node.numbers[kept], node.prices), kept
 
 
-def _with_rows(node: _Node, rows: Any, lowest: np.ndarray, highest: np.ndarray) -> _Node:
-    from scipy.sparse import vstack
+def _with_cuts(node: _Node, cuts: list[Cut]) -> _Node:
+    from scipy.sparse import csr_array, vstack
 
+    rows, highest = zip(*cuts, strict=True)
     program = node.program._replace(
-        rows=vstack([node.program.rows, rows], format="csr", dtype=np.int64),
-        lowest=np.append(node.program.lowest, lowest),
+        rows=vstack([node.program.rows, csr_array(np.array(rows, np.int64))], format="csr", dtype=np.int64),
+        lowest=np.append(node.program.lowest, np.zeros(len(cuts), np.int64)),
         highest=np.append(node.program.highest, highest),
     )
-    return _Node(program, node.numbers, np.append(node.prices, np.zeros(len(lowest), object)))
+    return _Node(program, node.numbers, np.append(node.prices, np.zeros(len(cuts), object)))
 
 
 def _relaxed(node: _Node, reduced: np.ndarray, gap: int, deadline: float) -> tuple[_Node, np.ndarray]:
@@ -170,7 +172,7 @@ def _relaxed(node: _Node, reduced: np.ndarray, gap: int, deadline: float) -> tup
     )
     if not result.success:  # the old prices still give a bound, and any values will do to branch on
         return node, (program.low + program.high) / 2
-    corrections = np.array([round(each) for each in (result.eqlin.marginals / scale).tolist()], object)
+    corrections = np.array(list(map(round, (result.eqlin.marginals / scale).tolist())), object)
     return node._replace(prices=node.prices + corrections), result.x[: len(reduced)]
 
 

@@ -1,4 +1,4 @@
-"""What the exact solvers share: their result, and the call of HiGHS, SciPy's solver of integer programs.
+"""An integer program, and the call of HiGHS, SciPy's solver of those.
 
 HiGHS works to a tolerance, so with large, near-equal values its "optimal", its "infeasible" and its bounds
 can all be wrong. It only suggests solutions here. Whatever is called proved was checked in exact integers.
@@ -14,19 +14,6 @@ import numpy as np
 
 SECONDS = 60
 """The time limit for one instance. It decides whether an optimum is proved, and never the optimum's value."""
-
-
-class Best(NamedTuple):
-    """What an exact solver knows when it stops."""
-
-    solution: np.ndarray
-    cost: int
-    lower_bound: int
-
-    @property
-    def proved(self) -> np.ndarray | None:
-        """The solution, if none is better."""
-        return self.solution if self.cost == self.lower_bound else None
 
 
 class Program(NamedTuple):

@@ -3,7 +3,6 @@
 import functools
 import math
 import time
-from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -11,8 +10,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from knapscape.arrays import Floats, Integers
 from knapscape.kernels.jit import allocating_kernel
 from knapscape.kernels.vectors import filled, load, store
-from knapscape.problems.proofs.branch_and_cut import minimise
-from knapscape.problems.proofs.program import SECONDS, Best, Program
+from knapscape.problems.problem import BestKnown
+from knapscape.problems.proofs.branch_and_cut import Cut, minimise
+from knapscape.problems.proofs.program import SECONDS, Program
 from knapscape.problems.tsp.settings import HEURISTICS
 from knapscape.problems.tsp.solvers import LANES, distances_of, tour_of, two_opt
 
@@ -21,24 +21,24 @@ _BOUND_STEPS, _MOST_BOUND_WORK = 200, 2 * 10**9
 _KICKS_A_CITY = 25
 
 
-def shortest_tour(x: np.ndarray, y: np.ndarray, search: bool = True) -> Best:
+def shortest_tour(x: np.ndarray, y: np.ndarray, search: bool = True) -> BestKnown:
     """The best tour found, and a bound. Without `search`, or past the limits, a heuristic supplies it."""
     tours = [] if len(x) <= FEW_CITIES else [tour_of(name, x, y) for name in HEURISTICS]
     return shortest_on(distances_of(x, y), tours, search)
 
 
-def shortest_on(distances: Integers, tours: list[Integers], search: bool = True) -> Best:
+def shortest_on(distances: Integers, tours: list[Integers], search: bool = True) -> BestKnown:
     """As `shortest_tour`, for any symmetric `distances`. Beyond `FEW_CITIES` it needs some known `tours`."""
     if len(distances) <= FEW_CITIES:
         tour, length = _by_subsets(distances)
-        return Best(tour, length, length)
+        return BestKnown(length, length, tour)
     tour = min(tours, key=functools.partial(_length, distances))
     steps = min(_BOUND_STEPS, _MOST_BOUND_WORK // distances.size)
     bound = math.ceil(_tree_bound(distances, _length(distances, tour), steps))
     if search and len(distances) <= MOST_SOLVED and bound < _length(distances, tour):
         tour, least = _by_cuts(distances, _improved(distances, tour))
         bound = max(bound, least)
-    return Best(tour, _length(distances, tour), bound)
+    return BestKnown(_length(distances, tour), bound, tour)
 
 
 def _length(distances: Integers, tour: Integers) -> int:
@@ -168,20 +168,12 @@ def _one_tree(distances: Integers, tolls: Floats) -> tuple[float, Integers]:
 _MARGIN = 1e-3  # a row that is broken by less would hardly raise the bound
 
 
-def broken_rows(
-    cities: int, low: Integers, high: Integers, values: np.ndarray
-) -> tuple[Any, Integers, Integers] | None:
-    """Rows over the edges from `low` to `high` that their `values` break, with the rows' limits."""
-    from scipy.sparse import csr_array
-
-    found = _short_cycles(cities, low, high, values) or _blossoms(cities, low, high, values)
-    if not found:
-        return None
-    rows, highest = zip(*found, strict=True)
-    return csr_array(np.array(rows), dtype=np.int64), np.zeros(len(found), np.int64), np.array(highest)
+def broken_rows(cities: int, low: Integers, high: Integers, values: np.ndarray) -> list[Cut]:
+    """Rows over the edges from `low` to `high` that their `values` break."""
+    return _short_cycles(cities, low, high, values) or _blossoms(cities, low, high, values)
 
 
-def _short_cycles(cities: int, low: Integers, high: Integers, values: Floats) -> list[tuple[np.ndarray, int]]:
+def _short_cycles(cities: int, low: Integers, high: Integers, values: Floats) -> list[Cut]:
     """Among k of the cities, but not all, a tour has at most k - 1 edges."""
     found = []
     for inside in _loose_sets(cities, low, high, values):
@@ -191,9 +183,10 @@ def _short_cycles(cities: int, low: Integers, high: Integers, values: Floats) ->
     return found
 
 
-def _blossoms(cities: int, low: Integers, high: Integers, values: Floats) -> list[tuple[np.ndarray, int]]:
-    """Take k cities, and 2t + 1 edges that leave them, the *teeth*. A tour has at most k + t of those edges
-    and of the edges among the cities (Edmonds, 1965).
+def _blossoms(cities: int, low: Integers, high: Integers, values: Floats) -> list[Cut]:
+    """Take k cities, and 2t + 1 edges that leave them, the *teeth* (Edmonds, 1965).
+
+    A tour has at most k + t of the teeth and of the edges among those cities.
     """
     found = []
     for inside in _loose_sets(cities, low, high, np.minimum(values, 1 - values)):

@@ -121,20 +121,21 @@ class TSP(Problem):
         most = len(x) * math.ceil(math.hypot(np.ptp(x), np.ptp(y)))
         if len(x) > FEW_CITIES and claim >= length_of(tour_of("Greedy", x, y), x, y):
             return 0, most
-        return shortest_tour(x, y, search=False).lower_bound, most
+        return shortest_tour(x, y, search=False).bound, most
 
     def optimum(self, instance: Values) -> Integers:
-        if (tour := shortest_tour(instance["x"], instance["y"]).proved) is None:
+        best = shortest_tour(instance["x"], instance["y"])
+        if not best.proved:
             raise Failed("error", "it proved no optimum within its limits. Try fewer tsp.cities")
-        return tour
+        return best.solution
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
         x, y = instance.values()
         if effort != "quick":
-            tour, length, bound = shortest_tour(x, y, search=effort != "bounds")
+            length, bound, tour = shortest_tour(x, y, search=effort != "bounds")
             return BestKnown(length, bound, np.roll(tour, -tour.argmin()))
         if len(x) <= FEW_CITIES:
-            return BestKnown(*shortest_tour(x, y)[1:])
+            return shortest_tour(x, y)._replace(solution=None)
         workspace, lengths = workspace_of(x, y), []
         for heuristic in range(len(HEURISTICS)):  # each improved by 2-opt
             solve(heuristic, workspace, len(x))

@@ -323,5 +323,5 @@ def test_no_file_crashes_the_reader_when_cut_short(read, layout):
             assert "sample.txt, line" in str(error)
             refused += 1
         else:  # only a table of items can lose a whole row unnoticed
-            assert layout == "items" or instances.sizes.tolist() == [3]
+            assert layout == "items" or [len(one.profits) for one in instances] == [3]
     assert refused > len(text) / 2

@@ -18,7 +18,8 @@ from knapscape.files import RUN_FORMAT
 from knapscape.problems.checked import Feature, problem_named
 from knapscape.problems.knapsack.formats.parquet import to_arrow
 from knapscape.problems.knapsack.formats.reader import read_instances
-from knapscape.problems.knapsack.instance import Instance, InstanceSet
+from knapscape.problems.knapsack.formats.sets import InstanceSet
+from knapscape.problems.knapsack.instance import Instance
 from knapscape.problems.knapsack.settings import STANDARD_FEATURES
 
 PLAIN = "2 5\n1 2\n3 4\n"
@@ -50,7 +51,7 @@ def instance_sets(draw):
         # A last digit that is not zero needs all the decimal places.
         capacity = draw(st.integers(0, 10**14 - 1)) * 10 + draw(st.integers(1, 9))
         instances.append(Instance(name, profits, weights, capacity, draw(st.integers(0, 12))))
-    return InstanceSet.of(instances)
+    return instances
 
 
 def as_run(folder, instances):
@@ -58,7 +59,10 @@ def as_run(folder, instances):
     summary |= {"ranks": {}, "strategies": ["QP"]}
     write(folder / "summary.json", json.dumps(summary))
     write(folder / "config.yaml", "command: sweep\n")
-    pq.write_table(to_arrow(instances), folder / "instances.parquet")
+    values = [(one.profits, one.weights, one.capacity) for one in instances]
+    decimals = np.array([one.decimals for one in instances])
+    stored = InstanceSet([one.name for one in instances], values, decimals, pd.DataFrame())
+    pq.write_table(to_arrow(stored), folder / "instances.parquet")
     return folder
 
 
@@ -85,7 +89,7 @@ def test_a_folder_names_what_it_skips(tmp_path, caplog):
     write(tmp_path / "deep/n_2_eps_0.1/test.in", "1\n0 1 2\n5\n")
     write(tmp_path / "deep/n_2_eps_0.1/outp.out", "1\n1 2\n")
     (tmp_path / "deep/loop").symlink_to(tmp_path)
-    as_run(tmp_path / "run", InstanceSet.of([Instance("stored", [1], [1], 1)]))
+    as_run(tmp_path / "run", [Instance("stored", [1], [1], 1)])
     assert read_instances(tmp_path).names == ["a", "n_2_eps_0.1", "stored"]
     assert "README, line 1: not an instance file" in caplog.text
 
@@ -175,7 +179,7 @@ def test_a_folder_is_not_read_without_a_file_that_may_be_an_instance(tmp_path, n
 
 
 def test_paths_without_instances(tmp_path):
-    run = as_run(tmp_path / "run", InstanceSet.of([]))
+    run = as_run(tmp_path / "run", [])
     with pytest.raises(InputError, match="holds no instances"):
         read_instances(run)
     (run / "instances.parquet").unlink()
@@ -199,7 +203,7 @@ def test_paths_without_instances(tmp_path):
     ],
 )
 def test_a_run_that_cannot_be_read_says_why(tmp_path, change, stored, message):
-    run = as_run(tmp_path / "run", InstanceSet.of([Instance("stored", [1], [1], 1)]))
+    run = as_run(tmp_path / "run", [Instance("stored", [1], [1], 1)])
     write(run / "summary.json", json.dumps(json.loads((run / "summary.json").read_text()) | change))
     if not stored:
         (run / "instances.parquet").unlink()
@@ -270,7 +274,7 @@ def test_bad_parquet(tmp_path, weights, cause):
 def test_a_long_quoted_table_keeps_its_line_numbers(tmp_path):
     rows = "".join(f'"n{row}",5,{row},1\n' for row in range(2500))
     path = write(tmp_path / "long.csv", "name,capacity,p_0,w_0\n" + rows)
-    assert read_instances(path).profits.tolist() == list(range(2500))
+    assert [one.profits.item() for one in read_instances(path)] == list(range(2500))
     with pytest.raises(InputError, match="line 2502: the weight is zero"):
         read_instances(write(path, path.read_text() + "last,5,1,0\n"))
 

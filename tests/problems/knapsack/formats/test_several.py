@@ -143,6 +143,19 @@ def test_several_instances_and_both_kinds_together(tmp_path):
         knapscape.coverage(tmp_path)
 
 
+def test_parquet_with_a_list_of_capacities(tmp_path):
+    path = tmp_path / "mixed.parquet"
+    columns = {"values": [[1, 2], [3]], "weights": [[[4, 0], [5, 6]], [[7]]], "capacity": [[8, 9], [0.5]]}
+    pd.DataFrame(columns).to_parquet(path)
+    two, one = knapscape.read_instances(path)
+    assert values(two) == ([1, 2], [[4, 0], [5, 6]], [8, 9], 0)
+    assert one == knapscape.Instance("mixed_1", [30], [70], 5, decimals=1)
+    for last, message in ([[7, 7]], "1 lists of 1"), ([[7], [7]], "1 lists of 1"), ([[0]], "weight is zero"):
+        pd.DataFrame(columns | {"weights": [columns["weights"][0], last]}).to_parquet(path)
+        with pytest.raises(InputError, match=f"row 2: .*{message}"):
+            knapscape.read_instances(path)
+
+
 def test_inspect_against_brute_force(tmp_path):
     rng, every = np.random.default_rng(0), np.array(list(itertools.product((0, 1), repeat=10)))
     tables = [rng.integers(0, 40, (4, 10)) for _ in range(15)]

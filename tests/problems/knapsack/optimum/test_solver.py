@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from knapscape.errors import InputError
 from knapscape.problems.knapsack.formats.reader import read_instances
 from knapscape.problems.knapsack.optimum.bounds import cardinality_bound
-from knapscape.problems.knapsack.optimum.solver import EFFORTS, Effort, Optimum, best_items, solve
+from knapscape.problems.knapsack.optimum.solver import EFFORTS, Effort, best_items, solve
+from knapscape.problems.problem import BestKnown
 
 
 def brute_force(profits, weights, capacity):
@@ -54,7 +55,7 @@ def test_equals_brute_force(highest):
     for seed in range(240):
         instance = drawn(seed, 1 + seed // 6 % 10, highest)
         optimum = brute_force(*instance)
-        assert solve(*instance) == Optimum(optimum, optimum)
+        assert solve(*instance) == BestKnown(optimum, optimum)
         assert_traced(*instance, optimum)
 
 
@@ -64,7 +65,7 @@ def test_efficiencies_that_doubles_cannot_tell_apart(shifts, data):
     profits, weights = (np.array(shifts) + 10**14).T
     capacity = data.draw(st.integers(1, len(shifts) - 1)) * 10**14 + data.draw(st.integers(-6, 6))
     optimum = brute_force(profits, weights, capacity)
-    assert solve(profits, weights, capacity) == Optimum(optimum, optimum)
+    assert solve(profits, weights, capacity) == BestKnown(optimum, optimum)
     assert_traced(profits, weights, capacity, optimum)
 
 
@@ -72,7 +73,7 @@ def test_equals_the_textbook_recursion_on_larger_instances():
     for seed in range(48):
         instance = drawn(seed, 100, 300)
         optimum = by_capacity(*instance)
-        assert solve(*instance) == Optimum(optimum, optimum)
+        assert solve(*instance) == BestKnown(optimum, optimum)
         assert_traced(*instance, optimum)
 
 
@@ -83,8 +84,8 @@ def test_a_search_that_is_cut_short_brackets_the_optimum(efforts, highest):
     for seed in range(120):
         instance = drawn(seed, 10, highest)
         result = solve(*instance, efforts)
-        assert result.best <= brute_force(*instance) <= result.upper_bound
-        assert_traced(*instance, result.best, efforts)
+        assert result.score <= brute_force(*instance) <= result.bound
+        assert_traced(*instance, result.score, efforts)
         unproved += not result.proved
     assert unproved > 5
 
@@ -129,20 +130,20 @@ def test_proves_the_published_optima(reference):
         columns = "profit-weight" if row.format == "plain-pw" else None
         instance = read_instances(reference / "instances" / row.file, columns=columns)[0]
         result = solve(instance.profits, instance.weights, instance.capacity)
-        assert result.proved and instance.real(result.best) == row.optimum_recomputed, row.file
-        assert_traced(instance.profits, instance.weights, instance.capacity, result.best)
+        assert result.proved and instance.real(result.score) == row.optimum_recomputed, row.file
+        assert_traced(instance.profits, instance.weights, instance.capacity, result.score)
 
 
 def test_proves_every_optimum_in_pisingers_files(reference):
     for path in sorted((reference / "instances/pisinger_csv").iterdir()):
-        published = [Optimum(int(z), int(z)) for z in re.findall(r"z (\d+)", path.read_text())]
+        published = [BestKnown(int(z), int(z)) for z in re.findall(r"z (\d+)", path.read_text())]
         assert [solve(one.profits, one.weights, one.capacity) for one in read_instances(path)] == published
         for one, optimum in zip(read_instances(path), published, strict=True):
-            assert_traced(one.profits, one.weights, one.capacity, optimum.best)
+            assert_traced(one.profits, one.weights, one.capacity, optimum.score)
 
 
 def test_brackets_the_optimum_of_a_jooken_instance_that_is_too_hard(reference):
     (one,) = read_instances(reference / "instances/jooken/n_1000_c_10000000000_g_10_f_0.1_eps_0.0001_s_100")
     result = solve(one.profits, one.weights, one.capacity, EFFORTS[:2])
-    assert 0.999 * result.upper_bound < result.best <= 9_999_946_233 < result.upper_bound
-    assert_traced(one.profits, one.weights, one.capacity, result.best, EFFORTS[:2])
+    assert 0.999 * result.bound < result.score <= 9_999_946_233 < result.bound
+    assert_traced(one.profits, one.weights, one.capacity, result.score, EFFORTS[:2])

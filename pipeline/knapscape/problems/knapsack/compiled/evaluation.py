@@ -28,9 +28,9 @@ from knapscape.kernels.vectors import (
 )
 from knapscape.problems.compiled.domain import Genomes
 from knapscape.problems.knapsack.compiled.genome import FEATURE_ROWS, ITEMS, ROWS, capacity_of
+from knapscape.problems.knapsack.features import correlation
 from knapscape.problems.knapsack.heuristics import DEF, MAP, MIW, MPW
 from knapscape.problems.knapsack.settings import FEATURES, HEURISTICS, STANDARD_FEATURES
-from knapscape.problems.knapsack.structure import correlation
 
 Workspace = NDArray[np.int32]
 

@@ -7,10 +7,9 @@ from knapscape.arrays import Floats, Integers
 from knapscape.kernels.jit import allocating_kernel, helper
 from knapscape.problems.compiled.domain import Genomes
 from knapscape.problems.knapsack.compiled.genome import FEATURE_ROWS, ITEMS, ROWS, unpack
-from knapscape.problems.knapsack.features import fill_features
+from knapscape.problems.knapsack.features import fill_features, fill_order_features, fill_shape_features
 from knapscape.problems.knapsack.heuristics import fill_heuristic_profits
 from knapscape.problems.knapsack.settings import HEURISTICS, ORDER_FEATURES, SHAPE_FEATURES, STANDARD_FEATURES
-from knapscape.problems.knapsack.structure import fill_order_features, fill_shape_features
 
 _STANDARD, _SHAPE, _ORDER = len(STANDARD_FEATURES), len(SHAPE_FEATURES), len(ORDER_FEATURES)
 _HEURISTICS = len(HEURISTICS)

@@ -10,7 +10,6 @@ from knapscape.io.arrays import Records
 from knapscape.io.page import Page
 from knapscape.io.tables.cells import SPACES, Cells
 from knapscape.problems.knapsack.formats.values import item_counts
-from knapscape.problems.knapsack.instance import offsets_of
 
 _KEYS = pa.array(["n", "c", "z", "time"])
 _COUNT, _CAPACITY = 0, 1
@@ -59,4 +58,4 @@ def parse_pisinger(page: Page) -> Records:
     names = cells.column(above, 0).values.to_pylist()
     for index in np.flatnonzero(~named | (cells.widths[above] > 1)).tolist():
         names[index] = " ".join(cells.row(above[index])) if named[index] else f"{page.name}_{index + 1}"
-    return Records(names, [profits, weights], offsets_of(sizes), capacities)
+    return Records(names, [profits, weights], sizes, capacities)

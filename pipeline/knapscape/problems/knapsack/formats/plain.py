@@ -14,16 +14,15 @@ from knapscape.io.arrays import Records
 from knapscape.io.numbers import bare_numbers, has_kplib_marks
 from knapscape.io.page import Page, is_filled, quoted
 from knapscape.io.tables.cells import Cells, Rows
+from knapscape.problems.knapsack.formats.orlib import OTHER_ORDER, parse_orlib
 from knapscape.problems.knapsack.formats.titles import HEADERS
 from knapscape.problems.knapsack.formats.values import item_counts
-from knapscape.problems.knapsack.multidimensional.instance import AnyInstance
-from knapscape.problems.knapsack.multidimensional.orlib import OTHER_ORDER, parse_orlib
 
 _WEIGHT_FIRST = re.compile(r"(?i)\b(weights?|w)[\W_]+(and )?(profits?|values?|p|v)\b")
 _ORDERS = "--columns profit-weight or --columns weight-profit"
 
 
-def parse_plain(page: Page) -> Records | list[AnyInstance]:
+def parse_plain(page: Page) -> Records:
     """The page's instance, or OR-Library's many."""
     expected = (
         f"the number of items and the capacity, or a header with {HEADERS.expected}, or `p_0` and `w_0`"
@@ -87,7 +86,7 @@ def _parse_cells(cells: Cells) -> tuple[Records, bool]:
         raise cells.error(rows[count] if len(rows) > count else -1, problem)
     if solved:
         cells.require_width(np.array([end - 1]), count, f"a solution of {count:,} zeros and ones")
-    return Records([cells.page.name], [profits, weights], np.array([0, count]), capacities), numbered
+    return Records.single(cells.page, [profits, weights], capacities), numbered
 
 
 def _require_numbering(cells: Cells, rows: Rows) -> None:
@@ -116,12 +115,8 @@ def _refuse_cutting_stock(cells: Cells, parsed: Records) -> None:
     if cells.widths[0] != 1 or len(cells) != len(sizes) + 2 or len(sizes) < 2 or has_kplib_marks(cells):
         return
     is_sorted = (steps < 0).all() or (steps > 0).all()
-    if (
-        is_sorted
-        and parsed.capacities
-        and sizes.max() <= parsed.capacities.values[0]
-        and not (counts % 1).any()
-    ):
+    is_fitting = parsed.capacities and sizes.max() <= parsed.capacities.values[0]
+    if is_sorted and is_fitting and not (counts % 1).any():
         advice = f"For bin packing, give --problem binpacking. For a knapsack, give {_ORDERS}"
         raise cells.error(2, f"these rows may be sizes and their counts, as in BPPLIB. {advice}")
 

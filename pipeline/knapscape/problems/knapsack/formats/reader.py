@@ -1,6 +1,5 @@
 """The files of knapsacks, in any of the layouts that docs/file-formats.md describes."""
 
-import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
@@ -11,26 +10,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from knapscape.errors import require
 from knapscape.io.arrays import ArrayReader, Records
 from knapscape.io.page import NotInstances, Page
 from knapscape.io.stored import StoredInstances
 from knapscape.io.tables.cells import Rows
-from knapscape.io.tables.other_columns import refuse_other_lists
 from knapscape.io.tables.table import Table
-from knapscape.io.tables.totals import split_totals
 from knapscape.io.writing import Format, file_for_each
 from knapscape.problems.files import read_files
 from knapscape.problems.knapsack.formats import writing
 from knapscape.problems.knapsack.formats.items import parse_items
+from knapscape.problems.knapsack.formats.parquet import parse_several
 from knapscape.problems.knapsack.formats.pisinger import is_pisinger, parse_pisinger
 from knapscape.problems.knapsack.formats.plain import note_fixed_order, parse_plain
+from knapscape.problems.knapsack.formats.sets import InstanceSet
 from knapscape.problems.knapsack.formats.titles import HEADERS, find_capacity, meaning
 from knapscape.problems.knapsack.formats.values import exact_instances
-from knapscape.problems.knapsack.instance import InstanceSet
-from knapscape.problems.knapsack.multidimensional import parquet as several
-from knapscape.problems.knapsack.multidimensional.instance import MixedSet, as_set, rows_of
-from knapscape.problems.knapsack.multidimensional.items import parse_several
+from knapscape.problems.knapsack.instance import has_several
 from knapscape.problems.knapsack.settings import FEATURES, HEURISTICS, STANDARD_FEATURES
 
 Source = str | PathLike[str]
@@ -39,9 +34,7 @@ Capacity = float | str | Sequence[float] | None
 _TARGETS = {name.lower(): name for name in HEURISTICS} | {"default": "Def"}
 
 
-def read_instances(
-    *paths: Source, columns: str | None = None, capacity: Capacity = None
-) -> InstanceSet | MixedSet:
+def read_instances(*paths: Source, columns: str | None = None, capacity: Capacity = None) -> InstanceSet:
     """The instances in files, folders of files and run folders, in order and with unique names.
 
     Each has `name`, `profits`, `weights`, `capacity` and `decimals`. With several constraints, `weights` has
@@ -54,15 +47,11 @@ def read_instances(
             "decimal=comma".
         capacity: For tables that state none. For several columns of weights, a list.
     """
-    files = read_files(KnapsackReader(), paths, columns=columns, capacity=capacity)
-    parts = [file.source for file in files]
-    instances = (MixedSet if any(isinstance(part, MixedSet) for part in parts) else InstanceSet).join(parts)
-    instances.names = [name for file in files for name in file.table["name"]]
-    return instances
+    return InstanceSet.of(read_files(KnapsackReader(), paths, columns=columns, capacity=capacity))
 
 
 class KnapsackReader(ArrayReader):
-    """The `source` of what it reads is an `InstanceSet`, or a `MixedSet` if it has several constraints."""
+    """The files of knapsacks with any number of constraints, and tables of their features."""
 
     problem = "knapsack"
     arrays: Mapping[str, tuple[str, ...]] = {
@@ -83,47 +72,40 @@ class KnapsackReader(ArrayReader):
         super().__init__()
         self.headers, self.stems = HEADERS, ["p", "w"]
 
+    def parsed(self, page: Page) -> Records:
+        if not is_pisinger(page):
+            return parse_plain(page)
+        note_fixed_order(page)
+        return parse_pisinger(page)
+
     def checked(self, records: Records, page: Page) -> StoredInstances:
-        return _stored(exact_instances(records))
+        instances, scales = exact_instances(records)
+        table = _respell_targets(records.table, records.names)
+        if not has_several(instances):
+            table["capacity"] = np.array([capacity for _, _, capacity in instances]) / scales
+        return StoredInstances(table, instances, scales)
 
     def from_rows(self, page: Page, table: pa.Table, rows: np.ndarray) -> StoredInstances:
         note_fixed_order(page)
-        if not several.has_several(table):
-            return super().from_rows(page, table, rows)
-        refuse_other_lists(page, table, list(self.parameters))
-        return _stored(_agreeing(page, several.instances_in(page.path, table, rows, page.name)))
+        if "capacity" in table.column_names and pa.types.is_nested(table["capacity"].type):
+            return self.finished(parse_several(page, table, rows, self.list_titles(table)), page)
+        return super().from_rows(page, table, rows)
 
     def from_table(self, table: Table) -> StoredInstances:
-        page, given = table.page, table.page.choices.capacities
+        page = table.page
         if table.kind == "features":
             if not page.choices.features_suffice:
                 cause = "this table has features but no items, which is enough only for coverage and PCA"
                 raise NotInstances(f"{table.place(table.header)}: {cause}")
             return StoredInstances(_respell_targets(_features_in(table, table.body()), ()))
         note_fixed_order(page)
-        if table.kind == "wide":
-            return super().from_table(table)
-        rows, totals = split_totals(table, table.body())
-        if instances := parse_several(table, rows, totals, given):
-            return _stored(as_set(instances))
-        return self.finished(parse_items(table, rows, totals, bool(given)), page)
-
-    def from_text(self, page: Page) -> StoredInstances:
-        if is_pisinger(page):
-            note_fixed_order(page)
-            return self.finished(parse_pisinger(page), page)
-        parsed = parse_plain(page)
-        return (
-            _stored(_agreeing(page, as_set(parsed)))
-            if isinstance(parsed, list)
-            else self.finished(parsed, page)
-        )
+        return super().from_table(table) if table.kind == "wide" else self.finished(parse_items(table), page)
 
     def capacity_column(self, table: Table, rows: Rows) -> int | None:
-        return find_capacity(table, rows, bool(table.page.choices.capacities))[0]
+        return find_capacity(table, rows)[0]
 
-    def for_export(self, path: Path, table: pa.Table, rows: np.ndarray) -> InstanceSet | MixedSet:
-        return self.from_rows(Page.holding(path, path.parent.name, table), table, rows).source
+    def for_export(self, path: Path, table: pa.Table, rows: np.ndarray) -> InstanceSet:
+        return InstanceSet.of([self.from_rows(Page.holding(path, path.parent.name, table), table, rows)])
 
     def wide_table(self, instances: Sequence[Any]) -> tuple[list[str], Iterator[list[str]]]:
         return writing.wide_table(instances)
@@ -133,31 +115,6 @@ class KnapsackReader(ArrayReader):
         return name in (*STANDARD_FEATURES, "name", "target", "profit", "weight") or bool(
             re.fullmatch(r"[pw]_\d+", name)
         )
-
-
-def _stored(members: InstanceSet | MixedSet) -> StoredInstances:
-    table = _respell_targets(members.table, members.names).assign(name=members.names)
-    if isinstance(members, MixedSet):
-        instances = [(one.profits, one.weights, one.capacity) for one in members]
-        return StoredInstances(table, instances, np.array([10**one.decimals for one in members]), members)
-    items = itertools.starmap(slice, itertools.pairwise(members.offsets.tolist()))
-    instances = [
-        (members.profits[own], members.weights[own], capacity)
-        for own, capacity in zip(items, members.capacities.tolist(), strict=True)
-    ]
-    scales = 10**members.decimals
-    return StoredInstances(table.assign(capacity=members.capacities / scales), instances, scales, members)
-
-
-def _agreeing(page: Page, instances: InstanceSet | MixedSet) -> InstanceSet | MixedSet:
-    """The `instances`, which state all their capacities. Raises if --capacity gives others."""
-    given = list(page.choices.capacities)
-    for one in instances if given else ():
-        stated = list(map(one.real, rows_of(one)[1]))
-        require(
-            stated == given, f"{page.path}: the file states the capacities {stated}; leave out --capacity"
-        )
-    return instances
 
 
 def _respell_targets(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

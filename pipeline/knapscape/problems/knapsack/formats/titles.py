@@ -52,10 +52,10 @@ def capacity_notes(table: Table, rows: Iterable[int]) -> list[Note]:
     ]
 
 
-def find_capacity(table: Table, rows: Rows, given: bool) -> tuple[int | None, list[Note], list[int]]:
+def find_capacity(table: Table, rows: Rows) -> tuple[int | None, list[Note], list[int]]:
     """The column, if any, and the notes that state the capacity of `rows`, and the columns overruled.
 
-    A plain "capacity" comes first, then the option --capacity if it is `given`, then other wordings.
+    A plain "capacity" comes first, then the option --capacity, then other wordings.
     """
     notes = capacity_notes(table, table.outside(rows)) if table.kind == "items" else []
     column = table.find("capacity")
@@ -70,6 +70,7 @@ def find_capacity(table: Table, rows: Rows, given: bool) -> tuple[int | None, li
         if meaning(title) != "weight" and table.is_numeric(rows, column)
         if table.kind == "items" or not _HEAVIEST.fullmatch(title)
     }
+    given = table.page.choices.capacities
     labels = [*worded.values(), *(note.label for note in notes)]
     for label in labels if table.ignored and not given else ():
         if not _OF_WEIGHT.search(label):

@@ -1,17 +1,15 @@
 """Instances as text. The reader takes it back exactly, but for a wide table of several constraints."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from knapscape.errors import require
 from knapscape.io import writing
-
-if TYPE_CHECKING:
-    from knapscape.problems.knapsack.instance import Instance
-    from knapscape.problems.knapsack.multidimensional.instance import AnyInstance
+from knapscape.problems.knapsack.instance import Instance
 
 
-def kp_text(instance: "Instance") -> str:
+def kp_text(instance: Instance) -> str:
     """A plain file: `items capacity`, then `profit weight` for each item."""
     require(instance.weights.ndim == 1, f"{instance.name} has several constraints: use the format orlib")
     profits = _exact(instance.profits.tolist(), instance.decimals)
@@ -20,42 +18,34 @@ def kp_text(instance: "Instance") -> str:
     return "\n".join([f"{len(profits)} {capacity}", *map(" ".join, zip(profits, weights, strict=True)), ""])
 
 
-def orlib_text(instance: "AnyInstance") -> str:
+def orlib_text(instance: Instance) -> str:
     """A file of OR-Library with one instance, whose optimum is given as 0, for unknown."""
-    import numpy as np
-
     weights = np.atleast_2d(instance.weights)
     rows = (instance.profits, *weights, np.atleast_1d(instance.capacity))
     lines = (" ".join(_exact(row.tolist(), instance.decimals)) for row in rows)
     return "\n".join(["1", f"{len(instance.profits)} {len(weights)} 0", *lines, ""])
 
 
-def wide_table(instances: Sequence["Instance"]) -> tuple[list[str], Iterator[list[str]]]:
+def wide_table(instances: Sequence[Instance]) -> tuple[list[str], Iterator[list[str]]]:
     """The titles `capacity`, `p_0`, … and `w_0`, …, and each instance's cells, padded with empty ones."""
     if any(instance.weights.ndim > 1 for instance in instances):
-        return _wide_table_of_several(instances)
+        return writing.wide_table(("profits", "weights", "capacity"), list(map(_real_rows, instances)))
     width = max(len(instance.profits) for instance in instances)
 
-    def cells(instance: "Instance") -> list[str]:
+    def cells(instance: Instance) -> list[str]:
         row = _exact([instance.capacity], instance.decimals)
         for values in (instance.profits, instance.weights):
             row += _exact(values.tolist(), instance.decimals) + [""] * (width - len(values))
         return row
 
-    return ["capacity", *(f"{letter}_{item}" for letter in "pw" for item in range(width))], map(
-        cells, instances
-    )
+    titles = ["capacity", *(f"{letter}_{item}" for letter in "pw" for item in range(width))]
+    return titles, map(cells, instances)
 
 
-def _wide_table_of_several(instances: Sequence["AnyInstance"]) -> tuple[list[str], Iterator[list[str]]]:
-    from knapscape.problems.knapsack.multidimensional.instance import rows_of
-
-    def real(one: "AnyInstance") -> tuple[Any, ...]:
-        return tuple(
-            each / 10**one.decimals if one.decimals else each for each in (one.profits, *rows_of(one))
-        )
-
-    return writing.wide_table(("profits", "weights", "capacity"), list(map(real, instances)))
+def _real_rows(instance: Instance) -> tuple[np.ndarray, ...]:
+    """The profits, the weights as a matrix and the capacities, in the units of the instance's file."""
+    arrays = instance.profits, np.atleast_2d(instance.weights), np.atleast_1d(instance.capacity)
+    return tuple(array / 10**instance.decimals for array in arrays) if instance.decimals else arrays
 
 
 def _exact(scaled: Sequence[int], decimals: int) -> list[str]:

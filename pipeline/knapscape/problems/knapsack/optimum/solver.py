@@ -11,6 +11,7 @@ from knapscape.problems.knapsack.instance import checked_items
 from knapscape.problems.knapsack.optimum.bounds import cardinality_bound
 from knapscape.problems.knapsack.optimum.core import search_core
 from knapscape.problems.knapsack.optimum.trail import new_trail, trace_back
+from knapscape.problems.problem import BestKnown
 
 
 class Effort(NamedTuple):
@@ -24,28 +25,16 @@ EFFORTS = (Effort(2**11, 10**6), Effort(2**17, 2 * 10**7), Effort(2**23, 5 * 10*
 """Tried in turn, each from the bounds of the last, so that an easy instance allocates little."""
 
 
-class Optimum(NamedTuple):
-    """The profit of the best solution found, and a profit that no solution exceeds."""
-
-    best: int
-    upper_bound: int
-
-    @property
-    def proved(self) -> bool:
-        """Whether `best` is the optimum."""
-        return self.best == self.upper_bound
-
-
 def solve(
     profits: ArrayLike, weights: ArrayLike, capacity: int, efforts: tuple[Effort, ...] = EFFORTS
-) -> Optimum:
+) -> BestKnown:
     """Solve the instance with integer profits[n] and weights[n], or bound it if the `efforts` run out."""
     profits, weights, capacity = checked_items(profits, weights, capacity)
     useful = _useful(profits, weights, capacity)
     profits, weights = profits[useful], weights[useful]
     total = int(profits.sum())
     if weights.sum() <= capacity:
-        return Optimum(total, total)
+        return BestKnown(total, total)
 
     profits, weights, capacity, profit_unit, _ = _reduced(profits, weights, capacity)
     best, bound = 0, total // profit_unit
@@ -56,13 +45,13 @@ def solve(
         best, bound = search_core(profits, weights, capacity, best, bound, states, effort.work, None)
         if best == bound:
             break
-    return Optimum(best * profit_unit, bound * profit_unit)
+    return BestKnown(best * profit_unit, bound * profit_unit)
 
 
 def best_items(
     profits: ArrayLike, weights: ArrayLike, capacity: int, profit: int, efforts: tuple[Effort, ...] = EFFORTS
 ) -> Integers:
-    """The indices, rising, of the items in the solution that `solve` found. `profit` is its `Optimum.best`.
+    """The indices, rising, of the items in the solution that `solve` found. `profit` is its `score`.
 
     The searches of `solve` are repeated, now leaving a trail, until they reach `profit`. They take the same
     steps, because an upper bound only decides when a search ends. So the same `efforts` always suffice.

@@ -11,17 +11,17 @@ import numpy as np
 
 from knapscape.arrays import Integers
 from knapscape.kernels.jit import allocating_kernel
-from knapscape.problems.knapsack.multidimensional.instance import MultiInstance
+from knapscape.solvers.solver import Arguments
 
 
-def search(instance: MultiInstance, prices: np.ndarray, known: Integers, work: int) -> tuple[Integers, bool]:
-    """The best items found, perhaps the `known` ones, and whether they are proved to be the best.
+def search(instance: Arguments, prices: np.ndarray, known: np.ndarray, work: int) -> tuple[np.ndarray, bool]:
+    """The best solution found, perhaps the `known` one, and whether it is proved to be the best.
 
     Any `prices` from 0 up give a true answer, and good ones a quick one. `work` limits the steps times the
     constraints.
     """
-    profits, weights = instance.profits, instance.weights
-    capacity = np.minimum(instance.capacity, weights.sum(axis=1))
+    profits, weights, capacity = instance
+    capacity = np.minimum(capacity, weights.sum(axis=1))
     # Prices become whole numbers of 1 / scale, with the finest scale at which no sum passes 63 bits.
     largest = float(profits.sum() + prices @ weights.sum(axis=1)) + 1
     if largest >= 2**60:
@@ -32,7 +32,7 @@ def search(instance: MultiInstance, prices: np.ndarray, known: Integers, work: i
     bound = int(whole @ capacity + np.maximum(surpluses, 0).sum())
 
     order = np.argsort(-abs(surpluses), kind="stable")  # the clearest decisions come first
-    packed = np.isin(order, known)
+    packed = known[order]
     is_proved = _depth_first(
         profits[order],
         np.ascontiguousarray(weights.T[order]),
@@ -44,7 +44,7 @@ def search(instance: MultiInstance, prices: np.ndarray, known: Integers, work: i
         work // len(capacity),
         packed,
     )
-    return np.sort(order[packed]), is_proved
+    return packed[order.argsort()], is_proved
 
 
 @allocating_kernel

@@ -1,14 +1,15 @@
-"""OR-Library's files: a count, then for each instance `items constraints optimum`, its profits, each
-constraint's weights, and the capacities. Lines may break anywhere. A lone instance needs no count.
+"""OR-Library's files, whose instances have any number of constraints.
+
+After a count, each instance has `items constraints optimum`, its profits, each constraint's weights, and the
+capacities. Lines may break anywhere. A lone instance needs no count.
 """
 
 import numpy as np
 
 from knapscape.errors import InputError
+from knapscape.io.arrays import Records
 from knapscape.io.tables.cells import Cells
 from knapscape.io.tables.notation import Column
-from knapscape.problems.knapsack.multidimensional.instance import AnyInstance
-from knapscape.problems.knapsack.multidimensional.values import exact_instance
 
 _HEADER = 3
 OTHER_ORDER = (
@@ -17,7 +18,7 @@ OTHER_ORDER = (
 )
 
 
-def parse_orlib(cells: Cells) -> list[AnyInstance] | None:
+def parse_orlib(cells: Cells) -> Records | None:
     """The instances in `cells`, or None if they neither have this layout nor begin as it does."""
     first = [text for row in range(min(len(cells), 3)) for text in cells.row(row)][:3]
     if len(first) < 3 or not all(text.isdecimal() and len(text) < 10 for text in first[:2]):
@@ -41,7 +42,13 @@ def parse_orlib(cells: Cells) -> list[AnyInstance] | None:
         return None
     name = cells.page.name
     names = [f"{name}_{position}" for position in range(len(starts))] if len(starts) > 1 else [name]
-    return [_instance(name, numbers, start) for name, start in zip(names, starts, strict=True)]
+    sizes, constraints = (numbers.values[np.add(starts, place)].astype(np.int64) for place in (0, 1))
+    counts = np.column_stack([np.full_like(sizes, _HEADER), sizes, sizes * constraints, constraints])
+    kinds = np.repeat(np.tile(np.arange(4), len(starts)), counts.ravel())  # of each number after the count
+    _, profits, weights, capacities = (
+        numbers.part(starts[0] + np.flatnonzero(kinds == kind)) for kind in range(4)
+    )
+    return Records(names, [profits, weights], sizes, capacities, constraints=constraints)
 
 
 def _length(items: int, constraints: int) -> int:
@@ -73,10 +80,3 @@ def _starts(numbers: Column, counted: bool) -> list[int]:
         problem = f"{len(values) - at:,} number(s) are left over after the {count:,} instance(s) announced"
         raise InputError(f"{numbers.place(at)}: {problem}")
     return starts
-
-
-def _instance(name: str, numbers: Column, start: int) -> AnyInstance:
-    items, constraints = map(int, numbers.values[start : start + 2])
-    ends = start + _HEADER + np.cumsum([0, items, constraints * items, constraints])
-    profits, weights, capacities = (numbers.part(np.arange(*ends[part : part + 2])) for part in range(3))
-    return exact_instance(name, profits, weights, capacities)

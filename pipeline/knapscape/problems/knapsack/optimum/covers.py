@@ -4,28 +4,21 @@ A *cover* is a set of items that together exceed a capacity, so one of them must
 only which covers are tried. Each row is worked out from the weights in exact integers.
 """
 
-from typing import Any
-
 import numpy as np
 
 from knapscape.arrays import Integers
+from knapscape.problems.proofs.branch_and_cut import Cut
 
 _MARGIN = 0.02  # a row that is broken by less would hardly raise the bound
 
 
-def broken_rows(weights: Integers, capacities: Integers, values: np.ndarray) -> tuple[Any, Any, Any] | None:
-    """Rows over the items that their `values` break, with the lowest and highest sums."""
-    from scipy.sparse import csr_array
-
+def broken_rows(weights: Integers, capacities: Integers, values: np.ndarray) -> list[Cut]:
+    """Rows over the items that their `values` break."""
     lifted = (_lifted_cover(row, capacity, values) for row, capacity in zip(weights, capacities, strict=True))
-    found = [(row, most) for row, most in lifted if row @ values > most + _MARGIN]
-    if not found:
-        return None
-    rows, highest = zip(*found, strict=True)
-    return csr_array(np.array(rows)), np.zeros(len(found), np.int64), np.array(highest)
+    return [(row, most) for row, most in lifted if row @ values > most + _MARGIN]
 
 
-def _lifted_cover(weights: Integers, capacity: int, values: np.ndarray) -> tuple[Integers, int]:
+def _lifted_cover(weights: Integers, capacity: int, values: np.ndarray) -> Cut:
     """A row and its highest sum, for one constraint. Each item in turn gets the best factor that is valid."""
     row = np.zeros_like(weights)
     order = np.lexsort((-weights, -values.round(6)))

@@ -1,1 +1,0 @@
-"""Knapsacks with several constraints, such as weight and volume. `sweep` and `inspect` take them."""

@@ -15,7 +15,7 @@ import knapscape
 from benchmarks import suspects
 from knapscape.commands.common.reports import report
 from knapscape.commands.worst.text import pasted_test, worst_finding
-from knapscape.problems.binpacking.branching import branch
+from knapscape.problems.binpacking.optimum import branch
 from knapscape.search.worst.severity import Scale
 from knapscape.solvers.tolerance import Tolerance
 from tests.commands import unruly

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import knapscape
-from knapscape.problems.binpacking.heuristics import packing
-from knapscape.problems.binpacking.solutions import by_priority
+from knapscape.problems.binpacking.solvers import by_priority, packing
 from knapscape.problems.tsp.solvers import by_next_node
 
 X, Y = np.random.default_rng(0).integers(0, [[4000], [1000]], (2, 30)) + 500

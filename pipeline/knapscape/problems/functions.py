@@ -1,4 +1,4 @@
-"""Users' solvers and features: finding them and checking their parameters, and calling the features."""
+"""Users' solvers and features: finding them and checking their parameters, and calling rules and features."""
 
 import functools
 import inspect
@@ -12,17 +12,16 @@ from knapscape.problems.checked import CheckedProblem, Feature
 from knapscape.problems.problem import Form
 from knapscape.solvers.answers import finite
 from knapscape.solvers.generators import own_generators
-from knapscape.solvers.outcome import cause_of, shown
+from knapscape.solvers.outcome import Failed, cause_of, shown
 from knapscape.solvers.solver import Arguments, Solver
 from knapscape.usercode.objects import Objects
 
 _SEED_STEP = 1_327_217_885  # 2³¹ over the golden ratio, which spreads successive seeds evenly
+_OURS = __name__.partition(".")[0] + "."
 
 
 def find_solver(problem: CheckedProblem, name: str, objects: Objects, folder: str | None) -> Solver:
-    """The solver `name`: one of `objects`, a dotted name to look up in `folder` first, or the problem's
-    own.
-    """
+    """The solver `name`: one of `objects`, the problem's own, or a dotted name to try in `folder` first."""
     found = objects.find("solver", name, folder, problem.solvers)
     if not isinstance(found, str):
         return _users_solver(problem, name, found)
@@ -43,9 +42,8 @@ def own_solver(problem: CheckedProblem, name: str) -> Solver:
 
     function = optimum if name == "optimum" and problem.can("optimum") else definition.solvers[name]
     if problem.is_trusted:
-        return Solver(
-            name, function, takes_seed="seed" in inspect.signature(function).parameters, trusted=True
-        )
+        takes_seed = "seed" in inspect.signature(function).parameters
+        return Solver(name, function, takes_seed=takes_seed, trusted=True)
     return _users_solver(problem, name, function)
 
 
@@ -107,6 +105,34 @@ def _solver_in(form: Form, name: str, function: Any, values: int) -> Solver:
     return solver._replace(function=solve, is_rule=form.is_rule)
 
 
+def first_that_works(kinds: Sequence[Any], solve: Callable[[Any, list[int]], list[int]]) -> list[int]:
+    """The solution from the first of some `kinds` of arguments on which a rule does not raise.
+
+    A *rule* is a user's function that makes one step of a solution. The tools that write rules pass them
+    different types, and a rule does not say which tool it is from. `solve(kind, steps)` adds each of the
+    rule's decisions to `steps`.
+    """
+    failures = []
+    for kind in kinds:
+        steps: list[int] = []
+        try:
+            return solve(kind, steps)
+        except Failed:
+            raise
+        except Exception as error:
+            failures.append(((len(steps), _line_of(error)), error))
+    # The attempt that came further was probably the one with the right kind.
+    raise max(failures, key=lambda failure: failure[0])[1]
+
+
+def _line_of(error: Exception) -> int:
+    """The line of the rule at which it raised: the first frame below our own."""
+    trace: Any = error.__traceback__
+    while trace.tb_next and trace.tb_frame.f_globals.get("__name__", "").startswith(_OURS):
+        trace = trace.tb_next
+    return trace.tb_lineno
+
+
 def _unknown(noun: str, name: str, known: Sequence[str]) -> str:
     choice = f"choose from {', '.join(known)}, or " if known else ""
     return f"unknown {noun} {name!r}: {choice}give a function, or its dotted name such as mymodule.{name}"
@@ -128,7 +154,7 @@ def _check_parameters(
 ) -> str | None:
     """Raise unless `function` takes an instance. Say if it takes a seed "by position" or "by name"."""
     listed = ", ".join(parameters)
-    form = f"{what} must take ({listed})" + ((f", or ({listed}, seed)") if (may_take_seed) else "")
+    form = f"{what} must take ({listed})" + (f", or ({listed}, seed)" if may_take_seed else "")
     form += "".join(f", or ({', '.join(other.parameters)})" for other in others)
     require(callable(function), f"{form}, but it is a {type(function).__name__} and no function")
     try:
@@ -141,9 +167,10 @@ def _check_parameters(
     by_position = seed and names.index("seed") == len(parameters) and seed.kind != seed.KEYWORD_ONLY
     mistake = f"{form}, but it takes ({', '.join(names)})"
     try:
-        signature.bind(
-            *parameters, *(([0]) if (by_position) else []), **{"seed": 0} if seed and not by_position else {}
-        )
+        if by_position:
+            signature.bind(*parameters, 0)
+        else:
+            signature.bind(*parameters, **({"seed": 0} if seed else {}))
     except TypeError:
         raise InputError(mistake) from None
     # Values are passed in order, so the right names in another order would get each other's values.

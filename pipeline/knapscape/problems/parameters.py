@@ -11,15 +11,6 @@ INSTANCE, SEED = "{instance}", "{seed}"
 _MAX_SEARCH_GENES = 250_000_000
 
 
-def check_search_genes(genes: int, per_instance: str) -> None:
-    """Raise `InputError` if a search's `genes` would not fit in memory. `per_instance` names their keys."""
-    require(
-        genes <= _MAX_SEARCH_GENES,
-        f"{per_instance} × search.population × search.generations is {genes:,}; "
-        f"the limit is {_MAX_SEARCH_GENES:,}",
-    )
-
-
 @dataclass
 class ProblemSettings:
     """The keys of one built-in problem, which say what instances a search may make."""
@@ -31,6 +22,16 @@ class ProblemSettings:
 
     def check_search(self, evaluations: int) -> None:
         """Raise `InputError` if the instances of a search this long could not be held in memory."""
+        genes, keys = self.genes()
+        require(
+            genes * evaluations <= _MAX_SEARCH_GENES,
+            f"{keys} × search.population × search.generations is {genes * evaluations:,}; "
+            f"the limit is {_MAX_SEARCH_GENES:,}",
+        )
+
+    def genes(self) -> tuple[int, str]:
+        """How many numbers a search holds for each instance, and that number in terms of the keys."""
+        return 0, ""
 
     def keys_in_use(self) -> dict[str, bool]:
         """For each key that other keys can switch off, whether it has an effect."""

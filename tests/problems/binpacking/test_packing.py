@@ -9,11 +9,10 @@ import pandas as pd
 import pytest
 
 import knapscape
-from knapscape.problems.binpacking.features import features_of
-from knapscape.problems.binpacking.heuristics import fill, packing
+from knapscape.problems.binpacking.kernels import features_of
 from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
 from knapscape.problems.binpacking.settings import FEATURES, RULES
-from knapscape.problems.binpacking.solutions import by_priority, loads_of
+from knapscape.problems.binpacking.solvers import by_priority, fill, loads_of, packing
 from tests.problems.examples import setup_of
 from tests.problems.test_contract import family
 

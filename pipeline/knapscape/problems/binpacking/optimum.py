@@ -1,7 +1,4 @@
-"""The best packing, by the arc-flow model of Valério de Carvalho (1999).
-
-A bin is a path over the loads 0 to capacity, on which each arc adds one item. A packing is a flow.
-"""
+"""The best packing: by an integer program, or for a small instance by a quick search."""
 
 import math
 import time
@@ -10,10 +7,14 @@ from fractions import Fraction
 import numpy as np
 
 from knapscape.arrays import Integers
-from knapscape.problems.binpacking.heuristics import packing
+from knapscape.kernels.jit import allocating_kernel, routine
+from knapscape.problems.binpacking.solvers import packing
 from knapscape.problems.problem import BestKnown
 from knapscape.problems.proofs.branch_and_cut import minimise
 from knapscape.problems.proofs.program import SECONDS, Program
+
+# The arc-flow model of Valério de Carvalho (1999). A bin is a path over the loads 0 to capacity, on which
+# each arc adds one item. A packing is a flow.
 
 MAX_ARCS = 20_000
 _RULES = ("FFD", "BFD", "FF", "BF")
@@ -127,9 +128,7 @@ class _Graph:
         """Each item's bin, by following the flow one path at a time."""
         leaving: dict[int, list[int]] = {}
         flow = flow[: len(self.steps)]
-        for tail, step in zip(
-            self.tails.repeat(flow).tolist(), self.steps.repeat(flow).tolist(), strict=True
-        ):
+        for tail, step in np.column_stack([self.tails, self.steps]).repeat(flow, axis=0).tolist():
             leaving.setdefault(tail, []).append(step)
         placed = []
         for number in range(len(leaving[0])):
@@ -140,3 +139,61 @@ class _Graph:
         bins = np.empty(len(self.sizes), np.int64)
         bins[np.argsort(self.sizes, kind="stable")] = [number for _, number in sorted(placed)]
         return bins
+
+
+# A quick search for the fewest bins, for the millions of small instances that `worst` tries.
+
+
+@allocating_kernel
+def branch(sizes: Integers, capacity: int, steps: int, bins: Integers) -> int:
+    """Write the best packing found in so many `steps` to `bins`, and return a bound on the bins.
+
+    `sizes` must be largest first. It asks for one bin fewer again and again, until that proves impossible.
+    """
+    total, large, count = 0, 0, len(sizes)
+    for size in sizes:
+        total, large = total + size, large + (2 * size > capacity)
+    bound = max(-(-total // capacity), large)
+    room, trial = np.empty(count, np.int64), np.empty(count, np.int64)
+    while count >= bound:
+        left = _fit(sizes, capacity, count * capacity - total, steps, room[:count], trial)
+        if left <= 0:
+            return count + 1 if left == 0 else bound
+        count, steps = 0, left
+        for item in range(len(sizes)):
+            bins[item], count = trial[item], max(count, trial[item])
+    return bound
+
+
+@routine
+def _fit(sizes: Integers, capacity: int, spare: int, steps: int, room: Integers, bins: Integers) -> int:
+    """Pack into the bins of `room`. Returns the steps left, 0 if that is impossible, or -1 if unknown.
+
+    Room that is too small for any item is lost, and no more than `spare` may be.
+    """
+    for each in range(len(room)):
+        room[each] = capacity
+    item = first = 0
+    while item < len(sizes):
+        size, chosen = sizes[item], -1
+        for each in range(first, len(room)):
+            left = room[each] - size
+            if left >= 0 and (left >= sizes[-1] or left <= spare):
+                chosen = each
+                for before in range(each):  # a bin with as much room has been tried
+                    chosen = -1 if room[before] == room[each] else chosen
+                if chosen >= 0:
+                    break
+        if chosen >= 0:
+            room[chosen], bins[item] = room[chosen] - size, chosen
+            spare -= room[chosen] * (room[chosen] < sizes[-1])
+            item, first = item + 1, 0
+        elif item == 0:
+            return 0
+        elif steps <= 1:
+            return -1
+        else:
+            item, steps, chosen = item - 1, steps - 1, bins[item - 1]
+            spare += room[chosen] * (room[chosen] < sizes[-1])
+            room[chosen], first = room[chosen] + sizes[item], chosen + 1
+    return steps

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from knapscape.arrays import Integers
-from knapscape.problems.binpacking.branching import branch
+from knapscape.problems.binpacking.optimum import branch
 from knapscape.problems.binpacking.settings import Settings
 from knapscape.problems.fields.chance import below, between, step
 from knapscape.problems.problem import BestKnown
@@ -27,7 +27,8 @@ def cut_bins(settings: Settings, rng: Generator) -> tuple[Integers, BestKnown]:
     for number in range(count):
         left = settings.capacity
         while left >= settings.min_size and len(items) < settings.items:
-            items.append((size := between(settings.min_size, min(left, settings.max_size), rng), number))
+            size = between(settings.min_size, min(left, settings.max_size), rng)
+            items.append((size, number))
             left = left - size if left - size > settings.capacity // 20 else 0
     sizes, bins = rng.permutation(items).T
     return sizes.copy(), BestKnown(items[-1][1] + 1, 0, bins.tolist())

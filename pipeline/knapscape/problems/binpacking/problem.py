@@ -1,19 +1,16 @@
 """Bin packing: items that arrive in order, and bins of one capacity."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from knapscape.arrays import Floats, Integers
-from knapscape.problems.binpacking.branching import branch
-from knapscape.problems.binpacking.evaluation import BinPackingGenes
-from knapscape.problems.binpacking.features import feature_ranges, features_of
-from knapscape.problems.binpacking.heuristics import fill, packing
-from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
+from knapscape.arrays import Integers
+from knapscape.problems.binpacking.kernels import BinPackingGenes, feature_ranges, features_of
+from knapscape.problems.binpacking.optimum import branch, fewest_bins, fullest_bins, lower_bound
 from knapscape.problems.binpacking.planting import change, cut_bins, good_packing
 from knapscape.problems.binpacking.settings import (
     GLOSSARY,
@@ -24,7 +21,7 @@ from knapscape.problems.binpacking.settings import (
     STANDARD_FEATURES,
     Settings,
 )
-from knapscape.problems.binpacking.solutions import bins_and_least_load, by_priority, loads_of
+from knapscape.problems.binpacking.solvers import bins_and_least_load, by_priority, fill, loads_of, packing
 from knapscape.problems.compiled.genes import with_given_ranges
 from knapscape.problems.fields.chance import below, often_most
 from knapscape.problems.fields.numbers import Number, Numbers
@@ -33,7 +30,6 @@ from knapscape.problems.given import made_whole, numbers_of
 from knapscape.problems.problem import BestKnown, Effort, Form, Planted, Problem, SizeAxis
 from knapscape.solvers.answers import whole_numbers
 from knapscape.solvers.outcome import Failed
-from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance
 
 if TYPE_CHECKING:
@@ -53,6 +49,7 @@ class BinPacking(Problem):
     default_portfolio = HEURISTICS
     default_features = STANDARD_FEATURES
     compiled_solvers = RULES
+    feature_table = staticmethod(features_of)
     optimum_total = "bins"
 
     def __init__(self, settings: Settings) -> None:
@@ -99,9 +96,6 @@ class BinPacking(Problem):
             )
         (sizes, capacity), _ = made_whole(arrays, MAX_CAPACITY)
         return {"sizes": sizes, "capacity": int(capacity)}, 1
-
-    def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
-        return features_of(instances, names)
 
     def score(self, instance: Values, solution: Any) -> float:
         bins, (sizes, capacity) = whole_numbers(solution), instance.values()

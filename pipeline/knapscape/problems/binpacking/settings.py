@@ -4,17 +4,12 @@ from dataclasses import dataclass
 
 from knapscape.errors import require, require_range
 from knapscape.problems.glossary import Glossary
-from knapscape.problems.parameters import ProblemSettings, check_search_genes
+from knapscape.problems.parameters import ProblemSettings
 
 HEURISTICS = ("FF", "BF", "WF", "NF")
 """First, best, worst and next fit: the default portfolio."""
 RULES = (*HEURISTICS, "FFD", "BFD")
 """The last two are first and best fit with the largest item first."""
-SOLVERS = (*RULES, "optimum")
-SIZE_FEATURES = ("mean", "std", "median", "max", "min", "huge", "large", "medium", "small", "tiny")
-"""Those of the library DIGNEApy. None of them depends on the order of the items."""
-ORDER_FEATURES = ("trend", "autocorrelation", "descents", "pair_fit", "pair_fill")
-FEATURES = (*SIZE_FEATURES, *ORDER_FEATURES)
 STANDARD_FEATURES = ("mean", "std", "trend", "autocorrelation", "descents", "pair_fill")
 
 MAX_ITEMS, MAX_CAPACITY = 100_000, 5_000_000
@@ -22,7 +17,7 @@ MAX_ITEMS, MAX_CAPACITY = 100_000, 5_000_000
 
 
 GLOSSARY = Glossary(
-    title=("Bin packing"),
+    title="Bin packing",
     about=(
         "An instance of bin packing is a list of items' sizes, in the order of arrival, and the capacity of "
         "every bin. A solver puts each item into a bin. The score is the number of bins, or else the fill: "
@@ -54,7 +49,7 @@ GLOSSARY = Glossary(
         "pair_fill": "the mean load of the neighbouring pairs that fit in one bin",
     },
     standard_features=STANDARD_FEATURES,
-    about_features=("The features are statistics of the items' sizes and of their order"),
+    about_features="The features are statistics of the items' sizes and of their order",
     planes=(("mean", "std"), ("trend", "autocorrelation"), ("descents", "pair_fill")),
     axis_titles={
         "mean": "Mean size / capacity",
@@ -76,6 +71,8 @@ GLOSSARY = Glossary(
     formats=("bpp", "digneapy", "orlib"),
     scoring_keys=("score",),
 )
+FEATURES = tuple(GLOSSARY.features)
+"""In the kernels' order. The first ten are DIGNEApy's, and do not depend on the order of the items."""
 
 
 @dataclass
@@ -100,6 +97,5 @@ class Settings(ProblemSettings):
         require_range("binpacking.min_size", self.min_size, 1, self.max_size - 1)
         require(self.score in ("fill", "bins"), f"binpacking.score must be fill or bins, not {self.score!r}")
 
-    def check_search(self, evaluations: int) -> None:
-        """Raise `InputError` if the instances of a search this long could not be held in memory."""
-        check_search_genes(self.items * evaluations, "binpacking.items")
+    def genes(self) -> tuple[int, str]:
+        return self.items, "binpacking.items"

@@ -1,7 +1,8 @@
 """A problem as compiled kernels, for the fast loops in `search/fused/`. Users' problems have none."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import types
@@ -11,6 +12,7 @@ from knapscape.arrays import Floats, Integers
 from knapscape.kernels.jit import Compiled, kernel
 from knapscape.kernels.pointers import address_of
 from knapscape.kernels.vectors import BLOCK, aligned_empty
+from knapscape.solvers.solver import Solver
 
 Genomes = NDArray[np.int32]
 """One instance a row, from `new_genomes`."""
@@ -41,31 +43,37 @@ class Domain:
     features: tuple[str, ...]
     ranges: Floats
     """The span of each feature that is worth covering, shape (features, 2)."""
-    solvers: tuple[str, ...]
-    score_prefix: str
     bounds: NDArray[np.int32]
     """The least and the greatest value of each gene, shape (genes, 2)."""
     settings: Integers
     """Whatever the kernels below need to know."""
+    heuristics: Mapping[str, int]
+    """For each built-in solver, the place in the `settings` that has its row of the values, or 0 if none."""
     workspace_shape: tuple[int, int]
     evaluate: Compiled
     """(genomes, settings, workspace, values): the features, and the scores of the built-in solvers."""
     move: Compiled
     """(genome, settings, stream): a random change to many genes at once, which tends to keep the winner."""
     reshape: Compiled
-    """(genome, mate, settings, stream): `Problem.reshape`, in place."""
-    seeded: tuple[bool, ...]
-    """For each solver, whether it takes a seed."""
+    """(genome, mate, settings, stream): `Space.reshape`, in place."""
+    score_prefix: str = "score"
+    solvers: tuple[str, ...] = ()
+    stochastic: bool = False
+    """Whether any solver takes a seed."""
     solve: Compiled = no_solvers
     """(genomes, settings, seeds, values): the other solvers' scores, as means over each instance's seeds.
 
     A solver that fails raises `InputError`, or else leaves NaN as its score and raises anything.
     """
 
-    @property
-    def stochastic(self) -> bool:
-        """Whether any solver takes a seed."""
-        return any(self.seeded)
+    def with_portfolio(self, portfolio: Sequence[Solver]) -> "Domain":
+        """This domain with a row for each solver. `evaluate` fills the rows of those without a function."""
+        settings, names = self.settings.copy(), tuple(solver.name for solver in portfolio)
+        for row, solver in enumerate(portfolio, len(self.features)):
+            if solver.function is None:
+                settings[self.heuristics[solver.name]] = row
+        stochastic = any(solver.stochastic for solver in portfolio)
+        return replace(self, settings=settings, solvers=names, stochastic=stochastic)
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from knapscape.arrays import Floats
 from knapscape.kernels.jit import Compiled
 from knapscape.kernels.rng import Random
 from knapscape.kernels.vectors import BLOCK
+from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.compiled.callback import calling_back
 from knapscape.problems.compiled.domain import Domain
 from knapscape.problems.space import Space
@@ -18,27 +19,30 @@ from knapscape.solvers.solver import Solver
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from knapscape.problems.checked import CheckedProblem
-
 _PADDING = np.zeros(BLOCK, np.int32)
 
 
 class Genes(Space):
     """A `Space` made from its `kernels`. Plain and fused loops then draw the same random numbers.
 
-    All genes have the same bounds, except perhaps the last. A subclass calls `__init__` last.
+    All genes have the same bounds, except perhaps the last.
+
+    Args:
+        keys: The problem's `Settings`.
+        ranges: The coverage range of each of its features.
     """
 
-    def __init__(self) -> None:
-        self._domain = self.kernels((), ())
+    def __init__(self, keys: Any, ranges: Mapping[str, Sequence[float]]) -> None:
+        self._keys, self._ranges = keys, ranges
+        self._domain = self.kernels(())
         self._bounds = self._domain.bounds.tolist()
 
     @abstractmethod
-    def kernels(self, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
-        """The domain that gives at least these `features`. It leaves out solvers that have a function."""
+    def kernels(self, features: Sequence[str]) -> Domain:
+        """The domain, as yet without solvers, that gives at least these `features`."""
 
-    def domain(self, problem: "CheckedProblem", features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
-        return calling_back(self.kernels(features, solvers), problem, solvers)
+    def domain(self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
+        return calling_back(self.kernels(features).with_portfolio(solvers), problem, solvers)
 
     def random(self, random: Random) -> np.ndarray:
         return np.array([low + random.below(high - low + 1) for low, high in self._bounds], np.int32)
@@ -66,12 +70,11 @@ class Genes(Space):
     def crossover(self, first: np.ndarray, second: np.ndarray, random: Random) -> np.ndarray:
         """Take each gene from either parent, with equal chances."""
         words = np.array([random.bits() for _ in range(0, len(first), 64)], "<u8")
-        return np.where(
-            np.unpackbits(words.view(np.uint8), count=len(first), bitorder="little"), second, first
-        )
+        is_second = np.unpackbits(words.view(np.uint8), count=len(first), bitorder="little")
+        return np.where(is_second, second, first)
 
     def measurer(self, features: Sequence[str], solvers: Sequence[str]) -> Callable[[Sequence[Any]], Floats]:
-        domain = self.kernels(features, [Solver(name) for name in solvers])
+        domain = self.kernels(features).with_portfolio([Solver(name) for name in solvers])
         rows = [*map(domain.features.index, features), *range(len(domain.features), len(domain.columns))]
         workspace = domain.new_workspace()
 

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from knapscape.problems.knapsack.compiled.genome import RATIO_UNIT
-from knapscape.problems.knapsack.settings import HEURISTICS, SOLVERS, Settings
+from knapscape.problems.knapsack.settings import HEURISTICS, RATIO_UNIT, SOLVERS, Settings
 
 # A capacity this many standard deviations above the mean total weight holds 99.997% of random instances.
 _DEVIATIONS = 4
@@ -39,11 +38,10 @@ def _capacity_cause(knapsack: Settings) -> str | None:
         if room >= mean + _DEVIATIONS * deviation:
             return f"Every item fits in nearly all instances, {all_fit}. Lower {key}, to below {mean:,.0f}."
     else:
-        evolved = knapsack.capacity == "evolved"
-        key = "knapsack.evolved_ratios" if evolved else "knapsack.capacity_ratio"
-        ratios = knapsack.evolved_ratios if evolved else [knapsack.capacity_ratio]
-        if round(min(ratios) * RATIO_UNIT) == RATIO_UNIT:
+        key = "knapsack.evolved_ratios" if knapsack.capacity == "evolved" else "knapsack.capacity_ratio"
+        least, most = knapsack.whole_ratios
+        if least == RATIO_UNIT:
             return f"Every item fits, {all_fit}. Lower {key}."
         # An item has the most room when it is the lightest possible, and all the others the heaviest.
-        room = max(1, round(max(ratios) * RATIO_UNIT) * (lightest + (items - 1) * heaviest) // RATIO_UNIT)
+        room = max(1, most * (lightest + (items - 1) * heaviest) // RATIO_UNIT)
     return f"No item fits, so every knapsack stays empty. Raise {key}." if room < lightest else None

@@ -5,8 +5,7 @@ from numpy.random import Generator
 
 from knapscape.problems.fields.chance import below, between, often_most, step
 from knapscape.problems.fields.together import Values
-from knapscape.problems.knapsack.compiled.genome import RATIO_UNIT
-from knapscape.problems.knapsack.settings import Settings
+from knapscape.problems.knapsack.settings import RATIO_UNIT, Settings
 
 
 class Moves:
@@ -19,14 +18,14 @@ class Moves:
         """Uniform values."""
         count = often_most(1, self._settings.items, rng)
         profits, weights = rng.integers(self._low, self._high + 1, (2, count)).tolist()
-        return self.allowed(profits, weights, between(1, sum(weights), rng))
+        return self._allowed(profits, weights, between(1, sum(weights), rng))
 
     def start(self, rng: Generator) -> Values:
         """Mostly a few items. Their numbers span any order of magnitude, so that ties are common."""
         most = self._settings.items
         count = often_most(1, most, rng) if below(3, rng) == 0 else between(1, min(6, most), rng)
         profits, weights = (self._values(count, rng) for _ in range(2))
-        return self.allowed(profits, weights, between(1, sum(weights), rng))
+        return self._allowed(profits, weights, between(1, sum(weights), rng))
 
     def vary(self, instance: Values, rng: Generator) -> Values:
         """`instance` with one change."""
@@ -46,12 +45,8 @@ class Moves:
             case 5:  # some items fit exactly, or nearly
                 capacity = sum(weight for weight in weights if below(2, rng)) + between(-1, 1, rng)
             case 6:
-                profits[item], weights[item], profits[other], weights[other] = (
-                    profits[other],
-                    weights[other],
-                    profits[item],
-                    weights[item],
-                )
+                profits[item], profits[other] = profits[other], profits[item]
+                weights[item], weights[other] = weights[other], weights[item]
             case 7 if count < self._settings.items:
                 added = (profits[other], weights[other]) if side else self._values(2, rng)
                 profits.insert(item, added[0])
@@ -68,46 +63,39 @@ class Moves:
                 capacity += side * (weights[item] - before)
             case 11:  # one side, or both, on another scale
                 factor = min(4 ** (2 * rng.random() - 1), self._high / max(values))
-                for each in sides if below(2, rng) else [values]:
-                    each[:] = [round(value * factor) for value in each]
-                    capacity = round(capacity * factor) if each is weights else capacity
+                for scaled in sides if below(2, rng) else [values]:
+                    scaled[:] = [round(value * factor) for value in scaled]
+                    capacity = round(capacity * factor) if scaled is weights else capacity
             case 12:  # profits move towards a straight line over the weights
                 slope, share = 1.3 * rng.random(), min(1.0, 1.3 * rng.random())
                 line = (profits[item] + slope * (weight - weights[item]) for weight in weights)
                 profits = [round(old + share * (new - old)) for old, new in zip(profits, line, strict=True)]
             case _:
                 order = rng.permutation(count).tolist()
-                profits, weights = ([each[place] for place in order] for each in sides)
-        return self.allowed(profits, weights, capacity)
+                profits, weights = ([old[place] for place in order] for old in sides)
+        return self._allowed(profits, weights, capacity)
 
-    def allowed(self, profits: list[int], weights: list[int], capacity: int) -> Values:
-        """The instance with the nearest values that the keys allow.
-
-        `Knapsack.repair` sees to its capacity.
-        """
+    def _allowed(self, profits: list[int], weights: list[int], capacity: int) -> Values:
+        """The instance with the nearest values that the keys allow. Its capacity is left to `repair`."""
         profits, weights = (
-            each if self._low <= min(each) and max(each) <= self._high else list(map(self._inside, each))
-            for each in (profits, weights)
+            side if self._low <= min(side) and max(side) <= self._high else list(map(self._inside, side))
+            for side in (profits, weights)
         )
         return {"profits": np.array(profits), "weights": np.array(weights), "capacity": capacity}
 
     def capacity_for(self, weights: list[int], capacity: int) -> int:
         """The one nearest to `capacity` that the `knapsack` keys allow for these `weights`."""
         settings = self._settings
-        ratios = settings.evolved_ratios if settings.capacity == "evolved" else [settings.capacity_ratio] * 2
-        least, most = (round(ratio * RATIO_UNIT) * sum(weights) // RATIO_UNIT for ratio in ratios)
-        if ratios[0] < ratios[1] == 1:  # so that there can be room to spare
+        least, most = (ratio * sum(weights) // RATIO_UNIT for ratio in settings.whole_ratios)
+        if settings.ratios[0] < settings.ratios[1] == 1:  # so that there can be room to spare
             most += 1
         return settings.fixed_capacity or max(min(capacity, most), least, 1)
 
     def _values(self, count: int, rng: Generator) -> list[int]:
         """Near the least value, near the greatest, or anywhere."""
         span, kind = int((self._high - self._low + 1) ** rng.random()), below(4, rng)
-        low, high = (
-            (self._low, self._low + span)
-            if kind < 2
-            else (self._high - span if kind == 2 else self._low, self._high)
-        )
+        low = self._high - span if kind == 2 else self._low
+        high = self._low + span if kind < 2 else self._high
         return [between(low, high, rng) for _ in range(count)]
 
     def _inside(self, value: float) -> int:

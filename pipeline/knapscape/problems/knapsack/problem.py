@@ -13,6 +13,7 @@ from knapscape.arrays import Floats
 from knapscape.constraints.parameters import TECHNIQUES
 from knapscape.constraints.relaxation import relax
 from knapscape.errors import require
+from knapscape.problems.compiled.genes import with_given_ranges
 from knapscape.problems.fields.numbers import Number, Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.given import made_whole, numbers_of
@@ -65,8 +66,7 @@ class Knapsack(Problem):
         """The `coverage` keys set its ranges, and the `ea` keys make the techniques its solvers."""
         from knapscape.constraints.solvers import technique_solver
 
-        ranges = feature_ranges(self._settings, config.coverage.bins, config.coverage.ranges)
-        self.ranges = dict(zip(FEATURES, ranges.tolist(), strict=True))
+        self.ranges = with_given_ranges(feature_ranges(self._settings, config.coverage.bins), config)
         self.default_features = self._settings.default_features(config.search.algorithm)
         self.solvers = {**self.solvers, **{name: technique_solver(name, config.ea) for name in TECHNIQUES}}
         self._has_users_features = any(
@@ -88,9 +88,8 @@ class Knapsack(Problem):
         return self._moves.vary(instance, rng)
 
     def repair(self, instance: Values) -> Values:
-        return instance | {
-            "capacity": self._moves.capacity_for(instance["weights"].tolist(), instance["capacity"])
-        }
+        capacity = self._moves.capacity_for(instance["weights"].tolist(), instance["capacity"])
+        return instance | {"capacity": capacity}
 
     def small_instance(self) -> Values:
         return {"profits": np.array([6, 5, 4, 1]), "weights": np.array([4, 3, 3, 5]), "capacity": 6}

@@ -1,7 +1,7 @@
 """The feature ranges over which coverage is measured."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,12 +17,12 @@ _MAXIMA, _MINIMA, _EFFICIENCY = slice(1, 3), slice(3, 5), 5
 _SAMPLED_ITEMS = 400_000
 
 
-def feature_ranges(parameters: Settings, bins: int, given: Mapping[str, Sequence[float] | None]) -> Floats:
-    """Shape (`FEATURES`, 2): the `given` ranges, and for the other features those that suit `parameters`."""
+def feature_ranges(parameters: Settings, bins: int) -> dict[str, Sequence[float]]:
+    """For each of `FEATURES`, the range that suits these `parameters` on a grid with so many `bins`."""
     settings = ("items", "min_value", "max_value", "capacity", "capacity_ratio")
     is_paper = all(getattr(parameters, name) == getattr(_PAPER, name) for name in settings)
     ranges = [*(_TABLE_1 if is_paper else _derived(parameters, bins)), *_natural(parameters)]
-    return np.array([given.get(name) or span for name, span in zip(FEATURES, ranges, strict=True)], float)
+    return dict(zip(FEATURES, np.array(ranges, float).tolist(), strict=True))
 
 
 def _natural(parameters: Settings) -> list[tuple[float, float]]:
@@ -73,6 +73,5 @@ def _sample(parameters: Settings) -> Floats:
 def _capacities(parameters: Settings, total_weights: np.ndarray, quantiles: Floats) -> np.ndarray:
     if parameters.capacity == "fixed":
         return np.full(len(total_weights), parameters.fixed_capacity)
-    evolved = parameters.capacity == "evolved"
-    ratios = np.interp(quantiles, [0, 1], parameters.evolved_ratios) if evolved else parameters.capacity_ratio
+    ratios = np.interp(quantiles, [0, 1], parameters.ratios)
     return np.maximum(1, ratios * total_weights).astype(np.int64)

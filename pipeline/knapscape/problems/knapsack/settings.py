@@ -7,7 +7,7 @@ from typing import Any
 from knapscape.constraints.parameters import MEANINGS, TECHNIQUES
 from knapscape.errors import require, require_range
 from knapscape.problems.glossary import Glossary
-from knapscape.problems.parameters import ProblemSettings, check_search_genes
+from knapscape.problems.parameters import ProblemSettings
 
 HEURISTICS = ("Def", "MaP", "MiW", "MPW")
 """Greedy packing: in the given order, by greatest profit, by least weight, and by profit per weight."""
@@ -24,10 +24,12 @@ CONSTRAINT_FEATURES = ("items", "constraints", "tightness", "least_tightness", "
 A constraint's *tightness* is its capacity as a share of its total weight, up to 1: here are the mean and the
 least. `correlation` is Pearson's, of the items' profits and sizes. `density` is the share of weights above 0.
 """
+RATIO_UNIT = 1_000_000
+"""Ratios are held in millionths, so that floor(ratio × total weight) is exact."""
 
 
 GLOSSARY = Glossary(
-    title=("0/1 knapsack"),
+    title="0/1 knapsack",
     about=(
         "An instance of the knapsack problem is a list of items, each with a profit and a weight, and a "
         "capacity. A solver packs items of the greatest total profit that it can, within the capacity."
@@ -62,14 +64,14 @@ GLOSSARY = Glossary(
         "break_place": "the share of the items that MPW packs before the first that does not fit",
     },
     standard_features=STANDARD_FEATURES,
-    about_features=("The eight features are statistics of the items and the capacity"),
+    about_features="The eight features are statistics of the items and the capacity",
     planes=(("capacity", "mean"), ("mean", "std"), ("capacity", "std")),
     axis_titles={
         "capacity": "Capacity",
         "mean": "Mean of profits and weights",
         "std": "Spread of profits and weights (std)",
     },
-    about_drawings=("Each point is an item. The items that the solver leaves out are hollow."),
+    about_drawings="Each point is an item. The items that the solver leaves out are hollow.",
     item_noun="items",
     first_lines=(
         r"(?i)\A([^\d\n].*\n){0,2}\d+\s+\d+\n(\d+[ \t]+\d+\n){2}"
@@ -114,15 +116,24 @@ class Settings(ProblemSettings):
             f"knapsack.evolved_ratios must be [low,high] from 0.0001 to 1, not {self.evolved_ratios}",
         )
 
+    @property
+    def ratios(self) -> list[float]:
+        """The least and the greatest share of the total weight that a capacity is, unless it is fixed."""
+        return self.evolved_ratios if self.capacity == "evolved" else [self.capacity_ratio] * 2
+
+    @property
+    def whole_ratios(self) -> tuple[int, int]:
+        """The `ratios` times `RATIO_UNIT`."""
+        return round(self.ratios[0] * RATIO_UNIT), round(self.ratios[1] * RATIO_UNIT)
+
     @classmethod
     def implied(cls, keys: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
         """A ratio that is given holds, also under a command whose capacity would evolve."""
         is_ratio = "capacity_ratio" in given and "capacity" not in given and keys["capacity"] == "evolved"
         return {"capacity": "ratio"} if is_ratio else {}
 
-    def check_search(self, evaluations: int) -> None:
-        """Raise `InputError` if the instances of a search this long could not be held in memory."""
-        check_search_genes(2 * self.items * evaluations, "2 × knapsack.items")
+    def genes(self) -> tuple[int, str]:
+        return 2 * self.items, "2 × knapsack.items"
 
     def default_features(self, algorithm: str) -> tuple[str, ...]:
         """What a `search.algorithm` spreads over, unless `features` says otherwise."""
@@ -131,5 +142,4 @@ class Settings(ProblemSettings):
         return SHAPE_FEATURES if self.capacity == "evolved" else SHAPE_FEATURES[:-1]
 
     def keys_in_use(self) -> dict[str, bool]:
-        """For each key that other keys can switch off, whether it has an effect."""
         return {"capacity_ratio": self.capacity == "ratio", "evolved_ratios": self.capacity == "evolved"}

@@ -25,7 +25,7 @@ from knapscape.problems.tsp.solvers import (
     workspace_shape,
     write_distances,
 )
-from knapscape.solvers.solver import Arguments, Solver
+from knapscape.solvers.solver import Arguments
 
 # Features.
 
@@ -303,44 +303,30 @@ _ROWS = SIDE + 1  # in the settings: the heuristics' rows of the values, 0 for o
 
 
 class TSPGenes(Genes):
-    """A genome is the x of all cities, and then their y. `ranges` has the coverage range of each feature."""
+    """A genome is the x of all cities, and then their y."""
 
-    def __init__(self, settings: Settings, ranges: Mapping[str, Sequence[float]]) -> None:
-        self._settings, self._ranges = settings, np.array([ranges[name] for name in FEATURES], float)
-        super().__init__()
+    _keys: Settings
 
-    def kernels(self, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
-        return tsp_domain(self._settings, self._ranges, solvers)
+    def kernels(self, features: Sequence[str]) -> Domain:
+        keys, settings = self._keys, np.zeros(_ROWS + len(HEURISTICS), np.int64)
+        settings[[CITIES, SIDE]] = keys.cities, keys.side
+        return Domain(
+            features=FEATURES,
+            ranges=np.array([self._ranges[name] for name in FEATURES], float),
+            bounds=np.array([(0, keys.side)] * (2 * keys.cities), np.int32),
+            settings=settings,
+            heuristics={name: place for place, name in enumerate(HEURISTICS, _ROWS)},
+            workspace_shape=workspace_shape(keys.cities),
+            evaluate=evaluate,
+            move=move,
+            reshape=reshape,
+        )
 
     def arguments(self, genomes: Sequence[np.ndarray]) -> list[Arguments]:
-        return [
-            tuple(genome[: 2 * self._settings.cities].astype(np.int64).reshape(2, -1)) for genome in genomes
-        ]
+        return [tuple(genome[: 2 * self._keys.cities].astype(np.int64).reshape(2, -1)) for genome in genomes]
 
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, Any]:
         return dict(zip("xy", map(list_column, np.hsplit(packed["genomes"], 2)), strict=True))
-
-
-def tsp_domain(parameters: Settings, ranges: Floats, portfolio: Sequence[Solver]) -> Domain:
-    """The domain of these instances. `ranges` are those of `FEATURES`."""
-    settings = np.zeros(_ROWS + len(HEURISTICS), np.int64)
-    settings[[CITIES, SIDE]] = parameters.cities, parameters.side
-    for row, solver in enumerate(portfolio, len(FEATURES)):
-        if solver.function is None:
-            settings[_ROWS + HEURISTICS.index(solver.name)] = row
-    return Domain(
-        features=FEATURES,
-        ranges=ranges,
-        solvers=tuple(solver.name for solver in portfolio),
-        score_prefix="score",
-        bounds=np.array([(0, parameters.side)] * (2 * parameters.cities), np.int32),
-        settings=settings,
-        workspace_shape=workspace_shape(parameters.cities),
-        evaluate=evaluate,
-        move=move,
-        reshape=reshape,
-        seeded=tuple(solver.stochastic for solver in portfolio),
-    )
 
 
 @kernel

@@ -2,14 +2,14 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from knapscape.arrays import Floats, Integers
+from knapscape.arrays import Integers
 from knapscape.kernels.rng import new_stream
 from knapscape.problems.compiled.genes import with_given_ranges
 from knapscape.problems.fields.chance import below, between, often_most, step
@@ -37,7 +37,6 @@ from knapscape.problems.tsp.solvers import (
     workspace_of,
 )
 from knapscape.solvers.outcome import Failed
-from knapscape.solvers.solver import Arguments
 
 if TYPE_CHECKING:
     from knapscape.io.reading import Reader
@@ -67,6 +66,7 @@ class TSP(Problem):
     whole_scores = True
     default_features = STANDARD_FEATURES
     compiled_solvers = HEURISTICS
+    feature_table = staticmethod(features_of)
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -87,16 +87,15 @@ class TSP(Problem):
         return TSPGenes(self._settings, self.ranges)
 
     def random(self, rng: Generator) -> Values:
-        x, y = rng.integers(
-            self._settings.side + 1, size=(2, often_most(_FEWEST, self._settings.cities, rng))
-        )
+        cities = often_most(_FEWEST, self._settings.cities, rng)
+        x, y = rng.integers(self._settings.side + 1, size=(2, cities))
         return {"x": x, "y": y}
 
     def small_instance(self) -> Values:
         return {"x": np.array([0, 30, 0, 40]), "y": np.array([0, 50, 40, 0])}
 
     def from_typed(self, instance: Values) -> tuple[Values, int]:
-        x, y = map(numbers_of, instance, instance.values(), (1, 1))
+        x, y = numbers_of("x", instance["x"], 1), numbers_of("y", instance["y"], 1)
         if len(x) != len(y):
             raise ValueError(f"x has {len(x):,} numbers, and y has {len(y):,}")
         cities = np.array([x, y], float)
@@ -109,9 +108,6 @@ class TSP(Problem):
         if (width := np.ptp(cities, axis=1).max()) <= 2:
             raise ValueError(f"distances are rounded, and these cities span only {width:.3g}: scale them up")
         return dict(zip(instance, cities, strict=True)), 1
-
-    def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
-        return features_of(instances, names)
 
     def score(self, instance: Values, solution: Any) -> float:
         return length_of(solution, instance["x"], instance["y"])

@@ -4,23 +4,10 @@ from dataclasses import dataclass
 
 from knapscape.errors import require_range
 from knapscape.problems.glossary import Glossary
-from knapscape.problems.parameters import ProblemSettings, check_search_genes
+from knapscape.problems.parameters import ProblemSettings
 
 HEURISTICS = ("NN", "Greedy", "TwoOpt")
 """Nearest neighbour, shortest edges first, and the local search 2-opt."""
-SOLVERS = (*HEURISTICS, "optimum")
-FEATURES = (
-    "distance_mean",
-    "distance_cv",
-    "nearest_mean",
-    "nearest_cv",
-    "tree_mean",
-    "tree_cv",
-    "tree_leaves",
-    "hull",
-    "given_order",
-    "start_offset",
-)
 STANDARD_FEATURES = ("distance_cv", "nearest_mean", "tree_cv", "tree_leaves", "given_order", "start_offset")
 
 MAX_CITIES, MAX_COORDINATE = 5_000, 10**7
@@ -28,11 +15,10 @@ MAX_CITIES, MAX_COORDINATE = 5_000, 10**7
 
 
 GLOSSARY = Glossary(
-    title=("TSP"),
+    title="TSP",
     about=(
-        "An instance of the travelling salesperson problem is a list of cities in the plane. A "
-        "solver finds as "
-        "short a round trip through all of them as it can."
+        "An instance of the travelling salesperson problem is a list of cities in the plane. A solver finds "
+        "as short a round trip through all of them as it can."
     ),
     solvers={
         "NN": "nearest neighbour: starts at city 0, and always goes to the nearest city that is left",
@@ -69,9 +55,11 @@ GLOSSARY = Glossary(
         "best other built-in heuristic is dotted."
     ),
     item_noun="cities",
-    first_lines=(r"(?i)NODE_COORD_SECTION|EDGE_WEIGHT_TYPE|\A(.*\n)?.*\bx(_0)?\b.*\by(_0)?\b"),
+    first_lines=r"(?i)NODE_COORD_SECTION|EDGE_WEIGHT_TYPE|\A(.*\n)?.*\bx(_0)?\b.*\by(_0)?\b",
     formats=("tsp",),
 )
+FEATURES = tuple(GLOSSARY.features)
+"""In the order in which the kernels write them."""
 
 
 @dataclass
@@ -85,6 +73,5 @@ class Settings(ProblemSettings):
         require_range("tsp.cities", self.cities, 4, 2_000)
         require_range("tsp.side", self.side, 1, MAX_COORDINATE)
 
-    def check_search(self, evaluations: int) -> None:
-        """Raise `InputError` if the instances of a search this long could not be held in memory."""
-        check_search_genes(2 * self.cities * evaluations, "2 × tsp.cities")
+    def genes(self) -> tuple[int, str]:
+        return 2 * self.cities, "2 × tsp.cities"

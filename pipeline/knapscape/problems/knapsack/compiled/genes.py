@@ -9,12 +9,21 @@ import numpy as np
 
 from knapscape.kernels.jit import Compiled
 from knapscape.kernels.rng import Random
+from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.compiled.domain import Domain
 from knapscape.problems.compiled.genes import Genes, list_column
-from knapscape.problems.knapsack.compiled.domain import feature_rows, knapsack_domain
-from knapscape.problems.knapsack.compiled.genome import items_of, unpack
+from knapscape.problems.knapsack.compiled import evaluation, sorting
+from knapscape.problems.knapsack.compiled import genome as layout
 from knapscape.problems.knapsack.compiled.linking import compiled_solvers
-from knapscape.problems.knapsack.settings import FEATURES, Settings
+from knapscape.problems.knapsack.compiled.reshaping import reshape
+from knapscape.problems.knapsack.compiled.variation import remap
+from knapscape.problems.knapsack.settings import (
+    FEATURES,
+    HEURISTICS,
+    SHAPE_FEATURES,
+    STANDARD_FEATURES,
+    Settings,
+)
 from knapscape.solvers.solver import Arguments, Solver
 
 _LEAST_VARIETY = 10
@@ -23,23 +32,49 @@ _LEAST_VARIETY = 10
 class KnapsackGenes(Genes):
     """The knapsacks that a search may generate.
 
-    Args:
-        settings: The `knapsack` keys.
-        ranges: The coverage range of each of `FEATURES`.
-        keep_varied: Make no move that leaves the profits, or the weights, nearly all equal. Many features
-            that users write, such as a correlation, are not defined there.
+    With `keep_varied`, no move leaves the profits, or the weights, nearly all equal. Many features that users
+    write, such as a correlation, are not defined there.
     """
 
+    _keys: Settings
     whole_features = FEATURES[:5]
     descriptor = Path(__file__).parents[1] / "descriptor.json"
 
-    def __init__(self, settings: Settings, ranges: Mapping[str, Sequence[float]], keep_varied: bool) -> None:
-        self._settings, self._keep_varied = settings, keep_varied
-        self._ranges = np.array([ranges[name] for name in FEATURES], float)
-        super().__init__()
+    def __init__(self, keys: Settings, ranges: Mapping[str, Sequence[float]], keep_varied: bool) -> None:
+        super().__init__(keys, ranges)
+        self._keep_varied = keep_varied
 
-    def kernels(self, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
-        return knapsack_domain(self._settings, self._ranges, features, solvers)
+    def kernels(self, features: Sequence[str]) -> Domain:
+        groups = (STANDARD_FEATURES, STANDARD_FEATURES + SHAPE_FEATURES, FEATURES)  # that kernels compute
+        computed = next(group for group in groups if set(features) <= set(group))
+        ranges = np.array([self._ranges[name] for name in computed], float)
+        keys, settings = self._keys, np.zeros(layout.SETTINGS, np.int64)
+        settings[[layout.FEATURE_ROWS, layout.ITEMS]] = len(computed), keys.items
+        settings[[layout.MIN_VALUE, layout.MAX_VALUE]] = values = keys.min_value, keys.max_value
+        settings[layout.EXTREMES :] = ranges[1:5].clip(*values).ravel()
+        bounds = [values] * (2 * keys.items)
+        if keys.capacity == "evolved":
+            bounds.append(keys.whole_ratios)
+            settings[[layout.LEAST_RATIO, layout.MOST_RATIO]] = keys.whole_ratios
+        elif keys.capacity == "ratio":
+            settings[layout.RATIO] = keys.whole_ratios[0]
+        else:
+            settings[layout.FIXED] = keys.fixed_capacity or 0
+
+        is_small = keys.items <= evaluation.SMALL_ITEMS and keys.max_value <= evaluation.SMALL_VALUE
+        evaluate = evaluation.evaluate_small if is_small else sorting.evaluate_any
+        return Domain(
+            features=computed,
+            ranges=ranges,
+            bounds=np.array(bounds, np.int32),
+            settings=settings,
+            heuristics={name: place for place, name in enumerate(HEURISTICS, layout.ROWS)},
+            workspace_shape=evaluation.WORKSPACE_SHAPE,
+            evaluate=sorting.evaluate_all if computed == FEATURES else evaluate,
+            move=remap,
+            reshape=reshape,
+            score_prefix="profit",
+        )
 
     def arguments(self, genomes: Sequence[np.ndarray] | np.ndarray) -> list[Arguments]:
         profits, weights, capacities = self._unpacked(np.asarray(genomes))
@@ -49,20 +84,15 @@ class KnapsackGenes(Genes):
         import pyarrow as pa
 
         genomes = packed["genomes"].astype(np.int32, copy=False)
-        lists = map(list_column, items_of(genomes, self._settings.items))
+        profits, weights = map(list_column, layout.items_of(genomes, self._keys.items))
         # In parts that fit the cache, since only the capacities are wanted.
         capacities = [self._unpacked(part)[2] for part in np.array_split(genomes, 1 + genomes.size // 2**14)]
-        return dict(
-            zip(
-                ("profits", "weights", "capacity"),
-                [*lists, pa.array(np.concatenate(capacities))],
-                strict=True,
-            )
-        )
+        return {"profits": profits, "weights": weights, "capacity": pa.array(np.concatenate(capacities))}
 
-    def domain(self, problem: Any, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
-        if solve := compiled_solvers(solvers, feature_rows(features)):
-            return replace(self.kernels(features, solvers), solve=solve)
+    def domain(self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
+        domain = self.kernels(features).with_portfolio(solvers)
+        if solve := compiled_solvers(solvers, len(domain.features)):
+            return replace(domain, solve=solve)
         return super().domain(problem, features, solvers)
 
     def _changed(self, change: Compiled, genomes: Sequence[np.ndarray], random: Random) -> np.ndarray:
@@ -73,10 +103,10 @@ class KnapsackGenes(Genes):
 
     def _variety(self, genome: np.ndarray) -> int:
         """The number of different profits or of different weights, whichever is less."""
-        return min(len(set(part[0].tolist())) for part in items_of(genome[None], self._settings.items))
+        return min(len(set(part[0].tolist())) for part in layout.items_of(genome[None], self._keys.items))
 
     def _unpacked(self, genomes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        shape = len(genomes), self._settings.items
+        shape = len(genomes), self._keys.items
         arrays = np.empty(shape, np.int64), np.empty(shape, np.int64), np.empty(len(genomes), np.int64)
-        unpack(genomes, self._domain.settings, *arrays)
+        layout.unpack(genomes, self._domain.settings, *arrays)
         return arrays

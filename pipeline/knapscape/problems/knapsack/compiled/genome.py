@@ -6,10 +6,7 @@ from numpy.typing import NDArray
 from knapscape.arrays import Integers
 from knapscape.kernels.jit import helper, kernel
 from knapscape.problems.compiled.domain import Genomes
-from knapscape.problems.knapsack.settings import HEURISTICS
-
-RATIO_UNIT = 1_000_000
-"""Ratios are held in millionths, so that floor(ratio × total weight) is exact."""
+from knapscape.problems.knapsack.settings import HEURISTICS, RATIO_UNIT
 
 # Places in the domain's settings. RATIO and FIXED are 0 unless they give the capacity, as are LEAST_RATIO and
 # MOST_RATIO unless it evolves. FEATURE_ROWS says how many features to compute. From ROWS on come the

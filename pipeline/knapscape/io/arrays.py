@@ -126,9 +126,8 @@ class ArrayReader(Reader):
                 len(given) == 1 or counts.max() > 1,
                 f"{page.path} has one constraint, so --capacity must be one number, such as 26.9",
             )
-            Column(counts, records.place).refuse(
-                counts != len(given), f"the file states {{}} capacities, and --capacity {len(given)}"
-            )
+            cause = f"this instance has {{}} constraint(s), and --capacity {len(given)}; leave out --capacity"
+            Column(counts, records.place).refuse(counts != len(given), cause)
             capacities = with_given(records.capacities, np.tile(given, len(counts)))
             records = records._replace(capacities=capacities)
         return self.checked(records, page)

@@ -58,23 +58,18 @@ class Reader(ABC):
         """
         problem = self.headers.problem
         require(capacity is None or self.has_capacity, f"--capacity has no effect on the problem {problem}")
-        choices = parse_choices(columns, capacity, problem, self.orders)._replace(
-            features_suffice=features_suffice
-        )
+        choices = parse_choices(columns, capacity, problem, self.orders)
+        choices = choices._replace(features_suffice=features_suffice)
         found = read_paths(paths, self.pages_of, choices, self._from_page, problem, other_problems)
         named = [(file, page.table) for file, page in found if page.instances is not None]
-        names = iter(
-            unique_names([file for file, _ in named], [table["name"].tolist() for _, table in named])
-        )
-        for _, table in named:
+        files, tables = [file for file, _ in named], [table for _, table in named]
+        names = iter(unique_names(files, [table["name"].tolist() for table in tables]))
+        for table in tables:
             table["name"] = [next(names) for _ in range(len(table))]
         return [page for _, page in found]
 
     def pages_of(self, file: Path, name: str, is_named: bool) -> list[Page]:
-        """The pages of a `file`, whose instances are called `name`.
-
-        The user has named it, or else its folder.
-        """
+        """The pages of a `file` of instances called `name`. The user has named it, or else its folder."""
         return read_pages(file, name, self.headers)
 
     def holds_instances(self, table: pa.Table) -> bool:
@@ -83,10 +78,7 @@ class Reader(ABC):
 
     @abstractmethod
     def from_rows(self, page: Page, table: pa.Table, rows: np.ndarray) -> StoredInstances:
-        """A `table` with an instance in each row, and its arrays as lists.
-
-        It holds these `rows` of the page.
-        """
+        """These `rows` of the page, as a `table` with an instance in each, and its arrays as lists."""
 
     def from_records(self, page: Page, records: list[dict[str, Any]]) -> StoredInstances:
         """The instances of a JSON export."""
@@ -115,9 +107,7 @@ class Reader(ABC):
         return writing.wide_table(self.parameters, instances)
 
     def is_reserved(self, title: str) -> bool:
-        """Whether a column of this title has a meaning, so that an export must not give it to a user's
-        feature.
-        """
+        """Whether this title has a meaning, so that an export must not give it to a user's feature."""
         return False
 
     def _from_page(self, page: Page) -> StoredInstances:

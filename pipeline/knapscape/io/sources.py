@@ -97,9 +97,8 @@ def _files_in(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path
     elif (folder := path.resolve()) not in above:  # a link may lead back to a folder that is being read
         for entry in sorted(path.iterdir()):
             # Jooken's data set has a solver's output beside each test.in. It looks like a truncated instance.
-            if not entry.name.startswith(".") and not (
-                entry.suffix == ".out" and (path / "test.in").exists()
-            ):
+            is_output = entry.suffix == ".out" and (path / "test.in").exists()
+            if not entry.name.startswith(".") and not is_output:
                 yield from _files_in(entry, above | {folder})
 
 

@@ -17,7 +17,7 @@ Format = Callable[[Sequence[str], Iterable[Any]], Iterable[tuple[str, str]]]
 def file_for_each(suffix: str, text_of: Callable[[Any], str]) -> Format:
     """The format in which each instance has a file."""
     return lambda names, instances: (
-        (name + suffix, text_of(each)) for name, each in zip(names, instances, strict=True)
+        (name + suffix, text_of(instance)) for name, instance in zip(names, instances, strict=True)
     )
 
 
@@ -29,7 +29,7 @@ def wide_table(keys: Sequence[str], instances: Sequence[Arguments]) -> tuple[lis
     shapes = []
     for values in zip(*instances, strict=True):
         axes = max(map(np.ndim, values))  # an empty matrix has lost its second axis
-        shapes.append(tuple(np.max([np.shape(each) for each in values if np.ndim(each) == axes], axis=0)))
+        shapes.append(tuple(np.max([np.shape(value) for value in values if np.ndim(value) == axes], axis=0)))
     order = sorted(range(len(keys)), key=lambda place: bool(shapes[place]))
     titles: list[str] = []
     for place in order:

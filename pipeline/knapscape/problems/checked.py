@@ -115,11 +115,15 @@ class CheckedProblem:
 
     # The forms of an instance.
 
+    def keyed(self, values: Sequence[Any]) -> Values:
+        """The `values` under their keys, neither copied nor checked."""
+        return dict(zip(self.parameters, values, strict=True))
+
     def instance(self, arguments: Arguments) -> Values:
         """The dict that members take."""
         if not self.is_trusted:
             arguments = self.handed(self.storage.copies([arguments])[0])
-        instance = dict(zip(self.parameters, arguments, strict=True))
+        instance = self.keyed(arguments)
         return Planted(instance, arguments.solution) if type(arguments) is _PlantedArguments else instance
 
     def handed(self, arguments: Arguments) -> Arguments:
@@ -139,12 +143,10 @@ class CheckedProblem:
         """A copy of the values of a dict. Raises `ValueError` if it is no instance."""
         if self.is_trusted:
             values = tuple(instance.values())
+        elif self.fields:
+            values = tuple(self.fields.stored(instance).values())
         else:
-            values = (
-                tuple(self.fields.stored(instance).values())
-                if self.fields
-                else self.storage.checked(instance)
-            )
+            values = self.storage.checked(instance)
         if type(instance) is Planted:
             values = _PlantedArguments(values)
             values.solution = instance.solution
@@ -155,11 +157,7 @@ class CheckedProblem:
         arrays = tuple([np.array(value) if type(value) is list else value for value in values])
         if self.is_trusted:
             return arrays
-        return (
-            self.stored(dict(zip(self.parameters, arrays, strict=True)))
-            if self.fields
-            else self.storage.restored(arrays)
-        )
+        return self.stored(self.keyed(arrays)) if self.fields else self.storage.restored(arrays)
 
     def typed(self, instance: Mapping[str, Any]) -> tuple[Arguments, int]:
         """As `Problem.from_typed`, for a dict with the right keys from a user or a file."""
@@ -198,15 +196,14 @@ class CheckedProblem:
             if member in self._own:
                 made = self._returned(member, *[parent and self.instance(parent) for parent in parents], rng)
             else:
-                values = [dict(zip(self.parameters, parent, strict=True)) for parent in parents if parent]
+                values = [self.keyed(parent) for parent in parents if parent]
                 made = tuple(getattr(self.fields, member)(*values, rng).values())
             if self.is_valid(made := self._repaired(made)):
                 return made
         require(
             not is_new,
             f"{self.name}.valid refused {_TRIES_FROM_NOTHING:,} random instances in a row. Narrow the "
-            "fields, or "
-            "give the problem a repair(instance) or a random(rng) that makes valid ones",
+            "fields, or give the problem a repair(instance) or a random(rng) that makes valid ones",
         )
         return parents[0] or ()
 
@@ -249,7 +246,7 @@ class CheckedProblem:
             with self._storing("smaller"):
                 found = iter(list(map(self.stored, listed)))
         elif self.fields:
-            steps = simpler_instances(self.fields, dict(zip(self.parameters, arguments, strict=True)))
+            steps = simpler_instances(self.fields, self.keyed(arguments))
             found = (tuple(values.values()) for values in steps)
         else:
             rng = np.random.default_rng(0)
@@ -297,7 +294,7 @@ class CheckedProblem:
         return score
 
     def possible(self, arguments: Arguments, claim: float) -> tuple[float, float]:
-        """As `Problem.possible`."""
+        """As `Problem.possible`, or else by its `bound`."""
         if self.can("possible"):
             return self.call("possible", self.instance(arguments), claim)
         return (-LARGEST, self.bound(arguments)) if self.maximise else (self.bound(arguments), LARGEST)
@@ -316,11 +313,9 @@ class CheckedProblem:
 
     def small_instance(self) -> Arguments:
         """Any instance that is quick to solve."""
-        return (
-            self._returned("small_instance")
-            if self.can("small_instance")
-            else self.storage.copies([self._first])[0]
-        )
+        if self.can("small_instance"):
+            return self._returned("small_instance")
+        return self.storage.copies([self._first])[0]
 
     # Checking a user's members.
 
@@ -350,7 +345,7 @@ class CheckedProblem:
 
     def _features_of(self, arguments: Arguments) -> Any:
         if self.fields and "features" not in self._own:
-            return self.fields.features(dict(zip(self.parameters, arguments, strict=True)))
+            return self.fields.features(self.keyed(arguments))
         return self.call("features", self.instance(arguments))
 
     def _checked_features(self, found: Any, arguments: Arguments) -> dict[str, float]:

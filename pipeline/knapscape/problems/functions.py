@@ -38,7 +38,7 @@ def own_solver(problem: CheckedProblem, name: str) -> Solver:
         return Solver(name, None, trusted=problem.is_trusted)
 
     def optimum(*values: Any) -> Any:
-        return definition.optimum(dict(zip(problem.parameters, values, strict=True)))
+        return definition.optimum(problem.keyed(values))
 
     function = optimum if name == "optimum" and problem.can("optimum") else definition.solvers[name]
     if problem.is_trusted:

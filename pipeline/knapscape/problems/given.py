@@ -1,4 +1,4 @@
-"""Checking the values of an instance that a user types in Python."""
+"""Checking the numbers that a user gives, and making decimals whole."""
 
 from typing import Any
 
@@ -19,16 +19,26 @@ def numbers_of(name: str, value: Any, *axes: int) -> np.ndarray:
     return array
 
 
+def decimal_places(values: np.ndarray, most: int) -> np.ndarray:
+    """How many each of the flat `values` needs, or `most` + 1 where that many do not suffice."""
+    places = np.zeros(len(values), np.int8)
+    left = np.flatnonzero(values != np.rint(values))
+    for power in 10 ** np.arange(1, most + 1) if len(left) else ():
+        places[left] += 1
+        left = left[np.rint(values[left] * power) / power != values[left]]
+    places[left] += 1
+    return places
+
+
 def made_whole(arrays: list[np.ndarray], most: int) -> tuple[list[np.ndarray], int]:
     """`arrays` times the least power of ten that makes them whole, and that power.
 
     So an exact fit stays exact. Raises `ValueError` if a number would then be above `most`.
     """
-    largest, scale = max(float(np.abs(array).max()) for array in arrays), 1
+    largest = max(float(np.abs(array).max()) for array in arrays)
     if largest > most:
         raise ValueError(f"{largest:g} is above the limit of {most:,}")
-    while any((np.round(array * float(scale)) / scale != array).any() for array in arrays):
-        scale *= 10
-        if largest * scale > most or scale > 10**18:
-            raise ValueError(f"it has too many decimals: as whole numbers, its values may be up to {most:,}")
+    scale = 10 ** max(int(decimal_places(array.ravel().astype(float), 18).max()) for array in arrays)
+    if largest * scale > most or scale > 10**18:
+        raise ValueError(f"it has too many decimals: as whole numbers, its values may be up to {most:,}")
     return [np.round(array * float(scale)).astype(np.int64) for array in arrays], scale

@@ -20,10 +20,10 @@ def plain(arguments: Arguments) -> Plain:
 
 def size_of(instance: Sequence[Any]) -> tuple[int, float]:
     """What shrinking lowers: first the count of an instance's numbers, and then the sum of their sizes."""
-    arrays = [np.abs(np.array(each, float)) for each in instance]
-    return sum(each.size for each in arrays), float(sum(each.sum() for each in arrays))
+    arrays = [np.abs(np.array(value, float)) for value in instance]
+    return sum(array.size for array in arrays), float(sum(array.sum() for array in arrays))
 
 
 def items_of(instance: Sequence[Any]) -> int:
     """The length of the instance's first list."""
-    return next((len(each) for each in instance if isinstance(each, list | np.ndarray)), len(instance))
+    return next((len(value) for value in instance if isinstance(value, list | np.ndarray)), len(instance))

@@ -19,7 +19,6 @@ from knapscape.problems.fields.base import Field
 from knapscape.problems.fields.shrinking import simpler_instances
 from knapscape.problems.fields.together import Fields, Values, with_keys
 from knapscape.problems.glossary import Glossary
-from knapscape.solvers.answers import LARGEST
 from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance
 
@@ -241,7 +240,7 @@ class Problem:
 
     def possible(self, instance: Values, claim: float) -> tuple[float, float]:
         """Two numbers between which every solution's score lies, tight enough to judge a `claim` by."""
-        return (-LARGEST, self.bound(instance)) if self.maximise else (self.bound(instance), LARGEST)
+        raise NotImplementedError
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
         """What an exact solver that may give up finds. It stands in for `optimum` as a yardstick."""

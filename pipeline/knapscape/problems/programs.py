@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def program_solver(problem: CheckedProblem, name: str, command: str, folder: str
 
     def solve(*arguments: Any) -> Any:
         with tempfile.TemporaryDirectory(prefix=scratch_prefix()) as scratch:
-            values = problem.stored(dict(zip(problem.parameters, arguments[:count], strict=True)))
+            values = problem.stored(problem.keyed(arguments[:count]))
             instance = problem.write_file(values, Path(scratch, "instance"))
             output, errors = Path(scratch, "output"), Path(scratch, "errors")
             filled = [word.replace(SEED, str(arguments[-1])) if SEED in word else word for word in words]
@@ -58,10 +59,8 @@ def program_solver(problem: CheckedProblem, name: str, command: str, folder: str
             if status:
                 how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
                 said = _last_line(errors).replace(str(instance), instance.name)[:300]
-                raise Failed(
-                    "crash" if status < 0 else "error",
-                    f"its program {how}" + ((f": {said}") if (said) else ""),
-                )
+                cause = f"its program {how}: {said}" if said else f"its program {how}"
+                raise Failed("crash" if status < 0 else "error", cause)
             return _answer_in(_last_line(output))
 
     return Solver(name, solve, takes_seed=SEED in command)
@@ -73,10 +72,8 @@ def _last_line(file: Path) -> str:
 
 def _answer_in(line: str) -> Any:
     """JSON, or else numbers with spaces or commas between them."""
-    try:
+    with suppress(ValueError):
         return json.loads(line)
-    except ValueError:
-        pass
     try:
         numbers = [int(word) if word.isdigit() else float(word) for word in line.replace(",", " ").split()]
     except ValueError:

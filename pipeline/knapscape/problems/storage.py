@@ -32,7 +32,7 @@ class _Column(NamedTuple):
     """Whether the user keeps it in a list or a tuple, and not in an array."""
 
     def checked(self, value: Any) -> Any:
-        """A copy of `value`. Raises `ValueError` if the field's column could not hold it."""
+        """A copy of `value`. Raises `ValueError` if the column could not hold it."""
         array = as_array(self.key, value)
         # An empty list cannot show how many axes it would have.
         if array.ndim != self.axes and not (array.shape == (0,) and self.axes):
@@ -63,31 +63,31 @@ class Storage:
                     largest[key] = copy.deepcopy(value)
         self.keys: tuple[str, ...] = tuple(largest)
         self._example = list(largest.values())
-        self._fields = [
+        self._columns = [
             _Column(key, np.ndim(value), widths.get(key, 2), isinstance(value, list | tuple))
             for key, value in largest.items()
         ]
-        self.axes = {column.key: column.axes for column in self._fields}
-        # These run several times for each evaluation, so each field's functions are looked up once.
+        self.axes = {column.key: column.axes for column in self._columns}
+        # These run several times for each evaluation, so each column's functions are looked up once.
         self._first = dict.fromkeys(self.keys)
         self._usual = [
-            (field, _TYPES[field.width] if field.axes and not field.is_list else None)
-            for field in self._fields
+            (column, _TYPES[column.width] if column.axes and not column.is_list else None)
+            for column in self._columns
         ]
         self._copiers: list[Callable[[Any], Any]] = [
-            copy.deepcopy if field.is_list else np.ndarray.copy if field.axes else _same
-            for field in self._fields
+            copy.deepcopy if column.is_list else np.ndarray.copy if column.axes else _same
+            for column in self._columns
         ]
 
     def checked(self, instance: Any) -> Arguments:
-        """A copy of the values of `instance`, in order. Raises `ValueError` if they do not fit the fields."""
+        """A copy of the values of `instance`, in order. Raises `ValueError` if they do not fit."""
         if type(instance) is not dict or instance.keys() != self._first.keys():
             _require_keys(instance, self._first)
         values = []
-        for field, dtype in self._usual:
-            value = instance[field.key]
-            is_usual = type(value) is np.ndarray and value.dtype is dtype and value.ndim == field.axes
-            values.append(value.copy() if is_usual else field.checked(value))
+        for column, dtype in self._usual:
+            value = instance[column.key]
+            is_usual = type(value) is np.ndarray and value.dtype is dtype and value.ndim == column.axes
+            values.append(value.copy() if is_usual else column.checked(value))
         return tuple(values)
 
     def restored(self, values: Arguments) -> Arguments:
@@ -95,27 +95,27 @@ class Storage:
         return self.checked(dict(zip(self.keys, map(_like, values, self._example), strict=True)))
 
     def copies(self, instances: Sequence[Arguments]) -> list[Arguments]:
-        """Each of the `checked` `instances`, with new arrays. They are copied a field at a time."""
+        """Each of the `checked` `instances`, with new arrays. They are copied a key at a time."""
         return list(zip(*map(map, self._copiers, zip(*instances, strict=True)), strict=True))
 
     def pack(self, instances: Sequence[Arguments]) -> dict[str, np.ndarray]:
-        """For each field, the values of all instances end to end, and each one's shape."""
+        """For each key, the values of all instances end to end, and each one's shape."""
         packed = {}
-        for place, (key, axes, width, _) in enumerate(self._fields):
+        for place, (key, axes, width, _) in enumerate(self._columns):
             arrays = [np.asarray(instance[place]) for instance in instances]
             flat = [np.empty(0, _TYPES[width]), *arrays]
             packed[f"values of {key}"] = np.concatenate(flat, None, dtype=_TYPES[width], casting="unsafe")
             packed[f"shapes of {key}"] = np.array(
-                [each.shape + (0,) * (axes - each.ndim) for each in arrays], int
+                [array.shape + (0,) * (axes - array.ndim) for array in arrays], int
             ).reshape(len(arrays), axes)
         return packed
 
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, "pa.Array"]:
-        """A column for each field. An array becomes a list, and a matrix a list of its rows."""
+        """A column for each key. An array becomes a list, and a matrix a list of its rows."""
         import pyarrow as pa
 
         result = {}
-        for key, axes, *_ in self._fields:
+        for key, axes, *_ in self._columns:
             column, shapes = pa.array(packed[f"values of {key}"]), packed[f"shapes of {key}"]
             for axis in reversed(range(axes)):
                 lengths = np.repeat(shapes[:, axis], shapes[:, :axis].prod(axis=1))

@@ -64,8 +64,8 @@ class Fingerprint:
         if isinstance(value, Mapping):
             return repr(
                 [
-                    (self._text(path, key), self._text(f"{path}[{key!s:.40}]", each))
-                    for key, each in value.items()
+                    (self._text(path, key), self._text(f"{path}[{key!s:.40}]", member))
+                    for key, member in value.items()
                 ]
             )
         return self._text_of_code(path, value)
@@ -84,7 +84,7 @@ class Fingerprint:
         if isinstance(value, type) and _is_users_class(value):
             self._keep_source(value)
             members = {
-                name: each for name, each in vars(value).items() if name[:2] != "__" or name in _KEPT_DUNDERS
+                name: own for name, own in vars(value).items() if name[:2] != "__" or name in _KEPT_DUNDERS
             }
             return self._text(f"{path} bases", value.__bases__) + self._add_members(path, members)
         if isinstance(value, Technique | SimpleNamespace) or _is_users_class(type(value)):
@@ -111,7 +111,7 @@ class Fingerprint:
                 members[name] = cell.cell_contents
         for name, module in list(members.items()):
             if isinstance(module, ModuleType) and _is_users(getattr(module, "__file__", None) or sys.prefix):
-                members |= {f"{name}.{each}": vars(module)[each] for each in names if each in vars(module)}
+                members |= {f"{name}.{used}": vars(module)[used] for used in names if used in vars(module)}
         defaults = zip(
             reversed(code.co_varnames[: code.co_argcount]),
             reversed(function.__defaults__ or ()),

@@ -112,23 +112,23 @@ def named(key: str, value: Any) -> tuple[list[str], dict[str, Any]]:
         isinstance(value, Mapping | list | tuple),
         f"{key} must be a list of names and functions, or a dict of them, not {value!r}",
     )
-    pairs = list(value.items()) if isinstance(value, Mapping) else [(_name_of(each), each) for each in value]
+    pairs = [*value.items()] if isinstance(value, Mapping) else [(_name_of(entry), entry) for entry in value]
     names = [name for name, _ in pairs]
-    for name, each in pairs:
+    for name, entry in pairs:
         require(
             isinstance(name, str) and name.strip() and name.isprintable() and "${" not in name,
             f"the name of a {noun} must be plain text, not {name!r}",
         )
         require(
-            key in SINGLE or isinstance(each, str | Technique) or callable(each),
-            f"{key} takes names and functions, not {each!r}",
+            key in SINGLE or isinstance(entry, str | Technique) or callable(entry),
+            f"{key} takes names and functions, not {entry!r}",
         )
         require(
             names.count(name) == 1,
             f"{key} has {name} twice. To name functions yourself, give a dict: {key}={{'a': f, 'b': g}}",
         )
     return names, {
-        f"{noun} {name}": each for name, each in pairs if not (isinstance(each, str) and each == name)
+        f"{noun} {name}": entry for name, entry in pairs if not (isinstance(entry, str) and entry == name)
     }
 
 

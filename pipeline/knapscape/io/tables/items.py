@@ -15,13 +15,9 @@ from knapscape.io.tables.other_columns import check_other_notes, find_count
 from knapscape.io.tables.table import Note, Table
 from knapscape.io.tables.totals import require_sums, stated_sums, unlabelled_totals
 
-_UNITS = {
-    **{
-        unit: unit
-        for unit in ("mg", "g", "kg", "t", "lb", "oz", "mm", "cm", "m", "ft", "ml", "l", "mb", "gb")
-    },
-    **{"grams": "g", "kilos": "kg", "kilograms": "kg", "tonnes": "t", "lbs": "lb", "pounds": "lb"},
-}
+_SHORT_UNITS = ("mg", "g", "kg", "t", "lb", "oz", "mm", "cm", "m", "ft", "ml", "l", "mb", "gb")
+_LONG_UNITS = {"grams": "g", "kilos": "kg", "kilograms": "kg", "tonnes": "t", "lbs": "lb", "pounds": "lb"}
+_UNITS = {unit: unit for unit in _SHORT_UNITS} | _LONG_UNITS
 
 
 class Body(NamedTuple):
@@ -79,7 +75,7 @@ def read_items(table: Table, body: Body, most_items: int, advice: str) -> Items:
         return Items(amounts, owners, capacities, noted)
 
     is_total = np.isin(np.arange(len(rows)), skipped)
-    capacities = [Column(np.where(is_total, np.nan, each.values), each.place) for each in capacities]
+    capacities = [Column(np.where(is_total, np.nan, cells.values), cells.place) for cells in capacities]
     if count is None:
         positions = np.flatnonzero(~is_total)
     else:

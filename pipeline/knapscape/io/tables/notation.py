@@ -21,8 +21,9 @@ _FORMS = {
     for mark, other in _OTHER.items()
 }
 LonePoint = Literal["read", "doubt", "refuse"]
-"""What to do with 1.234, if no other number shows that it has decimals. In doubt, it is read only if every
-number has a point, since then the other reading would scale them all alike.
+"""What to do with 1.234, if no other number shows that it has decimals.
+
+In doubt, it is read only if every number has a point, since then the other reading scales them all alike.
 """
 
 
@@ -58,13 +59,13 @@ def parse_numbers(columns: Sequence[Column], lone_point: LonePoint, chosen: str 
     def doubles(texts: pa.Array, place: Place) -> Column:
         return Column(texts.cast(pa.float64()).to_numpy(zero_copy_only=False), place)
 
-    odd = [each for each in columns if not pc.all(pc.ascii_is_decimal(each.values), min_count=0).as_py()]
+    odd = [cells for cells in columns if not pc.all(pc.ascii_is_decimal(cells.values), min_count=0).as_py()]
     # Patterns are slow. If a sample proves a decimal point, Arrow's own parser can vouch for the rest.
-    if not odd or any(pc.and_not(*_readable(each.values[:1000])).true_count for each in odd):
+    if not odd or any(pc.and_not(*_readable(cells.values[:1000])).true_count for cells in odd):
         with suppress(pa.ArrowInvalid):
-            numbers = [doubles(*each) for each in columns]
-            found = sum(np.isfinite(each.values).sum() for each in numbers)
-            if found == sum(len(each.values) - each.values.null_count for each in columns):
+            numbers = [doubles(*cells) for cells in columns]
+            found = sum(np.isfinite(cells.values).sum() for cells in numbers)
+            if found == sum(len(cells.values) - cells.values.null_count for cells in columns):
                 return numbers
     mark = _proved_mark(odd) or _MARKS.get(chosen or "") or _unproved_mark(columns, lone_point)
     others = f"[{_OTHER[mark]}{_GAPS}+]"
@@ -85,12 +86,8 @@ def _proved_mark(columns: list[Column]) -> str | None:
     for column in columns:
         point, comma = _readable(column.values)
         if cell := column.first(pc.invert(pc.or_(point, comma))):
-            advice = (
-                ("; open and save the workbook in a spreadsheet, to calculate it, or type the value")
-                if (FORMULA in cell)
-                else ""
-            )
-            raise InputError(f"{cell} is not a number{advice}")
+            advice = "; open and save the workbook in a spreadsheet, to calculate it, or type the value"
+            raise InputError(f"{cell} is not a number{advice if FORMULA in cell else ''}")
         for mark, alone in (".", pc.and_not(point, comma)), (",", pc.and_not(comma, point)):
             if cell := column.first(alone):
                 proofs.setdefault(mark, cell)
@@ -101,7 +98,7 @@ def _proved_mark(columns: list[Column]) -> str | None:
 
 def _unproved_mark(columns: Sequence[Column], lone_point: LonePoint) -> str:
     """The decimal mark where any mark stands before exactly three digits, as in 1,234."""
-    is_uniform = all(pc.all(pc.match_substring(each.values, "."), min_count=0).as_py() for each in columns)
+    is_uniform = all(pc.all(pc.match_substring(cells.values, "."), min_count=0).as_py() for cells in columns)
     for mark in "," if lone_point == "read" else ",.":
         for column in columns:
             if cell := column.first(pc.match_substring(column.values, mark)):

@@ -100,9 +100,8 @@ def _role(table: Table, column: int, texts: pa.Array, owners: Rows, is_last: boo
     if not len(filled) or (not is_vague and not is_amount(table.titles[column])):
         return "harmless"
     sample = filled[:HEAD_LINES].to_pylist()
-    is_numeric = 2 * sum(bool(AMOUNT.fullmatch(text) and not _DATE.match(text)) for text in sample) >= len(
-        sample
-    )
+    amounts = sum(bool(AMOUNT.fullmatch(text) and not _DATE.match(text)) for text in sample)
+    is_numeric = 2 * amounts >= len(sample)
     # Zeros and ones alone may as well be a stored solution.
     is_binary = pc.all(pc.is_in(filled, pa.array(["0", "1"]))).as_py() and pc.index(filled, "0").as_py() >= 0
     if _COUNT.fullmatch(words) and (is_numeric or words != "units"):

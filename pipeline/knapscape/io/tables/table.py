@@ -174,7 +174,7 @@ class Table(Cells):
         for column, text in enumerate(texts):
             label, *rest = re.split(r"[\s:=;,]+(?=[+-]?[.,]?\d)", text[:200], maxsplit=1)
             if wanted(label):
-                after = (form.fullmatch(each) for each in (*rest, *texts[column + 1 :]) if each.strip("-–—"))
+                after = (form.fullmatch(cell) for cell in (*rest, *texts[column + 1 :]) if cell.strip("-–—"))
                 below = map(
                     form.fullmatch, self.row(row + 1)[column : column + 1] if row < self.header else []
                 )

@@ -17,6 +17,7 @@ from knapscape.io.tables.notation import Column
 from knapscape.io.writing import Format, file_for_each
 from knapscape.problems.binpacking.optimum import fewest_bins
 from knapscape.problems.binpacking.settings import FEATURES, MAX_CAPACITY, MAX_ITEMS
+from knapscape.problems.given import decimal_places
 from knapscape.solvers.solver import Arguments
 
 _MOST_DECIMALS = 6
@@ -105,17 +106,12 @@ class BinPackingReader(ArrayReader):
         )
 
         # Decimals, as in Falkenauer's instances, become whole numbers, so that an exact fit stays exact.
-        for scale in 10 ** np.arange(_MOST_DECIMALS + 1):
-            wrong = [
-                np.round(column.values * scale) / scale != column.values for column in (sizes, capacities)
-            ]
-            if not any(map(np.any, wrong)) or 10 * scale * capacities.values.max() > MAX_CAPACITY:
-                break
-        for column, is_wrong in zip((sizes, capacities), wrong, strict=True):
-            column.refuse(
-                is_wrong,
-                f"{{}} has too many decimals: as a whole number, the capacity may be {MAX_CAPACITY:,}",
-            )
+        allowed = sum(10 ** np.arange(1, _MOST_DECIMALS + 1) * capacities.values.max() <= MAX_CAPACITY)
+        scale, limit = 1, f"as a whole number, the capacity may be {MAX_CAPACITY:,}"
+        for column in sizes, capacities:
+            places = decimal_places(column.values, allowed)
+            column.refuse(places > allowed, f"{{}} has too many decimals: {limit}")
+            scale = max(scale, 10 ** int(places.max()))
         if scale > 1:
             page.remarks[f"multiplied the sizes and the capacity by {scale:,}, to make them whole"] = (
                 logging.INFO

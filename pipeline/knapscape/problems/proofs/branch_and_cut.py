@@ -17,10 +17,11 @@ import numpy as np
 from knapscape.problems.proofs.program import Program, suggest
 
 Cut = tuple[np.ndarray, int]
-"""A row of factors from 0 up, and its highest sum."""
+"""A row whose sum is never below 0, and its highest sum."""
 Cuts = Callable[[np.ndarray, np.ndarray], list[Cut]]
-"""Takes some variables' numbers and their values from 0 up, with all others at 0. Returns cuts over those
-variables that every solution obeys and these values do not. Whole values that get none must be a solution.
+"""From some variables' numbers and values, with all others at 0, to cuts over those variables.
+
+Every solution obeys them, and these values do not. Whole values that get none must be a solution.
 """
 
 _UNIT = 2**40  # prices, reduced costs and bounds are whole numbers of 1 / _UNIT

@@ -40,7 +40,9 @@ def parse_items(table: Table) -> Records:
         stated[0].refuse(repeated, "several capacities mean several knapsacks; for one, write `capacity`")
     for row, values, conflict in _noted(table, limits, noted):
         listed = np.tile(values, len(names))
-        if len(values) != constraints or (abs(capacities.values - listed) > 0).any():
+        # Only with one constraint may a note fill in what a column leaves open.
+        is_open = np.isnan(capacities.values) & (constraints == 1 or not limits.columns)
+        if len(values) != constraints or (~is_open & (capacities.values != listed)).any():
             raise table.error(row, conflict)
         capacities = Column(listed, lambda _: noted[0].place(0))
     if constraints > 1:
@@ -115,6 +117,6 @@ def _tell_of_pairs(table: Table, weights: list[int], capacities: np.ndarray) -> 
     """Say which columns are limited, and for one instance with a few of them, by which capacities."""
     titles = [repr(table.titles[column]) for column in weights]
     if len(capacities) == len(weights) <= 10:
-        pairs = zip(titles, table.page.choices.capacities or capacities, strict=False)
+        pairs = zip(titles, table.page.choices.capacities or capacities, strict=True)
         titles = [f"{title} ≤ {most:.15g}" for title, most in pairs]
     table.page.remarks[f"read {len(weights)} constraints: {', '.join(titles)}"] = logging.INFO

@@ -86,6 +86,8 @@ def _several_limits(table: Table, rows: Rows, profit: int) -> Limits | None:
         titles = ", ".join(repr(table.titles[column]) for column in weights)
         problem = f"{listed} capacities for {len(weights)} columns of weights ({titles})"
         raise table.error(table.header, f"{problem}. {NAMING}. As for the capacities, {_WAYS}")
+    if given and len(given) != listed:
+        raise table.error(table.header, f"the file states {listed} capacities, and --capacity {len(given)}")
     return limits._replace(weights=weights)
 
 

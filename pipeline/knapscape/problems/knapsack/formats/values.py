@@ -7,17 +7,15 @@ the integer behind it can be recovered without rounding.
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from knapscape.arrays import Integers
 from knapscape.constraints.benchmark import MOST_CONSTRAINTS, MOST_WEIGHTS
 from knapscape.errors import InputError
 from knapscape.io.arrays import Records
 from knapscape.io.tables.notation import Column
+from knapscape.problems.given import decimal_places
 from knapscape.problems.knapsack.instance import MAX_DECIMALS, MAX_ITEMS, MAX_TOTAL, offsets_of
 from knapscape.solvers.solver import Arguments
-
-_POWERS = 10 ** np.arange(MAX_DECIMALS + 1)
 
 
 def item_counts(counts: Column) -> Integers:
@@ -41,8 +39,10 @@ def exact_instances(records: Records) -> tuple[list[Arguments], Integers]:
 
     offsets, decimals = list(map(offsets_of, counts)), np.zeros(len(constraints), np.int64)
     for column, own in zip(columns, offsets, strict=True):
-        decimals = np.maximum(decimals, np.maximum.reduceat(_decimals_of(column), own[:-1]))
-    scales, parts = _POWERS[decimals], []
+        places = decimal_places(column.values, MAX_DECIMALS)
+        column.refuse(places > MAX_DECIMALS, f"{{}} has more than {MAX_DECIMALS} decimal places; round it")
+        decimals = np.maximum(decimals, np.maximum.reduceat(places, own[:-1]))
+    scales, parts = 10**decimals, []
     for column, own, combined in zip(columns, offsets, (np.add, np.add, np.maximum), strict=True):
         values = column.values
         if decimals.any():
@@ -82,16 +82,3 @@ def _check_values(kind: str, column: Column) -> None:
     column.refuse(np.isnan(column.values), f"the {kind} is missing{advice}")
     column.refuse(column.values < 0, f"the {kind} {{}} is negative")
     column.refuse(column.values > MAX_TOTAL, f"the {kind} {{}} is past the limit of 10^15")
-
-
-def _decimals_of(column: Column) -> NDArray[np.int8]:
-    """The number of decimal places that each value needs."""
-    values = column.values
-    places = np.zeros(len(values), np.int8)
-    left = np.flatnonzero(values != np.rint(values))
-    for power in _POWERS[1:] if len(left) else ():
-        places[left] += 1
-        left = left[np.rint(values[left] * power) / power != values[left]]
-    places[left] += 1
-    column.refuse(places > MAX_DECIMALS, f"{{}} has more than {MAX_DECIMALS} decimal places; round it")
-    return places

@@ -19,7 +19,6 @@ from knapscape.problems.fields.base import Field
 from knapscape.problems.fields.shrinking import simpler_instances
 from knapscape.problems.fields.together import Fields, Values, with_keys
 from knapscape.problems.glossary import Glossary
-from knapscape.solvers.answers import LARGEST
 from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance
 
@@ -51,11 +50,16 @@ class Form(NamedTuple):
 
 
 class BestKnown(NamedTuple):
-    """What an exact solver knows when it stops. The score is proved if it equals the bound."""
+    """What an exact solver knows when it stops: its best score, and one that no solution beats."""
 
     score: float
     bound: float
     solution: Any = None
+
+    @property
+    def proved(self) -> bool:
+        """Whether the score is the optimum."""
+        return self.score == self.bound
 
 
 class SizeAxis(NamedTuple):
@@ -205,9 +209,7 @@ class Problem:
         return None
 
     def reader(self) -> Reader | None:
-        """What reads and writes its files, if `read`, `write` and the tables of any problem are not
-        enough.
-        """
+        """What reads and writes its files, if `read`, `write` and the usual tables are not enough."""
         return None
 
     def small_instance(self) -> Values:
@@ -238,7 +240,7 @@ class Problem:
 
     def possible(self, instance: Values, claim: float) -> tuple[float, float]:
         """Two numbers between which every solution's score lies, tight enough to judge a `claim` by."""
-        return (-LARGEST, self.bound(instance)) if self.maximise else (self.bound(instance), LARGEST)
+        raise NotImplementedError
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
         """What an exact solver that may give up finds. It stands in for `optimum` as a yardstick."""

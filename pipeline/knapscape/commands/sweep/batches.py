@@ -65,7 +65,7 @@ def _work(participants: Participants, source: Source) -> int:
     if any(solver.function for solver in participants.references.values()):
         return TASK_WORK  # there is no telling
     items = source.items if isinstance(source, Recipe) else len(source.profits)
-    if isinstance(source, Instance):
+    if isinstance(source, Instance) and source.constraints == 1:
         optimum = items * source.capacity // STATES_PER_EVALUATION
     strategies = len(config.strategies) + LOOP_COST * len(participants.techniques)
     return optimum + strategies * config.ea.runs * (config.ea.budget + RUN_OVERHEAD + items)

@@ -28,17 +28,15 @@ from knapscape.errors import require
 from knapscape.folders.folder import Run
 from knapscape.problems.knapsack.formats.parquet import to_arrow
 from knapscape.problems.knapsack.formats.reader import read_instances
-from knapscape.problems.knapsack.instance import InstanceSet
-from knapscape.problems.knapsack.multidimensional import parquet as several
-from knapscape.problems.knapsack.multidimensional.features import FEATURES
-from knapscape.problems.knapsack.multidimensional.instance import MixedSet, rows_of
+from knapscape.problems.knapsack.formats.sets import InstanceSet
+from knapscape.problems.knapsack.instance import end_to_end, has_several
 from knapscape.problems.knapsack.optimum.solver import solve
-from knapscape.problems.knapsack.settings import STANDARD_FEATURES
+from knapscape.problems.knapsack.settings import CONSTRAINT_FEATURES, STANDARD_FEATURES
 
 MOST_ROWS = 2_000_000_000
 _EXAMPLES = 4
 
-Sources = InstanceSet | MixedSet | list[Recipe]
+Sources = InstanceSet | list[Recipe]
 
 
 def prepare(config: Config) -> Plan:
@@ -86,22 +84,20 @@ def _outdated(participants: Participants, _: object) -> str | None:
     return None
 
 
-def _arrays_of(instances: InstanceSet | MixedSet) -> list[np.ndarray]:
-    if isinstance(instances, InstanceSet):
-        return [
-            instances.profits,
-            instances.weights,
-            instances.offsets,
-            instances.capacities,
-            instances.decimals,
-        ]
-    return [array for one in instances for array in (one.profits, *rows_of(one), np.array([one.decimals]))]
+def _arrays_of(instances: InstanceSet) -> list[np.ndarray]:
+    if not has_several(instances.values):
+        return [*end_to_end(instances.values), instances.decimals]
+    return [
+        np.asarray(value)
+        for one in instances
+        for value in (one.profits, one.weights, one.capacity, one.decimals)
+    ]
 
 
 def _constraint_counts(sources: Sources) -> set[int]:
     if isinstance(sources, InstanceSet):
-        return {1}
-    return {one.constraints if isinstance(one, Recipe) else np.size(one.capacity) for one in sources}
+        return {np.size(capacity) for _, _, capacity in sources.values}
+    return {recipe.constraints for recipe in sources}
 
 
 def _policy(path: Path) -> Rules:
@@ -145,7 +141,7 @@ def _run(
         "instance_columns": ["profits", "weights", "capacity"],
         "graph_columns": [],
         "score_prefix": "profit",
-        "features": list(FEATURES if constraints > 1 else STANDARD_FEATURES),
+        "features": list(CONSTRAINT_FEATURES if constraints > 1 else STANDARD_FEATURES),
         "added_features": [],
         "stochastic": list(config.strategies),
         "instances": len(sources),
@@ -163,8 +159,8 @@ def _run(
 
 def _catalogue(sources: Sources) -> pa.Table:
     """The columns of instances.parquet that are known before any task has run."""
-    if isinstance(sources, InstanceSet | MixedSet):
-        table = to_arrow(sources) if isinstance(sources, InstanceSet) else several.to_arrow(sources)
+    if isinstance(sources, InstanceSet):
+        table = to_arrow(sources)
         if "target" in sources.table:
             table = table.append_column("target", pa.array(sources.table["target"], pa.string()))
         if (passes := stated_passes(sources.table)).notna().any():

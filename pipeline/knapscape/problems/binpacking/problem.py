@@ -1,20 +1,17 @@
 """Bin packing: items that arrive in order, and bins of one capacity."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from knapscape.arrays import Floats, Integers
-from knapscape.problems.binpacking.branching import branch
-from knapscape.problems.binpacking.evaluation import BinPackingGenes
-from knapscape.problems.binpacking.features import feature_ranges, features_of
-from knapscape.problems.binpacking.heuristics import fill, packing
-from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
-from knapscape.problems.binpacking.planting import Packing, change, cut_bins, good_packing
+from knapscape.arrays import Integers
+from knapscape.problems.binpacking.kernels import BinPackingGenes, feature_ranges, features_of
+from knapscape.problems.binpacking.optimum import branch, fewest_bins, fullest_bins, lower_bound
+from knapscape.problems.binpacking.planting import change, cut_bins, good_packing
 from knapscape.problems.binpacking.settings import (
     GLOSSARY,
     HEURISTICS,
@@ -24,7 +21,7 @@ from knapscape.problems.binpacking.settings import (
     STANDARD_FEATURES,
     Settings,
 )
-from knapscape.problems.binpacking.solutions import bins_and_least_load, by_priority, loads_of
+from knapscape.problems.binpacking.solvers import bins_and_least_load, by_priority, fill, loads_of, packing
 from knapscape.problems.compiled.genes import with_given_ranges
 from knapscape.problems.fields.chance import below, often_most
 from knapscape.problems.fields.numbers import Number, Numbers
@@ -33,7 +30,6 @@ from knapscape.problems.given import made_whole, numbers_of
 from knapscape.problems.problem import BestKnown, Effort, Form, Planted, Problem, SizeAxis
 from knapscape.solvers.answers import whole_numbers
 from knapscape.solvers.outcome import Failed
-from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance
 
 if TYPE_CHECKING:
@@ -53,6 +49,7 @@ class BinPacking(Problem):
     default_portfolio = HEURISTICS
     default_features = STANDARD_FEATURES
     compiled_solvers = RULES
+    feature_table = staticmethod(features_of)
     optimum_total = "bins"
 
     def __init__(self, settings: Settings) -> None:
@@ -100,9 +97,6 @@ class BinPacking(Problem):
         (sizes, capacity), _ = made_whole(arrays, MAX_CAPACITY)
         return {"sizes": sizes, "capacity": int(capacity)}, 1
 
-    def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
-        return features_of(instances, names)
-
     def score(self, instance: Values, solution: Any) -> float:
         bins, (sizes, capacity) = whole_numbers(solution), instance.values()
         if not self.maximise and (count := bins_and_least_load(bins, sizes, capacity)[0]):
@@ -129,7 +123,11 @@ class BinPacking(Problem):
 
     def optimum(self, instance: Values) -> Integers:
         sizes, capacity = instance.values()
-        bins = fullest_bins(sizes, capacity) if self.maximise else fewest_bins(sizes, capacity).proved
+        if self.maximise:
+            bins = fullest_bins(sizes, capacity)
+        else:
+            best = fewest_bins(sizes, capacity)
+            bins = best.solution if best.proved else None
         if bins is None:
             easier = ", or binpacking.score=bins" if self.maximise else ""
             raise Failed(
@@ -141,12 +139,9 @@ class BinPacking(Problem):
         """The fewest bins, whatever the score."""
         sizes, capacity = instance.values()
         if effort != "quick":
-            bins, used, bound = fewest_bins(sizes, capacity, search=effort != "bounds")
-            return BestKnown(used, bound, bins)
-        known = (
-            instance.solution if type(instance) is Planted else good_packing(sizes, capacity, _THOROUGH_STEPS)
-        )
-        return BestKnown(known.used, max(known.bound, -(-sum(sizes.tolist()) // capacity)), known.bins)
+            return fewest_bins(sizes, capacity, search=effort != "bounds")
+        used, bound, bins = _known_packing(instance)
+        return BestKnown(used, max(bound, -(-sum(sizes.tolist()) // capacity)), bins)
 
     def reader(self) -> "Reader":
         from knapscape.problems.binpacking.files import BinPackingReader
@@ -186,9 +181,8 @@ class BinPacking(Problem):
             )
         if config["search"]["min_gap"] >= 1:
             return "A fill lies between 0 and 1, so no solver can lead by more. Lower search.min_gap."
-        return (
-            f"Try more search.generations{' or method=spread' * (config['search']['algorithm'] != 'spread')}."
-        )
+        other_method = "" if config["search"]["algorithm"] == "spread" else " or method=spread"
+        return f"Try more search.generations{other_method}."
 
     # For `worst`. A climb keeps its number of planted bins.
 
@@ -202,21 +196,15 @@ class BinPacking(Problem):
         return self._planted(sizes, good_packing(sizes, self._settings.capacity, _THOROUGH_STEPS))
 
     def vary(self, instance: Values, rng: Generator) -> Values:
-        settings = self._settings
-        known = (
-            instance.solution
-            if type(instance) is Planted
-            else good_packing(instance["sizes"], settings.capacity, _THOROUGH_STEPS)
-        )
+        settings, known = self._settings, _known_packing(instance)
         while True:
-            sizes, bins = instance["sizes"].tolist(), known.bins.copy()
+            sizes, bins = instance["sizes"].tolist(), known.solution.copy()
             change(sizes, bins, settings.capacity, rng)
             if (
                 len(sizes) <= settings.items
-                and settings.min_size <= min(sizes)
-                and max(sizes) <= settings.max_size
+                and settings.min_size <= min(sizes) <= max(sizes) <= settings.max_size
             ):
-                return self._planted(np.array(sizes), Packing(bins, known.used))
+                return self._planted(np.array(sizes), BestKnown(known.score, 0, bins))
 
     def size_axes(self) -> dict[str, SizeAxis]:
         """The total size in bins, rounded up. Few bins give high ratios, which would hide the rest."""
@@ -229,5 +217,11 @@ class BinPacking(Problem):
             return 0.0
         return bins_and_least_load(solution, *instance.values())[1] / instance["capacity"]
 
-    def _planted(self, sizes: Integers, known: Packing) -> Planted:
+    def _planted(self, sizes: Integers, known: BestKnown) -> Planted:
         return Planted({"sizes": sizes, "capacity": self._settings.capacity}, known)
+
+
+def _known_packing(instance: Values) -> BestKnown:
+    if type(instance) is Planted:
+        return instance.solution
+    return good_packing(instance["sizes"], instance["capacity"], _THOROUGH_STEPS)

@@ -148,7 +148,11 @@ def test_what_cannot_be_compared_or_computed_is_refused(own, tmp_path, no_report
         ([own, bare], {"problem": Routes}, "feature trace: .*features="),
         ([ragged], {"problem": Routes}, "`costs` differ in length"),
         ([numbers], {"problem": Routes}, r"feature toll, and the instances \(costs, toll, waits\)"),
-        ([own.path / "config.yaml"], {"problem": Routes}, "Expected JSON, Parquet or a table with `costs`"),
+        (
+            [own.path / "config.yaml"],
+            {"problem": Routes},
+            "Parquet or a table with `costs_0_0`",
+        ),
         ([own], {"overrides": ["coverage.ranges.maen=[0,1]"]}, "choose from mean, trace"),
         ([own], {"knapsack": {"items": 9}}, "no effect on the problem Routes"),
         ([own], {"capacity": "9"}, "no effect on the problem Routes"),

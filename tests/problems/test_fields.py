@@ -241,3 +241,29 @@ def test_parquet_workbooks_json_and_text_give_the_same_table(tmp_path, problem, 
     (tmp_path / "a.json").write_text(json.dumps(items | single))
     first, *others = (list(knapscape.inspect(file, problem=problem).records()) for file in tmp_path.iterdir())
     assert first[0]["items"] == 3 and others == [first] * 4
+
+
+@pytest.mark.parametrize("title", ["instance", "Instance_ID", "problem"])
+@pytest.mark.parametrize(
+    ("problem", "header"), [(JOBS, "times,note,machines"), ("knapsack", "profit,weight,capacity")]
+)
+def test_a_column_of_names_tells_instances_apart(tmp_path, title, problem, header):
+    (tmp_path / "a.csv").write_text(f"{title},{header}\nA,5,2,3\nB,7,1,3\nA,4,2,3\nB,3,1,3\nB,9,2,3\n")
+    table = knapscape.inspect(tmp_path / "a.csv", problem=problem).table
+    assert table["name"].tolist() == ["A", "B"] and table["items"].tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("times,machines\n5,2\n4,2\n,2\n", "line 4: `times` is missing$"),
+        ("times,machines\n5,2\n4.5,2\n", "line 3: `times` is 4.5, but the problem has whole numbers there$"),
+        ("times,machines\n5,2\n4,3\n", "line 3: `machines` 3 differs .* column `instance`$"),
+        ("machines: 3\ntimes,machines\n5,2\n4,2\n", "line 1: `machines` has another value too$"),
+        ("times\n5\n4\n", "state a value of `machines`"),
+    ],
+)
+def test_a_mistake_in_an_item_table_names_its_line(tmp_path, text, cause):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        knapscape.inspect(tmp_path / "a.csv", problem=JOBS)

@@ -145,7 +145,7 @@ def test_a_search_spreads_over_a_users_feature_and_learns_with_it():
     search = {"generations": 300, "repeats": 1}
     own, usual = (
         generate(search=search, **keys).table("instances")
-        for keys in ({"features": [correlation]}, {"features": ["std"]})
+        for keys in ({"features": [correlation]}, {"method": "improved"})
     )
     assert "std" not in own and "capacity" in own
     measured = [

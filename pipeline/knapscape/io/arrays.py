@@ -20,13 +20,19 @@ from knapscape.io.page import Page, quoted, row_place
 from knapscape.io.reading import Reader
 from knapscape.io.stored import StoredInstances, lists_in, numbers_in, plain_columns, row_names
 from knapscape.io.tables.cells import Rows
-from knapscape.io.tables.items import Body, read_items, require_one_unit, with_given
+from knapscape.io.tables.items import (
+    Body,
+    group_columns,
+    read_items,
+    require_one_unit,
+    splitting_column,
+    with_given,
+)
 from knapscape.io.tables.notation import Column
 from knapscape.io.tables.other_columns import check_wide_columns, refuse_other_lists
 from knapscape.io.tables.table import Headers, Table, item_place, plain_title
 from knapscape.io.tables.totals import ends_in_total, require_sums, split_totals, stated_sums
 
-_GROUPS = ("instance", "instance_id", "instance_name", "problem")
 _CAPACITY = re.compile(r"((bin|max\.?|maximum)_)?capacity|bin_size|(bin|stock)_?length")
 _LIMIT = (
     r"(?i)capacity|^(bin|stock)[ _]?(size|length)|^(\w+[ _])?limit\b|^max(imum)?\b\W*(size|weight|load|:|$)"
@@ -241,11 +247,9 @@ def _from_items(reader: ArrayReader, table: Table, rows: Rows) -> Records:
     noted = _rows_of_capacities(reader, table, rows) if reader.has_capacity else []
     rows = rows[~np.isin(rows, noted)]
     table.require_shape(rows, max(columns) + 1)
-    groups = [column for name in _GROUPS for column in table.columns.get(name, ())]
-    for group in groups:
-        if 1 < len(table.column(rows, group).values.drop_null().unique()) < len(rows):
-            cause = f"the column {table.titles[group]!r} holds several instances: give each a file"
-            raise table.error(table.header, cause)
+    if (group := splitting_column(table, rows)) is not None:
+        cause = f"the column {table.titles[group]!r} holds several instances: give each a file"
+        raise table.error(table.header, cause)
     if not reader.has_capacity:  # a city's other numbers have no bearing on the tour
         sums = stated_sums(table, totals, columns)
         numbers = table.numbers(*(table.column(rows, column) for column in columns), *sums)
@@ -260,7 +264,7 @@ def _from_items(reader: ArrayReader, table: Table, rows: Rows) -> Records:
     notes = [note for row in (*range(table.header + 1), *noted) for note in table.notes(row, is_capacity)]
     require_one_unit(table, columns[0], stated, notes)
     capacities = [] if stated is None else [stated]
-    body = Body(rows, np.zeros_like(rows), totals, columns, capacities, notes, groups)
+    body = Body(rows, np.zeros_like(rows), totals, columns, capacities, notes, group_columns(table))
     items = read_items(table, body, reader.most_items, "A second constraint is not supported")
     capacity = Column(np.array([np.nan]), lambda _: table.place(table.header))
     for cells in *items.noted, *items.capacities:

@@ -117,7 +117,9 @@ def _instances_of_run(folder: Path) -> Path:
     elif summary.get("instances") is not None:
         problem = "its instances.parquet is missing; restore it, or run the experiment again"
     else:
-        problem = f"a run of {command} has no instances of its own. Name a run of evolve, generate or sweep"
+        problem = (
+            f"a run of {command} has no instances of its own. Name one of evolve, generate, worst or sweep"
+        )
     raise InputError(f"{folder}: {problem}")
 
 

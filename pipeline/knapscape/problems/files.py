@@ -21,7 +21,8 @@ from knapscape.io.page import DOCUMENT, NotInstances, Page, Place, row_place
 from knapscape.io.reading import Reader
 from knapscape.io.stored import StoredInstances, plain_columns, row_names, values_in
 from knapscape.io.tables.cells import Rows
-from knapscape.io.tables.items import Body, read_items
+from knapscape.io.tables.items import Body, group_columns, instances_in, read_items, stated_once
+from knapscape.io.tables.notation import Column
 from knapscape.io.tables.table import Headers, Table, plain_title
 from knapscape.io.tables.totals import ends_in_total, split_totals
 from knapscape.problems import registry
@@ -35,7 +36,9 @@ _MOST_ITEMS = 10**7
 def read_files(reader: Reader, paths: Sequence[Any], **options: Any) -> list[StoredInstances]:
     """As `Reader.read`. A file that seems to be of another built-in problem gets a hint."""
     first_lines = {name: registry.glossary(name).first_lines for name in registry.BUILT_IN}
-    return reader.read(paths, other_problems=first_lines, **options)
+    # A file that names all the keys of a user's problem is meant for that one.
+    own = r"(?is)\A" + "".join(f"(?=.*{re.escape(key)})" for key in reader.parameters)
+    return reader.read(paths, other_problems={reader.headers.problem: own} | first_lines, **options)
 
 
 def reader_of(problem: CheckedProblem) -> Reader:
@@ -66,7 +69,11 @@ class PlainReader(Reader):
         kinds = {"wide": first_cells if problem else []}
         if problem and max(self._axes.values()) == 1:
             kinds["items"] = [{key.lower() for key, axes in self._axes.items() if axes}]
-        self.headers = Headers(name, plain_title, kinds, " and ".join(f"`{key}`" for key in parameters))
+        titles = [
+            f"`{key}`" if "items" in kinds or not axes else f"`{key}{'_0' * axes}`, …"
+            for key, axes in self._axes.items()
+        ]
+        self.headers = Headers(name, plain_title, kinds, " and ".join(titles if problem else parameters))
 
     def pages_of(self, file: Path, name: str, is_named: bool) -> list[Page]:
         if self._is_for_read(file, is_named):
@@ -111,9 +118,9 @@ class PlainReader(Reader):
         if problem and problem.can("read") and not problem.definition.suffix and not page.typed:
             with page.doubting(1):
                 return self.from_records(page, self._by_read(page.path))
-        own = ""
-        if problem and problem.can("read"):
-            own = f"a file that ends in {problem.definition.suffix}, or "
+        if problem is None:
+            raise NotInstances(f"{page.path}: to read such a file, give the problem with --problem NAME")
+        own = f"a file that ends in {problem.definition.suffix}, or " if problem.can("read") else ""
         raise NotInstances(
             f"{page.place(1)}: not an instance file. Expected {own}JSON, Parquet or a table with "
             f"{self.headers.expected}"
@@ -176,7 +183,7 @@ class PlainReader(Reader):
         return self._checked(table.page, instances, others, lambda row: table.place(rows[row]))
 
     def _from_items(self, table: Table, rows: Rows, totals: Rows) -> StoredInstances:
-        """One instance with an item in each row. A single number has a column too, or a note."""
+        """An item in each row. A single number has a column too, or a note."""
         singles = [key for key, axes in self._axes.items() if not axes]
         lists = {key: table.find(key.lower()) or 0 for key, axes in self._axes.items() if axes}
 
@@ -188,26 +195,39 @@ class PlainReader(Reader):
         table.require_shape(rows, max(lists.values()) + 1)
         notes = [note for row in table.outside(rows) for note in table.notes(row, is_single)]
         stated = {key: column for key in singles if (column := table.find(key.lower())) is not None}
-        body = Body(rows, np.zeros_like(rows), totals, list(lists.values()), list(stated.values()), notes, [])
+        names, owners, rows = instances_in(table, rows)
+        body = Body(rows, owners, totals, [*lists.values()], [*stated.values()], notes, group_columns(table))
         items = read_items(table, body, _MOST_ITEMS, "If it matters, give the problem a field for it")
-        instance: dict[str, Any] = {
-            key: column.values for key, column in zip(lists, items.amounts, strict=True)
-        }
-        labels = [*map(str.lower, stated), *(plain_title(note.label) for note in notes)]
+        starts = np.searchsorted(items.owners, np.arange(1, len(names)))
+        values: dict[str, Any] = {}
+        for key, cells in zip(lists, items.amounts, strict=True):
+            self._check_cells(key, cells)
+            values[key] = np.split(cells.values, starts)
+        columns = dict(zip(stated, items.capacities, strict=True))
         for key in singles:
-            columns = [
-                column
-                for label, column in zip(labels, [*items.capacities, *items.noted], strict=True)
-                if label == key.lower()
-            ]
-            values = {value for column in columns for value in column.values.tolist() if not np.isnan(value)}
-            if len(values) != 1:
-                raise table.error(
-                    table.header, f"state one value of `{key}`, in a column or as in `{key}: 3`"
-                )
-            instance[key] = values.pop()
-        names = pd.DataFrame({"name": [table.page.name]})
-        return self._checked(table.page, [instance], names, lambda _: table.place(table.header))
+            found = np.full(len(names), np.nan)
+            if key in columns:
+                found = stated_once(columns[key], owners, f"`{key}`").values
+            for note, cells in zip(notes, items.noted, strict=True):
+                if plain_title(note.label) == key.lower():
+                    found = np.where(np.isnan(found), cells.values[0], found)
+                    cells.refuse(
+                        (cells.values[:, None] != found).any(axis=1), f"`{key}` has another value too"
+                    )
+            if np.isnan(found).any():
+                raise table.error(table.header, f"state a value of `{key}`, in a column or as in `{key}: 3`")
+            values[key] = found.tolist()
+        instances = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+        firsts = rows[np.searchsorted(owners, np.arange(len(names)))]
+        labels = pd.DataFrame({"name": names})
+        return self._checked(table.page, instances, labels, lambda number: table.place(firsts[number]))
+
+    def _check_cells(self, key: str, cells: Column) -> None:
+        """Say on which line a number of the list `key` is missing, or is not whole where it must be."""
+        assert self._problem is not None
+        cells.refuse(np.isnan(cells.values), f"`{key}` is missing")
+        if np.asarray(self._problem.small_instance()[self.parameters.index(key)]).dtype.kind != "f":
+            cells.refuse(cells.values % 1 != 0, f"`{key}` is {{}}, but the problem has whole numbers there")
 
     def _checked(
         self, page: Page, instances: Sequence[Mapping[str, Any]], others: pd.DataFrame, place: Place

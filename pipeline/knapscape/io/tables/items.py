@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from knapscape.io.page import quoted
@@ -15,6 +17,7 @@ from knapscape.io.tables.other_columns import check_other_notes, find_count
 from knapscape.io.tables.table import Note, Table
 from knapscape.io.tables.totals import require_sums, stated_sums, unlabelled_totals
 
+_GROUPS = ("instance", "instance_id", "instance_name", "problem")
 _SHORT_UNITS = ("mg", "g", "kg", "t", "lb", "oz", "mm", "cm", "m", "ft", "ml", "l", "mb", "gb")
 _LONG_UNITS = {"grams": "g", "kilos": "kg", "kilograms": "kg", "tonnes": "t", "lbs": "lb", "pounds": "lb"}
 _UNITS = {unit: unit for unit in _SHORT_UNITS} | _LONG_UNITS
@@ -49,6 +52,42 @@ class Items(NamedTuple):
     capacities: list[Column]
     """A value for each row, NaN where it states none."""
     noted: list[Column]
+
+
+def group_columns(table: Table) -> list[int]:
+    """The columns that may say which instance an item belongs to."""
+    return [column for name in _GROUPS for column in table.columns.get(name, ())]
+
+
+def splitting_column(table: Table, rows: Rows) -> int | None:
+    """The one of those that has several names, and does not merely number the `rows`."""
+    for column in group_columns(table):
+        if 1 < len(table.column(rows, column).values.drop_null().unique()) < len(rows):
+            return column
+    return None
+
+
+def instances_in(table: Table, rows: Rows) -> tuple[list[str], Rows, Rows]:
+    """The instances' names, and, sorted by instance, each item's instance and its row."""
+    column = table.find("instance") if "instance" in table.columns else splitting_column(table, rows)
+    if column is None:
+        return [table.page.name], np.zeros(len(rows), np.int64), rows
+    # A spreadsheet's merged cell names only the first of its rows.
+    labels = pc.fill_null_forward(table.column(rows, column).values).fill_null(table.page.name)
+    owners, names = pd.factorize(labels.to_pandas())
+    order = np.argsort(owners, kind="stable")
+    return list(names), owners[order], rows[order]
+
+
+def stated_once(cells: Column, owners: Rows, noun: str) -> Column:
+    """Each instance's value among the `cells` of one column, or NaN. Once is enough, but all must agree."""
+    is_stated = ~np.isnan(cells.values)
+    first = cells.part(pd.Series(is_stated).groupby(owners).idxmax().to_numpy())
+    cells.refuse(
+        is_stated & (cells.values != first.values[owners]),
+        f"{noun} {{}} differs from the one above; tell instances apart with a column `instance`",
+    )
+    return first
 
 
 def read_items(table: Table, body: Body, most_items: int, advice: str) -> Items:

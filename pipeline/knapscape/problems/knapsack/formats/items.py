@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from knapscape.constraints.benchmark import MOST_WEIGHTS
 from knapscape.io.arrays import Records
 from knapscape.io.choices import option
 from knapscape.io.tables.cells import Rows
-from knapscape.io.tables.items import Body, read_items
+from knapscape.io.tables.items import Body, group_columns, instances_in, read_items, stated_once
 from knapscape.io.tables.notation import Column
 from knapscape.io.tables.table import Table
 from knapscape.io.tables.totals import split_totals
@@ -26,15 +25,16 @@ def parse_items(table: Table) -> Records:
     rows, totals = split_totals(table, table.body())
     profit = table.find("profit") or 0
     limits = find_limits(table, rows, profit)
-    names, owners, rows = _instances_in(table, limits.rows)
+    names, owners, rows = instances_in(table, limits.rows)
     constraints = len(limits.weights)
     columns = limits.columns or [len(table.titles)] * constraints  # the one after the last is empty
-    explained = [*limits.overruled, *table.columns.get("instance", ())]
+    explained = [*limits.overruled, *group_columns(table)]
     body = Body(rows, owners, totals, [profit, *limits.weights], columns, limits.notes, explained)
     most, advice = (MAX_ITEMS, _SECOND_CONSTRAINT) if constraints == 1 else (MOST_WEIGHTS, NAMING)
     (profits, *weights), item_owners, stated, noted = read_items(table, body, most, advice)
 
-    capacities = _by_instance([_stated(cells, owners) for cells in stated], np.arange(len(names)))
+    of_columns = [stated_once(cells, owners, "the capacity") for cells in stated]
+    capacities = _by_instance(of_columns, np.arange(len(names)))
     if constraints == 1 and limits.columns and "capacities" in table.titles[columns[0]].lower():
         repeated = pd.Series(~np.isnan(stated[0].values)).groupby(owners).cumsum().to_numpy() > 1
         stated[0].refuse(repeated, "several capacities mean several knapsacks; for one, write `capacity`")
@@ -51,18 +51,6 @@ def parse_items(table: Table) -> Records:
     return Records(names, [profits, _by_instance(weights, item_owners)], sizes, capacities, None, constraints)
 
 
-def _instances_in(table: Table, rows: Rows) -> tuple[list[str], Rows, Rows]:
-    """The instances' names, and, sorted by instance, each item's instance and its row."""
-    instance = table.find("instance")
-    if instance is None:
-        return [table.page.name], np.zeros(len(rows), np.int64), rows
-    # A spreadsheet's merged cell names only the first of its rows.
-    labels = pc.fill_null_forward(table.column(rows, instance).values).fill_null(table.page.name)
-    owners, names = pd.factorize(labels.to_pandas())
-    order = np.argsort(owners, kind="stable")
-    return list(names), owners[order], rows[order]
-
-
 def _by_instance(columns: list[Column], owners: Rows) -> Column:
     """The `columns` as one: the first instance's values in each of them, then the second's, and so on."""
     if len(columns) == 1:
@@ -70,17 +58,6 @@ def _by_instance(columns: list[Column], owners: Rows) -> Column:
     values, length = np.concatenate([column.values for column in columns]), len(owners)
     joined = Column(values, lambda position: columns[position // length].place(position % length))
     return joined.part(np.argsort(np.tile(owners, len(columns)), kind="stable"))
-
-
-def _stated(cells: Column, owners: Rows) -> Column:
-    """Each instance's capacity among the `cells` of one column. Once is enough, but all must agree."""
-    is_stated = ~np.isnan(cells.values)
-    first = cells.part(pd.Series(is_stated).groupby(owners).idxmax().to_numpy())
-    cells.refuse(
-        is_stated & (cells.values != first.values[owners]),
-        "the capacity {} differs from the one above; tell instances apart with a column `instance`",
-    )
-    return first
 
 
 def _noted(table: Table, limits: Limits, noted: list[Column]) -> Iterator[tuple[int, np.ndarray, str]]:

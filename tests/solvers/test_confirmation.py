@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from knapscape.solvers.confirmation import Claim, confirm_here
+from knapscape.solvers.confirmation import Claim, Confirmation
 from knapscape.solvers.tolerance import Tolerance, tolerance_of
 
 NOISES = {
@@ -17,14 +17,13 @@ NOISES = {
 def confirmed(leads, noise, seed, **claim):
     """Which candidates pass, and the calls that it took, if the first solver is ahead by `leads`."""
     random, calls = np.random.default_rng([seed, 1]), []
-
-    def solve(rows, seeds):
+    claim = {"least_lead": 1e-9, "runs": 30, "risk": 0.1} | claim
+    test = Confirmation(len(leads), Claim(0, [True, True], True, **claim), seed)
+    for rows, seeds in test.rounds():
         calls.append(seeds.size)
         scores = noise(random, (*seeds.shape, 2)) + np.column_stack([leads[rows], 0 * leads[rows]])
-        return np.exp(-scores) if claim.get("timed") else scores
-
-    claim = {"least_lead": 1e-9, "runs": 30, "risk": 0.1} | claim
-    return confirm_here(solve, len(leads), Claim(0, [True, True], True, **claim), seed)[0], sum(calls)
+        test.add(rows, np.exp(-scores) if claim.get("timed") else scores)
+    return test.holds, sum(calls)
 
 
 @pytest.mark.parametrize("noise", NOISES)

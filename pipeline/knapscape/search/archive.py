@@ -1,4 +1,4 @@
-"""Sets of points for methods in plain Python. Each call is one kernel over a whole batch.
+"""The archive of novelty search in plain Python. Each call is one kernel over a whole batch.
 
 Points have the shape (dimensions, points), and all distances are squared.
 """
@@ -12,9 +12,8 @@ import numpy as np
 from knapscape.arrays import Floats
 from knapscape.kernels.jit import helper, kernel
 from knapscape.search.neighbours import Index, clear_index, find_nearest, insert, new_index
-from knapscape.search.spacing import SpacedSet, admit, clear_spaced_set, new_spaced_set
 
-# The kernels take a set's arrays one by one, because numba is slow to work out a named tuple's type.
+# The kernels take the arrays one by one, because numba is slow to work out a named tuple's type.
 
 
 class Neighbours(NamedTuple):
@@ -55,24 +54,6 @@ class Archive:
         if self._room < 0:
             raise OverflowError("the archive is full")
         _insert_all(points, np.array(chosen), np.empty((1, points.shape[1])), *self._index)
-
-
-class SpacedPoints:
-    """Up to `capacity` points, of which no two are within `threshold` of each other."""
-
-    def __init__(self, capacity: int, dimensions: int, threshold: float) -> None:
-        self._set = new_spaced_set(capacity, dimensions, threshold)
-        self._size = 0
-        _clear_spaced(*self._set)
-
-    def admit(self, points: Floats, offered: np.ndarray) -> np.ndarray:
-        """Add, in order, each `offered` point that keeps its distance. Return the numbers of those added."""
-        if self._size + len(offered) >= len(self._set.points):
-            raise OverflowError("the set is full")
-        added = np.empty(len(offered), np.int64)
-        count = _admit_all(points, offered, self._size, added, *self._set)
-        self._size += count
-        return added[:count]
 
 
 @kernel
@@ -135,20 +116,5 @@ def _insert_all(points: Floats, chosen: np.ndarray, reach: Floats, *arrays: Any)
 
 
 @kernel
-def _admit_all(points: Floats, offered: np.ndarray, size: int, added: np.ndarray, *fields: Any) -> int:
-    count = 0
-    for point in range(points.shape[1]):
-        if offered[point] and admit(SpacedSet(*fields), size + count, points, point):
-            added[count] = point
-            count += 1
-    return count
-
-
-@kernel
 def _clear_index(*arrays: Any) -> None:
     clear_index(Index(*arrays))
-
-
-@kernel
-def _clear_spaced(*fields: Any) -> None:
-    clear_spaced_set(SpacedSet(*fields))

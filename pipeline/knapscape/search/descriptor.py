@@ -95,7 +95,8 @@ def to_dict(descriptor: Descriptor) -> dict[str, Any]:
         "centre": descriptor.centre.tolist(),
         "scale": descriptor.scale.tolist(),
         "layers": [
-            {"weights": each.weights.tolist(), "biases": each.biases.tolist()} for each in descriptor.layers
+            {"weights": layer.weights.tolist(), "biases": layer.biases.tolist()}
+            for layer in descriptor.layers
         ],
     }
 

@@ -1,8 +1,8 @@
 """Evaluating a batch of instances: their features, and each solver's score."""
 
 import math
-from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Generator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -40,29 +40,18 @@ Steps = Generator[list[Calls], list[Floats], _End]
 """A search that stops whenever it needs solvers. It yields requests, and is sent their answers."""
 
 
-def carry_out(steps: Generator[Any, Any, _End], answer: Callable[[Any], Any]) -> _End:
-    """Send `steps` the `answer` to all that it yields, and return its result."""
-    reply = None
-    while True:
-        try:
-            request = steps.send(reply)
-        except StopIteration as end:
-            return end.value
-        reply = answer(request)
-
-
 class Evaluator:
     """Computes what is built in as one batch, and users' functions call by call.
 
-    `answer` runs the solvers in this thread. `experiments.dispatch` answers the same requests on all workers.
-    If `timed`, a solver's score is the seconds that it takes, which only `experiments.dispatch` measures.
+    `answer` runs the solvers in this thread. A `Dispatcher` answers the same requests on all workers.
+    If `timed`, a solver's score is the seconds that it takes, which only a `Dispatcher` measures.
     """
 
     def __init__(
         self,
         problem: CheckedProblem,
         features: Sequence[Feature],
-        solvers: Sequence[Solver],
+        solvers: Sequence[Solver] = (),
         timed: bool = False,
     ) -> None:
         self.problem, self.features, self.solvers = problem, features, solvers
@@ -72,10 +61,8 @@ class Evaluator:
         """The solvers that are run call by call."""
         self._caller = Caller(problem, solvers)
         self._heartbeat = heartbeat.new_heartbeat()
-        self.columns = (
-            *(feature.name for feature in features),
-            *(f"{self.score_prefix}_{solver.name}" for solver in solvers),
-        )
+        self.score_columns = [f"{self.score_prefix}_{solver.name}" for solver in solvers]
+        self.columns = (*(feature.name for feature in features), *self.score_columns)
         """The name of each of an instance's values."""
         self.sign = 1.0 if self.maximise else -1.0
         """A score times this is better the higher it is."""
@@ -90,8 +77,9 @@ class Evaluator:
         self._called_columns = len(features) + np.array(self.called, int)
         self._rivals = [np.delete(np.arange(len(solvers)), target) for target in range(len(solvers))]
 
-    def evaluate(self, genomes: Sequence[Genome], seeds: np.ndarray) -> Floats:
+    def evaluate(self, genomes: Sequence[Genome], seeds: np.ndarray | None = None) -> Floats:
         """The values: (genomes, `columns`). Stochastic solvers get `seeds`, of shape (genomes, runs)."""
+        seeds = np.empty((len(genomes), 0)) if seeds is None else seeds
         return self.values(genomes, *self.answer([Calls(genomes, seeds, self.called)]))
 
     def values(self, genomes: Sequence[Genome], scores: Floats) -> Floats:
@@ -110,13 +98,14 @@ class Evaluator:
         """The answer to each request. Raises `InputError` if a solver fails."""
         answers = []
         for genomes, seeds, solvers, _ in requests:
-            answers.append(scores := np.empty((len(genomes), len(solvers))))
+            scores = np.empty((len(genomes), len(solvers)))
             for start in range(0, len(genomes), heartbeat.BATCH):
                 rows = slice(start, start + heartbeat.BATCH)
                 self._heartbeat[0] += 1
                 for column, solver in enumerate(solvers):
                     scores[rows, column] = self.solve(solver, genomes[rows], seeds[rows])
                 self._heartbeat[0] += 1
+            answers.append(scores)
         return answers
 
     def solve(self, place: int, genomes: Sequence[Genome], seeds: np.ndarray) -> list[float]:

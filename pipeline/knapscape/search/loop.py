@@ -12,12 +12,12 @@ from knapscape.kernels.rng import Random
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.space import Genome
 from knapscape.search.descriptor import Descriptor
-from knapscape.search.evaluator import Calls, Evaluator, Steps, carry_out
+from knapscape.search.evaluator import Calls, Evaluator, Steps
 from knapscape.search.method import Batch, Found, Method
 from knapscape.search.parameters import SearchParameters
 from knapscape.search.projection import Projection, describer, new_projection
 from knapscape.search.solutions import SolutionSet
-from knapscape.solvers.confirmation import confirm
+from knapscape.solvers.confirmation import Confirmation
 from knapscape.solvers.outcome import cause_of
 
 _CALLS_A_REQUEST = 256
@@ -42,7 +42,13 @@ class PlainSearcher:
 
     def run(self, projection: Projection, target: int, seed: int) -> Found:
         """Find instances that solver number `target` wins, and that the projection places far apart."""
-        return carry_out(self.steps(projection, target, seed), self._evaluator.answer)
+        steps = self.steps(projection, target, seed)
+        try:
+            requests = next(steps)
+            while True:
+                requests = steps.send(self._evaluator.answer(requests))
+        except StopIteration as end:
+            return end.value
 
     def steps(self, projection: Projection, target: int, seed: int) -> Steps[Found]:
         """As `run`, but whoever takes the steps decides where the solvers are called."""
@@ -94,23 +100,21 @@ class PlainSearcher:
         """Which of the wins hold in fresh runs, and their mean scores or median times there."""
         claim = self._evaluator.claim(target, self._parameters)
         varying = np.flatnonzero(claim.varying).tolist()
-
-        def solve(rows: np.ndarray, seeds: np.ndarray) -> Steps[Floats]:
+        test = Confirmation(len(scores), claim, seed_for(seed, "confirm"))
+        for rows, seeds in test.rounds():
             # A request holds a few whole runs. Timed solvers take turns to go first, from run to run.
             step, requests = max(1, _CALLS_A_REQUEST // len(rows)), []
             for first in range(0, len(seeds), step):
                 runs = np.arange(first, min(first + step, len(seeds)))
                 chosen = [genomes[row] for row in rows.tolist()] * len(runs)
-                requests.append(
-                    Calls(chosen, seeds[runs].reshape(-1, 1), varying, (runs[:, None] + rows).ravel())
-                )
+                turns = (runs[:, None] + rows).ravel()
+                requests.append(Calls(chosen, seeds[runs].reshape(-1, 1), varying, turns))
             fresh = np.concatenate((yield requests))
             _mark_undecided(fresh)
             samples = np.repeat(scores[None, rows], len(seeds), axis=0)
             samples[:, :, varying] = fresh.reshape(len(seeds), len(rows), -1)
-            return samples
-
-        return (yield from confirm(solve, len(scores), claim, seed_for(seed, "confirm")))
+            test.add(rows, samples)
+        return test.holds, test.middles
 
     def _repeat_failures(self, genomes: Sequence[Genome], scores: Floats, target: int) -> Steps[np.ndarray]:
         """Which wins hold. A rival's failure may have been the machine's fault, so it must happen again."""
@@ -121,9 +125,8 @@ class PlainSearcher:
             (again,) = yield [Calls(chosen, np.empty((len(rows), 0), np.int64), evaluator.called)]
             is_undecided = _mark_undecided(again)
             scores[rows[:, None], evaluator.called] = again
-            holds[rows] = ~is_undecided & (
-                evaluator.leads(scores[rows], target) >= self._parameters.least_lead
-            )
+            is_win = evaluator.leads(scores[rows], target) >= self._parameters.least_lead
+            holds[rows] = is_win & ~is_undecided
         return holds
 
 

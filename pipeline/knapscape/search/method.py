@@ -42,8 +42,7 @@ class Found(NamedTuple):
 
 
 class Method(ABC):
-    """One search. The loop calls `ask` and `tell` in turn until the budget is spent, and keeps the wins
-    itself.
+    """One search. The loop calls `ask` and `tell` in turn until the budget is spent, and keeps the wins.
 
     A subclass holds instances as *genomes*, which it gets from `new` and `varied`, and does not look inside.
 

@@ -39,19 +39,15 @@ def _pilot(problem: CheckedProblem, feature: Feature) -> list[float]:
 
     The run's seed and sizes play no part, so all runs of a problem get the same range, and can be compared.
     """
-    evaluator, random = Evaluator(problem, [feature], []), Random(seed_for(0, "pilot"))
-
-    def values_of(genomes: list) -> Floats:
-        return evaluator.evaluate(genomes, np.empty((len(genomes), 0)))[:, 0]
-
+    evaluator, random = Evaluator(problem, [feature]), Random(seed_for(0, "pilot"))
     starts = [problem.space.random(random) for _ in range(_STARTS)]
-    values, ends = values_of(starts), []
+    values, ends = evaluator.evaluate(starts)[:, 0], []
     for direction in (-1, 1):
         best = int(np.argmax(direction * values))
         genome, value = starts[best], float(values[best])
         for step in range(_STEPS):
             mutant = (problem.space.move if step % 2 else problem.space.mutate)(genome, random)
-            (new,) = values_of([mutant]).tolist()
+            new = evaluator.evaluate([mutant]).item()
             if direction * new >= direction * value:
                 genome, value = mutant, new
         ends.append(value)

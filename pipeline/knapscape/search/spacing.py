@@ -30,10 +30,10 @@ class SpacedSet(NamedTuple):
 
 
 def new_spaced_set(capacity: int, dimensions: int, threshold: float) -> SpacedSet:
-    """Room for `capacity` points, which `clear_spaced_set` makes an empty set."""
+    """An empty set with room for `capacity` points."""
     return SpacedSet(
         np.empty((capacity + 1, dimensions)),
-        heads=np.empty(1 << capacity.bit_length(), np.int32),
+        heads=np.zeros(1 << capacity.bit_length(), np.int32),
         links=np.empty(capacity + 1, np.int32),
         threshold=float(threshold),
         cells_per_unit=1 / (_CELL_WIDTH * max(threshold, 1e-9)),

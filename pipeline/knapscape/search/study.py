@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from knapscape.arrays import Floats
@@ -22,41 +23,32 @@ Searcher = PlainSearcher | FusedSearcher
 _TABLE_COLUMNS = ("name", "target", "repeat", "gap", "family")
 
 
+@dataclass(eq=False)
 class Study:
-    """What all searches of a run share. Each process builds its own, as pickled kernels lose their cache.
+    """What all searches of a run share. Each process builds its own, as pickled kernels lose their cache."""
 
-    Args:
-        problem, features, solvers: What is searched.
-        algorithm: `search.algorithm`. Only some have a fused loop.
-        method: Its class, for the plain loop.
-        timed: Whether the solvers compete on their time.
-    """
+    problem: CheckedProblem
+    features: Sequence[Feature]
+    solvers: Sequence[Solver]
+    algorithm: str
+    """`search.algorithm`. Only some have a fused loop."""
+    method: type[Method]
+    """Its class, for the plain loop."""
+    timed: bool
+    """Whether the solvers compete on their time."""
 
-    def __init__(
-        self,
-        problem: CheckedProblem,
-        features: Sequence[Feature],
-        solvers: Sequence[Solver],
-        algorithm: str,
-        method: type[Method],
-        timed: bool = False,
-    ) -> None:
-        self.problem, self.features, self.solvers = problem, features, solvers
-        self.feature_names = [feature.name for feature in features]
-        self.evaluator = Evaluator(problem, features, solvers, timed)
+    def __post_init__(self) -> None:
+        self.feature_names = [feature.name for feature in self.features]
+        self.evaluator = Evaluator(self.problem, self.features, self.solvers, self.timed)
         """For the thread that made the study. An evaluator serves one thread only."""
         self._check_columns()
-        self._algorithm, self.method = algorithm, method
-        self._is_compiled = algorithm in LOOPS and not timed and not any(each.function for each in features)
 
     @functools.cached_property
-    def domain(self) -> "Domain | None":
+    def domain(self) -> Domain | None:
         """The kernels for the fused loop, or None if the plain loop is needed. They may take long to make."""
-        return (
-            self.problem.space.domain(self.problem, self.feature_names, self.solvers)
-            if self._is_compiled
-            else None
-        )
+        if self.algorithm not in LOOPS or self.timed or any(feature.function for feature in self.features):
+            return None
+        return self.problem.space.domain(self.problem, self.feature_names, self.solvers)
 
     @classmethod
     def of(cls, config: Any, least_solvers: int = 1) -> "Study":
@@ -75,7 +67,9 @@ class Study:
             for name in portfolio
         ]
         if timed:
-            solvers = [each._replace(function=each.function or problem.alone(each.name)) for each in solvers]
+            solvers = [
+                solver._replace(function=solver.function or problem.alone(solver.name)) for solver in solvers
+            ]
         require(
             len(solvers) >= least_solvers,
             f"{problem.name} has fewer than two solvers of its own. Name two or more in portfolio, each a "
@@ -90,9 +84,7 @@ class Study:
     def knowing(self, habits: Mapping[str, Habits]) -> "Study":
         """The same study, in which the solvers have these `habits`, by name."""
         solvers = [solver._replace(habits=habits.get(solver.name, solver.habits)) for solver in self.solvers]
-        study = Study(
-            self.problem, self.features, solvers, self._algorithm, self.method, self.evaluator.timed
-        )
+        study = replace(self, solvers=solvers)
         is_alike = [solver.stochastic for solver in solvers] == [solver.stochastic for solver in self.solvers]
         if is_alike and "domain" in vars(self):
             vars(study)["domain"] = self.domain
@@ -110,14 +102,13 @@ class Study:
             keep_genomes: False if only the values of the wins are needed.
         """
         if self.domain is None:
-            evaluator = Evaluator(self.problem, self.features, self.solvers, self.evaluator.timed)
+            evaluator = Evaluator(self.problem, self.features, self.solvers, self.timed)
             return PlainSearcher(evaluator, self.method, ranges, parameters)
         return FusedSearcher(self.domain, self.evaluator, sizes, parameters, keep_genomes)
 
     def _check_columns(self) -> None:
         """Features, scores and the instance's values become columns of one table."""
         columns = [*_TABLE_COLUMNS, *self.evaluator.columns]
-        scores = self.evaluator.columns[len(self.features) :]
         for name in self.feature_names:
             require(
                 columns.count(name) == 1,
@@ -125,6 +116,6 @@ class Study:
             )
         for name in self.problem.parameters:
             require(
-                name not in (*_TABLE_COLUMNS, *scores),
+                name not in (*_TABLE_COLUMNS, *self.evaluator.score_columns),
                 f"instances.parquet would have two columns {name}: rename that key of the instances",
             )

@@ -93,14 +93,10 @@ def whole_numbers(solution: Any) -> np.ndarray:
         return solution
     with suppress(ValueError, TypeError):
         array = np.asarray(solution)
-        if array.ndim == 1 and array.dtype.kind in "iu":
-            return array.astype(np.int64)
-        if (
-            array.ndim == 1
-            and array.dtype.kind == "f"
-            and (abs(array) < 2**53).all()
-            and not (array % 1).any()
-        ):
+        are_whole = array.dtype.kind in "iu"
+        if array.dtype.kind == "f":
+            are_whole = bool((abs(array) < 2**53).all() and not (array % 1).any())
+        if array.ndim == 1 and are_whole:
             return array.astype(np.int64)
     raise ValueError(f"it returned a {type(solution).__name__} that is no flat list of whole numbers")
 

@@ -99,14 +99,17 @@ class Caller:
             return list(_in_turn(self._unguarded_outcome, calls, options))
         found = self._guarded_outcomes(calls, options)
         for count, (call, outcome) in enumerate(zip(calls, found, strict=False)):
-            if self.solvers[call.solver].habits.overclaims and (held := self.verified(call, outcome)).failure:
+            if (
+                self.solvers[call.solver].habits.overclaims
+                and (held := self._verified(call, outcome)).failure
+            ):
                 return [*found[:count], held]
         return found
 
     def checked_alone(self, call: Call) -> Outcome:
         """One call, where there is time to hold a claim to the solver `optimum` too."""
         (outcome,) = self.outcomes([call])
-        return self.verified(call, outcome, SECONDS_FOR_A_CLAIM) if outcome.is_claim else outcome
+        return self._verified(call, outcome, SECONDS_FOR_A_CLAIM) if outcome.is_claim else outcome
 
     def renew(self) -> None:
         """Make the next call in a new process, so that it cannot depend on earlier ones."""
@@ -116,9 +119,8 @@ class Caller:
         """As `outcomes`, with solutions. Raises `InputError` at a failure. `names` are the instances'."""
         found: list[Outcome] = []
         while len(found) < len(calls):
-            for outcome in self.first_outcomes(
-                calls[len(found) :][:1000], Options(solutions=True, seconds=1)
-            ):
+            batch = calls[len(found) : len(found) + 1000]
+            for outcome in self.first_outcomes(batch, Options(solutions=True, seconds=1)):
                 self.require_score(calls[len(found)], outcome, None if names is None else names[len(found)])
                 found.append(outcome)
         return found
@@ -126,9 +128,8 @@ class Caller:
     def require_score(self, call: Call, outcome: Outcome, name: str | None = None) -> None:
         """Raise `InputError` if the `call` has failed. Its instance is shown, unless it has a `name`."""
         if outcome.failure:
-            raise InputError(
-                failure_message(self.rules, self.solvers[call.solver], call, outcome.failure, name)
-            )
+            solver = self.solvers[call.solver]
+            raise InputError(failure_message(self.rules, solver, call, outcome.failure, name))
 
     def held_to(self, bound: float, call: Call, outcome: Outcome) -> Outcome:
         """`outcome`, or an invalid one if it claims to beat `bound`, such as a proved optimum.
@@ -141,29 +142,24 @@ class Caller:
         if not outcome.is_claim:
             raise InputError(
                 f"the problem's {'bound' if self.optimum is None else 'optimum'} is wrong: it gives "
-                f"{bound:.15g}, but the solution of "
-                f"{self.solvers[call.solver].name} scores {outcome.score:.15g}. "
-                f"{shown(self.rules, call.instance)}"
+                f"{bound:.15g}, but the solution of {self.solvers[call.solver].name} scores "
+                f"{outcome.score:.15g}. {shown(self.rules, call.instance)}"
             )
         cause = f"{beyond(outcome.score, bound)}. A solver must return {self.rules.answers}"
         return Outcome(seconds=outcome.seconds, failure=Failure("invalid", cause))
 
-    def verified(self, call: Call, outcome: Outcome, seconds: float | None = None) -> Outcome:
+    def _verified(self, call: Call, outcome: Outcome, seconds: float | None = None) -> Outcome:
         """`outcome`, held to the score of the solver `optimum` if that gives one within so many `seconds`."""
         if self.optimum is None or outcome.failure or self.solvers[call.solver].name == "optimum":
             return outcome
-        (best,) = self.optima([call.instance], Options(timeout=seconds))
+        best = self.optimum_on(call.instance, Options(timeout=seconds))
         return outcome if best.failure else self.held_to(best.score, call, outcome)
 
-    def optima(self, instances: Sequence[Arguments], options: Options = _USUAL) -> list[Outcome]:
-        """The outcomes of the solver `optimum`, which gets more time than those that it judges."""
+    def optimum_on(self, instance: Arguments, options: Options = _USUAL) -> Outcome:
+        """The outcome of the solver `optimum`, which gets more time than those that it judges."""
         if options.timeout is None and self.timeout is not None:
             options = options._replace(timeout=_OPTIMUM_PATIENCE * self.timeout)
-        found: list[Outcome] = []
-        calls = [Call(len(self.solvers) - 1, instance) for instance in instances]
-        while len(found) < len(calls):
-            found += self._guarded_outcomes(calls[len(found) :], options)
-        return found
+        return self._guarded_outcomes([Call(len(self.solvers) - 1, instance)], options)[0]
 
     def within(self, context: Any, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         """The fast path: `function(context, *arguments)` under a guard, where it may use `scores_here`.
@@ -323,26 +319,19 @@ class Caller:
             if are_seeded:
                 generators.seed_generators(seed, solver.generators)
             try:
-                scores.append(
-                    score_of(
-                        self._answer(place, self.rules.handed(arguments), seed),
-                        self.rules,
-                        unchanged,
-                        is_checked,
-                    )
-                )
+                answer = self._answer(place, self.rules.handed(arguments), seed)
+                scores.append(score_of(answer, self.rules, unchanged, is_checked))
             except Failed as error:
-                self.require_score(
-                    Call(place, instances()[len(scores)], seed), Outcome(failure=error.failure)
-                )
+                call = Call(place, instances()[len(scores)], seed)
+                self.require_score(call, Outcome(failure=error.failure))
         return scores
 
     def _answer(self, place: int, arguments: Arguments, seed: int) -> Any:
         """What the solver returns. This is the only line that calls one, outside the compiled loops."""
+        if self.solvers[place].takes_seed:
+            arguments = (*arguments, seed)
         try:
-            return self._functions[place](
-                *((*arguments, seed) if self.solvers[place].takes_seed else arguments)
-            )
+            return self._functions[place](*arguments)
         except Failed:
             raise
         except (Exception, SystemExit) as error:
@@ -376,7 +365,8 @@ def _in_turn(
 ) -> Iterator[Outcome]:
     deadline = time.monotonic() + options.seconds
     for count, call in enumerate(calls, 1):
-        yield (outcome := outcome_of(call, options))
+        outcome = outcome_of(call, options)
+        yield outcome
         if outcome.failure or (count % options.together == 0 and time.monotonic() > deadline):
             return
 

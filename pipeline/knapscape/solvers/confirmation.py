@@ -8,15 +8,13 @@ that luck cannot explain them, given how many candidates there are. Those in dou
 """
 
 import math
-from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from knapscape.arrays import Floats
 from knapscape.solvers.tolerance import Tolerance
-
-Floats = NDArray[np.float64]
 
 RISK = 0.005
 """The most that the chance may be that a whole run tells apart two solvers that are really the same."""
@@ -25,12 +23,6 @@ _MOST_RUNS, _MOST_TIMED_RUNS = 3840, 160
 _STAKES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 8])  # per usual size of a lead; we bet a share on each
 _LEAST_ROUND = 1000  # runs that a round may take in all, however few the first took
 _ROUNDS_IF_UNVARYING, _UNVARYING_SAMPLE = 16, 10
-
-Solve = Callable[[np.ndarray, np.ndarray], Generator[Any, Any, Floats]]
-"""From candidates' numbers and seeds of shape (runs, candidates) to scores of (runs, candidates, solvers).
-
-A failed call gives NaN. It may yield to have solvers called, and `confirm` passes that on.
-"""
 
 
 class Claim(NamedTuple):
@@ -52,74 +44,53 @@ class Claim(NamedTuple):
     """Whether a mean leaves failed calls out. Otherwise a solver that has failed once has no mean."""
 
 
-def confirm(
-    solve: Solve, candidates: int, claim: Claim, seed: int
-) -> Generator[Any, Any, tuple[np.ndarray, Floats]]:
-    """For which `candidates` the `claim` holds, and their fresh mean scores or median times.
+class Confirmation:
+    """Tests a `claim` on so many `candidates`. Solve each of its `rounds`, and `add` the scores.
 
-    Those have the shape (candidates, solvers).
+    Its arrays about leads have the shape (candidates, rivals).
     """
-    random, evidence = np.random.default_rng(seed), _Evidence(candidates, claim)
 
-    def play(rows: np.ndarray, runs: int) -> Generator[Any, Any, None]:
-        evidence.add(rows, (yield from solve(rows, random.integers(2**31, size=(runs, len(rows))))))
-
-    rows, runs, total = np.arange(candidates), claim.runs, 0
-    confirmed = np.zeros(candidates, bool)
-    while len(rows):
-        yield from play(rows, runs)
-        total += runs
-        confirmed = evidence.confirmed()
-        # No round costs more than the first, unless that was a short one.
-        runs, room = total, max(max(candidates * claim.runs, _LEAST_ROUND) // total, 1)
-        rows = evidence.most_promising(rows[~confirmed[rows]], total)[:room]
-
-    # A lead that was the same in every run may only have missed a rare disaster. So a sample of such
-    # candidates must hold through many more runs, and if one of them falls, so must all the others.
-    steady = np.flatnonzero(confirmed & evidence.is_unvarying())
-    sample = steady[:: max(1, math.ceil(len(steady) / _UNVARYING_SAMPLE))]
-    for group in (sample, np.setdiff1d(steady, sample)):
-        for _ in range(_ROUNDS_IF_UNVARYING - 1):
-            rows = group[confirmed[group]]
-            if len(rows):
-                yield from play(rows, claim.runs)
-                confirmed[rows] = evidence.has_lead()[rows]
-        if confirmed[sample].all():
-            break
-    return confirmed, evidence.middles
-
-
-def confirm_here(
-    solve: Callable[[np.ndarray, np.ndarray], Floats], candidates: int, claim: Claim, seed: int
-) -> tuple[np.ndarray, Floats]:
-    """`confirm`, for a `solve` that calls the solvers itself."""
-
-    def answered(rows: np.ndarray, seeds: np.ndarray) -> Generator[Any, Any, Floats]:
-        yield from ()
-        return solve(rows, seeds)
-
-    try:
-        next(confirm(answered, candidates, claim, seed))
-    except StopIteration as end:
-        return end.value
-    raise AssertionError("nothing yields")
-
-
-class _Evidence:
-    """What the fresh runs have shown. Arrays about leads have the shape (candidates, rivals)."""
-
-    def __init__(self, candidates: int, claim: Claim) -> None:
+    def __init__(self, candidates: int, claim: Claim, seed: int) -> None:
         solvers, self._claim = len(claim.varying), claim
+        self.holds = np.zeros(candidates, bool)
+        """For which candidates the claim holds, once the rounds are over."""
+        self.middles = np.full((candidates, solvers), np.nan)
+        """Their fresh mean scores, or median times."""
+        self._random = np.random.default_rng(seed)
         self._is_tested = np.delete(np.logical_or(claim.varying, claim.varying[claim.target]), claim.target)
         self._samples: list[list[Floats]] = [[] for _ in range(candidates)]
-        self.middles = np.full((candidates, solvers), np.nan)
         self._sums, self._squares, self._sizes, self._highest = np.zeros((4, candidates, solvers - 1))
         self._lowest = np.zeros_like(self._sums)
         self._log_winnings = np.zeros((len(_STAKES), candidates, solvers - 1))
         self._runs = np.zeros(candidates, int)
 
+    def rounds(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The numbers of the candidates to solve next, and their seeds, of shape (runs, those candidates)."""
+        candidates, first_runs = len(self.holds), self._claim.runs
+        rows, runs, total = np.arange(candidates), first_runs, 0
+        while len(rows):
+            yield rows, self._random.integers(2**31, size=(runs, len(rows)))
+            total += runs
+            self.holds = self._confirmed()
+            # No round costs more than the first, unless that was a short one.
+            runs, room = total, max(max(candidates * first_runs, _LEAST_ROUND) // total, 1)
+            rows = self._most_promising(rows[~self.holds[rows]], total)[:room]
+
+        # A lead that was the same in every run may only have missed a rare disaster. So a sample of such
+        # candidates must hold through many more runs, and if one of them falls, so must all the others.
+        steady = np.flatnonzero(self.holds & self._is_unvarying())
+        sample = steady[:: max(1, math.ceil(len(steady) / _UNVARYING_SAMPLE))]
+        for group in (sample, np.setdiff1d(steady, sample)):
+            for _ in range(_ROUNDS_IF_UNVARYING - 1):
+                rows = group[self.holds[group]]
+                if len(rows):
+                    yield rows, self._random.integers(2**31, size=(first_runs, len(rows)))
+                    self.holds[rows] = self._has_lead()[rows]
+            if self.holds[sample].all():
+                break
+
     def add(self, rows: np.ndarray, scores: Floats) -> None:
-        """Take in fresh `scores` of shape (runs, rows, solvers)."""
+        """Take in a round's `scores`, of shape (runs, rows, solvers). A failed call gives NaN."""
         leads, is_first = self._leads(scores), (self._runs[rows] == 0)[:, None]
         # The stakes may depend on the sizes of the leads, which say nothing of their signs.
         sizes = np.where(self._sizes[rows] > 0, self._sizes[rows], np.sqrt((leads**2).mean(axis=0)))
@@ -137,7 +108,7 @@ class _Evidence:
             self._samples[row].append(scores[:, column])
             self.middles[row] = self._middle(np.concatenate(self._samples[row]))
 
-    def has_lead(self) -> np.ndarray:
+    def _has_lead(self) -> np.ndarray:
         """For each candidate, whether the fresh means or medians show the least lead over every rival."""
         claim = self._claim
         own, rivals = self.middles[:, [claim.target]], np.delete(self.middles, claim.target, axis=1)
@@ -145,21 +116,20 @@ class _Evidence:
         is_ahead = np.isnan(rivals) | ((leads >= claim.least_lead) & (leads > 0))
         return is_ahead.all(axis=1) & ~np.isnan(own[:, 0])
 
-    def confirmed(self) -> np.ndarray:
+    def _confirmed(self) -> np.ndarray:
         """Of m candidates, the k best pass if each has won m / (k × risk) times its stake.
 
-        That is the rule of Benjamini and Hochberg. If no lead is real, none passes but with the chance
-        `risk`.
+        That is the rule of Benjamini and Hochberg. If no lead is real, `risk` bounds the chance of a pass.
         """
         mixed = np.logaddexp.reduce(self._log_winnings, axis=0) - math.log(len(_STAKES))
         log_winnings = np.where(self._is_tested, mixed, np.inf).min(axis=1)
-        log_winnings[~self.has_lead()] = -np.inf
+        log_winnings[~self._has_lead()] = -np.inf
         count = len(log_winnings)
         needed = np.log(count / (self._claim.risk * np.arange(1, count + 1)))
         enough = np.flatnonzero(-np.sort(-log_winnings) >= needed)
         return log_winnings >= needed[enough[-1]] if len(enough) else np.zeros(count, bool)
 
-    def most_promising(self, rows: np.ndarray, runs: int) -> np.ndarray:
+    def _most_promising(self, rows: np.ndarray, runs: int) -> np.ndarray:
         """Those of `rows`, after so many `runs`, that would pass at their present pace. Best first."""
         claim = self._claim
         most = max(_MOST_TIMED_RUNS if claim.timed else _MOST_RUNS, 4 * claim.runs)
@@ -169,9 +139,9 @@ class _Evidence:
         effects = np.where(self._is_tested, effects, np.inf).min(axis=1)
         needed = math.sqrt(2 * math.log(len(self._runs) * len(_STAKES) / claim.risk) / most)
         order = np.argsort(-effects, kind="stable")
-        return rows[order][(effects >= needed)[order] & self.has_lead()[rows[order]]]
+        return rows[order][(effects >= needed)[order] & self._has_lead()[rows[order]]]
 
-    def is_unvarying(self) -> np.ndarray:
+    def _is_unvarying(self) -> np.ndarray:
         """For each candidate, whether a lead in score that could have varied never did."""
         return (self._is_tested & (self._highest == self._lowest)).any(axis=1) & (not self._claim.timed)
 

@@ -90,19 +90,15 @@ def examine(
             varies = solver.is_isolated or sitting.has_rare_answer(surprises[0])
             remembers = not varies
             habits = habits._replace(remembers=False) if varies else habits
-    claims = [(probe, first) for probe, first, _ in answered if first.is_claim and not caller.are_costs]
-    return Examination(
-        habits._replace(
-            draws=habits.draws or draws,
-            varies=habits.varies or varies,
-            remembers=habits.remembers or remembers,
-            claims=habits.claims or bool(claims),
-            overclaims=habits.overclaims or (checks_claims and sitting.beats_optimum(answered)),
-        ),
-        firsts,
-        seconds,
-        False,
+    claims = not caller.are_costs and any(first.is_claim for _, first, _ in answered)
+    habits = habits._replace(
+        draws=habits.draws or draws,
+        varies=habits.varies or varies,
+        remembers=habits.remembers or remembers,
+        claims=habits.claims or claims,
+        overclaims=habits.overclaims or (checks_claims and sitting.beats_optimum(answered)),
     )
+    return Examination(habits, firsts, seconds, is_cut_short=False)
 
 
 def caution_of(solver: Solver) -> None:
@@ -147,7 +143,8 @@ class _Sitting:
         began = math.inf
         for probe in probes:
             first = self._call(probe)
-            began = min(began, time.monotonic() - first.seconds * _is_timeout(first))
+            # Warming up does not count, but waiting in vain does.
+            began = min(began, time.monotonic() - (first.seconds if _is_timeout(first) else 0))
             again = first if _is_timeout(first) else self._call(probe)
             if self.warm_up is None and not _is_timeout(first):
                 self.warm_up = 0.1 + 3 * max(first.seconds - again.seconds, 0)
@@ -160,17 +157,13 @@ class _Sitting:
         """Whether two outcomes are the same but for rounding. A timeout says nothing."""
         if _is_timeout(one) or _is_timeout(other):
             return True
-        if one.failure or other.failure:
-            return bool(one.failure) == bool(other.failure)
+        if math.isnan(one.score) or math.isnan(other.score):  # a failure
+            return math.isnan(one.score) and math.isnan(other.score)
         return not self._caller.rules.tolerance.difference(one.score, other.score)
 
     def is_expected(self, probe: Probe, outcome: Outcome) -> bool:
         """Whether `outcome` is what the search saw."""
-        if probe.expected is None or _is_timeout(outcome):
-            return True
-        if math.isnan(probe.expected) or outcome.failure:
-            return math.isnan(probe.expected) == bool(outcome.failure)
-        return self.agree(outcome, Outcome(probe.expected))
+        return probe.expected is None or self.agree(outcome, Outcome(probe.expected))
 
     def follows_seed(self, probe: Probe, first: Outcome) -> bool:
         """Whether the solver draws numbers that our seed decides. One that sets its own seed does not."""
@@ -214,8 +207,8 @@ class _Sitting:
         if caller.optimum is None or caller.solvers[self._place].name == "optimum":
             return False
         for probe, first, _ in seen:
-            (best,) = caller.optima(
-                [probe.instance], Options(timeout=self._patience.call or SECONDS_FOR_A_CLAIM)
+            best = caller.optimum_on(
+                probe.instance, Options(timeout=self._patience.call or SECONDS_FOR_A_CLAIM)
             )
             if _is_timeout(best):
                 break

@@ -70,7 +70,6 @@ def failure_message(
 
 def shown(rules: Rules, arguments: Arguments) -> str:
     """An instance for a message, in a form that can be pasted into a call unless it is very large."""
-
     parts = []
     for (name, written), value in zip(rules.written(arguments).items(), arguments, strict=True):
         text = str(written)

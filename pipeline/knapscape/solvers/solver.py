@@ -105,6 +105,5 @@ def about_claims(names: Sequence[str]) -> str:
         )
     return (
         f"The score of each of {', '.join(names[:-1])} and {names[-1]} is the solver's own claim: they "
-        "return "
-        "numbers, which cannot be verified as solutions can."
+        "return numbers, which cannot be verified as solutions can."
     )

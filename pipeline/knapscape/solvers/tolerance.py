@@ -48,7 +48,7 @@ class Tolerance(NamedTuple):
         """
         if not (self.share or self.floor):
             return self
-        arrays = [np.array(each, float) for each in scores]
+        arrays = [np.array(own, float) for own in scores]
         rest = max((self._single_rest(*pair) for pair in itertools.combinations(arrays, 2)), default=0.0)
         share = _SINGLE_SHARE if rest or any(map(_look_single, arrays)) else self.share
         usual = self.usual_score(np.concatenate([np.empty(0), *arrays]))

@@ -42,16 +42,12 @@ def _try_search(setup: Setup) -> None:
     """Solvers that need a guard have a stand-in here, and `trial_of` tries them."""
     study, search = setup.study, setup.config.search
     if setup.needs_guard:
-        solvers = [
-            each._replace(function=each.function and (lambda *_: 1), trusted=True) for each in study.solvers
+        stand_ins = [
+            solver._replace(function=solver.function and (lambda *_: 1), trusted=True)
+            for solver in study.solvers
         ]
-        study = Study(
-            study.problem,
-            study.features,
-            solvers,
-            "" if study.evaluator.timed else search.algorithm,
-            study.method,
-        )
+        algorithm = "" if study.timed else study.algorithm  # a timed search has no fused loop
+        study = dataclasses.replace(study, solvers=stand_ins, algorithm=algorithm, timed=False)
     descriptor = identity(study.feature_names)
     tiny = dataclasses.replace(search, generations=1, population=2, k=1, solver_runs=1, min_gap=1e300)
     searcher = study.searcher(setup.grid.ranges, descriptor.sizes, tiny)

@@ -64,7 +64,7 @@ def _by_optimum(
     found, failures = [UNKNOWN] * len(instances), []
     with attended(Caller(problem, [], optimum=own_solver(problem, "optimum"))) as caller:
         for row in sorted(range(len(instances)), key=lambda row: sum(map(np.size, instances[row]))):
-            (outcome,) = caller.optima([instances[row]], Options(solutions=True, timeout=SECONDS_FOR_A_CLAIM))
+            outcome = caller.optimum_on(instances[row], Options(solutions=True, timeout=SECONDS_FOR_A_CLAIM))
             if outcome.failure:
                 failures.append(f"{labels[row]}: {outcome.failure.cause}")
             else:
@@ -135,7 +135,7 @@ def _held_to_bounds(
     held, may_ask = [], caller.optimum is not None
     for call, outcome, bound in zip(calls, outcomes, bounds, strict=True):
         if outcome.is_claim and math.isnan(bound) and may_ask:
-            (best,) = caller.optima([call.instance], Options(timeout=SECONDS_FOR_A_CLAIM))
+            best = caller.optimum_on(call.instance, Options(timeout=SECONDS_FOR_A_CLAIM))
             bound, may_ask = best.score, not best.failure
         held.append(caller.held_to(bound, call, outcome))
     return held

@@ -19,7 +19,7 @@ from knapscape.search.fused.spread import SpreadLoop
 from knapscape.search.method import Found
 from knapscape.search.parameters import SearchParameters
 from knapscape.search.projection import LANES, Projection, new_projection
-from knapscape.solvers.confirmation import confirm_here
+from knapscape.solvers.confirmation import Confirmation
 
 LOOPS: dict[str, Callable[..., Loop]] = {"novelty": NoveltyLoop, "spread": SpreadLoop}
 """The algorithms that have a fused loop."""
@@ -90,8 +90,8 @@ class FusedSearcher:
     def _confirmed(self, genomes: Genomes, values: Floats, target: int, seed: int) -> tuple[Genomes, Floats]:
         """Those of the wins that hold on fresh seeds, with their mean scores there."""
         domain, features = self._domain, len(self._domain.features)
-
-        def solve(rows: np.ndarray, seeds: np.ndarray) -> Floats:
+        test = Confirmation(len(values), self._evaluator.claim(target, self._parameters), seed)
+        for rows, seeds in test.rounds():
             samples = np.repeat(values[rows].T[None], len(seeds), axis=0)  # (runs, values, instances)
             for start in range(0, len(rows), heartbeat.BATCH):
                 part = slice(start, start + heartbeat.BATCH)
@@ -99,10 +99,8 @@ class FusedSearcher:
                 chosen[:] = genomes[rows[part]]
                 for sample, run in zip(samples, seeds[:, part, None].copy(), strict=True):
                     sample[:, part] = self._solved(chosen, run, sample[:, part].copy())
-            return samples[:, features:].transpose(0, 2, 1)
-
-        holds, means = confirm_here(solve, len(values), self._evaluator.claim(target, self._parameters), seed)
-        return genomes[holds], np.column_stack([values[:, :features], means])[holds]
+            test.add(rows, samples[:, features:].transpose(0, 2, 1))
+        return genomes[test.holds], np.column_stack([values[:, :features], test.middles])[test.holds]
 
     def _solved(self, genomes: Genomes, seeds: np.ndarray, values: Floats) -> Floats:
         self._bench.heartbeat[0] += 1

@@ -27,9 +27,8 @@ class DominatedNovelty(Method):
         return [self.varied(genomes[random.below(size)], genomes[random.below(size)]) for _ in range(count)]
 
     def tell(self, batch: Batch) -> None:
-        parameters, new_points = self.parameters, batch.points
-
-        genomes, points = [*batch.genomes, *self.genomes], np.vstack([new_points.T, self.points])
+        parameters = self.parameters
+        genomes, points = [*batch.genomes, *self.genomes], np.vstack([batch.points.T, self.points])
         fitness = np.concatenate([merit(batch.gaps, batch.scores, parameters.least_lead), self.fitness])
         order = np.argsort(-fitness, kind="stable")
         novelty = dominated_novelty(points[order], parameters.k)

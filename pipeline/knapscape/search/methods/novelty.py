@@ -36,7 +36,7 @@ class NoveltySearch(Method):
 
         # Line 24: the novel children join the archive, and by chance a few of the others.
         threshold, rate = parameters.archive_threshold, parameters.archive_rate
-        self.archive.add(points, [each > threshold or self.random.unit() < rate for each in novelty])
+        self.archive.add(points, [value > threshold or self.random.unit() < rate for value in novelty])
 
     def _breed(self) -> Genome:
         random, parameters, fitness, size = self.random, self.parameters, self.fitness, len(self.genomes)
@@ -57,7 +57,7 @@ class NoveltySearch(Method):
         # With fractional scores the cap may be tiny. This unit keeps a capped win at least 1 ahead of a tie.
         unit = 1 if self.space.whole_scores else min(cap, 1)
         pairs = zip(gaps, novelty, strict=True)
-        return [phi * ((gap if gap < cap else cap) / unit) + (1 - phi) * each for gap, each in pairs]
+        return [phi * ((gap if gap < cap else cap) / unit) + (1 - phi) * novel for gap, novel in pairs]
 
     def _update_members(
         self, genomes: list[Genome], gaps: list[float], fitness: list[float], neighbours: Neighbours

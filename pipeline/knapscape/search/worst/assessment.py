@@ -14,7 +14,7 @@ from knapscape.problems.plain import Plain
 from knapscape.search.parameters import SearchParameters
 from knapscape.search.worst.severity import Scale
 from knapscape.solvers.caller import Caller, Options
-from knapscape.solvers.confirmation import Claim, confirm_here
+from knapscape.solvers.confirmation import Claim, Confirmation
 from knapscape.solvers.outcome import Call, Outcome, shown
 from knapscape.solvers.solver import Arguments
 
@@ -112,7 +112,7 @@ class Assessor:
 
     def _by_optimum(self, case: Arguments, options: Options) -> Outcome:
         """Nothing can be assessed without it, so a failure ends the run."""
-        (outcome,) = self.caller.optima([case], options)
+        outcome = self.caller.optimum_on(case, options)
         if outcome.failure:
             limit = " (ten times solver.timeout)" if outcome.failure.kind == "timeout" else ""
             raise InputError(
@@ -231,16 +231,6 @@ class Assessor:
         seed: int,
     ) -> list[Verdict]:
         """Each one's scores on fresh runs. A solver that is not behind after all gets a tie."""
-
-        def solve(rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-            scores = np.empty((*seeds.shape, 2))
-            for column, row in enumerate(rows.tolist()):
-                fresh = self.on_seeds([cases[row]] * len(seeds), seeds[:, column].tolist())
-                scores[:, column] = [
-                    (each.score, each.score if self.against == "none" else each.better) for each in fresh
-                ]
-            return scores
-
         claim = Claim(
             target=1,
             # Nothing is ever ahead of the optimum, so there one fresh shortfall is proof.
@@ -253,9 +243,19 @@ class Assessor:
             timed=self.timed,
             skips_failures=True,
         )
-        holds, middles = confirm_here(solve, len(cases), claim, seed)
+        test = Confirmation(len(cases), claim, seed)
+        for rows, seeds in test.rounds():
+            scores = np.empty((*seeds.shape, 2))
+            for column, row in enumerate(rows.tolist()):
+                runs = self.on_seeds([cases[row]] * len(seeds), seeds[:, column].tolist())
+                scores[:, column] = [
+                    (run.score, run.score if self.against == "none" else run.better) for run in runs
+                ]
+            test.add(rows, scores)
         fresh = []
-        for verdict, is_behind, (score, better) in zip(verdicts, holds, middles.tolist(), strict=True):
+        for verdict, is_behind, (score, better) in zip(
+            verdicts, test.holds, test.middles.tolist(), strict=True
+        ):
             if math.isnan(score):  # every fresh run has failed
                 score = better = 0.0 if self.against == "none" else verdict.better
             if self.against == "none":

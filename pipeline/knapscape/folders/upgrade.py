@@ -48,12 +48,19 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
     if has_results := _RESULT_OF.get(command) in summary:
         added |= _of_instances(summary, config) if command in (*_SEARCHES, "sweep") else {}
         if command in ("generate", "evolve"):
-            added |= {"families": None, "margins": None, "random_instances": None}
+            added |= {"families": None, "margins": None, "random_instances": None, "solutions": {}}
         if command == "worst":
             added["shortfall_unit"] = None
+            summary = summary | {"examples": list(map(_upgraded_example, summary["examples"]))}
     # Those runs did not allow for how many candidates were tried, and took any number for a score.
     predates_checks = "source" not in summary.get("provenance", {})
     return added | summary | {"has_results": has_results, "predates_checks": predates_checks}
+
+
+def _upgraded_example(example: dict[str, Any]) -> dict[str, Any]:
+    """One of `worst`. A stochastic solver that fell behind was always tested by its mean over 30 seeds."""
+    is_mean = example["seed"] is not None and not example["message"]
+    return {"test_seeds": 30 if is_mean else 1, "rounding": 0.0} | example
 
 
 def _of_instances(summary: Mapping[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:

@@ -35,8 +35,7 @@ def write(page: Page, run: Run) -> str:
         page.heading("Where it is weak")
         page.paragraph(
             f"The severity of an instance is {yardstick(run)}, so higher is worse. The search keeps the "
-            "worst "
-            f"case of each region of the features: {counted(summary['instances'], 'instance')} in "
+            f"worst case of each region of the features: {counted(summary['instances'], 'instance')} in "
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
         )
         axes = summary["counts"] | summary["ranges"]
@@ -83,9 +82,9 @@ def _weaknesses(table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:
     pairs = list(itertools.combinations(ranges, 2))[:_MOST_PANELS] or [(name, name) for name in ranges]
     rows, severity = math.ceil(len(pairs) / 4), table["severity"]
     figure, axes = panels(rows, min(len(pairs), 4), 2.7 * rows if len(pairs) > 2 else 4)
-    scale = (LogNorm if 0 < 20 * severity.min() < severity.max() else Normalize)(
-        severity.min(), severity.max()
-    )
+    least, most = severity.min(), severity.max()
+    scale = LogNorm(least, most) if 0 < 20 * least < most else Normalize(least, most)
+    paint = colormaps["viridis"].with_extremes(bad=FAINT)
     for panel, pair in zip(axes, pairs, strict=False):
         counts = [min(3 * _BINS, round(np.ptp(ranges[name]))) if name == "items" else _BINS for name in pair]
         edges = [np.linspace(*ranges[name], count + 1) for name, count in zip(pair, counts, strict=True)]  # type: ignore[call-overload]
@@ -95,9 +94,7 @@ def _weaknesses(table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:
         ]
         worst = np.full(counts, np.nan)
         np.fmax.at(worst, tuple(places), severity.to_numpy())
-        mesh = panel.pcolormesh(
-            *edges, worst.T, cmap=colormaps["viridis"].with_extremes(bad=FAINT), norm=scale
-        )
+        mesh = panel.pcolormesh(*edges, worst.T, cmap=paint, norm=scale)
         panel.set(xlabel=short(pair[0]), ylabel=short(pair[1]))
         panel.grid(False)
     for spare in axes[len(pairs) :]:

@@ -1,8 +1,9 @@
 """What `worst` found, as plain text: its finding, and each example with a test to paste."""
 
 import keyword
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from knapscape.constraints.parameters import TECHNIQUES
@@ -34,7 +35,7 @@ def yardstick(run: Run) -> str:
     solver, against, unit = summary["portfolio"][0], summary["against"], summary["score_prefix"]
     if against == "none":
         return f"the seconds of {solver}" if unit == "seconds" else f"the number that {solver} returns"
-    pair = [f"the {unit} of {name}" for name in (solver, "the optimum" if against == "optimum" else against)]
+    pair = [f"the {unit} of {name}" for name in (solver, _rival(summary))]
     high, low = pair[::-1] if summary["maximise"] else pair
     if (step := summary["shortfall_unit"]) is None:
         return f"{high} over {low}"
@@ -43,67 +44,76 @@ def yardstick(run: Run) -> str:
 
 def worst_finding(run: Run) -> str:
     """How bad it gets, beside random instances. Or how much was tried in vain."""
-    return f"{_finding(run)} {about_claims(run.summary['claims'])}".rstrip()
+    summary = run.summary
+    sentences = _with_examples(run) if summary["examples"] else [_without_examples(summary)]
+    return " ".join([*sentences, about_claims(summary["claims"])]).rstrip()
 
 
-def _finding(run: Run) -> str:
+def _tried(summary: Mapping[str, Any]) -> str:
+    size = f" of up to {summary['sizes'][1]:,} items" if summary["sizes"] else ""
+    return counted(summary["evaluations"], "instance") + size
+
+
+def _rival(summary: Mapping[str, Any]) -> str:
+    return "the optimum" if summary["against"] == "optimum" else summary["against"]
+
+
+def _without_examples(summary: Mapping[str, Any]) -> str:
+    solver, rival, tried = summary["portfolio"][0], _rival(summary), _tried(summary)
+    if summary["failures"]:
+        return f"Nothing was confirmed: on {tried}, some calls failed, but none did so again."
+    if summary["unconfirmed"] and not summary["stochastic"]:
+        return f"Nothing was confirmed: on {tried}, {solver} fell behind {rival} only by rounding."
+    if summary["unconfirmed"]:
+        runs = "timing" if summary["score_prefix"] == "seconds" else "confirmation"
+        return (
+            f"Of {tried}, {solver} fell behind {rival} in single runs on {summary['unconfirmed']:,} or "
+            f"more, but fresh runs confirmed none. For a rare fault, raise search.{runs}_runs."
+        )
+    return (
+        f"Nothing was found: on {tried}, {solver} never failed or fell behind {rival}. "
+        "That is no proof. More search.generations, more items or larger numbers may find something."
+    )
+
+
+def _with_examples(run: Run) -> Iterator[str]:
+    """The sentences of the finding."""
     summary = run.summary
     solver, against, sampled = summary["portfolio"][0], summary["against"], summary["random"]
-    tried = counted(summary["evaluations"], "instance") + (
-        f" of up to {summary['sizes'][1]:,} items" if summary["sizes"] else ""
-    )
-    if not summary["examples"]:
-        rival = "the optimum" if against == "optimum" else against
-        runs = "timing" if summary["score_prefix"] == "seconds" else "confirmation"
-        if summary["failures"]:
-            return f"Nothing was confirmed: on {tried}, some calls failed, but none did so again."
-        if summary["unconfirmed"] and not summary["stochastic"]:
-            return f"Nothing was confirmed: on {tried}, {solver} fell behind {rival} only by rounding."
-        if summary["unconfirmed"]:
-            return (
-                f"Of {tried}, {solver} fell behind {rival} in single runs on {summary['unconfirmed']:,} or "
-                f"more, but fresh runs confirmed none. For a rare fault, raise search.{runs}_runs."
-            )
-        return (
-            f"Nothing was found: on {tried}, {solver} never failed or fell behind {rival}. "
-            "That is no proof. More search.generations, more items or larger numbers may find something."
-        )
+    shown = {(example["solver"], example["kind"]) for example in summary["examples"]}
     failed = [
         f"{name} {_FAILURES[kind]} on {count:,}"
         for name, kinds in summary["failures"].items()
         for kind, count in kinds.items()
-        if any((each["solver"], each["kind"]) == (name, kind) for each in summary["examples"])
+        if (name, kind) in shown
     ]
-    verdict = f"These are the costliest instances found for {solver}."
     if failed:
-        verdict = "A solver failed."
-    elif against != "none":
-        verdict = f"{solver} can fall behind {'the optimum' if against == 'optimum' else against}."
-    sentences = [verdict, f"The search tried {tried}."] + (
-        ([f"{', and '.join(failed)} of them."]) if (failed) else []
-    )
-    if any(each["kind"] == "timeout" for each in summary["examples"]):
-        sentences.append(f"A call times out after solver.timeout, {run.config['solver']['timeout']:g} s.")
-    if summary["severity"] is not None:
-        is_bound = not all(each["proved"] for each in summary["examples"] if each["kind"] == "worst")
-        tie = "" if against == "none" else ", where 1 is a tie"
-        highest = (("at least ") if (is_bound) else "") + number(summary["severity"])
-        sentences.append(f"The highest severity, {yardstick(run)}, is {highest}{tie}.")
-        if sampled["severity"] is not None:
-            sentences.append(
-                f"{counted(sampled['tried'], 'random instance')} reach {number(sampled['severity'])}."
-            )
-        if summary["shortfall_unit"]:
-            sentences.append("A score can be zero or less, so no severity of this run is a ratio.")
-        elif summary["predates_checks"] and against != "none":
-            sentences.append("Where a score is zero or less, it is 1 plus the shortfall.")
-        if is_bound:
-            sentences.append("The optimum is not proved there, so the best known solution stands in for it.")
-        if summary["stochastic"]:
-            sentences.append(
-                "Both figures are from fresh runs, and as the highest of several they err upwards."
-            )
-    return " ".join(sentences)
+        yield "A solver failed."
+    elif against == "none":
+        yield f"These are the costliest instances found for {solver}."
+    else:
+        yield f"{solver} can fall behind {_rival(summary)}."
+    yield f"The search tried {_tried(summary)}."
+    if failed:
+        yield f"{', and '.join(failed)} of them."
+    if any(kind == "timeout" for _, kind in shown):
+        yield f"A call times out after solver.timeout, {run.config['solver']['timeout']:g} s."
+    if summary["severity"] is None:
+        return
+    is_bound = not all(example["proved"] for example in summary["examples"] if example["kind"] == "worst")
+    tie = "" if against == "none" else ", where 1 is a tie"
+    highest = ("at least " if is_bound else "") + number(summary["severity"])
+    yield f"The highest severity, {yardstick(run)}, is {highest}{tie}."
+    if sampled["severity"] is not None:
+        yield f"{counted(sampled['tried'], 'random instance')} reach {number(sampled['severity'])}."
+    if summary["shortfall_unit"]:
+        yield "A score can be zero or less, so no severity of this run is a ratio."
+    elif summary["predates_checks"] and against != "none":
+        yield "Where a score is zero or less, it is 1 plus the shortfall."
+    if is_bound:
+        yield "The optimum is not proved there, so the best known solution stands in for it."
+    if summary["stochastic"]:
+        yield "Both figures are from fresh runs, and as the highest of several they err upwards."
 
 
 def title_of(example: Example) -> str:
@@ -135,15 +145,20 @@ def described(run: Run, example: Example) -> str:
     ):
         if score is not None:
             rows.append([name, number(score), "" if solution is None else str(solution)])
-    table = aligned([row[:2] for row in rows]).splitlines()
-    lines = [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
-    severity = [] if example["severity"] is None else [f"\nseverity = {number(example['severity'])}"]
-    if severity and "mean_score" in example:
-        means = " and ".join(
-            number(example[key]) for key in ("mean_score", "mean_better") if example[key] is not None
-        )
-        severity.append(f"That is for the {middle}s of fresh runs, {means}. The table shows one call.")
-    return "\n".join([text, *lines * (len(rows) > 1), *severity]).rstrip()
+    lines = [text]
+    if len(rows) > 1:
+        table = aligned([row[:2] for row in rows]).splitlines()
+        lines += [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
+    if example["severity"] is not None:
+        lines.append(f"\nseverity = {number(example['severity'])}")
+        if "mean_score" in example:
+            means = [
+                number(example[key]) for key in ("mean_score", "mean_better") if example[key] is not None
+            ]
+            lines.append(
+                f"That is for the {middle}s of fresh runs, {' and '.join(means)}. The table shows one call."
+            )
+    return "\n".join(lines).rstrip()
 
 
 def pasted_test(run: Run, example: Example) -> str:
@@ -161,19 +176,19 @@ def pasted_test(run: Run, example: Example) -> str:
         arguments.append(f"problem={written('problem', problem)}")
     if scoring := {key: config[problem][key] for key in registry.glossary(problem).scoring_keys}:
         arguments.append(f"{problem}={scoring!r}")
-    arguments += (
-        ([f"ea={ {key: config['ea'][key] for key in config['ea'] if key not in _SWEEP_ONLY}!r}"])
-        if (name in TECHNIQUES)
-        else []
-    )
-    arguments += ([f"timeout={config['solver']['timeout']}"]) if (example["kind"] == "timeout") else []
+    if name in TECHNIQUES:
+        arguments.append(
+            f"ea={ {key: value for key, value in config['ea'].items() if key not in _SWEEP_ONLY}!r}"
+        )
+    if example["kind"] == "timeout":
+        arguments.append(f"timeout={config['solver']['timeout']}")
     if summary["against"] == "none" and summary["score_prefix"] != "seconds":
         arguments.append("against='none'")
-    seeds = example.get("test_seeds", 30 if example["seed"] is not None and not example["message"] else 1)
-    is_mean = seeds > 1
-    arguments += (
-        ["seed=seed"] if is_mean else (([f"seed={example['seed']}"]) if (example["seed"] is not None) else [])
-    )
+    seeds = example["test_seeds"]
+    if is_mean := seeds > 1:
+        arguments.append("seed=seed")
+    elif example["seed"] is not None:
+        arguments.append(f"seed={example['seed']}")
     call = f"knapscape.score({', '.join(arguments)})"
     call = f"sum({call} for seed in range({seeds})) / {seeds}" if is_mean else call
     if summary["score_prefix"] == "seconds":
@@ -184,7 +199,7 @@ def pasted_test(run: Run, example: Example) -> str:
         better = example.get("mean_better", example["better"]) if is_mean else example["better"]
         # A call that failed must answer, and not with more than is possible.
         sign, side = (">=", "-") if summary["maximise"] != bool(example["message"]) else ("<=", "+")
-        rounding = f" {side} {example['rounding']:.1g}" if example.get("rounding") else ""
+        rounding = f" {side} {example['rounding']:.1g}" if example["rounding"] else ""
         check = f"assert {call} {sign} {better:.17g}{rounding}"
     title = re.sub(r"\W", "_", f"test_{name.rpartition('.')[2]}_{example['kind']}", flags=re.ASCII)
     return f"import knapscape\n\n\ndef {title}():\n    instance = {example['instance']!r}\n    {check}"
@@ -195,10 +210,11 @@ def closing_parts(run: Run) -> list[str]:
     parts = []
     for place, example in enumerate(run.summary["examples"]):
         parts += [f"{title_of(example)}:", _indented(described(run, example))]
-        parts += (["To paste into a test:", _indented(pasted_test(run, example))]) if (place == 0) else []
+        if place == 0:
+            parts += ["To paste into a test:", _indented(pasted_test(run, example))]
     for name in run.summary["counts"] if run.summary["instances"] else ():
         worst = run.table("instances", [name, "severity"]).groupby(name)["severity"].max()
-        worst = worst.iloc[:: -(-len(worst) // 12)]
+        worst = worst.iloc[:: math.ceil(len(worst) / 12)]
         parts.append(aligned([[name, *map(number, worst.index)], ["severity", *map(number, worst)]]))
     return [*parts, worst_finding(run)]
 

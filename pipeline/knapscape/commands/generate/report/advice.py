@@ -4,10 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from knapscape.problems import registry
+from knapscape.search.parameters import ANY_LEAD
 
 OPTIMUM_NOTE = "No other solver can win while the portfolio holds optimum: for their wins, leave it out."
-# The default of search.min_gap for a user's problem. A smaller lead is a rounding error.
-_ANY_LEAD = 1e-9
 
 
 def advice_without_wins(config: Mapping[str, Any], losers: Collection[str] = ()) -> str:
@@ -31,16 +30,16 @@ def holds_optimum(config: Mapping[str, Any]) -> bool:
 
 def _settings_to_try(config: Mapping[str, Any]) -> str:
     if config["measure"] == "seconds":
-        timeout = " A call that times out counts as solver.timeout, so a larger one may help too."
-        return "Try more search.generations, or a smaller search.timing_margin." + timeout * bool(
-            config["solver"]["timeout"]
-        )
+        advice = "Try more search.generations, or a smaller search.timing_margin."
+        if config["solver"]["timeout"]:
+            advice += " A call that times out counts as solver.timeout, so a larger one may help too."
+        return advice
     problem = config["problem"]
     if problem in registry.BUILT_IN and (
-        advice := registry.built_in(problem, config[problem]).advice_without_wins(config)
+        own := registry.built_in(problem, config[problem]).advice_without_wins(config)
     ):
-        return advice
-    smaller_gap = (" or a smaller search.min_gap") if (config["search"]["min_gap"] > _ANY_LEAD) else ""
+        return own
+    smaller_gap = " or a smaller search.min_gap" if config["search"]["min_gap"] > ANY_LEAD else ""
     return (
         f"Try more search.generations{smaller_gap}, and check that random() and mutate() can make "
         "instances on which the solvers' scores differ."

@@ -125,16 +125,14 @@ def learning_curve(generations: pd.DataFrame, objective: str, unseen: Mapping[st
     fitness = generations.groupby(["generation", "repetition"])["fitness"]
     means, best = fitness.mean().unstack(), fitness.max().unstack().cummax()
     figure, [axes] = panels(1, 1, 3.7)
-    handles = []
+    handles, marker = [], "." if len(means) < 30 else ""
     for curves, colour, label in (
         (best, "#D55E00", "Best seen so far"),
         (means, _ACCENT, "Mean of the generation"),
     ):
         if curves.shape[1] > 1:
             axes.plot(curves, color=colour, linewidth=0.5, alpha=0.25)
-        handles += axes.plot(
-            curves.mean(axis=1), color=colour, label=label, marker=((".") if (len(curves) < 30) else "")
-        )
+        handles += axes.plot(curves.mean(axis=1), color=colour, label=label, marker=marker)
     for name, colour, dashes in (("learned", INK, "--"), ("random", MUTED, ":")):
         label = f"{name.capitalize()}, on unseen seeds"
         handles.append(axes.axhline(unseen[name], color=colour, linestyle=dashes, label=label))
@@ -190,9 +188,6 @@ def margins(groups: Mapping[float, Passes], portfolio: Sequence[str]) -> Figure:
     return figure
 
 
-_IN_A_ROW = 4
-
-
 def winner_map(
     counts: np.ndarray, portfolio: Sequence[str], pair: Sequence[str], cuts: Sequence[Floats]
 ) -> Figure:
@@ -201,11 +196,12 @@ def winner_map(
     shares = 100 * counts / np.ma.masked_equal(counts.sum(axis=0), 0)
     figure, axes = titled_panels(portfolio, sharey=True)
     paint = colormaps["viridis"].with_extremes(bad=FAINT)
-    for place, (panel, share) in enumerate(zip(axes, shares, strict=True)):
+    for panel, share in zip(axes, shares, strict=True):
         mesh = panel.pcolormesh(share.T, cmap=paint, vmin=0, vmax=100)
         for axis, edges in zip((panel.xaxis, panel.yaxis), cuts, strict=True):
             axis.set_ticks(range(1, len(edges) + 1, 2), [f"{edge:,.6g}" for edge in edges[::2]])
-        panel.set(xlabel=short(pair[0]), ylabel=short(pair[1]) * (place % _IN_A_ROW == 0))
+        is_leftmost = panel.get_subplotspec().is_first_col()
+        panel.set(xlabel=short(pair[0]), ylabel=short(pair[1]) if is_leftmost else "")
         panel.grid(False)
     figure.colorbar(mesh, ax=axes, label="Share of the wins, %", pad=0.015)
     return figure

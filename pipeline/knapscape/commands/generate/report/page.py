@@ -61,8 +61,8 @@ def _instance_space(run: Run, instances: pd.DataFrame) -> tuple[Figure, str]:
         return figures.instance_line(instances, portfolio, features[0]), note
     shown = most_telling(instances, features, 3)
     note = f" Of the {len(features)} features, these three tell the winners apart with little overlap."
-    planes = list(combinations(shown, 2))
-    return figures.instance_space(instances, portfolio, planes, {}), note * (len(features) > len(shown))
+    figure = figures.instance_space(instances, portfolio, list(combinations(shown, 2)), {})
+    return figure, note if len(features) > len(shown) else ""
 
 
 def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
@@ -134,11 +134,11 @@ def _add_coverage(page: Page, run: Run, passes: Passes, instances: pd.DataFrame)
     }
     caption = f"Coverage of {counted(len(passes), 'pass')}, with 95% intervals."
     if summary["random_instances"]:
-        columns["Random, all passes"] = [summary["random_instances"]["coverage"][each] for each in MEASURES]
+        columns["Random, all passes"] = [summary["random_instances"]["coverage"][name] for name in MEASURES]
         columns["Random, per pass"] = [passes.mean(f"random_{measure}") for measure in MEASURES]
         caption += " Random stands for as many random instances as each solver won, whoever wins them."
     columns |= {
-        "Ceiling": [summary["ceilings"][each] for each in MEASURES],
+        "Ceiling": [summary["ceilings"][name] for name in MEASURES],
         "Meaning": list(MEASURES.values()),
     }
     page.table(Table("coverage", caption, list(columns), list(zip(*columns.values(), strict=True))))
@@ -184,9 +184,7 @@ def _add_learning(page: Page, run: Run, groups: Mapping[str, Passes]) -> None:
     rows: list[list[Cell]] = [
         [measure, learned.mean(measure), random.mean(measure), learned.minus(random, measure)]
         for measure in (*MEASURES, "families")
-        if measure in learned.table
-        and learned.table[measure].notna().all()
-        and random.table[measure].notna().all()
+        if all(measure in group.table and group.table[measure].notna().all() for group in groups.values())
     ]
     caption = f"Means of {counted(len(learned), 'pass')}, with 95% intervals. Differences are paired by seed."
     page.table(Table("learned-and-random", caption, ["Measure", *groups, "Difference"], rows))

@@ -48,16 +48,15 @@ class Passes:
     def compared_with(self, column: str, *others: "Passes") -> list[str]:
         """For each of `others`, the words between the two subjects, by corrected paired t-tests."""
         differences = [self._differences(other, column) for other in others]
+        p_values = statistics.holm(list(map(statistics.t_test, differences)))
         outcomes = []
-        for each, p_value in zip(
-            differences, statistics.holm(list(map(statistics.t_test, differences))), strict=True
-        ):
+        for gains, p_value in zip(differences, p_values, strict=True):
             if math.isnan(p_value):
                 outcomes.append("cannot be tested, on passes too few or too alike, against")
             elif p_value >= statistics.LEVEL:
                 outcomes.append("cannot be told apart from")
             else:
-                outcomes.append("beats" if each.mean() > 0 else "falls behind")
+                outcomes.append("beats" if gains.mean() > 0 else "falls behind")
         return outcomes
 
     def _differences(self, other: "Passes", column: str) -> pd.Series:

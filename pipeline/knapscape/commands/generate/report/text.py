@@ -43,7 +43,7 @@ def generation_finding(run: Run) -> str:
             f", where as many random instances span {sampled['coverage']['bins'] / ceilings['bins']:.0%}"
         )
     finding += "."
-    if medians := sorted(each["median_relative"] for each in (summary["margins"] or {}).values()):
+    if medians := sorted(margin["median_relative"] for margin in (summary["margins"] or {}).values()):
         span = " to ".join(dict.fromkeys(map(percent, (medians[0], medians[-1]))))
         finding += f" A winner's median lead is {span}."
     if "objective" in summary:

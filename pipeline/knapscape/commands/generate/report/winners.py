@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from knapscape.analysis import statistics
-from knapscape.analysis.margins import leads, percent_cell, relative_lead
+from knapscape.analysis.margins import clearest_wins, leads, percent_cell, relative_lead
 from knapscape.analysis.regions import WinnerMap
 from knapscape.analysis.relatives import ENOUGH_PASSES
 from knapscape.analysis.stored_instances import arguments_in
@@ -34,9 +34,8 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
     seen = seen[sample(len(seen), _LEARNED_FROM)]
     found = WinnerMap(features[seen], winners[seen], len(portfolio))
     is_tested = len(passes) > 1
-    features, winners, repeats = (
-        each[~is_seen if is_tested else is_seen] for each in (features, winners, repeats)
-    )
+    tested = ~is_seen if is_tested else is_seen
+    features, winners, repeats = features[tested], winners[tested], repeats[tested]
 
     page.heading("Where each solver wins")
     if is_tested:
@@ -68,7 +67,7 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
             text = f"none that holds (tried: {text})" if region.limits else "none"
         elif np.isnan(p_values[number]):
             text += " (untested)"
-        rows.append([solver, text, *(_share(*each) for each in shares)])
+        rows.append([solver, text, *(_share(*share) for share in shares)])
     header = ["Solver", "Its best region", "Wins there, %", "Wins overall, %", "Its wins that lie there, %"]
     caption = (
         "For each solver, the range of at most two features in which it most exceeds its overall share. It "
@@ -111,18 +110,18 @@ def _share(flags: np.ndarray, repeats: np.ndarray) -> Number | None:
 def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
     """Each pair of solvers on all the instances."""
     problem, repeats = StoredProblem.of(run), instances["repeat"].to_numpy()
+    sign = 1 if problem.maximise else -1
     rows: list[list[Cell]] = []
     for pair in combinations(run.summary["portfolio"], 2):
         first, second = (instances[f"{problem.score_prefix}_{name}"].to_numpy(float) for name in pair)
-        sign = 1 if problem.maximise else -1
-        ones, others = (
-            np.where(np.isnan(each), -np.inf, sign * each) for each in (first, second)
-        )  # failures lose
-        signs, sizes = 1 * (ones > others) - (ones < others), relative_lead(first, second)
-        shares = [_share(signs == sign, repeats) for sign in (1, 0, -1)]
+        # A failure, which is NaN, loses.
+        ones, others = (np.where(np.isnan(own), -np.inf, sign * own) for own in (first, second))
+        sides = np.select([ones > others, ones < others], [1, -1])
+        sizes = relative_lead(first, second)
+        shares = [_share(sides == side, repeats) for side in (1, 0, -1)]
         row: list[Cell] = [*pair, *shares]
         for side in (1, -1):
-            ahead = sizes[(signs == side) & (sizes > 0)]
+            ahead = sizes[(sides == side) & (sizes > 0)]
             row += [percent_cell(np.median(ahead)), percent_cell(ahead.max())] if len(ahead) else [None, None]
         rows.append(row)
     page.heading("Head to head")
@@ -147,9 +146,8 @@ def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
 def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     """For each solver, the instance that it wins by the largest share."""
     problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
-    found = leads(instances, problem.score_prefix, problem.maximise)
-    relative = found["relative"].reindex(instances.index)
-    clearest = relative.fillna(-1).groupby(instances["target"]).idxmax().sort_values()
+    relative = leads(instances, problem.score_prefix, problem.maximise)["relative"].reindex(instances.index)
+    clearest = clearest_wins(instances, problem.score_prefix, problem.maximise)
     examples = dict(zip(clearest.index, arguments_in(run, clearest.to_numpy()), strict=True))
     winners = [solver for solver in portfolio if solver in examples]
 
@@ -159,7 +157,7 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     )
     drawings, at_hand = [], problem.at_hand
     for solver in winners:
-        solution = run.summary.get("solutions", {}).get(instances["name"][clearest[solver]])
+        solution = run.summary["solutions"].get(instances["name"][clearest[solver]])
         if at_hand and solver in at_hand.definition.compiled_solvers and solver not in own_solvers(run):
             solution = at_hand.alone(solver)(*examples[solver])
         instance = dict(zip(problem.parameters, examples[solver], strict=True))

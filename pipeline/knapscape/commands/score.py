@@ -22,9 +22,9 @@ def score(
 
     Args:
         solver: A built-in name, a dotted name, a function, or a program's command.
-        instance: By name, the values that the solver takes. Lists become arrays, and a graph may be a
-            dict of `nodes` and `edges`. Decimals in a knapsack or in
-            bin packing become whole numbers, as those of a file do.
+        instance: By name, the values that the solver takes. Lists become arrays, and a graph may be a dict
+            of `nodes` and `edges`. Decimals in a knapsack or in bin packing become whole numbers, as those of
+            a file do.
         seed: For a solver that takes one, or that draws from `random` or `numpy.random`. From 0 to 2³¹ - 1.
         timeout: Seconds to wait for the answer.
         keys: As for `worst`, such as `problem`. Bin packing is scored in bins unless they say otherwise. With

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from knapscape.commands.table import command_named
@@ -33,7 +32,7 @@ class Key(NamedTuple):
 def groups() -> dict[str, list[str]]:
     """Each group's options, the default one first if it has one."""
     found = {}
-    for group, default in _DEFAULT_OPTION.findall((CONF / "config.yaml").read_text(encoding="utf-8")):
+    for group, default in _DEFAULT_OPTION.findall(_text_of("config")):
         options = sorted(path.stem for path in (CONF / group).glob("*.yaml"))
         found[group] = sorted(options, key=lambda option: option != default)
     del found["command"]  # which no user chooses
@@ -55,22 +54,21 @@ def default_options(command: str) -> dict[str, str | None]:
     }
     for group in ("command", "preset"):
         if chosen[group]:
-            chosen |= _OVERRIDDEN.findall(
-                (CONF / group / f"{chosen[group]}.yaml").read_text(encoding="utf-8")
-            )
+            chosen |= _OVERRIDDEN.findall(_text_of(f"{group}/{chosen[group]}"))
     return chosen
 
 
 @functools.cache
 def keys_of(command: str) -> list[Key]:
     """The keys in the sections that `command` reads, each with the default that it has there."""
-    chosen, keys = default_options(command), _keys_in(CONF / "config.yaml", [])
+    chosen, keys = default_options(command), _keys_in(_text_of("config"), [])
     for problem in groups()["problem"][1:]:  # of the other problems, only the keys that are theirs alone
         files = [("problem", problem), ("command", command_option(command, problem))]
         theirs = [key for group, option in files if option for key in _keys_of_option(group, option)]
         keys += [key for key in theirs if key.name.partition(".")[0] == problem]
     for group in sorted(chosen, key=lambda group: (group == "preset", group == "command")):
-        keys += _keys_of_option(group, option) if (option := chosen[group]) else []
+        if option := chosen[group]:
+            keys += _keys_of_option(group, option)
     latest: dict[str, Key] = {}
     for key in keys:
         latest[key.name] = key._replace(comment=key.comment or latest.get(key.name, key).comment)
@@ -84,16 +82,19 @@ def keys_of(command: str) -> list[Key]:
 
 def _keys_of_option(group: str, option: str) -> list[Key]:
     """Those of the options that it includes, and then its own."""
-    file = CONF / group / f"{option}.yaml"
-    included = _INCLUDED.findall(file.read_text(encoding="utf-8"))
-    own = _keys_in(file, [] if group in GLOBAL_GROUPS else [group])
+    text = _text_of(f"{group}/{option}")
+    included, own = _INCLUDED.findall(text), _keys_in(text, [] if group in GLOBAL_GROUPS else [group])
     return [*(key for name in included for key in _keys_of_option(group, name)), *own]
 
 
-def _keys_in(path: Path, package: list[str]) -> list[Key]:
+def _text_of(name: str) -> str:
+    return (CONF / f"{name}.yaml").read_text(encoding="utf-8")
+
+
+def _keys_in(text: str, package: list[str]) -> list[Key]:
     keys = []
     parents: list[str] = []
-    for indent, name, default, comment in _KEY_LINE.findall(path.read_text(encoding="utf-8")):
+    for indent, name, default, comment in _KEY_LINE.findall(text):
         parents[len(indent) // 2 :] = [name]
         if default.strip() or comment:
             keys.append(Key(".".join(package + parents), default.strip().replace(", ", ","), comment))

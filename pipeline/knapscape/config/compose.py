@@ -48,11 +48,8 @@ def configure(
     rules, words = rules_of(command), _words(command, overrides)
     own_method, objects = option_in(words, "method") or "", values.get("objects") or Objects()
     if "." in own_method or f"method {own_method}" in objects.by_label:
-        words = [
-            *(word for word in words if key_of(word) != "method"),
-            "method=spread",
-            f"search.algorithm={OWN_METHOD}",
-        ]
+        words = [word for word in words if key_of(word) != "method"]
+        words += ["method=spread", f"search.algorithm={OWN_METHOD}"]
         values["method"] = own_method
     require(like is None or config_name is None, "give --like or --config-name: each says where to start")
     for path in (like, config_dir, config_name and f"{config_name}.yaml"):
@@ -67,15 +64,11 @@ def configure(
     else:
         if rules.default_preset and not any(key_of(word) == "preset" for word in words):
             words.insert(0, f"preset={rules.default_preset}")
-
-        def compose(first_words: list[str]) -> tuple[dict[str, Any], list[str]]:
-            return composed_with_own_keys([*first_words, *words], command, config_dir, config_name)
-
-        data, own_keys = compose([])
+        data, own_keys = composed_with_own_keys(words, command, config_dir, config_name)
         given = {*map(key_of, words), *own_keys}
-        data = _with_implied(
-            rules.completed(rules.recomposed(data, given, lambda more: compose(more)[0]), given), given
-        )
+        if implied := rules.implied_words(data, given):
+            data, _ = composed_with_own_keys([*implied, *words], command, config_dir, config_name)
+        data = _with_implied(rules.completed(data, given), given)
         words += own_keys
         config = _typed({**data, "command": command, **values})
     config.like = None if like is None else str(Run.open(like).path)

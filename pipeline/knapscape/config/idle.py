@@ -52,20 +52,19 @@ def _conditions(config: Config) -> dict[str, bool]:
     kind, searches = config.descriptor.kind, "portfolio" in command_named(config.command).keys
     fits_pca = kind == "pca" and config.descriptor.path is None
     portfolio, settings = config.portfolio or [], config.problem_settings
-    own_solvers = settings is None or bool(config.objects.by_label) or any("." in name for name in portfolio)
-    own_solvers, timed = own_solvers or bool(config.solver.commands), config.measure == "seconds"
+    is_imported = any("." in name for name in portfolio)
+    own_solvers = settings is None or is_imported or bool(config.objects.by_label or config.solver.commands)
+    timed = config.measure == "seconds"
     calls = own_solvers or timed or any(name in (*TECHNIQUES, "optimum") for name in portfolio)
     techniques = settings is not None and any(name in TECHNIQUES for name in portfolio)
+    of_problem = settings.keys_in_use() if settings else {}
     return {
         # Written with a leading +, a key of any command is let through.
         **{field.name: field.name in read for field in dataclasses.fields(config)},
         "descriptor.layers": "meta" in read or kind == "random",
         "descriptor.inputs": fits_pca,
         "descriptor.sample": fits_pca and config.descriptor.instances is None,
-        **{
-            f"{config.problem}.{key}": used
-            for key, used in (settings.keys_in_use() if settings else {}).items()
-        },
+        **{f"{config.problem}.{key}": used for key, used in of_problem.items()},
         **{f"search.{key}": used for key, used in config.search.keys_in_use().items()},
         "plugin_dir": bool(config.dotted_names() or config.solver.commands),
         "solver": searches and calls,

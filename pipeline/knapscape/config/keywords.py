@@ -31,8 +31,8 @@ def from_keywords(keys: Mapping[str, Any]) -> tuple[list[str], Objects]:
 
 def _words(key: str, value: Any) -> Iterator[str]:
     if isinstance(value, Mapping):
-        for inner, each in value.items():
-            yield from _words(f"{key}.{inner}", each)
+        for inner, part in value.items():
+            yield from _words(f"{key}.{inner}", part)
     else:
         yield f"{key}={_text(key, value)}"
 
@@ -47,5 +47,5 @@ def _text(key: str, value: Any) -> str:
     if isinstance(value, str | os.PathLike):
         return QuotedString(os.fspath(value), Quote.single).with_quotes()
     if isinstance(value, list | tuple | range):
-        return f"[{','.join(_text(key, each) for each in value)}]"
+        return f"[{','.join(_text(key, part) for part in value)}]"
     raise InputError(f"{key} takes a number, text, a path or a list of them, not {value!r}")

@@ -33,9 +33,7 @@ def composed(words: list[str], command: str | None = None) -> dict[str, Any]:
 def composed_with_own_keys(
     words: list[str], command: str | None, config_dir: str | Path | None, config_name: str | None
 ) -> tuple[dict[str, Any], list[str]]:
-    """As `composed`, perhaps from the primary file `config_name`, with the keys that the user's own
-    files set.
-    """
+    """As `composed`, perhaps from the primary file `config_name`, and the keys that a user's files set."""
 
     def defaults_for(problem: str) -> list[str]:
         option = command_option(command, problem)
@@ -44,13 +42,10 @@ def composed_with_own_keys(
     # A problem brings its own defaults. Its name may come from a word, or from a user's file.
     named, words = option_in(words, "problem"), [word for word in words if key_of(word) != "problem"]
     problem = named or registry.DEFAULT
-    foreign = [word for word in words if _section_of(word) in registry.BUILT_IN.keys() - {registry.DEFAULT}]
     if not named:
-        data, own_keys = _by_hydra(
-            [*defaults_for(problem), *(word for word in words if word not in foreign)],
-            config_dir,
-            config_name,
-        )
+        others = registry.BUILT_IN.keys() - {registry.DEFAULT}
+        usual = [word for word in words if _section_of(word) not in others]
+        data, own_keys = _by_hydra([*defaults_for(problem), *usual], config_dir, config_name)
         problem = data.get("problem", problem)
     require_keys_of(problem, words)
     if not named and problem == registry.DEFAULT:
@@ -116,10 +111,8 @@ def _by_hydra(
 
 
 def _own_keys(config_dir: Path, config_name: str | None, choices: Mapping[Any, Any]) -> Iterator[str]:
-    for name in (
-        str(config_name).removesuffix(".yaml"),
-        *(f"{group}/{name}" for group, name in choices.items()),
-    ):
+    options = [f"{group}/{option}" for group, option in choices.items()]
+    for name in (str(config_name).removesuffix(".yaml"), *options):
         file = config_dir / f"{name}.yaml"
         if file.is_file() and not (CONF / f"{name}.yaml").exists():
             is_global = "/" not in name or b"@package _global_" in file.read_bytes()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import pkgutil
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from knapscape.commands.table import command_named
@@ -66,12 +66,9 @@ class KeyRules:
         """The `stored` settings of another run, as far as they apply beside the keys that are `given`."""
         return stored
 
-    def recomposed(self, data: Data, given: Collection[str], compose: Callable[[list[str]], Data]) -> Data:
-        """New settings, where some of the keys in `data` imply a group's option.
-
-        `compose` takes further words.
-        """
-        return data
+    def implied_words(self, data: Data, given: Collection[str]) -> list[str]:
+        """The options of groups that follow from new settings, which are then composed again."""
+        return []
 
     def completed(self, data: Data, given: Collection[str]) -> Data:
         """`data` with the values that follow from the others."""

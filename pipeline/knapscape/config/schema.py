@@ -1,4 +1,4 @@
-"""The typed configuration of a run, and which of its keys each command reads."""
+"""The typed configuration of a run, and the checks of its keys."""
 
 from dataclasses import dataclass, field, make_dataclass
 from typing import Any
@@ -125,19 +125,17 @@ class Config:
             ("features", list(glossary.features), 1, MAX_FEATURES),
         ):
             names = getattr(self, key)
-            if names is not None:
-                known = names
-                if self.problem in registry.BUILT_IN:
-                    own = [
-                        name
-                        for name in names
-                        if "." in str(name)
-                        or f"{NOUNS[key]} {name}" in self.objects.by_label
-                        or (key == "portfolio" and name in self.solver.commands)
-                    ]
-                    known = [*built_in, *own]
-                check_names(key, names, tuple(map(str, known)), least)
-                require(len(names) <= most, f"{key} may hold at most {most} {NOUNS[key]}s")
+            if names is None:
+                continue
+            known = names
+            if self.problem in registry.BUILT_IN:
+                known = [*built_in, *(name for name in names if self._is_users(key, name))]
+            check_names(key, names, tuple(map(str, known)), least)
+            require(len(names) <= most, f"{key} may hold at most {most} {NOUNS[key]}s")
+
+    def _is_users(self, key: str, name: str) -> bool:
+        is_program = key == "portfolio" and name in self.solver.commands
+        return is_program or "." in str(name) or f"{NOUNS[key]} {name}" in self.objects.by_label
 
 
 Schema: type[Config] = make_dataclass(

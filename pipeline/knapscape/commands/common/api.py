@@ -24,8 +24,8 @@ def generate(
         config_dir: A folder of your own Hydra configuration.
         keys: Any key of `knapscape generate --help`, with a dict for a group of keys. They count after
             `overrides`. Four of them take objects as well as names: `problem`, a problem or its class;
-            `method`, a subclass of `Method`;
-            `portfolio` and `features`, each a list of names and functions, or a dict that names them.
+            `method`, a subclass of `Method`; `portfolio` and `features`, each a list of names and functions,
+            or a dict that names them.
 
     Example:
         run = knapscape.generate(portfolio=["MPW", my_solver], search={"repeats": 2}, seed=1)
@@ -92,17 +92,9 @@ def sweep(
     """
     if isinstance(capacity, list | tuple):
         capacity = ",".join(map(str, capacity))
-    paths = [Path(each) for each in ([files] if isinstance(files, str | Path | Run) else files)]
-    return _run(
-        "sweep",
-        overrides,
-        keys,
-        like=like,
-        config_dir=config_dir,
-        files=paths,
-        columns=columns,
-        capacity=capacity,
-    )
+    paths = [Path(file) for file in ([files] if isinstance(files, str | Path | Run) else files)]
+    reading = {"files": paths, "columns": columns, "capacity": capacity}
+    return _run("sweep", overrides, keys, like=like, config_dir=config_dir, **reading)
 
 
 def train(

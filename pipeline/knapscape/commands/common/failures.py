@@ -2,15 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from knapscape.execution.results import Result
-from knapscape.files import replacing
 from knapscape.problems.space import Genome
 from knapscape.reporting.failures import MOST_FAILURES, instance_column
 from knapscape.search.study import Study
@@ -28,6 +25,21 @@ def by_solver_and_kind(
     return figures
 
 
+def failure_table(
+    study: Study, calls: Sequence[Sequence[Any]], instances: Mapping[str, pa.Array], **more: pa.Array
+) -> pa.Table:
+    """Rows of failures.parquet. A call is a solver's place, a kind, a cause and a seed."""
+    solvers = [study.solvers[int(call[0])] for call in calls]
+    seeds = [int(call[3]) if solver.stochastic else None for call, solver in zip(calls, solvers, strict=True)]
+    labels = {
+        "solver": pa.array([solver.name for solver in solvers], pa.string()),
+        "kind": pa.array([call[1] for call in calls], pa.string()),
+        "message": pa.array([call[2] for call in calls], pa.string()),
+        "seed": pa.array(seeds, pa.int64()),
+    }
+    return pa.table(labels | more | {instance_column(name): column for name, column in instances.items()})
+
+
 class FailedCall(NamedTuple):
     """One call of a search that failed."""
 
@@ -36,13 +48,6 @@ class FailedCall(NamedTuple):
     cause: str
     seed: int
     genome: Genome
-
-
-class Stop(Exception):
-    """A call has failed, and `solver.on_failure=stop`."""
-
-    def __init__(self, failure: FailedCall) -> None:
-        self.failure = failure
 
 
 class Tally:
@@ -56,7 +61,8 @@ class Tally:
         """Count `failures` in, and return this tally."""
         for failure in failures:
             self.counts[failure.solver, failure.kind] += 1
-            self.first += ([failure]) if (len(self.first) < MOST_FAILURES) else []
+            if len(self.first) < MOST_FAILURES:
+                self.first.append(failure)
         return self
 
 
@@ -69,18 +75,18 @@ def as_arrays(study: Study, tallies: Sequence[Tally]) -> Result:
     packed = study.problem.space.pack([failure.genome for failure in first])
     return {
         _COUNTS: np.array([(*key, count) for key, count in counts.items()], str),
-        _LABELS: np.array([(each.solver, each.kind, each.cause[:1000], each.seed) for each in first], str),
+        _LABELS: np.array([(call.solver, call.kind, call.cause[:1000], call.seed) for call in first], str),
         **{_INSTANCE + name: array for name, array in packed.items()},
     }
 
 
 class FailureLog:
-    """The failures of a run. Its table does not depend on the order in which the passes finish."""
+    """The failures of a run, after any `earlier` ones. The order in which passes finish plays no part."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, earlier: "FailureLog | None" = None) -> None:
         self._study = study
-        self._counts: Counter[tuple[int, str]] = Counter()
-        self._tables: dict[str, pa.Table] = {}
+        self._counts: Counter[tuple[int, str]] = earlier._counts.copy() if earlier else Counter()
+        self._tables: dict[str, pa.Table] = earlier._tables.copy() if earlier else {}
 
     def add(self, key: str, result: Result) -> None:
         """Take in what `as_arrays` gave. Passes are listed by their `key`."""
@@ -88,39 +94,22 @@ class FailureLog:
             return
         self._counts += {(int(solver), kind): int(count) for solver, kind, count in result[_COUNTS].tolist()}
         packed = {
-            name.removeprefix(_INSTANCE): each for name, each in result.items() if name.startswith(_INSTANCE)
+            name.removeprefix(_INSTANCE): array
+            for name, array in result.items()
+            if name.startswith(_INSTANCE)
         }
         self._tables[key] = self._table(result[_LABELS].tolist(), packed)
         while sum(map(len, self._tables.values())) - len(self._tables[max(self._tables)]) >= MOST_FAILURES:
             del self._tables[max(self._tables)]
 
-    def take_over(self, other: "FailureLog") -> None:
-        """Start from the failures of `other`, which stays as it is."""
-        self._counts, self._tables = other._counts.copy(), other._tables.copy()
-
     def figures(self) -> dict[str, dict[str, int]]:
         """For the summary: by solver and kind, how many calls failed."""
         return by_solver_and_kind(self._counts, [solver.name for solver in self._study.solvers])
 
-    def write(self, folder: Path) -> None:
-        """Write failures.parquet, also if it has no rows."""
-        tables = [
-            self._table([], self._study.problem.space.pack([])),
-            *(self._tables[key] for key in sorted(self._tables)),
-        ]
-        with replacing(folder / "failures.parquet") as temporary:
-            pq.write_table(pa.concat_tables(tables)[:MOST_FAILURES], temporary)
+    def table(self) -> pa.Table:
+        """That of failures.parquet, which may have no rows."""
+        empty = self._table([], self._study.problem.space.pack([]))
+        return pa.concat_tables([empty, *(self._tables[key] for key in sorted(self._tables))])[:MOST_FAILURES]
 
-    def _table(self, labels: list[list[str]], packed: Result) -> pa.Table:
-        solvers = [self._study.solvers[int(row[0])] for row in labels]
-        seeds = [
-            int(row[3]) if solver.stochastic else None for row, solver in zip(labels, solvers, strict=True)
-        ]
-        columns: dict[str, Any] = {
-            "solver": pa.array([solver.name for solver in solvers], pa.string()),
-            "kind": pa.array([row[1] for row in labels], pa.string()),
-            "message": pa.array([row[2] for row in labels], pa.string()),
-            "seed": pa.array(seeds, pa.int64()),
-        }
-        instances = self._study.problem.space.columns(packed)
-        return pa.table(columns | {instance_column(name): column for name, column in instances.items()})
+    def _table(self, calls: list[list[str]], packed: Result) -> pa.Table:
+        return failure_table(self._study, calls, self._study.problem.space.columns(packed))

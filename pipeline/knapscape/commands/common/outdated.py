@@ -4,16 +4,15 @@ Each function gives the reason why its finished tasks may be wrong, or None if t
 """
 
 import math
-from pathlib import Path
+from contextlib import closing
 
 import numpy as np
 
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.generate.instance_table import instance_table
+from knapscape.commands.generate.instance_table import instance_table, instances_in
 from knapscape.commands.worst.tasks import WorstSetup, unpacked
 from knapscape.execution.journal import Journal
 from knapscape.execution.results import Result, decode
-from knapscape.io.stored import values_in
 from knapscape.solvers.answers import impossibility
 
 _REPEATED = 20  # of the finds and of the failures of each search
@@ -33,28 +32,23 @@ def outdated_passes(setup: Setup, journal: Journal) -> str | None:
     return None
 
 
-def outdated_worst(shared: WorstSetup, journal: Journal) -> str | None:
+def outdated_worst(setup: Setup, journal: Journal) -> str | None:
     """For `worst`. Its finds are confirmed anew in any case, so it is enough that the calls were right."""
-    if reason := _changed_calls(shared.setup):
+    if reason := _changed_calls(setup):
         return reason
-    if not shared.setup.has_users_solvers or shared.assessor.timed:
+    if not setup.has_users_solvers or setup.study.timed:
         return None
-    assessor = shared.new_assessor()
-    try:
+    assessor = WorstSetup(setup).new_assessor()
+    with closing(setup.caller):
         for key in sorted(journal.keys()):
             result = unpacked(decode(journal.read(key)))
-            failures = [find for find in result.get("failures", ()) if find.verdict.failure[1] != "timeout"]
-            for instance, before in failures[:_REPEATED] + (
-                [] if assessor.is_noisy else result["finds"][:_REPEATED]
-            ):
-                (now,) = assessor.on_seeds([shared.problem.restored(instance)], [before.seed])
-                if (
-                    bool(now.failure) != bool(before.failure)
-                    or abs(assessor.scale.tolerance.difference(now.score, before.score)) > 0
-                ):
-                    return f"{shared.setup.portfolio[0]} is now judged differently on some of its finds"
-    finally:
-        shared.setup.caller.close()
+            failures = [find for find in result["failures"] if not find.verdict.has_timed_out]
+            finds = [] if assessor.is_noisy else result["finds"]
+            for instance, before in failures[:_REPEATED] + finds[:_REPEATED]:
+                (now,) = assessor.on_seeds([assessor.problem.restored(instance)], [before.seed])
+                difference = assessor.scale.tolerance.difference(now.score, before.score)
+                if bool(now.failure) != bool(before.failure) or abs(difference) > 0:
+                    return f"{setup.portfolio[0]} is now judged differently on some of its finds"
     return None
 
 
@@ -72,9 +66,9 @@ def _wrong_win(setup: Setup, result: Result) -> str | None:
     table = instance_table(study, 0, {"family": np.zeros(len(result["values"]), int)} | result)
     if (table["gap"].to_numpy() <= 0).any():
         return "some of its wins are only rounding errors"
-    columns = [values_in(Path("checkpoint"), table, name) for name in study.problem.parameters]
+    instances = instances_in(study, table)
     for solver, scores in zip(study.solvers, result["values"][:, len(study.features) :].T, strict=True):
-        for score, *values in zip(scores.tolist(), *columns, strict=True) if solver.habits.claims else ():
-            if not math.isnan(score) and (cause := impossibility(score, study.problem, tuple(values))):
+        for score, instance in zip(scores.tolist(), instances, strict=True) if solver.habits.claims else ():
+            if not math.isnan(score) and (cause := impossibility(score, study.problem, instance)):
                 return f"it accepted an impossible score of {solver.name}: {cause}"
     return None

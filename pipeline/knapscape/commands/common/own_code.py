@@ -30,7 +30,7 @@ class OwnCode:
         folder = config.plugin_dir or "."
         modules = [name.rpartition(".")[0] for name in config.dotted_names()]
         self.files = module_files([module for module in modules if module in sys.modules], folder)
-        imported = [name for each in after.values() for name in each.modules]
+        imported = [name for fingerprint in after.values() for name in fingerprint.modules]
         self.files |= module_files([], str(Path(folder).absolute()), imported)
         for name, command in config.solver.commands.items():
             # The program, or the script that it is given. A file that a command writes must not count.
@@ -44,10 +44,10 @@ class OwnCode:
             "objects": {
                 label: {
                     part: digest
-                    for part, digest in each.parts.items()
+                    for part, digest in fingerprint.parts.items()
                     if self._before[label].parts.get(part) == digest
                 }
-                for label, each in after.items()
+                for label, fingerprint in after.items()
             },
         }
 
@@ -56,16 +56,15 @@ class OwnCode:
 
     def copy_to(self, run: Path) -> None:
         """Write the run's `code/`."""
-        write_copy(run, self.files, {label: each.sources for label, each in self._before.items()})
+        write_copy(run, self.files, {label: found.sources for label, found in self._before.items()})
 
     def changes_since(self, earlier: Mapping[str, Any]) -> list[str]:
         """A clause on each difference from the `earlier` digests. Code that only one has does not count."""
         changed = [
-            name
+            f"{self.files[name]} has changed"
             for name, digest in earlier.get("files", {}).items()
             if self.digests["files"].get(name, digest) != digest
         ]
-        changed = [f"{self.files[name]} has changed" for name in changed]
         for label, parts in earlier.get("objects", {}).items():
             now = self._before[label].parts if label in self._before else {}
             part = next((part for part, digest in parts.items() if now.get(part, digest) != digest), None)

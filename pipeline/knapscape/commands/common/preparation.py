@@ -1,18 +1,23 @@
-"""What a search settles before it begins, and the digests by which it knows its inputs again."""
+"""What a search settles before it begins, and its `Plan`, with the digests by which it knows its inputs."""
 
 import hashlib
 import inspect
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from knapscape.analysis.coverage import Grid
+from knapscape.commands.common.plan import Plan
+from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import EXAMPLES, Trial, examples_of
+from knapscape.commands.common.trial import EXAMPLES, after_trial, examples_of
 from knapscape.config.rules import rules_of
 from knapscape.config.schema import Config
 from knapscape.errors import require
+from knapscape.execution.journal import Journal
 from knapscape.search.descriptor import Descriptor, to_dict
 from knapscape.search.evaluator import Evaluator
 from knapscape.search.pilot import known_range, ranges_for
@@ -43,38 +48,53 @@ def settled_setup(config: Config) -> Setup:
     return Setup(config, Grid(ranges, config.coverage.bins), uuid.uuid4().hex).around(study)
 
 
-def inputs_digest(setup: Setup, descriptor: Descriptor | None = None) -> str:
+def search_plan(
+    setup: Setup,
+    run: Callable[[Session, Setup], dict[str, Any]],
+    outdated: Callable[[Setup, Journal], str | None],
+    descriptor: Descriptor | None = None,
+    is_brief: bool = False,
+) -> Plan:
+    """The `Plan` of a search whose solvers have been tried, and which starts from any `descriptor`."""
+    return Plan(
+        lambda session: run(session, after_trial(session, setup)),
+        _inputs_digest(setup, descriptor),
+        _steady_behaviour(setup),
+        is_brief,
+        lambda journal: outdated(setup, journal),
+        setup.study.problem,
+    )
+
+
+def _inputs_digest(setup: Setup, descriptor: Descriptor | None) -> str:
     """A digest of the descriptor and of the files that define the solvers with dotted names."""
     digest = hashlib.sha256(repr(descriptor and {"format": 1, **to_dict(descriptor)}).encode())
+    problem = setup.study.problem
+    imported = set(setup.config.dotted_names()) - {*problem.features, *problem.solvers}
     for name in setup.portfolio:
-        if name in _imported(setup):
+        if name in imported:
             module = inspect.getmodule(load("solver", name, setup.config.plugin_dir or "."))
             source = getattr(module, "__file__", None)
             digest.update(Path(source).read_bytes() if source else b"")
     return digest.hexdigest()
 
 
-def _imported(setup: Setup) -> list[str]:
-    problem = setup.study.problem
-    return [name for name in setup.config.dotted_names() if name not in (*problem.features, *problem.solvers)]
-
-
-def behaviour_of(setup: Setup, trial: Trial) -> dict[str, str]:
+def _steady_behaviour(setup: Setup) -> dict[str, str]:
     """By label, a digest of what each object gives on fixed instances, provided that it always does the same.
 
     That shows a change which its code does not, as in a data file or a compiled library.
     """
     labels = setup.config.objects.by_label
-    first, second = (_behaviour(setup.study, trial) if labels else {} for _ in range(2))
+    first, second = (_behaviour(setup) if labels else {} for _ in range(2))
     return {label: first[label] for label in labels if first.get(label, 0) == second.get(label)}
 
 
-def _behaviour(study: Study, trial: Trial) -> dict[str, str]:
-    genomes = examples_of(study)
-    values = Evaluator(study.problem, study.features, []).evaluate(genomes, np.empty((len(genomes), 0))).T
-    arrays = {f"feature {each.name}": [row] for each, row in zip(study.features, values, strict=True)}
+def _behaviour(setup: Setup) -> dict[str, str]:
+    study, genomes = setup.study, examples_of(setup.study)
+    values = Evaluator(study.problem, study.features).evaluate(genomes).T
+    arrays = {f"feature {name}": [row] for name, row in zip(study.feature_names, values, strict=True)}
     for place, solver in enumerate(study.solvers):
-        scores = trial.scores.get(place, [])
+        scores = setup.trial.scores.get(place, [])
         if len(scores) == EXAMPLES and not np.isnan(scores).any() and not solver.habits.varies:
             arrays[f"solver {solver.name}"] = [np.array(scores)]
     built_in = [row for row, feature in zip(values, study.features, strict=True) if not feature.function]
@@ -85,7 +105,7 @@ def _behaviour(study: Study, trial: Trial) -> dict[str, str]:
     ]
     # Nine digits leave out the rounding in which machines differ.
     texts = {
-        label: " ".join(f"{x:.9g}" for each in parts for x in each.ravel().tolist())
+        label: " ".join(f"{x:.9g}" for part in parts for x in part.ravel().tolist())
         for label, parts in arrays.items()
     }
     return {label: hashlib.sha256(text.encode()).hexdigest() for label, text in texts.items()}

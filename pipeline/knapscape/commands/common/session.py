@@ -28,6 +28,7 @@ from knapscape.execution.journal import Journal
 from knapscape.execution.progress import progress
 from knapscape.execution.signals import Signals, Stopped
 from knapscape.execution.tasks import Tasks
+from knapscape.files import replacing
 from knapscape.folders.code_copy import config_with_code
 from knapscape.folders.folder import SUMMARY, Run
 from knapscape.folders.metrics import MetricsFile
@@ -45,7 +46,11 @@ from knapscape.tracking.tracker import PATIENCE_SECONDS, Tracker
 from knapscape.usercode.objects import NOUNS
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
     from knapscape.config.schema import Config
+    from knapscape.problems.checked import CheckedProblem
 
 log = logging.getLogger(__name__)
 
@@ -81,17 +86,24 @@ class Session:
         """Record a step of some curves, for the run or for its MLflow child run of that name."""
         self._metrics.log(step, metrics, child)
 
+    def write_table(self, name: str, table: pd.DataFrame | pa.Table) -> None:
+        """Write `name`.parquet to the run folder."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        if not isinstance(table, pa.Table):
+            table = pa.Table.from_pandas(table, preserve_index=False)
+        with replacing(self.path / f"{name}.parquet") as temporary:
+            pq.write_table(table, temporary)
+
     def progress(self, label: str, total: int) -> AbstractContextManager[Callable[..., None]]:
         """A context that gives `advance(n=1)`."""
         return progress(label, total, self.tasks)
 
     def report_early(self, **figures: Any) -> None:
         """Add `figures` to the summary and write the report, before an error stops the run."""
-        from knapscape.commands.common import reports
-
         self._record.update(**figures, warnings=self._cautions)
-        self._executor.close()
-        reports.report(self.path)
+        self._report()
 
     def stage(self, name: str, config: Config) -> Run:
         """Carry out a whole run in the sub-folder `name`, on the same Ray, or what is left of it."""
@@ -135,10 +147,7 @@ class Session:
                     seconds=self._seconds(began),
                 )
                 if report:
-                    from knapscape.commands.common import reports
-
-                    self._executor.close()
-                    reports.report(self.path, plan.problem)
+                    self._report(plan.problem)
                 with self._signals.held():
                     journal.close()
                     record.finish(seconds=self._seconds(began))
@@ -152,6 +161,12 @@ class Session:
                         seconds=self._seconds(began),
                     )
                 raise
+
+    def _report(self, problem: CheckedProblem | None = None) -> None:
+        from knapscape.commands.common import reports
+
+        self._executor.close()
+        reports.report(self.path, problem)
 
     def _keep_printed(self, text: str) -> None:
         """Keep the start of what solvers print."""

@@ -2,9 +2,9 @@
 
 import functools
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.extending import is_jitted
 
@@ -20,6 +20,21 @@ from knapscape.solvers.solver import Habits, Solver
 from knapscape.solvers.tolerance import Tolerance
 
 
+class Trial(NamedTuple):
+    """What `trial.try_solvers` saw. Each mapping has the place of every solver that is run call by call."""
+
+    seconds: Mapping[int, float] = {}
+    """About how long a call takes."""
+    scores: Mapping[int, list[float]] = {}
+    """On the examples in order, for as long as there was time. A failed call gives NaN."""
+    tolerance: Tolerance | None = None
+    """In place of the problem's, now that those scores have been seen."""
+    is_costly: bool = False
+    """Whether the calls are timed or slow, or some have failed."""
+    cut_short: Sequence[int] = ()
+    """The solvers that were too slow to wait for, so that their `seconds` are only a lower bound."""
+
+
 @dataclass(frozen=True, eq=False)
 class Setup(SharedArgument):
     """What all passes of a run share."""
@@ -30,23 +45,22 @@ class Setup(SharedArgument):
     """Tells runs in one worker apart, since a user may edit and reload a solver between them."""
     habits: Mapping[str, Habits] = field(default_factory=dict)
     """By name, what has been seen of the solvers."""
-    tolerance: Tolerance | None = None
-    """In place of the problem's, once some scores have been seen."""
+    trial: Trial = field(default_factory=Trial)
 
     def around(self, study: Study) -> "Setup":
         """This setup, whose `study` this process has already built."""
-        if self.tolerance is not None:
-            study.problem.tolerance = self.tolerance
+        if self.trial.tolerance is not None:
+            study.problem.tolerance = self.trial.tolerance
         vars(self)["study"] = study.knowing(self.habits)
         return self
 
-    def knowing(self, habits: Mapping[str, Habits], tolerance: Tolerance | None = None) -> "Setup":
+    def knowing(self, habits: Mapping[str, Habits]) -> "Setup":
         """This setup, in which these solvers have these `habits`. The guards of this one are closed."""
         merged = {**self.habits, **habits}
-        if merged == self.habits and tolerance in (None, self.tolerance):
+        if merged == self.habits:
             return self
         self.caller.close()
-        return replace(self, habits=merged, tolerance=tolerance or self.tolerance).around(self.study)
+        return replace(self, habits=merged).around(self.study)
 
     @functools.cached_property
     def study(self) -> Study:
@@ -56,24 +70,32 @@ class Setup(SharedArgument):
     @functools.cached_property
     def caller(self) -> Caller:
         """This process's. Its solvers are the portfolio's, and then perhaps the optimum."""
-        config, study, timed = self.config, self.study, self.study.evaluator.timed
+        config, study = self.config, self.study
         optimum = optimum_of(study.problem, study.solvers)
         optimum = optimum and optimum._replace(habits=self.habits.get(optimum.name, optimum.habits))
-        are_costs = config.against == "none" and not timed
-        return Caller(study.problem, study.solvers, config.solver.timeout, timed, are_costs, optimum)
+        are_costs = config.against == "none" and not study.timed
+        return Caller(study.problem, study.solvers, config.solver.timeout, study.timed, are_costs, optimum)
 
     @property
     def edition(self) -> str:
         """The end of a task's key. A result that was worked out under other habits cannot answer for it."""
-        habits = sorted(
-            (name, flag) for name, each in self.habits.items() for flag in each.flags() if flag != "claims"
+        flags = sorted(
+            (name, flag)
+            for name, habits in self.habits.items()
+            for flag in habits.flags()
+            if flag != "claims"
         )
-        return f" {hashlib.sha256(repr(habits).encode()).hexdigest()[:8]}" if habits else ""
+        return f" {digest_of(flags)[:8]}" if flags else ""
 
     @property
-    def needs_single_calls(self) -> bool:
-        """Whether a solver needs more of the `caller` than a whole pass in one process can give."""
-        return any(solver.is_isolated or solver.habits.overclaims for solver in self.study.solvers)
+    def is_costly(self) -> bool:
+        """Whether passes are done call by call from the start.
+
+        A solver with some habits needs more of the `caller` than a whole pass in one process can give.
+        """
+        return self.trial.is_costly or any(
+            solver.is_isolated or solver.habits.overclaims for solver in self.study.solvers
+        )
 
     @property
     def portfolio(self) -> list[str]:
@@ -140,6 +162,11 @@ class Setup(SharedArgument):
         """One search for instances that solver number `target` wins, and that differ under `descriptor`."""
         searcher = self.searcher(descriptor, keep_genomes)
         return searcher.run(searcher.projection_of(descriptor), target, seed)
+
+
+def digest_of(value: Any) -> str:
+    """For a task's key. With its arguments in there, no checkpoint can answer for others."""
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
 
 
 def _may_share_a_process(solver: Solver) -> bool:

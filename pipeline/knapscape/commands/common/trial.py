@@ -1,17 +1,17 @@
 """Trying the solvers. A brief trial before a run finds broken ones, their habits, and what a call costs.
 
-The same examination is made inside the run where that trial was too short, and again on the run's own
-results.
+The run examines them again where that trial was too short, and on its own results.
 """
 
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from knapscape.cautions import caution
-from knapscape.commands.common.setup import Setup
+from knapscape.commands.common.setup import Setup, Trial, digest_of
 from knapscape.execution.results import Result, Task, from_plain, to_plain
 from knapscape.io.stored import identity
 from knapscape.kernels.rng import Random
@@ -34,27 +34,14 @@ _ENOUGH_SECONDS = 1.5
 _SHORTEST_WATCHED = 0.2  # a guard cannot hold a whole pass to a shorter timeout
 
 
-class Trial(NamedTuple):
-    """What the trial showed. Each dict has the place of every solver that is run call by call."""
-
-    seconds: dict[int, float]
-    """About how long a call takes."""
-    scores: dict[int, list[float]]
-    """On the examples in order, for as long as there was time. A failed call gives NaN."""
-    is_costly: bool
-    """Whether passes should be done call by call from the start."""
-    cut_short: list[int]
-    """The solvers that were too slow to wait for, so that their `seconds` are only a lower bound."""
-
-
 def examples_of(study: Study) -> list[Genome]:
     """A few genomes to try solvers and features on. They are always the same."""
     random = Random(0)
     return [study.problem.space.mutate(study.problem.space.random(random), random) for _ in range(EXAMPLES)]
 
 
-def try_solvers(setup: Setup) -> tuple[Setup, Trial]:
-    """Examine each solver for a few seconds at most. Returns `setup` with the habits that this showed.
+def try_solvers(setup: Setup) -> Setup:
+    """Examine each solver for a few seconds at most. Returns `setup` with their habits, and its `trial`.
 
     Raises `InputError` for a solver that raises or answers wrongly on all examples, unless failures lose. Any
     other failure is left for the run to meet, which can save the instance.
@@ -62,14 +49,11 @@ def try_solvers(setup: Setup) -> tuple[Setup, Trial]:
     config, study, probes = setup.config, setup.study, _example_probes(setup.study)
     limit = min(config.solver.timeout or math.inf, _LONGEST_CALL)
     found: dict[int, Examination] = {}
-    try:
+    with closing(setup.caller):
         for place in _places(setup):
             found[place] = _examined(setup, place, probes, Patience(_LONGEST_CALL, limit, _ENOUGH_SECONDS))
             _refuse_if_broken(setup, place, probes, found[place])
-    finally:
-        setup.caller.close()
-    habits = {setup.caller.solvers[place].name: each.habits for place, each in found.items()}
-    scores = {place: [outcome.score for outcome in each.outcomes] for place, each in found.items()}
+    scores = {place: [outcome.score for outcome in seen.outcomes] for place, seen in found.items()}
     tolerance = study.problem.tolerance.widened(scores.values())
     if tolerance.is_single and not study.problem.tolerance.is_single:
         caution(
@@ -77,44 +61,38 @@ def try_solvers(setup: Setup) -> tuple[Setup, Trial]:
             f"under {tolerance.share:g} of their size, or by under {tolerance.floor:.2g}."
         )
     if config.search.min_gap is None:
-        usual = tolerance.usual_score([score for each in scores.values() for score in each])
+        usual = tolerance.usual_score([score for own in scores.values() for score in own])
         config.search.min_gap = ANY_LEAD * min(usual, 1.0) if usual else min(ANY_LEAD, tolerance.floor or 1.0)
-    setup = setup.knowing(habits, tolerance)
+    setup = setup.knowing({setup.caller.solvers[place].name: seen.habits for place, seen in found.items()})
 
     seconds = {place: median(found[place].seconds) for place in setup.runs}
     generation = config.search.population * sum(seconds[place] * runs for place, runs in setup.runs.items())
     has_failed = any(outcome.failure for place in seconds for outcome in found[place].outcomes)
-    is_costly = (
-        study.evaluator.timed or has_failed or generation >= COSTLY_SECONDS or limit < _SHORTEST_WATCHED
-    )
-    cut_short = [place for place, each in found.items() if each.is_cut_short]
-    return setup, Trial(seconds, scores, bool(seconds) and (is_costly or setup.needs_single_calls), cut_short)
+    is_costly = study.timed or has_failed or generation >= COSTLY_SECONDS or limit < _SHORTEST_WATCHED
+    cut_short = [place for place, seen in found.items() if seen.is_cut_short]
+    trial = Trial(seconds, scores, tolerance, bool(seconds) and is_costly, cut_short)
+    return replace(setup, trial=trial).around(setup.study)
 
 
-def settled(session: "Session", setup: Setup, trial: Trial) -> Setup:
-    """`setup` with the habits that earlier attempts saw, and those of solvers that the `trial` could not."""
+def after_trial(session: "Session", setup: Setup) -> Setup:
+    """`setup` with the habits that earlier attempts saw, and those of solvers too slow for its trial."""
     earlier = session.summary.get("habits", {})
     setup = setup.knowing({name: setup.habits[name]._replace(**flags) for name, flags in earlier.items()})
     probes = _example_probes(setup.study)[:2]
-    return reexamined(session, setup, dict.fromkeys(trial.cut_short, probes))
+    return reexamined(session, setup, dict.fromkeys(setup.trial.cut_short, probes))
 
 
 def reexamined(session: "Session", setup: Setup, probes: Mapping[int, Sequence[Probe]]) -> Setup:
     """`setup` with the habits that users' solvers show on their `probes`. The summary keeps them."""
     solvers = setup.caller.solvers
-    places = [place for place in probes if probes[place] and not solvers[place].trusted]
-    tasks = [
-        Task(
-            f"examine/{place}/{_digest(probes[place])}{setup.edition}",
-            _examine,
-            (setup, place, probes[place]),
-        )
-        for place in places
-    ]
-    results = map(from_plain, session.tasks.map(tasks))
-    setup = setup.knowing(
-        {solvers[place].name: Habits(*each) for place, each in zip(places, results, strict=True)}
-    )
+    tasks = {}
+    for place, own in probes.items():
+        if own and not solvers[place].trusted:
+            digest = digest_of([(identity(probe.instance), *probe[1:]) for probe in own])
+            key = f"examine/{place}/{digest}{setup.edition}"
+            tasks[solvers[place].name] = Task(key, _examine, (setup, place, own))
+    found = [Habits(*from_plain(result)) for result in session.tasks.map(tasks.values())]
+    setup = setup.knowing(dict(zip(tasks, found, strict=True)))
     if setup.habits:
         session.note(habits={name: habits.flags() for name, habits in setup.habits.items() if habits.flags()})
     for solver in setup.caller.solvers:
@@ -133,16 +111,13 @@ def _examined(setup: Setup, place: int, probes: Sequence[Probe], patience: Patie
 
 def _places(setup: Setup) -> list[int]:
     """The places of the solvers that are run call by call, and of a user's optimum if it is the yardstick."""
-    optimum = setup.caller.optimum
-    has_own_yardstick = setup.config.against == "optimum" and optimum is not None
-    return [*setup.study.evaluator.called, *([optimum or 0] if has_own_yardstick else [])]
+    optimum, called = setup.caller.optimum, setup.study.evaluator.called
+    return [*called, optimum] if setup.config.against == "optimum" and optimum is not None else called
 
 
 def _example_probes(study: Study) -> list[Probe]:
-    return [
-        Probe(instance, seed)
-        for seed, instance in enumerate(study.problem.space.arguments(examples_of(study)))
-    ]
+    instances = study.problem.space.arguments(examples_of(study))
+    return [Probe(instance, seed) for seed, instance in enumerate(instances)]
 
 
 def _refuse_if_broken(setup: Setup, place: int, probes: Sequence[Probe], found: Examination) -> None:
@@ -155,10 +130,3 @@ def _refuse_if_broken(setup: Setup, place: int, probes: Sequence[Probe], found: 
         for probe, outcome in zip(probes, found.outcomes, strict=False):
             if outcome.failure and outcome.failure.is_misread == is_misread:
                 setup.caller.require_score(Call(place, probe.instance, probe.seed), outcome)
-
-
-def _digest(probes: Sequence[Probe]) -> str:
-    """With the probes in its key, no checkpoint can answer for others."""
-    return hashlib.sha256(
-        repr([(identity(probe.instance), *probe[1:]) for probe in probes]).encode()
-    ).hexdigest()[:12]

@@ -26,33 +26,30 @@ def evolve_on_coordinators(
     meta, earlier, seconds = scoring.setup.config.meta, defaultdict(list), 0.0
     for key in tasks.earlier_keys():
         earlier[tuple(key.split("/")[:3])].append(key)
-    repetitions, histories = [Repetition() for _ in range(meta.repetitions)], [b""] * meta.repetitions
-    coordinators, is_replay = (
-        tasks.coordinators(min(meta.repetitions, _MOST_COORDINATORS)),
-        [False] * meta.repetitions,
-    )
+    repetitions = [Repetition() for _ in range(meta.repetitions)]
+    histories, is_replay = [b""] * meta.repetitions, [False] * meta.repetitions
+    coordinators = tasks.coordinators(min(meta.repetitions, _MOST_COORDINATORS))
 
     def submit(number: int) -> None:
         generation = len(repetitions[number].fitness)
         known = {key: tasks.earlier(key) for key in earlier.pop(("learn", str(number), str(generation)), ())}
-        arguments, is_replay[number] = (scoring, cpus, number, histories[number], known), bool(known)
-        tasks.submit(
-            Task(
-                f"coordinator/{number}/{generation}", next_generation, arguments, cpus, number % coordinators
-            )
+        is_replay[number] = bool(known)
+        key, arguments = (
+            f"coordinator/{number}/{generation}",
+            (scoring, cpus, number, histories[number], known),
         )
+        tasks.submit(Task(key, next_generation, arguments, cpus, number % coordinators))
 
     for number in range(meta.repetitions):
         submit(number)
     for key, result in tasks.completed():
-        number, fitness, (best, sigma, spent) = (
-            int(key.split("/")[1]),
-            result["fitness"],
-            result["figures"].tolist(),
-        )
-        own, tasks.replaying = repetitions[number], is_replay[number]
+        number, fitness = int(key.split("/")[1]), result["fitness"]
+        best, sigma, spent = result["figures"].tolist()
+        tasks.replaying = is_replay[number]
+        own = repetitions[number]
         own.fitness.append(fitness)
-        histories[number], seconds = histories[number] + fitness.astype(np.int32).tobytes(), seconds + spent
+        histories[number] += fitness.astype(np.int32).tobytes()
+        seconds += spent
         if len(own.fitness) < meta.generations:
             submit(number)
         else:
@@ -64,9 +61,7 @@ def evolve_on_coordinators(
 def next_generation(
     scoring: Scoring, cpus: int, number: int, history: bytes, known: dict[str, Result]
 ) -> Result:
-    """On a coordinator: score the generation of repetition `number` that follows `history`, but for the
-    `known`.
-    """
+    """On a coordinator: score the generation of repetition `number` after `history`, but for the `known`."""
     config = scoring.setup.config
     past: Floats = np.frombuffer(history, np.int32).reshape(-1, config.meta.population).astype(float)
     strategy = scoring.strategies.pop(number, None)  # it is put back only when it is whole again

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,15 @@ import pandas as pd
 from knapscape.arrays import Floats
 from knapscape.commands.common.outdated import outdated_passes
 from knapscape.commands.common.plan import Plan
-from knapscape.commands.common.preparation import behaviour_of, inputs_digest
+from knapscape.commands.common.preparation import search_plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import Trial, settled
 from knapscape.commands.evolve.coordinators import evolve_on_coordinators
 from knapscape.commands.generate.descriptors import network, network_sizes, random_networks
-from knapscape.commands.generate.dispatch import Dispatcher, Pass, dispatching
+from knapscape.commands.generate.dispatch import Dispatcher, Pass
 from knapscape.commands.generate.passes import Scoring, candidate_tasks, score_task
-from knapscape.commands.generate.preparation import checked_setup, trial_of
-from knapscape.commands.generate.results import generate_instances, mean_coverage, write_table
+from knapscape.commands.generate.preparation import checked_setup, tried_setup
+from knapscape.commands.generate.results import generate_instances, mean_coverage
 from knapscape.config.schema import Config
 from knapscape.errors import require
 from knapscape.execution.results import Result, Task
@@ -42,14 +42,9 @@ def prepare(config: Config) -> Plan:
         "meta.objective=pair_cells needs two or more features",
     )
     meta = config.meta
-    learning = meta.repetitions * (
-        meta.generations * meta.population + (meta.finalists + 1) * meta.finalist_passes
-    )
-    setup, trial = trial_of(setup, learning + 2 * config.search.repeats)
-    run, outdated = functools.partial(_run, setup, trial), functools.partial(outdated_passes, setup)
-    return Plan(
-        run, inputs_digest(setup), behaviour_of(setup, trial), problem=setup.study.problem, outdated=outdated
-    )
+    a_repetition = meta.generations * meta.population + (meta.finalists + 1) * meta.finalist_passes
+    passes = meta.repetitions * a_repetition + 2 * config.search.repeats
+    return search_plan(tried_setup(setup, passes), _run, outdated_passes)
 
 
 class _Scorer:
@@ -81,9 +76,8 @@ class _Scorer:
 
     def submit(self, repetition: int, generation: int, candidates: Floats) -> None:
         self._fitness[repetition] = np.full(len(candidates), np.nan)
-        for candidate, task in enumerate(
-            candidate_tasks(self.scoring, self.cpus, repetition, generation, candidates)
-        ):
+        tasks = candidate_tasks(self.scoring, self.cpus, repetition, generation, candidates)
+        for candidate, task in enumerate(tasks):
             self._places[task.key] = repetition, candidate
             self.dispatcher.submit(self.pass_of(task))
 
@@ -109,9 +103,9 @@ def _learn(scorer: _Scorer) -> list[Repetition]:
         return repetitions
 
 
-def _run(setup: Setup, trial: Trial, session: Session) -> dict[str, Any]:
-    config, setup = session.config, settled(session, setup, trial)
-    with dispatching(session, setup, trial) as dispatcher:
+def _run(session: Session, setup: Setup) -> dict[str, Any]:
+    config = session.config
+    with closing(Dispatcher(session, setup)) as dispatcher:
         scorer = _Scorer(session, dispatcher, setup)
         repetitions = _learn(scorer)
         chosen = _choose(repetitions, scorer)
@@ -119,12 +113,12 @@ def _run(setup: Setup, trial: Trial, session: Session) -> dict[str, Any]:
     index = pd.MultiIndex.from_product(
         map(range, fitness.shape), names=["repetition", "generation", "candidate"]
     )
-    write_table(session, "generations", pd.DataFrame({"fitness": fitness.ravel()}, index).reset_index())
+    session.write_table("generations", pd.DataFrame({"fitness": fitness.ravel()}, index).reset_index())
 
     descriptor = network(setup, repetitions[chosen["repetition"]].finalists[chosen["finalist"]])
-    save(descriptor, session.config.method, session.path / "descriptor.json")
+    save(descriptor, config.method, session.path / "descriptor.json")
     descriptors = {"learned": [descriptor] * config.search.repeats, "random": random_networks(setup)}
-    headlines, passes = generate_instances(session, setup, trial, descriptors, dispatcher.failures)
+    headlines, passes = generate_instances(session, setup, descriptors, dispatcher.failures)
     return headlines | {
         "objective": config.meta.objective,
         "best_fitness": int(fitness.max()),
@@ -151,25 +145,19 @@ def _observe(session: Session, advance: Callable[[], None], generation: Generati
 def _choose(repetitions: list[Repetition], scorer: _Scorer) -> dict[str, Any]:
     """Score every finalist on the same fresh seeds, and name the best."""
     session, passes = scorer.session, scorer.meta.finalist_passes
-    finalists = [(number, name) for number, each in enumerate(repetitions) for name in each.finalists]
+    finalists = [(number, name) for number, outcome in enumerate(repetitions) for name in outcome.finalists]
     seeds = [seed_for(session.config.seed, "choose", repeat) for repeat in range(passes)]
-    tasks = (
-        score_task(
-            scorer.scoring,
-            scorer.cpus,
-            f"choose/{number}/{name}/{repeat}",
-            repetitions[number].finalists[name],
-            seed,
-        )
-        for number, name in finalists
-        for repeat, seed in enumerate(seeds)
-    )
-    scores = []
-    with scorer.dispatcher.progress("Choosing", len(finalists) * passes, len(finalists) * passes) as advance:
-        for result in scorer.dispatcher.map(map(scorer.pass_of, tasks)):
-            scores.append(scorer.fitness_of(result))
-            advance()
+
+    def all_passes() -> Iterator[Pass]:
+        for number, name in finalists:
+            weights = repetitions[number].finalists[name]
+            for repeat, seed in enumerate(seeds):
+                key = f"choose/{number}/{name}/{repeat}"
+                yield scorer.pass_of(score_task(scorer.scoring, scorer.cpus, key, weights, seed))
+
+    results = scorer.dispatcher.map("Choosing", all_passes(), len(finalists) * passes)
+    scores = [scorer.fitness_of(result) for result in results]
     table = pd.DataFrame(finalists, columns=["repetition", "finalist"])
     table["score"] = np.reshape(scores, (-1, passes)).mean(axis=1)
-    write_table(session, "finalists", table)
+    session.write_table("finalists", table)
     return table.to_dict("records")[table["score"].idxmax()]

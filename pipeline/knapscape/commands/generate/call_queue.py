@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knapscape.arrays import Floats
-from knapscape.commands.common.failures import FailedCall, Stop
+from knapscape.commands.common.failures import FailedCall
 from knapscape.commands.common.setup import Setup
 from knapscape.commands.generate.calls import run_calls
 from knapscape.execution.results import Result, Task
@@ -84,14 +84,13 @@ class _Span(NamedTuple):
 
 
 class CallQueue:
-    """Keeps the workers of `tasks` supplied. `seconds` is a first guess of each solver's time for a call.
+    """Keeps the workers of `tasks` supplied. `error_of` gives what to raise if a failure stops the run."""
 
-    `advance(calls, replayed)` hears of finished calls.
-    """
-
-    def __init__(self, setup: Setup, tasks: Tasks, seconds: dict[int, float]) -> None:
-        self.advance: Callable[[int, bool], None] = lambda calls, replayed: None
-        self._setup, self._tasks, self._seconds = setup, tasks, dict(seconds)
+    def __init__(self, setup: Setup, tasks: Tasks, error_of: Callable[[FailedCall], Exception]) -> None:
+        self.advance: Callable[..., None] = lambda *_, **__: None
+        """Hears of finished calls, as the `advance` of `Session.progress`."""
+        self._setup, self._tasks, self._error_of = setup, tasks, error_of
+        self._seconds = dict(setup.trial.seconds)
         self._waiting: deque[_Span] = deque()
         self._backlog = 0.0
         self._sent: dict[str, _Span] = {}
@@ -151,19 +150,14 @@ class CallQueue:
             calls, self._count = order.calls[start:cut], self._count + 1
             key = f"{order.key}@{start} {setup.run_token[:8]}-{self._count}"
             rows = list({call.row for call in calls})
-            instances = dict(
-                zip(
-                    rows,
-                    setup.study.problem.space.arguments([order.request.genomes[row] for row in rows]),
-                    strict=True,
-                )
-            )
+            genomes = [order.request.genomes[row] for row in rows]
+            instances = dict(zip(rows, setup.study.problem.space.arguments(genomes), strict=True))
             self._sent[key] = span._replace(end=cut)
             batch = [Call(call.solver, instances[call.row], call.seed) for call in calls]
             self._tasks.submit(Task(key, run_calls, (setup, batch, order.together)))
 
     def take(self, key: str, result: Result) -> None:
-        """Take in the result of a task. Raises `Stop` if a call has failed, and failures stop the run."""
+        """Take in the result of a task. Raises if a call has failed, and failures stop the run."""
         order, start, end, _ = self._sent.pop(key)
         for call, seconds in zip(order.calls[start:end], result["seconds"].tolist(), strict=False):
             self._seconds[call.solver] += 0.1 * (seconds - self._seconds[call.solver])
@@ -197,11 +191,12 @@ class CallQueue:
         return max(sum(self._seconds[solver] for solver in solvers) / len(solvers), 1e-5)
 
     def _queue(self, order: Order, start: int, end: int, put: Callable[[_Span], None]) -> None:
-        put(span := _Span(order, start, end, self._expected(order, start)))
+        span = _Span(order, start, end, self._expected(order, start))
+        put(span)
         self._backlog += (end - start) * span.seconds
 
     def _enter(self, order: Order, start: int, result: Result, replayed: bool) -> None:
-        settings, timed = self._setup.config.solver, self._setup.study.evaluator.timed
+        settings, timed = self._setup.config.solver, self._setup.study.timed
         scores = result["seconds" if timed else "scores"]
         if settings.timeout and not timed:
             is_close = (result["seconds"] > _NEARLY_TIMED_OUT * settings.timeout) & ~np.isnan(scores)
@@ -218,7 +213,7 @@ class CallQueue:
             elif replayed:  # it may have been the machine's fault, so it is tried again
                 scores = scores[:-1]
             else:
-                raise Stop(failure)
+                raise self._error_of(failure)
         if replayed and not timed:
             scores = scores[: self._possible(order, start, scores)]
         places = slice(start, start + len(scores))

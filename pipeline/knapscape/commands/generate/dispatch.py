@@ -5,18 +5,16 @@ the calls of all passes under way share the workers, and each is journalled. A c
 or failing call gives up, and is done again the costly way.
 """
 
-import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from knapscape.commands.common.failures import FailedCall, FailureLog, Stop, Tally, as_arrays
+from knapscape.commands.common.failures import FailedCall, FailureLog, Tally, as_arrays
 from knapscape.commands.common.handed_in import resume_line
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import Trial
 from knapscape.commands.generate import call_queue
 from knapscape.commands.generate.call_queue import CallQueue, Order
 from knapscape.commands.generate.calls import GAVE_UP, whole_pass
@@ -30,8 +28,6 @@ from knapscape.search.evaluator import Steps
 from knapscape.search.loop import PlainSearcher
 from knapscape.search.method import Found
 from knapscape.solvers.outcome import Call, Failure, failure_message
-
-log = logging.getLogger(__name__)
 
 _BY_CALLS = " by calls"
 _SIDE_BY_SIDE = 16  # passes that start together even if fewer would do, so that none is left to end alone
@@ -62,27 +58,25 @@ class _Search:
 
 
 class Dispatcher:
-    """Does passes, with the same `submit`, `completed` and `map` as `Tasks`."""
+    """Does passes as `Tasks` does tasks, until `close`. Its `failures` start with the `earlier` ones."""
 
-    def __init__(self, session: Session, setup: Setup, trial: Trial) -> None:
-        self.failures = FailureLog(setup.study)
-        trial = trial._replace(is_costly=trial.is_costly or setup.needs_single_calls)
-        self._session, self._tasks, self._setup, self._trial = session, session.tasks, setup, trial
-        self._queue = CallQueue(setup, session.tasks, trial.seconds)
+    def __init__(self, session: Session, setup: Setup, earlier: FailureLog | None = None) -> None:
+        self.failures = FailureLog(setup.study, earlier)
+        self._session, self._tasks, self._setup = session, session.tasks, setup
+        self._queue = CallQueue(setup, session.tasks, self._stopped_by)
         self._whole: dict[str, Pass] = {}
         self._unstarted: deque[Pass] = deque()
         self._searches: dict[str, list[_Search]] = {}
         self._answered: deque[_Search] = deque()
         self._finished: deque[tuple[str, Result]] = deque()
-        self._count: Callable[..., None] = lambda *_, **__: None
 
     def submit(self, work: Pass) -> None:
         """Queue a pass, whose result `completed` will give under its task's key."""
         task = work.task
         if self._tasks.has_earlier(task.key + _BY_CALLS):
-            self._count(self._setup.calls_a_pass, replayed=True)
+            self._queue.advance(self._setup.calls_a_pass, replayed=True)
             self._finish(task.key, self._tasks.earlier(task.key + _BY_CALLS))
-        elif self._trial.is_costly and not self._tasks.has_earlier(task.key):
+        elif self._setup.is_costly and not self._tasks.has_earlier(task.key):
             self._unstarted.append(work)
         else:
             self._whole[task.key] = work
@@ -94,36 +88,42 @@ class Dispatcher:
         while self._finished or self._whole or self._unstarted or self._searches:
             yield self._next()
 
-    def map(self, passes: Iterable[Pass]) -> Iterator[Result]:
-        """The results of `passes` in their order. Only enough are drawn to keep the workers busy."""
+    def map(self, label: str, passes: Iterable[Pass], count: int) -> Generator[Result, None, None]:
+        """The results of so many `passes` in order, with progress. Only enough are drawn to keep busy."""
         keys, results = deque[str](), dict[str, Result]()
 
         def first() -> Result:
             while keys[0] not in results:
                 results.update([self._next()])
+            advance()
             return results.pop(keys.popleft())
 
-        for work in passes:
-            self.submit(work)
-            keys.append(work.task.key)
-            if len(keys) >= self._tasks.window:
+        with self.progress(label, count, count) as advance:
+            for work in passes:
+                self.submit(work)
+                keys.append(work.task.key)
+                if len(keys) >= self._tasks.window:
+                    yield first()
+            while keys:
                 yield first()
-        while keys:
-            yield first()
 
     @contextmanager
     def progress(self, label: str, steps: int, passes: int) -> Iterator[Callable[[], None]]:
         """As `Session.progress` for `steps`. If the `passes` in them are costly, it counts their calls."""
-        if not self._trial.is_costly:
+        if not self._setup.is_costly:
             with self._session.progress(label, steps) as advance:
                 yield advance
             return
         with self._session.progress(f"{label}, solver calls", passes * self._setup.calls_a_pass) as advance:
-            self._count, self._queue.advance = advance, lambda calls, replayed: advance(calls, replayed)
+            silent, self._queue.advance = self._queue.advance, advance
             try:
                 yield lambda: None
             finally:
-                self._count = self._queue.advance = lambda *_, **__: None
+                self._queue.advance = silent
+
+    def close(self) -> None:
+        """Leave no process of a solver."""
+        self._setup.caller.close()
 
     def _next(self) -> tuple[str, Result]:
         while True:
@@ -142,39 +142,31 @@ class Dispatcher:
 
     def _take(self, key: str, result: Result) -> None:
         if key.startswith(call_queue.PREFIX):
-            try:
-                self._queue.take(key, result)
-            except Stop as stop:
-                raise self._stopped_by(stop.failure) from None
+            self._queue.take(key, result)
         elif GAVE_UP in result:
             self._unstarted.append(self._whole.pop(key))
         else:
             del self._whole[key]
-            self._count(self._setup.calls_a_pass, replayed=True)
+            self._queue.advance(self._setup.calls_a_pass, replayed=True)
             self._finish(key, result)
 
     def _start(self, work: Pass) -> None:
-        setup = self._setup
-        searcher = PlainSearcher(
-            setup.study.evaluator, setup.study.method, setup.grid.ranges, setup.config.search
-        )
+        setup, study = self._setup, self._setup.study
+        searcher = PlainSearcher(study.evaluator, study.method, setup.grid.ranges, setup.config.search)
         projection = searcher.projection_of(work.descriptor())
         searches = self._searches[work.task.key] = list[_Search]()
         for target, seed in enumerate(target_seeds(work.seed, len(setup.portfolio))):
-            searches.append(
-                _Search(f"{work.task.key}/{target}", searcher.steps(projection, target, seed), work, searches)
-            )
+            steps = searcher.steps(projection, target, seed)
+            searches.append(_Search(f"{work.task.key}/{target}", steps, work, searches))
         self._answered += searches
 
     def _step(self, search: _Search) -> None:
         """Send a search its answers, and queue the calls that it asks for next."""
-        evaluator, is_over = (
-            self._setup.study.evaluator,
-            search.turn > self._setup.config.search.generations + 1,
-        )
+        study, last_turn = self._setup.study, self._setup.config.search.generations + 1
         # Without noise, the only calls after a search repeat failures that have been counted.
-        for order in search.orders if evaluator.stochastic or evaluator.timed or not is_over else ():
-            search.tally.add(order.failures[place] for place in sorted(order.failures))
+        if study.evaluator.stochastic or study.timed or search.turn <= last_turn:
+            for order in search.orders:
+                search.tally.add(order.failures[place] for place in sorted(order.failures))
         try:
             requests = search.steps.send([order.answer() for order in search.orders] if search.turn else None)  # type: ignore[arg-type]
         except StopIteration as end:
@@ -188,8 +180,8 @@ class Dispatcher:
                 self._answered.append(search)
 
         search.unanswered, search.turn = len(requests), search.turn + 1
-        if search.turn > self._setup.config.search.generations + 1:  # wins are being confirmed
-            self._count(0, more=sum(len(each.genomes) * len(each.solvers) for each in requests))
+        if search.turn > last_turn:  # wins are being confirmed
+            self._queue.advance(0, more=sum(len(calls.genomes) * len(calls.solvers) for calls in requests))
         search.orders = [
             self._queue.add(f"{search.name}/{search.turn}/{number}", request, note_answer)
             for number, request in enumerate(requests)
@@ -198,9 +190,8 @@ class Dispatcher:
     def _end_if_complete(self, work: Pass, searches: list[_Search]) -> None:
         sets = [search.found for search in searches if search.found is not None]
         if len(sets) == len(searches):
-            result = work.result_of(sets) | as_arrays(
-                self._setup.study, [search.tally for search in searches]
-            )
+            tallies = [search.tally for search in searches]
+            result = work.result_of(sets) | as_arrays(self._setup.study, tallies)
             del self._searches[work.task.key]
             self._tasks.record(work.task.key + _BY_CALLS, result)
             self._finish(work.task.key, result)
@@ -215,7 +206,7 @@ class Dispatcher:
         self.failures.add("", as_arrays(study, [Tally().add([failure])]))
         for key, searches in self._searches.items():
             self.failures.add(key, as_arrays(study, [search.tally for search in searches]))
-        self.failures.write(path)
+        self._session.write_table("failures", self.failures.table())
         self._session.report_early(failures=self.failures.figures())
         call = Call(failure.solver, study.problem.space.arguments([failure.genome])[0], failure.seed)
         message = failure_message(study.problem, study.solvers[call.solver], call, Failure(*failure[1:3]))
@@ -224,17 +215,3 @@ class Dispatcher:
             f"{message}. It is saved in {path / 'failures.parquet'}. To go on, and let such calls only lose: "
             f"{resume_line(Run(path), lose)}. To replay it: {replay_line(config, str(path), 0)}"
         )
-
-
-@contextmanager
-def dispatching(
-    session: Session, setup: Setup, trial: Trial, earlier: FailureLog | None = None
-) -> Iterator[Dispatcher]:
-    """A dispatcher, whose failures start with the `earlier` ones. It leaves no process of a solver."""
-    dispatcher = Dispatcher(session, setup, trial)
-    if earlier is not None:
-        dispatcher.failures.take_over(earlier)
-    try:
-        yield dispatcher
-    finally:
-        setup.caller.close()

@@ -12,7 +12,9 @@ from knapscape.analysis.relatives import generated_name
 from knapscape.errors import require
 from knapscape.execution.results import Result
 from knapscape.files import replacing
+from knapscape.io.stored import values_in
 from knapscape.search.study import Study
+from knapscape.solvers.solver import Arguments
 
 _GROUP_BYTES = 12 * 2**20
 
@@ -83,3 +85,9 @@ def instance_table(study: Study, repeat: int, result: Result) -> pa.Table:
         )
         columns[name] = column
     return pa.table(columns)
+
+
+def instances_in(study: Study, table: pa.Table) -> list[Arguments]:
+    """The instance in each row of an `instance_table`."""
+    columns = [values_in(Path("instances.parquet"), table, name) for name in study.problem.parameters]
+    return list(zip(*columns, strict=True))

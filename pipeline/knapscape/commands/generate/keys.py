@@ -1,7 +1,7 @@
 """How `generate` chooses its method where a descriptor is given."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,18 +15,16 @@ from knapscape.folders.folder import Run
 class GenerateKeys(KeyRules):
     family = "search"
 
-    def recomposed(self, data: Data, given: Collection[str], compose: Callable[[list[str]], Data]) -> Data:
-        """A descriptor runs under the method that it was learned for, or else under the default of
-        `evolve`.
-        """
+    def implied_words(self, data: Data, given: Collection[str]) -> list[str]:
+        """A descriptor runs under the method that it was learned for, or else under `evolve`'s default."""
         is_chosen = "method" in given or data["method"] != groups()["method"][0]
         if is_chosen or not any(key.partition(".")[0] == "descriptor" for key in given):
-            return data
+            return []
         path = data["descriptor"]["path"]
         method = _method_of(expanded(path)) if path else None
         if method not in groups()["method"]:
             method = composed([f"problem={data['problem']}"], "evolve")["method"]
-        return compose([f"method={method}"])
+        return [f"method={method}"]
 
 
 def _method_of(path: Path) -> str | None:

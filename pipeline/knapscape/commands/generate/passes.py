@@ -79,19 +79,15 @@ def candidate_tasks(
     scoring: Scoring, cpus: int, repetition: int, generation: int, candidates: Floats
 ) -> list[Task]:
     """A task for each candidate of one generation. They share their seed."""
-    seed, name = (
-        seed_for(scoring.setup.config.seed, "learn", repetition, generation),
-        f"learn/{repetition}/{generation}",
-    )
+    seed = seed_for(scoring.setup.config.seed, "learn", repetition, generation)
+    name = f"learn/{repetition}/{generation}"
     return [score_task(scoring, cpus, f"{name}/{at}", weights, seed) for at, weights in enumerate(candidates)]
 
 
 def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
     """`Scoring.result` for the network of `weights`."""
-    searchers, projection = (
-        scoring.searchers,
-        scoring.projection._replace(parameters=np.frombuffer(weights).copy()),
-    )
+    searchers = scoring.searchers
+    projection = scoring.projection._replace(parameters=np.frombuffer(weights).copy())
 
     def run(thread: int, target: int, own_seed: int) -> tuple[Marks, float]:
         began = time.thread_time()
@@ -108,10 +104,7 @@ def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep
 
 
 def pass_result(setup: Setup, seed: int, keep_instances: bool, sets: list[Found]) -> Result:
-    """A pass's footprint, its wins per target, and its `baselines`.
-
-    If asked, also its instances and values.
-    """
+    """A pass's footprint, wins per target and `baselines`. If asked, also its instances and values."""
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
     has_families = keep_instances or setup.config.search.store

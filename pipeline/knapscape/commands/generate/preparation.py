@@ -9,7 +9,7 @@ import numpy as np
 from knapscape.analysis.families import founders_of
 from knapscape.commands.common.preparation import settled_setup
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import Trial, examples_of, try_solvers
+from knapscape.commands.common.trial import examples_of, try_solvers
 from knapscape.commands.generate.instance_table import instance_table
 from knapscape.config.schema import Config
 from knapscape.errors import require
@@ -18,13 +18,10 @@ from knapscape.search.descriptor import identity
 from knapscape.search.evaluator import Evaluator
 from knapscape.search.study import Study
 
-_COPIES_OF_A_PASS = 3.5  # its genomes, their packed form, and that as bytes or as a table
-
-
-_WORTH_TELLING = 10**9
-
-
 log = logging.getLogger(__name__)
+
+_COPIES_OF_A_PASS = 3.5  # its genomes, their packed form, and that as bytes or as a table
+_WORTH_TELLING = 10**9
 
 
 def checked_setup(config: Config) -> Setup:
@@ -39,7 +36,7 @@ def checked_setup(config: Config) -> Setup:
 
 
 def _try_search(setup: Setup) -> None:
-    """Solvers that need a guard have a stand-in here, and `trial_of` tries them."""
+    """Solvers that need a guard have a stand-in here, and `tried_setup` tries them."""
     study, search = setup.study, setup.config.search
     if setup.needs_guard:
         stand_ins = [
@@ -59,11 +56,10 @@ def _check_memory(setup: Setup) -> None:
     study, search = setup.study, setup.config.search
     if setup.config.problem_settings is not None:
         return
-    each = max(
-        sum(array.nbytes for array in study.problem.space.pack([one]).values()) for one in examples_of(study)
-    )
+    packed = [study.problem.space.pack([genome]) for genome in examples_of(study)]
+    size = max(sum(array.nbytes for array in arrays.values()) for arrays in packed)
     # Each search may keep all that it evaluates.
-    a_pass = each * search.evaluations * len(study.solvers)
+    a_pass = size * search.evaluations * len(study.solvers)
     ray = setup.config.ray
     at_once = 1 if ray.mode == "serial" else min(search.repeats, ray.cpus or usable_workers())
     needed, room = _COPIES_OF_A_PASS * a_pass * at_once, usable_bytes()
@@ -71,47 +67,44 @@ def _check_memory(setup: Setup) -> None:
     advice = f"Lower search.generations to {fitting:,} or less" if fitting > 0 else "Use smaller instances"
     require(
         needed <= room,
-        f"an instance of {study.problem.name} takes {each / 1e6:,.2f} MB, so the passes under way may need "
+        f"an instance of {study.problem.name} takes {size / 1e6:,.2f} MB, so the passes under way may need "
         f"{needed / 1e9:,.1f} GB of memory, and this machine has {room / 1e9:,.1f} GB. {advice}",
     )
     if a_pass * search.repeats > _WORTH_TELLING:
         log.warning(
             "An instance takes %.2f MB. The passes under way may need %.1f GB of memory, and the table of "
             "instances %.1f GB of disk. To need less, lower search.generations.",
-            each / 1e6,
+            size / 1e6,
             needed / 1e9,
             a_pass * search.repeats / 1e9,
         )
 
 
-def trial_of(setup: Setup, passes: int) -> tuple[Setup, Trial]:
+def tried_setup(setup: Setup, passes: int) -> Setup:
     """As `try_solvers`. If the solvers are costly, it says how long the run's `passes` should take."""
-    setup, trial = try_solvers(setup)
-    if trial.is_costly:
-        search, searches = setup.config.search, passes * len(setup.portfolio)
-        seconds = (
-            searches * search.evaluations * sum(trial.seconds[at] * runs for at, runs in setup.runs.items())
-        )
-        side_by_side = 1 if setup.study.evaluator.timed else sum(setup.runs.values())
-        is_confirmed = setup.study.evaluator.timed or setup.study.evaluator.stochastic
+    setup = try_solvers(setup)
+    if setup.is_costly:
+        study, search, trial = setup.study, setup.config.search, setup.trial
+        evaluations = passes * len(setup.portfolio) * search.evaluations
+        seconds = evaluations * sum(trial.seconds[place] * runs for place, runs in setup.runs.items())
+        side_by_side = 1 if study.timed else sum(setup.runs.values())
         log.info(
             "Expect %s solver calls%s. At the pace of a short trial, they take %s %s on one CPU. "
             "A pass can keep %s CPUs busy.",
             f"{passes * setup.calls_a_pass:,}",
-            ((", and more to confirm the wins") if (is_confirmed) else ""),
+            ", and more to confirm the wins" if study.timed or study.evaluator.stochastic else "",
             "over" if trial.cut_short else "about",
             timedelta(seconds=round(seconds)),
             f"{len(setup.portfolio) * search.population * side_by_side:,}",
         )
-    return setup, trial
+    return setup
 
 
 def _try_table(study: Study) -> None:
     """Store a few instances, without solving them."""
-    features = Evaluator(study.problem, study.features, [])
     genomes = examples_of(study)
     values = np.zeros((len(genomes), len(study.evaluator.columns)))
-    values[:, : len(study.features)] = features.evaluate(genomes, np.empty((len(genomes), 0)))
+    values[:, : len(study.features)] = Evaluator(study.problem, study.features).evaluate(genomes)
     wins = np.array([len(genomes)] + [0] * (len(study.solvers) - 1))
     packed = study.problem.space.pack(genomes)
     family = founders_of(study.problem.space.columns(packed).values(), np.zeros(len(genomes), int))

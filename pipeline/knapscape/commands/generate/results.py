@@ -2,7 +2,8 @@
 
 import functools
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +14,26 @@ from knapscape.analysis.margins import leads, margins
 from knapscape.commands.common.failures import FailureLog
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import Trial, reexamined
-from knapscape.commands.generate.dispatch import Dispatcher, Pass, dispatching
+from knapscape.commands.common.trial import reexamined
+from knapscape.commands.generate.dispatch import Dispatcher, Pass
 from knapscape.commands.generate.instance_table import instance_table, instance_writer
 from knapscape.commands.generate.passes import baselines, pass_result, run_pass
 from knapscape.commands.generate.report.advice import advice_without_wins
 from knapscape.commands.generate.win_sample import WinSample
 from knapscape.config.compose import to_dict
-from knapscape.execution.results import Task
-from knapscape.files import replacing
+from knapscape.execution.results import Result, Task
 from knapscape.kernels.seeds import seed_for
 from knapscape.search.descriptor import Descriptor
 from knapscape.search.parameters import MEASURES
 
 log = logging.getLogger(__name__)
 
+_RANDOM = "random_"
+"""How the names of the figures of as many random instances begin."""
+
 
 def generate_instances(
-    session: Session,
-    setup: Setup,
-    trial: Trial,
-    descriptors: Mapping[str, Sequence[Descriptor]],
-    failures: FailureLog,
+    session: Session, setup: Setup, descriptors: Mapping[str, Sequence[Descriptor]], failures: FailureLog
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Run each label's descriptors, one a pass, on the same seeds. The first label's instances are kept.
 
@@ -45,7 +44,7 @@ def generate_instances(
     """
     while True:
         sample = WinSample(setup.study) if setup.has_users_solvers else None
-        with dispatching(session, setup, trial, failures) as dispatcher:
+        with closing(Dispatcher(session, setup, failures)) as dispatcher:
             headlines, table = _run_passes(session, dispatcher, setup, descriptors, sample)
         probes = {place: sample.probes(place) for place in setup.runs} if sample else {}
         edition, setup = setup.edition, reexamined(session, setup, probes)
@@ -61,8 +60,10 @@ def generate_instances(
         for figures in table[table["descriptor"] == next(iter(descriptors))].to_dict("records"):
             _log_pass(session, figures)
     if setup.needs_guard:
-        dispatcher.failures.write(session.path)
-    headlines |= setup.summary() | {"failures": dispatcher.failures.figures(), "solutions": solutions}
+        session.write_table("failures", dispatcher.failures.table())
+    headlines = (
+        setup.summary() | headlines | {"failures": dispatcher.failures.figures(), "solutions": solutions}
+    )
     if losers := [name for name, count in headlines["wins"].items() if count == 0]:
         advice = advice_without_wins(to_dict(session.config), losers)
         log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
@@ -76,70 +77,69 @@ def _run_passes(
     descriptors: Mapping[str, Sequence[Descriptor]],
     sample: WinSample | None,
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    kept = next(iter(descriptors))
-    passes = [(label, repeat) for label, each in descriptors.items() for repeat in range(len(each))]
+    kept, store = next(iter(descriptors)), setup.config.search.store
+    passes = [(label, repeat) for label, own in descriptors.items() for repeat in range(len(own))]
     threads, cpus = session.tasks.width(setup.threads, len(passes))
 
     def work(label: str, repeat: int) -> Pass:
-        store = label == kept and (session.config.search.store or sample is not None)
+        keep = label == kept and (store or sample is not None)
         descriptor, seed = descriptors[label][repeat], _seed_of(setup, repeat)
-        task = Task(
-            f"pass/{label}/{repeat}{setup.edition}", run_pass, (setup, descriptor, seed, threads, store), cpus
-        )
-        return Pass(task, lambda: descriptor, seed, functools.partial(pass_result, setup, seed, store))
+        key = f"pass/{label}/{repeat}{setup.edition}"
+        task = Task(key, run_pass, (setup, descriptor, seed, threads, keep), cpus)
+        return Pass(task, lambda: descriptor, seed, functools.partial(pass_result, setup, seed, keep))
 
-    rows, footprints, random_footprints, families = [], [], [], 0
-    results, path = dispatcher.map(work(*entry) for entry in passes), session.path / "instances.parquet"
-    with (
-        instance_writer(setup.study, path) as write,
-        dispatcher.progress("Generating", len(passes), len(passes)) as advance,
-    ):
+    rows: list[dict[str, Any]] = []
+    footprints, families = [], 0
+    results = dispatcher.map("Generating", (work(*entry) for entry in passes), len(passes))
+    path = session.path / "instances.parquet"
+    with instance_writer(setup.study, path) as write, closing(results):
         for (label, repeat), result in zip(passes, results, strict=True):
             if "random_bins" not in result:  # the first release's checkpoints lack these figures
                 instances = result if "values" in result else {}
                 result = result | baselines(
                     setup, _seed_of(setup, repeat), result["wins"].tolist(), instances
                 )
-            footprint, random = (
-                Footprint(*(result[start + name] for name in MEASURES)) for start in ("", "random_")
-            )
-            figures = footprint.counts() | {
-                f"random_{name}": count for name, count in random.counts().items()
-            }
-            if not session.config.search.store:
-                result.pop("families", None)
-            if "families" in result:
-                figures["families"] = int(result["families"].sum())
-            by_solver = {
-                f"{kind}_{name}": count
-                for kind in ("wins", "families")
-                for name, count in zip(setup.portfolio, result.get(kind, ()), strict=False)
-            }
-            rows.append({"descriptor": label, "repeat": repeat, **figures, **by_solver})
+            rows.append({"descriptor": label, "repeat": repeat, **_figures_of(setup, result)})
             if label == kept:
-                footprints.append(footprint)
-                random_footprints.append(random)
+                footprints.append((_footprint(result), _footprint(result, _RANDOM)))
                 if sample is None:  # or else the pass may yet be run again
                     _log_pass(session, rows[-1])
             if "values" in result:
                 wins = instance_table(setup.study, repeat, result | {"family": result["family"] + families})
                 if sample is not None:
                     sample.add(wins)
-                if session.config.search.store:
+                if store:
                     write(wins)
-                    families += figures["families"]
+                    families += rows[-1]["families"]
                 del wins
             del result  # before the next pass arrives, as its instances may be large
-            advance()
 
     table = pd.DataFrame(rows)
-    write_table(session, "passes", table)
-    own = table[table["descriptor"] == kept]
-    return _headlines(setup, own, footprints) | _proportions(setup, own, random_footprints, path), table
+    session.write_table("passes", table)
+    return _headlines(setup, table[table["descriptor"] == kept], footprints, path), table
+
+
+def _footprint(result: Result, prefix: str = "") -> Footprint:
+    return Footprint(*(result[prefix + name] for name in MEASURES))
+
+
+def _figures_of(setup: Setup, result: Result) -> dict[str, Any]:
+    """Those of one pass, for its row of passes.parquet."""
+    figures = _footprint(result).counts()
+    figures |= {_RANDOM + name: count for name, count in _footprint(result, _RANDOM).counts().items()}
+    kinds = ["wins"]
+    if setup.config.search.store and "families" in result:
+        figures["families"] = int(result["families"].sum())
+        kinds.append("families")
+    for kind in kinds:
+        figures |= {
+            f"{kind}_{name}": count for name, count in zip(setup.portfolio, result[kind], strict=True)
+        }
+    return figures
 
 
 def _log_pass(session: Session, row: Mapping[str, Any]) -> None:
-    names = [*MEASURES, *(f"random_{name}" for name in MEASURES), "families"]
+    names = [*MEASURES, *(_RANDOM + name for name in MEASURES), "families"]
     session.log(row["repeat"], {f"pass/{name}": row[name] for name in names if name in row})
 
 
@@ -147,48 +147,34 @@ def _seed_of(setup: Setup, repeat: int) -> int:
     return seed_for(setup.config.seed, "pass", repeat)
 
 
-def write_table(session: Session, name: str, table: pd.DataFrame) -> None:
-    """Write `name`.parquet to the run folder."""
-    with replacing(session.path / f"{name}.parquet") as temporary:
-        table.to_parquet(temporary, index=False)
-
-
-def mean_coverage(passes: pd.DataFrame) -> dict[str, float]:
+def mean_coverage(passes: pd.DataFrame, prefix: str = "") -> dict[str, float]:
     """Each measure's mean over the rows of a table of passes."""
-    return {name: float(passes[name].mean()) for name in MEASURES}
+    return {name: float(passes[prefix + name].mean()) for name in MEASURES}
 
 
-def _headlines(setup: Setup, passes: pd.DataFrame, footprints: Iterable[Footprint]) -> dict[str, Any]:
+def _headlines(
+    setup: Setup, passes: pd.DataFrame, footprints: Sequence[tuple[Footprint, Footprint]], instances: Path
+) -> dict[str, Any]:
+    """From the kept `passes`, each with the footprint of its wins and that of random instances."""
+    study, evaluator = setup.study, setup.study.evaluator
     wins = {name: int(passes[f"wins_{name}"].sum()) for name in setup.portfolio}
-    study = setup.study
-    return {
-        **setup.summary(),
+    coverage, by_chance = (pooled(column).counts() for column in zip(*footprints, strict=True))
+    figures = {
         "instances": sum(wins.values()),
         "wins": wins,
-        "coverage": pooled(footprints).counts(),
+        "coverage": coverage,
         "per_pass": mean_coverage(passes),
         "ceilings": setup.grid.ceilings(len(setup.portfolio)),
         "ranges": dict(zip(study.feature_names, setup.grid.ranges.tolist(), strict=True)),
         "bins_per_feature": setup.grid.bins,
+        "families": None,
+        "margins": None,
+        "random_instances": {"coverage": by_chance, "per_pass": mean_coverage(passes, _RANDOM)},
     }
-
-
-def _proportions(
-    setup: Setup, passes: pd.DataFrame, random_footprints: Iterable[Footprint], instances: Path
-) -> dict[str, Any]:
-    """The figures that say how much the headlines mean. Those that need the instances may be None."""
-    evaluator, store = setup.study.evaluator, setup.config.search.store
-    scores = setup.study.evaluator.columns[len(setup.study.features) :]
-    table = pd.read_parquet(instances, columns=["target", "gap", *scores])
-    return {
-        "families": {name: int(passes[f"families_{name}"].sum()) for name in setup.portfolio}
-        if store
-        else None,
-        "margins": margins(leads(table, evaluator.score_prefix, evaluator.maximise), setup.portfolio)
-        if store
-        else None,
-        "random_instances": {
-            "coverage": pooled(random_footprints).counts(),
-            "per_pass": {name: float(passes[f"random_{name}"].mean()) for name in MEASURES},
-        },
-    }
+    if setup.config.search.store:
+        table = pd.read_parquet(instances, columns=["target", "gap", *evaluator.score_columns])
+        figures["families"] = {name: int(passes[f"families_{name}"].sum()) for name in setup.portfolio}
+        figures["margins"] = margins(
+            leads(table, evaluator.score_prefix, evaluator.maximise), setup.portfolio
+        )
+    return figures

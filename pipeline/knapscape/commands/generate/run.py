@@ -1,18 +1,19 @@
 """`generate`: instances under a given descriptor."""
 
 import functools
+from contextlib import closing
 from typing import Any
 
 from knapscape.commands.common.outdated import outdated_passes
 from knapscape.commands.common.plan import Plan
-from knapscape.commands.common.preparation import behaviour_of, inputs_digest
+from knapscape.commands.common.preparation import search_plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import Trial, examples_of, settled
+from knapscape.commands.common.trial import examples_of
 from knapscape.commands.generate.descriptors import given_descriptor, pca, random_networks
-from knapscape.commands.generate.dispatch import Dispatcher, Pass, dispatching
+from knapscape.commands.generate.dispatch import Dispatcher, Pass
 from knapscape.commands.generate.passes import sample_of, sample_pass
-from knapscape.commands.generate.preparation import checked_setup, trial_of
+from knapscape.commands.generate.preparation import checked_setup, tried_setup
 from knapscape.commands.generate.report.advice import advice_without_wins
 from knapscape.commands.generate.results import generate_instances
 from knapscape.config import compose
@@ -31,16 +32,9 @@ def prepare(config: Config) -> Plan:
     setup = checked_setup(config)
     descriptor = given_descriptor(setup)
     passes = config.search.repeats + (descriptor is None and config.descriptor.kind == "pca")
-    setup, trial = trial_of(setup, passes)
-    run = functools.partial(_run, setup, trial, descriptor)
-    return Plan(
-        run,
-        inputs_digest(setup, descriptor),
-        behaviour_of(setup, trial),
-        problem=setup.study.problem,
-        is_brief=_is_brief(setup, passes),
-        outdated=functools.partial(outdated_passes, setup),
-    )
+    setup = tried_setup(setup, passes)
+    run = functools.partial(_run, descriptor)
+    return search_plan(setup, run, outdated_passes, descriptor, _is_brief(setup, passes))
 
 
 def _is_brief(setup: Setup, passes: int) -> bool:
@@ -51,26 +45,25 @@ def _is_brief(setup: Setup, passes: int) -> bool:
     return evaluations * size**2 <= _BRIEF_EVALUATIONS
 
 
-def _run(setup: Setup, trial: Trial, descriptor: Descriptor | None, session: Session) -> dict[str, Any]:
-    config, setup = session.config, settled(session, setup, trial)
-    with dispatching(session, setup, trial) as dispatcher:
+def _run(descriptor: Descriptor | None, session: Session, setup: Setup) -> dict[str, Any]:
+    config = session.config
+    with closing(Dispatcher(session, setup)) as dispatcher:
         if config.descriptor.kind == "random":
             descriptors = random_networks(setup)
         else:
             descriptor = descriptor or _searched_pca(setup, session, dispatcher)
-            save(descriptor, session.config.method, session.path / "descriptor.json")
+            save(descriptor, config.method, session.path / "descriptor.json")
             descriptors = [descriptor] * config.search.repeats
-    return generate_instances(
-        session, setup, trial, {config.descriptor.kind: descriptors}, dispatcher.failures
-    )[0]
+    return generate_instances(session, setup, {config.descriptor.kind: descriptors}, dispatcher.failures)[0]
 
 
 def _searched_pca(setup: Setup, session: Session, dispatcher: Dispatcher) -> Descriptor:
     size, seed = session.config.descriptor.sample, seed_for(session.config.seed, "pca")
-    (threads, cpus), features = session.tasks.width(setup.threads, 1), identity(setup.study.feature_names)
+    threads, cpus = session.tasks.width(setup.threads, 1)
+    features = identity(setup.study.feature_names)
     task = Task("pca sample", sample_pass, (setup, features, seed, threads, size), cpus)
-    with dispatcher.progress("Sampling for PCA", 1, 1):
-        (sample,) = dispatcher.map([Pass(task, lambda: features, seed, functools.partial(sample_of, size))])
+    work = Pass(task, lambda: features, seed, functools.partial(sample_of, size))
+    (sample,) = dispatcher.map("Sampling for PCA", [work], 1)
     if not len(sample["values"]):
         advice = advice_without_wins(compose.to_dict(session.config), setup.portfolio)
         raise InputError(f"PCA needs instances, but its search found no win. {advice}")

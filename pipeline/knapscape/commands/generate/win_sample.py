@@ -1,7 +1,6 @@
 """The wins that are solved again before a run reports: those that its page shows, and a few others."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from knapscape.analysis.margins import clearest_wins
-from knapscape.io.stored import values_in
+from knapscape.commands.generate.instance_table import instances_in
 from knapscape.search.study import Study
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Caller, Options
@@ -25,58 +24,44 @@ class WinSample:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._scores = list(study.evaluator.columns[len(study.features) :])
+        self._scores = study.evaluator.score_columns
         self._kept: pa.Table | None = None
 
     def add(self, table: pa.Table) -> None:
         """Keep the clearest wins so far, and a few that are spread over the others."""
         if len(table):
-            table = table.take(self._chosen(self._labels(table), _OTHERS_A_PASS))
-            table = table if self._kept is None else pa.concat_tables([self._kept, table])
-            self._kept = table.take(self._chosen(self._labels(table), _OTHERS_A_PASS))
+            table = self._thinned(table)
+            self._kept = self._thinned(table if self._kept is None else pa.concat_tables([self._kept, table]))
 
     def probes(self, place: int) -> list[Probe]:
         """For the solver at `place` in the portfolio. Where its call failed, there is nothing to repeat."""
         if self._kept is None:
             return []
-        problem, solver, labels = self._study.problem, self._study.solvers[place], self._labels(self._kept)
-        columns = [values_in(Path("instances.parquet"), self._kept, name) for name in problem.parameters]
+        study, solver, labels = self._study, self._study.solvers[place], self._labels(self._kept)
         shown, scores = set(self._clearest(labels)), labels[self._scores[place]].tolist()
-        is_exact = not (solver.stochastic or self._study.evaluator.timed)
-        probes = [
-            Probe(
-                problem.restored(tuple(values)),
-                row * solver.stochastic,
-                score if is_exact else None,
-                row in shown,
-            )
-            for row, (score, *values) in enumerate(zip(scores, *columns, strict=True))
-            if not math.isnan(score)
-        ]
+        probes = []
+        for row, (score, instance) in enumerate(zip(scores, instances_in(study, self._kept), strict=True)):
+            if not math.isnan(score):
+                seed = row if solver.stochastic else 0
+                expected = None if solver.stochastic or study.timed else score
+                probes.append(Probe(study.problem.restored(instance), seed, expected, is_shown=row in shown))
         repeats = [probe._replace(is_shown=False) for probe in probes] * _LEAST
         return probes + repeats[: max(0, _LEAST - len(probes))]
 
     def solutions(self, caller: Caller) -> dict[str, Any]:
-        """For the drawings: by the name of each clearest win, the solution of its winner, if that is a
-        user's.
-        """
+        """For the drawings: by the name of each clearest win that a user's solver has, its solution."""
         problem, solutions = self._study.problem, {}
         if self._kept is None or not problem.can("draw"):
             return {}
-        shown, names = (
-            self._kept.take(self._clearest(self._labels(self._kept))),
-            [solver.name for solver in caller.solvers],
-        )
-        columns = [values_in(Path("instances.parquet"), shown, name) for name in problem.parameters]
-        for name, target, *values in zip(
-            shown["name"].to_pylist(), shown["target"].to_pylist(), *columns, strict=True
-        ):
-            solver = caller.solvers[names.index(target)]
+        shown = self._kept.take(self._clearest(self._labels(self._kept)))
+        places = {solver.name: place for place, solver in enumerate(self._study.solvers)}
+        wins = shown.select(["name", "target"]).to_pylist()
+        for win, instance in zip(wins, instances_in(self._study, shown), strict=True):
+            call = Call(places[win["target"]], problem.restored(instance))
+            solver = caller.solvers[call.solver]
             if not (solver.trusted or solver.habits.claims):
-                (outcome,) = caller.outcomes(
-                    [Call(names.index(target), problem.restored(values))], Options(solutions=True)
-                )
-                solutions[name] = plain_solution(outcome.solution)
+                (outcome,) = caller.outcomes([call], Options(solutions=True))
+                solutions[win["name"]] = plain_solution(outcome.solution)
         return solutions
 
     def _labels(self, table: pa.Table) -> pd.DataFrame:
@@ -86,9 +71,10 @@ class WinSample:
         evaluator = self._study.evaluator
         return clearest_wins(labels, evaluator.score_prefix, evaluator.maximise).tolist()
 
-    def _chosen(self, labels: pd.DataFrame, others: int) -> list[int]:
+    def _thinned(self, table: pa.Table) -> pa.Table:
+        labels = self._labels(table)
         spread = [
-            rows[np.linspace(0, len(rows) - 1, others).round().astype(int)]
+            rows[np.linspace(0, len(rows) - 1, _OTHERS_A_PASS).round().astype(int)]
             for rows in labels.groupby("target").indices.values()
         ]
-        return sorted({*self._clearest(labels), *np.concatenate(spread).tolist()})
+        return table.take(sorted({*self._clearest(labels), *np.concatenate(spread).tolist()}))

@@ -1,18 +1,19 @@
 """`worst`: the instances on which one solver does worst, and the smallest on which it fails."""
 
-import functools
-import hashlib
 import logging
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 from knapscape.commands.common.outdated import outdated_worst
 from knapscape.commands.common.plan import Plan
-from knapscape.commands.common.preparation import behaviour_of, inputs_digest, settled_setup
+from knapscape.commands.common.preparation import search_plan, settled_setup
 from knapscape.commands.common.session import Session
-from knapscape.commands.common.trial import Trial, reexamined, settled, try_solvers
+from knapscape.commands.common.setup import Setup, digest_of
+from knapscape.commands.common.trial import reexamined, try_solvers
 from knapscape.commands.worst.summary import Findings, Shrunk, write_results
 from knapscape.commands.worst.tasks import (
     WorstSetup,
@@ -69,43 +70,35 @@ def prepare(config: Config) -> Plan:
     )
     twice = ", ".join(sorted({"severity", "shrunk", "proved"} & {*shared.axes, *shared.problem.parameters}))
     require(not twice, f"instances.parquet would have two columns {twice}: rename that feature or key")
-    setup, trial = try_solvers(shared.setup)
-    shared = WorstSetup(setup)
-    try:
-        _require_time_enough(shared, trial)
-        _warm_up(shared)
-    finally:
-        setup.caller.close()
+    setup = try_solvers(shared.setup)
+    with closing(setup.caller):
+        _require_time_enough(setup)
+        _warm_up(WorstSetup(setup))
     calls = 2 * config.search.repeats * config.search.evaluations
-    if (seconds := calls * sum(trial.seconds.values())) > 300:
+    if (seconds := calls * sum(setup.trial.seconds.values())) > 300:
         log.info(
             "Expect up to %s calls. On instances of the largest size, they would take %s on one CPU. "
             "Lower search.generations for a shorter run.",
             f"{calls:,}",
             timedelta(seconds=round(seconds)),
         )
-    run, outdated = functools.partial(_run, shared, trial), functools.partial(outdated_worst, shared)
-    return Plan(
-        run, inputs_digest(setup), behaviour_of(setup, trial), outdated=outdated, problem=setup.study.problem
-    )
+    return search_plan(setup, _run, outdated_worst)
 
 
-def _require_time_enough(shared: WorstSetup, trial: Trial) -> None:
+def _require_time_enough(setup: Setup) -> None:
     """A timeout is a finding only if the solver is quicker elsewhere."""
-    caller, timeout = shared.setup.caller, shared.setup.config.solver.timeout
+    caller, timeout = setup.caller, setup.config.solver.timeout
     if timeout is None or timeout > _LONGEST_TRIED_TIMEOUT:
         return
-    for place, seconds in trial.seconds.items():
+    for place, seconds in setup.trial.seconds.items():
         if seconds > _USUAL_SHARE_OF_TIMEOUT * timeout:
             (small,) = caller.outcomes([Call(place, caller.rules.small_instance())], Options(warm_up=10))
             took = "gave no answer in" if small.seconds >= timeout else "took"
             require(
                 small.seconds <= _USUAL_SHARE_OF_TIMEOUT * timeout,
                 f"solver {caller.solvers[place].name} is always slow: it {took} {small.seconds:.2g} s even "
-                "on a "
-                f"small instance, and solver.timeout is {timeout:g}. That shows no fault. Raise "
-                "solver.timeout, "
-                "and lower search.generations to suit",
+                f"on a small instance, and solver.timeout is {timeout:g}. That shows no fault. Raise "
+                "solver.timeout, and lower search.generations to suit",
             )
 
 
@@ -119,44 +112,34 @@ def _warm_up(shared: WorstSetup) -> None:
         shared.new_assessor().on_seeds([case], [0])
 
 
-def _run(shared: WorstSetup, trial: Trial, session: Session) -> dict[str, Any]:
+def _run(session: Session, setup: Setup) -> dict[str, Any]:
     """Search until the scale suits the scores, and the solvers show no habit that was not allowed for."""
-    shared = WorstSetup(settled(session, shared.setup, trial))
+    unit = None
     while True:
-        try:
+        shared = WorstSetup(setup, unit)
+        with closing(setup.caller):
             findings = _findings(shared, session)
-            setup = (
-                shared.setup
-                if findings is None
-                else reexamined(session, shared.setup, _probes(shared, findings))
-            )
-        finally:
-            shared.setup.caller.close()
-        if findings is None:
-            usual = shared.assessor.scale.tolerance.usual_score(
-                [x for each in trial.scores.values() for x in each]
-            )
-            shared = WorstSetup(setup, usual if usual and usual < _TINY_SCORE else 1.0)
-            log.info("A score can be zero or less, so the search starts anew with shortfalls for ratios.")
-        elif setup.edition != shared.setup.edition:
-            shared = WorstSetup(setup, shared.unit)
-            log.warning(
-                "A solver did not do the same when some finds were solved again, so the search starts anew."
-            )
-        else:
-            return write_results(session, WorstSetup(setup, shared.unit), findings)
+            if findings is None:
+                scores = [score for own in setup.trial.scores.values() for score in own]
+                usual = shared.assessor.scale.tolerance.usual_score(scores)
+                unit = usual if usual and usual < _TINY_SCORE else 1.0
+                log.info("A score can be zero or less, so the search starts anew with shortfalls for ratios.")
+                continue
+            setup = reexamined(session, setup, _probes(shared, findings))
+        if setup.edition == shared.setup.edition:
+            return write_results(session, WorstSetup(setup, unit), findings)
+        log.warning(
+            "A solver did not do the same when some finds were solved again, so the search starts anew."
+        )
 
 
 def _findings(shared: WorstSetup, session: Session) -> Findings | None:
     """One attempt at the whole run. None if it meets a case whose scores have no ratio."""
 
-    def results(
-        label: str, function: Callable[..., Any], arguments: Sequence[tuple], start: int = 0
-    ) -> list[Any]:
+    def results(label: str, function: Callable[..., Any], arguments: Sequence[tuple]) -> list[Any]:
         tasks = []
-        for number, own in enumerate(arguments, start):
-            # A task that takes finds has them in its key, so that no checkpoint can answer for others.
-            digest = "" if function in (search_task, sample_task) else f"/{_digest(own)}"
+        for number, own in enumerate(arguments):
+            digest = "" if function in (search_task, sample_task) else f"/{digest_of(own)}"  # of its finds
             seed = seed_for(session.config.seed, label, number)
             tasks.append(Task(f"{label}/{number}{digest}{shared.edition}", function, (shared, *own, seed)))
         found = []
@@ -167,33 +150,42 @@ def _findings(shared: WorstSetup, session: Session) -> Findings | None:
         return found
 
     searches = results("Searching", search_task, [()] * session.config.search.repeats)
-    if any(search.get("met_no_ratio") for search in searches):
+    if any(search["met_no_ratio"] for search in searches):
         return None
-    failures = [each for search in searches for each in search["failures"]]
-    if not failures and not any(search["finds"] for search in searches):
-        return Findings(searches, [], [], [], [])
+    if not any(search["finds"] or search["failures"] for search in searches):
+        return Findings(searches, [], [], [], Counter(), [])
     samples = results("Sampling at random", sample_task, [(search["evaluations"],) for search in searches])
     checks = results("Confirming", check_task, [(result["finds"],) for result in (*searches, *samples)])
-    if any(result.get("met_no_ratio") for result in (*samples, *checks)):
+    if any(result["met_no_ratio"] for result in (*samples, *checks)):
         return None
-    met = {find.verdict.failure[:2] for find in failures}
-    failures += [
-        find for each in samples for find in each.get("failures", ()) if find.verdict.failure[:2] not in met
-    ]
     spots = shared.new_spots()
     for result, check in zip((*searches, *samples), checks, strict=True):
         result["finds"] = check["finds"]
         for find in check["finds"]:
             if find.verdict.severity > shared.assessor.harmless:
                 spots.offer(find)
-    aims = _aims(shared, finds := spots.finds(), failures)
+    finds = spots.finds()
+    failures, counts = _failures(searches, samples)
+    aims = _aims(shared, finds, failures)
+    ends = results("Shrinking", shrink_task, [(aim.find, aim.least) for aim in aims]) if aims else []
     shrunk = [
-        Shrunk(aim.name, result["finds"][0], result["shown"] and Shown._make(result["shown"]))
-        for aim, result in zip(
-            aims, results("Shrinking", shrink_task, [aim[1:] for aim in aims]) if aims else [], strict=True
-        )
+        Shrunk(aim.name, end["finds"][0], end["shown"] and Shown._make(end["shown"]))
+        for aim, end in zip(aims, ends, strict=True)
     ]
-    return Findings(searches, samples, finds, failures, shrunk)
+    return Findings(searches, samples, finds, failures, counts, shrunk)
+
+
+def _failures(searches: list[Any], samples: list[Any]) -> tuple[list[Find], Counter[tuple[int, str]]]:
+    """The searches' failures and their counts, with the kinds that only random sampling has met."""
+    failures, counts = list[Find](), Counter[tuple[int, str]]()
+    for results in (searches, samples):
+        met = set(counts)
+        for result in results:
+            failures += [find for find in result["failures"] if find.verdict.fault not in met]
+            counts.update(
+                {(place, kind): count for place, kind, count in result["counts"] if (place, kind) not in met}
+            )
+    return failures, counts
 
 
 def _aims(shared: WorstSetup, finds: list[Find], failures: list[Find]) -> list[_Aim]:
@@ -201,54 +193,35 @@ def _aims(shared: WorstSetup, finds: list[Find], failures: list[Find]) -> list[_
 
     def keeping(share: float, find: Find) -> float:
         severity = find.verdict.severity
-        return (
-            severity - (1 - share) * abs(severity - max(assessor.harmless, 0))
-            if assessor.is_noisy
-            else severity
-        )
+        if not assessor.is_noisy:
+            return severity
+        return severity - (1 - share) * abs(severity - max(assessor.harmless, 0))
 
-    for failure in sorted({each.verdict.failure[:2] for each in failures}):
-        own = smallest_first([each for each in failures if each.verdict.failure[:2] == failure])
-        aims += [_Aim(str(failure), each, None) for each in own[: 1 if failure[1] == "timeout" else _SHRUNK]]
-    if assessor.against != "none" and not assessor.timed:
+    for fault in sorted({find.verdict.fault for find in failures}):
+        own = smallest_first([find for find in failures if find.verdict.fault == fault])
+        aims += [_Aim(str(fault), find, None) for find in own[: 1 if fault[1] == "timeout" else _SHRUNK]]
+    if not assessor.measures_cost:
         for find in smallest_first(finds)[:_SHRUNK]:
             may_be_luck = assessor.is_noisy and assessor.has_rival
             aims.append(_Aim("smallest", find, keeping(_KEPT_BY_SMALLEST, find) if may_be_luck else None))
-    for find in finds[
-        : 1 if assessor.against == "none" or assessor.timed else _SHRUNK
-    ]:  # costly ones are slow
-        aims.append(_Aim("worst", find, keeping(_KEPT, find)))
-    return aims
+    worst = finds[: 1 if assessor.measures_cost else _SHRUNK]  # costly ones are slow
+    return aims + [_Aim("worst", find, keeping(_KEPT, find)) for find in worst]
 
 
 def _probes(shared: WorstSetup, findings: Findings) -> dict[int, list[Probe]]:
     """For each solver, some finds to solve again: first those that did not repeat, and then the worst."""
-    doubtful = [each.find for each in findings.shrunk if each.shown is None]
-    finds = [
-        *doubtful,
-        *findings.finds[:_PROBES],
-        *findings.finds[_PROBES :: len(findings.finds) // _PROBES + 1],
-    ]
-    assessor, probes = shared.assessor, dict[int, list[Probe]]()
+    doubtful = [shrunk.find for shrunk in findings.shrunk if shrunk.shown is None]
+    others = findings.finds[_PROBES :: len(findings.finds) // _PROBES + 1]
+    finds = [*doubtful, *findings.finds[:_PROBES], *others]
+    assessor, probes = shared.assessor, defaultdict[int, list[Probe]](list)
     for instance, verdict in (finds * _PROBES)[: max(len(finds), _PROBES)]:
         arguments = shared.problem.restored(instance)
         if verdict.failure:
-            if verdict.failure[1] != "timeout":
-                probes.setdefault(verdict.failure[0], []).append(Probe(arguments, verdict.seed, math.nan))
+            if not verdict.has_timed_out:
+                probes[verdict.failure[0]].append(Probe(arguments, verdict.seed, math.nan))
             continue
-        probes.setdefault(0, []).append(
-            Probe(arguments, verdict.seed, None if assessor.is_noisy else verdict.score)
-        )
+        score, better = (None, None) if assessor.is_noisy else (verdict.score, verdict.better)
+        probes[0].append(Probe(arguments, verdict.seed, score))
         if assessor.has_rival or (assessor.against == "optimum" and assessor.caller.optimum):
-            probes.setdefault(1, []).append(
-                Probe(
-                    arguments,
-                    verdict.seed * assessor.has_rival,
-                    None if assessor.is_noisy else verdict.better,
-                )
-            )
+            probes[1].append(Probe(arguments, verdict.seed if assessor.has_rival else 0, better))
     return probes
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from knapscape.cautions import caution
 from knapscape.commands.common.failures import by_solver_and_kind
 from knapscape.commands.common.session import Session
-from knapscape.commands.worst.tables import write_failures, write_instances
+from knapscape.commands.worst.tables import table_of_failures, table_of_finds
 from knapscape.commands.worst.tasks import WorstSetup
 from knapscape.problems.plain import items_of, size_of
 from knapscape.search.worst.assessment import Find
@@ -32,6 +32,8 @@ class Findings(NamedTuple):
     finds: list[Find]
     """The confirmed ones that hold a cell of the map, the worst first."""
     failures: list[Find]
+    counts: Counter[tuple[int, str]]
+    """Of the failed calls, by solver and kind."""
     shrunk: list[Shrunk]
 
 
@@ -39,26 +41,27 @@ def write_results(session: Session, shared: WorstSetup, findings: Findings) -> d
     """Write the tables, and return the figures of the summary."""
     for number, search in enumerate(findings.searches):
         session.log(number, {"search/severity": _highest(search["finds"]) or 0})
-    held = sorted((each for each in findings.shrunk if each.shown), key=_rank)
+    held = sorted((shrunk for shrunk in findings.shrunk if shrunk.shown), key=_rank)
     examples: dict[str, dict[str, Any]] = {}
-    for each in held:
-        examples.setdefault(each.aim, _example(shared, each))
+    for shrunk in held:
+        examples.setdefault(shrunk.aim, _example(shared, shrunk))
     for aim, find, _ in findings.shrunk:
         if aim not in examples and find.verdict.failure:
             place, kind, cause = find.verdict.failure
             caution(
                 f"A call of {shared.setup.portfolio[place]} failed ({kind}: {cause}), but not when it "
-                "was made "
-                "again in a new process. So it is in failures.parquet, and is no example."
+                "was made again in a new process. So it is in failures.parquet, and is no example."
             )
-    small = [each.find for each in held]
+    small = [shrunk.find for shrunk in held]
     behind, finds = [find for find in small if not find.verdict.failure], findings.finds
     if finds and not behind:
         caution("No find held when it was solved again in a new process, so none is reported.")
         finds = []
-    families = write_instances(session.path, shared, behind, finds)
-    write_failures(session.path, shared, [find for find in small if find.verdict.failure], findings.failures)
-    return _headlines(shared, findings, [*behind, *finds]) | families | {"examples": list(examples.values())}
+    table, failed = table_of_finds(shared, behind, finds), [find for find in small if find.verdict.failure]
+    session.write_table("instances", table)
+    session.write_table("failures", table_of_failures(shared, failed, findings.failures))
+    figures = {"instances": len(table), "families": len(table["family"].unique())}
+    return _headlines(shared, findings, [*behind, *finds]) | figures | {"examples": list(examples.values())}
 
 
 def _rank(shrunk: Shrunk) -> tuple[Any, ...]:
@@ -77,6 +80,7 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
     if assessor.is_noisy:
         figures |= {"mean_score": verdict.score, "mean_better": verdict.better}
     yardstick = verdict.score if math.isnan(verdict.better) else verdict.better
+    tolerance = assessor.scale.tolerance
     return {
         "kind": kind,
         "solver": study.solvers[place].name,
@@ -89,9 +93,7 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
         "solution": shown.solution,
         "better_solution": shown.better_solution,
         "test_seeds": TEST_SEEDS if shown.is_tested_by_mean else 1,
-        "rounding": 0.0
-        if math.isnan(yardstick)
-        else max(assessor.scale.tolerance.share * abs(yardstick), assessor.scale.tolerance.floor),
+        "rounding": 0.0 if math.isnan(yardstick) else max(tolerance.share * abs(yardstick), tolerance.floor),
     }
 
 
@@ -100,18 +102,12 @@ def _highest(finds: Iterable[Find]) -> float | None:
 
 
 def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dict[str, Any]:
-    (searches, samples), counts = findings[:2], Counter[tuple[int, str]]()
-    for place, kind, count in (entry for search in searches for entry in search["counts"]):
-        counts[place, kind] += count
-    met = set(counts)
-    for place, kind, count in (entry for each in samples for entry in each.get("counts", ())):
-        if (place, kind) not in met:  # only random sampling has met this kind of failure
-            counts[place, kind] += count
+    searches, samples = findings.searches, findings.samples
     searched = [find for search in searches for find in search["finds"]]
     sampled: dict[str, Any] = {
-        key: sum(each[key] for each in samples) for key in ("tried", "failed", "harmful")
+        key: sum(sample[key] for sample in samples) for key in ("tried", "failed", "harmful")
     }
-    sampled["severity"] = _highest(find for each in samples for find in each["finds"])
+    sampled["severity"] = _highest(find for sample in samples for find in sample["finds"])
     return {
         **shared.setup.summary(),
         "against": shared.assessor.against,
@@ -125,5 +121,5 @@ def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dic
         "search_severity": _highest(searched),
         "unconfirmed": sum(find.verdict.severity <= shared.assessor.harmless for find in searched),
         "random": sampled if samples else None,
-        "failures": by_solver_and_kind(counts, shared.setup.portfolio),
+        "failures": by_solver_and_kind(findings.counts, shared.setup.portfolio),
     }

@@ -61,9 +61,10 @@ class WorstSetup(SharedArgument):
     @functools.cached_property
     def assessor(self) -> Assessor:
         """For the driver. A task takes a `new_assessor`."""
-        evaluator = self.setup.study.evaluator
-        tolerance = Tolerance() if evaluator.timed else evaluator.problem.tolerance
-        scale = Scale(evaluator.maximise, tolerance, self.unit)
+        study = self.setup.study
+        scale = Scale(
+            study.evaluator.maximise, Tolerance() if study.timed else self.problem.tolerance, self.unit
+        )
         return Assessor(self.problem, self.setup.caller, str(self.setup.config.against), scale)
 
     def new_assessor(self) -> Assessor:
@@ -74,7 +75,7 @@ class WorstSetup(SharedArgument):
     @functools.cached_property
     def axes(self) -> dict[str, list[float]]:
         """The range of each axis of the map: the measures of size, and the features."""
-        sizes = {name: [each.least - 0.5, each.most + 0.5] for name, each in self.size_axes.items()}
+        sizes = {name: [axis.least - 0.5, axis.most + 0.5] for name, axis in self.size_axes.items()}
         return sizes | dict(zip(self.setup.study.feature_names, self.setup.grid.ranges.tolist(), strict=True))
 
     def new_spots(self) -> WeakSpots:
@@ -86,8 +87,8 @@ class WorstSetup(SharedArgument):
         features, arguments = self.setup.study.features, list(map(self.problem.restored, instances))
         names = [feature.name for feature in features if not feature.function]
         columns = dict(zip(names, self.problem.feature_table(arguments, names).T, strict=True))
-        for feature in (each for each in features if each.function):
-            columns[feature.name] = np.array([self._value(feature, each) for each in instances])
+        for feature in (feature for feature in features if feature.function):
+            columns[feature.name] = np.array([self._value(feature, instance) for instance in instances])
         for name, count in self.size_axes.items():
             columns.setdefault(name, np.array(list(map(count.of, instances))))
         return np.column_stack([columns[name] for name in self.axes])
@@ -104,19 +105,19 @@ class WorstSetup(SharedArgument):
 def search_task(shared: WorstSetup, seed: int) -> Result:
     """One search: its `evaluations`, its unconfirmed `finds`, and its `failures` with their `counts`."""
     config, spots, assessor = shared.setup.config, shared.new_spots(), shared.new_assessor()
-    evaluations = climb(assessor, spots, config.search, Patience(config.solver.timeout), Random(seed))
+    evaluations = climb(assessor, spots, config.search, Random(seed))
     if shared.setup.has_users_solvers:
-        try_smallest(assessor, spots, Patience(config.solver.timeout), Random(seed_for(seed, "smallest")))
+        try_smallest(assessor, spots, Random(seed_for(seed, "smallest")))
     return _packed(assessor, evaluations=evaluations, finds=spots.finds(), **_failures_in(spots))
 
 
 def sample_task(shared: WorstSetup, count: int, seed: int) -> Result:
     """Of random instances: how many were `tried`, `failed` and `harmful`. The rest is as for a search."""
-    spots = shared.new_spots()
-    assessor, random, tally = shared.new_assessor(), Random(seed), {"tried": 0, "failed": 0, "harmful": 0}
+    spots, assessor = shared.new_spots(), shared.new_assessor()
+    tally = {"tried": 0, "failed": 0, "harmful": 0}
 
     def counted() -> Iterator[tuple[Arguments, Verdict]]:
-        for case, verdict in sample(assessor, count, Patience(shared.setup.config.solver.timeout), random):
+        for case, verdict in sample(assessor, count, Patience(assessor), Random(seed)):
             tally["tried"] += 1
             tally["failed"] += bool(verdict.failure)
             tally["harmful"] += verdict.severity > assessor.harmless
@@ -139,7 +140,7 @@ def check_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
 def shrink_task(shared: WorstSetup, find: Find, least: float | None, seed: int) -> Result:
     """The shrunk find, as the one of `finds`, and what is `shown` of it: None if it does not repeat."""
     assessor, config = shared.new_assessor(), shared.setup.config
-    small = shrink(assessor, find, least, config.solver.timeout, seed)
+    small = shrink(assessor, find, least, seed)
     for candidate in (small, find) if small != find else (find,):  # noise may have misled the shrinking
         if not candidate.verdict.failure:
             (candidate,) = assessor.confirmed([candidate], config.search, RISK, seed_for(seed, "fresh"))
@@ -163,11 +164,9 @@ def _against_exact_solver(assessor: Assessor, find: Find) -> tuple[Find, Any]:
     if verdict.failure:
         return Find(instance, verdict._replace(better=best)), plain_solution(solution)
     exact = assessor.verdict(verdict.score, best, verdict.proved, verdict.seed)
-    return (
-        (Find(instance, exact), plain_solution(solution))
-        if exact.severity >= verdict.severity
-        else (find, None)
-    )
+    if exact.severity >= verdict.severity:
+        return Find(instance, exact), plain_solution(solution)
+    return find, None
 
 
 def _failures_in(spots: WeakSpots) -> dict[str, Any]:
@@ -179,9 +178,9 @@ def _packed(assessor: Assessor, **values: Any) -> Result:
 
 
 def unpacked(result: Result) -> dict[str, Any]:
-    """The values of any of these tasks."""
-    values = from_plain(result)
-    for key in {"finds", "failures"} & set(values):
+    """The values of any of these tasks. Those that meet no failures need not say so."""
+    values = {"failures": [], "counts": [], "met_no_ratio": False} | from_plain(result)
+    for key in ("finds", "failures"):
         values[key] = [
             Find(instance, Verdict._make([*verdict, tuple(failure)]))
             for instance, (*verdict, failure) in values[key]

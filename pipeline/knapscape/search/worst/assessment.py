@@ -37,6 +37,16 @@ class Verdict(NamedTuple):
     failure: tuple[Any, ...] = ()
     """If a call failed: 0 for the solver or 1 for its rival, the kind of failure, and its cause."""
 
+    @property
+    def fault(self) -> tuple[Any, ...]:
+        """`failure` without its cause. Failures that share this count as the same."""
+        return self.failure[:2]
+
+    @property
+    def has_timed_out(self) -> bool:
+        """Whether that is how a call failed."""
+        return self.failure[1:2] == ("timeout",)
+
 
 class Find(NamedTuple):
     """An instance, and how the solver did on it."""
@@ -60,6 +70,8 @@ class Assessor:
         self.timed, self.has_rival = caller.timed, against not in ("optimum", "none")
         self.stochastic = any(solver.stochastic for solver in caller.solvers[: 1 + self.has_rival])
         self.is_noisy = self.timed or self.stochastic
+        self.measures_cost = against == "none" or self.timed
+        """Whether the scores are costs, such as nodes or seconds, so that bad cases are slow ones."""
         self.harmless = -math.inf if against == "none" else 1.0
         """A case with a higher severity is a finding."""
         self.met_no_ratio = False
@@ -124,11 +136,11 @@ class Assessor:
     def repeated(self, case: Arguments, runs: int, random: Random) -> Verdict:
         """The verdict on the mean scores, or median times, of some runs. Without noise, one run does."""
         found = self.verdicts([case] * (runs if self.is_noisy else 1), random)
-        done = [each for each in found if not each.failure]
+        done = [run for run in found if not run.failure]
         if len(found) == 1 or not done:
             return found[0]
         middle: Any = statistics.median if self.timed else statistics.fmean
-        score, better = middle([each.score for each in done]), middle([each.better for each in done])
+        score, better = middle([run.score for run in done]), middle([run.better for run in done])
         return self.verdict(score, better, done[0].proved, done[0].seed)
 
     def confirmed(
@@ -143,16 +155,15 @@ class Assessor:
         if self.is_noisy and finds:
             verdicts = self._on_fresh_runs(cases, verdicts, parameters, risk, seed)
         confirmed = []
-        for find, case, (_, _, score, better, proved, own_seed, _) in zip(
-            finds, cases, verdicts, strict=True
-        ):
+        for find, case, fresh in zip(finds, cases, verdicts, strict=True):
+            score, better, proved = fresh.score, fresh.better, fresh.proved
             if self.against == "optimum" and self.caller.optimum is None:
                 best, bound = self.optimum(case)
                 better = (max if self.scale.maximise else min)(best, find.verdict.better, score)
                 proved = better == bound
-            verdict = self.verdict(score, better, proved, own_seed)
+            verdict = self.verdict(score, better, proved, fresh.seed)
             if verdict.severity > self.harmless and not self.is_more_than_rounding(find.instance, verdict):
-                verdict = self.verdict(score, score, proved, own_seed)
+                verdict = self.verdict(score, score, proved, fresh.seed)
             confirmed.append(Find(find.instance, verdict))
         return confirmed
 
@@ -162,14 +173,10 @@ class Assessor:
         It must remain on a magnified instance. If `is_strict`, or if that cannot be told, rounding must also
         be unable to explain the shortfall on this one.
         """
-        if not self.problem.can("rounding"):
+        if self.measures_cost or not self.problem.can("rounding"):
             return True
         case = self.problem.restored(instance)
-        if (
-            self.against == "none"
-            or self.timed
-            or not (slack := self.problem.call("rounding", self.problem.instance(case)))
-        ):
+        if not (slack := self.problem.call("rounding", self.problem.instance(case))):
             return True
         is_clear = abs(verdict.score - verdict.better) > slack
         if self.is_noisy or (is_strict and not is_clear):
@@ -199,7 +206,7 @@ class Assessor:
             return [(outcome,) for outcome in self.caller.outcomes(calls, options)]
         rivals = [call._replace(solver=1) for call in calls]
         if not self.timed:
-            return list(zip(*(self.caller.outcomes(each, options) for each in (calls, rivals)), strict=True))
+            return list(zip(*(self.caller.outcomes(own, options) for own in (calls, rivals)), strict=True))
         # Back to back, and each takes its turn to go first.
         steps = [1 if row % 2 else -1 for row in range(len(calls))]
         pairs = [pair[::step] for pair, step in zip(zip(calls, rivals, strict=True), steps, strict=True)]

@@ -21,7 +21,7 @@ _CRASHES = 100  # or once so many calls have crashed
 
 
 @dataclass
-class _Climb:
+class _Climber:
     case: Arguments = ()
     height: float = -math.inf
     record: float = -math.inf
@@ -34,8 +34,9 @@ class _Climb:
 class Patience:
     """Ends a search whose calls keep hanging or crashing. Such calls are slow, and a few show the fault."""
 
-    def __init__(self, timeout: float | None) -> None:
-        self._shares, self._used = {"timeout": (timeout or 0) / _HANGING_SECONDS, "crash": 1 / _CRASHES}, 0.0
+    def __init__(self, assessor: Assessor) -> None:
+        self._shares = {"timeout": (assessor.caller.timeout or 0) / _HANGING_SECONDS, "crash": 1 / _CRASHES}
+        self._used = 0.0
 
     def note(self, verdict: Verdict) -> None:
         """Take account of one evaluation."""
@@ -45,62 +46,59 @@ class Patience:
         return self._used < 1
 
 
-def climb(
-    assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, patience: Patience, random: Random
-) -> int:
+def climb(assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, random: Random) -> int:
     """Fill `spots`, and return the number of evaluations. Each climb may make `search.generations` + 1."""
     problem, budget, evaluations = assessor.problem, parameters.generations + 1, 0
+    patience = Patience(assessor)
     stall, every, unit = max(40, budget // 8), 1 + budget // _OFFERS, _cost_unit(assessor, patience, random)
-    climbs = [_Climb() for _ in range(parameters.population)]
-    while (
-        patience
-        and not assessor.met_no_ratio
-        and (climbs := [each for each in climbs if each.spent < budget])
-    ):
+    climbs = [_Climber() for _ in range(parameters.population)]
+    while climbs and patience and not assessor.met_no_ratio:
         batch = []
-        for each in climbs:
-            if each.stale < stall:
-                batch.append(problem.vary(each.case, random))
+        for climber in climbs:
+            if climber.stale < stall:
+                batch.append(problem.vary(climber.case, random))
                 continue
             finds = spots.finds() if random.unit() < _FROM_THE_MAP else []
             earlier = (
                 problem.restored(finds[int(len(finds) * random.unit() ** 4)].instance) if finds else None
             )
             batch.append(problem.start(earlier, random))
-            each.height = each.record = -math.inf
-            each.temperature = _COLDEST * (_HOTTEST / _COLDEST) ** random.unit()
+            climber.height = climber.record = -math.inf
+            climber.temperature = _COLDEST * (_HOTTEST / _COLDEST) ** random.unit()
 
-        for each, case, verdict in zip(climbs, batch, assessor.verdicts(batch, random), strict=True):
+        for climber, case, verdict in zip(climbs, batch, assessor.verdicts(batch, random), strict=True):
             cost = max(1.0, verdict.score / unit)
-            evaluations, each.spent, each.stale = evaluations + 1, each.spent + cost, each.stale + cost
+            evaluations += 1
+            climber.spent += cost
+            climber.stale += cost
             if verdict.failure:
                 patience.note(verdict)
                 spots.note_failure(Find(plain(case), verdict))
                 continue
-            is_record = verdict.height > each.record
-            if verdict.severity > assessor.harmless and (
-                is_record or evaluations // len(climbs) % every == 0
-            ):
+            is_record = verdict.height > climber.record
+            is_due = evaluations // len(climbs) % every == 0
+            if verdict.severity > assessor.harmless and (is_record or is_due):
                 spots.offer(Find(plain(case), verdict))
             if is_record:
-                each.record, each.stale = verdict.height, 0
+                climber.record, climber.stale = verdict.height, 0
             # A climb cools as it stalls, so that it ends on a peak.
-            slack = -each.temperature * max(0.0, 1 - each.stale / stall) * math.log(1 - random.unit())
-            if verdict.height >= each.height - slack:
-                each.case, each.height = case, verdict.height
+            slack = -climber.temperature * max(0.0, 1 - climber.stale / stall) * math.log(1 - random.unit())
+            if verdict.height >= climber.height - slack:
+                climber.case, climber.height = case, verdict.height
+        climbs = [climber for climber in climbs if climber.spent < budget]
     return evaluations
 
 
-def try_smallest(assessor: Assessor, spots: WeakSpots, patience: Patience, random: Random) -> None:
+def try_smallest(assessor: Assessor, spots: WeakSpots, random: Random) -> None:
     """Note the failures on ever smaller parts of one instance. A short search could miss the least sizes."""
-    problem, known = assessor.problem, set(spots.counts)
+    problem, known, patience = assessor.problem, set(spots.counts), Patience(assessor)
     case: Arguments | None = problem.made("random", random.numpy) if problem.sizes else None
     while case and patience:
         count = size_of(case)[0]
         case = next((part for part in problem.smaller(case) if size_of(part)[0] < count), None)
         if case and (verdict := assessor.verdicts([case], random)[0]).failure:
             patience.note(verdict)
-            if verdict.failure[:2] not in known:  # the search has counted those, and they will be shrunk
+            if verdict.fault not in known:  # the search has counted those, and they will be shrunk
                 spots.note_failure(Find(plain(case), verdict))
 
 
@@ -109,9 +107,9 @@ def _cost_unit(assessor: Assessor, patience: Patience, random: Random) -> float:
 
     Costly calls then use up a climb's budget sooner, so that it cannot take for ever.
     """
-    if assessor.against != "none" and not assessor.timed:
+    if not assessor.measures_cost:
         return math.inf
-    costs = [each.score for _, each in sample(assessor, 20, patience, random) if not each.failure]
+    costs = [verdict.score for _, verdict in sample(assessor, 20, patience, random) if not verdict.failure]
     usual = statistics.quantiles(costs, n=4)[-1] if len(costs) > 1 else 0
     return _USUAL_COSTS * usual if usual > 0 else math.inf
 
@@ -121,10 +119,9 @@ def sample(
 ) -> Iterator[tuple[Arguments, Verdict]]:
     """So many random cases, each with its verdict."""
     for start in range(0, count, 10):
-        batch = [
-            assessor.problem.made("random", random.numpy)
-            for _ in range(min(10, count - start) * bool(patience))
-        ]
+        if not patience:
+            return
+        batch = [assessor.problem.made("random", random.numpy) for _ in range(min(10, count - start))]
         for case, verdict in zip(batch, assessor.verdicts(batch, random), strict=True):
             patience.note(verdict)
             yield case, verdict

@@ -46,35 +46,33 @@ def shown(assessor: Assessor, find: Find) -> Shown | None:
         return assessor.with_outcomes([case] * len(seeds), seeds, Options(solutions=True))
 
     # A pasted test makes each call in a new process. That matters where a seed does not decide the answer.
-    made = (
-        calls(seeds)
-        if is_repeatable or assessor.timed
-        else [pair for seed in seeds for pair in calls([seed])]
-    )
+    if is_repeatable or assessor.timed:
+        made = calls(seeds)
+    else:
+        made = [pair for seed in seeds for pair in calls([seed])]
     if verdict.failure:
-        again = next((each for each, _ in made if each.failure[:2] == verdict.failure[:2]), None)
+        again = next((one for one, _ in made if one.fault == verdict.fault), None)
         return again and Shown(again.seed, math.nan, math.nan, None, None, failure=again.failure)
 
+    def better_than(one: Verdict) -> float:
+        return verdict.better if assessor.against == "optimum" else one.better
+
     def is_faulty(one: Verdict) -> bool:
+        if one.failure:
+            return False
         if assessor.against != "none":
-            return (
-                assessor.scale.severity(
-                    one.score, verdict.better if assessor.against == "optimum" else one.better
-                )
-                > 1
-            )
-        return not one.failure and (
-            assessor.is_noisy or not assessor.scale.tolerance.difference(one.score, verdict.score)
-        )
+            return assessor.scale.severity(one.score, better_than(one)) > 1
+        return assessor.is_noisy or not assessor.scale.tolerance.difference(one.score, verdict.score)
 
     scores = [one.score for one, _ in made if not one.failure]
-    needs_mean = assessor.stochastic and not assessor.timed and not is_repeatable
-    if assessor.stochastic and not assessor.timed and assessor.against != "none" and len(scores) == len(made):
+    do_scores_vary = assessor.stochastic and not assessor.timed
+    needs_mean = do_scores_vary and not is_repeatable
+    if do_scores_vary and assessor.against != "none" and len(scores) == len(made):
         needs_mean = needs_mean or assessor.scale.severity(float(np.mean(scores)), verdict.better) > 1
-    faulty = [pair for pair in made if not pair[0].failure and is_faulty(pair[0])]
-    if not faulty and assessor.stochastic and not assessor.timed:  # a rare fault
+    faulty = [pair for pair in made if is_faulty(pair[0])]
+    if not faulty and do_scores_vary:  # a rare fault
         more = calls([verdict.seed, *range(TEST_SEEDS, _FURTHER_SEEDS)])
-        faulty = [pair for pair in more if not pair[0].failure and is_faulty(pair[0])]
+        faulty = [pair for pair in more if is_faulty(pair[0])]
     if not faulty or (assessor.timed and 2 * len(faulty) <= len(made)):
         return None
     # A usual call. But the test of a mean cost takes this one as its limit, so that is the cheapest.
@@ -82,6 +80,7 @@ def shown(assessor: Assessor, find: Find) -> Shown | None:
     one, outcomes = sorted(faulty, key=lambda pair: pair[0].severity)[place]
     if not assessor.is_noisy and assessor.scale.tolerance.difference(one.score, verdict.score):
         return None
-    better = verdict.better if assessor.against == "optimum" else one.better
     rivals = plain_solution(outcomes[1].solution) if assessor.has_rival else None
-    return Shown(one.seed, one.score, better, plain_solution(outcomes[0].solution), rivals, needs_mean)
+    return Shown(
+        one.seed, one.score, better_than(one), plain_solution(outcomes[0].solution), rivals, needs_mean
+    )

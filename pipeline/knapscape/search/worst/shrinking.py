@@ -13,32 +13,28 @@ _NOISY_RUNS = 8
 _CLEARLY_LATE = 1.5  # times the timeout, or a shrunk case would time out only now and then
 
 
-def shrink(assessor: Assessor, find: Find, least: float | None, timeout: float | None, seed: int) -> Find:
-    """The simplest find that keeps the fault of `find`.
+def shrink(assessor: Assessor, find: Find, least: float | None, seed: int) -> Find:
+    """The simplest find that keeps the fault of `find`. It stops after a while of calls that time out.
 
     Args:
         assessor: Assesses each simpler instance.
         find: If its call failed, the fault is a failure of that solver and kind.
         least: Otherwise the fault is at least this severity or, for None, any that is not harmless.
-        timeout: `solver.timeout`. Shrinking stops after a while of waiting for calls that time out.
         seed: For the few runs by which a noisy solver is judged here. They are the same for each try.
     """
-    failure = find.verdict.failure[:2]
-    tries = _MOST_COSTLY_TRIES if assessor.against == "none" or assessor.timed else _MOST_TRIES
-    budget = float(_MOST_TRIES if failure else tries)
+    failure, timeout = find.verdict.fault, assessor.caller.timeout
+    budget = float(_MOST_COSTLY_TRIES if assessor.measures_cost and not failure else _MOST_TRIES)
 
     def faulty(instance: Plain) -> Verdict | None:
         nonlocal budget
         case = assessor.problem.restored(instance)
-        (verdict,) = (
-            assessor.on_seeds([case], [find.verdict.seed], timeout and _CLEARLY_LATE * timeout)
-            if failure
-            else [assessor.repeated(case, _NOISY_RUNS, Random(seed))]
-        )
-        has_hung = verdict.failure[1:2] == ("timeout",)
-        budget -= _MOST_TRIES * (timeout or 0) / _HANGING_SECONDS if has_hung else 1
         if failure:
-            return verdict if verdict.failure[:2] == failure else None
+            (verdict,) = assessor.on_seeds([case], [find.verdict.seed], timeout and _CLEARLY_LATE * timeout)
+        else:
+            verdict = assessor.repeated(case, _NOISY_RUNS, Random(seed))
+        budget -= _MOST_TRIES * (timeout or 0) / _HANGING_SECONDS if verdict.has_timed_out else 1
+        if failure:
+            return verdict if verdict.fault == failure else None
         is_bad = verdict.severity > assessor.harmless and (least is None or verdict.severity >= least)
         return (
             verdict if is_bad and assessor.is_more_than_rounding(instance, verdict, is_strict=True) else None

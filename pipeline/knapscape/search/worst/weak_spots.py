@@ -35,8 +35,8 @@ class WeakSpots:
         self._holders: dict[int, Find] = {}
         self._standings = np.full(len(self._pairs) * BINS**2, -np.inf)
         self._waiting: list[Find] = []
-        self.counts: Counter[tuple[int, str]] = Counter()
-        """The failed calls, by solver and kind."""
+        self.counts: Counter[tuple[Any, ...]] = Counter()
+        """The failed calls, by their `Verdict.fault`."""
         self._failures: dict[Any, list[Find]] = {}
 
     def offer(self, find: Find) -> None:
@@ -47,25 +47,25 @@ class WeakSpots:
 
     def note_failure(self, find: Find) -> None:
         """Count a failed call, and keep its instance if it is among the smallest."""
-        self.counts[key := find.verdict.failure[:2]] += 1
-        kept = self._failures.setdefault(key, [])
+        self.counts[find.verdict.fault] += 1
+        kept = self._failures.setdefault(find.verdict.fault, [])
         kept.append(find)
         if len(kept) > 4 * _FAILURES_KEPT:
             kept[:] = smallest_first(kept)[:_FAILURES_KEPT]
 
     def failures(self) -> list[Find]:
         """The smallest of each solver and kind."""
-        return [each for kept in self._failures.values() for each in smallest_first(kept)[:_FAILURES_KEPT]]
+        return [find for kept in self._failures.values() for find in smallest_first(kept)[:_FAILURES_KEPT]]
 
     def finds(self) -> list[Find]:
         """Those that hold a cell, the worst first."""
         self._file()
-        return sorted(_distinct(list(self._holders.values())), key=lambda each: -each.verdict.severity)
+        return sorted(_distinct(list(self._holders.values())), key=lambda find: -find.verdict.severity)
 
     def _file(self) -> None:
         finds, self._waiting = self._waiting, []
         if finds:
-            bins = bins_of(self._describe([each.instance for each in finds]), self._ranges)
+            bins = bins_of(self._describe([find.instance for find in finds]), self._ranges)
             across, up = bins[:, self._pairs[:, 0]], bins[:, self._pairs[:, 1]]
             all_cells = (np.arange(len(self._pairs)) * BINS + across) * BINS + up
             for find, cells in zip(finds, all_cells, strict=True):
@@ -78,9 +78,9 @@ class WeakSpots:
 
 def smallest_first(finds: Sequence[Find]) -> list[Find]:
     """`finds` without repeats, by the size of their instances."""
-    return sorted(_distinct(finds), key=lambda each: size_of(each.instance))
+    return sorted(_distinct(finds), key=lambda find: size_of(find.instance))
 
 
 def _distinct(finds: Sequence[Find]) -> list[Find]:
-    once = {id(each): each for each in finds}.values()
-    return list({repr(each.instance): each for each in once}.values())
+    once = {id(find): find for find in finds}.values()
+    return list({repr(find.instance): find for find in once}.values())

@@ -52,7 +52,8 @@ def gather(text: str) -> None:
 
 def take_printed() -> str:
     """What this process has gathered since the last time."""
-    texts = [_gathered.pop(0) for _ in range(len(_gathered))]
+    texts = _gathered.copy()
+    del _gathered[: len(texts)]  # another thread may have added more
     return "".join(texts)
 
 

@@ -122,6 +122,18 @@ class Session:
             Session(config, record, self._executor, self._signals)._carry_out(plan, began, report=False)
         return run
 
+    def _conduct(self, plan: Plan, tracker: Tracker, began: float) -> None:
+        """Carry out a top-level run, with the Ray and the tracker that its stages share."""
+        tracker.follow(self.path)
+        try:
+            self._carry_out(plan, began, report=True)
+        finally:
+            with self._signals.held():
+                self._executor.close()
+            finished = self.summary["status"] == "finished" and self._signals.received is None
+            tracker.close(PATIENCE_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
+        self._signals.check()  # One that came too late for this run still stops the rest of a --multirun.
+
     def _carry_out(self, plan: Plan, began: float, *, report: bool) -> None:
         """Run `plan`, and leave the status in the summary however it ends."""
         record, timing = self._record, None
@@ -219,7 +231,7 @@ def start(config: Config) -> Run:
             create_run(record, config, plan)
             log.info("Run folder: %s", path)
             record.update(tracked_from=str(Path.cwd()))
-            _conduct(config, plan, record, executor, tracker, signals, began)
+            Session(config, record, executor, signals)._conduct(plan, tracker, began)
     return Run(path)
 
 
@@ -275,7 +287,7 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
         cwd = Path(record.summary.get("tracked_from", Path.cwd()))
         cwd = cwd if cwd.is_dir() else Path.cwd()
         record.update(tracked_from=str(cwd))
-        _conduct(config, plan, record, executor, Tracker(config.tracking, cwd), signals, began)
+        Session(config, record, executor, signals)._conduct(plan, Tracker(config.tracking, cwd), began)
     return Run(path)
 
 
@@ -288,27 +300,6 @@ def _vacant_path(config: Config) -> Path:
     path = new_path(config.command) if config.out is None else Path(config.out).absolute()
     require_vacant(path)
     return path
-
-
-def _conduct(
-    config: Config,
-    plan: Plan,
-    record: Record,
-    executor: Executor,
-    tracker: Tracker,
-    signals: Signals,
-    began: float,
-) -> None:
-    """Carry out a top-level run, with the Ray and the tracker that its stages share."""
-    tracker.follow(record.path)
-    try:
-        Session(config, record, executor, signals)._carry_out(plan, began, report=True)
-    finally:
-        with signals.held():
-            executor.close()
-        finished = record.summary["status"] == "finished" and signals.received is None
-        tracker.close(PATIENCE_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
-    signals.check()  # One that came too late for this run still stops the rest of a --multirun.
 
 
 @contextmanager

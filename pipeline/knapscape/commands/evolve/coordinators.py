@@ -34,10 +34,8 @@ def evolve_on_coordinators(
         generation = len(repetitions[number].fitness)
         known = {key: tasks.earlier(key) for key in earlier.pop(("learn", str(number), str(generation)), ())}
         is_replay[number] = bool(known)
-        key, arguments = (
-            f"coordinator/{number}/{generation}",
-            (scoring, cpus, number, histories[number], known),
-        )
+        key = f"coordinator/{number}/{generation}"
+        arguments = scoring, cpus, number, histories[number], known
         tasks.submit(Task(key, next_generation, arguments, cpus, number % coordinators))
 
     for number in range(meta.repetitions):

@@ -49,7 +49,6 @@ class _Search:
     name: str
     steps: Steps[Found]
     work: Pass
-    siblings: list["_Search"]
     tally: Tally = field(default_factory=Tally)
     orders: list[Order] = field(default_factory=list)
     unanswered: int = 0
@@ -154,10 +153,10 @@ class Dispatcher:
         setup, study = self._setup, self._setup.study
         searcher = PlainSearcher(study.evaluator, study.method, setup.grid.ranges, setup.config.search)
         projection = searcher.projection_of(work.descriptor())
-        searches = self._searches[work.task.key] = list[_Search]()
-        for target, seed in enumerate(target_seeds(work.seed, len(setup.portfolio))):
-            steps = searcher.steps(projection, target, seed)
-            searches.append(_Search(f"{work.task.key}/{target}", steps, work, searches))
+        searches = self._searches[work.task.key] = [
+            _Search(f"{work.task.key}/{target}", searcher.steps(projection, target, seed), work)
+            for target, seed in enumerate(target_seeds(work.seed, len(setup.portfolio)))
+        ]
         self._answered += searches
 
     def _step(self, search: _Search) -> None:
@@ -167,11 +166,12 @@ class Dispatcher:
         if study.evaluator.stochastic or study.timed or search.turn <= last_turn:
             for order in search.orders:
                 search.tally.add(order.failures[place] for place in sorted(order.failures))
+        answers = [order.answer() for order in search.orders]
         try:
-            requests = search.steps.send([order.answer() for order in search.orders] if search.turn else None)  # type: ignore[arg-type]
+            requests = search.steps.send(answers) if search.turn else next(search.steps)
         except StopIteration as end:
             search.found, search.orders = end.value, []
-            self._end_if_complete(search.work, search.siblings)
+            self._end_if_complete(search.work)
             return
 
         def note_answer() -> None:
@@ -187,7 +187,8 @@ class Dispatcher:
             for number, request in enumerate(requests)
         ]
 
-    def _end_if_complete(self, work: Pass, searches: list[_Search]) -> None:
+    def _end_if_complete(self, work: Pass) -> None:
+        searches = self._searches[work.task.key]
         sets = [search.found for search in searches if search.found is not None]
         if len(sets) == len(searches):
             tallies = [search.tally for search in searches]
@@ -209,7 +210,9 @@ class Dispatcher:
         self._session.write_table("failures", self.failures.table())
         self._session.report_early(failures=self.failures.figures())
         call = Call(failure.solver, study.problem.space.arguments([failure.genome])[0], failure.seed)
-        message = failure_message(study.problem, study.solvers[call.solver], call, Failure(*failure[1:3]))
+        message = failure_message(
+            study.problem, study.solvers[call.solver], call, Failure(failure.kind, failure.cause)
+        )
         config, lose = {"objects": self._setup.config.objects.by_label}, "solver.on_failure=lose"
         return InputError(
             f"{message}. It is saved in {path / 'failures.parquet'}. To go on, and let such calls only lose: "

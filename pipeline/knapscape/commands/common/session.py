@@ -28,6 +28,7 @@ from knapscape.execution.journal import Journal
 from knapscape.execution.progress import progress
 from knapscape.execution.signals import Signals, Stopped
 from knapscape.execution.tasks import Tasks
+from knapscape.files import replacing
 from knapscape.folders.code_copy import config_with_code
 from knapscape.folders.folder import SUMMARY, Run
 from knapscape.folders.metrics import MetricsFile
@@ -45,7 +46,11 @@ from knapscape.tracking.tracker import PATIENCE_SECONDS, Tracker
 from knapscape.usercode.objects import NOUNS
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
     from knapscape.config.schema import Config
+    from knapscape.problems.checked import CheckedProblem
 
 log = logging.getLogger(__name__)
 
@@ -81,17 +86,24 @@ class Session:
         """Record a step of some curves, for the run or for its MLflow child run of that name."""
         self._metrics.log(step, metrics, child)
 
+    def write_table(self, name: str, table: pd.DataFrame | pa.Table) -> None:
+        """Write `name`.parquet to the run folder."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        if not isinstance(table, pa.Table):
+            table = pa.Table.from_pandas(table, preserve_index=False)
+        with replacing(self.path / f"{name}.parquet") as temporary:
+            pq.write_table(table, temporary)
+
     def progress(self, label: str, total: int) -> AbstractContextManager[Callable[..., None]]:
         """A context that gives `advance(n=1)`."""
         return progress(label, total, self.tasks)
 
     def report_early(self, **figures: Any) -> None:
         """Add `figures` to the summary and write the report, before an error stops the run."""
-        from knapscape.commands.common import reports
-
         self._record.update(**figures, warnings=self._cautions)
-        self._executor.close()
-        reports.report(self.path)
+        self._report()
 
     def stage(self, name: str, config: Config) -> Run:
         """Carry out a whole run in the sub-folder `name`, on the same Ray, or what is left of it."""
@@ -109,6 +121,18 @@ class Session:
             require_same_inputs(record, plan)
             Session(config, record, self._executor, self._signals)._carry_out(plan, began, report=False)
         return run
+
+    def _conduct(self, plan: Plan, tracker: Tracker, began: float) -> None:
+        """Carry out a top-level run, with the Ray and the tracker that its stages share."""
+        tracker.follow(self.path)
+        try:
+            self._carry_out(plan, began, report=True)
+        finally:
+            with self._signals.held():
+                self._executor.close()
+            finished = self.summary["status"] == "finished" and self._signals.received is None
+            tracker.close(PATIENCE_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
+        self._signals.check()  # One that came too late for this run still stops the rest of a --multirun.
 
     def _carry_out(self, plan: Plan, began: float, *, report: bool) -> None:
         """Run `plan`, and leave the status in the summary however it ends."""
@@ -135,10 +159,7 @@ class Session:
                     seconds=self._seconds(began),
                 )
                 if report:
-                    from knapscape.commands.common import reports
-
-                    self._executor.close()
-                    reports.report(self.path, plan.problem)
+                    self._report(plan.problem)
                 with self._signals.held():
                     journal.close()
                     record.finish(seconds=self._seconds(began))
@@ -152,6 +173,12 @@ class Session:
                         seconds=self._seconds(began),
                     )
                 raise
+
+    def _report(self, problem: CheckedProblem | None = None) -> None:
+        from knapscape.commands.common import reports
+
+        self._executor.close()
+        reports.report(self.path, problem)
 
     def _keep_printed(self, text: str) -> None:
         """Keep the start of what solvers print."""
@@ -204,7 +231,7 @@ def start(config: Config) -> Run:
             create_run(record, config, plan)
             log.info("Run folder: %s", path)
             record.update(tracked_from=str(Path.cwd()))
-            _conduct(config, plan, record, executor, tracker, signals, began)
+            Session(config, record, executor, signals)._conduct(plan, tracker, began)
     return Run(path)
 
 
@@ -260,7 +287,7 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
         cwd = Path(record.summary.get("tracked_from", Path.cwd()))
         cwd = cwd if cwd.is_dir() else Path.cwd()
         record.update(tracked_from=str(cwd))
-        _conduct(config, plan, record, executor, Tracker(config.tracking, cwd), signals, began)
+        Session(config, record, executor, signals)._conduct(plan, Tracker(config.tracking, cwd), began)
     return Run(path)
 
 
@@ -273,27 +300,6 @@ def _vacant_path(config: Config) -> Path:
     path = new_path(config.command) if config.out is None else Path(config.out).absolute()
     require_vacant(path)
     return path
-
-
-def _conduct(
-    config: Config,
-    plan: Plan,
-    record: Record,
-    executor: Executor,
-    tracker: Tracker,
-    signals: Signals,
-    began: float,
-) -> None:
-    """Carry out a top-level run, with the Ray and the tracker that its stages share."""
-    tracker.follow(record.path)
-    try:
-        Session(config, record, executor, signals)._carry_out(plan, began, report=True)
-    finally:
-        with signals.held():
-            executor.close()
-        finished = record.summary["status"] == "finished" and signals.received is None
-        tracker.close(PATIENCE_SECONDS if finished else _TRACKER_SECONDS_AFTER_STOP)
-    signals.check()  # One that came too late for this run still stops the rest of a --multirun.
 
 
 @contextmanager

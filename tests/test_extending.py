@@ -86,6 +86,7 @@ def test_method_takes_a_users_class_or_its_dotted_name(tmp_path):
     ("method", "cause"),
     [
         (dict, "must be a subclass of knapscape.Method, with ask"),
+        (type("Deaf", (Climbing,), {"tell": lambda self: None}), r"tell\(batch\)"),
         (
             type("Short", (Climbing,), {"ask": lambda self, count: [self.new()]}),
             "must return a list of count",

@@ -290,7 +290,8 @@ class CheckedProblem:
             raise ValueError(f"{self.name}.score refuses its solution: {cause_of(error)}") from error
         # `feasible and cost` gives False, which as a 0 would beat every solution that minimises.
         if isinstance(score, bool | np.bool_) or not is_number(score) or not abs(score) <= LARGEST:
-            raise ValueError(f"{self.name}.score gives {score!r} for its solution")
+            form = "" if score is None else ", where it must give one number, or None if that is not feasible"
+            raise ValueError(f"{self.name}.score gives {score!r} for its solution{form}")
         return score
 
     def possible(self, arguments: Arguments, claim: float) -> tuple[float, float]:

@@ -211,9 +211,8 @@ class PlainReader(Reader):
             for note, cells in zip(notes, items.noted, strict=True):
                 if plain_title(note.label) == key.lower():
                     found = np.where(np.isnan(found), cells.values[0], found)
-                    cells.refuse(
-                        (cells.values[:, None] != found).any(axis=1), f"`{key}` has another value too"
-                    )
+                    differs = (cells.values[:, None] != found).any(axis=1)
+                    cells.refuse(differs, f"`{key}` has another value too")
             if np.isnan(found).any():
                 raise table.error(table.header, f"state a value of `{key}`, in a column or as in `{key}: 3`")
             values[key] = found.tolist()

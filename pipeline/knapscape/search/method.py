@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knapscape.arrays import Floats
-from knapscape.errors import require
+from knapscape.errors import InputError, require
 from knapscape.kernels.rng import Random
 from knapscape.problems.space import Genome, Space
 from knapscape.search.parameters import ALGORITHMS, SearchParameters
@@ -87,8 +87,11 @@ def method_class(config: Any) -> type[Method]:
     if config.search.algorithm in ALGORITHMS:
         return pkgutil.resolve_name(ALGORITHMS[config.search.algorithm])
     found = config.objects.find("method", config.method, config.plugin_dir)
-    require(
-        isinstance(found, type) and issubclass(found, Method) and not inspect.isabstract(found),
-        f"method {config.method} must be a subclass of knapscape.Method, with ask(count) and tell(batch)",
-    )
+    form = f"method {config.method} must be a subclass of knapscape.Method, with ask(count) and tell(batch)"
+    require(isinstance(found, type) and issubclass(found, Method) and not inspect.isabstract(found), form)
+    try:
+        for member in (found.ask, found.tell):
+            inspect.signature(member).bind("self", "argument")
+    except TypeError:
+        raise InputError(form) from None
     return found

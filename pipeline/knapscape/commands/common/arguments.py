@@ -79,6 +79,8 @@ def describe_keys(command: str) -> str:
             listed = sorted(names, key=lambda name: name != chosen[group])
             listed = ["NAME" if name == OWN_PROBLEM else name for name in listed]
             options.append(f"  {group}={'|'.join([*listed, 'NAME'] if group == 'method' else listed)}")
+            if group == "descriptor" and chosen["method"] == "spread":
+                options.append("    (under spread, the default is scaled unless descriptor.path is given)")
     offered = [key for key in keys_of(command) if rules_of(command).offers(key.name)]
     keys = [f"  {f'{key.name}={key.default}':<36} {key.comment}".rstrip() for key in offered]
     title = (

@@ -41,6 +41,6 @@ def _settings_to_try(config: Mapping[str, Any]) -> str:
         return own
     smaller_gap = " or a smaller search.min_gap" if config["search"]["min_gap"] > ANY_LEAD else ""
     return (
-        f"Try more search.generations{smaller_gap}, and check that the problem's fields, random() and mutate() "
-        "allow instances on which the solvers' scores differ."
+        f"Try more search.generations{smaller_gap}, and check that the problem's fields, random() and "
+        "mutate() allow instances on which the solvers' scores differ."
     )

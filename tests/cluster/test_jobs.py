@@ -189,7 +189,7 @@ def test_jobs_share_nodes_and_requeue_before_the_time_limit(slurm, local, tmp_pa
     freeze_a_task(slurm, job, "n1")
     await_checkpoint(slurm, job, out)
     # Ray replaces a frozen worker after some minutes, which a busy machine may take. So the driver waits too.
-    driver = next(each for each, title in slurm.processes("n1", job).items() if "main resume" in title)
+    driver = next(each for each, title in slurm.processes("n1", job).items() if "knapscape resume" in title)
     driver.suspend()
     assert driver.uids().real == ID
     assert "NodeAddr" not in slurm.run("scontrol", "show", "node", "n2", status=None).stdout

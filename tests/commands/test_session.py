@@ -166,7 +166,7 @@ def test_ray_gives_the_same_tables_and_leaves_a_notebook_as_it_was(
         return dict(os.environ), psutil.Process().children()
 
     expected, before, meanwhile = unbroken(command), surroundings(), []
-    monkeypatch.setattr("knapscape.commands.common.reports.report", lambda run: meanwhile.extend(handlers()))
+    monkeypatch.setattr("knapscape.commands.common.reports.report", lambda *_: meanwhile.extend(handlers()))
     words = [*EXPERIMENTS[command], f"ray.cpus={cpus}", "tracking=none", f"out={tmp_path}"]
     start = getattr(knapscape, command)
     with ThreadPoolExecutor(1) as thread:

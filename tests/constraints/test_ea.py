@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -101,7 +102,8 @@ def test_any_integer_arrays_share_one_compiled_kernel():
     odd = profits, np.repeat(weights.astype(np.uint16), 2)[::2], np.int32(capacity)
     assert (run_strategy(*odd, "QP", parameters, np.array([1])).profit == expected.profit).all()
     assert technique_solver("QP", parameters)(*odd, np.uint64(1)) == expected.profit[0, -1]
-    assert len(run_once.signatures) == 1
+    # Several constraints have a kernel of their own, in which `loads` is not None.
+    assert [loads for _, _, _, loads, *_ in run_once.signatures].count(numba.none) == 1
 
 
 def test_a_capacity_beyond_64_bits_holds_everything():

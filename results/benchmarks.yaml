@@ -367,20 +367,20 @@ learning-tsp:
 
 worst:
   greedy_or_single:
-    search: 1.998 1.993 1.993 1.995 1.998 1.996 1.991 1.997 1.991 1.998
-    random, at most: 1.747
+    search: 1.997 1.997 1.985 1.996 1.997 1.995 1.994 1.994 1.987 1.998
+    random, at most: 1.807
   Def:
     search: '1.1e+04'
-    random, at most: 1877.0
+    random, at most: 1270.0
   MaP:
     search: '11'
-    random, at most: 5.227
+    random, at most: 4.208
   MiW:
     search: '1000'
-    random, at most: 951.0
+    random, at most: 485.0
   MPW:
     search: '1000'
-    random, at most: 7.506
+    random, at most: 8.724
   FF:
     search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
     random, at most: 1.5
@@ -388,27 +388,27 @@ worst:
     search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
     random, at most: 1.5
   WF:
-    search: '1.75'
+    search: '1.8'
     random, at most: 1.667
   NF:
-    search: '1.857'
-    random, at most: 1.8
+    search: '1.833'
+    random, at most: 1.75
   FFD:
     search: 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5
     random, at most: 1.5
-    most bins where six suffice: 8 8 8 8 7 7 7 8 7 7
+    most bins where six suffice: 7 8 8 7 7 7 7 8 7 7
   BFD:
     search: '1.5'
     random, at most: 1.5
   NN:
-    search: 1.949 1.985 1.947 1.945 1.963 1.961 1.971 1.95 1.971 1.961
-    random, at most: 1.689
+    search: 1.961 1.945 1.97 1.973 1.963 1.998 1.951 1.946 1.947 1.983
+    random, at most: 1.658
   Greedy:
-    search: '1.711'
-    random, at most: 1.489
+    search: '1.72'
+    random, at most: 1.492
   TwoOpt:
-    search: '1.723'
-    random, at most: 1.373
+    search: '1.688'
+    random, at most: 1.406
 
 worst-bugs:
   tie: 2 2 2 2 2 2 2 2 2 2
@@ -420,8 +420,8 @@ worst-bugs:
 
 worst-nodes:
   median of the class: 789.0
-  families: '[495, 481, 465, 500, 534, 504, 522, 488, 490, 499]'
-  most nodes, and at random: '[1.76293102e+08 7.51500000e+02]'
+  families: '[481, 512, 469, 460, 499, 474, 475, 437, 472, 473]'
+  most nodes, and at random: '[5.2595133e+07 6.3000000e+02]'
 
 plugin:
   numba: 3.677
@@ -846,11 +846,10 @@ problems-wins:
       Greedy: 54043 in 18500 families
       TwoOpt: 119096 in 63648 families
 
-worst-seconds:
-  greedy_or_single: 21.65
-  FF: 31.81
-  NN: 52.05
-  nodes: 300.0
+worst-seconds:  # on an AMD EPYC; nodes was stopped after 500 s
+  greedy_or_single: 21
+  FF: 35
+  NN: 32
 
 own-problem:
   pyribs: 0.12.2

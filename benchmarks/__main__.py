@@ -8,6 +8,7 @@ import yaml
 
 from benchmarks import (
     commands,
+    comparison,
     costly,
     diversity,
     ea,
@@ -50,6 +51,10 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "worst-bugs": lambda args: worst.bugs(),
     "worst-nodes": lambda args: worst.nodes(),
     "worst-seconds": lambda args: worst.seconds(),
+    "evaluator": lambda args: comparison.evaluator(args.rounds),
+    "compare-busy": lambda args: comparison.busy_workers(),
+    "compare-growth": lambda args: comparison.growth(),
+    "compare-same": lambda args: comparison.false_alarms(),
     "verdicts": lambda args: verdicts.measure(),
     "plugin": lambda args: search.plugin_cost(args.rounds),
     "release": lambda args: release.measure(4 * args.rounds),

@@ -28,6 +28,14 @@ solver:
   on_failure: stop  # if a call raises, crashes or answers wrongly: stop the run, or lose that instance
   commands: {}  # programs as solvers, as in 'solver.commands.mine=./solve {instance}'
 
+compare:
+  runs: 10  # of a stochastic solver, on each instance and in each order of its items
+  shuffles: 0  # random orders of each instance's items, in place of the given one
+  known: null  # a table of best known scores, by instance name
+  yardstick: auto  # gaps are to the optimum, the bound, or the best solver; auto seeks optima for up to 100 instances
+  mine: null  # the solver that is set against each other one; by default the best of your own
+  reuse: true  # take the results of unchanged solvers from the comparison that --like or PATH names
+
 search:
   generations: 1000  # of one search
   repeats: 10  # passes that generate instances; a pass is one search for each solver's wins

@@ -1,4 +1,6 @@
+from .commands.bench.bench import Bench as Bench
 from .commands.check import check as check
+from .commands.common.api import compare as compare
 from .commands.common.api import evolve as evolve
 from .commands.common.api import generate as generate
 from .commands.common.api import reproduce as reproduce

@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -13,6 +14,14 @@ def adopt_orphans() -> None:
     """Make orphaned descendants this process's children, so that none escapes `kill_descendants`."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def children_of(process: int) -> set[int] | None:
+    """Quickly, since psutil would look at every process of the machine. None where Linux does not say."""
+    with suppress(OSError):
+        threads = Path(f"/proc/{process}/task").iterdir()
+        return {int(child) for thread in threads for child in (thread / "children").read_bytes().split()}
+    return None
 
 
 def kill_descendants() -> None:

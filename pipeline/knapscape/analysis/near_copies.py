@@ -6,11 +6,14 @@ that a chain of links reaches.
 
 What is compared is the steps from each number to the next. The numbers themselves would make near-copies of
 all instances whose items are sorted.
+
+Comparing all pairs would take quadratic time. So many instances are instead sorted by where they lie to
+random planes, several times over, and compared within blocks of neighbours. That misses a few links.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import scipy
@@ -25,9 +28,14 @@ _LEAST_CORRELATION = 0.6
 _CHANCE_LINKS = 0.001  # allowed for each instance
 _LEAST_SHARED = 0.75
 _COMPARISONS_AT_ONCE = 2**23
+_SORTINGS, _BLOCK, _PLANES = 12, 512, 20
 
-Likeness = Callable[[np.ndarray], np.ndarray]
-"""From some instances' rows to bool[those, all instances], which says whether two are linked."""
+
+class _Likeness(NamedTuple):
+    are_linked: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    """From two lists of instances' rows to bool[the first, the second]."""
+    vectors: np.ndarray
+    """A row for each instance. Those of linked ones point in about the same direction."""
 
 
 def by_size(
@@ -79,7 +87,7 @@ def group_near_copies(columns: Sequence["pa.Array"], is_doubtful: np.ndarray) ->
     return groups
 
 
-def _by_steps(parts: Sequence[np.ndarray]) -> Likeness:
+def _by_steps(parts: Sequence[np.ndarray]) -> _Likeness:
     """Link instances whose steps have a high rank correlation. `parts` are float[instances, numbers]."""
     ranks = [scipy.stats.rankdata(np.diff(part), axis=1) - part.shape[1] / 2 for part in parts]
     # The last column links instances whose steps never vary to each other, and to no others.
@@ -87,7 +95,7 @@ def _by_steps(parts: Sequence[np.ndarray]) -> Likeness:
     vectors = np.column_stack([*ranks, is_even])
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
     least = _least_correlation(max(part.shape[1] for part in parts) - 1, len(vectors))
-    return lambda rows: vectors[rows] @ vectors.T >= least
+    return _Likeness(lambda rows, others: vectors[rows] @ vectors[others].T >= least, vectors)
 
 
 def _least_correlation(steps: int, instances: int) -> float:
@@ -97,30 +105,49 @@ def _least_correlation(steps: int, instances: int) -> float:
     return max(_LEAST_CORRELATION, math.tanh(-error * scipy.special.ndtri(_CHANCE_LINKS / instances)))
 
 
-def _by_shared_numbers(parts: Sequence[np.ndarray]) -> Likeness:
+def _by_shared_numbers(parts: Sequence[np.ndarray]) -> _Likeness:
     """Link instances that have most numbers of each array in the same places."""
 
-    def likeness(rows: np.ndarray) -> np.ndarray:
-        linked = np.ones((len(rows), len(parts[0])), bool)
+    def are_linked(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        linked = np.ones((len(rows), len(others)), bool)
         for part in parts:
             shared = np.zeros(linked.shape, np.uint8)
             for column in part.T:
-                shared += column[rows, None] == column
+                shared += column[rows, None] == column[others]
             linked &= shared >= math.ceil(_LEAST_SHARED * part.shape[1])
         return linked
 
-    return likeness
+    ranks = scipy.stats.rankdata(np.hstack(parts), axis=0)
+    return _Likeness(are_linked, ranks - ranks.mean())
 
 
-def _chained(likeness: Likeness, is_doubtful: np.ndarray) -> np.ndarray:
+def _chained(likeness: _Likeness, is_doubtful: np.ndarray) -> np.ndarray:
     """For each instance, the first row that a chain of links reaches."""
-    count, doubtful = len(is_doubtful), np.flatnonzero(is_doubtful)
-    firsts, at_once = np.arange(count), max(1, _COMPARISONS_AT_ONCE // count)
-    for start in range(0, len(doubtful), at_once):
-        rows = doubtful[start : start + at_once]
-        ones, others = np.divmod(np.flatnonzero(likeness(rows)), count)
-        firsts = joined(firsts, rows[ones], others)
+    firsts = np.arange(len(is_doubtful))
+    for blocks in _sortings(likeness.vectors):
+        links = []
+        for block in blocks:
+            doubtful, at_once = block[is_doubtful[block]], max(1, _COMPARISONS_AT_ONCE // len(block))
+            inside = np.arange(len(block))  # the first of each one's group, as a place in the block
+            for start in range(0, len(doubtful), at_once):
+                places = np.flatnonzero(is_doubtful[block])[start : start + at_once]
+                ones, others = np.nonzero(likeness.are_linked(block[places], block))
+                inside = joined(inside, places[ones], others)
+            links.append((block, block[inside]))
+        firsts = joined(firsts, *np.hstack(links))
     return firsts
+
+
+def _sortings(vectors: np.ndarray) -> Iterator[list[np.ndarray]]:
+    """Ways to split the rows into blocks, within which all pairs are compared."""
+    if len(vectors) <= _SORTINGS * _BLOCK:
+        yield [np.arange(len(vectors))]
+        return
+    random = np.random.RandomState(0)  # which draws the same numbers in every NumPy release
+    for _ in range(_SORTINGS):
+        planes = random.standard_normal((vectors.shape[1], _PLANES)).astype(vectors.dtype)
+        order = np.argsort((vectors @ planes > 0) @ 2 ** np.arange(_PLANES), kind="stable")
+        yield np.array_split(order, math.ceil(len(order) / _BLOCK))
 
 
 def joined(groups: np.ndarray, ones: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ An interval stays within the range of its measure. A sample that never varies gi
 so it has no interval, and neither has one observation.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 
@@ -18,6 +19,7 @@ LEVEL = 0.05
 FEWEST_FOR_SIGN_TEST = 6
 # SciPy's chi-squared approximation to Friedman's statistic is reliable from this many observations on.
 FEWEST_FOR_FRIEDMAN = 11
+_MOST_COUNTED = 50
 
 
 def _varies(sample: np.ndarray) -> bool:
@@ -109,6 +111,30 @@ def sign_test(wins: int, losses: int) -> float:
     return min(1.0, 2 * float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
+def signed_rank_test(differences: np.ndarray) -> tuple[float, float]:
+    """Wilcoxon's two-sided p-value, and the rank-biserial correlation, from -1 to 1. Zeros are left out."""
+    # Equal differences must tie, even if they were rounded on different ways.
+    mantissas, exponents = np.frexp(differences[differences != 0])
+    differences = np.ldexp(np.round(mantissas, 10), exponents)
+    if not len(differences):
+        return 1.0, 0.0
+    ranks = scipy.stats.rankdata(abs(differences))
+    effect = float(ranks @ np.sign(differences) / ranks.sum())
+    if len(ranks) > _MOST_COUNTED or len(np.unique(ranks)) == len(ranks):
+        return float(scipy.stats.wilcoxon(differences).pvalue), effect
+    # With ties SciPy turns to a normal curve from 14 on, which finds too many winners. So count all signs.
+    ways = np.ones(1)
+    for doubled in (2 * ranks).astype(int).tolist():
+        ways = np.append(ways, np.zeros(doubled)) + np.append(np.zeros(doubled), ways)
+    smaller = int(2 * min(ranks[differences > 0].sum(), ranks[differences < 0].sum()))
+    return min(1.0, float(2 * ways[: smaller + 1].sum() / ways.sum())), effect
+
+
+def fewest_to_tell(tests: int) -> int:
+    """How many observations one side must win, all of them, to pass the correction for so many `tests`."""
+    return next(count for count in itertools.count(1) if tests * sign_test(count, 0) < LEVEL)
+
+
 def binomial_test(count: int, trials: int, chance: float) -> float:
     """The one-sided p-value of `count` or more successes, if each of the `trials` has this `chance`."""
     return float(scipy.special.bdtrc(count - 1, trials, chance))
@@ -132,10 +158,13 @@ def friedman(ranks: np.ndarray) -> tuple[float, float]:
     return float(result.statistic), float(result.pvalue)
 
 
-def holm(p_values: ArrayLike) -> np.ndarray:
-    """Holm's step-down correction of a family of p-values. A NaN, for a test that failed, stays one."""
+def holm(p_values: ArrayLike, untested: int = 0) -> np.ndarray:
+    """Holm's step-down correction of a family of p-values, in which so many more count as 1.
+
+    A NaN, for a test that failed, stays one.
+    """
     raw = np.asarray(p_values, dtype=float)
     order = np.argsort(raw)
     adjusted = np.empty_like(raw)
-    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    adjusted[order] = np.maximum.accumulate(raw[order] * (untested + np.arange(len(raw), 0, -1)))
     return np.minimum(adjusted, 1)

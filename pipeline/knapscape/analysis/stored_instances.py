@@ -92,13 +92,13 @@ def relatives_in(run: Run, names: Sequence[str], by_numbers: bool = True) -> Rel
     """Group the instances of `run` that have these names. Without `by_numbers`, only labels count."""
     if not (run.path / "instances.parquet").is_file():  # a sweep's ranks can be used without it
         return Relatives.of(group_labels(pa.table({"name": names})))
-    is_sweep = run.summary["command"] == "sweep"
-    table = instance_columns(run, [*LABELS, "group"] if is_sweep else LABELS)
+    reads_files = "files" in run.config  # in a search's table, `group` could only be a user's column
+    table = instance_columns(run, [*LABELS, "group"] if reads_files else LABELS)
     rows = pd.Index(table["name"].to_pylist()).get_indexer(names)
     if by_numbers and "group" in table.column_names:
         return Relatives.of(table["group"].take(rows).to_pylist())
     # The benchmark's instances are drawn independently, and generated ones all state their pass.
-    is_doubtful = bool(run.config["files"]) if is_sweep else "repeat" not in table.column_names
+    is_doubtful = bool(run.config["files"]) if reads_files else "repeat" not in table.column_names
     if by_numbers and is_doubtful:
         table = read_table(run, "instances")
     return Relatives.of(group_labels(table.take(rows)))

@@ -11,9 +11,10 @@ from knapscape.errors import InputError, require
 from knapscape.folders.code_copy import config_with_code
 from knapscape.folders.folder import Run
 from knapscape.io.stored import values_in
+from knapscape.problems.checked import find_problem
 from knapscape.problems.functions import own_solver
+from knapscape.problems.programs import solver_named
 from knapscape.reporting.failures import instance_column
-from knapscape.search.study import Study
 from knapscape.solvers.caller import Caller, attended
 from knapscape.solvers.outcome import Call, shown
 
@@ -45,15 +46,14 @@ def replay(run: str | Path | Run, row: int = 0, *, timeout: float | None = None,
         table = pq.read_table(path)
     require(0 <= row < len(table), f"{path} has {len(table):,} rows, counted from 0, so no row {row}")
     config = compose.from_dict(config_with_code(folder), objects_for(folder, objects, "knapscape.replay"))
-    study, table = Study.of(config), table.slice(row, 1)
-    problem, name, seed = study.problem, table["solver"][0].as_py(), table["seed"][0].as_py()
-    instance = problem.restored(
-        tuple(values_in(path, table, instance_column(key))[0] for key in problem.parameters)
-    )
-    call = Call([solver.name for solver in study.solvers].index(name), instance, seed or 0)
+    problem, table = find_problem(config), table.slice(row, 1)
+    name, seed = table["solver"][0].as_py(), table["seed"][0].as_py()
+    columns = [column for column in map(instance_column, problem.keys) if column in table.column_names]
+    instance = problem.restored(tuple(values_in(path, table, column)[0] for column in columns))
+    call = Call(0, instance, seed or 0)
     caller = Caller(
         problem,
-        study.solvers,
+        [solver_named(problem, name, config)],
         timeout or config.solver.timeout,
         are_costs=config.against == "none" and config.measure != "seconds",
         optimum=own_solver(problem, "optimum") if problem.can("optimum") else None,

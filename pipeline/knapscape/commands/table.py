@@ -105,6 +105,23 @@ _BUILT_IN = {
         key_rules=f"{_HERE}.worst.keys:WorstKeys",
         experiment=_in("worst", "Where a solver does worst"),
     ),
+    "compare": Command(
+        "Run a portfolio of solvers on given instances, and say who is ahead.",
+        "knapscape compare binpack1.txt problem=binpacking 'portfolio=[FF,BF,rules.*]' compare.shuffles=5",
+        keys=(
+            *RUN_KEYS,
+            "files",
+            "columns",
+            "capacity",
+            "portfolio",
+            "solver",
+            "compare",
+            *PROBLEM_KEYS,
+            "ea",
+        ),
+        key_rules=f"{_HERE}.compare.keys:CompareKeys",
+        experiment=_in("compare", "Solvers compared", may_be_brief=True),
+    ),
     "sweep": Command(
         "Run constraint-handling strategies over the benchmark, or over given instances.",
         "knapscape sweep benchmark=test 'strategies=[LP,QP,FR,BO,RS,auto]' ea.budget=10000",

@@ -1,5 +1,6 @@
 """From `conf/` and overrides to a checked `Config`, and between a `Config` and plain data."""
 
+import copy
 import dataclasses
 import itertools
 import math
@@ -46,6 +47,10 @@ def configure(
 ) -> Config:
     """The configuration of one run. `values` are the command's arguments, such as `files` and `objects`."""
     rules, words = rules_of(command), _words(command, overrides)
+    instances = values.pop("instances", None)
+    if like is None and config_name is None and values.get("files"):
+        implied, like = rules.from_files(values["files"], words)
+        words = [*_words(command, implied), *words]
     own_method, objects = option_in(words, "method") or "", values.get("objects") or Objects()
     if "." in own_method or f"method {own_method}" in objects.by_label:
         words = [word for word in words if key_of(word) != "method"]
@@ -72,6 +77,7 @@ def configure(
         words += own_keys
         config = _typed({**data, "command": command, **values})
     config.like = None if like is None else str(Run.open(like).path)
+    config.instances = instances
     config.names_ray = "ray" in map(key_of, words)
     rules.check_words(config, words)
     warn_of_idle_keys(config, words)
@@ -98,10 +104,17 @@ def expand(command: str, overrides: Sequence[str] = (), **options: Any) -> list[
 
 def to_dict(config: Config) -> dict[str, Any]:
     """The keys that the configuration's command reads, as plain data. Of objects it has the labels."""
-    data = dataclasses.asdict(config)
+    data = dataclasses.asdict(without_instances(config))
     unused = {*registry.BUILT_IN, "objects"} - {config.problem}
     stored = {key: data[key] for key in stored_keys(config.command) if key not in unused}
     return stored | ({"objects": list(config.objects.by_label)} if config.objects.by_label else {})
+
+
+def without_instances(config: Config) -> Config:
+    """A shallow copy that is quick to copy or to send."""
+    light = copy.copy(config)
+    light.instances = None
+    return light
 
 
 def from_dict(data: Mapping[str, Any], objects: Objects | None = None) -> Config:
@@ -181,6 +194,7 @@ def _typed(data: Mapping[str, Any]) -> Config:
     # A run may be resumed, or start as a job, in another working directory.
     config.files = [str(Path(path).absolute()) for path in config.files]
     config.source, config.policy = _absolute(config.source), _absolute(config.policy)
+    config.compare.known = _absolute(config.compare.known)
     config.descriptor.path = _absolute(config.descriptor.path)
     config.descriptor.instances = _absolute(config.descriptor.instances)
     if config.dotted_names() or config.solver.commands:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from knapscape.errors import InputError
+from knapscape.errors import InputError, require
 from knapscape.problems.parameters import INSTANCE
 from knapscape.usercode.objects import NOUNS, SINGLE, Objects, named
 
@@ -27,6 +27,21 @@ def from_keywords(keys: Mapping[str, Any]) -> tuple[list[str], Objects]:
             by_label |= objects
         words += _words(key, value)
     return words, Objects(by_label)
+
+
+def reading(files: Any, columns: str | None, capacity: Any) -> dict[str, Any]:
+    """The values of a `Config` for the arguments that say which instances to read, and how."""
+    given: list[Any] = [files] if isinstance(files, str | os.PathLike | Mapping) else list(files)
+    if isinstance(capacity, list | tuple):
+        capacity = ",".join(map(str, capacity))
+    options = {"columns": columns, "capacity": capacity}
+    if given and all(isinstance(entry, Mapping) for entry in given):
+        return options | {"instances": given}
+    require(
+        all(isinstance(entry, str | os.PathLike) for entry in given),
+        "files takes paths and runs, or else a list of instances as dicts",
+    )
+    return options | {"files": [os.fspath(entry) for entry in given]}
 
 
 def _words(key: str, value: Any) -> Iterator[str]:

@@ -17,7 +17,7 @@ from knapscape.errors import InputError, require
 # Paths and addresses hold characters that Hydra's grammar would reject or read as numbers.
 _TEXT_KEYS = (
     *("out", "policy", "plugin_dir", "descriptor.path", "descriptor.instances"),
-    *("tracking.uri", "tracking.experiment"),
+    *("tracking.uri", "tracking.experiment", "compare.known", "compare.mine"),
 )
 _ENCODED = "__hex_"
 

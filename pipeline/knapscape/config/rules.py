@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from knapscape.commands.table import command_named
 from knapscape.errors import require
+from knapscape.problems.parameters import MOST_SOLVERS
 
 if TYPE_CHECKING:
     from knapscape.config.schema import Config
@@ -23,6 +24,7 @@ class KeyRules:
 
     least_solvers = 2
     """In its portfolio."""
+    most_solvers = MOST_SOLVERS
     default_preset: str | None = None
     stage_keys: tuple[str, ...] = ()
     """Top-level keys that only a preset can set, and that a run must record because its stages read them."""
@@ -61,6 +63,10 @@ class KeyRules:
 
         words, objects = from_keywords(keys)
         return [*arguments, *words], objects
+
+    def from_files(self, files: Sequence[Any], words: Sequence[str]) -> tuple[list[str], Any]:
+        """What the runs among the `files` imply beside the `words`: more words, and a run to be like."""
+        return [], None
 
     def inherited(self, stored: Data, given: Collection[str]) -> Data:
         """The `stored` settings of another run, as far as they apply beside the keys that are `given`."""

@@ -11,7 +11,7 @@ from knapscape.errors import require, require_range
 from knapscape.execution.parameters import RayParameters, TrackingParameters
 from knapscape.execution.slurm.parameters import SlurmParameters
 from knapscape.problems import registry
-from knapscape.problems.parameters import SolverParameters
+from knapscape.problems.parameters import ComparisonParameters, SolverParameters
 from knapscape.search.learning.parameters import MetaParameters
 from knapscape.search.parameters import (
     MAX_FEATURES,
@@ -39,6 +39,7 @@ class Config:
     plugin_dir: str | None
     measure: str
     solver: SolverParameters
+    compare: ComparisonParameters
     search: SearchParameters
     descriptor: DescriptorParameters
     coverage: CoverageParameters
@@ -64,6 +65,8 @@ class Config:
     """Whether the user has typed a `ray` option. If not, a brief run does without Ray."""
     like: str | None = None
     """The run whose settings this one started from, so that their code can be compared."""
+    instances: Any = None
+    """Those that were handed in as dicts, in place of `files`."""
     objects: Any = None
     """The `Objects` that were handed in for names in the keys of `NOUNS`."""
 
@@ -119,9 +122,9 @@ class Config:
             require(
                 not self.fields, f"fields is for a problem of your own. Here, use the {self.problem}.* keys"
             )
-        glossary = registry.glossary(self.problem)
+        glossary, rules = registry.glossary(self.problem), rules_of(self.command)
         for key, built_in, least, most in (
-            ("portfolio", [*glossary.solvers, "optimum"], rules_of(self.command).least_solvers, 32),
+            ("portfolio", [*glossary.solvers, "optimum"], rules.least_solvers, rules.most_solvers),
             ("features", list(glossary.features), 1, MAX_FEATURES),
         ):
             names = getattr(self, key)
@@ -130,8 +133,9 @@ class Config:
             known = names
             if self.problem in registry.BUILT_IN:
                 known = [*built_in, *(name for name in names if self._is_users(key, name))]
-            check_names(key, names, tuple(map(str, known)), least)
-            require(len(names) <= most, f"{key} may hold at most {most} {NOUNS[key]}s")
+            has_module = any(str(name).endswith(".*") for name in names)  # which may hold many
+            check_names(key, names, tuple(map(str, known)), 1 if has_module else least)
+            require(len(names) <= most, f"{key} may hold at most {most:,} {NOUNS[key]}s")
 
     def _is_users(self, key: str, name: str) -> bool:
         is_program = key == "portfolio" and name in self.solver.commands

@@ -3,6 +3,8 @@
 import copy
 import functools
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,3 +101,12 @@ def find_runs(path: Path, depth: int = 3) -> list[Path]:
     if (path / SUMMARY).is_file() and (path / CONFIG).is_file():
         return [path]
     return [run for inner in sorted(path.glob("*/")) if depth for run in find_runs(inner, depth - 1)]
+
+
+def runs_in(path: Path) -> Iterator[Run]:
+    """The runs in and below `path`, or the run whose table it is. The reader reports what cannot be read."""
+    with suppress(OSError):
+        is_table = path.name == "instances.parquet"
+        for folder in find_runs(path.parent, depth=0) if is_table else find_runs(path):
+            with suppress(InputError):
+                yield Run.open(folder)

@@ -103,10 +103,6 @@ class ArrayReader(Reader):
         )
 
     @abstractmethod
-    def parsed(self, page: Page) -> Records:
-        """A page that is no table, in one of the field's own layouts."""
-
-    @abstractmethod
     def checked(self, records: Records, page: Page) -> StoredInstances:
         """The instances. Raises `InputError` at the first value that is not allowed."""
 
@@ -138,13 +134,14 @@ class ArrayReader(Reader):
             records = records._replace(capacities=capacities)
         return self.checked(records, page)
 
-    def from_text(self, page: Page) -> StoredInstances:
-        return self.finished(self.parsed(page), page)
-
     def holds_instances(self, table: pa.Table) -> bool:
         return len(self.list_titles(table)) == len(self.arrays)
 
     def from_rows(self, page: Page, table: pa.Table, rows: np.ndarray) -> StoredInstances:
+        return self.finished(self.records_in(page, table, rows), page)
+
+    def records_in(self, page: Page, table: pa.Table, rows: np.ndarray) -> Records:
+        """The unchecked instances for `from_rows`."""
         place, titles = row_place(page, rows), self.list_titles(table)
         stated = [
             title for title in table.column_names if self.has_capacity and self.meaning(title) == "capacity"
@@ -163,18 +160,20 @@ class ArrayReader(Reader):
         )
         others = plain_columns(table.drop_columns([*titles, *stated]))
         names = row_names(others, page.name, rows)
-        return self.finished(
-            self._by_rows(names, list(values), sizes, Column(capacities, place), others), page
-        )
+        return self._by_rows(names, list(values), sizes, Column(capacities, place), others)
 
-    def from_table(self, table: Table) -> StoredInstances:
+    def refuse_foreign(self, table: Table) -> None:
+        """Raise for a column that is among `foreign`."""
         for title in table.titles:
             if plain_title(title).rstrip("_0123456789") in self.foreign:
                 cause = f"the problem {self.problem} has no use for a column {title!r}"
                 raise table.error(table.header, f"{cause}. To leave it out, give {option(title, 'ignore')}")
+
+    def from_table(self, table: Table) -> StoredInstances:
+        self.refuse_foreign(table)
         if table.kind == "wide":
             return self._from_wide(table, table.body())
-        return self.finished(_from_items(self, table, table.body()), table.page)
+        return self.finished(item_records(self, table, table.body()), table.page)
 
     def capacity_column(self, table: Table, rows: Rows) -> int | None:
         """That of a wide table, if it has one."""
@@ -240,7 +239,7 @@ def _narrowest(texts: pa.Array) -> pa.Array:
     return texts
 
 
-def _from_items(reader: ArrayReader, table: Table, rows: Rows) -> Records:
+def item_records(reader: ArrayReader, table: Table, rows: Rows) -> Records:
     """One instance, with an item or a city in each row."""
     columns = [table.find(array) or 0 for array in reader.arrays]
     rows, totals = split_totals(table, rows)

@@ -30,6 +30,8 @@ class Choices(NamedTuple):
     """One for each constraint of the files that state none."""
     features_suffice: bool = False
     """Whether a table of features will do without its instances."""
+    takes_large: bool = False
+    """Whether to read instances that are too large for the problem's own solvers, forms and features."""
 
 
 def parse_choices(text: str | None, capacity: Any, problem: str, orders: Sequence[str]) -> Choices:

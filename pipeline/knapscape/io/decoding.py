@@ -1,9 +1,11 @@
 """From the bytes of a file to its pages."""
 
+import gzip
 import io
 import json
 import re
 import warnings
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,11 @@ import pyarrow.parquet as pq
 from knapscape.errors import InputError, require
 from knapscape.io import writing
 from knapscape.io.json_tables import json_pages
-from knapscape.io.page import DOCUMENT, FORMULA, NotInstances, Page
+from knapscape.io.page import DOCUMENT, FORMULA, NotInstances, Page, suffix_of
 from knapscape.io.tables.table import Headers
 
 SUFFIXES = {".bpp", ".csv", ".dat", ".in", ".json", ".kp", ".parquet", ".tsp", ".tsv", ".txt", ".xlsx"}
+_MOST_BYTES = 10**9
 
 
 def read_pages(
@@ -28,14 +31,16 @@ def read_pages(
 ) -> list[Page]:
     """The pages of a file. `from_json` takes the text of a JSON file that is no export of ours."""
     advice = "Save it as text in UTF-8, or as .xlsx"
-    with path.open("rb") as file:
+    with _opened(path) as file:
         if file.peek().startswith(b"PAR1"):
-            return [Page.holding(path, name, _parquet(path))]
+            return [Page.holding(path, name, _parquet(path, file))]
         if file.peek().startswith(b"PK\3\4"):  # a workbook is a zip archive
             return _sheets(path, file, name)
         if b"\0" in file.peek():
             raise _unreadable(path, f", line 1: this is binary data or UTF-16. {advice}")
-        require(path.stat().st_size <= 10**9, f"{path}: text is limited to 1 GB; split it, or use Parquet")
+        require(
+            path.stat().st_size <= _MOST_BYTES, f"{path}: text is limited to 1 GB; split it, or use Parquet"
+        )
         try:
             with io.TextIOWrapper(file, encoding="utf-8-sig") as stream:
                 text = stream.read()
@@ -47,7 +52,7 @@ def read_pages(
     if text.startswith(writing.JSON_START):
         return [Page.holding(path, name, _exported(path, text))]
     # A title may start with a bracket too, so without the suffix it takes an object's first key.
-    if re.match(r"\s*[\[{/]" if path.suffix.lower() == ".json" else r'[\s\[]*\{\s*"', text):
+    if re.match(r"\s*[\[{/]" if suffix_of(path) == ".json" else r'[\s\[]*\{\s*"', text):
         return from_json(path, name, text, headers)
     return [Page(path, name, text, lambda line: f"{path}, line {line}")]
 
@@ -67,10 +72,23 @@ def as_text(page: Page, headers: Headers) -> None:
     page.set_text(rows, lambda line: f"{page.path}, row {line - 1}" if line > 1 else str(page.path))
 
 
-def _parquet(path: Path) -> pa.Table:
+def _opened(path: Path) -> io.BufferedReader:
+    """The file's bytes, unpacked if its name ends in .gz."""
+    if path.suffix.lower() != ".gz":
+        return path.open("rb")
     try:
-        with pq.ParquetFile(path) as file:
-            return file.read()
+        with gzip.open(path) as file:
+            data = file.read(_MOST_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise _unreadable(path, f": this is no gzip file, or a damaged one ({error})") from None
+    require(len(data) <= _MOST_BYTES, f"{path}: a packed file is limited to 1 GB; unpack it")
+    return io.BufferedReader(io.BytesIO(data))
+
+
+def _parquet(path: Path, file: io.BufferedReader) -> pa.Table:
+    try:
+        with pq.ParquetFile(file if path.suffix.lower() == ".gz" else path) as parquet:
+            return parquet.read()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
 
@@ -85,7 +103,7 @@ def _exported(path: Path, text: str) -> list[Any]:
 def _unreadable(path: Path, cause: str) -> InputError:
     """A file that is named like an instance file may be one, so a folder is not read without it."""
     is_lock = path.name.startswith("~$")  # Excel keeps one beside an open workbook
-    may_matter = path.suffix.lower() in SUFFIXES and not is_lock and not DOCUMENT.search(path.name)
+    may_matter = suffix_of(path) in SUFFIXES and not is_lock and not DOCUMENT.search(path.name)
     return (InputError if may_matter else NotInstances)(f"{path}{cause}")
 
 

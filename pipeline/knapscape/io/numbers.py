@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from knapscape.errors import InputError
-from knapscape.io.page import NotInstances, Page, is_filled
+from knapscape.io.page import NotInstances, Page, is_filled, suffix_of
 from knapscape.io.tables.cells import SPACES, Cells
 
 _ONLY_NUMBERS = re.compile(r"[\s,;|\"]*[+-]?\d[\s\d,;|\"'’.eE+-]*(#.*)?")
@@ -70,7 +70,7 @@ def has_kplib_marks(cells: Cells) -> bool:
     kplib's knapsacks and BPPLIB's cutting stock share that layout.
     """
     is_spaced = cells.lines[:3].tolist() == [2, 3, 5] and not is_filled(cells.page.head[0])
-    return is_spaced or cells.page.path.suffix.lower() == ".kp"
+    return is_spaced or suffix_of(cells.page.path) == ".kp"
 
 
 def separator_of(lines: list[str]) -> str:

@@ -23,6 +23,19 @@ class NotInstances(InputError):
     """The file holds something else, as opposed to instances with a mistake in them."""
 
 
+class LeftOut(NotInstances):
+    """The file holds an instance that is too large, or of a kind that cannot be solved. The rest go on."""
+
+
+class Companion(LeftOut):
+    """The file is read along with another one, so nothing is lost by leaving it out."""
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and without a last ".gz"."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 class Page:
     """A text from `path`, whose instances are called after `name`. `place` takes a line's number, from 1.
 
@@ -61,6 +74,8 @@ class Page:
         """
         try:
             yield
+        except LeftOut:
+            raise
         except InputError as error:
             below = [line for line in self.head[header:] if is_filled(line) and not line.startswith("#")]
             numeric = sum(len(_NUMBER_START.findall(line)) >= min(2, len(line.split())) for line in below)

@@ -6,6 +6,7 @@ Text, workbooks, JSON and Parquet become pages, and a `Reader` reads those.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,7 @@ class Reader(ABC):
         columns: str | None = None,
         capacity: Any = None,
         features_suffice: bool = False,
+        takes_large: bool = False,
         other_problems: Mapping[str, str] = {},
     ) -> list[StoredInstances]:
         """What each page in `paths` holds, with unique names.
@@ -54,19 +56,20 @@ class Reader(ABC):
             columns: As for `read_instances`.
             capacity: As for `read_instances`.
             features_suffice: Whether a table of features will do without its instances.
+            takes_large: As `Choices.takes_large`.
             other_problems: For each built-in problem, a pattern of its files' first lines, for messages.
         """
         problem = self.headers.problem
         require(capacity is None or self.has_capacity, f"--capacity has no effect on the problem {problem}")
         choices = parse_choices(columns, capacity, problem, self.orders)
-        choices = choices._replace(features_suffice=features_suffice)
+        choices = choices._replace(features_suffice=features_suffice, takes_large=takes_large)
         found = read_paths(paths, self.pages_of, choices, self._from_page, problem, other_problems)
         named = [(file, page.table) for file, page in found if page.instances is not None]
         files, tables = [file for file, _ in named], [table for _, table in named]
         names = iter(unique_names(files, [table["name"].tolist() for table in tables]))
         for table in tables:
             table["name"] = [next(names) for _ in range(len(table))]
-        return [page for _, page in found]
+        return [replace(page, path=file) for file, page in found]
 
     def pages_of(self, file: Path, name: str, is_named: bool) -> list[Page]:
         """The pages of a `file` of instances called `name`. The user has named it, or else its folder."""

@@ -15,7 +15,7 @@ from knapscape.errors import InputError, require
 from knapscape.files import RUN_FORMAT, expanded
 from knapscape.io.choices import Choices
 from knapscape.io.decoding import SUFFIXES
-from knapscape.io.page import NotInstances, Page
+from knapscape.io.page import Companion, LeftOut, NotInstances, Page, suffix_of
 
 log = logging.getLogger(__name__)
 
@@ -31,16 +31,17 @@ def read_paths(
     problem: str,
     first_lines: Mapping[str, str],
 ) -> list[tuple[Path, Any]]:
-    """What `read` makes of each page in `paths`, with its file. Each path must hold some instances.
+    """What `read` makes of each page in `paths`, with its file. Each path must hold some instances,
+    though they may be `LeftOut`.
 
     A file or page that raises `NotInstances` is skipped with a warning. Equal remarks are logged once.
     `first_lines` has a pattern for each built-in problem, by which a page of another than `problem` is known.
     """
     require(paths, "name at least one file or folder of instances")
-    found, skipped = list[tuple[Path, Any]](), list[str]()
+    found, skipped = list[tuple[Path, Any]](), list[NotInstances]()
     remarks: dict[tuple[str, int], dict[Path, None]] = {}
     for path in map(expanded, paths):
-        before, reasons = len(found), list[str]()
+        before, reasons = len(found), list[NotInstances]()
         for page in _pages_in(path, pages_of, reasons):
             page.choices = choices
             try:
@@ -48,16 +49,21 @@ def read_paths(
                 for remark in page.remarks.items():
                     remarks.setdefault(remark, {})[page.path] = None
             except NotInstances as error:
-                reasons.append(f"{error}{_other_problem(page, problem, first_lines)}")
+                reasons.append(type(error)(f"{error}{_other_problem(page, problem, first_lines)}"))
             except InputError as error:
                 advice = ". If this is no instance file, move it out of the folder" if path.is_dir() else ""
                 raise InputError(f"{error}{_other_problem(page, problem, first_lines) or advice}") from None
-        if len(found) == before:
+        is_left_out = reasons and all(isinstance(reason, LeftOut) for reason in reasons)
+        if len(found) == before and not (is_left_out and len(paths) > 1):
+            causes = [str(reason) for reason in reasons[:1]]
             alone = reasons and not path.is_dir()
-            raise InputError(reasons[0] if alone else "; ".join([f"{path} holds no instances", *reasons[:1]]))
+            raise InputError(causes[0] if alone else "; ".join([f"{path} holds no instances", *causes]))
         skipped += reasons
+    if not found:
+        raise InputError(str(skipped[0]))
     for reason in skipped:
-        caution(f"skipped {reason}")
+        if not isinstance(reason, Companion):
+            caution(f"skipped {reason}")
     for (text, level), (first, *others) in remarks.items():
         more = f" and {len(others):,} more" if others else ""
         tell = caution if level >= logging.WARNING else log.info
@@ -71,18 +77,19 @@ def _other_problem(page: Page, own: str, first_lines: Mapping[str, str]) -> str:
     likely = [name for name, pattern in first_lines.items() if re.search(pattern, head)]
     if own in likely or not likely:
         return ""
-    options = " or ".join(f"--problem {name}" for name in likely)
-    return f". This looks like a file of another problem: inspect and coverage take {options}"
+    options, keys = (" or ".join(word + name for name in likely) for word in ("--problem ", "problem="))
+    advice = f"inspect and coverage take {options}, and compare takes {keys}"
+    return f". This looks like a file of another problem: {advice}"
 
 
-def _pages_in(path: Path, pages_of: PagesOf, reasons: list[str]) -> Iterator[Page]:
+def _pages_in(path: Path, pages_of: PagesOf, reasons: list[NotInstances]) -> Iterator[Page]:
     """The pages of each file in `path`. Why a file has none is added to `reasons`."""
     try:
         for file in _files_in(path):
             try:
                 yield from pages_of(file, _stem_of(file), file == path)
             except NotInstances as error:
-                reasons.append(str(error))
+                reasons.append(error)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from None
 
@@ -117,9 +124,7 @@ def _instances_of_run(folder: Path) -> Path:
     elif summary.get("instances") is not None:
         problem = "its instances.parquet is missing; restore it, or run the experiment again"
     else:
-        problem = (
-            f"a run of {command} has no instances of its own. Name one of evolve, generate, worst or sweep"
-        )
+        problem = f"a run of {command} has no instances of its own. Name one that has, as of generate"
     raise InputError(f"{folder}: {problem}")
 
 
@@ -127,7 +132,8 @@ def _stem_of(path: Path) -> str:
     """What the instances of a file are called. If all such files share one name, it is their folder's."""
     if path.name in ("test.in", "instances.parquet") and (folder := _absolute(path).parent.name):
         return _printable(folder)
-    return _printable(path.stem if path.suffix.lower() in SUFFIXES else path.name)
+    name = path.stem if path.suffix.lower() == ".gz" else path.name
+    return _printable(Path(name).stem if suffix_of(path) in SUFFIXES else name)
 
 
 def unique_names(paths: Sequence[Path], names: Sequence[list[str]]) -> list[str]:

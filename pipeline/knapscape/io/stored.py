@@ -16,6 +16,9 @@ from knapscape.arrays import Floats
 from knapscape.errors import InputError, require
 from knapscape.solvers.solver import Arguments
 
+KNOWN = "best_known"
+"""The column of `StoredInstances.table` with the best score that a file states."""
+
 
 @dataclass(frozen=True)
 class StoredInstances:
@@ -27,14 +30,26 @@ class StoredInstances:
     """As solvers get them. None if the file has only features."""
     scales: np.ndarray | None = None
     """For each, the power of ten by which it was made whole, if its scores have grown by that."""
+    path: Path | None = None
+    """Their file."""
+
+    @classmethod
+    def joined(cls, files: Sequence["StoredInstances"]) -> "StoredInstances":
+        """The instances of all `files`, in order."""
+        table = pd.concat([file.table for file in files], ignore_index=True)
+        instances = [instance for file in files for instance in file.instances or ()]
+        return cls(table, instances, np.concatenate([file.factors for file in files]))
+
+    @property
+    def factors(self) -> np.ndarray:
+        """`scales`, with ones if there are none."""
+        return np.ones(len(self.table), int) if self.scales is None else self.scales
 
     def in_own_units(self) -> list[Arguments]:
         """New copies of the instances, in the units of their file."""
-        instances = self.instances or ()
-        scales = [1] * len(instances) if self.scales is None else self.scales.tolist()
         return [
             copy.deepcopy(instance) if scale == 1 else tuple(value / scale for value in instance)
-            for instance, scale in zip(instances, scales, strict=True)
+            for instance, scale in zip(self.instances or (), self.factors.tolist(), strict=False)
         ]
 
     def numbers(self, columns: Sequence[str]) -> Floats:

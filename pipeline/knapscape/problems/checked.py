@@ -36,7 +36,7 @@ from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance, tolerance_of
 
 _FEATURES_FORM = 'It must return the same names each time, each with one finite number, such as {"mean": 4.5}'
-_FROM_FIELDS = {"random", "mutate", "move", "features", "smaller"}
+_FROM_FIELDS = {"random", "mutate", "move", "features", "smaller", "shuffled"}
 _TRIALS = 20
 _TRIES_FROM_NOTHING, _TRIES_FROM_A_PARENT = 10_000, 100
 _MUTANTS = 500
@@ -79,6 +79,7 @@ class CheckedProblem:
         self.solvers = (*definition.solvers, *(["optimum"] if self.can("optimum") else []))
         self.default_portfolio = tuple(definition.default_portfolio or definition.solvers)
         self.parameters = tuple(definition.fields) or self.storage.keys
+        self.keys = (*self.parameters, *definition.optional_keys)
         self.features = tuple(definition.glossary.features)
         self.tolerance = definition.tolerance or Tolerance()
         self.ranges = definition.ranges
@@ -117,7 +118,7 @@ class CheckedProblem:
 
     def keyed(self, values: Sequence[Any]) -> Values:
         """The `values` under their keys, neither copied nor checked."""
-        return dict(zip(self.parameters, values, strict=True))
+        return dict(zip(self.keys[: max(len(values), len(self.parameters))], values, strict=True))
 
     def instance(self, arguments: Arguments) -> Values:
         """The dict that members take."""
@@ -137,7 +138,7 @@ class CheckedProblem:
 
     def written(self, arguments: Sequence[Any]) -> Values:
         """The dict that JSON holds, and that `typed` takes back."""
-        return as_json(self.parameters, arguments, self.graphs)
+        return as_json(self.keys[: len(arguments)], arguments, self.graphs)
 
     def stored(self, instance: Any) -> Arguments:
         """A copy of the values of a dict. Raises `ValueError` if it is no instance."""
@@ -155,13 +156,19 @@ class CheckedProblem:
     def restored(self, values: Sequence[Any]) -> Arguments:
         """An instance from its `values` as a table or JSON held them, which has lost their types."""
         arrays = tuple([np.array(value) if type(value) is list else value for value in values])
-        if self.is_trusted:
-            return arrays
+        if self.is_trusted:  # a table has an empty array for an optional key that an instance lacks
+            return arrays if np.size(arrays[-1]) else arrays[:-1]
         return self.stored(self.keyed(arrays)) if self.fields else self.storage.restored(arrays)
 
+    def has_keys(self, instance: Any) -> bool:
+        """Whether `instance` is a dict with all the `parameters`, or with an optional key in their place."""
+        return isinstance(instance, Mapping) and (
+            instance.keys() >= {*self.parameters} or bool(instance.keys() & self.definition.optional_keys)
+        )
+
     def typed(self, instance: Mapping[str, Any]) -> tuple[Arguments, int]:
-        """As `Problem.from_typed`, for a dict with the right keys from a user or a file."""
-        instance = {key: instance[key] for key in self.parameters}
+        """As `Problem.from_typed`, for a dict from a user or a file that `has_keys`."""
+        instance = {key: instance[key] for key in self.keys if key in instance}
         if self.can("from_typed"):
             instance, scale = self.definition.from_typed(instance)
             return self.stored(instance), scale
@@ -217,6 +224,12 @@ class CheckedProblem:
             f"{self.name}.valid must return True or False, not {answer!r:.60}",
         )
         return bool(answer)
+
+    def shuffled(self, arguments: Arguments, rng: Generator) -> Arguments:
+        """As `Problem.shuffled`."""
+        if self.fields and "shuffled" not in self._own:
+            return tuple(self.fields.shuffled(self.keyed(arguments), rng).values())
+        return self._returned("shuffled", self.instance(arguments), rng)
 
     def start(self, earlier: Arguments | None, random: Random) -> Arguments:
         """Where a climb of `worst` begins."""
@@ -301,12 +314,27 @@ class CheckedProblem:
         return (-LARGEST, self.bound(arguments)) if self.maximise else (self.bound(arguments), LARGEST)
 
     def bound(self, arguments: Arguments) -> float:
-        """As `Problem.bound`."""
+        """As `Problem.bound`. Ours is NaN for an instance that is too large."""
         bound = self.call("bound", self.instance(arguments))
         try:
-            return finite(bound)
+            return bound if self.is_trusted else finite(bound)
         except ValueError as error:
             raise InputError(f"{self.name}.bound must return one finite number, but {error}") from None
+
+    def tolerance_on(self, instances: Sequence[Arguments]) -> Tolerance:
+        """That of a user's problem follows from the instances, which may be unlike its random ones."""
+        return (
+            self.tolerance if self.is_trusted or self.definition.tolerance else tolerance_of(instances[:100])
+        )
+
+    def needs_optional_keys(self, arguments: Arguments) -> str | None:
+        """As `Problem.needs_optional_keys`, for any instance."""
+        has_them = len(arguments) > len(self.parameters)
+        return self.call("needs_optional_keys", self.instance(arguments)) if has_them else None
+
+    def warm_up(self) -> None:
+        """As `Problem.warm_up`."""
+        self.call("warm_up")
 
     def alone(self, name: str) -> Callable[..., Any]:
         """One of `Problem.compiled_solvers`, as a function from one instance to a solution."""

@@ -3,7 +3,8 @@
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +15,10 @@ from knapscape.solvers.answers import finite
 from knapscape.solvers.generators import own_generators
 from knapscape.solvers.outcome import Failed, cause_of, shown
 from knapscape.solvers.solver import Arguments, Solver
-from knapscape.usercode.objects import Objects
+from knapscape.usercode.fingerprints import names_in
+from knapscape.usercode.objects import Objects, load
+
+log = logging.getLogger(__name__)
 
 _SEED_STEP = 1_327_217_885  # 2³¹ over the golden ratio, which spreads successive seeds evenly
 _OURS = __name__.partition(".")[0] + "."
@@ -24,11 +28,50 @@ def find_solver(problem: CheckedProblem, name: str, objects: Objects, folder: st
     """The solver `name`: one of `objects`, the problem's own, or a dotted name to try in `folder` first."""
     found = objects.find("solver", name, folder, problem.solvers)
     if not isinstance(found, str):
-        return _users_solver(problem, name, found)
+        return users_solver(problem, name, found)
     require(found in problem.solvers, _unknown("solver", found, problem.solvers))
     solver = own_solver(problem, found)
     require(solver.function or found == name, f"the built-in solver {found} cannot be renamed {name}")
     return solver._replace(name=name)
+
+
+def names_in_portfolio(problem: CheckedProblem, names: Sequence[str], folder: str | None) -> list[str]:
+    """`names`, with the solvers of a module in place of each `MODULE.*`."""
+    expanded = []
+    for name in names:
+        if not name.endswith(".*"):
+            expanded.append(name)
+            continue
+        members = load("solver", name.replace(".*", ".__dict__"), folder or ".")
+        found, others = solvers_among(problem, members)
+        form = f"({', '.join(problem.parameters)})"
+        require(found, f"{name} finds no public function that takes {form}, or has another form of a solver")
+        if others:
+            log.info("%s leaves out what seems to be no solver: %s", name, ", ".join(others))
+        expanded += [dotted for own in found if (dotted := name[:-1] + own) not in names]
+    return list(dict.fromkeys(expanded))
+
+
+def solvers_among(problem: CheckedProblem, members: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """The names of the public functions that a module with these `members` defines: solvers, and the rest.
+
+    A function that merely has as many parameters as a solver is a helper if another one calls it.
+    """
+    functions = {
+        name: inspect.unwrap(getattr(value, "py_func", value))
+        for name, value in members.items()
+        if callable(value) and getattr(value, "__module__", None) == members["__name__"]
+    }
+    functions = {name: function for name, function in functions.items() if inspect.isfunction(function)}
+    called = {used for name, own in functions.items() for used in names_in(own.__code__) if used != name}
+    solvers = []
+    for name, function in functions.items():
+        first = tuple(inspect.signature(function).parameters)[: len(problem.parameters)]
+        is_named_so = first == problem.parameters or _form_of(function, problem.definition.forms)
+        if not name.startswith("_") and (is_named_so or name not in called):
+            with suppress(InputError):
+                solvers.append(users_solver(problem, name, members[name]).name)
+    return solvers, [name for name in functions if name not in solvers and not name.startswith("_")]
 
 
 def own_solver(problem: CheckedProblem, name: str) -> Solver:
@@ -44,7 +87,7 @@ def own_solver(problem: CheckedProblem, name: str) -> Solver:
     if problem.is_trusted:
         takes_seed = "seed" in inspect.signature(function).parameters
         return Solver(name, function, takes_seed=takes_seed, trusted=True)
-    return _users_solver(problem, name, function)
+    return users_solver(problem, name, function)
 
 
 def optimum_of(problem: CheckedProblem, solvers: Sequence[Solver]) -> Solver | None:
@@ -59,10 +102,11 @@ def optimum_of(problem: CheckedProblem, solvers: Sequence[Solver]) -> Solver | N
     return None
 
 
-def _users_solver(problem: CheckedProblem, name: str, function: Any) -> Solver:
+def users_solver(problem: CheckedProblem, name: str, function: Any) -> Solver:
+    """A user's `function`, in any of the problem's forms."""
     forms = problem.definition.forms
     if form := _form_of(function, forms):
-        return _solver_in(form, name, function, len(problem.parameters))
+        return _solver_in(form, name, function)
     return solver_from(name, function, problem.parameters, forms)
 
 
@@ -88,21 +132,21 @@ def _form_of(function: Any, forms: Sequence[Form]) -> Form | None:
     return None
 
 
-def _solver_in(form: Form, name: str, function: Any, values: int) -> Solver:
-    """A `function` of that `form` as a solver of instances that have so many `values`."""
+def _solver_in(form: Form, name: str, function: Any) -> Solver:
+    """A `function` of that `form` as a solver."""
     solver: Any = solver_from(name, function, form.parameters)
 
     def solve(*arguments: Any) -> Any:
         # A rule is called for each step, and would draw the same numbers each time from one seed.
-        seeds = itertools.count(arguments[values] if solver.takes_seed else 0, _SEED_STEP)
+        seeds = itertools.count(arguments[-1] if solver.takes_seed else 0, _SEED_STEP)
 
         @functools.wraps(function, ("__annotations__",), ())
         def seeded(*own: Any) -> Any:
             return solver.function(*own, next(seeds) % 2**31)
 
-        return form.call(seeded if solver.takes_seed else function, *arguments[:values])
+        return form.call(seeded, *arguments[:-1]) if solver.takes_seed else form.call(function, *arguments)
 
-    return solver._replace(function=solve, is_rule=form.is_rule)
+    return solver._replace(function=solve, is_rule=form.is_rule, has_form=True)
 
 
 def first_that_works(kinds: Sequence[Any], solve: Callable[[Any, list[int]], list[int]]) -> list[int]:
@@ -187,10 +231,12 @@ def values_of(
     `instances` makes new copies of them, because the function may change those that it gets.
     """
     function: Any = feature.function
+    has_form = any(getattr(function, "func", None) is form.call for form in problem.definition.forms)
+    count = None if has_form else len(problem.parameters)  # only a form takes the optional keys
     values: list[float] = []
     for arguments in instances():
         try:
-            value = function(*problem.handed(arguments))
+            value = function(*problem.handed(arguments)[:count])
         except (Exception, SystemExit) as error:
             what = f"failed: {cause_of(error)}"
         else:

@@ -33,3 +33,7 @@ class Glossary(NamedTuple):
     """A pattern that the first lines of its files match, to tell a user who has named the wrong problem."""
     scoring_keys: tuple[str, ...] = ()
     """Those of its keys that change the score of a given solution."""
+    bound: str = "the problem's bound"
+    """What `Problem.bound` gives."""
+    about_sorted: str = "which may favour a solver that takes them in order"
+    """What it means for a comparison if the items of its instances come sorted."""

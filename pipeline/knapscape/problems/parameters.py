@@ -8,6 +8,9 @@ from knapscape.errors import require, require_range
 
 INSTANCE, SEED = "{instance}", "{seed}"
 """The placeholders in a solver's command."""
+MOST_SOLVERS = 32
+"""In the portfolio of a search."""
+YARDSTICKS = ("auto", "optimum", "bound", "best")
 _MAX_SEARCH_GENES = 250_000_000
 
 
@@ -36,6 +39,26 @@ class ProblemSettings:
     def keys_in_use(self) -> dict[str, bool]:
         """For each key that other keys can switch off, whether it has an effect."""
         return {}
+
+
+@dataclass
+class ComparisonParameters:
+    """The `compare` keys."""
+
+    runs: int
+    shuffles: int
+    known: str | None
+    yardstick: str
+    mine: str | None
+    reuse: bool
+
+    def __post_init__(self) -> None:
+        require_range("compare.runs", self.runs, 1, 10_000)
+        require_range("compare.shuffles", self.shuffles, 0, 10_000)
+        require(
+            self.yardstick in YARDSTICKS,
+            f"compare.yardstick must be one of {', '.join(YARDSTICKS)}, not {self.yardstick!r}",
+        )
 
 
 @dataclass

@@ -146,6 +146,11 @@ class Problem:
         """
         return True
 
+    def shuffled(self, instance: Values, rng: Generator) -> Values:
+        """The same instance, with its items in a random order. The fields supply this too."""
+        fields = Fields(self.fields)
+        return fields.handed(fields.shuffled(fields.stored(instance), rng))
+
     # Solutions. A problem has only those of these members that it overrides.
 
     def score(self, instance: Values, solution: Any) -> float | None:
@@ -195,6 +200,8 @@ class Problem:
     """Which of `totals` is counted by `best_known`, if that need not be the score."""
     features_with_unit: Sequence[str] = ()
     """Those that grow with an instance whose decimals were made whole."""
+    optional_keys: Sequence[str] = ()
+    """Those that only some instances from files have, after the others. A solver gets them only by a form."""
 
     def configured(self, config: Any) -> Self:
         """This problem under the keys of a run's `config`."""
@@ -215,6 +222,13 @@ class Problem:
     def small_instance(self) -> Values:
         """Any instance that is quick to solve, to compile solvers and to warm them up."""
         raise NotImplementedError
+
+    def warm_up(self) -> None:
+        """Load the kernels that the `forms` use, so that no solver's process has to."""
+
+    def needs_optional_keys(self, instance: Values) -> str | None:
+        """For an `instance` with `optional_keys`: why its other values are of no use to a solver, if so."""
+        return None
 
     def from_typed(self, instance: Values) -> tuple[Values, int]:
         """An instance as a user types it, checked. Raises `ValueError` if it is none.

@@ -12,6 +12,7 @@ from typing import Any
 from knapscape.errors import InputError, require
 from knapscape.files import expanded, scratch_prefix
 from knapscape.problems.checked import CheckedProblem
+from knapscape.problems.functions import find_solver
 from knapscape.problems.parameters import INSTANCE, SEED
 from knapscape.solvers.outcome import Failed
 from knapscape.solvers.solver import Solver
@@ -39,11 +40,11 @@ def words_of(name: str, command: str, folder: str) -> list[str]:
 
 def program_solver(problem: CheckedProblem, name: str, command: str, folder: str) -> Solver:
     """The solver that runs `command` in `folder`. With the placeholder for a seed, it is stochastic."""
-    words, count = words_of(name, command, folder), len(problem.parameters)
+    words, takes_seed = words_of(name, command, folder), SEED in command
 
     def solve(*arguments: Any) -> Any:
         with tempfile.TemporaryDirectory(prefix=scratch_prefix()) as scratch:
-            values = problem.stored(problem.keyed(arguments[:count]))
+            values = problem.stored(problem.keyed(arguments[:-1] if takes_seed else arguments))
             instance = problem.write_file(values, Path(scratch, "instance"))
             output, errors = Path(scratch, "output"), Path(scratch, "errors")
             filled = [word.replace(SEED, str(arguments[-1])) if SEED in word else word for word in words]
@@ -63,7 +64,14 @@ def program_solver(problem: CheckedProblem, name: str, command: str, folder: str
                 raise Failed("crash" if status < 0 else "error", cause)
             return _answer_in(_last_line(output))
 
-    return Solver(name, solve, takes_seed=SEED in command)
+    return Solver(name, solve, takes_seed=takes_seed, has_form=True)
+
+
+def solver_named(problem: CheckedProblem, name: str, config: Any) -> Solver:
+    """The program or the function that `name` stands for in a run's `config`."""
+    if name in config.solver.commands:
+        return program_solver(problem, name, config.solver.commands[name], config.plugin_dir)
+    return find_solver(problem, name, config.objects, config.plugin_dir)
 
 
 def _last_line(file: Path) -> str:

@@ -1,5 +1,6 @@
 """A table of results, and its spellings as page text, CSV and LaTeX."""
 
+import itertools
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,8 @@ from dataclasses import dataclass
 from knapscape.io.names import csv_text
 
 _NUMBERS_ON_PAGE = 60
+_PAGE_POINTS, _SMALL_LETTER_POINTS = 345, 4.3  # the width of an article's text, and of a footnote's letter
+_BREAK = re.compile(r"\\_|[./](?=[^\W\d])|[a-z](?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,10 @@ _LATEX = str.maketrans(
         "ρ": r"$\rho$",
         "×": r"$\times$",
         "−": "$-$",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
+        "⌈": r"$\lceil$",
+        "⌉": r"$\rceil$",
     }
 )
 
@@ -192,26 +199,47 @@ class Table:
         return "".join(",".join(map(_stored, line)) + "\n" for line in zip(*columns, strict=True))
 
     def latex(self) -> str:
-        """A `tabular` for the booktabs package. pandas' writer would leave `<`, `[` and `ρ` as they are."""
+        """A `tabular` for the booktabs package. pandas' writer would leave `<`, `[` and `ρ` as they are.
 
-        def line(cells: Sequence[Cell]) -> str:
-            return " & ".join(shown(cell).translate(_LATEX) for cell in cells) + r" \\"
+        One that is too wide for an article's page gets smaller type, stacked titles and wrapped text.
+        """
+        lines = [[shown(cell) for cell in cells] for cells in (self.header, *self.rows)]
+        lengths = [max(map(len, texts)) for texts in zip(*lines, strict=True)]
+        rows = [[text.translate(_LATEX) for text in texts] for texts in lines]
+        columns = ["r" if numeric else "l" for numeric in self.numeric]
+        if is_wide := sum(5.5 * length + 12 for length in lengths) > _PAGE_POINTS:
+            columns = self._narrow_columns(lines, rows)
+        header, *body = (" & ".join(row) + r" \\" for row in rows)
+        tabular = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", header, r"\midrule", *body]
+        tabular += [r"\bottomrule", r"\end{tabular}"]
+        if is_wide:
+            tabular = [r"{\footnotesize\setlength{\tabcolsep}{3pt}%", *tabular[:-1], tabular[-1] + "}"]
+        return "\n".join([f"% {self.caption.translate(_LATEX)}", *tabular]) + "\n"
 
-        columns = "".join(
-            "r" if numeric else "p{6cm}" if any(len(shown(cell)) > 60 for cell in cells) else "l"
-            for (_, *cells), numeric in zip(self.columns, self.numeric, strict=True)
+    def _narrow_columns(self, lines: list[list[str]], rows: list[list[str]]) -> list[str]:
+        """The kinds of columns for these `lines` of text. It adds breaks to `rows`, which are their LaTeX."""
+        widths = []
+        for place, (title, *texts) in enumerate(zip(*lines, strict=True)):
+            if self.numeric[place] and " " in title:
+                texts += title.split()
+                rows[0][place] = r"\shortstack[r]{" + r"\\".join(rows[0][place].split()) + "}"
+            else:
+                texts.append(title)
+            widths.append(_SMALL_LETTER_POINTS * max(map(len, texts)))
+        columns = ["r" if numeric else "l" for numeric in self.numeric]
+        texts_first = sorted(
+            (place for place, kind in enumerate(columns) if kind == "l"), key=widths.__getitem__
         )
-        lines = [
-            f"% {self.caption.translate(_LATEX)}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            line(self.header),
-            r"\midrule",
-            *map(line, self.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
-        return "\n".join(lines) + "\n"
+        room = _PAGE_POINTS - 6 * len(widths) - sum(itertools.compress(widths, self.numeric))
+        for left, place in zip(range(len(texts_first), 0, -1), texts_first, strict=True):
+            if widths[place] > (share := max(room / left, 45)):
+                columns[place], widths[place] = f"p{{{int(share)}pt}}", share
+                for row in rows:
+                    row[place] = r"\raggedright\let\\\tabularnewline " + _BREAK.sub(
+                        r"\g<0>\\allowbreak{}", row[place]
+                    )
+            room -= widths[place]
+        return columns
 
 
 def share_text(share: float | None, digits: int = 1) -> str:

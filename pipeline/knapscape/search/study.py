@@ -9,8 +9,9 @@ from knapscape.arrays import Floats
 from knapscape.errors import require
 from knapscape.problems.checked import CheckedProblem, Feature, find_problem
 from knapscape.problems.compiled.domain import Domain
-from knapscape.problems.functions import find_feature, find_solver
-from knapscape.problems.programs import program_solver
+from knapscape.problems.functions import find_feature, names_in_portfolio
+from knapscape.problems.parameters import MOST_SOLVERS
+from knapscape.problems.programs import solver_named
 from knapscape.search.evaluator import Evaluator
 from knapscape.search.fused.search import LOOPS, FusedSearcher
 from knapscape.search.loop import PlainSearcher
@@ -51,21 +52,16 @@ class Study:
         return self.problem.space.domain(self.problem, self.feature_names, self.solvers)
 
     @classmethod
-    def of(cls, config: Any, least_solvers: int = 1) -> "Study":
+    def of(cls, config: Any, least_solvers: int = 1, most_solvers: int = MOST_SOLVERS) -> "Study":
         """The study that a configuration names. Raises `InputError` for any part that cannot be used."""
         problem, place = find_problem(config), (config.objects, config.plugin_dir)
         features = [
             find_feature(problem, name, *place)
             for name in config.features or problem.definition.default_features or problem.features
         ]
-        portfolio = config.portfolio or problem.default_portfolio
-        commands, timed = config.solver.commands, config.measure == "seconds"
-        solvers = [
-            program_solver(problem, name, commands[name], config.plugin_dir)
-            if name in commands
-            else find_solver(problem, name, *place)
-            for name in portfolio
-        ]
+        names = names_in_portfolio(problem, config.portfolio or problem.default_portfolio, config.plugin_dir)
+        require(len(names) <= most_solvers, f"portfolio may hold at most {most_solvers:,} solvers")
+        solvers, timed = [solver_named(problem, name, config) for name in names], config.measure == "seconds"
         if timed:
             solvers = [
                 solver._replace(function=solver.function or problem.alone(solver.name)) for solver in solvers

@@ -46,6 +46,8 @@ class Options(NamedTuple):
     """For `first_outcomes`: make no further call after so long."""
     together: int = 1
     """For `first_outcomes`: so many calls in a row are not parted for lack of time."""
+    pack: Callable[[Any], Any] | None = None
+    """Leave each answer unchecked, and put what this makes of it into `Outcome.solution`."""
 
 
 _USUAL = Options()
@@ -108,8 +110,22 @@ class Caller:
 
     def checked_alone(self, call: Call) -> Outcome:
         """One call, where there is time to hold a claim to the solver `optimum` too."""
-        (outcome,) = self.outcomes([call])
+        return self.held_to_optimum(call, self.outcomes([call])[0])
+
+    def held_to_optimum(self, call: Call, outcome: Outcome) -> Outcome:
+        """`outcome`, or an invalid one if it claims to beat the solver `optimum`."""
         return self._verified(call, outcome, SECONDS_FOR_A_CLAIM) if outcome.is_claim else outcome
+
+    def judged(self, call: Call, answer: Any, seconds: float) -> Outcome:
+        """The outcome of an `answer` that another process has left unchecked."""
+        try:
+            return self._checked(call, answer, seconds, _USUAL)
+        except Failed as error:
+            return Outcome(seconds=seconds, failure=error.failure)
+
+    def outcomes_here(self, calls: Sequence[Call], options: Options) -> Iterator[tuple[Any, ...]]:
+        """In a guard's runner: `first_outcomes`, as plain tuples, which are quicker to send."""
+        return map(tuple, _in_turn(self._warm_outcome, calls, options))
 
     def renew(self) -> None:
         """Make the next call in a new process, so that it cannot depend on earlier ones."""
@@ -212,14 +228,16 @@ class Caller:
 
     def _guard(self, context: Any) -> Guard:
         if type(context) not in self._guards:
-            self._compile()
+            self.compile()
             self._guards[type(context)] = Guard(context)
         return self._guards[type(context)]
 
-    def _compile(self) -> None:
+    def compile(self) -> None:
         """Do before the fork what each new process would repeat. A mistake shows in the first call."""
         generators.load_kernels()
         instance = self.rules.small_instance()
+        if any(solver.has_form for solver in self.solvers):
+            self.rules.warm_up()
         if self.rules.has_bounds and not self.are_costs:
             self.rules.possible(instance, math.inf if self.rules.maximise else 0)
         for solver, function in zip(self.solvers, self._functions, strict=True):
@@ -245,7 +263,9 @@ class Caller:
                 patience *= 4
 
         is_fresh, self._needs_new_process, self._is_used = self._needs_new_process, False, True
-        report = self._guard(self).call(_in_runner, (calls, options), meanwhile=name_a_hang, fresh=is_fresh)
+        report = self._guard(self).call(
+            Caller.outcomes_here, (calls, options), meanwhile=name_a_hang, fresh=is_fresh
+        )
         found = [Outcome._make(item) for item in report.items]
         if report.ending == "done" or len(found) == len(calls) or (found and found[-1].failure):
             return found
@@ -253,7 +273,7 @@ class Caller:
             name = self.solvers[calls[len(found)].solver].name
             raise RunError(f"A call of solver {name} went wrong: {report.cause}")
         if report.ending == "timeout" and timeout:
-            return [*found, _timed_out(timeout)]
+            return [*found, timed_out(timeout)]
         seconds = time.monotonic() - began - sum(outcome.seconds for outcome in found)
         return [*found, Outcome(seconds=seconds, failure=Failure("crash", report.cause))]
 
@@ -294,7 +314,7 @@ class Caller:
             return Outcome(seconds=clock.stop(), failure=error.failure)
         seconds = clock.stop()
         if limit < seconds < limit + _KEEPERS_DELAY:  # any later, and the whole job must have been suspended
-            return _timed_out(options.timeout or self.timeout or limit)
+            return timed_out(options.timeout or self.timeout or limit)
         draws = generators.drawn_since(call.seed) if options.examining else ()
         clock.start(limit + _CHECK_SECONDS)
         try:
@@ -328,7 +348,12 @@ class Caller:
 
     def _answer(self, place: int, arguments: Arguments, seed: int) -> Any:
         """What the solver returns. This is the only line that calls one, outside the compiled loops."""
-        if self.solvers[place].takes_seed:
+        solver, usual = self.solvers[place], len(self.rules.parameters)
+        if len(arguments) > usual and not solver.takes_optional_keys:
+            if reason := self.rules.needs_optional_keys(arguments):
+                raise Failed("error", reason)
+            arguments = arguments[:usual]
+        if solver.takes_seed:
             arguments = (*arguments, seed)
         try:
             return self._functions[place](*arguments)
@@ -338,7 +363,12 @@ class Caller:
             raise Failed("error", cause_of(error)) from error
 
     def _checked(self, call: Call, answer: Any, seconds: float, options: Options) -> Outcome:
-        is_trusted, is_score = self.solvers[call.solver].trusted, is_number(answer)
+        if options.pack:
+            return Outcome(seconds=seconds, solution=options.pack(answer))
+        solver, is_score = self.solvers[call.solver], is_number(answer)
+        is_trusted, sees_all = solver.trusted, len(call.instance) == len(self.rules.parameters)
+        if is_score and not (sees_all or solver.takes_optional_keys or self.are_costs):
+            raise Failed("invalid", "it does not get all of this instance, so it must return the solution")
         score = score_of(answer, self.rules, lambda: call.instance, not (is_trusted or self.are_costs))
         solution = kept_solution(answer) if options.solutions and not is_score else None
         return Outcome(score, seconds, None, is_score and not is_trusted, solution)
@@ -353,11 +383,6 @@ def attended(caller: Caller) -> Iterator[Caller]:
     finally:
         caller.close()
         show_printed()
-
-
-def _in_runner(caller: Caller, calls: Sequence[Call], options: Options) -> Iterator[tuple[Any, ...]]:
-    """Plain tuples are quicker to send."""
-    return map(tuple, _in_turn(caller._warm_outcome, calls, options))
 
 
 def _in_turn(
@@ -375,7 +400,8 @@ def _result_of(context: Any, function: Callable[..., Any], arguments: tuple[Any,
     yield function(context, *arguments)
 
 
-def _timed_out(timeout: float) -> Outcome:
+def timed_out(timeout: float) -> Outcome:
+    """The outcome of a call that was ended."""
     return Outcome(seconds=timeout, failure=Failure("timeout", f"no answer in {timeout:g} s"))
 
 

@@ -28,7 +28,7 @@ import psutil
 from knapscape.errors import RunError
 from knapscape.files import remove_scratch
 from knapscape.kernels.heartbeat import Heartbeat, share_board
-from knapscape.processes import adopt_orphans, kill_descendants
+from knapscape.processes import adopt_orphans, children_of, kill_descendants
 from knapscape.solvers.clock import Clock, Watch
 from knapscape.solvers.printing import Capture, gather
 
@@ -88,14 +88,16 @@ class Guard:
         limits: Limits = _NO_LIMITS,
         meanwhile: Callable[[], None] = lambda: None,
         fresh: bool = False,
+        last: bool = False,
     ) -> Report:
         """Run the module-level generator `function(context, *arguments)` in the runner.
 
-        `meanwhile` is called several times a second until it ends. If `fresh`, the runner is a new one.
+        `meanwhile` is called several times a second until it ends. If `fresh`, the runner is a new one. If
+        `last`, it ends with this call, as does all that it started, and the next one is forked meanwhile.
         """
         with suppress(ConnectionError):
             call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
-            self._connection.send((call, limits, fresh))
+            self._connection.send((call, limits, fresh, last))
         count, ending, cause, printed = pickle.loads(self._receive(meanwhile))
         gather(printed)
         stream = io.BytesIO(self._receive())
@@ -119,13 +121,19 @@ class Guard:
         _Keeper(connection, owner, context).serve()
 
 
+class _Runner(NamedTuple):
+    process: int
+    line: Connection
+    board: Heartbeat
+    clock: Clock
+
+
 class _Keeper:
     def __init__(self, connection: Connection, owner: psutil.Process, context: Any) -> None:
         self._connection, self._owner, self._context = connection, owner, context
-        self._runner = 0
-        self._line: Connection
-        self._board: Heartbeat
-        self._clock: Clock
+        self._runner: _Runner | None = None
+        self._spare: _Runner | None = None
+        self._dying: set[int] = set()
         self._capture = Capture()
 
     def serve(self) -> None:
@@ -133,26 +141,34 @@ class _Keeper:
             self._connection.send(os.getpid())
             while self._owner.is_running():
                 if self._connection.poll(0.2):
-                    self._reply(self._watch(*self._connection.recv()))
+                    self._answer(*self._connection.recv())
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self._end_runner()
 
-    def _reply(self, report: Report) -> None:
+    def _answer(self, call: bytes, limits: Limits, fresh: bool, last: bool) -> None:
+        if self._runner and (fresh or self._death(self._runner)):
+            self._end_runner()
+        if not self._runner:
+            spare, self._spare = self._spare, None
+            self._runner = spare if spare and not self._death(spare) else self._new_runner()
+        with suppress(ConnectionError):
+            self._runner.line.send_bytes(call)
+        if last:
+            self._spare = self._spare or self._new_runner()
+        report = self._watch(self._runner, limits)
+        if last and self._runner:
+            self._retire(self._runner)
         self._connection.send((len(report.items), report.ending, report.cause, self._capture.take()))
         self._connection.send_bytes(b"".join(report.items))
 
-    def _watch(self, call: bytes, limits: Limits, fresh: bool) -> Report:
-        if fresh or not self._runner or self._death():
-            self._start_runner()
-        with suppress(ConnectionError):
-            self._line.send_bytes(call)
+    def _watch(self, runner: _Runner, limits: Limits) -> Report:
         items, is_open = list[bytes](), True
-        watch, pulses = Watch(self._clock, self._runner), _Pulses(limits, self._board)
+        watch, pulses = Watch(runner.clock, runner.process), _Pulses(limits, runner.board)
         while True:
-            if is_open and self._line.poll(_POLL_SECONDS):
+            if is_open and runner.line.poll(_POLL_SECONDS):
                 try:
-                    message = self._line.recv_bytes()
+                    message = runner.line.recv_bytes()
                 except (EOFError, OSError):
                     is_open = False
                     continue
@@ -167,47 +183,68 @@ class _Keeper:
             is_late = watch.items_if_late() == len(items) or (
                 not watch.is_paused and pulses.are_late(elapsed)
             )
-            if (cause := self._death()) or is_late:
-                items += self._last_items() if cause else []
+            if (cause := self._death(runner)) or is_late:
+                items += _last_items(runner.line) if cause else []
                 self._end_runner()
                 return Report(items, "crash" if cause else "timeout", cause)
             if self._connection.poll(0 if is_open else 0.001) or not self._owner.is_running():
                 sys.exit()  # the owner sends nothing while it waits, so it is gone
 
-    def _last_items(self) -> list[bytes]:
-        """What a runner sent just before it died."""
-        items = []
-        with suppress(EOFError, OSError):
-            while self._line.poll(0):
-                if not (message := self._line.recv_bytes()).startswith((_DONE, _RAISED)):
-                    items.append(message)
-        return items
-
-    def _start_runner(self) -> None:
-        self._end_runner()
-        self._board, self._clock, (self._line, theirs) = share_board(), Clock(), Pipe()
-        if not (runner := _fork()):
-            self._connection.close()
-            self._line.close()
+    def _new_runner(self) -> _Runner:
+        board, clock, (line, theirs) = share_board(), Clock(), Pipe()
+        if not (process := _fork()):
+            for ours in (self._connection, line, *([self._runner.line] if self._runner else [])):
+                ours.close()
             self._capture.redirect()
-            _exit_after(lambda: _run(theirs, self._context, self._clock))
-        self._runner = runner
+            _exit_after(lambda: _run(theirs, self._context, clock))
         theirs.close()
+        return _Runner(process, line, board, clock)
 
-    def _death(self) -> str:
-        """How the runner has ended, or "" if it lives. Orphans that have ended are cleared away too."""
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == self._runner:
-                return how_it_ended(os.waitstatus_to_exitcode(ended[1]))
+    def _death(self, runner: _Runner) -> str:
+        """How the `runner` has ended, or "" if it lives. Orphans that have ended are cleared away too."""
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                self._dying.discard(ended[0])
+                if ended[0] == runner.process:
+                    return how_it_ended(os.waitstatus_to_exitcode(ended[1]))
+                if self._spare and ended[0] == self._spare.process:
+                    self._spare = None
+        except ChildProcessError:
+            return "its process has ended"
         return ""
 
+    def _retire(self, runner: _Runner) -> None:
+        """End an idle runner. If it has started nothing, there is no need to wait until it is gone."""
+        known = {runner.process, *self._dying, *([self._spare.process] if self._spare else [])}
+        own, its = children_of(os.getpid()), children_of(runner.process)
+        if own is None or its != set() or not own <= known:
+            self._end_runner()
+            return
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(runner.process, signal.SIGKILL)
+        self._dying.add(runner.process)
+        self._runner = None
+
     def _end_runner(self) -> None:
+        """End every process below this one, and wait until they are gone."""
         if self._runner:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._runner, signal.SIGKILL)
+                os.killpg(self._runner.process, signal.SIGKILL)
+        if self._runner or self._spare or self._dying:
             kill_descendants()
-            remove_scratch(self._runner)
-            self._runner = 0
+        if self._runner:
+            remove_scratch(self._runner.process)
+        self._runner, self._spare, self._dying = None, None, set()
+
+
+def _last_items(line: Connection) -> list[bytes]:
+    """What a runner sent just before it died."""
+    items = []
+    with suppress(EOFError, OSError):
+        while line.poll(0):
+            if not (message := line.recv_bytes()).startswith((_DONE, _RAISED)):
+                items.append(message)
+    return items
 
 
 class _Pulses:

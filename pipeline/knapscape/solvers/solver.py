@@ -41,6 +41,8 @@ class Solver(NamedTuple):
     """Whether it is our own code, which neither hangs, crashes nor lies."""
     is_rule: bool = False
     """Whether the user's function makes one step of a solution."""
+    has_form: bool = False
+    """Whether our code stands between the instance and a user's function or program."""
     generators: Mapping[str, Any] = {}
     """By name, the random generators that a user's function keeps between calls."""
     habits: Habits = Habits()
@@ -49,6 +51,11 @@ class Solver(NamedTuple):
     def stochastic(self) -> bool:
         """Whether one call says too little, so that the solver is judged by its mean over several seeds."""
         return self.takes_seed or self.habits.draws or self.habits.varies
+
+    @property
+    def takes_optional_keys(self) -> bool:
+        """Whether it gets an instance's values beyond the `parameters`."""
+        return self.trusted or self.has_form
 
     @property
     def is_isolated(self) -> bool:
@@ -86,6 +93,12 @@ class Rules(Protocol):
 
     def written(self, arguments: Arguments) -> dict[str, Any]:
         """The instance as a user would type it."""
+
+    def needs_optional_keys(self, arguments: Arguments) -> str | None:
+        """Why the values of the `parameters` alone are of no use to a solver, if so."""
+
+    def warm_up(self) -> None:
+        """Load the kernels that stand between an instance and a user's function."""
 
     def alone(self, name: str) -> Callable[..., Any]:
         """A heuristic of the problem's kernels, as a function from one instance to a solution."""

@@ -36,7 +36,17 @@ _STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED",
 _ARTIFACTS = (SUMMARY, "descriptor.json", "rules.yaml", "figures/[!.]*", "tables/[!.]*")
 _DESCRIPTION = "mlflow.note.content"
 _OUR_DESCRIPTION = "knapscape.description"
-_NOT_HEADLINES = ("format", "created", "provenance", "fingerprint", "timing", "ranks", "ceilings", "habits")
+_NOT_HEADLINES = (
+    "format",
+    "created",
+    "provenance",
+    "fingerprint",
+    "timing",
+    "ranks",
+    "ceilings",
+    "habits",
+    "reuse",
+)
 _RENAMED_CURVES = {"severity": "search/severity"}  # under its first name, it hid the headline figure
 _LONGEST_PARAMETER = 6000
 

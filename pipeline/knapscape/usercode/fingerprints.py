@@ -27,9 +27,10 @@ _KEPT_DUNDERS = ("__call__", "__init__")
 
 
 class Fingerprint:
-    """That of the object `value`."""
+    """That of the object `value`. Finding its `sources` is slow, and may be left out."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Any, with_sources: bool = True) -> None:
+        self._with_sources = with_sources
         self.parts: dict[str, str] = {}
         """A digest of each named part, by the names that lead to it."""
         self.sources: list[str] = []
@@ -79,7 +80,7 @@ class Fingerprint:
             return self._text(path, value.__func__) + self._add_members(path, {"self": value.__self__})
         if isinstance(value, property):
             return self._text(path, value.fget)
-        if isinstance(value, FunctionType) and _is_users(value.__code__.co_filename):
+        if isinstance(value, FunctionType) and is_users(value.__code__.co_filename):
             return self._text_of_function(path, value)
         if isinstance(value, type) and _is_users_class(value):
             self._keep_source(value)
@@ -103,14 +104,14 @@ class Fingerprint:
     def _text_of_function(self, path: str, function: FunctionType) -> str:
         self._keep_source(function)
         code = function.__code__
-        names = _names_in(code)
+        names = names_in(code)
         members = {name: function.__globals__[name] for name in names if name in function.__globals__}
         self.modules += [name for name in names if name not in members]
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # the cell is empty
                 members[name] = cell.cell_contents
         for name, module in list(members.items()):
-            if isinstance(module, ModuleType) and _is_users(getattr(module, "__file__", None) or sys.prefix):
+            if isinstance(module, ModuleType) and is_users(getattr(module, "__file__", None) or sys.prefix):
                 members |= {f"{name}.{used}": vars(module)[used] for used in names if used in vars(module)}
         defaults = zip(
             reversed(code.co_varnames[: code.co_argcount]),
@@ -121,6 +122,8 @@ class Fingerprint:
         return _text_of_bytecode(code) + self._add_members(path, members)
 
     def _keep_source(self, value: Any) -> None:
+        if not self._with_sources:
+            return
         with suppress(OSError, TypeError):  # typed at a prompt, or made by exec
             source = textwrap.dedent(inspect.getsource(value)).rstrip()
             # A method's lines are among those of its class.
@@ -129,9 +132,10 @@ class Fingerprint:
                 self.sources.append(source)
 
 
-def _names_in(code: CodeType) -> list[str]:
+def names_in(code: CodeType) -> list[str]:
+    """The global names and the attributes that `code` uses."""
     inner = [
-        name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names_in(constant)
+        name for constant in code.co_consts if isinstance(constant, CodeType) for name in names_in(constant)
     ]
     return sorted({*code.co_names, *inner})
 
@@ -151,11 +155,11 @@ def _is_users_class(kind: type) -> bool:
     module = sys.modules.get(kind.__module__)
     if kind.__module__ == "__main__" or module is None:
         return True
-    return _is_users(getattr(module, "__file__", None) or sysconfig.get_path("stdlib"))
+    return is_users(getattr(module, "__file__", None) or sysconfig.get_path("stdlib"))
 
 
 @functools.cache
-def _is_users(file: str) -> bool:
+def is_users(file: str) -> bool:
     """Whether `file` is neither Python's, nor an installed package's, nor ours."""
     path = Path(file)
     others = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])

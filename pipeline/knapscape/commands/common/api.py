@@ -7,7 +7,9 @@ from typing import Any
 from knapscape.commands.common.session import start
 from knapscape.config.compose import configure
 from knapscape.config.idle import warn_of_slurm_keys
+from knapscape.config.keywords import reading
 from knapscape.config.rules import rules_of
+from knapscape.errors import require
 from knapscape.folders.folder import Run
 
 Folder = str | Path | Run
@@ -68,6 +70,33 @@ def worst(
     return _run("worst", (solver, *overrides), keys, like=like, config_dir=config_dir)
 
 
+def compare(
+    *overrides: str,
+    files: Any = (),
+    columns: str | None = None,
+    capacity: float | str | Sequence[float] | None = None,
+    like: Folder | None = None,
+    config_dir: str | Path | None = None,
+    **keys: Any,
+) -> Run:
+    """Run a portfolio of solvers on given instances, and say who is ahead.
+
+    Args:
+        overrides, config_dir, keys: As for `generate`, with the keys of `knapscape compare --help`.
+        files: Instance files, folders of them or runs. Or a list of instances as dicts, each of which may
+            also have a `name`, a `set` and its `best_known` score.
+        columns, capacity: As for `read_instances`.
+        like: An earlier comparison. It lends its settings, and the results of solvers that have not changed.
+
+    Example:
+        run = knapscape.compare(files="instances/", problem="binpacking", portfolio=["FF", "BF", my_rule])
+        run.summary["ahead"], run.table("results")
+    """
+    return _run(
+        "compare", overrides, keys, like=like, config_dir=config_dir, **reading(files, columns, capacity)
+    )
+
+
 def sweep(
     *overrides: str,
     files: Folder | Sequence[Folder] = (),
@@ -90,11 +119,9 @@ def sweep(
         run = knapscape.sweep(strategies=["QP", "auto", my_technique], references=["MPW"], files="instances/")
         run.table("ranks"), run.table("best")
     """
-    if isinstance(capacity, list | tuple):
-        capacity = ",".join(map(str, capacity))
-    paths = [Path(file) for file in ([files] if isinstance(files, str | Path | Run) else files)]
-    reading = {"files": paths, "columns": columns, "capacity": capacity}
-    return _run("sweep", overrides, keys, like=like, config_dir=config_dir, **reading)
+    options = reading(files, columns, capacity)
+    require("instances" not in options, "sweep takes instances from files, and not as dicts")
+    return _run("sweep", overrides, keys, like=like, config_dir=config_dir, **options)
 
 
 def train(

@@ -43,6 +43,8 @@ class Plan:
     """For a run whose summary says `predates_checks`: why its finished tasks may be wrong, if so."""
     problem: CheckedProblem | None = None
     """That of a search, for the drawings in its report."""
+    keep: Callable[[Path], None] = lambda folder: None
+    """Writes into the new run folder any input that a later attempt could not find elsewhere."""
     # `prepare` fills in the rest.
     as_given: Mapping[str, Any] = field(default_factory=dict)
     """The earlier values of the settings that its preparation has filled in."""
@@ -72,6 +74,7 @@ def prepare(config: Config) -> Plan:
 
 def prepare_again(config: Config, record: Record) -> Plan:
     """`prepare`, for a run that goes on. It must not mix corrected results with wrong ones."""
+    config.out = str(record.path)  # it may have moved
     if not record.summary["predates_checks"] or not any((record.path / CHECKPOINT).glob("*.segment")):
         return prepare(config)
     refusal = f"{record.path} began under an earlier knapscape, and cannot go on"
@@ -100,6 +103,7 @@ def create_run(record: Record, config: Config, plan: Plan) -> None:
     record.create(
         data, plan.inputs, as_given=plan.as_given, idle_keys=idle.idle_keys(config, settings(data)), **code
     )
+    plan.keep(record.path)
     if plan.code:
         plan.code.copy_to(record.path)
         record.update(fingerprint=record.summary["fingerprint"] | {"code": plan.behaviour})

@@ -110,7 +110,7 @@ def _founders(files: Sequence[StoredInstances], table: pd.DataFrame, is_run: boo
     if any(file.instances is None for file in files):
         return None
     instances = [instance for file in files for instance in file.instances or ()]
-    arrays = [list(map(np.ravel, values)) for values in zip(*instances, strict=True) if np.ndim(values[0])]
+    arrays = [list(map(np.ravel, values)) for values in zip(*instances, strict=False) if np.ndim(values[0])]
     columns = [
         pa.LargeListArray.from_arrays(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
         for rows in arrays

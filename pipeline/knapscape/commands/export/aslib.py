@@ -38,16 +38,16 @@ NEGATED = (
     "scenario holds {measure}, which is minimised: the {score} with its sign changed."
 )
 SWEEP_RUNS = "Each repetition is an EA run of {budget:,} evaluations.\nOne that ends infeasible scores 0."
-PORTFOLIO_RUNS = "Each solver has the one value that the run stores."
+PORTFOLIO_RUNS = "Each solver has one value: its score, or the mean of its runs."
 OWN_FEATURES = "The features are those of the run"
-RANDOM_FOLDS = "Instances are dealt into {count} folds at random, evenly within each target solver."
+RANDOM_FOLDS = "Instances are dealt into {count} folds at random, evenly within each target solver or set."
 GROUPED_FOLDS = "Some instances are near-copies of each other, so each {unit} lies in one fold, of {count}."
 
 
 def write_aslib(selection: Selection, folder: Path) -> None:
     """The four ARFF files, description.txt and readme.txt."""
     relatives = relatives_in(selection.run, selection.names)
-    folds = _grouped_folds(relatives) if relatives.exist else _random_folds(selection.targets)
+    folds = _grouped_folds(relatives) if relatives.exist else _random_folds(selection.sources)
     titles, step = feature_titles(selection.problem.features, KEYS), selection.problem.glossary.item_noun
     names = np.array([arff_text(name) for name in selection.names], object)
     once, is_lacking = (names, np.ones(len(names), int)), np.isnan(selection.features)

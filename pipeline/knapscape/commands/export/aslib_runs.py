@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.parquet as pq
 
-from knapscape.analysis.stored_instances import arguments_in, reading
+from knapscape.analysis.stored_instances import arguments_in, read_table, reading
 from knapscape.commands.export.selection import Selection
 from knapscape.io.stored import identity, values_in
 from knapscape.reporting.failures import instance_column
@@ -54,6 +54,11 @@ class Runs:
 
 def _statuses_of_failures(selection: Selection, rows: np.ndarray, algorithms: np.ndarray) -> list[str]:
     """For the failed call of each of `algorithms` on each of `rows`. It is `other` where none fits."""
+    if selection.run.summary["command"] == "compare":
+        calls = read_table(selection.run, "results", ["name", "solver", "failure"]).drop_null().to_pylist()
+        first = {(call["name"], call["solver"]): call["failure"] for call in reversed(calls)}
+        keys = zip(np.take(selection.names, rows), np.take(selection.algorithms, algorithms), strict=True)
+        return [_STATUS_OF_KIND.get(first[key], "other") for key in keys]
     recorded, kinds_of = _recorded_kinds(selection), selection.run.summary["failures"]
     distinct = np.unique(rows)
     instances = map(identity, arguments_in(selection.run, selection.rows[distinct]))

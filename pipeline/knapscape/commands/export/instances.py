@@ -63,10 +63,9 @@ def write_isa(selection: Selection, folder: Path) -> None:
     header = ["instances", "source", *(f"feature_{feature}" for feature in selection.problem.features)]
     header += [f"algo_{algorithm}" for algorithm in selection.algorithms]
     numbers = np.hstack([selection.features, selection.performance().mean(axis=-1)])
-    command = selection.run.summary["command"]
     lines = (
-        [csv_text(name), csv_text(target or command), *map(csv_number, values.tolist())]
-        for name, target, values in zip(selection.names, selection.targets, numbers, strict=True)
+        [csv_text(name), csv_text(source), *map(csv_number, values.tolist())]
+        for name, source, values in zip(selection.names, selection.sources, numbers, strict=True)
     )
     _write_table(folder / "metadata.csv", header, lines)
 

@@ -35,7 +35,7 @@ WRITERS = {"json": write_json_file, "csv": write_csv, "isa": write_isa, "aslib":
 def export(
     run: Run | str | Path, dest: str | Path, format: str, keep: int | None = None, problem: Any = None
 ) -> Path:
-    """Write a finished `generate`, `evolve`, `worst` or `sweep` run for another tool, and return `dest`.
+    """Write a finished run that has instances for another tool, and return `dest`.
 
     Args:
         run: The run, or its folder.

@@ -45,6 +45,14 @@ class Selection:
         """A sweep's strategies, or the portfolio that the instances were generated for."""
         return self.run.summary["strategies" if self.is_sweep else "portfolio"]
 
+    @property
+    def sources(self) -> list[str]:
+        """Where each instance is from: its set in a comparison, its target, or else the run's command."""
+        command = self.run.summary["command"]
+        if command == "compare":
+            return read_table(self.run, "instances", ["set"])["set"].take(self.rows).to_pylist()
+        return [target or command for target in self.targets]
+
     def instances(self) -> Iterator[Any]:
         """Each instance as the problem's reader gives it for an export."""
         reader = self.problem.reader

@@ -101,7 +101,7 @@ class Choice:
             solvers = {
                 name: None if name in stored else self._solver(name, is_callers=False) for name in names
             }
-            if run.config["measure"] == "seconds":  # it has stored no scores
+            if run.config.get("measure") == "seconds":  # it has stored no scores
                 solvers = {name: solver for name, solver in solvers.items() if solver}
         if not solvers or (run and "against" in run.summary):  # `worst` has one solver
             solvers |= self._named_solvers([name for name in usual if name not in solvers])
@@ -157,7 +157,7 @@ def config_to_inspect(run: Run) -> dict[str, Any]:
 def unrepeatable(run: Run) -> list[str]:
     """Those of a run's solvers whose scores one call would not give again."""
     summary = run.summary
-    if run.config["measure"] == "seconds":
+    if run.config.get("measure") == "seconds":
         return []
     if _has_costs(run):
         return summary["portfolio"]
@@ -168,7 +168,7 @@ def unrepeatable(run: Run) -> list[str]:
 
 def _has_costs(run: Run) -> bool:
     """Whether its solver returns a cost, and no score."""
-    return run.config.get("against") == "none" and run.config["measure"] != "seconds"
+    return run.config.get("against") == "none" and run.config.get("measure") != "seconds"
 
 
 def _problem_of(runs: Sequence[Run]) -> str:

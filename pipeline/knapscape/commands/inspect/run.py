@@ -1,10 +1,8 @@
 """What instances are like: their features, each solver's score, the winner and the optimum."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -16,18 +14,18 @@ from knapscape.commands.inspect.choice import Choice
 from knapscape.commands.inspect.result import Inspection, Solutions
 from knapscape.commands.inspect.solving import UNKNOWN, best_known, outcomes_of
 from knapscape.commands.inspect.text import MOST_LISTED
-from knapscape.errors import InputError, require
+from knapscape.errors import require
 from knapscape.files import expanded
-from knapscape.folders.folder import Run, find_runs
+from knapscape.folders.folder import runs_in
 from knapscape.folders.stored_problem import StoredProblem
 from knapscape.io.stored import StoredInstances
-from knapscape.problems.checked import CheckedProblem, Feature
+from knapscape.problems.checked import Feature
 from knapscape.problems.files import features_in, read_files, reader_of
 from knapscape.problems.functions import values_of
 from knapscape.problems.plain import items_of
 from knapscape.solvers.answers import LARGEST
 from knapscape.solvers.outcome import Outcome
-from knapscape.solvers.solver import Arguments, about_claims
+from knapscape.solvers.solver import about_claims
 from knapscape.solvers.tolerance import Tolerance, tolerance_of
 from knapscape.usercode.objects import Objects, named
 
@@ -67,18 +65,15 @@ def inspect(
     if problem is not None:
         (name,), problem_by_label = named("problem", problem)
         by_label |= problem_by_label
-    runs = [run for path in paths for run in _runs_in(expanded(path))]
+    runs = [run for path in paths for run in runs_in(expanded(path))]
     choice = Choice(runs, name, solvers, Objects(by_label))
     reader = reader_of(choice.problem) if choice.problem else cast(StoredProblem, choice.stored).reader
     files = read_files(reader, paths, columns=columns, capacity=capacity)
-    table = pd.concat([file.table for file in files], ignore_index=True)
-    instances = [instance for file in files for instance in file.instances or ()]
-    scales = [np.ones(len(file.table), int) if file.scales is None else file.scales for file in files]
-    return _inspected(choice, StoredInstances(table, instances, np.concatenate(scales)), optimum)
+    return _inspected(choice, StoredInstances.joined(files), optimum)
 
 
 def _inspected(choice: Choice, file: StoredInstances, optimum: bool) -> Inspection:
-    problem, instances, scales = choice.problem, file.instances or (), cast(np.ndarray, file.scales)
+    problem, instances, scales = choice.problem, file.instances or (), file.factors
     known: Any = problem or choice.stored
     labels, noun = file.table["name"].tolist(), known.score_prefix
     counted = (problem.definition.optimum_total if problem else None) or ""
@@ -111,7 +106,8 @@ def _inspected(choice: Choice, file: StoredInstances, optimum: bool) -> Inspecti
             columns[f"{counted}_{name}"] = [one.get(counted, np.nan) for one in sums]
 
     matrix = np.column_stack(list(scores.values()))
-    tolerance = _tolerance(problem, instances).widened(matrix[:100].T)
+    tolerance = problem.tolerance_on(instances) if problem else tolerance_of(instances[:100])
+    tolerance = tolerance.widened(matrix[:100, :32].T)
     bound = "upper_bound" if known.maximise and not counted else "lower_bound"
     columns |= {
         "winner": winners(matrix, list(scores), known.maximise, tolerance),
@@ -154,7 +150,7 @@ def _scores(
     for name, solver in choice.solvers.items():
         if problem is None or solver is None:
             noun = cast(StoredProblem, choice.stored).score_prefix
-            scores[name] = choice.stored_column(file, f"{noun}_{name}", f"solver {name}")
+            scores[name] = choice.stored_column(file, f"{noun}_{name}", f"solver {name}") * file.factors
             outcomes[name] = [Outcome()] * len(instances)
         elif solver.function is None:
             scores[name] = np.array(problem.call("heuristic_scores", instances, name), float)
@@ -180,13 +176,6 @@ def _in_own_units(values: Sequence[Any], scales: np.ndarray) -> Any:
         (value / scale if scale > 1 else value).tolist()
         for value, scale in zip(values, scales.tolist(), strict=True)
     ]
-
-
-def _tolerance(problem: CheckedProblem | None, instances: Sequence[Arguments]) -> Tolerance:
-    """That of a user's problem follows from the instances, and these may be unlike its random ones."""
-    if problem and (problem.is_trusted or problem.definition.tolerance):
-        return problem.tolerance
-    return tolerance_of(instances[:100])
 
 
 def _caution_of_stored(choice: Choice, features: Mapping[str, Feature | None]) -> None:
@@ -222,12 +211,3 @@ def _named_solvers(portfolio: Any) -> tuple[list[str], dict[str, Any]]:
         names = [solver for solver in portfolio if isinstance(solver, str)]
         require(len(set(names)) == len(names), mistake)
     return named("portfolio", portfolio)
-
-
-def _runs_in(path: Path) -> Iterator[Run]:
-    """The runs in and below `path`, or the run whose table it is. The reader reports what cannot be read."""
-    with suppress(OSError):
-        is_table = path.name == "instances.parquet"
-        for folder in find_runs(path.parent, depth=0) if is_table else find_runs(path):
-            with suppress(InputError):
-                yield Run.open(folder)

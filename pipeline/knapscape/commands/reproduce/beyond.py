@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping
 
+from knapscape.analysis.contest import Duel, correct
 from knapscape.commands.generate.report import figures as generation_figures
 from knapscape.commands.generate.report import page as generation
 from knapscape.commands.generate.report.passes import Passes
 from knapscape.commands.sweep import figures as sweep_figures
 from knapscape.commands.sweep import page as sweep
-from knapscape.commands.sweep.contest import Duel, correct, duel
+from knapscape.commands.sweep.contest import duel
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.constraints.parameters import TECHNIQUES
 from knapscape.folders.folder import Run

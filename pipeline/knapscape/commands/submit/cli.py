@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "experiment",
         choices=[*cluster_commands(), "resume"],
         metavar="COMMAND",
-        help="evolve, generate, worst SOLVER, sweep or reproduce; or resume RUN, for an unfinished run",
+        help="compare, evolve, generate, worst SOLVER, sweep or reproduce; or resume RUN",
     )
     add_experiment_arguments(parser, reads_files=True)
     parser.add_argument("--dry-run", action="store_true", help="print the job script, and create nothing")

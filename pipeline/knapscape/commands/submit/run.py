@@ -18,7 +18,7 @@ from knapscape.commands.common import session
 from knapscape.commands.common.handed_in import leave_for_job, objects_for
 from knapscape.commands.table import cluster_commands, command_named
 from knapscape.config.compose import configure, expand, from_dict, revise
-from knapscape.config.keywords import from_keywords
+from knapscape.config.keywords import from_keywords, reading
 from knapscape.config.rules import rules_of
 from knapscape.config.schema import Config
 from knapscape.errors import require
@@ -54,7 +54,7 @@ def submit(
     *overrides: Any,
     multirun: bool = False,
     dry_run: bool = False,
-    files: str | Path | Sequence[str | Path] = (),
+    files: Any = (),
     columns: str | None = None,
     capacity: str | None = None,
     like: str | Path | Run | None = None,
@@ -64,13 +64,13 @@ def submit(
     """Queue an experiment as a SLURM job.
 
     Args:
-        command: "evolve", "generate", "sweep" or "reproduce"; "worst", with the solver next; or "resume",
-            with the run's folder next.
+        command: "compare", "evolve", "generate", "sweep" or "reproduce"; "worst", with the solver next;
+            or "resume", with the run's folder next.
         overrides, like, config_dir, keys: As for that command's function. Objects among `keys` wait for the
             job in the run folder, pickled.
         multirun: Make a job array, with a run for each combination of values in overrides such as "seed=1,2".
         dry_run: Only return the job's script.
-        files, columns, capacity: As for `sweep`.
+        files, columns, capacity: As for `compare` and `sweep`.
     """
     if command == "resume":
         require(overrides and not multirun, "submit resume takes the folder of one run")
@@ -82,9 +82,12 @@ def submit(
         "files" in command_named(command).keys or not (files or columns or capacity),
         f"{command} reads no instance files",
     )
-    paths = [files] if isinstance(files, str | Path) else files
-    options: dict[str, Any] = {"files": paths, "columns": columns, "capacity": capacity, "objects": objects}
-    options |= {"like": like, "config_dir": config_dir}
+    options: dict[str, Any] = reading(files, columns, capacity) | {
+        "objects": objects,
+        "like": like,
+        "config_dir": config_dir,
+    }
+    require(command == "compare" or "instances" not in options, f"{command} takes no instances as dicts")
     if multirun:
         return queue(expand(command, words, **options), dry_run=dry_run)
     return queue([configure(command, words, **options)], dry_run=dry_run)

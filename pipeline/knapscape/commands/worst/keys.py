@@ -75,16 +75,17 @@ class WorstKeys(KeyRules):
 def worst_words(solver: Any, keys: Mapping[str, Any]) -> tuple[list[str], Objects]:
     """As `from_keywords`, with the `solver`. It and `against` may be objects, or dicts that name one."""
     require("portfolio" not in keys, "worst takes one solver, and no portfolio. A rival goes into against")
-    portfolio, rival = _entry(solver, "program"), keys.get("against", "optimum")
+    portfolio, rival = portfolio_entry(solver, "program"), keys.get("against", "optimum")
     rest = {**keys, "against": "none"} if rival is None else dict(keys)
     if rival not in (None, "none", "optimum"):
-        ((name, value),) = _entry(rival, "rival").items()
+        ((name, value),) = portfolio_entry(rival, "rival").items()
         rest["against"] = name = "rival" if name in portfolio and not isinstance(value, str) else name
         portfolio[name] = value
     return from_keywords({"portfolio": portfolio, **rest})
 
 
-def _entry(solver: Any, name_of_program: str) -> dict[str, Any]:
+def portfolio_entry(solver: Any, name_of_program: str) -> dict[str, Any]:
+    """A solver in any form that `worst` takes, under its name."""
     if isinstance(solver, str) and INSTANCE in solver:
         return {name_of_program: solver}
     entry = dict(solver) if isinstance(solver, Mapping) else {named("portfolio", [solver])[0][0]: solver}

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from knapscape.io.page import quoted
+from knapscape.io.page import LeftOut, quoted
 from knapscape.io.tables.cells import Rows
 from knapscape.io.tables.notation import Column
 from knapscape.io.tables.other_columns import check_other_notes, find_count
@@ -129,7 +129,9 @@ def copies_of(counts: Column, most_items: int) -> Rows:
     wrong = (counts.values < 0) | (counts.values != np.rint(counts.values))
     counts.refuse(wrong, "a count must be a whole number from 0 up, not {}")
     counts.refuse(
-        counts.values.cumsum() > most_items, f"the count {{}} passes the limit of {most_items:,} items"
+        counts.values.cumsum() > most_items,
+        f"the count {{}} passes the limit of {most_items:,} items",
+        LeftOut,
     )
     counts.refuse(np.array([not counts.values.any()]), "every count is 0, so there are no items")
     return np.repeat(np.arange(len(counts.values)), counts.values.astype(np.int64))

@@ -33,12 +33,12 @@ class Column(NamedTuple):
     values: Any
     place: Place
 
-    def refuse(self, wrong: NDArray[np.bool_], problem: str) -> None:
+    def refuse(self, wrong: NDArray[np.bool_], problem: str, error: type[InputError] = InputError) -> None:
         """Raise for the first number that is `wrong`. It takes the place of `{}` in `problem`."""
         if wrong.any():
             first = int(wrong.argmax())
             value = str(self.values[first]).removesuffix(".0")
-            raise InputError(f"{self.place(first)}: {problem.format(value)}")
+            raise error(f"{self.place(first)}: {problem.format(value)}")
 
     def part(self, positions: np.ndarray) -> "Column":
         """The numbers at these `positions`, with their places."""

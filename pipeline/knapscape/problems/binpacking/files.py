@@ -3,17 +3,21 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from knapscape.io.arrays import ArrayReader, Records
+from knapscape.io.decoding import read_pages
+from knapscape.io.json_tables import json_pages
 from knapscape.io.numbers import bare_numbers, has_kplib_marks
-from knapscape.io.page import Page, quoted
+from knapscape.io.page import LeftOut, NotInstances, Page, quoted
 from knapscape.io.stored import StoredInstances
 from knapscape.io.tables.cells import Cells, Rows
 from knapscape.io.tables.items import copies_of
 from knapscape.io.tables.notation import Column
+from knapscape.io.tables.table import Headers
 from knapscape.io.writing import Format, file_for_each
 from knapscape.problems.binpacking.optimum import fewest_bins
 from knapscape.problems.binpacking.settings import FEATURES, MAX_CAPACITY, MAX_ITEMS
@@ -63,7 +67,13 @@ class BinPackingReader(ArrayReader):
         "orlib": _or_library_file,
     }
 
-    def parsed(self, page: Page) -> Records:
+    def pages_of(self, file: Path, name: str, is_named: bool) -> list[Page]:
+        return read_pages(file, name, self.headers, _json_pages)
+
+    def from_text(self, page: Page) -> StoredInstances:
+        return self.finished(self._parsed(page), page)
+
+    def _parsed(self, page: Page) -> Records:
         expected = "the number of items, the capacity and the sizes, or a header with `size`"
         with bare_numbers(page, expected, usual_width=1) as cells:
             has_head = len(cells) > 2 and cells.widths[0] == 1 and cells.widths[2] == 3
@@ -90,7 +100,7 @@ class BinPackingReader(ArrayReader):
         (sizes,), capacities, counts = records.arrays, records.capacities, records.sizes
         assert capacities is not None
         Column(counts, capacities.place).refuse(
-            counts > MAX_ITEMS, f"{{}} items, but the limit is {MAX_ITEMS:,}"
+            counts > MAX_ITEMS, f"{{}} items, but the limit is {MAX_ITEMS:,}", LeftOut
         )
         capacities.refuse(
             np.isnan(capacities.values), "the capacity is missing; state it, or give --capacity"
@@ -102,7 +112,9 @@ class BinPackingReader(ArrayReader):
             sizes.values > capacities.values.repeat(counts), "an item of size {} is larger than the bin"
         )
         capacities.refuse(
-            capacities.values > MAX_CAPACITY, f"the capacity {{}} is above the limit of {MAX_CAPACITY:,}"
+            capacities.values > MAX_CAPACITY,
+            f"the capacity {{}} is above the limit of {MAX_CAPACITY:,}",
+            LeftOut,
         )
 
         # Decimals, as in Falkenauer's instances, become whole numbers, so that an exact fit stays exact.
@@ -119,6 +131,14 @@ class BinPackingReader(ArrayReader):
         whole, bins = (np.round(column.values * scale).astype(np.int64) for column in (sizes, capacities))
         instances = zip(np.split(whole, counts.cumsum()[:-1]), bins.tolist(), strict=True)
         return StoredInstances(records.table, list(instances))
+
+
+def _json_pages(path: Path, name: str, text: str, headers: Headers) -> list[Page]:
+    """A list of numbers under the key `items` holds the sizes, if nothing else does."""
+    try:
+        return json_pages(path, name, text, headers)
+    except NotInstances:
+        return json_pages(path, name, re.sub(r'(?i)"items"(?=\s*:\s*\[\s*\d)', '"sizes"', text), headers)
 
 
 def _cutting_stock(cells: Cells, count: float, capacity: Column, rows: Rows) -> Records:

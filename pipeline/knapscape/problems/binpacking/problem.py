@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from knapscape.arrays import Integers
+from knapscape.problems.binpacking.baselines import harmonic, sum_of_squares
 from knapscape.problems.binpacking.kernels import BinPackingGenes, feature_ranges, features_of
 from knapscape.problems.binpacking.optimum import branch, fewest_bins, fullest_bins, lower_bound
 from knapscape.problems.binpacking.planting import change, cut_bins, good_packing
@@ -60,6 +61,7 @@ class BinPacking(Problem):
             "capacity": Number(settings.capacity, settings.capacity),
         }
         self.solvers = {name: functools.partial(packing, name) for name in RULES}
+        self.solvers = {**self.solvers, "SS": sum_of_squares, "Harmonic": harmonic}
         self.ranges = feature_ranges(settings)
         number = "how many it uses"
         if self.maximise:
@@ -106,6 +108,14 @@ class BinPacking(Problem):
 
     def totals(self, instance: Values, solution: Any) -> dict[str, float]:
         return {"bins": len(np.unique(solution))}
+
+    def bound(self, instance: Values) -> float:
+        if self.maximise:
+            return self.possible(instance, 1)[1]
+        return -(-int(instance["sizes"].sum()) // instance["capacity"])
+
+    def warm_up(self) -> None:
+        by_priority(lambda item, bins: bins, *self.small_instance().values())
 
     def possible(self, instance: Values, claim: float) -> tuple[float, float]:
         sizes, capacity = instance.values()

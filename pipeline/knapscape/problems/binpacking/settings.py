@@ -30,6 +30,8 @@ GLOSSARY = Glossary(
         "NF": "next fit: puts each item into the last bin, or else into a new one",
         "FFD": "first fit, with the largest item first",
         "BFD": "best fit, with the largest item first",
+        "SS": "Sum of Squares: keeps the numbers of bins at each level of filling as even as it can",
+        "Harmonic": "packs each of twelve classes of sizes by next fit, in bins of its own",
     },
     features={
         "mean": "the mean size, as a share of the capacity",
@@ -70,6 +72,8 @@ GLOSSARY = Glossary(
     ),
     formats=("bpp", "digneapy", "orlib"),
     scoring_keys=("score",),
+    bound="the bound ⌈total size / capacity⌉",
+    about_sorted="so an online rule is tested as an offline one",
 )
 FEATURES = tuple(GLOSSARY.features)
 """In the kernels' order. The first ten are DIGNEApy's, and do not depend on the order of the items."""

@@ -109,6 +109,12 @@ class Fields:
                 break
         return values | changed
 
+    def shuffled(self, values: Values, rng: Generator) -> Values:
+        """The same instance, with its items in a random order."""
+        for keys, _, _ in self.items:
+            values = values | self.taken(values, keys, rng.permutation(len(values[keys[0]])).tolist())
+        return values
+
     def features(self, values: Values) -> dict[str, float]:
         """Each length that varies, each field's own features, and how linked lists of numbers correlate."""
         found: dict[str, float] = {}

@@ -23,6 +23,7 @@ from knapscape.problems.knapsack.features import constraint_features, features_o
 from knapscape.problems.knapsack.heuristics import greedy_solution, heuristic_profits
 from knapscape.problems.knapsack.instance import MAX_TOTAL, Instance, end_to_end, has_several
 from knapscape.problems.knapsack.moves import Moves
+from knapscape.problems.knapsack.optimum.bounds import linear_bound
 from knapscape.problems.knapsack.optimum.claims import most_profit
 from knapscape.problems.knapsack.optimum.several import solve_several
 from knapscape.problems.knapsack.optimum.solver import EFFORTS, best_items, solve
@@ -108,7 +109,7 @@ class Knapsack(Problem):
     def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
         if tuple(names) == CONSTRAINT_FEATURES:
             return np.array([constraint_features(*instance) for instance in instances], float)
-        require(not has_several(instances), "only sweep and inspect take several constraints")
+        require(not has_several(instances), "only sweep, compare and inspect take several constraints")
         return features_of(*end_to_end(instances), names)
 
     def details(self, instances: Sequence[Arguments]) -> dict[str, Sequence[Any]]:
@@ -137,11 +138,22 @@ class Knapsack(Problem):
         """The indices of the packed items."""
         return np.flatnonzero(np.asarray(solution) > 0.5).tolist()
 
+    def bound(self, instance: Values) -> float:
+        profits, weights, capacity = instance.values()
+        if weights.ndim > 1:
+            return math.floor(relax(profits, weights, capacity).bound)
+        with np.errstate(divide="ignore"):  # an item may weigh nothing
+            return linear_bound(profits, weights, int(capacity))
+
+    def shuffled(self, instance: Values, rng: Generator) -> Values:
+        order = rng.permutation(len(instance["profits"]))
+        return instance | {key: instance[key].take(order, -1) for key in ("profits", "weights")}
+
     def possible(self, instance: Values, claim: float) -> tuple[float, float]:
         profits, weights, capacity = instance.values()
         if weights.ndim == 1:
             return 0, most_profit(profits, weights, capacity, float(claim))
-        return 0, math.floor(relax(profits, weights, capacity).bound)
+        return 0, self.bound(instance)
 
     def optimum(self, instance: Values) -> float:
         best, bound, _ = self.best_known(instance, "bounds")

@@ -79,6 +79,7 @@ GLOSSARY = Glossary(
     ),
     score_noun="profit",
     solutions_noun="packed",
+    bound="the bound of the linear relaxation",
     formats=("kp", "orlib"),
 )
 

@@ -13,7 +13,7 @@ from knapscape.kernels.rng import Stream, random_below, random_unit
 from knapscape.kernels.vectors import bits_of, convert, filled, lane_numbers, load, store, total, where
 from knapscape.problems.compiled.domain import Domain, Genomes
 from knapscape.problems.compiled.genes import Genes, list_column
-from knapscape.problems.tsp.settings import FEATURES, HEURISTICS, Settings
+from knapscape.problems.tsp.settings import FEATURES, HEURISTICS, MAX_CITIES, Settings
 from knapscape.problems.tsp.solvers import (
     FAR,
     LANES,
@@ -31,10 +31,13 @@ from knapscape.solvers.solver import Arguments
 
 
 def features_of(instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
-    """Shape (instances, names), for instances of any sizes."""
-    values = np.empty((len(FEATURES), len(instances)))
-    for column, (x, y) in enumerate(instances):
-        write_features(x.astype(float), y.astype(float), workspace_of(x, y), values, column)
+    """Shape (instances, names), for instances of any sizes. NaN where a feature cannot be computed."""
+    values = np.full((len(FEATURES), len(instances)), np.nan)
+    for column, (x, y, *given) in enumerate(instances):
+        if len(x) <= MAX_CITIES:
+            write_features(x.astype(float), y.astype(float), workspace_of(x, y, *given), values, column)
+        if given:  # these two need a plane
+            values[[FEATURES.index("distance_mean"), FEATURES.index("hull")], column] = np.nan
     return values[[FEATURES.index(name) for name in names]].T
 
 

@@ -14,17 +14,17 @@ from knapscape.problems.problem import BestKnown
 from knapscape.problems.proofs.branch_and_cut import Cut, minimise
 from knapscape.problems.proofs.program import SECONDS, Program
 from knapscape.problems.tsp.settings import HEURISTICS
-from knapscape.problems.tsp.solvers import LANES, distances_of, tour_of, two_opt
+from knapscape.problems.tsp.solvers import LANES, Given, distances_of, tour_of, two_opt
 
 FEW_CITIES, MOST_SOLVED = 14, 200
 _BOUND_STEPS, _MOST_BOUND_WORK = 200, 2 * 10**9
 _KICKS_A_CITY = 25
 
 
-def shortest_tour(x: np.ndarray, y: np.ndarray, search: bool = True) -> BestKnown:
+def shortest_tour(x: np.ndarray, y: np.ndarray, given: Given = None, search: bool = True) -> BestKnown:
     """The best tour found, and a bound. Without `search`, or past the limits, a heuristic supplies it."""
-    tours = [] if len(x) <= FEW_CITIES else [tour_of(name, x, y) for name in HEURISTICS]
-    return shortest_on(distances_of(x, y), tours, search)
+    tours = [] if len(x) <= FEW_CITIES else [tour_of(name, x, y, given) for name in HEURISTICS]
+    return shortest_on(distances_of(x, y, given), tours, search)
 
 
 def shortest_on(distances: Integers, tours: list[Integers], search: bool = True) -> BestKnown:

@@ -1,8 +1,11 @@
-"""The travelling salesperson problem: cities in the plane, with distances rounded as TSPLIB does."""
+"""The travelling salesperson problem: cities in the plane, with distances rounded as TSPLIB does.
+
+An instance from a file may have other `distances`. Its `x` and `y` are then only a guide, or all 0.
+"""
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -37,6 +40,7 @@ from knapscape.problems.tsp.solvers import (
     workspace_of,
 )
 from knapscape.solvers.outcome import Failed
+from knapscape.solvers.solver import Arguments
 
 if TYPE_CHECKING:
     from knapscape.io.reading import Reader
@@ -50,6 +54,7 @@ class TSP(Problem):
 
     maximise = False
     suffix = ".tsp"
+    optional_keys = ("distances",)
     forms = (
         Form(("distances",), on_distances),
         Form(("distance_matrix",), on_distances),
@@ -95,7 +100,11 @@ class TSP(Problem):
         return {"x": np.array([0, 30, 0, 40]), "y": np.array([0, 50, 40, 0])}
 
     def from_typed(self, instance: Values) -> tuple[Values, int]:
-        x, y = numbers_of("x", instance["x"], 1), numbers_of("y", instance["y"], 1)
+        from knapscape.problems.tsp.files import whole_instance
+
+        given = numbers_of("distances", instance["distances"], 2) if "distances" in instance else None
+        nowhere = None if given is None else np.zeros(len(given))
+        x, y = (numbers_of(key, instance.get(key, nowhere), 1) for key in "xy")
         if len(x) != len(y):
             raise ValueError(f"x has {len(x):,} numbers, and y has {len(y):,}")
         cities = np.array([x, y], float)
@@ -103,32 +112,51 @@ class TSP(Problem):
             raise ValueError(
                 f"it needs 3 to {MAX_CITIES:,} cities, with coordinates within ±{MAX_COORDINATE:,}"
             )
-        if not (cities % 1).any():
-            return dict(zip(instance, cities.astype(np.int64), strict=True)), 1
-        if (width := np.ptp(cities, axis=1).max()) <= 2:
-            raise ValueError(f"distances are rounded, and these cities span only {width:.3g}: scale them up")
-        return dict(zip(instance, cities, strict=True)), 1
+        values, scale = whole_instance(cities, given)
+        return dict(zip(("x", "y", "distances"), values, strict=False)), scale
+
+    def needs_optional_keys(self, instance: Values) -> str | None:
+        if instance["x"].any() or instance["y"].any():
+            return None
+        return "it has distances but no coordinates, so a solver must take (distances)"
+
+    def shuffled(self, instance: Values, rng: Generator) -> Values:
+        order = rng.permutation(len(instance["x"]))
+        return {key: values[np.ix_(*[order] * values.ndim)] for key, values in instance.items()}
+
+    def warm_up(self) -> None:
+        workspace_of(*self.small_instance().values())
 
     def score(self, instance: Values, solution: Any) -> float:
-        return length_of(solution, instance["x"], instance["y"])
+        return length_of(solution, *instance.values())
+
+    def heuristic_scores(self, instances: Sequence[Arguments], name: str) -> Sequence[Any]:
+        return [length_of(tour_of(name, *values), *values) for values in instances]
+
+    def bound(self, instance: Values) -> float:
+        return self.best_known(instance, "bounds").bound
 
     def possible(self, instance: Values, claim: float) -> tuple[float, float]:
-        x, y = instance.values()
-        most = len(x) * math.ceil(math.hypot(np.ptp(x), np.ptp(y)))
-        if len(x) > FEW_CITIES and claim >= length_of(tour_of("Greedy", x, y), x, y):
+        x, y, *given = values = tuple(instance.values())
+        most = len(x) * (int(given[0].max()) if given else math.ceil(math.hypot(np.ptp(x), np.ptp(y))))
+        if len(x) > MAX_CITIES:
             return 0, most
-        return shortest_tour(x, y, search=False).bound, most
+        if len(x) > FEW_CITIES and claim >= length_of(tour_of("Greedy", *values), *values):
+            return 0, most
+        return self.bound(instance), most
 
     def optimum(self, instance: Values) -> Integers:
-        best = shortest_tour(instance["x"], instance["y"])
+        best = shortest_tour(*instance.values())
         if not best.proved:
             raise Failed("error", "it proved no optimum within its limits. Try fewer tsp.cities")
         return best.solution
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
-        x, y = instance.values()
+        x, y = instance["x"], instance["y"]
+        if len(x) > MAX_CITIES:
+            return BestKnown(math.nan, math.nan)
         if effort != "quick":
-            length, bound, tour = shortest_tour(x, y, search=effort != "bounds")
+            length, bound, tour = shortest_tour(x, y, instance.get("distances"), search=effort != "bounds")
             return BestKnown(length, bound, np.roll(tour, -tour.argmin()))
         if len(x) <= FEW_CITIES:
             return shortest_tour(x, y)._replace(solution=None)
@@ -145,17 +173,17 @@ class TSP(Problem):
         return TSPReader()
 
     def write(self, instance: Values, path: Path) -> None:
-        from knapscape.problems.tsp.files import tsplib_text
+        from knapscape.problems.tsp.tsplib import tsplib_text
 
-        path.write_text(tsplib_text("instance", (instance["x"], instance["y"])), encoding="ascii")
+        path.write_text(tsplib_text("instance", tuple(instance.values())), encoding="ascii")
 
     def draw(self, axes: Any, instance: Values, solution: Any) -> None:
         from matplotlib.colors import to_hex
 
-        (x, y), colour = instance.values(), to_hex("C0")
-        tours = {name: tour_of(name, x, y) for name in HEURISTICS}
+        (x, y, *given), colour = instance.values(), to_hex("C0")
+        tours = {name: tour_of(name, x, y, *given) for name in HEURISTICS}
         others = [name for name, tour in tours.items() if not np.array_equal(tour, solution)] or list(tours)
-        rival = min(others, key=lambda name: length_of(tours[name], x, y))
+        rival = min(others, key=lambda name: length_of(tours[name], x, y, *given))
         closed = np.resize(tours[rival], len(x) + 1)
         axes.plot(x[closed], y[closed], ":", color="grey", linewidth=0.8)
         if solution is not None:

@@ -12,6 +12,10 @@ STANDARD_FEATURES = ("distance_cv", "nearest_mean", "tree_cv", "tree_leaves", "g
 
 MAX_CITIES, MAX_COORDINATE = 5_000, 10**7
 """All distances are held in a matrix. Within the second limit, their rounding is exact."""
+MAX_READ_CITIES = 100_000
+"""For solvers that take only the coordinates."""
+MAX_DISTANCE = 3 * 10**7
+"""In a given matrix. The kernels add a few of them in 32 bits."""
 
 
 GLOSSARY = Glossary(
@@ -56,6 +60,7 @@ GLOSSARY = Glossary(
     ),
     item_noun="cities",
     first_lines=r"(?i)NODE_COORD_SECTION|EDGE_WEIGHT_TYPE|\A(.*\n)?.*\bx(_0)?\b.*\by(_0)?\b",
+    bound="Held and Karp's bound",
     formats=("tsp",),
 )
 FEATURES = tuple(GLOSSARY.features)

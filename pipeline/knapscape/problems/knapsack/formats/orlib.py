@@ -5,17 +5,15 @@ capacities. Lines may break anywhere. A lone instance needs no count.
 """
 
 import numpy as np
+import pandas as pd
 
 from knapscape.errors import InputError
 from knapscape.io.arrays import Records
+from knapscape.io.stored import KNOWN
 from knapscape.io.tables.cells import Cells
 from knapscape.io.tables.notation import Column
 
 _HEADER = 3
-OTHER_ORDER = (
-    "this has the order of OR-Library's mknap2.txt, with the capacities before the weights, which is not "
-    "read. Write it as mknap1.txt is: `items constraints optimum`, the profits, the weights, the capacities"
-)
 
 
 def parse_orlib(cells: Cells) -> Records | None:
@@ -24,9 +22,6 @@ def parse_orlib(cells: Cells) -> Records | None:
     if len(first) < 3 or not all(text.isdecimal() and len(text) < 10 for text in first[:2]):
         return None
     total, width, alone = len(cells.texts), cells.widths[0], _length(int(first[0]), int(first[1]))
-    is_complete = total in (alone, alone - 1)  # mknap2's last number is an optimum, which may be left out
-    if width == 2 and is_complete and len(set(cells.widths[1:])) > 1 and cells.widths[1] > 3:
-        raise cells.error(0, OTHER_ORDER)
     is_ragged = len(set(cells.widths)) > 1
     is_alone = width >= _HEADER and total == alone and first[2] == "0"
     is_alone |= width == _HEADER and is_ragged and alone / 2 < total < alone * 2
@@ -48,7 +43,9 @@ def parse_orlib(cells: Cells) -> Records | None:
     _, profits, weights, capacities = (
         numbers.part(starts[0] + np.flatnonzero(kinds == kind)) for kind in range(4)
     )
-    return Records(names, [profits, weights], sizes, capacities, constraints=constraints)
+    optima = numbers.values[np.add(starts, 2)]  # 0 where it is not known
+    others = pd.DataFrame({KNOWN: np.where(optima > 0, optima, np.nan)}) if optima.any() else None
+    return Records(names, [profits, weights], sizes, capacities, others, constraints)
 
 
 def _length(items: int, constraints: int) -> int:

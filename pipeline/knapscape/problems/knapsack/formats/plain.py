@@ -9,12 +9,13 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from knapscape.errors import InputError, require
+from knapscape.errors import InputError
 from knapscape.io.arrays import Records
 from knapscape.io.numbers import bare_numbers, has_kplib_marks
-from knapscape.io.page import Page, is_filled, quoted
+from knapscape.io.page import Page, is_filled, quoted, suffix_of
 from knapscape.io.tables.cells import Cells, Rows
-from knapscape.problems.knapsack.formats.orlib import OTHER_ORDER, parse_orlib
+from knapscape.problems.knapsack.formats.mknap2 import parse_single
+from knapscape.problems.knapsack.formats.orlib import parse_orlib
 from knapscape.problems.knapsack.formats.titles import HEADERS
 from knapscape.problems.knapsack.formats.values import item_counts
 
@@ -27,13 +28,11 @@ def parse_plain(page: Page) -> Records:
     expected = (
         f"the number of items and the capacity, or a header with {HEADERS.expected}, or `p_0` and `w_0`"
     )
-    is_mknap2 = page.name.lower() == "mknap2" and any("problem" in line.lower() for line in page.head)
-    require(not is_mknap2, f"{page.place(1)}: {OTHER_ORDER}")
     with bare_numbers(page, expected, usual_width=2) as cells:
         try:
             parsed, is_numbered = _parse_cells(cells)
         except InputError:
-            if instances := parse_orlib(cells):
+            if instances := parse_single(cells) or parse_orlib(cells):
                 note_fixed_order(page)
                 return instances
             raise
@@ -136,7 +135,7 @@ def _is_dignea(cells: Cells) -> bool:
     usual = gaps[1:].min() if len(gaps) > 1 else 1
     if not any(gaps[:1] > usual) or any(map(is_filled, page.head[cells.lines[0] :][:1])):
         return False
-    if page.path.suffix.lower() != ".kp":
+    if suffix_of(page.path) != ".kp":
         page.remarks["read profit first; if the empty line is DIGNEA's, give --columns"] = logging.WARNING
         return False
     cause = "the file ends in .kp and has an empty line below its header, as DIGNEA's do"

@@ -17,7 +17,7 @@ from knapscape.io.tables.cells import Rows
 from knapscape.io.tables.table import Table
 from knapscape.io.writing import Format, file_for_each
 from knapscape.problems.files import read_files
-from knapscape.problems.knapsack.formats import writing
+from knapscape.problems.knapsack.formats import mknap2, writing
 from knapscape.problems.knapsack.formats.items import parse_items
 from knapscape.problems.knapsack.formats.parquet import parse_several
 from knapscape.problems.knapsack.formats.pisinger import is_pisinger, parse_pisinger
@@ -72,11 +72,12 @@ class KnapsackReader(ArrayReader):
         super().__init__()
         self.headers, self.stems = HEADERS, ["p", "w"]
 
-    def parsed(self, page: Page) -> Records:
-        if not is_pisinger(page):
-            return parse_plain(page)
-        note_fixed_order(page)
-        return parse_pisinger(page)
+    def from_text(self, page: Page) -> StoredInstances:
+        for has_layout, parse in (is_pisinger, parse_pisinger), (mknap2.is_titled, mknap2.parse_titled):
+            if has_layout(page):
+                note_fixed_order(page)
+                return self.finished(parse(page), page)
+        return self.finished(parse_plain(page), page)
 
     def checked(self, records: Records, page: Page) -> StoredInstances:
         instances, scales = exact_instances(records)

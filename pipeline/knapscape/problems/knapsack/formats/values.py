@@ -12,6 +12,7 @@ from knapscape.arrays import Integers
 from knapscape.constraints.benchmark import MOST_CONSTRAINTS, MOST_WEIGHTS
 from knapscape.errors import InputError
 from knapscape.io.arrays import Records
+from knapscape.io.page import LeftOut
 from knapscape.io.tables.notation import Column
 from knapscape.problems.given import decimal_places
 from knapscape.problems.knapsack.instance import MAX_DECIMALS, MAX_ITEMS, MAX_TOTAL, offsets_of
@@ -73,7 +74,9 @@ def _check_sizes(records: Records) -> None:
             f"{sizes.place(row)}: {sizes.values[row]:,} items with {constraints[row]:,} constraints are past "
             f"the limits of {MOST_CONSTRAINTS:,} constraints and {MOST_WEIGHTS:,} weights"
         )
-    sizes.refuse(sizes.values > MAX_ITEMS, f"the instance has more than the limit of {MAX_ITEMS:,} items")
+    sizes.refuse(
+        sizes.values > MAX_ITEMS, f"the instance has more than the limit of {MAX_ITEMS:,} items", LeftOut
+    )
 
 
 def _check_values(kind: str, column: Column) -> None:

@@ -27,7 +27,9 @@ def cardinality_bound(profits: Integers, weights: Integers, capacity: int, best:
             low = toll
         else:
             high = toll
-    return max(best, min(toll * count + _dual(profits - toll, weights, capacity) for toll in (low, high)))
+    return max(
+        best, min(toll * count + linear_bound(profits - toll, weights, capacity) for toll in (low, high))
+    )
 
 
 def _relaxation(profits: Integers, weights: Integers, capacity: int) -> tuple[float, int, int]:
@@ -42,7 +44,7 @@ def _relaxation(profits: Integers, weights: Integers, capacity: int) -> tuple[fl
     return whole + 1 - (int(packed[whole]) - capacity) / weight, profit, weight
 
 
-def _dual(profits: Integers, weights: Integers, capacity: int) -> int:
+def linear_bound(profits: Integers, weights: Integers, capacity: int) -> int:
     """The linear bound, as its dual. That is valid at any price of capacity, so floats may choose one."""
     _, profit, weight = _relaxation(profits, weights, capacity)
     surpluses = profits.astype(object) * weight - weights.astype(object) * profit

@@ -1,0 +1,177 @@
+"""`compare`, `Bench` and `score`: the time that they add, how they grow, and their false alarms."""
+
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import knapscape
+from benchmarks.tools import SERIAL, run_command, seconds_of
+from knapscape.commands.common.session import Session
+from knapscape.config.compose import configure
+from knapscape.config.keywords import from_keywords
+from knapscape.execution.executors import Executor, RayExecutor, SerialExecutor
+from knapscape.execution.signals import Signals
+from knapscape.folders.record import Record
+
+_SLEEP = 0.25
+_RULE = "def priority(item, bins):\n    return item - bins\n"
+_FAILING = [
+    "def priority(item, bins):\n    raise ValueError\n",
+    "import subprocess\ndef priority(item, bins):\n    subprocess.run(['sleep', '60'])\n",
+    "import os\ndef priority(item, bins):\n    os._exit(1)\n",
+]
+
+
+def best_fit(item: int, bins: np.ndarray) -> np.ndarray:
+    return item - bins
+
+
+def patient(item: int, bins: np.ndarray) -> np.ndarray:
+    """With several passes over the bins, as published rules have."""
+    left = bins - item
+    return -left - 1000 * ((left > 2) & (left < 20)) + np.sqrt(left) / (1 + bins)
+
+
+def one_each(sizes: np.ndarray, capacity: int) -> np.ndarray:
+    return np.arange(len(sizes))
+
+
+def sleeping(sizes: np.ndarray, capacity: int) -> np.ndarray:
+    time.sleep(_SLEEP)
+    return np.arange(len(sizes))
+
+
+def _weibull(count: int, items: int, seed: int = 0) -> list[dict[str, Any]]:
+    sizes = np.rint(45 * np.random.default_rng(seed).weibull(3, (count, items))).clip(1, 100).astype(int)
+    return [{"sizes": own, "capacity": 100} for own in sizes]
+
+
+def _plain_loop(priority: Any, instances: list[dict[str, Any]]) -> list[int]:
+    """The evaluator that a user would write in NumPy."""
+    counts = []
+    for instance in instances:
+        room = np.full(len(instance["sizes"]), instance["capacity"])
+        for item in instance["sizes"].tolist():
+            (fitting,) = (room >= item).nonzero()
+            room[fitting[np.argmax(priority(item, room[fitting]))]] -= item
+        counts.append(int((room < instance["capacity"]).sum()))
+    return counts
+
+
+def _added_milliseconds(ours: Any, plain: Any, count: int) -> float:
+    """In an unbroken row of calls, so that no work is hidden between them."""
+    ours()
+    seconds = [seconds_of(lambda call=call: [call() for _ in range(count)]) for call in (ours, plain)]
+    return 1e3 * (seconds[0] - seconds[1]) / count
+
+
+def _footprint() -> dict[str, float]:
+    """Of this process and all that it has started. A guard's processes are copies of it."""
+    time.sleep(0.3)
+    own = psutil.Process()
+    family = [
+        process
+        for process in psutil.process_iter(["cmdline", "status"])
+        if process.info["cmdline"] in (own.cmdline(), ["sleep", "60"]) and process.info["status"] != "zombie"
+    ]
+    memory = sum(process.memory_full_info().pss for process in family)
+    return {"processes": len(family), "open files": own.num_fds(), "MB": memory / 1e6}
+
+
+def evaluator(rounds: int) -> dict[str, Any]:
+    """`Bench` and `score` beside plain calls."""
+    result: dict[str, Any] = {}
+    small, large = _weibull(5, 20), _weibull(5, 5000)
+    with knapscape.Bench(small, problem="binpacking", timeout=0.1) as bench:
+        for name, candidate in (("function", best_fit), ("source text", _RULE)):
+            calls = (lambda own=candidate: bench.evaluate(own)), lambda: _plain_loop(best_fit, small)
+            result[f"ms added to a {name}"] = median(_added_milliseconds(*calls, 50) for _ in range(rounds))
+    with knapscape.Bench(small, problem="binpacking", timeout=0.1) as bench:
+        for number in range(1, 1001):
+            fails = number % 10 == 5
+            assert bool(bench.evaluate(_FAILING[number % 3] if fails else _RULE).failure) == fails
+            if number in (10, 1000):
+                result[f"after {number} candidates"] = _footprint()
+    with knapscape.Bench(large, problem="binpacking") as bench:
+        for rule in (best_fit, patient):
+            assert bench.evaluate(rule).scores.tolist() == _plain_loop(rule, large)
+            result[f"{rule.__name__} on 5 x 5,000 items, over the plain loop"] = median(
+                seconds_of(bench.evaluate, rule) / seconds_of(_plain_loop, rule, large)
+                for _ in range(2 * rounds)
+            )
+        result["mean gaps there"] = {name: bench.evaluate(name).mean_gap for name in ("BF", "SS", "Harmonic")}
+    calls = (lambda: knapscape.score(one_each, small[0], problem="binpacking")), lambda: one_each(**small[0])
+    result["ms added by score"] = median(_added_milliseconds(*calls, 50) for _ in range(rounds))
+    return result
+
+
+def _summary(executor: Executor, instances: list[dict[str, Any]], **keys: Any) -> dict[str, Any]:
+    words, objects = from_keywords({"problem": "binpacking", **keys})
+    config = configure("compare", [*words, *SERIAL], objects=objects, instances=instances)
+    with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
+        return Session(config, record, executor, Signals()).stage("run", config).summary
+
+
+def busy_workers() -> dict[str, float]:
+    """The share of 32 workers' time in the calls that count. The first run also starts the workers."""
+    portfolio = {"one": "benchmarks.comparison.sleeping", "other": "benchmarks.comparison.sleeping"}
+    result = {}
+    with closing(RayExecutor(cpus=32)) as ray:
+        for name, count in (("starting", 640), ("busy", 3200)):
+            summary = _summary(ray, _weibull(count, 50), portfolio=portfolio)
+            result[name] = summary["calls"] * _SLEEP / 32 / summary["timing"]["work_seconds"]
+    return result
+
+
+def growth() -> dict[str, Any]:
+    """Whole commands with two built-in solvers and one of a user's, with start-up subtracted."""
+    usages = []
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (20, 10_000, 100_000):
+            pd.DataFrame(_weibull(count, 50)).to_parquet(file := Path(folder, f"{count}.parquet"))
+            portfolio = "portfolio=[FF,BF,benchmarks.comparison.one_each]"
+            words = str(file), "problem=binpacking", portfolio, f"plugin_dir={Path(__file__).parents[1]}"
+            usages.append(run_command("compare", *words, *SERIAL, watch=True))
+    result = {}
+    for name in ("seconds", "driver_mb"):
+        start, few, many = (getattr(usage, name) for usage in usages)
+        result[name] = {"20": start, "10,000": few, "100,000": many, "ratio": (many - start) / (few - start)}
+    return result
+
+
+def _noisy_fit(sizes: np.ndarray, capacity: int, rng: np.random.Generator) -> np.ndarray:
+    """Next fit on a random order."""
+    bins, number, room = np.empty(len(sizes), int), 0, capacity
+    for item in rng.permutation(len(sizes)).tolist():
+        if sizes[item] > room:
+            number, room = number + 1, capacity
+        bins[item], room = number, room - sizes[item]
+    return bins
+
+
+def false_alarms() -> dict[str, str]:
+    """Comparisons of solvers that differ only in their random numbers, and how many name any winner."""
+    result = {}
+    cases = {"2 solvers, 20 instances, 1 run": (2, 20, 1), "4 solvers, 80 instances, 3 runs": (4, 80, 3)}
+    with closing(SerialExecutor()) as executor:
+        for name, (solvers, instances, runs) in cases.items():
+            portfolio = {
+                f"copy{own}": lambda sizes, capacity, seed, own=own: _noisy_fit(
+                    sizes, capacity, np.random.default_rng([seed, own])
+                )
+                for own in range(solvers)
+            }
+            keys = {"portfolio": portfolio, "compare": {"runs": runs}}
+            named = sum(
+                bool(_summary(executor, _weibull(instances, 40, seed), seed=seed, **keys)["ahead"])
+                for seed in range(1000, 1200)
+            )
+            result[name] = f"{named} of 200"
+    return result

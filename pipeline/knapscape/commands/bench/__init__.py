@@ -1,0 +1,1 @@
+"""`Bench`: the evaluation of `compare`, for loops that write heuristics."""

@@ -1,0 +1,1 @@
+"""`compare`: a portfolio of solvers on given instances."""

@@ -1,0 +1,182 @@
+"""The page of `compare`."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knapscape.analysis import statistics
+from knapscape.commands.compare import figures, text
+from knapscape.folders.folder import Run
+from knapscape.folders.stored_problem import StoredProblem
+from knapscape.reporting import glossary
+from knapscape.reporting.failures import add_failures
+from knapscape.reporting.page import Page
+from knapscape.reporting.tables import Cell, Formatted, Number, Table, counted, exact
+
+_IN_DIAGRAM, _IN_PROFILE = 20, 10
+_SIDE_BY_SIDE, _MOST_INSTANCES = 5, 150
+
+
+def write(page: Page, run: Run) -> str:
+    """Fill the page, and return the finding."""
+    summary, problem = run.summary, StoredProblem.of(run)
+    names, table = text.by_rank(summary), run.table("standings")
+    page.add_to_finding(" ".join(text.qualifications(run)))
+    page.heading("Results")
+    measure = f"Gaps are to {text.yardstick_text(summary)}. " if summary["has_gaps"] else ""
+    caption = f"{measure}The gap of totals is that of the summed scores. Seconds are those of a mean call."
+    overall = table[table["set"].isna()].sort_values("mean_rank", kind="stable")
+    page.table(_standings(summary, "solvers", caption, overall))
+    if sentence := text.best_sentence(summary):
+        page.paragraph(sentence)
+    if len(names) > 1:
+        _add_tests(page, run, names)
+        _add_profile(page, run, names)
+    if (by_set := table.dropna(subset="set"))["set"].nunique() > 1:
+        page.heading("By set")
+        page.paragraph("These figures describe the sets. For a test within one, compare on it alone.")
+        if summary["has_gaps"] and by_set["set"].nunique() <= _SIDE_BY_SIDE + 1:
+            gaps = by_set.pivot(index="solver", columns="set", values="mean_gap").loc[
+                names, by_set["set"].unique()
+            ]
+            rows: list[list[Cell]] = [
+                [name, *(Number(100 * gap, text.gap_digits(summary)) for gap in own)]
+                for name, *own in gaps.itertuples()
+            ]
+            page.table(Table("gaps-by-set", "The mean gap (%) in each set.", ["Solver", *gaps.columns], rows))
+        page.table(_standings(summary, "sets", "The figures of each set.", by_set))
+    if summary["instances"] <= _MOST_INSTANCES:
+        _add_instances(page, run, names[:_SIDE_BY_SIDE])
+    add_failures(page, run)
+    page.heading("What was compared")
+    about = problem.glossary.about or f"The problem is your own: {problem.name}."
+    page.paragraph(f"{about} Here a {'higher' if problem.maximise else 'lower'} score is better.")
+    page.key(glossary.solvers(run, names[: 5 * _IN_DIAGRAM]))
+    return text.finding(run)
+
+
+def _standings(summary: Mapping[str, Any], name: str, caption: str, table: pd.DataFrame) -> Table:
+    digits, has_sets, rows = text.gap_digits(summary), name == "sets", []
+    for row in table.to_dict("records"):
+        value, low, high, total = (100 * row[key] for key in ("mean_gap", "gap_low", "gap_high", "total_gap"))
+        means: list[Cell] = [Number(value, digits, low, high, sampled=True), Number(total, digits)]
+        if not summary["has_gaps"]:
+            means = [Formatted(row["mean_score"], f"{row['mean_score']:,.6g}")]
+        labels = [row["set"], row["solver"]] if has_sets else [row["solver"]]
+        rows.append(
+            [*labels, *means, Number(row["mean_rank"]), float(row["mean_seconds"]), int(row["failures"])]
+        )
+    titles = ["Mean gap (%)", "Gap of totals (%)"] if summary["has_gaps"] else ["Mean score"]
+    header = [*(["Set"] if has_sets else []), "Solver", *titles, "Mean rank", "Seconds", "Failed calls"]
+    return Table(name, caption, header, rows)
+
+
+def _add_tests(page: Page, run: Run, names: list[str]) -> None:
+    summary, pairs = run.summary, run.table("pairs")
+    mine, every = summary["mine"], math.comb(len(names), 2)
+    page.heading("Who is ahead")
+    friedman = (
+        summary["friedman"] and f" Friedman's test of any difference gives p = {summary['friedman'][1]:.2g}."
+    )
+    tested = (
+        "Each pair"
+        if len(pairs) == every
+        else f"Each of {len(pairs):,} pairs, those of the best solvers and of {mine},"
+    )
+    page.paragraph(
+        f"{tested} is set against each other by Wilcoxon's signed-rank test, on "
+        f"{summary['observed'] or counted(summary['instances'], 'instance')}. Holm's correction allows for "
+        f"{counted(every, 'pair')}, and a corrected p below {statistics.LEVEL} puts one solver ahead. "
+        "The effect is the rank-biserial correlation: 1 if the first always wins, and -1 if it always "
+        f"loses.{friedman or ''}"
+    )
+    scale, digits = (100, text.gap_digits(summary)) if summary["has_gaps"] else (1, 2)
+    rows: list[list[Cell]] = []
+    for rival, row in text.against_each(run).to_dict("index").items():
+        value, low, high = (scale * row[key] for key in ("difference", "low", "high"))
+        test: list[Cell] = [
+            int(row["wins"]),
+            int(row["losses"]),
+            Number(row["effect"]),
+            float(row["corrected"]),
+        ]
+        verdict = text.verdict_of(mine, row["ahead"]).replace("not told apart", "open")
+        rows.append([str(rival), Number(value, digits, low, high, sampled=True), *test, verdict])
+    title = "Gap difference (points)" if summary["has_gaps"] else "Mean shortfall"
+    caption = (
+        f"{mine} against each other solver. A negative difference favours it, and a tie is no win or loss."
+    )
+    page.table(
+        Table("mine", caption, ["Rival", title, "Wins", "Losses", "Effect", "Corrected p", "Verdict"], rows)
+    )
+
+    # Among the first few, every pair has been tested.
+    is_tested = set(map(frozenset, zip(pairs["first"], pairs["second"], strict=True)))
+    shown = names[:2]
+    for name in names[2:_IN_DIAGRAM]:
+        if not all(frozenset((name, other)) in is_tested for other in shown):
+            break
+        shown.append(name)
+    ranks = {name: summary["solvers"][name]["mean_rank"] for name in shown}
+    best = f" Only the best {len(shown)} are shown." if len(shown) < len(names) else ""
+    caption = f"The critical-difference diagram. A bar joins solvers that the tests do not tell apart.{best}"
+    page.figure(
+        "critical-difference",
+        figures.critical_differences(ranks, set(map(frozenset, summary["ahead"]))),
+        caption,
+    )
+    page.fold("All tested pairs")
+    rows = [
+        [
+            row["first"],
+            row["second"],
+            int(row["wins"]),
+            int(row["losses"]),
+            Number(row["effect"]),
+            float(row["p_value"]),
+            float(row["corrected"]),
+        ]
+        for row in pairs.to_dict("records")
+    ]
+    header = ["First", "Second", "Wins", "Losses", "Effect", "p", "Corrected p"]
+    page.table(Table("pairs", "Wins, losses and the effect are the first solver's.", header, rows))
+
+
+def _add_profile(page: Page, run: Run, names: list[str]) -> None:
+    summary = run.summary
+    scores = run.table("instances", [f"{summary['score_prefix']}_{name}" for name in names]).to_numpy(float)
+    distances, are_ratios = figures.shortfalls(scores, summary["maximise"])
+    shown = list(dict.fromkeys([*names[:_IN_PROFILE], summary["mine"]]))
+    page.heading("How far from the best")
+    caption = "The performance profile. A higher curve is better. Failures keep it below 100%."
+    profile = figures.performance_profile(
+        {name: distances[:, names.index(name)] for name in shown}, are_ratios
+    )
+    page.figure("performance-profile", profile, caption)
+
+
+def _add_instances(page: Page, run: Run, names: list[str]) -> None:
+    columns = [f"{run.summary['score_prefix']}_{name}" for name in names]
+    rows: list[list[Cell]] = [
+        [
+            name,
+            kind,
+            *(
+                None
+                if np.isnan(value)
+                else exact(value)
+                if value % 1 == 0
+                else Formatted(value, f"{value:,.6g}")
+                for value in values
+            ),
+        ]
+        for name, kind, *values in run.table(
+            "instances", ["name", "yardstick_kind", "yardstick", *columns]
+        ).itertuples(index=False)
+    ]
+    page.fold("Each instance")
+    caption = "The score of the best solvers, or the mean of their runs. It is empty where a run has failed."
+    page.table(Table("instances", caption, ["Instance", "Kind", "Yardstick", *names], rows))

@@ -1,5 +1,6 @@
 """`compare`, `Bench` and `score`: the time that they add, how they grow, and their false alarms."""
 
+import os
 import tempfile
 import time
 from contextlib import closing
@@ -12,6 +13,7 @@ import pandas as pd
 import psutil
 
 import knapscape
+from benchmarks.idle_solvers import SLEEP, one_each
 from benchmarks.tools import SERIAL, run_command, seconds_of
 from knapscape.commands.common.session import Session
 from knapscape.config.compose import configure
@@ -20,7 +22,6 @@ from knapscape.execution.executors import Executor, RayExecutor, SerialExecutor
 from knapscape.execution.signals import Signals
 from knapscape.folders.record import Record
 
-_SLEEP = 0.25
 _RULE = "def priority(item, bins):\n    return item - bins\n"
 _FAILING = [
     "def priority(item, bins):\n    raise ValueError\n",
@@ -37,15 +38,6 @@ def patient(item: int, bins: np.ndarray) -> np.ndarray:
     """With several passes over the bins, as published rules have."""
     left = bins - item
     return -left - 1000 * ((left > 2) & (left < 20)) + np.sqrt(left) / (1 + bins)
-
-
-def one_each(sizes: np.ndarray, capacity: int) -> np.ndarray:
-    return np.arange(len(sizes))
-
-
-def sleeping(sizes: np.ndarray, capacity: int) -> np.ndarray:
-    time.sleep(_SLEEP)
-    return np.arange(len(sizes))
 
 
 def _weibull(count: int, items: int, seed: int = 0) -> list[dict[str, Any]]:
@@ -109,7 +101,14 @@ def evaluator(rounds: int) -> dict[str, Any]:
         result["mean gaps there"] = {name: bench.evaluate(name).mean_gap for name in ("BF", "SS", "Harmonic")}
     calls = (lambda: knapscape.score(one_each, small[0], problem="binpacking")), lambda: one_each(**small[0])
     result["ms added by score"] = median(_added_milliseconds(*calls, 50) for _ in range(rounds))
+    result["ms for a bare fork of this process"] = 1e3 * median(seconds_of(_fork) for _ in range(50))
     return result
+
+
+def _fork() -> None:
+    if not (child := os.fork()):
+        os._exit(0)
+    os.waitpid(child, 0)
 
 
 def _summary(executor: Executor, instances: list[dict[str, Any]], **keys: Any) -> dict[str, Any]:
@@ -121,12 +120,12 @@ def _summary(executor: Executor, instances: list[dict[str, Any]], **keys: Any) -
 
 def busy_workers() -> dict[str, float]:
     """The share of 32 workers' time in the calls that count. The first run also starts the workers."""
-    portfolio = {"one": "benchmarks.comparison.sleeping", "other": "benchmarks.comparison.sleeping"}
+    portfolio = {"one": "benchmarks.idle_solvers.sleeping", "other": "benchmarks.idle_solvers.sleeping"}
     result = {}
     with closing(RayExecutor(cpus=32)) as ray:
         for name, count in (("starting", 640), ("busy", 3200)):
             summary = _summary(ray, _weibull(count, 50), portfolio=portfolio)
-            result[name] = summary["calls"] * _SLEEP / 32 / summary["timing"]["work_seconds"]
+            result[name] = summary["calls"] * SLEEP / 32 / summary["timing"]["work_seconds"]
     return result
 
 
@@ -136,7 +135,7 @@ def growth() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         for count in (20, 10_000, 100_000):
             pd.DataFrame(_weibull(count, 50)).to_parquet(file := Path(folder, f"{count}.parquet"))
-            portfolio = "portfolio=[FF,BF,benchmarks.comparison.one_each]"
+            portfolio = "portfolio=[FF,BF,benchmarks.idle_solvers.one_each]"
             words = str(file), "problem=binpacking", portfolio, f"plugin_dir={Path(__file__).parents[1]}"
             usages.append(run_command("compare", *words, *SERIAL, watch=True))
     result = {}

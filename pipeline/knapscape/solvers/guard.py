@@ -157,10 +157,15 @@ class _Keeper:
         if last:
             self._spare = self._spare or self._new_runner()
         report = self._watch(self._runner, limits)
-        if last and self._runner:
-            self._retire(self._runner)
+        if last and self._runner and self._has_started_more(self._runner):
+            self._end_runner()
         self._connection.send((len(report.items), report.ending, report.cause, self._capture.take()))
         self._connection.send_bytes(b"".join(report.items))
+        if last and self._runner:  # nothing can outlive it, so there is no need to wait until it is gone
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._runner.process, signal.SIGKILL)
+            self._dying.add(self._runner.process)
+            self._runner = None
 
     def _watch(self, runner: _Runner, limits: Limits) -> Report:
         items, is_open = list[bytes](), True
@@ -213,17 +218,11 @@ class _Keeper:
             return "its process has ended"
         return ""
 
-    def _retire(self, runner: _Runner) -> None:
-        """End an idle runner. If it has started nothing, there is no need to wait until it is gone."""
+    def _has_started_more(self, runner: _Runner) -> bool:
+        """Whether there may be a process below this one that is no runner."""
         known = {runner.process, *self._dying, *([self._spare.process] if self._spare else [])}
-        own, its = children_of(os.getpid()), children_of(runner.process)
-        if own is None or its != set() or not own <= known:
-            self._end_runner()
-            return
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(runner.process, signal.SIGKILL)
-        self._dying.add(runner.process)
-        self._runner = None
+        its, own = children_of(runner.process), children_of(os.getpid())
+        return own is None or its != set() or not own <= known
 
     def _end_runner(self) -> None:
         """End every process below this one, and wait until they are gone."""
@@ -321,6 +320,7 @@ def _dismiss(keeper: psutil.Process, owner: int) -> None:
                 and time.monotonic() < deadline
             ):
                 time.sleep(0.002)
+                keeper.terminate()  # again, since Python ignores an exit inside the hooks of a fork
 
 
 def _in_new_thread(work: Callable[[], None]) -> None:

@@ -15,7 +15,8 @@ from knapscape.arrays import Floats
 from knapscape.commands.bench.feedback import Feedback
 from knapscape.commands.compare import yardsticks
 from knapscape.commands.compare.checks import beats
-from knapscape.commands.compare.given import call_seeds, in_order, read_given
+from knapscape.commands.compare.given import call_seeds, read_given
+from knapscape.commands.compare.tasks import in_order
 from knapscape.config.compose import configure
 from knapscape.config.keywords import from_keywords, reading
 from knapscape.errors import require

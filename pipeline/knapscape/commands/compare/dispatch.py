@@ -22,7 +22,7 @@ from knapscape.problems.checked import Feature
 from knapscape.problems.problem import Effort
 from knapscape.solvers.solver import Solver
 
-_TASK_SECONDS = (0.05, 1.0)
+_TASK_SECONDS = (0.05, 3.0)
 _MOST_CALLS, _MOST_NUMBERS = 20_000, 10**6
 _MEASURED_NUMBERS = 50_000
 _SOLVED_AT_ONCE = 25  # by a user's optimum, which is given up after a few failures in one task
@@ -146,7 +146,7 @@ class Dispatcher:
         place, start, end = self._queue.popleft()
         calls = self._calls[self._comparison.solvers[place].name]
         left = sum(self._pace[other] * count for other, count in self._left.items())
-        seconds = float(np.clip(left / (2 * self._tasks.window), *_TASK_SECONDS))
+        seconds = float(np.clip(left / (3 * self._tasks.cpus), *_TASK_SECONDS))
         full = np.searchsorted(
             self._numbers_before, self._numbers_before[start // calls.runs] + _MOST_NUMBERS
         )

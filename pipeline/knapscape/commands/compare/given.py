@@ -15,6 +15,7 @@ import pyarrow as pa
 from knapscape.arrays import Floats
 from knapscape.cautions import caution
 from knapscape.commands.compare.known import known_scores
+from knapscape.commands.compare.tasks import in_order
 from knapscape.config.schema import Config
 from knapscape.errors import InputError, require
 from knapscape.files import expanded
@@ -146,11 +147,6 @@ def call_seeds(root: int, identities: np.ndarray, runs: np.ndarray) -> np.ndarra
     """The seed of each of some calls. All solvers get the same, and no other instance has a bearing on it."""
     mixed = (identities ^ np.uint64(seed_for(root, "calls"))) + runs.astype(np.uint64) * np.uint64(2**62 // 3)
     return (pd.util.hash_array(mixed) >> np.uint64(33)).astype(np.int64)
-
-
-def in_order(problem: CheckedProblem, instance: Arguments, root: int, identity: int, order: int) -> Arguments:
-    """`instance` with its items in the random order of that number. All solvers get the same."""
-    return problem.shuffled(instance, np.random.default_rng([root, identity, order]))
 
 
 def instance_columns(problem: CheckedProblem, instances: Sequence[Arguments]) -> dict[str, pa.Array]:

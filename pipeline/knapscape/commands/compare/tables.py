@@ -14,7 +14,8 @@ from knapscape.analysis.relatives import group_labels
 from knapscape.analysis.standings import Standings
 from knapscape.arrays import Floats
 from knapscape.commands.compare.calls import Calls
-from knapscape.commands.compare.given import Given, in_order, instance_columns
+from knapscape.commands.compare.given import Given, instance_columns
+from knapscape.commands.compare.tasks import in_order
 from knapscape.commands.compare.yardsticks import gaps_of
 from knapscape.files import replacing
 from knapscape.io.stored import identity

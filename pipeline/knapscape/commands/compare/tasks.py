@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knapscape.commands.compare.given import in_order
-from knapscape.commands.compare.yardsticks import measures_of
 from knapscape.config.schema import Config
 from knapscape.execution.results import Result, to_plain
 from knapscape.execution.shared import SharedArgument
@@ -24,7 +22,7 @@ from knapscape.solvers.outcome import Call, Outcome
 from knapscape.solvers.solver import Arguments, Habits
 from knapscape.solvers.tolerance import Tolerance
 
-LONGEST_TASK = 3.0
+LONGEST_TASK = 6.0
 """A task makes no further call after so many seconds, and its other calls are handed out again."""
 
 _LONGEST_TRIED = 3.0
@@ -96,11 +94,16 @@ class Batch(NamedTuple):
     seeds: np.ndarray
 
 
+def in_order(problem: CheckedProblem, instance: Arguments, root: int, identity: int, order: int) -> Arguments:
+    """`instance` with its items in the random order of that number. All solvers get the same."""
+    return problem.shuffled(instance, np.random.default_rng([root, identity, order]))
+
+
 def examine_task(setup: CompareSetup, name: str, instances: Sequence[Arguments]) -> Result:
     """The `Character` of a solver, from these `instances`, or from a tiny one if it is too slow on them."""
     caller = setup.caller(name, Character())
     limit = min(caller.timeout or _LONGEST_TRIED, _LONGEST_TRIED)
-    patience = Patience(limit + Habits().warm_up, limit, in_all=1.0)
+    patience = Patience(limit + Habits().warm_up, limit, in_all=0.5)
     seen = examine(caller, 0, [Probe(instance, seed) for seed, instance in enumerate(instances)], patience)
     seconds = median(seen.seconds)
     if seen.is_cut_short:
@@ -160,6 +163,8 @@ def measures_task(
     to_solve: np.ndarray,
 ) -> Result:
     """The `Measures` of some instances. The features have these `names`, if the keys name none."""
+    from knapscape.commands.compare.yardsticks import measures_of  # it needs pandas, and calls do not
+
     config, problem = setup.config, setup.problem
     features = [
         find_feature(problem, name, config.objects, config.plugin_dir) for name in config.features or ()

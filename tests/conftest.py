@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -52,6 +53,16 @@ def cli(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _same_log_for_the_next_test():
+    """`main` sets the log up for a terminal."""
+    log = logging.getLogger("knapscape")
+    level, handlers, propagates = log.level, log.handlers.copy(), log.propagate
+    yield
+    log.setLevel(level)
+    log.handlers, log.propagate = handlers, propagates
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -28,14 +28,18 @@ PAGES = [
 ]
 
 
-def run_commands(page, cli):
+def printed_by_commands(page, cli):
     """At quick size, and without the start-up of Ray and MLflow, which `make run` covers."""
     printed = ""
     for words in commands(page):
-        if words[0] in ("evolve", "generate", "worst", "sweep", "train"):
+        if words[0] in ("compare", "evolve", "generate", "worst", "sweep", "train"):
             words += ["ray=serial", "tracking=none", *({"preset=quick"} - set(words))]
         printed += cli(*words).stdout
-    assert_shown(page, printed)
+    return printed
+
+
+def run_commands(page, cli):
+    assert_shown(page, printed_by_commands(page, cli))
 
 
 def run_script(code, folder):
@@ -71,6 +75,16 @@ def test_the_notebook(tmp_path, monkeypatch):
     notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
     stored = texts(notebook)
     assert texts(nbclient.execute(notebook, cwd=tmp_path, timeout=600)) == stored != ""
+
+
+@pytest.mark.slow
+def test_the_example_comparison_and_evaluator(cli, tmp_path):
+    rules, evaluator = blocks("docs/compare.md", "python")
+    (tmp_path / "rules.py").write_text(rules)
+    run_script(rules, tmp_path)
+    printed = printed_by_commands("docs/compare.md", cli)
+    assert_shown("docs/compare.md", printed + run_script(evaluator, tmp_path))
+    assert sorted(run.summary["reused_calls"] for run in finished(tmp_path)) == [0, 4 * 30]
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -158,7 +159,11 @@ def assert_same_tables(out, expected):
     names = sorted(table.stem for table in expected.path.glob("*.parquet"))
     assert "instances" in names and names == sorted(table.stem for table in out.glob("*.parquet"))
     for name in names:
-        pd.testing.assert_frame_equal(run.table(name), expected.table(name), check_exact=True)
+        tables = [
+            own.table(name).drop(columns=["seconds", "mean_seconds"], errors="ignore")
+            for own in (run, expected)
+        ]
+        pd.testing.assert_frame_equal(*tables, check_exact=True)
 
 
 def assert_only_the_token_admits(slurm, job, out, home):
@@ -350,6 +355,27 @@ def test_one_pass_of_a_slow_solver_uses_both_nodes_and_outlives_a_requeue_and_a_
     assert set(knapscape.Run(out).summary["timing"]["hosts"]) == set(NODES)
     needed, trials = 2 * 15 * 10, 2 * 12
     assert needed <= len(calls.read_text().split()) <= needed + trials + 3 * 10, "five seconds a lost worker"
+
+
+def test_a_requeued_comparison_gives_a_local_runs_tables(slurm, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW_SOLVER)
+    rng = np.random.default_rng(0)
+    arrays = {key: list(rng.integers(1, 100, (120, 30))) for key in ("profits", "weights")}
+    pd.DataFrame(arrays | {"capacity": 500}).to_parquet(tmp_path / "given.parquet")
+    words = ("compare", "given.parquet", "portfolio=[Def,slow.solve]", "tracking=none")
+    job = slurm.run(KNAPSCAPE, "submit", *words, *BOTH_NODES, "out=job", cwd=tmp_path).stdout.split()[2]
+    out, calls = tmp_path / "job", tmp_path / "calls"
+    give(calls.touch() or calls)
+    slurm.run(KNAPSCAPE, *words, "ray=serial", "out=here", cwd=tmp_path)
+    during(slurm, job, lambda: min(map(calls.read_text().split().count, NODES)) > 20, "calls")
+    slurm.run("scancel", "--batch", "--signal=USR1", job)
+    during(slurm, job, lambda: "requeues itself" in log_of(out), "requeue")
+    (tmp_path / "hurry").touch()
+
+    assert outcome(slurm, job) == ("COMPLETED", 1)
+    assert_same_tables(out, knapscape.Run(tmp_path / "here"))
+    assert set(knapscape.Run(out).summary["timing"]["hosts"]) == set(NODES)
+    assert len(calls.read_text().split()) < 120 + 35, "the first turn's calls are not all made again"
 
 
 def test_a_silent_worker_is_named_and_a_cancelled_job_stays_cancelled(slurm, local, tmp_path):

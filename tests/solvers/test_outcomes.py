@@ -147,13 +147,13 @@ def test_a_list_of_indices_is_named_before_the_search(tmp_path, command):
 
 
 def test_a_typed_instance_is_made_whole_or_refused():
+    assert knapscape.score("NN", {"x": [0, 0.3, 0], "y": [0, 0, 0.4]}, problem="tsp") == 1.2
     assert knapscape.score("FF", {"sizes": [0.5, 0.5, 0.25, 0.25], "capacity": 1}, problem="binpacking") == 2
     assert knapscape.score("MPW", {"profits": [0.5, 0.25], "weights": [0.1, 0.2], "capacity": 0.3}) == 0.75
     for solver, problem, instance, cause in (
         ("FF", "binpacking", {"sizes": [3, np.nan], "capacity": 5}, "sizes holds nan"),
         ("FF", "binpacking", {"sizes": [3, 7], "capacity": 5}, "at most the capacity"),
         ("NN", "tsp", {"x": [0, 5, 9, 2], "y": [1, 8, 3]}, "x has 4 numbers, and y has 3"),
-        ("NN", "tsp", {"x": [0, 0.5, 0.9], "y": [0.1, 0.8, 0.3]}, "scale them up"),
         ("MPW", "knapsack", {"profits": [1, 2], "weights": [1], "capacity": 2}, "one weight an item"),
         (
             "MPW",

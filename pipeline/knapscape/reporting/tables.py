@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -220,19 +221,18 @@ class Table:
         """The kinds of columns for these `lines` of text. It adds breaks to `rows`, which are their LaTeX."""
         widths = []
         for place, (title, *texts) in enumerate(zip(*lines, strict=True)):
-            if self.numeric[place] and " " in title:
-                texts += title.split()
-                rows[0][place] = r"\shortstack[r]{" + r"\\".join(rows[0][place].split()) + "}"
-            else:
-                texts.append(title)
-            widths.append(_SMALL_LETTER_POINTS * max(map(len, texts)))
+            parts = [title]
+            if self.numeric[place] and len(parts := textwrap.wrap(title, max([10, *map(len, texts)]))) > 1:
+                stack = r"\\".join(part.translate(_LATEX) for part in parts)
+                rows[0][place] = rf"\shortstack[r]{{{stack}}}"
+            widths.append(_SMALL_LETTER_POINTS * max(map(len, [*texts, *parts]), default=0))
         columns = ["r" if numeric else "l" for numeric in self.numeric]
         texts_first = sorted(
             (place for place, kind in enumerate(columns) if kind == "l"), key=widths.__getitem__
         )
         room = _PAGE_POINTS - 6 * len(widths) - sum(itertools.compress(widths, self.numeric))
         for left, place in zip(range(len(texts_first), 0, -1), texts_first, strict=True):
-            if widths[place] > (share := max(room / left, 45)):
+            if widths[place] > (share := max(room / left, 50)):
                 columns[place], widths[place] = f"p{{{int(share)}pt}}", share
                 for row in rows:
                     row[place] = r"\raggedright\let\\\tabularnewline " + _BREAK.sub(

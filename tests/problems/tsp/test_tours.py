@@ -123,22 +123,8 @@ def test_the_published_values(reference):
     expected = pd.read_csv(reference / "tsp/index.csv").set_index("file")
     table = knapscape.inspect(reference / "tsp", problem="tsp").table
     ours = table.set_index(table["name"] + ".tsp")[["optimum", *(f"score_{name}" for name in HEURISTICS)]]
-    assert ours.to_numpy().tolist() == expected.loc[ours.index, ["optimum", *HEURISTICS]].to_numpy().tolist()
-    assert set(ours.index) == set(expected.index[expected["distance"] == "EUC_2D"])
-
-    # The other two are refused by name. The exact solver finds their optima from their own distances.
-    def numbers(name):
-        with pytest.raises(
-            knapscape.InputError, match=f"line 5: the distance type '{expected['distance'][name]}'"
-        ):
-            knapscape.inspect(reference / "tsp" / name, problem="tsp")
-        return np.array((reference / "tsp" / name).read_text().partition("_SECTION")[2].split()[:-1], int)
-
-    points, explicit = numbers("att48.tsp").reshape(-1, 3)[:, 1:], np.zeros((17, 17), int)
-    att = np.ceil(np.sqrt(((points - points[:, None]) ** 2).sum(axis=2) / 10)).astype(int)
-    explicit[np.tril_indices(17)] = numbers("gr17.tsp")
-    for name, d in (("att48.tsp", att), ("gr17.tsp", explicit + explicit.T)):
-        assert optimum.shortest_on(d, [np.arange(len(d))])[:2] == (expected["optimum"][name],) * 2
+    published = expected[["optimum", *HEURISTICS]].stack().dropna()
+    assert len(published) == 18 and ours.stack()[published.index].tolist() == published.tolist()
 
 
 def on_arrays(current_node, destination_node, unvisited_nodes, distance_matrix):

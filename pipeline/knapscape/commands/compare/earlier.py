@@ -20,8 +20,9 @@ from knapscape.commands.compare.tasks import Character
 from knapscape.config.schema import Config
 from knapscape.files import expanded, replacing
 from knapscape.folders.code_copy import file_digest
-from knapscape.folders.folder import Run, runs_in
+from knapscape.folders.folder import SUMMARY, Run, runs_in
 from knapscape.folders.provenance import provenance
+from knapscape.folders.record import CHECKPOINT
 from knapscape.problems import registry
 from knapscape.problems.programs import words_of
 from knapscape.reporting.tables import counted
@@ -32,7 +33,7 @@ from knapscape.usercode.fingerprints import Fingerprint
 
 log = logging.getLogger(__name__)
 
-REUSED = "reused.parquet"
+REUSED = f"{CHECKPOINT}/reused.parquet"
 """Where a run keeps those results until it has finished, so that it does not depend on the earlier one."""
 
 
@@ -99,7 +100,7 @@ class Earlier:
         if config.out and (kept := Path(config.out, REUSED)).is_file():
             table = pq.read_table(kept)
             return cls(table, *json.loads(table.schema.metadata[b"earlier"]))
-        if not config.compare.reuse or (config.out and Path(config.out, "summary.json").exists()):
+        if not config.compare.reuse or (config.out and Path(config.out, SUMMARY).exists()):
             return None
         paths = [config.like] if config.like else config.files[:100]
         for run in (run for path in paths for run in runs_in(expanded(path))):
@@ -146,6 +147,7 @@ class Earlier:
     def keep(self, folder: Path) -> None:
         """Write it into a new run's `folder`."""
         rest = json.dumps([self.characters, self.claims, self.optima])
+        (folder / CHECKPOINT).mkdir(exist_ok=True)
         with replacing(folder / REUSED) as temporary:
             pq.write_table(self.calls.replace_schema_metadata({"earlier": rest}), temporary)
 

@@ -28,7 +28,7 @@ from knapscape.execution.slurm.parameters import SlurmParameters
 from knapscape.execution.slurm.script import LOG, Script, require_sbatch
 from knapscape.folders.code_copy import CODE
 from knapscape.folders.folder import RUNS, SUMMARY, Run
-from knapscape.folders.record import Record, new_path, require_vacant
+from knapscape.folders.record import CHECKPOINT, Record, new_path, require_vacant
 from knapscape.tracking.tracker import credential_variables
 from knapscape.usercode.objects import NOUNS
 
@@ -197,7 +197,8 @@ def _require_own_ray(config: Config) -> None:
 
 def _withdraw(path: Path, created: list[Path]) -> None:
     """Remove a queued run, and those of its folders that were made for it and hold nothing else."""
-    shutil.rmtree(path / CODE, ignore_errors=True)
+    for inner in (CODE, CHECKPOINT):
+        shutil.rmtree(path / inner, ignore_errors=True)
     for file in path.iterdir():
         file.unlink()
     with suppress(OSError):

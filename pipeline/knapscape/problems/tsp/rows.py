@@ -126,7 +126,7 @@ def _matrix(rows: list[Floats]) -> Floats | None:
     if len(rows[0]) and all(map(len, rows)) and _counts_up(np.array([row[0] for row in rows])):
         if {len(row) for row in rows} == {len(rows) + 1}:
             rows = [row[1:] for row in rows]  # and in front of their rows
-        elif {len(row) for row in rows} == {3} and not _is_symmetric(rows):
+        elif {len(row) for row in rows} == {3} and not (len(rows) == 3 and np.trace(np.abs(rows)) == 0):
             return None
     count, widths = len(rows), [len(row) for row in rows]
     if count >= 3 and widths == [count] * count:
@@ -142,7 +142,3 @@ def _matrix(rows: list[Floats]) -> Floats | None:
     half = np.triu_indices(cities, offset) if is_upper else np.tril_indices(cities, -offset)
     matrix[half] = np.concatenate(rows)
     return matrix
-
-
-def _is_symmetric(rows: list[Floats]) -> bool:
-    return len(rows) == len(rows[0]) and np.array_equal(rows, np.transpose(rows))

@@ -54,7 +54,10 @@ def test_orlib_with_line_breaks_anywhere(tmp_path, text):
         ("1\n4 2 0\n1 2 3 4\n1 2 -3 4\n1 2 3 4\n5 5\n", "line 4: the weight -3 is negative"),
         ("1\n4 2 0\n1 2 3 4\n1 2 x 4\n1 2 3 4\n5 5\n", "line 4: 'x' is not a number"),
         ("1\n999999999 999999999 0\n1 2 3 4\n", "line 2: instance 1 announces 999,999,999 items"),
-        ("2 4\n1 2 3 4\n5 5\n1 2 3 4\n1 2 3 4\n7\n", "line 1: .*mknap2"),
+        (
+            "problem A.DAT\n2 4\n1 2 3 4\n5 5\n1 2 3 4\n1 2 3\n",
+            "line 2: A announces 2 constraints and 4 items",
+        ),
     ],
 )
 def test_orlib_mistakes_have_a_line(tmp_path, text, message):
@@ -139,7 +142,7 @@ def test_several_instances_and_both_kinds_together(tmp_path):
     assert (values(x), values(y)) == (([1, 7], [[2, 8], [3, 9]], [7, 6], 0), ([4], [[5], [6]], [8, 9], 0))
     assert one == knapscape.Instance("one", [3, 2], [4, 2], 5)
     assert knapscape.inspect(tmp_path).table["optimum"].tolist() == [1, 4, 3]
-    with pytest.raises(InputError, match="only sweep and inspect take several constraints"):
+    with pytest.raises(InputError, match="only sweep, compare and inspect take several constraints"):
         knapscape.coverage(tmp_path)
 
 
@@ -190,3 +193,20 @@ def test_published_bounds_and_optima(reference, cli):
     )
     records = json.loads(cli("inspect", folder / "mknap1.txt", "--json").stdout)
     assert [record["optimum"] for record in records] == [3800, 8706.1, 4015, 6120, 12400, 10618, 16537]
+
+
+@pytest.mark.parametrize("separator", " \t,;")
+def test_mknap2_whole_and_one_instance_of_it(tmp_path, separator):
+    one = "2 3\n7 8 9\n5 6\n1 2 4\n3 3 1\n".replace(" ", separator)
+    ruler = "+" * 20
+    text = f"The format, as in\n2 28 // knapsacks\n1 2\n{ruler}\n"
+    text += "".join(
+        f" problem {name}.DAT\n {ruler}\n\n{one}{best}\n{ruler}\n" for name, best in (("A1", 16), ("B2", 0))
+    )
+    (tmp_path / "mknap2.txt").write_text(text)
+    (tmp_path / "one.txt").write_text(one)
+    instances = knapscape.read_instances(tmp_path)
+    assert instances.names == ["A1", "B2", "one"] and instances.table["best_known"].dropna().tolist() == [16]
+    for instance in instances:
+        assert instance.profits.tolist() == [7, 8, 9] and instance.capacity.tolist() == [5, 6]
+        assert instance.weights.tolist() == [[1, 2, 4], [3, 3, 1]]

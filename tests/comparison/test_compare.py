@@ -209,6 +209,16 @@ def test_adding_a_solver_runs_only_that_solver(compare, tmp_path):
     assert callers(source + SECOND, files=after, seed=1)[1] == {"first", "second"}
 
 
+def test_a_program_runs_again_if_any_of_its_code_has_changed(compare, tmp_path):
+    (tmp_path / "outer.sh").write_text("echo call >> calls\n. ./inner.sh\n")
+    run, found = None, []
+    for bins in (40, 40, 39):
+        (tmp_path / "inner.sh").write_text(f"echo {bins}\n")
+        run = compare(files=run or packings(2), portfolio={"mine": "sh -e outer.sh {instance}"})
+        found.append((run.summary["solvers"]["mine"]["mean_score"], run.summary["reused_calls"]))
+    assert found == [(40, 0), (40, 2), (39, 0)]
+
+
 def test_an_interrupted_comparison_of_dicts_resumes_to_the_same_table(compare, tmp_path, monkeypatch):
     keys = {"files": packings(20), "portfolio": ["FF", unseeded], "compare": {"runs": 2, "shuffles": 2}}
     whole, added, add = compare(**keys), [], Journal.add

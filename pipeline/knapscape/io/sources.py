@@ -48,8 +48,10 @@ def read_paths(
                 found.append((page.path, read(page)))
                 for remark in page.remarks.items():
                     remarks.setdefault(remark, {})[page.path] = None
+            except LeftOut as error:
+                reasons.append(error)
             except NotInstances as error:
-                reasons.append(type(error)(f"{error}{_other_problem(page, problem, first_lines)}"))
+                reasons.append(NotInstances(f"{error}{_other_problem(page, problem, first_lines)}"))
             except InputError as error:
                 advice = ". If this is no instance file, move it out of the folder" if path.is_dir() else ""
                 raise InputError(f"{error}{_other_problem(page, problem, first_lines) or advice}") from None

@@ -1,6 +1,9 @@
 """An external program as a solver. It is given a file, and prints its answer on its last line."""
 
+import itertools
 import json
+import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,6 +19,23 @@ from knapscape.problems.functions import find_solver
 from knapscape.problems.parameters import INSTANCE, SEED
 from knapscape.solvers.outcome import Failed
 from knapscape.solvers.solver import Solver
+
+_CODE = (
+    ".py",
+    ".sh",
+    ".jar",
+    ".class",
+    ".so",
+    ".r",
+    ".jl",
+    ".js",
+    ".pl",
+    ".rb",
+    ".m",
+    ".lua",
+    ".mzn",
+    ".exe",
+)
 
 
 def words_of(name: str, command: str, folder: str) -> list[str]:
@@ -36,6 +56,42 @@ def words_of(name: str, command: str, folder: str) -> list[str]:
         f"solver.commands.{name} runs with no shell, so {' '.join(operators)} would not work. Use a script",
     )
     return [str(found), *rest]
+
+
+def program_files(name: str, command: str, folder: str) -> list[Path]:
+    """The program, the script that it is given, and the code near them that the command or that code names.
+
+    Other files must not count, since the program may write to them.
+    """
+    words = words_of(name, command, folder)
+    first = (Path(os.path.normpath(Path(folder, word))) for word in words[:2])
+    found = [file for file in first if os.path.isfile(file) and os.access(file, os.R_OK)]  # noqa: PTH113
+    texts = [
+        (Path(folder), command),
+        *((file.parent, _text_in(file)) for file in found if file.is_relative_to(folder)),
+    ]
+    while texts:
+        place, text = texts.pop()
+        for word in sorted(set(re.findall(r"[\w./-]{1,200}", text))):
+            spellings = word, word.rpartition("/")[2], word.replace(".", "/") + ".py"
+            for near, spelling in itertools.product((place, folder), spellings):
+                file = Path(os.path.normpath(Path(near, spelling)))
+                if file.is_relative_to(folder) and file not in found and _is_code(file):
+                    found.append(file)
+                    texts.append((file.parent, _text_in(file)))
+    return found
+
+
+def _is_code(file: Path) -> bool:
+    is_readable = os.path.isfile(file) and os.access(file, os.R_OK)  # noqa: PTH113
+    return is_readable and (file.suffix.lower() in _CODE or (not file.suffix and os.access(file, os.X_OK)))
+
+
+def _text_in(file: Path) -> str:
+    """Nothing for a compiled program."""
+    with file.open("rb") as stream:
+        start = stream.read(2**20)
+    return "" if b"\0" in start else start.decode("utf-8", "replace")
 
 
 def program_solver(problem: CheckedProblem, name: str, command: str, folder: str) -> Solver:

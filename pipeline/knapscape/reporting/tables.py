@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from knapscape.io.names import csv_text
 
 _NUMBERS_ON_PAGE = 60
-_PAGE_POINTS, _SMALL_LETTER_POINTS = 345, 4.3  # the width of an article's text, and of a footnote's letter
+_PAGE_POINTS, _SMALL_LETTER_POINTS = 345, 4.45  # the width of an article's text, and of a footnote's letter
 _BREAK = re.compile(r"\\_|[./](?=[^\W\d])|[a-z](?=[A-Z])")
 
 

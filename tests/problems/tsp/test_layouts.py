@@ -99,6 +99,9 @@ LAYOUTS = {
     "lower half": ([own[: row + 1] for row, own in enumerate(MATRIX)], MATRIX),
     "lower half without zeros": ([own[:row] for row, own in enumerate(MATRIX)], MATRIX),
     "upper half": ([[""] * (row + 1) + own[row + 1 :] for row, own in enumerate(MATRIX)], MATRIX),
+    "half of zeros": (np.triu(MATRIX).tolist(), MATRIX),
+    "numbered columns": ([(0, 1), *np.add(CITIES, 0.5).tolist()], rounded(CITIES)),
+    "numbered both ways": ([("", 0, 1), *((row, *city) for row, city in enumerate(CITIES))], rounded(CITIES)),
     "dashes": ([[value or "-" for value in own] for own in MATRIX], MATRIX),
     "decimals": (np.divide(MATRIX, 4).tolist(), np.divide(MATRIX, 4).tolist()),
 }
@@ -135,6 +138,7 @@ def test_places_on_the_earth_and_in_the_unit_square(tmp_path):
             text_of([[0, 5, 2], [1, 0, 3], [2, 4, 0]]),
             "from city 1 to city 2 is not that of the way back",
         ),
+        (text_of([[0, 1], *CITIES]), "may number the columns"),
         (text_of([[6], *CITIES]), "announces 6 cities, but 5 follow"),
         (text_of([[3, 50], [4, 5], [6, 7], [8, 9]]), "may be a knapsack"),
         (text_of([[3], [150], [20], [30], [40]]), "another problem"),

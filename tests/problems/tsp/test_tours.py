@@ -122,7 +122,8 @@ def test_the_exact_solvers_agree_with_brute_force_and_each_other(monkeypatch):
 def test_the_published_values(reference):
     expected = pd.read_csv(reference / "tsp/index.csv").set_index("file")
     table = knapscape.inspect(reference / "tsp", problem="tsp").table
-    ours = table.set_index(table["name"] + ".tsp")[["optimum", *(f"score_{name}" for name in HEURISTICS)]]
+    ours = table.set_index(table["name"] + ".tsp")
+    ours = ours.rename(columns=lambda title: title.removeprefix("score_"))[["optimum", *HEURISTICS]]
     published = expected[["optimum", *HEURISTICS]].stack().dropna()
     assert len(published) == 18 and ours.stack()[published.index].tolist() == published.tolist()
 

@@ -1,6 +1,5 @@
 """The user's code in a run: its files and its objects, and how it differs from an earlier run's."""
 
-import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from knapscape.config.schema import Config
 from knapscape.folders.code_copy import file_digest, write_copy
-from knapscape.problems.programs import words_of
+from knapscape.problems.programs import program_files
 from knapscape.usercode.files import module_files
 from knapscape.usercode.fingerprints import Fingerprint
 
@@ -33,10 +32,8 @@ class OwnCode:
         imported = [name for fingerprint in after.values() for name in fingerprint.modules]
         self.files |= module_files([], str(Path(folder).absolute()), imported)
         for name, command in config.solver.commands.items():
-            # The program, or the script that it is given. A file that a command writes must not count.
-            for word in words_of(name, command, folder)[:2]:
-                file = Path(os.path.normpath(Path(folder, word)))
-                if os.path.isfile(file) and file.is_relative_to(folder) and os.access(file, os.R_OK):  # noqa: PTH113
+            for file in program_files(name, command, folder):
+                if file.is_relative_to(folder):
                     self.files[str(file.relative_to(folder))] = file
         self.digests = {
             "files": {name: file_digest(file) for name, file in self.files.items()},

@@ -24,7 +24,7 @@ from knapscape.folders.folder import SUMMARY, Run, runs_in
 from knapscape.folders.provenance import provenance
 from knapscape.folders.record import CHECKPOINT
 from knapscape.problems import registry
-from knapscape.problems.programs import words_of
+from knapscape.problems.programs import program_files
 from knapscape.reporting.tables import counted
 from knapscape.solvers.outcome import Failure
 from knapscape.solvers.solver import Solver
@@ -53,8 +53,7 @@ def code_digests(config: Config, given: Given, solvers: Sequence[Solver]) -> dic
 
     def of_solver(solver: Solver) -> Any:
         if command := config.solver.commands.get(solver.name):
-            files = [Path(folder, word) for word in words_of(solver.name, command, folder)[:2]]
-            return command, [file_digest(file) for file in files if file.is_file()]
+            return command, list(map(file_digest, program_files(solver.name, command, folder)))
         found = config.objects.find("solver", solver.name, folder, problem.solvers)
         if isinstance(found, str):
             return found, asdict(config.ea) if solver.takes_seed else None

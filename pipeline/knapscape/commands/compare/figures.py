@@ -75,8 +75,8 @@ def performance_profile(distances: Mapping[str, Floats], are_ratios: bool) -> Fi
             [start, *np.quantile(np.minimum(own, end), np.linspace(0, 1, 2001), method="lower"), end]
         )
         shares = np.searchsorted(np.sort(own), steps, "right") / len(own)
-        axes.step(steps, 100 * shares, where="post", color=palette[name], linestyle=dashes)
+        axes.step(steps, 100 * shares, where="post", color=palette[name], linestyle=dashes, label=short(name))
     title = "Ratio to the best solver's score" if are_ratios else "Difference from the best solver's score"
     axes.set(xlabel=title, ylabel="Instances within it (%)", xlim=(start, end), ylim=(0, 102))
-    add_legend(figure, palette)
+    add_legend(figure, {}, *axes.lines)
     return figure

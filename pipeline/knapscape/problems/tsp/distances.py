@@ -53,11 +53,11 @@ def whole_matrix(distances: Floats) -> tuple[Matrix, int]:
     """The square `distances` times a power of ten that makes them whole, and that power.
 
     Decimals that `MAX_DISTANCE` has no room for are rounded. The diagonal plays no part, and one half may be
-    NaN. Raises `ValueError` unless they are symmetric.
+    NaN or 0. Raises `ValueError` unless they are symmetric.
     """
     distances = distances.astype(float)
     np.fill_diagonal(distances, 0)
-    missing = np.isnan(distances)
+    missing = np.isnan(distances) | (distances == 0)
     above = np.triu(np.ones_like(missing), 1)
     if missing[above].all() or missing[above.T].all():
         distances = np.fmax(distances, distances.T)

@@ -75,7 +75,7 @@ class _NumberRows:
         (numbers,) = cells.numbers(Column(texts, lambda position: cells.place(owners[position])))
         lines = np.split(np.arange(len(owners)), self._widths.cumsum()[:-1])
         lines = self._without_count(numbers, lines)
-        require_room(len(lines) - 1, len(lines[-1]) > 3, page, cells.place(self.rows[0]))
+        lines = self._without_column_numbers(numbers, lines)
         if (matrix := _matrix([numbers.values[line] for line in lines])) is not None:
             require_room(len(matrix), True, page, cells.place(self.rows[0]))
             return Records.single(page, [Column(np.zeros(len(matrix)), numbers.place)] * 2), matrix
@@ -104,6 +104,22 @@ class _NumberRows:
             cause = f"this line announces {first:,g} cities, but {len(lines) - 1:,} follow"
             raise self._cells.error(self.rows[0], cause)
         return lines[1:]
+
+    def _without_column_numbers(self, numbers: Column, lines: list[Rows]) -> list[Rows]:
+        """pandas calls columns 0, 1 and so on. Raises if such a row could as well be a city's."""
+        top, second = numbers.values[lines[0]], numbers.values[lines[1]] if lines[1:] else ()
+        if len(lines) < 4 or len(top) < 2 or not np.array_equal(top, np.arange(len(top))):
+            return lines
+        if len(top) == 2 and (
+            len(second) == 3 or all((numbers.values[line] % 1).any() for line in lines[1:])
+        ):
+            return lines[1:]
+        is_plain = self._cells.row(self.rows[len(self.rows) - len(lines)])[0] == "0"
+        if is_plain and len(top) == len(second) and (len(top) == 2 or len(top) == len(lines) > 4):
+            advice = "give them the header `x y`" if len(top) == 2 else "give the cities names"
+            cause = f"this row may number the columns, or be the first city's. Remove it, or {advice}"
+            raise self._cells.error(self.rows[len(self.rows) - len(lines)], cause)
+        return lines
 
     def _require_cities(self, first: float, count: int, is_numbered: bool) -> None:
         """Two columns of numbers could be many things."""

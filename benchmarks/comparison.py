@@ -1,8 +1,10 @@
 """`compare`, `Bench` and `score`: the time that they add, how they grow, and their false alarms."""
 
+import functools
 import os
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -123,7 +125,7 @@ def busy_workers() -> dict[str, float]:
     portfolio = {"one": "benchmarks.idle_solvers.sleeping", "other": "benchmarks.idle_solvers.sleeping"}
     result = {}
     with closing(RayExecutor(cpus=32)) as ray:
-        for name, count in (("starting", 640), ("busy", 3200)):
+        for name, count in (("while they start", 640), ("12,800 calls", 6400)):
             summary = _summary(ray, _weibull(count, 50), portfolio=portfolio)
             result[name] = summary["calls"] * SLEEP / 32 / summary["timing"]["work_seconds"]
     return result
@@ -145,32 +147,26 @@ def growth() -> dict[str, Any]:
     return result
 
 
-def _noisy_fit(sizes: np.ndarray, capacity: int, rng: np.random.Generator) -> np.ndarray:
+def _noisy_fit(sizes: np.ndarray, capacity: int, seed: int, own: int) -> np.ndarray:
     """Next fit on a random order."""
     bins, number, room = np.empty(len(sizes), int), 0, capacity
-    for item in rng.permutation(len(sizes)).tolist():
+    for item in np.random.default_rng([seed, own]).permutation(len(sizes)).tolist():
         if sizes[item] > room:
             number, room = number + 1, capacity
         bins[item], room = number, room - sizes[item]
     return bins
 
 
-def false_alarms() -> dict[str, str]:
-    """Comparisons of solvers that differ only in their random numbers, and how many name any winner."""
-    result = {}
-    cases = {"2 solvers, 20 instances, 1 run": (2, 20, 1), "4 solvers, 80 instances, 3 runs": (4, 80, 3)}
+def _names_a_winner(seed: int) -> bool:
+    """In turns: two solvers with one run on 20 instances, and three with three runs on 80."""
+    solvers, instances, runs = ((2, 20, 1), (3, 80, 3))[seed % 2]
+    portfolio = {f"copy{own}": functools.partial(_noisy_fit, own=own) for own in range(solvers)}
+    keys = {"portfolio": portfolio, "compare": {"runs": runs}, "seed": seed}
     with closing(SerialExecutor()) as executor:
-        for name, (solvers, instances, runs) in cases.items():
-            portfolio = {
-                f"copy{own}": lambda sizes, capacity, seed, own=own: _noisy_fit(
-                    sizes, capacity, np.random.default_rng([seed, own])
-                )
-                for own in range(solvers)
-            }
-            keys = {"portfolio": portfolio, "compare": {"runs": runs}}
-            named = sum(
-                bool(_summary(executor, _weibull(instances, 40, seed), seed=seed, **keys)["ahead"])
-                for seed in range(1000, 1200)
-            )
-            result[name] = f"{named} of 200"
-    return result
+        return bool(_summary(executor, _weibull(instances, 40, seed), **keys)["ahead"])
+
+
+def false_alarms() -> str:
+    """Comparisons of solvers that differ only in their random numbers, and how many name any winner."""
+    with ProcessPoolExecutor(2) as processes:
+        return f"{sum(processes.map(_names_a_winner, range(1000, 1200)))} of 200"

@@ -14,6 +14,9 @@ LONGEST_FILES = (
     "test_docs.py",
     "test_worst.py",
     "test_reproduction_page.py",
+    "test_habits.py",
+    "test_examples.py",
+    "test_outcomes.py",
 )
 
 

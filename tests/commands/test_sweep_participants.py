@@ -98,6 +98,8 @@ def test_references_and_repairs_are_marked(run):
     assert run.summary["not_black_box"] == ["repair", "empty"]
     assert "MPW" not in set(run.table("ranks")["strategy"])
     latex = (run.path / "tables/ranks.tex").read_text()
+    for wrapping in (r"\allowbreak{}", r"\raggedright\let\\\tabularnewline "):
+        latex = latex.replace(wrapping, "")
     assert (
         "repair (not black-box)" in latex
         and "outside the budget & shuffled" in latex

@@ -135,7 +135,7 @@ def test_a_correct_solver_yields_nothing_and_no_proof_is_claimed():
 
 
 def test_failures_are_findings_and_are_shrunk():
-    run = knapscape.worst("unruly.erratic", *SHORT, "solver.timeout=0.3")
+    run = knapscape.worst("unruly.erratic", *SHORT, "search.generations=30", "solver.timeout=0.3")
     failures = run.table("failures")
     assert list(failures["kind"]) == [unruly.KINDS[capacity % 61] for capacity in failures["capacity"]]
     examples = {each["kind"]: each for each in run.summary["examples"]}

@@ -1119,3 +1119,42 @@ first-minutes:
     ours: 8.167
     release: 12.81
     ratio: 0.595
+
+# The parts below are from an AMD EPYC.
+evaluator:
+  ms added to a function: 13.51
+  ms added to a source text: 12.68
+  after 10 candidates:
+    processes: 3
+    open files: 7
+    MB: 325.1
+  after 1000 candidates:
+    processes: 3
+    open files: 7
+    MB: 331.2
+  best_fit on 5 x 5,000 items, over the plain loop: 0.9237
+  patient on 5 x 5,000 items, over the plain loop: 0.9446
+  mean gaps there:
+    BF: 0.04131
+    SS: 0.005988
+    Harmonic: 0.3522
+  ms added by score: 16.34
+  ms for a bare fork of this process: 16.4
+
+compare-busy:
+  while they start: 0.2055
+  12,800 calls: 0.9444
+
+compare-growth:
+  seconds:
+    '20': 5.771
+    10,000: 8.998
+    100,000: 37.58
+    ratio: 9.856
+  driver_mb:
+    '20': 362.5
+    10,000: 412.0
+    100,000: 882.4
+    ratio: 10.51
+
+compare-same: 5 of 200

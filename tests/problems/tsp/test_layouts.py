@@ -139,6 +139,7 @@ def test_places_on_the_earth_and_in_the_unit_square(tmp_path):
             "from city 1 to city 2 is not that of the way back",
         ),
         (text_of([[0, 1], *CITIES]), "may number the columns"),
+        (text_of([[0, "?", 5, 4, 9], *MATRIX[1:]]), "no square matrix"),
         (text_of([[6], *CITIES]), "announces 6 cities, but 5 follow"),
         (text_of([[3, 50], [4, 5], [6, 7], [8, 9]]), "may be a knapsack"),
         (text_of([[3], [150], [20], [30], [40]]), "another problem"),

@@ -81,6 +81,9 @@ class _NumberRows:
             return Records.single(page, [Column(np.zeros(len(matrix)), numbers.place)] * 2), matrix
         width = len(lines[-1])
         is_numbered = width == 3 and _counts_up(numbers.values[[line[0] for line in lines]])
+        if width > 3 and abs(width - len(lines)) <= 1:
+            cause = "these rows are no square matrix of distances: a cell is missing, spare or no number"
+            raise NotInstances(f"{cells.place(self.rows[0])}: {cause}")
         if len(lines) < 3 or not (width == 2 or is_numbered or len(lines[0]) == 2):
             raise NotInstances(f"{cells.place(self.rows[0])}: {_EXPECTED}")
         for line in lines:

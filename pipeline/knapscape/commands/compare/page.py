@@ -107,7 +107,8 @@ def _add_tests(page: Page, run: Run, names: list[str]) -> None:
         rows.append([str(rival), Number(value, digits, low, high, sampled=True), *test, verdict])
     title = "Gap difference (points)" if summary["has_gaps"] else "Mean shortfall"
     caption = (
-        f"{mine} against each other solver. A negative difference favours it, and a tie is no win or loss."
+        f"{mine} against each other solver. A negative difference favours it, and a tie is no win or loss. "
+        "A verdict is open where the test does not tell the two apart."
     )
     page.table(
         Table("mine", caption, ["Rival", title, "Wins", "Losses", "Effect", "Corrected p", "Verdict"], rows)

@@ -36,6 +36,12 @@ compare:
   mine: null  # the solver that is set against each other one; by default the best of your own
   reuse: true  # take the results of unchanged solvers from the comparison that --like or PATH names
 
+stress:
+  shifts: null  # the names of those to try, as in 'stress.shifts=[items,spread]'; by default all
+  combinations: 24  # of several shifts, that are tried after each shift alone
+  most_samples: 256  # to confirm one break; more can confirm smaller ones
+  samples: 20  # the fewest that instances.parquet holds of home, and of each break
+
 search:
   generations: 1000  # of one search
   repeats: 10  # passes that generate instances; a pass is one search for each solver's wins

@@ -103,6 +103,20 @@ class Routing(knapscape.Problem):
         distances = rounded_distances(instance["points"])
         return sum(distances[[0, *route], [*route, 0]].sum() for route in routes)
 
+    def decisions(self, instance, routes):  # for `stress`, which shows where two rules differ
+        distances, demands = rounded_distances(instance["points"]), instance["demands"]
+        left, detours, early = np.arange(1, len(demands)), 0, 0
+        for route in routes:
+            room = instance["capacity"]
+            for here, customer in zip([0, *route], route, strict=False):
+                detours += distances[here, customer] > distances[here, left[demands[left] <= room]].min()
+                left, room = left[left != customer], room - demands[customer]
+            early += (demands[left] <= room).any()
+        return {
+            "steps that pass over the nearest customer that fits": detours / max(len(demands) - 1, 1),
+            "routes that end although a customer fits": early / max(len(routes), 1),
+        }
+
     def read(self, path):
         data = vrplib.read_instance(path, compute_edge_weights=False)
         is_plain = data["type"] == "CVRP" and data["edge_weight_type"] == "EUC_2D" and "distance" not in data

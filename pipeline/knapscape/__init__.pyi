@@ -4,6 +4,7 @@ from .commands.common.api import compare as compare
 from .commands.common.api import evolve as evolve
 from .commands.common.api import generate as generate
 from .commands.common.api import reproduce as reproduce
+from .commands.common.api import stress as stress
 from .commands.common.api import sweep as sweep
 from .commands.common.api import train as train
 from .commands.common.api import worst as worst
@@ -29,4 +30,5 @@ from .problems.knapsack.formats.reader import read_instances as read_instances
 from .problems.knapsack.instance import Instance as Instance
 from .problems.problem import Form as Form
 from .problems.problem import Problem as Problem
+from .problems.shifts.shift import Shift as Shift
 from .search.method import Method as Method

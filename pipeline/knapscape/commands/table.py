@@ -26,6 +26,7 @@ _SEARCH_KEYS = (
     "coverage",
     "ea",
 )
+_FILE_KEYS = ("files", "columns", "capacity")
 _HERE = "knapscape.commands"
 
 
@@ -110,9 +111,7 @@ _BUILT_IN = {
         "knapscape compare binpack1.txt problem=binpacking 'portfolio=[FF,BF,rules.*]' compare.shuffles=5",
         keys=(
             *RUN_KEYS,
-            "files",
-            "columns",
-            "capacity",
+            *_FILE_KEYS,
             "portfolio",
             "solver",
             "compare",
@@ -121,6 +120,22 @@ _BUILT_IN = {
         ),
         key_rules=f"{_HERE}.compare.keys:CompareKeys",
         experiment=_in("compare", "Solvers compared", may_be_brief=True),
+    ),
+    "stress": Command(
+        "Find the least changes of your data under which SOLVER falls behind a rival.",
+        "knapscape stress rules.mine instances/ problem=binpacking against=BF",
+        keys=(
+            *RUN_KEYS,
+            *_FILE_KEYS,
+            "portfolio",
+            "against",
+            "solver",
+            "stress",
+            *(key for key in PROBLEM_KEYS if key != "features"),
+            "ea",
+        ),
+        key_rules=f"{_HERE}.stress.keys:StressKeys",
+        experiment=_in("stress", "What breaks a solver", may_be_brief=True),
     ),
     "sweep": Command(
         "Run constraint-handling strategies over the benchmark, or over given instances.",
@@ -133,9 +148,7 @@ _BUILT_IN = {
             "references",
             "plugin_dir",
             "policy",
-            "files",
-            "columns",
-            "capacity",
+            *_FILE_KEYS,
         ),
         key_rules=f"{_HERE}.sweep.keys:SweepKeys",
         experiment=_in("sweep", "Constraint-handling strategies compared"),

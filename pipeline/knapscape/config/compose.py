@@ -48,6 +48,7 @@ def configure(
     """The configuration of one run. `values` are the command's arguments, such as `files` and `objects`."""
     rules, words = rules_of(command), _words(command, overrides)
     instances = values.pop("instances", None)
+    require(rules.takes_dicts or not instances, f"{command} takes instances from files, and not as dicts")
     if like is None and config_name is None and values.get("files"):
         implied, like = rules.from_files(values["files"], words)
         words = [*_words(command, implied), *words]

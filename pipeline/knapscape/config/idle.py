@@ -67,7 +67,7 @@ def _conditions(config: Config) -> dict[str, bool]:
         **{f"{config.problem}.{key}": used for key, used in of_problem.items()},
         **{f"search.{key}": used for key, used in config.search.keys_in_use().items()},
         "plugin_dir": bool(config.dotted_names() or config.solver.commands),
-        "solver": searches and (calls or "compare" in read),
+        "solver": searches and (calls or "files" in read),
         "search.min_gap": not timed,
         "search.timing_margin": timed,
         "search.timing_runs": timed,

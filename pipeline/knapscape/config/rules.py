@@ -25,6 +25,8 @@ class KeyRules:
     least_solvers = 2
     """In its portfolio."""
     most_solvers = MOST_SOLVERS
+    takes_dicts = False
+    """Whether its instances may be handed in as dicts, in place of files."""
     default_preset: str | None = None
     stage_keys: tuple[str, ...] = ()
     """Top-level keys that only a preset can set, and that a run must record because its stages read them."""

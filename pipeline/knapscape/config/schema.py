@@ -11,7 +11,7 @@ from knapscape.errors import require, require_range
 from knapscape.execution.parameters import RayParameters, TrackingParameters
 from knapscape.execution.slurm.parameters import SlurmParameters
 from knapscape.problems import registry
-from knapscape.problems.parameters import ComparisonParameters, SolverParameters
+from knapscape.problems.parameters import ComparisonParameters, SolverParameters, StressParameters
 from knapscape.search.learning.parameters import MetaParameters
 from knapscape.search.parameters import (
     MAX_FEATURES,
@@ -40,6 +40,7 @@ class Config:
     measure: str
     solver: SolverParameters
     compare: ComparisonParameters
+    stress: StressParameters
     search: SearchParameters
     descriptor: DescriptorParameters
     coverage: CoverageParameters

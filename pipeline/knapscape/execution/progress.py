@@ -12,7 +12,6 @@ from knapscape.execution.tasks import Tasks
 log = logging.getLogger(__name__)
 
 _FIRST_LINE_SECONDS = 5
-_LONGEST_GAP_SECONDS = 60
 
 
 class Estimate:
@@ -38,13 +37,13 @@ class Estimate:
 
 
 @contextmanager
-def progress(label: str, total: int, tasks: Tasks) -> Iterator[Callable[..., None]]:
+def progress(label: str, total: int, tasks: Tasks, silence: float = 60) -> Iterator[Callable[..., None]]:
     """Yield `advance(n=1)`, which counts steps towards `total`.
 
     It also takes whether they were `replayed`, by default as the latest task was, and `more` for the total.
     """
     estimate, opened = Estimate(total), time.monotonic()
-    with _bar(label, total) if sys.stderr.isatty() else _lines(label) as show:
+    with _bar(label, total) if sys.stderr.isatty() else _lines(label, silence) as show:
 
         def advance(n: int = 1, replayed: bool | None = None, more: int = 0) -> None:
             estimate.total += more
@@ -57,15 +56,15 @@ def progress(label: str, total: int, tasks: Tasks) -> Iterator[Callable[..., Non
 
 
 @contextmanager
-def _lines(label: str) -> Iterator[Callable[[float, str], None]]:
-    gap = _FIRST_LINE_SECONDS
+def _lines(label: str, silence: float) -> Iterator[Callable[[float, str], None]]:
+    gap: float = _FIRST_LINE_SECONDS
     due = time.monotonic() + gap
 
     def show(share: float, text: str) -> None:
         nonlocal gap, due
         if share >= 1 or time.monotonic() >= due:
             log.info("%s: %s", label, text)
-            gap = min(2 * gap, _LONGEST_GAP_SECONDS)
+            gap = min(2 * gap, silence)
             due = time.monotonic() + gap
 
     yield show

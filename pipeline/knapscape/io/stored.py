@@ -45,12 +45,13 @@ class StoredInstances:
         """`scales`, with ones if there are none."""
         return np.ones(len(self.table), int) if self.scales is None else self.scales
 
-    def in_own_units(self) -> list[Arguments]:
-        """New copies of the instances, in the units of their file."""
-        return [
-            copy.deepcopy(instance) if scale == 1 else tuple(value / scale for value in instance)
+    def in_own_units(self, copies: bool = True) -> list[Arguments]:
+        """The instances in the units of their file. Only as new `copies` may they be changed."""
+        instances = [
+            instance if scale == 1 else tuple(value / scale for value in instance)
             for instance, scale in zip(self.instances or (), self.factors.tolist(), strict=False)
         ]
+        return list(map(copy.deepcopy, instances)) if copies else instances
 
     def numbers(self, columns: Sequence[str]) -> Floats:
         """Shape (instances, columns). A cell or a column that is absent, or is no number, gives NaN."""

@@ -94,6 +94,15 @@ class CheckedProblem:
         """What a member returns. Raises `InputError` if it raises."""
         try:
             return getattr(self.definition, member)(*arguments)
+        except (Exception, SystemExit):
+            with self.blaming(member):  # entered only now, as this runs for every evaluation
+                raise
+
+    @contextmanager
+    def blaming(self, member: str) -> Iterator[None]:
+        """Turn an error in a user's `member` into an `InputError` that names it."""
+        try:
+            yield
         except (Exception, SystemExit) as error:
             if self.is_trusted:
                 raise
@@ -113,6 +122,16 @@ class CheckedProblem:
             return Storage([self.fields.random(np.random.default_rng(0))])
         with self._storing("random or mutate"):
             return Storage(self._examples())
+
+    def summary(self) -> dict[str, Any]:
+        """The keys of a run's summary from which `StoredProblem` knows it."""
+        return {
+            "problem": self.name,
+            "maximise": self.maximise,
+            "instance_columns": list(self.parameters),
+            "graph_columns": self.graphs,
+            "score_prefix": self.score_prefix,
+        }
 
     # The forms of an instance.
 
@@ -201,7 +220,7 @@ class CheckedProblem:
         is_new = not parents or parents[0] is None
         for _ in range(_TRIES_FROM_NOTHING if is_new else _TRIES_FROM_A_PARENT):
             if member in self._own:
-                made = self._returned(member, *[parent and self.instance(parent) for parent in parents], rng)
+                made = self.returned(member, *[parent and self.instance(parent) for parent in parents], rng)
             else:
                 values = [self.keyed(parent) for parent in parents if parent]
                 made = tuple(getattr(self.fields, member)(*values, rng).values())
@@ -225,11 +244,25 @@ class CheckedProblem:
         )
         return bool(answer)
 
+    def if_valid(self, member: str, instance: Any) -> Arguments | None:
+        """The `instance` that a `member` has made of a user's, or None if it is not valid.
+
+        Our `repair` would hold it to the keys of a search, which have no bearing on such an instance.
+        """
+        if self.is_trusted:
+            with suppress(ValueError):
+                return self.typed(instance)[0]
+            return None
+        with self._storing(member):
+            arguments = self.stored(instance)
+            arguments = arguments if self.fields else self.restored(arguments)  # as lists, if they were
+        return arguments if self.is_valid(arguments := self._repaired(arguments)) else None
+
     def shuffled(self, arguments: Arguments, rng: Generator) -> Arguments:
         """As `Problem.shuffled`."""
         if self.fields and "shuffled" not in self._own:
             return tuple(self.fields.shuffled(self.keyed(arguments), rng).values())
-        return self._returned("shuffled", self.instance(arguments), rng)
+        return self.returned("shuffled", self.instance(arguments), rng)
 
     def start(self, earlier: Arguments | None, random: Random) -> Arguments:
         """Where a climb of `worst` begins."""
@@ -251,11 +284,9 @@ class CheckedProblem:
         """Valid instances that may be simpler. Without `smaller` or fields, mutants stand in."""
         found: Iterator[Arguments]
         if "smaller" in self._own:
-            try:
+            with self.blaming("smaller"):
                 # Copied at once, since a generator may go on to change what it has yielded.
                 listed = list(map(copy.deepcopy, self.definition.smaller(self.instance(arguments))))
-            except (Exception, SystemExit) as error:
-                raise InputError(f"{self.name}.smaller failed: {cause_of(error)}") from error
             with self._storing("smaller"):
                 found = iter(list(map(self.stored, listed)))
         elif self.fields:
@@ -343,12 +374,12 @@ class CheckedProblem:
     def small_instance(self) -> Arguments:
         """Any instance that is quick to solve."""
         if self.can("small_instance"):
-            return self._returned("small_instance")
+            return self.returned("small_instance")
         return self.storage.copies([self._first])[0]
 
     # Checking a user's members.
 
-    def _returned(self, member: str, *arguments: Any) -> Arguments:
+    def returned(self, member: str, *arguments: Any) -> Arguments:
         """The instance that `member` returns."""
         instance = self.call(member, *arguments)
         try:
@@ -358,7 +389,7 @@ class CheckedProblem:
                 raise
 
     def _repaired(self, arguments: Arguments) -> Arguments:
-        return self._returned("repair", self.instance(arguments)) if "repair" in self._own else arguments
+        return self.returned("repair", self.instance(arguments)) if "repair" in self._own else arguments
 
     @contextmanager
     def _storing(self, member: str) -> Iterator[None]:

@@ -19,6 +19,9 @@ from knapscape.problems.fields.base import Field
 from knapscape.problems.fields.shrinking import simpler_instances
 from knapscape.problems.fields.together import Fields, Values, with_keys
 from knapscape.problems.glossary import Glossary
+from knapscape.problems.shifts.of_fields import field_shifts
+from knapscape.problems.shifts.shift import Shift
+from knapscape.solvers.outcome import Outcome
 from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance
 
@@ -179,6 +182,24 @@ class Problem:
         """Draw `instance` on Matplotlib's `axes`, with a `solution` unless that is None."""
         raise NotImplementedError
 
+    # For `stress`.
+
+    def shifts(self, instances: Sequence[Values]) -> dict[str, Shift]:
+        """By name, the ways in which data may differ from these `instances`. The fields supply some.
+
+        Example:
+            return super().shifts(instances) | {"late": knapscape.Shift(delayed, [1, 2, 5], home=0)}
+        """
+        return field_shifts(self.fields, instances)
+
+    def with_items(self, instance: Values, items: Values) -> Values:
+        """`instance` with freshly drawn `items`. Override it if another value must follow theirs."""
+        return instance | items
+
+    def decisions(self, instance: Values, solution: Any) -> Mapping[str, float]:
+        """What a solver did, as shares from 0 to 1, each under a name such as "jobs that start late"."""
+        raise NotImplementedError
+
     # The rest serves speed and finer reports. Few problems need any of it.
 
     glossary = Glossary()
@@ -194,6 +215,8 @@ class Problem:
     """By default all that `features` gives."""
     compiled_solvers: Sequence[str] = ()
     """Those of `solvers` that the `kernels` run themselves."""
+    stepwise_solvers: Sequence[str] = ()
+    """Those of `solvers` that make one decision at a time, although they are not written as rules."""
     no_optimum_reason: str | None = None
     """Why the optimum cannot be the yardstick of `worst` under the present keys, if it cannot."""
     optimum_total: str | None = None
@@ -275,6 +298,14 @@ class Problem:
     def advice_without_wins(self, config: Mapping[str, Any]) -> str | None:
         """What to change when a search finds no win, if the run's `config` shows the cause."""
         return None
+
+    def resampling_model(self, instance: Values) -> Values:
+        """What stands for `instance` when fresh ones are drawn, if it has values that cannot be drawn."""
+        raise NotImplementedError
+
+    def is_stepwise(self, instance: Values, solve: Callable[[Values], Outcome]) -> bool:
+        """Whether a solver that is no rule acts as one, judged by its answers on instances like this."""
+        raise NotImplementedError
 
     # For `worst`.
 

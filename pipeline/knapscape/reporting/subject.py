@@ -29,16 +29,17 @@ class Drawing(NamedTuple):
     colour: str
 
 
-def add_subject(page: Page, run: Run) -> None:
-    """The section that explains the problem, the solvers and the features of `run`."""
+def add_subject(page: Page, run: Run, solvers: Sequence[str] = ()) -> None:
+    """The section that explains the problem, its portfolio or these `solvers`, and a search's features."""
     page.heading("What was compared")
     problem = StoredProblem.of(run)
     better = f"Here a {'higher' if problem.maximise else 'lower'} score is better."
     about = problem.glossary.about or f"The problem is your own: {problem.name}."
     page.paragraph(f"{about} {better}")
-    page.key(glossary.solvers(run, run.summary["portfolio"]))
-    page.fold("The features: numbers that describe an instance")
-    page.key(glossary.features(run))
+    page.key(glossary.solvers(run, solvers or run.summary["portfolio"]))
+    if "ranges" in run.summary:
+        page.fold("The features: numbers that describe an instance")
+        page.key(glossary.features(run))
 
 
 def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -> None:

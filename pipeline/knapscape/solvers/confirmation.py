@@ -25,6 +25,26 @@ _LEAST_ROUND = 1000  # runs that a round may take in all, however few the first 
 _ROUNDS_IF_UNVARYING, _UNVARYING_SAMPLE = 16, 10
 
 
+def log_winnings_on(leads: Floats, first: int) -> float:
+    """The logarithm of the winnings of one bet on these `leads`. The `first` of them set the stakes."""
+    start = leads[: max(first, int(np.argmax(leads != 0)) + 1)] if len(leads) else np.ones(1)
+    return float(_mixed(_by_stake(leads / (math.sqrt((start**2).mean()) or 1))))
+
+
+def least_effect(runs: int, risk: float) -> float:
+    """About the least mean lead, over its root mean square, that so many `runs` confirm at this `risk`."""
+    return math.sqrt(2 * math.log(len(_STAKES) / risk) / runs)
+
+
+def _by_stake(shares: Floats) -> Floats:
+    """Each run multiplies the winnings by 1 + tanh(stake × lead), which is 1 on average in a fair bet."""
+    return np.array([(math.log(2) - np.logaddexp(0, -2 * stake * shares)).sum(axis=0) for stake in _STAKES])
+
+
+def _mixed(by_stake: Floats) -> Floats:
+    return np.logaddexp.reduce(by_stake, axis=0) - math.log(len(_STAKES))
+
+
 class Claim(NamedTuple):
     """That the solver `target` is ahead of all the others, and what it takes to show that."""
 
@@ -95,9 +115,7 @@ class Confirmation:
         # The stakes may depend on the sizes of the leads, which say nothing of their signs.
         sizes = np.where(self._sizes[rows] > 0, self._sizes[rows], np.sqrt((leads**2).mean(axis=0)))
         shares = leads / np.where(sizes > 0, sizes, 1)
-        for stake, log_winnings in zip(_STAKES, self._log_winnings, strict=True):
-            # Each run multiplies the winnings by 1 + tanh(stake × lead), which is 1 on average if it is fair.
-            log_winnings[rows] += (math.log(2) - np.logaddexp(0, -2 * stake * shares)).sum(axis=0)
+        self._log_winnings[:, rows] += _by_stake(shares)
         self._sizes[rows] = sizes
         self._sums[rows] += shares.sum(axis=0)
         self._squares[rows] += (shares**2).sum(axis=0)
@@ -121,8 +139,7 @@ class Confirmation:
 
         That is the rule of Benjamini and Hochberg. If no lead is real, `risk` bounds the chance of a pass.
         """
-        mixed = np.logaddexp.reduce(self._log_winnings, axis=0) - math.log(len(_STAKES))
-        log_winnings = np.where(self._is_tested, mixed, np.inf).min(axis=1)
+        log_winnings = np.where(self._is_tested, _mixed(self._log_winnings), np.inf).min(axis=1)
         log_winnings[~self._has_lead()] = -np.inf
         count = len(log_winnings)
         needed = np.log(count / (self._claim.risk * np.arange(1, count + 1)))
@@ -137,7 +154,7 @@ class Confirmation:
             return rows[:0]
         effects = self._sums[rows] / np.sqrt(np.maximum(self._squares[rows], 1e-300) * runs)
         effects = np.where(self._is_tested, effects, np.inf).min(axis=1)
-        needed = math.sqrt(2 * math.log(len(self._runs) * len(_STAKES) / claim.risk) / most)
+        needed = least_effect(most, claim.risk / len(self._runs))
         order = np.argsort(-effects, kind="stable")
         return rows[order][(effects >= needed)[order] & self._has_lead()[rows[order]]]
 

@@ -46,6 +46,7 @@ _NOT_HEADLINES = (
     "ceilings",
     "habits",
     "reuse",
+    "shift_homes",
 )
 _RENAMED_CURVES = {"severity": "search/severity"}  # under its first name, it hid the headline figure
 _LONGEST_PARAMETER = 6000

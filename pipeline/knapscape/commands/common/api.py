@@ -9,7 +9,6 @@ from knapscape.config.compose import configure
 from knapscape.config.idle import warn_of_slurm_keys
 from knapscape.config.keywords import reading
 from knapscape.config.rules import rules_of
-from knapscape.errors import require
 from knapscape.folders.folder import Run
 
 Folder = str | Path | Run
@@ -97,6 +96,35 @@ def compare(
     )
 
 
+def stress(
+    solver: Any,
+    /,
+    *overrides: str,
+    files: Any = (),
+    columns: str | None = None,
+    capacity: float | str | Sequence[float] | None = None,
+    like: Folder | None = None,
+    config_dir: str | Path | None = None,
+    **keys: Any,
+) -> Run:
+    """Find the least changes of your data under which one solver falls behind a rival, or fails.
+
+    Args:
+        solver: A built-in name, a dotted name, a function, or a program's command.
+        overrides, like, config_dir, keys: As for `generate`, with the keys of `knapscape stress --help`.
+            `against` is a rival in any form that `solver` takes.
+        files: As for `compare`. By default the problem's random instances. An earlier run of `stress` lends
+            its data and its rival, and its breaks are tried again.
+        columns, capacity: As for `read_instances`.
+
+    Example:
+        run = knapscape.stress(my_rule, files="instances/", problem="binpacking", against="BF")
+        run.summary["home"]["behind"], run.summary["breaks"]
+    """
+    options = reading(files, columns, capacity)
+    return _run("stress", (solver, *overrides), keys, like=like, config_dir=config_dir, **options)
+
+
 def sweep(
     *overrides: str,
     files: Folder | Sequence[Folder] = (),
@@ -119,9 +147,9 @@ def sweep(
         run = knapscape.sweep(strategies=["QP", "auto", my_technique], references=["MPW"], files="instances/")
         run.table("ranks"), run.table("best")
     """
-    options = reading(files, columns, capacity)
-    require("instances" not in options, "sweep takes instances from files, and not as dicts")
-    return _run("sweep", overrides, keys, like=like, config_dir=config_dir, **options)
+    return _run(
+        "sweep", overrides, keys, like=like, config_dir=config_dir, **reading(files, columns, capacity)
+    )
 
 
 def train(

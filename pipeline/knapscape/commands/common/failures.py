@@ -11,6 +11,7 @@ from knapscape.execution.results import Result
 from knapscape.problems.space import Genome
 from knapscape.reporting.failures import MOST_FAILURES, instance_column
 from knapscape.search.study import Study
+from knapscape.solvers.solver import Solver
 
 _COUNTS, _LABELS, _INSTANCE = "failures", "failure labels", "failure instance "
 
@@ -26,10 +27,13 @@ def by_solver_and_kind(
 
 
 def failure_table(
-    study: Study, calls: Sequence[Sequence[Any]], instances: Mapping[str, pa.Array], **more: pa.Array
+    portfolio: Sequence[Solver],
+    calls: Sequence[Sequence[Any]],
+    instances: Mapping[str, pa.Array],
+    **more: pa.Array,
 ) -> pa.Table:
     """Rows of failures.parquet. A call is a solver's place, a kind, a cause and a seed."""
-    solvers = [study.solvers[int(call[0])] for call in calls]
+    solvers = [portfolio[int(call[0])] for call in calls]
     seeds = [int(call[3]) if solver.stochastic else None for call, solver in zip(calls, solvers, strict=True)]
     labels = {
         "solver": pa.array([solver.name for solver in solvers], pa.string()),
@@ -112,4 +116,4 @@ class FailureLog:
         return pa.concat_tables([empty, *(self._tables[key] for key in sorted(self._tables))])[:MOST_FAILURES]
 
     def _table(self, calls: list[list[str]], packed: Result) -> pa.Table:
-        return failure_table(self._study, calls, self._study.problem.space.columns(packed))
+        return failure_table(self._study.solvers, calls, self._study.problem.space.columns(packed))

@@ -96,9 +96,11 @@ class Session:
         with replacing(self.path / f"{name}.parquet") as temporary:
             pq.write_table(table, temporary)
 
-    def progress(self, label: str, total: int) -> AbstractContextManager[Callable[..., None]]:
-        """A context that gives `advance(n=1)`."""
-        return progress(label, total, self.tasks)
+    def progress(
+        self, label: str, total: int, silence: float = 60
+    ) -> AbstractContextManager[Callable[..., None]]:
+        """A context that gives `advance(n=1)`. In a log, its lines are up to `silence` seconds apart."""
+        return progress(label, total, self.tasks, silence)
 
     def report_early(self, **figures: Any) -> None:
         """Add `figures` to the summary and write the report, before an error stops the run."""

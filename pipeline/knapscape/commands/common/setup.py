@@ -124,11 +124,8 @@ class Setup(SharedArgument):
     def summary(self) -> dict[str, Any]:
         """The keys of a run's summary that describe its problem and its solvers."""
         study, evaluator = self.study, self.study.evaluator
-        return {
-            "problem": study.problem.name,
+        return study.problem.summary() | {
             "maximise": evaluator.maximise,
-            "instance_columns": list(study.problem.parameters),
-            "graph_columns": study.problem.graphs,
             "features": study.feature_names,
             "added_features": [feature.name for feature in study.features if feature.function],
             "score_prefix": evaluator.score_prefix,

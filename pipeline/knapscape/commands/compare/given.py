@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from knapscape.arrays import Floats
 from knapscape.cautions import caution
@@ -18,7 +19,7 @@ from knapscape.commands.compare.known import known_scores
 from knapscape.commands.compare.tasks import in_order
 from knapscape.config.schema import Config
 from knapscape.errors import InputError, require
-from knapscape.files import expanded
+from knapscape.files import expanded, replacing
 from knapscape.folders.folder import runs_in
 from knapscape.io.stored import KNOWN, StoredInstances
 from knapscape.kernels.seeds import seed_for
@@ -31,9 +32,9 @@ from knapscape.solvers.solver import Arguments, Solver
 
 MOST_INSTANCES = 100_000
 HANDED_IN = "given.parquet"
-"""Where a run keeps the instances that it was handed as dicts."""
+"""Where a run keeps instances that it may not find elsewhere."""
 
-_LABELS = ("name", "set", "target", "repeat", KNOWN)
+_LABELS = ("name", "set", "target", "repeat", "break", KNOWN)
 _FEWEST_SORTED = 8  # fewer items may be in order by chance
 _SHOWN = 10
 
@@ -78,9 +79,7 @@ class Given:
 
     def columns(self) -> dict[str, pa.Array]:
         """The instances in the units of their files, as a table holds them."""
-        scaled = zip(self.instances, self.file.factors.tolist(), strict=True)
-        own = [values if scale == 1 else tuple(value / scale for value in values) for values, scale in scaled]
-        return instance_columns(self.problem, own)
+        return instance_columns(self.problem, self.file.in_own_units(copies=False))
 
     def labels(self) -> dict[str, pa.Array]:
         """What is said of each instance, as a table holds it."""
@@ -91,6 +90,17 @@ class Given:
         if "repeat" in table and table["repeat"].notna().any():
             labels["repeat"] = pa.array(self.file.numbers(["repeat"])[:, 0], from_pandas=True)
         return labels | {KNOWN: pa.array(self.known, from_pandas=True)}
+
+    def keep(self, folder: Path) -> None:
+        """Write them into a run's `folder`."""
+        with replacing(folder / HANDED_IN) as temporary:
+            pq.write_table(pa.table(self.labels() | self.columns()), temporary)
+
+    @staticmethod
+    def kept_for(config: Config) -> list[Path]:
+        """The file that the run of `config` has kept, or else the one that it is like. Or none."""
+        folders = [folder for folder in (config.out, config.like) if folder]
+        return [path for folder in folders if (path := Path(folder, HANDED_IN)).is_file()][:1]
 
     def orders(self) -> dict[str, int]:
         """How many instances have their first list sorted "falling" or "rising", or "grouped" by value."""
@@ -120,10 +130,7 @@ def read_given(
     if config.instances:
         file = _from_dicts(problem, config.instances)
     else:
-        folders = [] if config.files else [folder for folder in (config.out, config.like) if folder]
-        paths = (
-            config.files or [path for folder in folders if (path := Path(folder, HANDED_IN)).is_file()][:1]
-        )
+        paths: Sequence[Any] = config.files or Given.kept_for(config)
         require(paths, "name the instances: files, folders of them or runs, as in: knapscape compare PATH")
         _require_same_problem(problem, paths)
         options = {"columns": config.columns, "capacity": config.capacity, "takes_large": takes_large}

@@ -16,6 +16,9 @@ from knapscape.problems import registry
 class CompareKeys(KeyRules):
     least_solvers = 1
     most_solvers = 1000
+    takes_dicts = True
+    lends_portfolio = True
+    """Whether a run among its files also supplies the solvers."""
 
     def offers(self, key: str) -> bool:
         """Of a problem's keys, those that say what a search may make have no bearing."""
@@ -33,7 +36,7 @@ class CompareKeys(KeyRules):
         return [], {"files": paths}
 
     def from_files(self, files: Sequence[Any], words: Sequence[str]) -> tuple[list[str], Any]:
-        """A comparison lends all its settings. A search lends its problem, and a portfolio of names."""
+        """A run of this command lends all its settings. Another lends its problem and its portfolio."""
         runs = [run for path in files[:100] for run in runs_in(expanded(path))]
         if len(files) == len(runs) == 1 and runs[0].summary["command"] == self.command:
             return [], runs[0]
@@ -46,11 +49,10 @@ class CompareKeys(KeyRules):
             f"that run's problem {problem} was a Python object, which no run stores: give problem again",
         )
         keys = {} if "problem" in given else {"problem": problem}
-        has_names = (
-            len(config.get("portfolio") or ()) > 1 and not objects and not config["solver"]["commands"]
-        )
+        portfolio = runs[0].summary.get("portfolio", ()) if self.lends_portfolio else ()
+        has_names = len(portfolio) > 1 and not objects and not config["solver"]["commands"]
         if has_names and "portfolio" not in given and option_in(words, "problem") in (None, problem):
-            keys["portfolio"] = config["portfolio"]
+            keys["portfolio"] = portfolio
         if "." in str(list(keys.values())) and "plugin_dir" not in given and config.get("plugin_dir"):
             keys["plugin_dir"] = config["plugin_dir"]
         return from_keywords(keys)[0], None
@@ -58,6 +60,6 @@ class CompareKeys(KeyRules):
     def completed(self, data: Data, given: Collection[str]) -> Data:
         require(
             "solver.on_failure" not in given or data["solver"]["on_failure"] == "lose",
-            "in a comparison, a solver that fails loses that instance: leave out solver.on_failure",
+            "here a solver that fails loses that instance: leave out solver.on_failure",
         )
         return data | {"solver": data["solver"] | {"on_failure": "lose"}}

@@ -10,10 +10,9 @@ import pandas as pd
 from knapscape.analysis import statistics
 from knapscape.commands.compare import figures, text
 from knapscape.folders.folder import Run
-from knapscape.folders.stored_problem import StoredProblem
-from knapscape.reporting import glossary
 from knapscape.reporting.failures import add_failures
 from knapscape.reporting.page import Page
+from knapscape.reporting.subject import add_subject
 from knapscape.reporting.tables import Cell, Formatted, Number, Table, counted, exact
 
 _IN_DIAGRAM, _IN_PROFILE = 20, 10
@@ -22,7 +21,7 @@ _SIDE_BY_SIDE, _MOST_INSTANCES = 5, 150
 
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
-    summary, problem = run.summary, StoredProblem.of(run)
+    summary = run.summary
     names, table = text.by_rank(summary), run.table("standings")
     page.add_to_finding(" ".join(text.qualifications(run)))
     page.heading("Results")
@@ -51,10 +50,7 @@ def write(page: Page, run: Run) -> str:
     if summary["instances"] <= _MOST_INSTANCES:
         _add_instances(page, run, names[:_SIDE_BY_SIDE])
     add_failures(page, run)
-    page.heading("What was compared")
-    about = problem.glossary.about or f"The problem is your own: {problem.name}."
-    page.paragraph(f"{about} Here a {'higher' if problem.maximise else 'lower'} score is better.")
-    page.key(glossary.solvers(run, names[: 5 * _IN_DIAGRAM]))
+    add_subject(page, run, names[: 5 * _IN_DIAGRAM])
     return text.finding(run)
 
 

@@ -11,25 +11,24 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from knapscape.analysis import statistics
 from knapscape.analysis.relatives import Relatives
 from knapscape.analysis.standings import Standings
 from knapscape.cautions import caution
+from knapscape.commands.common.failures import by_solver_and_kind
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.compare import checks, tables, yardsticks
 from knapscape.commands.compare.calls import Calls
 from knapscape.commands.compare.dispatch import Comparison, Dispatcher
 from knapscape.commands.compare.earlier import Earlier, code_digests, known_digest
-from knapscape.commands.compare.given import HANDED_IN, Given, read_given
+from knapscape.commands.compare.given import Given, read_given
 from knapscape.commands.compare.tasks import CompareSetup
 from knapscape.config.compose import without_instances
 from knapscape.config.rules import rules_of
 from knapscape.config.schema import Config
 from knapscape.errors import require
-from knapscape.files import replacing
 from knapscape.problems.checked import CheckedProblem, Feature, find_problem
 from knapscape.problems.functions import names_in_portfolio
 from knapscape.problems.programs import solver_named
@@ -70,8 +69,7 @@ def prepare(config: Config) -> Plan:
 
     def keep(folder: Path) -> None:
         if not config.files:
-            with replacing(folder / HANDED_IN) as temporary:
-                pq.write_table(pa.table(given.labels() | given.columns()), temporary)
+            given.keep(folder)
         if comparison.earlier:
             comparison.earlier.keep(folder)
 
@@ -138,10 +136,8 @@ def _run(session: Session, comparison: Comparison, digests: Mapping[str, str]) -
     relatives = Relatives.of(groups)
     gaps = yardsticks.gaps_of(scores, values[:, None], given, tolerance)
     standings = Standings(names, scores, gaps, values, problem.maximise, relatives.groups)
-    own = [place for place, calls in enumerate(all_calls) if names[place] not in problem.solvers] or range(
-        len(names)
-    )
-    mine = config.compare.mine or names[min(own, key=standings.mean_ranks.__getitem__)]
+    own = [place for place, name in enumerate(names) if name not in problem.solvers]
+    mine = config.compare.mine or names[min(own or range(len(names)), key=standings.mean_ranks.__getitem__)]
     contest = standings.contest(mine)
 
     features = {
@@ -191,30 +187,26 @@ def _caution_of(calls: Calls) -> None:
 def _about_instances(comparison: Comparison, all_calls: Sequence[Calls], keys: list[str]) -> dict[str, Any]:
     """The keys of the summary that describe the problem, the instances and the calls."""
     given: Given = comparison.given
-    problem, failures = given.problem, dict[str, Any]()
-    for calls in all_calls:
-        kinds, counts = Counter[str](), np.bincount(calls.failures, minlength=len(calls.causes)).tolist()
+    names, failures = [calls.solver.name for calls in all_calls], Counter[tuple[int, str]]()
+    for place, calls in enumerate(all_calls):
+        counts = np.bincount(calls.failures, minlength=len(calls.causes)).tolist()
         for cause, count in zip(calls.causes, counts, strict=True):
-            kinds += {cause.kind: count} if cause else {}
-        failures |= {calls.solver.name: dict(sorted(kinds.items()))} if kinds else {}
-    return {
-        "problem": problem.name,
-        "maximise": problem.maximise,
+            if cause and count:
+                failures[place, cause.kind] += count
+    return given.problem.summary() | {
         "instance_columns": keys,
-        "graph_columns": problem.graphs,
-        "score_prefix": problem.score_prefix,
         "features": [feature.name for feature in comparison.features],
         "added_features": [feature.name for feature in comparison.features if feature.function],
-        "portfolio": [calls.solver.name for calls in all_calls],
+        "portfolio": names,
         "stochastic": [calls.solver.name for calls in all_calls if calls.solver.stochastic],
         "claims": [
             calls.solver.name
             for calls in all_calls
             if calls.is_claim.any() and calls.solver.name != "optimum"
         ],
-        "failures": failures,
+        "failures": by_solver_and_kind(failures, names),
         "instances": len(given),
-        "searched_for": int(given.file.table["target"].notna().sum()) if "target" in given.file.table else 0,
+        "searched_for": int(given.file.table.filter(["target", "break"]).notna().any(axis=1).sum()),
         "sorted": given.orders(),
         "calls": sum(len(calls.scores) for calls in all_calls),
         "reused_calls": sum(calls.reused for calls in all_calls),

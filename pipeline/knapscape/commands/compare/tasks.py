@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -55,6 +55,9 @@ class CompareSetup(SharedArgument):
     run_token: str
     """Tells runs in one worker apart, since a user may edit and reload a solver between them."""
 
+    kept_callers: ClassVar[int] = 1
+    """How many solvers keep their processes from one task to the next."""
+
     @functools.cached_property
     def problem(self) -> CheckedProblem:
         problem = find_problem(self.config)
@@ -68,7 +71,8 @@ class CompareSetup(SharedArgument):
     def caller(self, name: str, character: Character) -> Caller:
         """One for this solver alone, so that no other can leave anything in its process."""
         if (name, character) not in self._callers:
-            self.close()
+            if len(self._callers) == self.kept_callers:
+                self._callers.pop(next(iter(self._callers))).close()
             solver = solver_named(self.problem, name, self.config)._replace(habits=character.habits)
             caller = Caller(self.problem, [solver], self.config.solver.timeout, character.starts_slowly)
             if solver.trusted:  # so that no call is timed while its kernel loads
@@ -77,7 +81,7 @@ class CompareSetup(SharedArgument):
         return self._callers[name, character]
 
     def close(self) -> None:
-        """End the processes of the latest solver."""
+        """End the processes of the latest solvers."""
         while self._callers:
             self._callers.popitem()[1].close()
 
@@ -136,9 +140,8 @@ def calls_task(setup: CompareSetup, name: str, character: Character, batch: Batc
     while len(found) < len(wanted) and (not found or time.monotonic() < began + LONGEST_TASK):
         if character.is_unknown:
             caller.renew()
-        calls = [
-            Call(0, instance_of(place, order), seed) for place, order, seed in wanted[len(found) :][:count]
-        ]
+        next_ones = wanted[len(found) : len(found) + count]
+        calls = [Call(0, instance_of(place, order), seed) for place, order, seed in next_ones]
         found += caller.first_outcomes(calls, Options(seconds=began + LONGEST_TASK - time.monotonic()))
         # After a failure the rest must be sent again, so few are sent while calls fail.
         is_alone = found[-1].failure or character.is_unknown or caller.solvers[0].is_isolated

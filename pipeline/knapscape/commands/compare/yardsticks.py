@@ -79,12 +79,23 @@ def measures_of(
         found = best_known(problem, [instances[row] for row in rows], ["an instance"] * len(rows), effort)
         optima[rows] = [best.score if best.proved else math.nan for best in found]
     bounds = [problem.bound(instance) if problem.can("bound") else math.nan for instance in instances]
+    return Measures(
+        feature_values(problem, features, instances, scales),
+        np.array(bounds, float) / scales,
+        optima / scales,
+    )
+
+
+def feature_values(
+    problem: CheckedProblem, features: Sequence[Feature], instances: Sequence[Arguments], scales: np.ndarray
+) -> Floats:
+    """As `Measures.features`. A feature that is undefined on an instance is NaN there."""
     values = np.full((len(instances), len(features)), np.nan)
     own = [place for place, feature in enumerate(features) if not feature.function]
     names = [features[place].name for place in own]
     try:
         values[:, own] = problem.feature_table(instances, names)
-    except InputError:  # a feature that is undefined somewhere must not cost the comparison
+    except InputError:
         for row, instance in enumerate(instances):
             with suppress(InputError):
                 values[row, own] = problem.feature_table([instance], names)[0]
@@ -96,7 +107,7 @@ def measures_of(
             copy = tuple(np.copy(value)[()] if scale == 1 else value / scale for value in instance)
             with suppress(InputError):
                 values[row, place] = values_of(features[place], problem, lambda copy=copy: [copy])[0]  # type: ignore[misc]
-    return Measures(values, np.array(bounds, float) / scales, optima / scales)
+    return values
 
 
 def chosen(given: Given, measures: Measures, yardstick: str, best: Floats) -> tuple[Floats, np.ndarray]:

@@ -7,7 +7,7 @@ from knapscape.problems import registry
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "source", metavar="RUN", help="a finished run of compare, generate, evolve, worst or sweep"
+        "source", metavar="RUN", help="a finished run of compare, stress, generate, evolve, worst or sweep"
     )
     parser.add_argument(
         "dest", metavar="DEST", help="a new or empty folder; for csv and json also a new file"

@@ -71,8 +71,9 @@ def write_isa(selection: Selection, folder: Path) -> None:
 
 
 def _labels(selection: Selection) -> dict[str, list[str]]:
-    """The instances' names, and their targets if any has one."""
-    return {"name": selection.names} | ({"target": selection.targets} if any(selection.targets) else {})
+    """The instances' names, and their targets and sets if they have any."""
+    labels = {"target": selection.targets, "set": selection.sets}
+    return {"name": selection.names} | {key: texts for key, texts in labels.items() if any(texts)}
 
 
 def _write_table(path: Path, header: Sequence[str], lines: Iterable[Sequence[str]]) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from knapscape.analysis.stored_instances import instance_columns
 from knapscape.commands.export.aslib import write_aslib
 from knapscape.commands.export.instances import (
     write_csv,
@@ -81,6 +82,12 @@ def _writer(run: Run, format: str, given: Any) -> Callable[[Selection, Path], No
             "export a run of `knapscape sweep`",
         )
         return write_ioh
+    if format in ("isa", "aslib") and command != "sweep":
+        scores = [f"{stored.score_prefix}_{solver}" for solver in run.summary["portfolio"]]
+        require(
+            instance_columns(run, scores).num_columns,
+            f"{format} needs scores, and {run.path} has none: run `knapscape compare` on it, and export that",
+        )
     if format in WRITERS:
         return WRITERS[format]
     formats = ", ".join([*stored.glossary.formats, *WRITERS])

@@ -48,10 +48,12 @@ class Selection:
     @property
     def sources(self) -> list[str]:
         """Where each instance is from: its set in a comparison, its target, or else the run's command."""
-        command = self.run.summary["command"]
-        if command == "compare":
-            return read_table(self.run, "instances", ["set"])["set"].take(self.rows).to_pylist()
-        return [target or command for target in self.targets]
+        return self.sets or [target or self.run.summary["command"] for target in self.targets]
+
+    @property
+    def sets(self) -> list[str]:
+        """The set of each instance, if the run's instances come in sets."""
+        return _sets_in(self.run)[self.rows].tolist() if len(_sets_in(self.run)) else []
 
     def instances(self) -> Iterator[Any]:
         """Each instance as the problem's reader gives it for an export."""
@@ -99,11 +101,18 @@ def select(run: Run, keep: int | None) -> Selection:
         features = np.column_stack([np.asarray(table[feature], float) for feature in problem.features])
     targets = table["target"].fill_null("").to_numpy() if "target" in stored else np.full(len(rows), "")
     if keep is not None and keep < len(rows):
-        rows = _choose(run, features, pd.factorize(targets)[0], keep)
+        groups = targets if targets.astype(bool).any() or not len(sets := _sets_in(run)) else sets
+        rows = _choose(run, features, pd.factorize(groups)[0], keep)
     elif keep is not None and keep > len(rows):
         log.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
     names = table["name"].take(rows).to_pylist()
     return Selection(run, problem, rows, names, targets[rows].tolist(), features[rows])
+
+
+def _sets_in(run: Run) -> np.ndarray:
+    """In a search's table, `set` could only be a user's column."""
+    table = instance_columns(run, ["set"] if "files" in run.config and "portfolio" in run.config else [])
+    return table["set"].to_numpy() if table.num_columns else np.empty(0, object)
 
 
 def _choose(run: Run, features: np.ndarray, groups: np.ndarray, keep: int) -> np.ndarray:

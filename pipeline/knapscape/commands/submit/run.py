@@ -64,13 +64,13 @@ def submit(
     """Queue an experiment as a SLURM job.
 
     Args:
-        command: "compare", "evolve", "generate", "sweep" or "reproduce"; "worst", with the solver next;
-            or "resume", with the run's folder next.
+        command: "compare", "evolve", "generate", "sweep" or "reproduce"; "worst" or "stress", with the solver
+            next; or "resume", with the run's folder next.
         overrides, like, config_dir, keys: As for that command's function. Objects among `keys` wait for the
             job in the run folder, pickled.
         multirun: Make a job array, with a run for each combination of values in overrides such as "seed=1,2".
         dry_run: Only return the job's script.
-        files, columns, capacity: As for `compare` and `sweep`.
+        files, columns, capacity: As for `compare`, `stress` and `sweep`.
     """
     if command == "resume":
         require(overrides and not multirun, "submit resume takes the folder of one run")
@@ -87,7 +87,6 @@ def submit(
         "like": like,
         "config_dir": config_dir,
     }
-    require(command == "compare" or "instances" not in options, f"{command} takes no instances as dicts")
     if multirun:
         return queue(expand(command, words, **options), dry_run=dry_run)
     return queue([configure(command, words, **options)], dry_run=dry_run)

@@ -43,7 +43,9 @@ def table_of_failures(shared: WorstSetup, shrunk: list[Find], others: list[Find]
     """That of failures.parquet, which may have no rows."""
     finds, is_shrunk = _joined(shrunk, smallest_first(others)[: MOST_FAILURES - len(shrunk)])
     calls = [(*find.verdict.failure, find.verdict.seed) for find in finds]
-    return failure_table(shared.setup.study, calls, _instance_columns(shared, finds), shrunk=is_shrunk)
+    return failure_table(
+        shared.setup.study.solvers, calls, _instance_columns(shared, finds), shrunk=is_shrunk
+    )
 
 
 def _joined(shrunk: list[Find], others: list[Find]) -> tuple[list[Find], pa.Array]:

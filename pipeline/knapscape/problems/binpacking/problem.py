@@ -1,7 +1,7 @@
 """Bin packing: items that arrive in order, and bins of one capacity."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,6 +22,7 @@ from knapscape.problems.binpacking.settings import (
     STANDARD_FEATURES,
     Settings,
 )
+from knapscape.problems.binpacking.shifts import is_online, packing_decisions, packing_shifts
 from knapscape.problems.binpacking.solvers import bins_and_least_load, by_priority, fill, loads_of, packing
 from knapscape.problems.compiled.genes import with_given_ranges
 from knapscape.problems.fields.chance import below, often_most
@@ -29,8 +30,9 @@ from knapscape.problems.fields.numbers import Number, Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.given import made_whole, numbers_of
 from knapscape.problems.problem import BestKnown, Effort, Form, Planted, Problem, SizeAxis
+from knapscape.problems.shifts.shift import Shift
 from knapscape.solvers.answers import whole_numbers
-from knapscape.solvers.outcome import Failed
+from knapscape.solvers.outcome import Failed, Outcome
 from knapscape.solvers.tolerance import Tolerance
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class BinPacking(Problem):
     default_portfolio = HEURISTICS
     default_features = STANDARD_FEATURES
     compiled_solvers = RULES
+    stepwise_solvers = (*HEURISTICS, "SS", "Harmonic")
     feature_table = staticmethod(features_of)
     optimum_total = "bins"
 
@@ -193,6 +196,15 @@ class BinPacking(Problem):
             return "A fill lies between 0 and 1, so no solver can lead by more. Lower search.min_gap."
         other_method = "" if config["search"]["algorithm"] == "spread" else " or method=spread"
         return f"Try more search.generations{other_method}."
+
+    def shifts(self, instances: Sequence[Values]) -> dict[str, Shift]:
+        return packing_shifts(instances)
+
+    def decisions(self, instance: Values, solution: Any) -> dict[str, float]:
+        return packing_decisions(whole_numbers(solution), *instance.values())
+
+    def is_stepwise(self, instance: Values, solve: Callable[[Values], Outcome]) -> bool:
+        return is_online(instance, solve)
 
     # For `worst`. A climb keeps its number of planted bins.
 

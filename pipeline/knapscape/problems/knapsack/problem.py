@@ -29,7 +29,9 @@ from knapscape.problems.knapsack.optimum.several import solve_several
 from knapscape.problems.knapsack.optimum.solver import EFFORTS, best_items, solve
 from knapscape.problems.knapsack.ranges import feature_ranges
 from knapscape.problems.knapsack.settings import CONSTRAINT_FEATURES, FEATURES, GLOSSARY, HEURISTICS, Settings
+from knapscape.problems.knapsack.shifts import knapsack_decisions, knapsack_shifts, with_same_share
 from knapscape.problems.problem import BestKnown, Effort, Problem
+from knapscape.problems.shifts.shift import Shift
 from knapscape.solvers.solver import Arguments
 
 if TYPE_CHECKING:
@@ -193,6 +195,17 @@ class Knapsack(Problem):
         axes.scatter(weights, profits, 22 if len(profits) < 300 else 5, facecolors=faces, edgecolors="C0")
         axes.set(
             xlabel="Weight", ylabel="Profit", xlim=(0, 1.05 * weights.max()), ylim=(0, 1.05 * profits.max())
+        )
+
+    def shifts(self, instances: Sequence[Values]) -> dict[str, Shift]:
+        return knapsack_shifts(instances)
+
+    def with_items(self, instance: Values, items: Values) -> Values:
+        return with_same_share(instance, items)
+
+    def decisions(self, instance: Values, solution: Any) -> dict[str, float]:
+        return knapsack_decisions(
+            np.isin(np.arange(len(instance["profits"])), self.listed(solution)), instance
         )
 
     def advice_without_wins(self, config: Mapping[str, Any]) -> str:

@@ -20,6 +20,7 @@ from knapscape.problems.fields.numbers import Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.given import numbers_of
 from knapscape.problems.problem import BestKnown, Effort, Form, Problem
+from knapscape.problems.shifts.shift import Shift
 from knapscape.problems.tsp.kernels import CITIES, SIDE, TSPGenes, feature_ranges, features_of, move
 from knapscape.problems.tsp.optimum import FEW_CITIES, MOST_SOLVED, shortest_tour
 from knapscape.problems.tsp.settings import (
@@ -30,8 +31,10 @@ from knapscape.problems.tsp.settings import (
     STANDARD_FEATURES,
     Settings,
 )
+from knapscape.problems.tsp.shifts import in_the_plane, tour_decisions, tour_shifts
 from knapscape.problems.tsp.solvers import (
     by_next_node,
+    distances_of,
     length_of,
     on_distances,
     solve,
@@ -39,6 +42,7 @@ from knapscape.problems.tsp.solvers import (
     two_opt,
     workspace_of,
 )
+from knapscape.solvers.answers import whole_numbers
 from knapscape.solvers.outcome import Failed
 from knapscape.solvers.solver import Arguments
 
@@ -71,6 +75,7 @@ class TSP(Problem):
     whole_scores = True
     default_features = STANDARD_FEATURES
     compiled_solvers = HEURISTICS
+    stepwise_solvers = ("NN",)
     feature_table = staticmethod(features_of)
 
     def __init__(self, settings: Settings) -> None:
@@ -201,6 +206,15 @@ class TSP(Problem):
             return "On so small a square, most tours are equally long. Raise tsp.side."
         smaller_gap = " or a smaller search.min_gap" if config["search"]["min_gap"] > 1 else ""
         return f"Try more search.generations{smaller_gap}."
+
+    def shifts(self, instances: Sequence[Values]) -> dict[str, Shift]:
+        return tour_shifts(instances)
+
+    def resampling_model(self, instance: Values) -> Values:
+        return in_the_plane(instance) if "distances" in instance else instance
+
+    def decisions(self, instance: Values, solution: Any) -> dict[str, float]:
+        return tour_decisions(whole_numbers(solution), distances_of(*instance.values()))
 
     # For `worst`.
 

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - stress
+  - _self_
+
+binpacking:
+  score: bins

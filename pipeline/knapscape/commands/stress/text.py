@@ -1,0 +1,209 @@
+"""What `stress` found, as plain text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from knapscape.folders.folder import Run
+from knapscape.reporting.failures import failure_sentence
+from knapscape.reporting.tables import counted, listed
+from knapscape.solvers.solver import about_claims
+
+Entry = Mapping[str, Any]
+"""The figures of one point in a summary."""
+
+_LEADING = 4
+_REASONS, _LEAST_DIFFERENCE = 2, 0.02  # of a decision's share
+
+
+def percent(share: float, sign: str = "+") -> str:
+    """With two digits, such as "+0.84%" or "+15%"."""
+    digits = min(max(1 - math.floor(math.log10(abs(100 * share))), 0), 6) if share else 0
+    return f"{share:{sign if share else ''},.{digits}%}"
+
+
+def _lead(entry: Entry, rival: str) -> str:
+    if not entry["behind"]:
+        return f"level with {rival}"
+    return f"{percent(abs(entry['behind']), '')} {'behind' if entry['behind'] > 0 else 'ahead of'} {rival}"
+
+
+def _either(parts: Sequence[str]) -> str:
+    return ", or ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def is_behind_at_home(summary: Entry) -> bool:
+    """Then a break is where it is much further behind."""
+    return summary["home"]["resampled"]["standing"] == "behind"
+
+
+def home_sentence(summary: Entry) -> str:
+    """How the solver does on the user's data."""
+    home, fresh, rival = summary["home"], summary["home"]["resampled"], summary["against"]
+    data = "the problem's random instances" if home["is_random"] else "your data"
+    failure = home["failure"] or fresh["failure"]
+    where = data if home["failure"] else f"samples like {data}"
+    failed = f"It already fails on {where} ({failure['message']}). " if failure else ""
+    if home["behind"] is None:
+        return failed.strip() or f"{rival} failed on {data}, so there is nothing to compare."
+    standing = fresh["standing"] if home["standing"] == "open" else home["standing"]
+    if standing == "open":
+        figure = f" ({_lead(home, 'it')})" if home["behind"] else ""
+        return f"{failed}{'Not told apart from' if figure else 'Level with'} {rival} on {data}{figure}."
+    lead = _lead(home, rival)
+    if fresh["behind"] is not None and fresh["standing"] not in (
+        "open",
+        "behind" if home["behind"] > 0 else "ahead",
+    ):
+        return f"{failed}{lead[0].upper()}{lead[1:]} on {data}, but {_lead(fresh, 'it')} on samples like it."
+    if fresh["standing"] != "open" and not home["behind"]:
+        return f"{failed}Level with {rival} on {data}, but {_lead(fresh, 'it')} on samples like it."
+    return f"{failed}{'Already ' if standing == 'behind' else ''}{lead} on {data}."
+
+
+def by_harm(breaks: Sequence[Entry]) -> list[Entry]:
+    """Those without a failure: single shifts first, and then by how bad they get."""
+    scored = [found for found in breaks if not found["failure"]]
+    return sorted(scored, key=lambda found: (len(found["shifts"]), -(found["worst"] or found)["behind"]))
+
+
+def _clauses(entries: Sequence[Entry]) -> list[str]:
+    clauses = []
+    for entry in entries:
+        worst = f", at worst {percent(entry['worst']['behind'])}" if entry.get("worst") else ""
+        clauses.append(f"{entry['text']} ({percent(entry['behind'])}{worst})")
+    return clauses
+
+
+def finding(run: Run) -> str:
+    """Home, any failures, and the gravest breaks."""
+    summary = run.summary
+    sentences, behind = [home_sentence(summary)], by_harm(summary["breaks"])
+    if failing := [found for found in summary["breaks"] if found["failure"]]:
+        causes = [f"{found['text']} ({found['failure']['kind']})" for found in failing]
+        more = f", and under {len(causes) - _LEADING} more shifts" if len(causes) > _LEADING else ""
+        sentences.append(f"It fails {_either(causes[:_LEADING])}{more}.")
+    start = "Over twice as far behind" if is_behind_at_home(summary) else "Behind"
+    if behind:
+        sentences.append(f"{start} {_either(_clauses(behind[:_LEADING]))}.")
+    elif not failing:
+        sentences.append(f"No shift was confirmed to put it {start.lower()}.")
+    if again := summary["again"]:
+        still = sum(entry["is_broken"] for entry in again)
+        sentences.insert(
+            1, f"Of the {counted(len(again), 'break')} of {summary['earlier']}, {still} showed again."
+        )
+    return " ".join(sentences)
+
+
+def further_sentences(run: Run) -> list[str]:
+    """The other breaks, the shifts under which it held, and what limits the verdict."""
+    summary, sentences = run.summary, []
+    if rest := by_harm(summary["breaks"])[_LEADING:]:
+        sentences.append(f"Also {_either(_clauses(rest))}.")
+    if held := [entry["text"] for entry in summary["held"]]:
+        verb = "was at most twice as far behind" if is_behind_at_home(summary) else "held"
+        sentences.append(f"It {verb} {listed(held)}, and at the milder values that were tried.")
+    if summary["close"]:
+        sentences.append(f"Too close to call {_either(_clauses(summary['close']))}.")
+    sentences.append(" ".join(filter(None, _qualifications(summary))))
+    return list(filter(None, sentences))
+
+
+def _qualifications(summary: Entry) -> list[str]:
+    home, sentences = summary["home"], []
+    if len(candidates := summary["rival_candidates"]) > 1:
+        sentences.append(f"The rival is the best at home of {listed(candidates)}.")
+    if home["instances"] == 1:
+        sentences.append(
+            "Home is a single instance. Every sample is drawn from its items, so the findings hold for "
+            "data like that one, and a small break could not be told from an accident of those items."
+        )
+    elif home["instances_used"] < home["instances"]:
+        sentences.append(
+            f"Home is {home['instances_used']:,} of your {home['instances']:,} instances, chosen at random."
+        )
+    if home["failure"] or home["resampled"]["failure"]:
+        sentences.append(
+            "As it fails at home, no shift is blamed for a failure, and the figures leave failures out."
+        )
+    if lost := summary["left_out"]:
+        values = [f"{name} at {_values_text(own)}" for name, own in lost.items()]
+        sentences.append(
+            f"Left out, as they gave no valid instance or the rival failed: {'; '.join(values)}."
+        )
+    return [*sentences, about_claims(summary["claims"]), failure_sentence(summary)]
+
+
+def _values_text(values: Sequence[float]) -> str:
+    if len(values) > 3:
+        return f"{len(values)} values from {values[0]:,g} to {values[-1]:,g}"
+    return listed([f"{value:,g}" for value in values])
+
+
+def reasons(summary: Entry, found: Entry) -> list[str]:
+    """The failure of a break, or the decisions in which the solver is furthest from its rival."""
+    if found["failure"]:
+        return [found["failure"]["message"]]
+    at_home = {own["name"]: own for own in summary["home"]["decisions"]}
+
+    def weight(own: Entry) -> float:
+        """A difference counts more if it has grown, and if it is something that the solver does."""
+        now, before = (entry["solver"] - entry["rival"] for entry in (own, at_home[own["name"]]))
+        return (abs(now) + abs(now - before)) * (1 if now > 0 else 0.25)
+
+    differing = [
+        own
+        for own in found["decisions"]
+        if own["name"] in at_home and abs(own["solver"] - own["rival"]) >= _LEAST_DIFFERENCE
+    ]
+    return [
+        f"{own['name']}: {own['solver']:.0%}, and {own['rival']:.0%} for {summary['against']} "
+        f"(at home {at_home[own['name']]['solver']:.0%} and {at_home[own['name']]['rival']:.0%})"
+        for own in sorted(differing, key=weight, reverse=True)[:_REASONS]
+    ]
+
+
+def shifts_text(entry: Entry) -> str:
+    """As the keys of a point are spelt in the tables."""
+    return ", ".join(f"{name}={value:.12g}" for name, value in entry["shifts"].items())
+
+
+def verdict_again(entry: Entry) -> str:
+    """On a break of an earlier run."""
+    if entry["is_broken"]:
+        return "still fails" if entry["failure"] else "still behind"
+    if entry["behind"] is None:
+        return "left out"
+    return (
+        "mended"
+        if (entry["behind"] if entry["high"] is None else entry["high"]) <= 0
+        else "too close to call"
+    )
+
+
+def _figure(entry: Entry) -> str:
+    if entry["behind"] is None:
+        return f"it fails ({entry['failure']['kind']})" if entry["failure"] else "no figure"
+    interval = "" if entry["low"] is None else f" [{percent(entry['low'])}, {percent(entry['high'])}]"
+    return f"{percent(entry['behind'])}{interval} on {counted(entry['samples'], 'sample')}"
+
+
+def closing_parts(run: Run) -> list[str]:
+    """For the terminal."""
+    summary, lines = run.summary, []
+    for place, found in enumerate(summary["breaks"]):
+        worst = found["worst"] and f"; {percent(found['worst']['behind'])} at {shifts_text(found['worst'])}"
+        lines.append(f"Break {place}, {shifts_text(found)}: {_figure(found)}{worst or ''}")
+        lines += [f"    {why}" for why in reasons(summary, found)]
+    again = [
+        f"Earlier break {shifts_text(own)}: {verdict_again(own)}, {_figure(own)}" for own in summary["again"]
+    ]
+    return [finding(run), *further_sentences(run), "\n".join(again), "\n".join(lines)]
+
+
+def headline(run: Run) -> str:
+    """For a list of runs."""
+    summary = run.summary
+    at_home = "fails" if summary["home"]["behind"] is None else _lead(summary["home"], summary["against"])
+    return f"{summary['solver']}: {at_home} at home, {counted(len(summary['breaks']), 'break')}"

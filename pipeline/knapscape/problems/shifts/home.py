@@ -1,0 +1,141 @@
+"""*Home* is the user's instances, resampled so that fresh ones can be drawn, with or without shifts."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from knapscape.errors import require
+from knapscape.kernels.rng import Random
+from knapscape.problems.checked import CheckedProblem
+from knapscape.problems.fields.together import Fields
+from knapscape.problems.shifts.of_fields import fields_like
+from knapscape.problems.shifts.resampling import ItemSampler
+from knapscape.problems.shifts.shift import Point, Shift
+from knapscape.solvers.answers import LARGEST, is_number
+from knapscape.solvers.solver import Arguments
+
+_TRIES, _TRIALS, _MUTATIONS = 20, 8, 10
+_SHAPING = 50  # instances from which the shifts take their values
+_MOST_VALUES = 200
+_FORM = '{"name": knapscape.Shift(change, values, home)}'
+
+
+def random_instance(problem: CheckedProblem, seed: int) -> Arguments:
+    """One of the problem's own, as `generate` starts from."""
+    return problem.space.arguments([problem.space.random(Random(seed))])[0]
+
+
+class Home:
+    """Draws instances of `problem`.
+
+    Args:
+        problem: That of the instances.
+        instances: The user's.
+        sets: A label for each, such as its folder's name.
+        is_random: Whether they are the problem's random instances, of which there are always more.
+    """
+
+    def __init__(
+        self, problem: CheckedProblem, instances: Sequence[Arguments], sets: Sequence[str], is_random: bool
+    ) -> None:
+        self._problem, self._sets, self._is_random = problem, sets, is_random
+        if problem.can("resampling_model"):
+            instances = [problem.returned("resampling_model", problem.instance(own)) for own in instances]
+        self._models = instances
+
+    @functools.cached_property
+    def shifts(self) -> dict[str, Shift]:
+        """The problem's, for instances like these. They apply in this order. Raises `InputError`."""
+        problem, stride = self._problem, math.ceil(len(self._models) / _SHAPING)
+        found = problem.call("shifts", list(map(problem.instance, self._models[::stride])))
+        require(isinstance(found, Mapping), f"{problem.name}.shifts must return a dict such as {_FORM}")
+        return {name: _checked(f"{problem.name}.shifts", name, shift) for name, shift in found.items()}
+
+    @functools.cached_property
+    def is_resampled(self) -> bool:
+        """Whether items can be drawn anew. If not, a fresh instance is a given one after some mutations."""
+        rng = np.random.default_rng(0)
+        return bool(self._samplers) and all(self._resampled(None, rng) for _ in range(_TRIALS))
+
+    def independent_samples(self, point: Point) -> float:
+        """How many samples the user's data would fill, with no item used twice."""
+        count = self._count_at(point)
+        if self._is_random and count is None:
+            return math.inf
+        if not (self.is_resampled and self._samplers[0].is_one_pool and count):
+            return len(self._models)
+        return sum(map(self._samplers[0].count, range(len(self._models)))) / count
+
+    def sample(self, point: Point, seed: int) -> Arguments | None:
+        """A fresh instance under these shifts, or None if they leave no valid one."""
+        problem, rng, count = self._problem, np.random.default_rng(seed), self._count_at(point)
+        drawn: Arguments | None = None
+        if self._is_random and count is None:
+            drawn = random_instance(problem, seed)
+        elif self.is_resampled:
+            drawn = self._resampled(count, rng)
+        elif count is None:
+            drawn = self._models[int(rng.integers(len(self._models)))]
+            for _ in range(_MUTATIONS):
+                drawn = problem.made("mutate", rng, drawn)
+        values = dict(point)
+        changes = [(name, own.change) for name, own in self.shifts.items() if name in values and own.change]
+        if drawn is None or not changes:
+            return drawn
+        instance: Any = problem.instance(drawn)
+        for name, change in changes:
+            with problem.blaming(f"shift {name}"):
+                instance = change(instance, values[name], rng)
+            if instance is None:
+                return None
+        return problem.if_valid(f"shift {name}", instance)
+
+    def _count_at(self, point: Point) -> int | None:
+        return next((int(value) for name, value in point if self.shifts[name].change is None), None)
+
+    @functools.cached_property
+    def _samplers(self) -> list[ItemSampler]:
+        problem = self._problem
+        stored = list(map(problem.keyed, self._models))
+        fields = problem.fields or Fields(fields_like(stored))
+        if len(fields.by_key) < len(problem.parameters):
+            return []
+        return [ItemSampler(fields, items.keys, stored, self._sets) for items in fields.items]
+
+    def _resampled(self, count: int | None, rng: Generator) -> Arguments | None:
+        problem, model = self._problem, int(rng.integers(len(self._models)))
+        for _ in range(_TRIES):
+            items: dict[str, Any] = {}
+            for place, sampler in enumerate(self._samplers):
+                items |= sampler.draw(model, count if count and not place else sampler.count(model), rng)
+            if problem.fields:
+                items = {key: problem.fields.by_key[key].handed(value) for key, value in items.items()}
+            instance = problem.call("with_items", problem.instance(self._models[model]), items)
+            if found := problem.if_valid("with_items", instance):
+                return found
+        return None
+
+
+def _checked(what: str, name: Any, shift: Any) -> Shift:
+    """`shift` with its values sorted, as plain numbers, and without that of home."""
+    require(
+        isinstance(name, str) and name.isidentifier() and isinstance(shift, Shift),
+        f"{what} must return a dict such as {_FORM}, in which each name is one word, but it has {name!r}: "
+        f"{shift!r:.60}",
+    )
+    require(shift.change is None or callable(shift.change), f"{what}: the change of {name} is no function")
+    is_list = isinstance(shift.values, Sequence | np.ndarray) and len(shift.values) <= _MOST_VALUES
+    require(
+        is_list and all(is_number(value) and abs(value) <= LARGEST for value in (*shift.values, shift.home)),
+        f"{what}: {name} needs a list of up to {_MOST_VALUES} numbers as its values, and one as its home",
+    )
+    home, *values = (np.asarray(value).item() for value in (shift.home, *shift.values))
+    try:
+        shift.phrase(name, home)
+    except Exception as error:
+        require(False, f'{what}: the text of {name} must be such as "with {{}} depots", but gave: {error}')
+    return shift._replace(values=sorted(set(values) - {home}), home=home)

@@ -1,0 +1,144 @@
+"""Following one shift away from home, to the least change that breaks the solver."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from knapscape.problems.shifts.shift import Point, Shift
+from knapscape.search.stress.referee import FIRST_SAMPLES, Referee
+from knapscape.search.stress.trials import SURVEY, Steps, Trials, trials_of
+
+WEAK, DISTINCT = 0.3, 0.5
+"""The least effects worth confirming: for a break at all, and for a smaller change than a known one."""
+
+_MOST_SURVEYED, _MOST_ATTEMPTS, _WORST_SAMPLES = 4, 4, 8
+
+
+class Ladder(NamedTuple):
+    """The values of one shift on one side of home, the nearest first. Each is a *rung*."""
+
+    name: str
+    values: Sequence[Any]
+    is_smooth: bool
+
+    def point(self, rung: int) -> Point:
+        """That of this shift alone."""
+        return ((self.name, self.values[rung]),)
+
+    @property
+    def surveyed(self) -> list[int]:
+        """The rungs that are always tried. The last is among them."""
+        count = len(self.values)
+        steps = min(count, _MOST_SURVEYED) if self.is_smooth else count
+        return [math.ceil(count * step / steps) - 1 for step in range(1, steps + 1)]
+
+
+class Break(NamedTuple):
+    """A point at which the solver is confirmed to be behind, or fails."""
+
+    trials: Trials
+    """Those that confirmed it."""
+    worst: Trials | None = None
+    """Fresh samples where the same shift did most harm, if that is elsewhere."""
+    goes_on: bool = False
+    """Whether it was behind at all further values that were tried."""
+
+    @property
+    def point(self) -> Point:
+        return self.trials.request.point
+
+
+class Followed(NamedTuple):
+    """What was found along one ladder."""
+
+    ladder: Ladder
+    breaks: list[Break]
+    """The least, and then the least failure if that lies further out."""
+    harmless: Mapping[int, float]
+    """The rungs that may take part in combinations, each with its `Referee.harm`."""
+
+
+def ladders_of(shifts: Mapping[str, Shift]) -> list[Ladder]:
+    """One for each side of each shift that has values there."""
+    ladders = []
+    for name, shift in shifts.items():
+        below = [value for value in reversed(shift.values) if value < shift.home]
+        above = [value for value in shift.values if value > shift.home]
+        ladders += [Ladder(name, values, shift.is_smooth) for values in (below, above) if values]
+    return ladders
+
+
+def follow(referee: Referee, ladder: Ladder, risk: float) -> Steps[Followed]:
+    """Survey the `ladder`, narrow down on the first rung that seems broken, and confirm it."""
+    seen: dict[int, Trials] = {}
+    for rung in ladder.surveyed:
+        seen[rung] = yield from trials_of(ladder.point(rung), SURVEY, FIRST_SAMPLES)
+        if referee.has_failed(seen[rung]) and seen[rung].failures[0].kind == "timeout":
+            break  # each further one would cost as long
+
+    breaks, harmless, attempts, inner, has_seemed = [], dict[int, float](), 0, -1, False
+    for outer in seen:
+        if attempts < _MOST_ATTEMPTS and (yield from referee.seems_broken(ladder.point(outer), WEAK)):
+            has_seemed = True
+            rungs = yield from narrowed(
+                inner, outer, lambda rung: referee.seems_broken(ladder.point(rung), DISTINCT)
+            )
+            for rung in dict.fromkeys([*rungs[:2], outer]):
+                attempts += 1
+                found = yield from confirmed(referee, ladder.point(rung), risk / _MOST_ATTEMPTS)
+                if found or attempts == _MOST_ATTEMPTS:
+                    break
+            if found:
+                further = [trials for own, trials in seen.items() if own > rung and not trials.is_left_out]
+                breaks.append((yield from _with_worst(referee, found, further, ladder.is_smooth)))
+                break
+        elif not has_seemed and not seen[outer].is_left_out:
+            harmless[outer] = referee.harm(seen[outer])
+        inner = outer
+
+    failing = [rung for rung, trials in seen.items() if referee.has_failed(trials)]
+    if failing and not any(referee.has_failed(found.trials) for found in breaks):
+        inner = max((rung for rung in seen if rung < failing[0]), default=-1)
+        rungs = yield from narrowed(inner, failing[0], lambda rung: _fails(referee, ladder.point(rung)))
+        breaks.append(Break((yield from trials_of(ladder.point(rungs[0]), SURVEY, FIRST_SAMPLES))))
+    if breaks:  # next to one, any further change would tip the balance
+        halfway = ladder.values.index(breaks[0].point[0][1]) // 2 - 1
+        harmless = {halfway: 0.0} if ladder.is_smooth and halfway >= 0 else {}
+    return Followed(ladder, breaks, harmless)
+
+
+def narrowed(inner: int, outer: int, seems_broken: Callable[[int], Steps[bool]]) -> Steps[list[int]]:
+    """Bisect between a rung that holds and one that does not. Gives those that seemed broken, least first."""
+    found = [outer]
+    while found[0] - inner > 1:
+        middle = (inner + found[0]) // 2
+        if (yield from seems_broken(middle)):
+            found.insert(0, middle)
+        else:
+            inner = middle
+    return found
+
+
+def confirmed(referee: Referee, point: Point, risk: float) -> Steps[Break | None]:
+    """The break at a `point` that has seemed broken, if it is one. A failure needs no more samples."""
+    if point in referee.failed:
+        return Break(referee.failed[point])
+    holds, trials = yield from referee.confirmation(point, risk)
+    return Break(trials) if holds else None
+
+
+def _fails(referee: Referee, point: Point) -> Steps[bool]:
+    return referee.has_failed((yield from trials_of(point, SURVEY, FIRST_SAMPLES)))
+
+
+def _with_worst(referee: Referee, found: Break, further: Sequence[Trials], is_smooth: bool) -> Steps[Break]:
+    """The survey's worst is the luckiest of several, so it is measured again."""
+    found = found._replace(goes_on=is_smooth and bool(further) and min(map(referee.harm, further)) > 0)
+    worst = max((trials for trials in further if not trials.failures), key=referee.harm, default=None)
+    if referee.has_failed(found.trials):
+        return found._replace(goes_on=found.goes_on and worst is None)
+    if worst is None or referee.harm(worst) <= referee.harm(found.trials):
+        return found
+    again = yield from trials_of(worst.request.point, "worst", _WORST_SAMPLES)
+    is_worse = referee.harm(again) > referee.harm(found.trials) and not again.estimate.low <= 0
+    return found._replace(worst=again) if is_worse and not again.failures else found

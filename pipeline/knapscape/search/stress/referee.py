@@ -1,0 +1,123 @@
+"""Deciding whether the solver is behind at one point: quickly for a search, and then for good.
+
+Samples are spent where the sign is in doubt. An *effect* is the mean of the samples' leads over their
+standard deviation, so it says how many samples it takes to see the sign.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from knapscape.arrays import Floats
+from knapscape.problems.shifts.shift import Point
+from knapscape.search.stress.trials import SURVEY, Steps, Trials, trials_of
+from knapscape.solvers.confirmation import least_effect, log_winnings_on
+
+FIRST_SAMPLES = 4
+
+_FIRST_FRESH, _MOST_SURVEYED, _ENOUGH_TIES = 16, 32, 12
+_CLEAR, _UNLIKELY = 2.5, 1.65  # standard errors
+_LARGEST_MARGIN = 1.0
+
+
+@dataclass(frozen=True)
+class Referee:
+    """The tests of one run."""
+
+    most_samples: int
+    """Of one confirmation."""
+    independent_samples: Callable[[Point], float]
+    """As `Home` gives them."""
+    level: float = 0.0
+    """The mean of `Trials.shares` that counts as a tie. It is above 0 if the solver is behind at home."""
+    counts_failures: bool = True
+    """Not if the solver also fails at home, for then no shift is to blame."""
+    failed: dict[Point, Trials] = field(default_factory=dict)
+    """The survey's trials at each point that has seemed broken by a failure."""
+
+    def has_failed(self, trials: Trials) -> bool:
+        """Whether these trials are a break, whatever the scores."""
+        return self.counts_failures and bool(trials.failures)
+
+    def harm(self, trials: Trials) -> float:
+        """Above 0 if the solver has done worse than a tie. It orders trials from the best to the worst."""
+        if self.has_failed(trials):
+            return math.inf
+        return float(trials.shares.mean()) - self.level if len(trials.own) else -math.inf
+
+    def seems_broken(self, point: Point, weakest: float) -> Steps[bool]:
+        """Whether it is worth confirming that the effect at `point` is `weakest` or more."""
+        weakest, count = max(weakest, self._margin(point)), FIRST_SAMPLES
+        while True:
+            trials = yield from trials_of(point, SURVEY, count)
+            if self.has_failed(trials):
+                self.failed[point] = trials
+                return True
+            if trials.is_left_out or not len(trials.own):
+                return False
+            leads = trials.shares - self.level
+            effect, error = _effect_of(leads), 1 / math.sqrt(len(leads))
+            if not leads.any():
+                if count >= _ENOUGH_TIES:
+                    return False
+            elif effect + _UNLIKELY * error < weakest:
+                return False
+            elif effect >= max(weakest, _CLEAR * error) or count >= _MOST_SURVEYED:
+                return effect >= weakest
+            count = _more_than(count)
+
+    def confirmation(self, point: Point, risk: float, stream: str = "fresh") -> Steps[tuple[bool, Trials]]:
+        """Whether fresh samples show a break at `point`, and those samples.
+
+        If the two solvers are really the same, the chance that it says so is at most `risk`.
+        """
+        sign, trials = yield from self._sign(point, risk, stream, (1,))
+        return sign > 0, trials
+
+    def standing(self, risk: float) -> Steps[tuple[int, Trials]]:
+        """At home: 1 if the solver is behind, -1 if it is ahead, and 0 if that is open. Also the samples."""
+        return (yield from self._sign((), risk / 2, "fresh", (1, -1)))
+
+    def shown_sign(self, trials: Trials, risk: float) -> int:
+        """As `standing`, for trials that cannot be added to."""
+        leads = trials.shares - self.level
+        sign = int(np.sign(leads.sum()))
+        agrees = sign * trials.shortfalls.sum() > 0  # a few large instances may outweigh the rest
+        return sign if agrees and log_winnings_on(sign * leads, _FIRST_FRESH) >= -math.log(risk) else 0
+
+    def _sign(
+        self, point: Point, risk: float, stream: str, sought: tuple[int, ...]
+    ) -> Steps[tuple[int, Trials]]:
+        count, margin = _FIRST_FRESH, self._margin(point) if point else 0.0
+        needed = max(least_effect(self.most_samples, risk), margin)
+        while True:
+            trials = yield from trials_of(point, stream, count)
+            if point and self.has_failed(trials):
+                return 1, trials
+            if trials.is_left_out or not len(trials.own):
+                return 0, trials
+            effect, sign = _effect_of(trials.shares - self.level), self.shown_sign(trials, risk)
+            if sign in sought and abs(effect) >= margin:
+                return sign, trials
+            hope = max(own * effect for own in sought) + 1 / math.sqrt(len(trials.own))
+            if count >= self.most_samples or hope < needed:
+                return 0, trials
+            count = min(_more_than(count), self.most_samples)
+
+    def _margin(self, point: Point) -> float:
+        """The user's data is itself a sample. A smaller effect could be an accident of those very items."""
+        return min(1 / math.sqrt(self.independent_samples(point)), _LARGEST_MARGIN)
+
+
+def _more_than(count: int) -> int:
+    """4, 8, 12, 16, 24, 32, 48 and so on."""
+    return count + max(2 ** int(math.log2(count)) // 2, FIRST_SAMPLES)
+
+
+def _effect_of(leads: Floats) -> float:
+    deviation = float(leads.std(ddof=1)) if len(leads) > 1 else 0.0
+    if not deviation:
+        return math.copysign(math.inf, leads[0]) if leads[0] else 0.0
+    return float(leads.mean()) / deviation

@@ -16,6 +16,7 @@ import psutil
 
 import knapscape
 from benchmarks.idle_solvers import SLEEP, one_each
+from benchmarks.packers import best_fit_rule, weibull
 from benchmarks.tools import SERIAL, run_command, seconds_of
 from knapscape.commands.common.session import Session
 from knapscape.config.compose import configure
@@ -32,10 +33,6 @@ _FAILING = [
 ]
 
 
-def best_fit(item: int, bins: np.ndarray) -> np.ndarray:
-    return item - bins
-
-
 def patient(item: int, bins: np.ndarray) -> np.ndarray:
     """With several passes over the bins, as published rules have."""
     left = bins - item
@@ -43,8 +40,7 @@ def patient(item: int, bins: np.ndarray) -> np.ndarray:
 
 
 def _weibull(count: int, items: int, seed: int = 0) -> list[dict[str, Any]]:
-    sizes = np.rint(45 * np.random.default_rng(seed).weibull(3, (count, items))).clip(1, 100).astype(int)
-    return [{"sizes": own, "capacity": 100} for own in sizes]
+    return weibull(count, items, np.random.default_rng(seed))
 
 
 def _plain_loop(priority: Any, instances: list[dict[str, Any]]) -> list[int]:
@@ -84,8 +80,8 @@ def evaluator(rounds: int) -> dict[str, Any]:
     result: dict[str, Any] = {}
     small, large = _weibull(5, 20), _weibull(5, 5000)
     with knapscape.Bench(small, problem="binpacking", timeout=0.1) as bench:
-        for name, candidate in (("function", best_fit), ("source text", _RULE)):
-            calls = (lambda own=candidate: bench.evaluate(own)), lambda: _plain_loop(best_fit, small)
+        for name, candidate in (("function", best_fit_rule), ("source text", _RULE)):
+            calls = (lambda own=candidate: bench.evaluate(own)), lambda: _plain_loop(best_fit_rule, small)
             result[f"ms added to a {name}"] = median(_added_milliseconds(*calls, 50) for _ in range(rounds))
     with knapscape.Bench(small, problem="binpacking", timeout=0.1) as bench:
         for number in range(1, 1001):
@@ -94,7 +90,7 @@ def evaluator(rounds: int) -> dict[str, Any]:
             if number in (10, 1000):
                 result[f"after {number} candidates"] = _footprint()
     with knapscape.Bench(large, problem="binpacking") as bench:
-        for rule in (best_fit, patient):
+        for rule in (best_fit_rule, patient):
             assert bench.evaluate(rule).scores.tolist() == _plain_loop(rule, large)
             result[f"{rule.__name__} on 5 x 5,000 items, over the plain loop"] = median(
                 seconds_of(bench.evaluate, rule) / seconds_of(_plain_loop, rule, large)

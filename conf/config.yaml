@@ -38,8 +38,8 @@ compare:
 
 stress:
   shifts: null  # the names of those to try, as in 'stress.shifts=[items,spread]'; by default all
-  combinations: 24  # of several shifts, that are tried after each shift alone
-  most_samples: 256  # to confirm one break; more can confirm smaller ones
+  combinations: null  # of several shifts, to try after each alone: 36, or 144 for small and quick instances
+  most_samples: null  # to confirm a break, where more show smaller ones: 256, or 1024 for small and quick instances
   samples: 20  # the fewest that instances.parquet holds of home, and of each break
 
 search:

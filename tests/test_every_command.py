@@ -37,6 +37,7 @@ LINES = [
     f"train swept {HERE} out=trained",
     f"reproduce preset=quick {HERE} {SWEEP} {LEARNING} search.generations=3 out=reproduced",
     f"compare generated portfolio=[MPW,own_code.*] {HERE} out=compared",
+    f"stress MaP compared against=MiW stress.shifts=[capacity] stress.combinations=0 {HERE} out=stressed",
     "coverage generated learned compared",
     "export generated some.json --format json --keep 3",
     "inspect some.json",

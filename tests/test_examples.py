@@ -69,6 +69,19 @@ def test_every_command_takes_it(tmp_path, name):
     assert (
         len(knapscape.inspect(worst, optimum=False, portfolio=[solver]).table) == worst.summary["instances"]
     )
+    if name == "routing":
+        rival = "outside_in"
+    stressed = knapscape.stress(
+        rival,
+        *HERE,
+        "stress.most_samples=32",
+        "stress.combinations=3",
+        problem=problem,
+        against=solver,
+        out=tmp_path / "stress",
+    )
+    assert "shifts" in Report(stressed.path).figures and not stressed.summary["failures"]
+    assert bool(stressed.summary["home"]["decisions"]) == (name == "routing")
 
 
 @pytest.mark.slow

@@ -66,14 +66,14 @@ class StressParameters:
     """The `stress` keys."""
 
     shifts: list[str] | None
-    combinations: int
-    most_samples: int
+    combinations: int | None
+    most_samples: int | None
     samples: int
 
     def __post_init__(self) -> None:
-        require_range("stress.combinations", self.combinations, 0, 10_000)
-        require_range("stress.most_samples", self.most_samples, 32, 100_000)
-        require(self.most_samples % 2 == 0, f"stress.most_samples must be even, not {self.most_samples}")
+        require_range("stress.combinations", self.combinations or 0, 0, 10_000)
+        if self.most_samples is not None:
+            require_range("stress.most_samples", self.most_samples, 32, 100_000)
         require_range("stress.samples", self.samples, 1, 2_000)
 
 

@@ -1,6 +1,6 @@
 """Running the searches of `stress` side by side, so that all workers are busy.
 
-Samples go out in small tasks of a fixed size, and each search sees only what it has asked for. So the
+Samples go out in small tasks of fixed sizes, and each search sees only what it has asked for. So the
 findings depend neither on the number of workers nor on the order in which tasks finish.
 """
 
@@ -17,13 +17,12 @@ from knapscape.commands.common.session import Session
 from knapscape.commands.stress.tasks import Contestant, StressSetup, samples_task
 from knapscape.execution.results import Result, Task, from_plain
 from knapscape.problems.shifts.shift import ITEMS, Point, label_of
-from knapscape.search.stress.exploration import USUAL_SAMPLES
 from knapscape.search.stress.trials import GIVEN, SURVEY, Request, Steps, Trials
 from knapscape.solvers.outcome import Failure
 
 log = logging.getLogger(__name__)
 
-_IN_A_TASK, _EXPLAINED = 2, 8
+_LEAST_IN_A_TASK, _EXPLAINED = 2, 8
 _SPARE = 16  # samples that the progress line always expects of a search that has not ended
 _LONGEST_SILENCE = 20.0
 
@@ -58,6 +57,8 @@ class Dispatcher:
         self.tolerance = setup.tolerance
         self.advance: Callable[..., None] = lambda *steps, **more: None
         """As `progress` gives it. Its steps are samples."""
+        self.usual_samples = 0
+        """What the progress line expects of a new search."""
         self.on_found: Callable[[Any], None] = lambda found: None
         """Is given what each search returns."""
         self._tasks, self._setup, self._explains = session.tasks, setup, explains
@@ -70,7 +71,7 @@ class Dispatcher:
         found: dict[int, Any] = {}
         asked: dict[int, list[Request]] = {}
         waiting: dict[int, set[Chunk]] = {}
-        allowance = dict.fromkeys(range(len(searches)), USUAL_SAMPLES)
+        allowance = dict.fromkeys(range(len(searches)), self.usual_samples)
         self.advance(0, more=sum(allowance.values()))
 
         def go_on(place: int) -> None:
@@ -145,7 +146,7 @@ class Dispatcher:
     def _send(self, chunk: Chunk) -> int:
         """Returns how many samples are new."""
         point, stream, start, stop = chunk
-        key = f"{stream}/{label_of(point)}/{start}"
+        key = f"{stream}/{label_of(point)}/{start}-{stop}"
         if key in self._under_way:
             return 0
         contestants, shifts = self.contestants, self._setup.home.shifts
@@ -165,8 +166,10 @@ class Dispatcher:
 
 
 def _chunks_of(request: Request) -> list[Chunk]:
-    """Only the user's own instances may be odd in number, and those are asked for once."""
-    point, stream, count = request
-    return [
-        Chunk(point, stream, start, min(start + _IN_A_TASK, count)) for start in range(0, count, _IN_A_TASK)
-    ]
+    """The first ones are the smallest. From 32 on, each doubling of the samples takes eight."""
+    chunks, start = [], 0
+    while start < request.size:
+        stop = min(start + max(2 ** start.bit_length() // 16, _LEAST_IN_A_TASK), request.size)
+        chunks.append(Chunk(request.point, request.stream, start, stop))
+        start = stop
+    return chunks

@@ -41,13 +41,14 @@ def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str
             "x",
             color=_BREAK,
             clip_on=False,
+            in_layout=False,
             transform=panel.get_xaxis_transform(),
         )
         panel.axvline(usual, color=MUTED, linestyle="--", linewidth=0.8)
         if values.min() > 0 and values.max() > 15 * values.min():
             panel.set_xscale("log")
             panel.xaxis.set_major_locator(
-                LogLocator(subs=(1, 3) if values.max() < 500 * values.min() else (1,))
+                LogLocator(subs=(1, 3) if values.max() < 50 * values.min() else (1,))
             )
             panel.xaxis.set(
                 major_formatter=FuncFormatter(lambda value, _: f"{value:,g}"), minor_locator=NullLocator()

@@ -32,9 +32,9 @@ from knapscape.problems.programs import solver_named
 from knapscape.problems.shifts.home import random_instance
 from knapscape.problems.shifts.shift import Point, Shift, label_of
 from knapscape.reporting.tables import counted
-from knapscape.search.stress.exploration import USUAL_SAMPLES, AtHome, at_home, explore
+from knapscape.search.stress.exploration import AtHome, at_home, explore, usual_samples
 from knapscape.search.stress.following import Followed, ladders_of
-from knapscape.search.stress.referee import FIRST_SAMPLES, Referee
+from knapscape.search.stress.referee import Referee
 from knapscape.search.stress.trials import GIVEN, trials_of
 from knapscape.solvers.caller import Caller, Options
 from knapscape.solvers.outcome import Call
@@ -42,10 +42,10 @@ from knapscape.solvers.solver import Solver
 
 log = logging.getLogger(__name__)
 
-_MOST_GIVEN, _RANDOM_INSTANCES, _LEAST_CALLS = 100, 32, 16
+_MOST_GIVEN, _LEAST_CALLS = 100, 16
 _TRIAL_SECONDS, _LEAST_TIMEOUT, _PATIENCE = 3.0, 10.0, 100
 _LONGEST_SILENCE = 20
-_BRIEF_NUMBERS = 2000
+_BRIEF_NUMBERS, _FEW_NUMBERS, _SLOW_SECONDS = 2000, 350, 0.1
 
 
 class Stress(NamedTuple):
@@ -111,7 +111,7 @@ def _home_of(
         config.files, config.like = [], str(earlier.path)
     if config.files or config.instances or Given.kept_for(config):
         return read_given(problem, config, solvers), False
-    seeds = [seed_for(config.seed, "home", row) for row in range(_RANDOM_INSTANCES)]
+    seeds = [seed_for(config.seed, "home", row) for row in range(_MOST_GIVEN)]
     table = pd.DataFrame(
         {"name": [f"random_{row}" for row in range(len(seeds))], "set": "random", KNOWN: np.nan}
     )
@@ -159,21 +159,24 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
     config, setup = session.config, stress.setup
     pair = pair_up(session, setup, stress.solvers)
     names = config.stress.shifts or list(setup.home.shifts)
-    alone = USUAL_SAMPLES * len(ladders_of({name: setup.home.shifts[name] for name in names}))
-    combined = 2 * FIRST_SAMPLES * config.stress.combinations
-    _announce(pair, len(names), USUAL_SAMPLES + alone + combined, session.tasks.cpus)
+    most_samples, combinations = _efforts(setup, pair)
+    usual = usual_samples(most_samples)
+    alone = usual * len(ladders_of({name: setup.home.shifts[name] for name in names}))
+    combined = usual * combinations // 8
+    _announce(pair, len(names), usual + alone + combined, session.tasks.cpus)
     # The order in which a solution was built shows only in that of a stepwise solver.
     tells_steps = pair.is_stepwise or not setup.problem.definition.stepwise_solvers
     dispatcher = Dispatcher(session, setup, pair.contestants, tells_steps and setup.problem.can("decisions"))
     with session.progress("Samples", 0, _LONGEST_SILENCE) as dispatcher.advance:
         dispatcher.advance(0, more=alone + combined)
+        dispatcher.usual_samples = usual
         home = _at_home(session, stress, pair, dispatcher)
         shifts, invalid = _screened(session, setup, names)
         dispatcher.advance(0, more=-alone)  # the searches now count their own
         dispatcher.on_found = _log_breaks
         earlier = _earlier_points(stress)
         seed = seed_for(config.seed, "combinations")
-        found = explore(home.referee, shifts, config.stress.combinations, earlier, seed, dispatcher.together)
+        found = explore(home.referee, shifts, combinations, earlier, seed, dispatcher.together)
 
     features = tables.write_samples(session, setup, found.breaks)
     session.write_table("shifts", tables.shifts_table(dispatcher.all_trials(), found.breaks, list(shifts)))
@@ -201,9 +204,18 @@ def _announce(pair: Pair, shifts: int, samples: int, cpus: int) -> None:
     )
 
 
+def _efforts(setup: StressSetup, pair: Pair) -> tuple[int, int]:
+    """`stress.most_samples` and `stress.combinations`. Small instances are noisy, and get more if quick."""
+    is_small = np.median([sum(map(np.size, instance)) for instance in setup.instances]) <= _FEW_NUMBERS
+    is_quick = sum(own.character.seconds for own in pair.contestants) < _SLOW_SECONDS
+    keys, (samples, combinations) = setup.config.stress, (1024, 144) if is_small and is_quick else (256, 36)
+    return keys.most_samples or samples, combinations if keys.combinations is None else keys.combinations
+
+
 def _at_home(session: Session, stress: Stress, pair: Pair, dispatcher: Dispatcher) -> AtHome:
     """It also sets the tolerance and the timeouts by what it sees."""
-    setup, count = stress.setup, len(stress.setup.instances)
+    setup = stress.setup
+    count = _LEAST_CALLS if setup.is_random else len(setup.instances)
     repeats = math.ceil(_LEAST_CALLS / count) if any(solver.stochastic for solver in pair.solvers) else 1
     (given,) = dispatcher.together([trials_of((), GIVEN, count * repeats)])
     dispatcher.tolerance = dispatcher.tolerance.widened([given.own.tolist(), given.rival.tolist()])
@@ -215,7 +227,7 @@ def _at_home(session: Session, stress: Stress, pair: Pair, dispatcher: Dispatche
             )
             for own, solver, seconds in zip(pair.contestants, pair.solvers, usual, strict=True)
         ]
-    referee = Referee(session.config.stress.most_samples, setup.home.independent_samples)
+    referee = Referee(_efforts(setup, pair)[0], setup.home.independent_samples)
     (home,) = dispatcher.together([at_home(referee, dispatcher.trials(given.request))])
     if not (setup.is_random or setup.home.is_resampled):
         caution(

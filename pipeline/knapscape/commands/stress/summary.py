@@ -51,11 +51,12 @@ def about_home(setup: StressSetup, home: AtHome, given: int) -> dict[str, Any]:
                 f"{home.resampled.estimate.behind:+.1%} on samples like them. So your instances have some "
                 "structure that resampling loses, and the breaks are those of data without it."
             )
-    return _figures(home.given) | {
+    shown, sign = (home.resampled, home.resampled_sign) if setup.is_random else (home.given, home.given_sign)
+    return _figures(shown) | {
         "instances": given,
         "instances_used": len(setup.instances),
         "is_random": setup.is_random,
-        "standing": _STANDINGS[home.given_sign],
+        "standing": _STANDINGS[sign],
         "resampled": _figures(home.resampled) | {"standing": _STANDINGS[home.resampled_sign]},
         "decisions": _decisions(home.resampled),
     }
@@ -81,6 +82,10 @@ def about_shifts(
         "held": [entry for entry in held if entry and not entry["is_close"]],
         "close": [entry for entry in held if entry and entry["is_close"]],
         "left_out": {name: sorted(values) for name, values in lost.items()},
+        "most_samples": home.referee.most_samples,
+        "could_miss": home.referee.weakest(()) * float(home.resampled.shares.std())
+        if len(home.resampled.own)
+        else 0.0,
         "combinations": found.combinations,
         "shift_homes": {own.ladder.name: shifts[own.ladder.name].home for own in found.followed},
         "jagged_shifts": [name for name, shift in shifts.items() if not shift.is_smooth],

@@ -101,17 +101,33 @@ def further_sentences(run: Run) -> list[str]:
     summary, sentences = run.summary, []
     if rest := by_harm(summary["breaks"])[_LEADING:]:
         sentences.append(f"Also {_either(_clauses(rest))}.")
-    if held := [entry["text"] for entry in summary["held"]]:
+    if summary["held"]:
         verb = "was at most twice as far behind" if is_behind_at_home(summary) else "held"
-        sentences.append(f"It {verb} {listed(held)}, and at the milder values that were tried.")
+        sentences.append(f"It {verb} at all values tried of {listed(_reaches(summary))}.")
     if summary["close"]:
         sentences.append(f"Too close to call {_either(_clauses(summary['close']))}.")
     sentences.append(" ".join(filter(None, _qualifications(summary))))
     return list(filter(None, sentences))
 
 
+def _reaches(summary: Entry) -> list[str]:
+    """Each shift under which it held, and how far that went."""
+    ends: dict[str, list[float]] = {}
+    for ((name, value),) in (entry["shifts"].items() for entry in summary["held"]):
+        ends.setdefault(name, []).append(value)
+    reaches = []
+    for name, (first, *others) in ends.items():
+        way = "down" if first < summary["shift_homes"][name] else "up"
+        reach = f"{first:,.12g} to {others[0]:,.12g}" if others else f"{way} to {first:,.12g}"
+        reaches.append(f"{name} ({reach})")
+    return reaches
+
+
 def _qualifications(summary: Entry) -> list[str]:
     home, sentences = summary["home"], []
+    if summary["could_miss"] and (summary["held"] or summary["close"]):
+        least = percent(summary["could_miss"], "")
+        sentences.append(f"With scores as noisy as at home, a loss below about {least} would be missed.")
     if len(candidates := summary["rival_candidates"]) > 1:
         sentences.append(f"The rival is the best at home of {listed(candidates)}.")
     if home["instances"] == 1:

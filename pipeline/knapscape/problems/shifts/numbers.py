@@ -148,7 +148,7 @@ class NumberList:
                 instance, span.fitted(step * np.rint(self._of(instance) / step).clip(least, most))
             )
 
-        return Shift(change, steps, own, f"with {self.noun} in multiples of {{:,}}", is_smooth=False)
+        return Shift(change, steps, own, f"with {self.noun} in multiples of {{:,.12g}}", is_smooth=False)
 
     def _reordered(self, instance: Values, order: np.ndarray) -> Values:
         assert self.taken is not None

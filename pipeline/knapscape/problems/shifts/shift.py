@@ -67,7 +67,8 @@ def counts_round(counts: Sequence[int], least: int, most: int) -> list[int]:
     """Numbers of items to try round the user's `counts`, within these limits."""
     usual = middle_of(counts)
     low, high = max(least, min(10, usual // 4), 1), min(most, max(GROWTH * usual, *counts))
-    return sorted({low, high, *round_numbers(low, high, True)}) if low < high else []
+    found = round_numbers(low, high, True) or [low]
+    return sorted({low, *found, *([high] if high > 1.1 * found[-1] else [])}) if low < high else []
 
 
 def items_shift(counts: Sequence[int], least: int, most: int, noun: str = ITEMS) -> Shift:

@@ -1,19 +1,20 @@
 """Searching for shifts that break the solver together, although each is harmless alone."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from knapscape.problems.shifts.shift import Point
-from knapscape.search.stress.following import DISTINCT, WEAK, Break, Followed, Ladder, confirmed, narrowed
-from knapscape.search.stress.referee import FIRST_SAMPLES, Referee
-from knapscape.search.stress.trials import SURVEY, Request, Steps
+from knapscape.search.stress.following import Break, Followed, Ladder, confirmed, narrowed
+from knapscape.search.stress.referee import Referee
+from knapscape.search.stress.trials import Steps, Together
 
 MOST_SHRUNK = 3
 
-_MOST_TOGETHER, _MOST_PURSUED = 4, 8
+_MOST_TOGETHER, _GROWTHS = 4, 4
 
 
 class Part(NamedTuple):
@@ -26,49 +27,63 @@ class Part(NamedTuple):
 Combination = tuple[Part, ...]
 
 
+class _Tried(NamedTuple):
+    parts: Combination
+    is_broken: bool
+    hope: float
+
+
 def point_of(parts: Sequence[Part]) -> Point:
     """Its shifts are in the order of their names, so that one point has one spelling."""
     return tuple(sorted(shift for ladder, rung in parts for shift in ladder.point(rung)))
 
 
-def candidates(followed: Sequence[Followed], count: int, seed: int) -> list[Combination]:
-    """Up to `count` combinations.
+def find_combinations(
+    referee: Referee, followed: Sequence[Followed], count: int, seed: int, together: Together
+) -> tuple[list[Combination], int]:
+    """Try up to `count`. Returns a few that seem broken and have little in common, and how many were tried.
 
-    Half are the pairs that did most harm alone. The rest are random threes and fours, each of which tries
-    several pairs at once, since two shifts may also do harm that neither hints at.
+    A third are the pairs that did most harm alone. A third are random threes and fours, each of which tries
+    several pairs at once, since two shifts may also do harm that neither hints at. The rest add one more
+    shift to those that came closest to a break.
     """
-    usable = [own for own in followed if own.harmless]
-    pairs = [pair for pair in itertools.combinations(usable, 2) if pair[0].ladder.name != pair[1].ladder.name]
-    pairs.sort(key=lambda pair: (sum(bool(own.breaks) for own in pair), -sum(map(_most_harm, pair))))
-    combinations: list[Combination] = [
-        tuple(Part(own.ladder, max(own.harmless, key=own.harmless.__getitem__)) for own in pair)
-        for pair in pairs[: (count + 1) // 2]
-    ]
-    rng = np.random.default_rng(seed)
-    for _ in range(count - len(combinations)):
-        parts = {}
-        for place in rng.permutation(len(usable))[: rng.integers(3, _MOST_TOGETHER + 1)].tolist():
-            ladder, rungs = usable[place].ladder, list(usable[place].harmless)
-            parts[ladder.name] = Part(ladder, int(rng.choice(rungs[len(rungs) // 2 :])))
-        combinations.append(tuple(parts.values()))
-    return list({point_of(parts): parts for parts in combinations if len(parts) > 1}.values())
+    usable, rng = [own for own in followed if own.harmless], np.random.default_rng(seed)
+    tried: dict[Point, _Tried] = {}
 
+    def try_all(combinations: Iterable[Combination], most: int) -> None:
+        new = {point_of(parts): parts for parts in combinations if len(parts) == len(_names(parts)) > 1}
+        points = [point for point in new if point not in tried][:most]
+        tried.update(zip(points, together([_try(referee, new[point]) for point in points]), strict=True))
 
-def _most_harm(followed: Followed) -> float:
-    return max(followed.harmless.values())
+    def random_part(own: Followed) -> Part:
+        rungs = list(own.harmless)
+        return Part(own.ladder, int(rng.choice(rungs[len(rungs) // 2 :])))
 
+    usable.sort(key=lambda own: (bool(own.breaks), -max(own.harmless.values())))
+    worst = [Part(own.ladder, max(own.harmless, key=own.harmless.__getitem__)) for own in usable]
+    places = sorted(itertools.combinations(range(len(worst)), 2), key=sum)
+    try_all(((worst[one], worst[other]) for one, other in places), math.ceil(count / 3))
+    groups = (rng.permutation(len(usable))[: rng.integers(3, _MOST_TOGETHER + 1)] for _ in range(count))
+    try_all((tuple(random_part(usable[place]) for place in group) for group in groups), count // 3)
+    for left in range(_GROWTHS, 0, -1):
+        closest = sorted((own for own in tried.values() if not own.is_broken), key=lambda own: -own.hope)[:2]
+        grown = (
+            (*own.parts, random_part(usable[place]))
+            for place in rng.permutation(len(usable))
+            for own in closest
+        )
+        try_all(grown, (count - len(tried)) // left)
 
-def most_promising(referee: Referee, combinations: Sequence[Combination]) -> Steps[list[Combination]]:
-    """A few of the `combinations` that seem broken, of which no two have two shifts in common."""
-    surveyed = yield [Request(point_of(parts), SURVEY, FIRST_SAMPLES) for parts in combinations]
-    harms = np.array([-np.inf if trials.is_left_out else referee.harm(trials) for trials in surveyed])
     chosen: list[Combination] = []
-    for place in np.argsort(-harms, kind="stable")[:_MOST_PURSUED].tolist():
-        parts = combinations[place]
-        is_new = all(len(_names(parts) & _names(other)) < 2 for other in chosen)
-        if len(chosen) < MOST_SHRUNK and is_new and (yield from referee.seems_broken(point_of(parts), WEAK)):
-            chosen.append(parts)
-    return chosen
+    for own in sorted(tried.values(), key=lambda own: -own.hope):
+        if own.is_broken and all(len(_names(own.parts) & _names(other)) < 2 for other in chosen):
+            chosen.append(own.parts)
+    return chosen[:MOST_SHRUNK], len(tried)
+
+
+def _try(referee: Referee, parts: Combination) -> Steps[_Tried]:
+    is_broken, trials = yield from referee.survey(point_of(parts))
+    return _Tried(parts, is_broken, referee.hope(trials))
 
 
 def shrink(referee: Referee, whole: Combination, risk: float) -> Steps[Break | None]:
@@ -76,14 +91,14 @@ def shrink(referee: Referee, whole: Combination, risk: float) -> Steps[Break | N
     parts = list(whole)
     for part in whole:
         rest = [other for other in parts if other is not part]
-        if len(rest) > 1 and (yield from referee.seems_broken(point_of(rest), DISTINCT)):
+        if len(rest) > 1 and (yield from referee.seems_broken(point_of(rest), distinctly=True)):
             parts = rest
     needed = point_of(parts)
     for place, (ladder, rung) in enumerate(parts):
 
         def seems_broken(smaller: int, place: int = place, ladder: Ladder = ladder) -> Steps[bool]:
             changed = [*parts[:place], Part(ladder, smaller), *parts[place + 1 :]]
-            return referee.seems_broken(point_of(changed), DISTINCT)
+            return referee.seems_broken(point_of(changed), distinctly=True)
 
         if ladder.is_smooth:
             parts[place] = Part(ladder, (yield from narrowed(-1, rung, seems_broken))[0])

@@ -1,6 +1,6 @@
 """The whole search: home, each shift alone, and then combinations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,19 +8,14 @@ from knapscape.problems.shifts.shift import Point, Shift
 from knapscape.search.stress import combining
 from knapscape.search.stress.following import Break, Followed, follow, ladders_of
 from knapscape.search.stress.referee import Referee
-from knapscape.search.stress.trials import SURVEY, Steps, Trials, trials_of
+from knapscape.search.stress.trials import SURVEY, Steps, Together, Trials, trials_of
 
 RISK = 0.01
 """The most that the chance may be that a run reports a break between two solvers that are really the same."""
 WORSE_THAN_HOME = 2
 """If the solver is behind at home, a break is where it is so many times as far behind."""
-USUAL_SAMPLES = 80
-"""About how many one ladder takes, or the shrinking of one combination."""
 
 _AGAIN = 32
-
-Together = Callable[[Sequence[Steps[Any]]], list[Any]]
-"""Runs searches side by side, and gives what each has found."""
 
 
 class AtHome(NamedTuple):
@@ -44,6 +39,11 @@ class Exploration(NamedTuple):
     """How many were surveyed."""
     again: list[tuple[bool, Trials]]
     """For each break of an earlier run, whether it still is one, and the samples."""
+
+
+def usual_samples(most_samples: int) -> int:
+    """About how many one ladder takes, or the shrinking of one combination."""
+    return 48 + most_samples // 8
 
 
 def at_home(referee: Referee, given: Trials) -> Steps[AtHome]:
@@ -70,14 +70,13 @@ def explore(
     followed, again = found[: len(ladders)], found[len(ladders) :]
     breaks = [each for own in followed for each in own.breaks]
 
-    tried = combining.candidates(followed, combinations, seed)
-    (chosen,) = together([combining.most_promising(referee, tried)])
+    chosen, tried = combining.find_combinations(referee, followed, combinations, seed, together)
     others = together([combining.shrink(referee, parts, risk) for parts in chosen])
     others += [Break(trials) for is_broken, trials in again if is_broken]
     for other in filter(None, others):
         if not any(_sides(known.point, shifts) == _sides(other.point, shifts) for known in breaks):
             breaks.append(other)
-    return Exploration(followed, breaks, len(tried), again)
+    return Exploration(followed, breaks, tried, again)
 
 
 def _try_again(referee: Referee, point: Point, risk: float) -> Steps[tuple[bool, Trials]]:

@@ -8,9 +8,6 @@ from knapscape.problems.shifts.shift import Point, Shift
 from knapscape.search.stress.referee import FIRST_SAMPLES, Referee
 from knapscape.search.stress.trials import SURVEY, Steps, Trials, trials_of
 
-WEAK, DISTINCT = 0.3, 0.5
-"""The least effects worth confirming: for a break at all, and for a smaller change than a known one."""
-
 _MOST_SURVEYED, _MOST_ATTEMPTS, _WORST_SAMPLES = 4, 4, 8
 
 
@@ -78,10 +75,10 @@ def follow(referee: Referee, ladder: Ladder, risk: float) -> Steps[Followed]:
 
     breaks, harmless, attempts, inner, has_seemed = [], dict[int, float](), 0, -1, False
     for outer in seen:
-        if attempts < _MOST_ATTEMPTS and (yield from referee.seems_broken(ladder.point(outer), WEAK)):
+        if attempts < _MOST_ATTEMPTS and (yield from referee.seems_broken(ladder.point(outer))):
             has_seemed = True
             rungs = yield from narrowed(
-                inner, outer, lambda rung: referee.seems_broken(ladder.point(rung), DISTINCT)
+                inner, outer, lambda rung: referee.seems_broken(ladder.point(rung), distinctly=True)
             )
             for rung in dict.fromkeys([*rungs[:2], outer]):
                 attempts += 1

@@ -17,7 +17,9 @@ from knapscape.solvers.confirmation import least_effect, log_winnings_on
 
 FIRST_SAMPLES = 4
 
-_FIRST_FRESH, _MOST_SURVEYED, _ENOUGH_TIES = 16, 32, 12
+_FIRST_FRESH, _SURVEY_SHARE, _TIES_SHARE = 16, 1 / 8, 1 / 24  # the shares are of `most_samples`
+_USUAL_RISK = 1e-4  # of one confirmation
+_DISTINCT = 1.7  # times the weakest effect
 _CLEAR, _UNLIKELY = 2.5, 1.65  # standard errors
 _LARGEST_MARGIN = 1.0
 
@@ -47,25 +49,42 @@ class Referee:
             return math.inf
         return float(trials.shares.mean()) - self.level if len(trials.own) else -math.inf
 
-    def seems_broken(self, point: Point, weakest: float) -> Steps[bool]:
-        """Whether it is worth confirming that the effect at `point` is `weakest` or more."""
-        weakest, count = max(weakest, self._margin(point)), FIRST_SAMPLES
+    def hope(self, trials: Trials) -> float:
+        """Orders trials by their effect. Where the solvers always tie, no further shift is likely to help."""
+        leads = trials.shares - self.level
+        if self.has_failed(trials):
+            return math.inf
+        return -math.inf if trials.is_left_out or not leads.any() else _effect_of(leads)
+
+    def weakest(self, point: Point) -> float:
+        """About the least effect that can be confirmed there."""
+        return max(least_effect(self.most_samples, _USUAL_RISK), self._margin(point))
+
+    def seems_broken(self, point: Point, distinctly: bool = False) -> Steps[bool]:
+        """Whether `point` is worth confirming. To replace a larger change, it must be so `distinctly`."""
+        return (yield from self.survey(point, distinctly))[0]
+
+    def survey(self, point: Point, distinctly: bool = False) -> Steps[tuple[bool, Trials]]:
+        """As `seems_broken`, with the samples that it took."""
+        weakest, count = self.weakest(point), FIRST_SAMPLES
+        if distinctly:
+            weakest = max(weakest, _DISTINCT * least_effect(self.most_samples, _USUAL_RISK))
         while True:
             trials = yield from trials_of(point, SURVEY, count)
             if self.has_failed(trials):
                 self.failed[point] = trials
-                return True
+                return True, trials
             if trials.is_left_out or not len(trials.own):
-                return False
+                return False, trials
             leads = trials.shares - self.level
             effect, error = _effect_of(leads), 1 / math.sqrt(len(leads))
             if not leads.any():
-                if count >= _ENOUGH_TIES:
-                    return False
+                if count >= _TIES_SHARE * self.most_samples:
+                    return False, trials
             elif effect + _UNLIKELY * error < weakest:
-                return False
-            elif effect >= max(weakest, _CLEAR * error) or count >= _MOST_SURVEYED:
-                return effect >= weakest
+                return False, trials
+            elif effect >= max(weakest, _CLEAR * error) or count >= _SURVEY_SHARE * self.most_samples:
+                return effect >= weakest, trials
             count = _more_than(count)
 
     def confirmation(self, point: Point, risk: float, stream: str = "fresh") -> Steps[tuple[bool, Trials]]:

@@ -1,9 +1,9 @@
 """What a solver and its rival scored on some samples, and how a search asks for that."""
 
 import math
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy
@@ -83,6 +83,8 @@ class Trials:
 
 Found = TypeVar("Found")
 Steps = Generator[list[Request], list[Trials], Found]
+Together = Callable[[Sequence[Steps[Any]]], list[Any]]
+"""Runs searches side by side, and gives what each has found."""
 
 
 def trials_of(point: Point, stream: str, count: int) -> Steps[Trials]:

@@ -14,10 +14,10 @@ def weibull(count: int, items: int, rng: np.random.Generator) -> list[dict]:
 def pack(
     sizes: np.ndarray, capacity: int, tight: float, gap: float, loosest: bool, patience: float, relative: bool
 ) -> np.ndarray:
-    """Take a bin that is left with `tight` or less, else one that is left with more than `gap`, else a new one.
+    """Take a bin that is left with `tight` or less, else one with more than `gap`, else a new one.
 
-    Of the second kind it takes the tightest, or the `loosest`. It takes any bin in place of a new one while over
-    `patience` × √items of them are open. If `relative`, the first two are shares of the mean size so far.
+    Of the second kind it takes the tightest, or the `loosest`. While over `patience` × √items of those are
+    open, any bin goes before a new one. If `relative`, `tight` and `gap` are shares of the mean size so far.
     """
     bins, room, labels = np.empty(len(sizes), np.int64), np.empty(len(sizes), np.int64), np.arange(len(sizes))
     count = opened = total = 0

@@ -50,7 +50,7 @@ def _on_both_cores(function: Callable[[int], Any], seeds: range) -> list[Any]:
 
 
 def _plain_sample(shifts: dict[str, float], rng: np.random.Generator) -> dict:
-    """From the distribution itself, with the shifts as the manual describes them. It shares no code with them."""
+    """From the distribution itself. The shifts follow the manual, and share no code with the product's."""
     count, unit = int(shifts.get("items", 1000)), int(shifts.get("unit", 1))
     sizes = 45 * rng.weibull(3, count) * shifts.get("scale", 1)
     sizes = sizes.mean() + shifts.get("spread", 1) * (sizes - sizes.mean())
@@ -132,7 +132,7 @@ def false_alarms() -> dict[str, str]:
 
 
 def _beside_grid(seed: int) -> dict[int, tuple[float, int, int, int, list[int]]]:
-    """For each size of grid: the share of its calls, the sides broken in both and in one, and the lag in rungs."""
+    """For each grid: our share of its calls, the sides broken in both and in one, and our lag in rungs."""
     given = packers.weibull(20, 1000, np.random.default_rng(seed))
     with _stressed(packers.waiting, given, seed, stress={"combinations": 0}) as run:
         summary = run.summary
@@ -176,7 +176,7 @@ def _beside_grid(seed: int) -> dict[int, tuple[float, int, int, int, list[int]]]
 
 
 def beside_grid() -> dict[str, Any]:
-    """An even grid tries the same values of each shift, with a t-test and Bonferroni's correction at the same risk."""
+    """An even grid tries the same values, with t-tests and Bonferroni's correction at the same risk."""
     runs, result = _on_both_cores(_beside_grid, _SEEDS[:6]), {}
     for size in _GRIDS:
         share, both, ours, theirs, lags = zip(*(run[size] for run in runs), strict=True)
@@ -252,7 +252,7 @@ def _trained(seed: int) -> dict[str, tuple[float, float, float]]:
 
 
 def training() -> dict[str, Any]:
-    """% more bins than best fit, of one rule that is tuned on 100 instances of three kinds. Means of ten seeds."""
+    """% more bins than best fit, of a rule that is tuned on 100 instances. Means of ten seeds."""
     runs, titles = _on_both_cores(_trained, _SEEDS[:10]), ("at home", "unseen, mean", "unseen, worst")
     figures = {name: np.array([run[name] for run in runs]) for name in runs[0]}
     result: dict[str, Any] = {

@@ -32,7 +32,7 @@ def printed_by_commands(page, cli):
     """At quick size, and without the start-up of Ray and MLflow, which `make run` covers."""
     printed = ""
     for words in commands(page):
-        if words[0] in ("compare", "evolve", "generate", "worst", "sweep", "train"):
+        if words[0] in ("compare", "stress", "evolve", "generate", "worst", "sweep", "train"):
             words += ["ray=serial", "tracking=none", *({"preset=quick"} - set(words))]
         printed += cli(*words).stdout
     return printed
@@ -85,6 +85,13 @@ def test_the_example_comparison_and_evaluator(cli, tmp_path):
     printed = printed_by_commands("docs/compare.md", cli)
     assert_shown("docs/compare.md", printed + run_script(evaluator, tmp_path))
     assert sorted(run.summary["reused_calls"] for run in finished(tmp_path)) == [0, 4 * 30]
+
+
+@pytest.mark.slow
+def test_the_example_stress_test(cli, tmp_path):
+    (tmp_path / "rules.py").write_text(rules := blocks("docs/stress.md", "python")[0])
+    run_script(rules, tmp_path)
+    run_commands("docs/stress.md", cli)
 
 
 @pytest.mark.slow

@@ -7,10 +7,11 @@ from scipy import stats
 from scipy.spatial import KDTree
 
 import knapscape
+from benchmarks.packers import weibull
+from knapscape.config.compose import configure
 from knapscape.io.stored import identity
-from knapscape.problems.checked import problem_named
+from knapscape.problems.checked import find_problem, problem_named
 from knapscape.problems.shifts.home import Home, random_instance
-from tests.stress.packers import weibull
 
 
 def home_of(problem, instances):
@@ -32,7 +33,7 @@ def trend(values):
 
 @pytest.mark.parametrize("count", [1, 10])
 def test_samples_are_fresh_and_distributed_as_the_given_ones(count):
-    given = weibull(count, 1000)
+    given = weibull(count, 1000, np.random.default_rng(0))
     drawn = sizes(home_of("binpacking", given))
     assert drawn.shape == (20, 1000) and len(np.unique(np.sort(drawn), axis=0)) == 20
     assert stats.ks_2samp(drawn.ravel(), np.ravel([own["sizes"] for own in given])).statistic < 0.015
@@ -81,7 +82,7 @@ def test_cities_do_not_begin_to_coincide_and_keep_their_clusters():
 
 
 def test_each_packing_shift_does_what_it_says():
-    home = home_of("binpacking", weibull(5, 1000))
+    home = home_of("binpacking", weibull(5, 1000, np.random.default_rng(0)))
     usual = sizes(home)
     assert sizes(home, items=300).shape == (20, 300)
     assert np.array_equal(sizes(home, capacity=200), usual) and samples(home, capacity=50) == [None] * 20
@@ -135,8 +136,12 @@ def several_constraints():
 
 @pytest.mark.parametrize("problem", ["knapsack", "binpacking", "tsp", Mixed, Bare, "several"])
 def test_every_shift_changes_instances_and_leaves_the_given_ones_alone(problem):
-    is_own = not isinstance(problem, str)
-    checked = problem_named("Own" if is_own else "x", "knapsack" if problem == "several" else problem)
+    if isinstance(problem, str):
+        checked = find_problem(
+            configure("worst", [f"problem={problem.replace('several', 'knapsack')}", "portfolio=[optimum]"])
+        )
+    else:
+        checked = problem_named("Own", problem)
     given = (
         several_constraints() if problem == "several" else [random_instance(checked, row) for row in range(4)]
     )

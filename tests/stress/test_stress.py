@@ -9,20 +9,28 @@ import pandas as pd
 import pytest
 
 import knapscape
+from benchmarks.packers import best_fit, waiting, weibull
 from knapscape.commands.common.text import describe
 from knapscape.execution.journal import Journal
 from tests.reporting.pages import Report
-from tests.stress.packers import best_fit, waits, wasting, weibull
 
 HERE = {"ray": "serial", "tracking": "none"}
-HOME = weibull(6)
+HOME = weibull(6, 300, np.random.default_rng(0))
+
+
+def wasting(when):
+    """Best fit. But `when(sizes, capacity)` holds, each item gets its own bin."""
+    return lambda sizes, capacity: (
+        np.arange(len(sizes)) if when(sizes, capacity) else best_fit(sizes, capacity)
+    )
 
 
 @pytest.fixture
 def stress(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    best_fit(**HOME[0])  # loaded before any guard forks
 
-    def run(solver, shifts, combinations=0, report=False, **keys):
+    def run(solver, /, shifts, combinations=0, report=False, **keys):
         usual = {"files": HOME, "problem": "binpacking", "against": "BF", **HERE}
         efforts = {"shifts": shifts, "combinations": combinations, "most_samples": 256}
         with monkeypatch.context() as patch:
@@ -58,18 +66,18 @@ def test_two_shifts_that_are_harmless_alone_are_found_together_and_shrunk(stress
 
 
 def test_true_breaks_show_again_on_the_stored_samples_and_a_mended_solver_passes_them(stress, tmp_path):
-    home = weibull(5, 1000)
-    run = stress(waits, ["items", "spread", "unit"], files=home, report=True)
+    home = weibull(5, 1000, np.random.default_rng(1))
+    run = stress(waiting, ["items", "spread", "unit"], files=home, report=True)
     summary, samples = run.summary, run.table("instances")
-    own, rival = (np.array([solve(**each).max() + 1 for each in home]) for solve in (waits, best_fit))
+    own, rival = (np.array([solve(**each).max() + 1 for each in home]) for solve in (waiting, best_fit))
     assert summary["home"]["behind"] == pytest.approx(own.sum() / rival.sum() - 1, rel=0.01)
     assert summary["home"]["standing"] == "open" and summary["home"]["resampled"]["standing"] == "ahead"
     assert {name for shifts in shifts_of(run) for name in shifts} == {"items", "spread", "unit"}
     assert samples["break"].isna().sum() == 20
 
-    compared = knapscape.compare(files=run, portfolio=[waits, "BF"], **HERE).table("standings")
+    compared = knapscape.compare(files=run, portfolio=[waiting, "BF"], **HERE).table("standings")
     means = compared.dropna(subset="set").pivot(index="set", columns="solver", values="mean_score")
-    assert (means["waits"] > means["BF"]).to_dict() == {name: name != "home" for name in samples["set"]}
+    assert (means["waiting"] > means["BF"]).to_dict() == {name: name != "home" for name in samples["set"]}
     with knapscape.Bench(run) as bench:
         assert bench.evaluate("BF").scores.sum() == pytest.approx(
             (means["BF"] * samples["set"].value_counts()).sum()
@@ -85,9 +93,9 @@ def test_true_breaks_show_again_on_the_stored_samples_and_a_mended_solver_passes
     assert page.figures == {"shifts", *(f"break-{place}" for place in range(len(summary["breaks"])))}
     assert sorted(curves["behind"]) == sorted(found["behind"] for found in summary["breaks"])
     opened = page.table("decisions-0").set_index("Shifts")
-    assert (opened["BF"] == 0).all() and (opened["waits"] > 0).all()
+    assert (opened["BF"] == 0).all() and (opened["waiting"] > 0).all()
 
-    for solver, verdict in ((best_fit, "mended"), (waits, "still behind")):
+    for solver, verdict in ((best_fit, "mended"), (waiting, "still behind")):
         later = stress(solver, ["unit"], files=run, against=None, problem=None)
         assert describe(later).count(f": {verdict}, ") == len(summary["breaks"])
         assert later.summary["home"]["instances"] == 5 and later.summary["against"] == "BF"
@@ -104,7 +112,7 @@ def test_a_failure_is_a_break_that_can_be_replayed(stress, fault, kind):
             fault()
         return np.arange(len(sizes)) if capacity > 120 else best_fit(sizes, capacity)
 
-    run = stress(solve, ["capacity"], **{"solver": {"timeout": 0.3}})
+    run = stress(solve, ["capacity"], solver={"timeout": 0.3})
     behind, failing = run.summary["breaks"]
     assert behind["shifts"] == {"capacity": 125} and behind["failure"] is None
     assert failing["shifts"] == {"capacity": 300} and failing["behind"] is None
@@ -151,10 +159,18 @@ def test_the_rival_is_of_the_solvers_kind(stress):
         (lambda sizes, capacity: sorts(sizes, capacity).max() + 1, offline),
     ]
     # On sorted data, an offline solver packs as an online one does.
-    home = [{"sizes": -np.sort(-own["sizes"]), "capacity": 100} for own in weibull(3, 60)]
+    home = [
+        {"sizes": -np.sort(-own["sizes"]), "capacity": 100}
+        for own in weibull(3, 60, np.random.default_rng(2))
+    ]
     for solver, expected in kinds:
         assert stress(solver, ["large"], files=home, against=None).summary["rival_candidates"] == expected
-    assert stress("NF", ["large"], files=weibull(2, 2000), against=None).summary["against"] == "SS"
+    assert (
+        stress("NF", ["large"], files=weibull(2, 2000, np.random.default_rng(3)), against=None).summary[
+            "against"
+        ]
+        == "SS"
+    )
     assert "sees all items" in stress("BF", ["large"], against="FFD").summary["warnings"][0]
 
 
@@ -205,8 +221,8 @@ def test_a_users_problem_gets_shifts_from_its_fields_and_its_own(stress):
 
 @pytest.mark.slow
 def test_ray_and_a_resumed_run_give_the_same_findings(stress, tmp_path, monkeypatch):
-    keys = {"solver": waits, "shifts": ["items", "capacity", "kinds"], "combinations": 6}
-    here, on_ray = (stress(**keys, ray=mode) for mode in ("serial", "local"))
+    keys = {"shifts": ["items", "capacity", "kinds"], "combinations": 6}
+    here, on_ray = (stress(waiting, **keys, ray=mode) for mode in ("serial", "local"))
     add, count = Journal.add, iter(range(60))
 
     def stopping(journal, finished):
@@ -216,8 +232,8 @@ def test_ray_and_a_resumed_run_give_the_same_findings(stress, tmp_path, monkeypa
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Journal, "add", stopping)
-        stress(**keys, out="stopped")
-    resumed = knapscape.resume("stopped", portfolio=[waits], **HERE)
+        stress(waiting, **keys, out="stopped")
+    resumed = knapscape.resume("stopped", portfolio=[waiting], **HERE)
     for other in (on_ray, resumed):
         assert json.dumps(other.summary["breaks"]) == json.dumps(here.summary["breaks"]) != "[]"
         for name in ("shifts", "instances"):

@@ -106,7 +106,8 @@ def _decisions(trials: Trials) -> list[dict[str, Any]]:
 def _at(shifts: Mapping[str, Shift], trials: Trials) -> dict[str, Any]:
     values = dict(trials.request.point)
     phrases = [shift.phrase(name, values[name]) for name, shift in shifts.items() if name in values]
-    return {"shifts": values, "text": ", together ".join(phrases), **_figures(trials)}
+    text = " and ".join(phrases) + (" together" if len(phrases) > 1 else "")
+    return {"shifts": values, "text": text, **_figures(trials)}
 
 
 def _about_break(shifts: Mapping[str, Shift], found: Break, referee: Referee) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Drawing the items of a fresh instance from those of given ones.
 
-Instances that cannot be told apart pool their items. An item that is drawn with replacement, and that is the
-only one of its kind, stands for all that were never seen, so it moves a little. Patterns of order stay.
+Instances that cannot be told apart pool their items. Where the pool is small, an item that is the only one
+of its kind stands for all that were never seen, so it moves a little. Patterns of order stay.
 """
 
 import functools
@@ -79,6 +79,9 @@ class ItemSampler:
                 key: rewired(self._instances[model][key][np.ix_(nodes, nodes)], rng) for key in self._graphs
             }
             rows = pool.moved(places, rng)
+        elif pool.is_scattered and (self._has_pattern[model] or 2 * wanted > size):
+            places = np.resize(rng.permutation(size), wanted)  # with replacement, they would form clumps
+            rows = pool.moved(np.sort(places) if self._has_pattern[model] else rng.permutation(places), rng)
         elif self._has_pattern[model]:
             rows = pool.moved(_in_blocks(size, wanted, rng), rng)
         elif 2 * wanted <= size:
@@ -116,6 +119,11 @@ class _Pool:
 
     def __init__(self, rows: Floats) -> None:
         self.rows = rows
+
+    @functools.cached_property
+    def is_scattered(self) -> bool:
+        """Whether the items are like cities: each has several numbers, and hardly any two are equal."""
+        return self.rows.shape[1] > 1 and self._is_single.mean() > 0.9
 
     @functools.cached_property
     def _is_single(self) -> np.ndarray:

@@ -127,10 +127,10 @@ def _chained(likeness: _Likeness, is_doubtful: np.ndarray) -> np.ndarray:
     for blocks in _sortings(likeness.vectors):
         links = []
         for block in blocks:
-            doubtful, at_once = block[is_doubtful[block]], max(1, _COMPARISONS_AT_ONCE // len(block))
+            doubtful, at_once = np.flatnonzero(is_doubtful[block]), max(1, _COMPARISONS_AT_ONCE // len(block))
             inside = np.arange(len(block))  # the first of each one's group, as a place in the block
             for start in range(0, len(doubtful), at_once):
-                places = np.flatnonzero(is_doubtful[block])[start : start + at_once]
+                places = doubtful[start : start + at_once]
                 ones, others = np.nonzero(likeness.are_linked(block[places], block))
                 inside = joined(inside, places[ones], others)
             links.append((block, block[inside]))

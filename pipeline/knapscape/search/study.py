@@ -52,7 +52,7 @@ class Study:
         return self.problem.space.domain(self.problem, self.feature_names, self.solvers)
 
     @classmethod
-    def of(cls, config: Any, least_solvers: int = 1, most_solvers: int = MOST_SOLVERS) -> "Study":
+    def of(cls, config: Any, least_solvers: int = 1) -> "Study":
         """The study that a configuration names. Raises `InputError` for any part that cannot be used."""
         problem, place = find_problem(config), (config.objects, config.plugin_dir)
         features = [
@@ -60,7 +60,7 @@ class Study:
             for name in config.features or problem.definition.default_features or problem.features
         ]
         names = names_in_portfolio(problem, config.portfolio or problem.default_portfolio, config.plugin_dir)
-        require(len(names) <= most_solvers, f"portfolio may hold at most {most_solvers:,} solvers")
+        require(len(names) <= MOST_SOLVERS, f"portfolio may hold at most {MOST_SOLVERS:,} solvers")
         solvers, timed = [solver_named(problem, name, config) for name in names], config.measure == "seconds"
         if timed:
             solvers = [

@@ -116,10 +116,10 @@ class Caller:
         """`outcome`, or an invalid one if it claims to beat the solver `optimum`."""
         return self._verified(call, outcome, SECONDS_FOR_A_CLAIM) if outcome.is_claim else outcome
 
-    def judged(self, call: Call, answer: Any, seconds: float) -> Outcome:
-        """The outcome of an `answer` that another process has left unchecked."""
+    def judged(self, call: Call, answer: Any, seconds: float, options: Options = _USUAL) -> Outcome:
+        """The outcome of an `answer`, which may come from another process."""
         try:
-            return self._checked(call, answer, seconds, _USUAL)
+            return self._checked(call, answer, seconds, options)
         except Failed as error:
             return Outcome(seconds=seconds, failure=error.failure)
 
@@ -317,10 +317,7 @@ class Caller:
             return timed_out(options.timeout or self.timeout or limit)
         draws = generators.drawn_since(call.seed) if options.examining else ()
         clock.start(limit + _CHECK_SECONDS)
-        try:
-            outcome = self._checked(call, answer, seconds, options)
-        except Failed as error:
-            outcome = Outcome(seconds=seconds, failure=error.failure)
+        outcome = self.judged(call, answer, seconds, options)
         clock.stop()
         return outcome._replace(draws=draws) if draws else outcome
 

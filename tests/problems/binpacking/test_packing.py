@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import knapscape
-from knapscape.problems.binpacking.kernels import features_of
+from knapscape.problems.binpacking.features import features_of
 from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
 from knapscape.problems.binpacking.settings import FEATURES, RULES
 from knapscape.problems.binpacking.solvers import by_priority, fill, loads_of, packing

@@ -54,6 +54,7 @@ class Dispatcher:
         self._left: dict[int, int] = {}
         self._under_way: dict[str, Callable[[Result], None]] = {}
         self._numbers_before = np.append(0, self._given.sizes.cumsum())
+        self._by_size = np.argsort(self._given.sizes, kind="stable")
         self._journalled = defaultdict(list)
         for key in self._tasks.earlier_keys():
             if key.startswith("calls/"):
@@ -94,7 +95,7 @@ class Dispatcher:
             self._under_way[work[0].key] = work[1]
 
     def _examination(self, place: int) -> tuple[Task, Callable[[Result], None]]:
-        solver, by_size = self._comparison.solvers[place], np.argsort(self._given.sizes, kind="stable")
+        solver, by_size = self._comparison.solvers[place], self._by_size
         rows = dict.fromkeys(by_size[[0, len(by_size) // 2, len(by_size) // 4]].tolist())
 
         def take(result: Result) -> None:

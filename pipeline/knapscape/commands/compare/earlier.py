@@ -1,6 +1,5 @@
 """Taking results from an earlier comparison, so that only new or changed solvers run."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Mapping, Sequence
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from knapscape.analysis.stored_instances import read_table
+from knapscape.commands.common.setup import digest_of
 from knapscape.commands.compare.calls import Calls
 from knapscape.commands.compare.given import Given
 from knapscape.commands.compare.tasks import Character
@@ -67,15 +67,13 @@ def code_digests(config: Config, given: Given, solvers: Sequence[Solver]) -> dic
     common = provenance()["source"], problem.name, own
     settings = config.seed, config.solver.timeout, config.compare.runs, config.compare.shuffles
     parts = {"": common} | {solver.name: (common, settings, of_solver(solver)) for solver in solvers}
-    return {name: hashlib.sha256(repr(part).encode()).hexdigest()[:16] for name, part in parts.items()}
+    return {name: digest_of(part) for name, part in parts.items()}
 
 
 def known_digest(given: Given) -> str:
     """A claim is held to the known scores, so its outcome lasts only while they do."""
     is_known = ~np.isnan(given.known)
-    return hashlib.sha256(given.identities[is_known].tobytes() + given.known[is_known].tobytes()).hexdigest()[
-        :16
-    ]
+    return digest_of((given.identities[is_known].tobytes(), given.known[is_known].tobytes()))
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ def _run(session: Session, comparison: Comparison, digests: Mapping[str, str]) -
     labels = given.labels() | {"group": groups, "identity": given.identities, "yardstick_kind": kinds}
     session.write_table("instances", pa.table(labels | numbers | columns))
     tables.write_results(session.path, all_calls, given, values, tolerance)
-    session.write_table("failures", tables.failure_table(all_calls, given, config.seed))
+    session.write_table("failures", tables.failures_table(all_calls, given, config.seed))
     session.write_table("pairs", tables.pairs_table(contest))
     session.write_table("standings", by_set := tables.standings_table(standings, all_calls, given))
 

@@ -13,13 +13,14 @@ from knapscape.analysis.near_copies import joined
 from knapscape.analysis.relatives import group_labels
 from knapscape.analysis.standings import Standings
 from knapscape.arrays import Floats
+from knapscape.commands.common.failures import failure_table
 from knapscape.commands.compare.calls import Calls
 from knapscape.commands.compare.given import Given, instance_columns
 from knapscape.commands.compare.tasks import in_order
 from knapscape.commands.compare.yardsticks import gaps_of
 from knapscape.files import replacing
 from knapscape.io.stored import identity
-from knapscape.reporting.failures import MOST_FAILURES, instance_column
+from knapscape.reporting.failures import MOST_FAILURES
 from knapscape.solvers.tolerance import Tolerance
 
 COLUMNS = (
@@ -45,13 +46,9 @@ def groups_of(given: Given, columns: Mapping[str, pa.Array], are_shuffled: bool)
     """As `group_labels`. Exact copies share a group too, in any order if the items `are_shuffled`."""
     labels = group_labels(pa.table(given.labels() | dict(columns)))
     identities = given.identities
-    if are_shuffled:
-        identities = np.array(
-            [identity(tuple(np.sort(value, None) for value in values)) for values in given.instances],
-            np.uint64,
-        )
-        has_one_list = all(sum(np.ndim(value) for value in values) == 1 for values in given.instances[:1])
-        identities = identities if has_one_list else given.identities
+    if are_shuffled and sum(map(np.ndim, given.instances[0])) == 1:  # one list, and perhaps single numbers
+        ordered = (tuple(np.sort(value, None) for value in values) for values in given.instances)
+        identities = np.array(list(map(identity, ordered)), np.uint64)
     firsts = [np.unique(keys, return_index=True, return_inverse=True) for keys in (labels, identities)]
     by_label, by_identity = (rows[inverse] for _, rows, inverse in firsts)
     groups = joined(by_label, np.arange(len(labels)), by_identity)
@@ -106,11 +103,11 @@ def write_results(
             writer.write_table(table)
 
 
-def failure_table(all_calls: Sequence[Calls], given: Given, root: int) -> pa.Table:
+def failures_table(all_calls: Sequence[Calls], given: Given, root: int) -> pa.Table:
     """failures.parquet: the first failed calls of each solver, with the instances as it got them."""
     failing = [calls for calls in all_calls if calls.failures.any()]
-    rows, instances, numbers = [], [], 0
-    for calls in failing:
+    rows, names, instances, numbers = [], [], [], 0
+    for solver, calls in enumerate(failing):
         causes, own = (
             list(calls.causes),
             np.flatnonzero(calls.failures)[: max(1, MOST_FAILURES // len(failing))],
@@ -130,20 +127,11 @@ def failure_table(all_calls: Sequence[Calls], given: Given, root: int) -> pa.Tab
                     given.problem, instance, root, int(given.identities[row]), int(orders[place])
                 )
             assert failure is not None
-            rows.append((calls.solver.name, failure.kind, failure.cause, seed, given.names[row]))
+            rows.append((solver, failure.kind, failure.cause, seed))
+            names.append(given.names[row])
             instances.append(instance)
-    types = {
-        "solver": pa.string(),
-        "kind": pa.string(),
-        "message": pa.string(),
-        "seed": pa.int64(),
-        "name": pa.string(),
-    }
-    labels = {
-        name: pa.array([row[place] for row in rows], kind) for place, (name, kind) in enumerate(types.items())
-    }
-    columns = instance_columns(given.problem, instances)
-    return pa.table(labels | {instance_column(key): column for key, column in columns.items()})
+    columns, solvers = instance_columns(given.problem, instances), [calls.solver for calls in failing]
+    return failure_table(solvers, rows, columns, name=pa.array(names, pa.string()))
 
 
 def standings_table(standings: Standings, all_calls: Sequence[Calls], given: Given) -> pd.DataFrame:

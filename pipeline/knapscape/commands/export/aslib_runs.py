@@ -54,7 +54,7 @@ class Runs:
 
 def _statuses_of_failures(selection: Selection, rows: np.ndarray, algorithms: np.ndarray) -> list[str]:
     """For the failed call of each of `algorithms` on each of `rows`. It is `other` where none fits."""
-    if selection.run.summary["command"] == "compare":
+    if (selection.run.path / "results.parquet").is_file():  # which has every call
         calls = read_table(selection.run, "results", ["name", "solver", "failure"]).drop_null().to_pylist()
         first = {(call["name"], call["solver"]): call["failure"] for call in reversed(calls)}
         keys = zip(np.take(selection.names, rows), np.take(selection.algorithms, algorithms), strict=True)

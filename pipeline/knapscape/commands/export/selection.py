@@ -53,7 +53,8 @@ class Selection:
     @property
     def sets(self) -> list[str]:
         """The set of each instance, if the run's instances come in sets."""
-        return _sets_in(self.run)[self.rows].tolist() if len(_sets_in(self.run)) else []
+        sets = _sets_in(self.run)
+        return sets[self.rows].tolist() if len(sets) else []
 
     def instances(self) -> Iterator[Any]:
         """Each instance as the problem's reader gives it for an export."""

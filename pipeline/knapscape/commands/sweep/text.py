@@ -54,7 +54,7 @@ def sweep_finding(ranks: Ranks) -> str:
         return f"On {instances}, {_feasible_runs(ranks.run)} after {budgets[-1]:,} evaluations."
     opening = f"{len(ranks.strategies)} strategies were ranked on each of {instances}"
     tests = math.comb(len(ranks.strategies), 2) * len(budgets)
-    if tests * statistics.sign_test(relatives.count, 0) >= statistics.LEVEL:  # even if one wins them all
+    if relatives.count < statistics.fewest_to_tell(tests):
         return f"{opening}, which is too few to tell whether one is significantly ahead."
     leads = [f"After {budget:,} evaluations, {standing(ranks, budget)}." for budget in budgets]
     return " ".join([f"{opening}, where rank 1 is best.", *leads])

@@ -10,7 +10,8 @@ from numpy.random import Generator
 
 from knapscape.arrays import Integers
 from knapscape.problems.binpacking.baselines import harmonic, sum_of_squares
-from knapscape.problems.binpacking.kernels import BinPackingGenes, feature_ranges, features_of
+from knapscape.problems.binpacking.features import feature_ranges, features_of
+from knapscape.problems.binpacking.kernels import BinPackingGenes
 from knapscape.problems.binpacking.optimum import branch, fewest_bins, fullest_bins, lower_bound
 from knapscape.problems.binpacking.planting import change, cut_bins, good_packing
 from knapscape.problems.binpacking.settings import (

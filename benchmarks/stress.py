@@ -139,7 +139,7 @@ def _beside_grid(seed: int) -> dict[int, tuple[float, int, int, int, list[int]]]
     home = Home(
         problem_named("binpacking", "binpacking"), [tuple(own.values()) for own in given], [""] * 20, False
     )
-    lost = summary["left_out"]
+    lost = summary["left_out"]["invalid"] | summary["left_out"]["limit"]
     valid = {
         name: own._replace(values=[value for value in own.values if value not in lost.get(name, ())])
         for name, own in home.shifts.items()

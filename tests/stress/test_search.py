@@ -57,6 +57,13 @@ def test_a_small_effect_needs_enough_of_the_users_data(independent, is_found):
     assert (sum(bool(breaks) for breaks, _, _ in runs) > 10) == is_found
 
 
+def test_a_noisy_point_has_not_held_although_its_mean_is_a_lead():
+    referee, rival = Referee(256, lambda point: math.inf, overlooked=0.005), np.full(16, 100.0)
+    for noise, has_held in ((1, True), (10, False)):
+        own = 99.5 + noise * np.tile([-1, 1], 8)
+        assert referee.has_held(Trials(Request((), "survey", 16), own - rival, own, rival)) == has_held
+
+
 def test_a_rare_large_lead_outweighs_many_small_losses():
     request, rival = Request((), "fresh", 200), np.full(200, 100.0)
     own = np.where(np.arange(200) % 50, 100.5, 50)

@@ -56,7 +56,7 @@ def test_it_finds_the_least_change_on_each_side_and_names_what_held(stress):
         "It held at all values tried of items (up to 1,200), capacity (down to 90) and order (-1 to 1)."
         in said
     )
-    assert 80 in run.summary["left_out"]["capacity"] and not run.summary["failures"]
+    assert 80 in run.summary["left_out"]["invalid"]["capacity"] and not run.summary["failures"]
 
 
 def test_two_shifts_that_are_harmless_alone_are_found_together_and_shrunk(stress):
@@ -134,7 +134,7 @@ def test_no_shift_is_blamed_for_a_failure_at_home_or_of_the_rival(stress):
     run = stress(fussy, ["items"])
     assert not run.summary["breaks"] and describe(run).startswith("It already fails on ")
     run = stress(wasting(lambda sizes, capacity: capacity >= 200), ["capacity"], against=small_bins_only)
-    assert not run.summary["breaks"] and 500 in run.summary["left_out"]["capacity"]
+    assert not run.summary["breaks"] and 500 in run.summary["left_out"]["rival"]["capacity"]
 
 
 def test_being_behind_at_home_is_the_headline_and_one_instance_is_named(stress):
@@ -214,8 +214,20 @@ def test_a_users_problem_gets_shifts_from_its_fields_and_its_own(stress):
     run = stress(
         solve, None, problem=Jobs, files=home, against=lambda times, machines: times.sum() / machines
     )
-    assert shifts_of(run) == [{"machines": 5}, {"giant": 400}] and run.summary["left_out"]["machines"] == [6]
+    assert shifts_of(run) == [{"machines": 5}, {"giant": 400}] and run.summary["left_out"]["invalid"] == {
+        "machines": [6]
+    }
     assert "with a last job of 400 or more (+100%)" in describe(run)
+    assert 1.5 in run.summary["left_out"]["limit"]["scale"] and "fields.* widen" in describe(run)
+    with pytest.raises(knapscape.InputError, match="the shift items has no value to try"):
+        stress(
+            solve,
+            ["items"],
+            problem=Jobs,
+            files=home,
+            against=lambda times, machines: 1,
+            fields={"times": {"count": 20}},
+        )
     assert {"items", "scale", "spread", "order", "kinds", "step"} < set(run.table("shifts"))
 
 

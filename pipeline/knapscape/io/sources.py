@@ -80,7 +80,7 @@ def _other_problem(page: Page, own: str, first_lines: Mapping[str, str]) -> str:
     if own in likely or not likely:
         return ""
     options, keys = (" or ".join(word + name for name in likely) for word in ("--problem ", "problem="))
-    advice = f"inspect and coverage take {options}, and compare takes {keys}"
+    advice = f"inspect and coverage take {options}, and compare and stress take {keys}"
     return f". This looks like a file of another problem: {advice}"
 
 

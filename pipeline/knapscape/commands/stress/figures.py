@@ -21,8 +21,11 @@ _CURVE, _BREAK = "#332288", "#CC3311"
 _MOST_DOTS, _BINS = 1500, 100
 
 
-def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str]) -> Figure:
-    """A panel for each shift in `homes`, from the rows of shifts.parquet that have it alone."""
+def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str], level: float) -> Figure:
+    """A panel for each shift in `homes`, from the rows of shifts.parquet that have it alone.
+
+    Breaks lie above the share `level`.
+    """
     applied = table[list(homes)].notna()
     home = table[table["shifts"] == "home"]
     figure, axes = titled_panels(list(homes))
@@ -44,6 +47,13 @@ def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str
             in_layout=False,
             transform=panel.get_xaxis_transform(),
         )
+        if level:
+            panel.axhline(100 * level, color=_BREAK, linewidth=0.7, linestyle=":")
+        low, high = np.nanmin([*behind, 0]), np.nanmax([*behind, 100 * level])
+        if high > low:  # one wide interval must not flatten the curve
+            panel.set_ylim(
+                max(panel.get_ylim()[0], 1.5 * low - high / 2), min(panel.get_ylim()[1], 1.5 * high - low / 2)
+            )
         panel.axvline(usual, color=MUTED, linestyle="--", linewidth=0.8)
         if values.min() > 0 and values.max() > 15 * values.min():
             panel.set_xscale("log")
@@ -60,12 +70,21 @@ def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str
         Line2D([], [], color=MUTED, linestyle="--", label="Home"),
         Line2D([], [], color=_BREAK, marker="o", linestyle="", label="The least break"),
         Line2D([], [], color=_BREAK, marker="x", linestyle="", label="The solver failed"),
+        *(
+            [Line2D([], [], color=_BREAK, linestyle=":", label="Twice as far behind as at home")]
+            if level
+            else []
+        ),
     )
     return figure
 
 
 def beside_home(
-    home: Sequence[Instance], broken: Sequence[Instance], graphs: Sequence[str], shifts: Sequence[str]
+    home: Sequence[Instance],
+    broken: Sequence[Instance],
+    graphs: Sequence[str],
+    shifts: Sequence[str],
+    title: str,
 ) -> Figure | None:
     """The distribution that has moved most, and one sample of each. None if instances hold no lists."""
     at_home, shifted = ([_lists_of(own, graphs) for own in instances] for instances in (home, broken))
@@ -75,7 +94,8 @@ def beside_home(
         key: [np.concatenate([own[key] for own in side]) for side in (at_home, shifted)] for key in at_home[0]
     }
     moved = max(pooled, key=lambda key: scipy.stats.ks_2samp(*pooled[key], method="asymp").statistic)
-    figure, (together, *axes) = panels(1, 3, 2.5)
+    figure, (together, *axes) = panels(1, 3, 2.7)
+    figure.suptitle(short(title, 90), x=0.01, ha="left", fontsize="large")
     _histograms(together, moved, *pooled[moved])
     linked = [key for key, values in at_home[0].items() if len(values) == len(at_home[0][moved])]
     keys = linked[:2] if moved in linked[:2] else [linked[0], moved]
@@ -84,12 +104,12 @@ def beside_home(
     if len(keys) > 1:
         axes[1].sharex(axes[0])
     axes[1].sharey(axes[0])
-    for panel, title, lists, instance, colour in zip(
+    for panel, side, lists, instance, colour in zip(
         axes, ("Home", "Break"), (at_home[0], shifted[0]), (home[0], broken[0]), (MUTED, _BREAK), strict=True
     ):
         _one_sample(panel, lists, keys, colour)
         singles = [f"{key} {value:,.6g}" for key, value in instance.items() if not np.ndim(value)]
-        panel.set_title(f"{title}: {short(', '.join([f'{len(lists[moved]):,} items', *singles[:1]]), 34)}")
+        panel.set_title(f"{side}: {short(', '.join([f'{len(lists[moved]):,} items', *singles[:1]]), 34)}")
     return figure
 
 

@@ -51,7 +51,9 @@ def write(page: Page, run: Run) -> str:
             "samples settled the sign. shifts.parquet has these points, and "
             f"{counted(summary['combinations'], 'combination')} with the steps that shrank some of them."
         )
-        curves = figures.curves(run.table("shifts"), summary["shift_homes"], summary["jagged_shifts"])
+        curves = figures.curves(
+            run.table("shifts"), summary["shift_homes"], summary["jagged_shifts"], summary["break_level"]
+        )
         page.figure("shifts", curves, caption)
     if summary["breaks"]:
         _add_breaks(page, run)
@@ -105,7 +107,11 @@ def _add_breaks(page: Page, run: Run) -> None:
         if (
             home
             and broken
-            and (figure := figures.beside_home(home, broken, problem.graphs, list(found["shifts"])))
+            and (
+                figure := figures.beside_home(
+                    home, broken, problem.graphs, list(found["shifts"]), text.shifts_text(found)
+                )
+            )
         ):
             page.figure(f"break-{place}", figure, f"{caption} The square marks the first item.")
         else:

@@ -23,14 +23,14 @@ from knapscape.commands.stress.tasks import StressSetup, screen_task
 from knapscape.config.compose import without_instances
 from knapscape.config.schema import Config, check_names
 from knapscape.errors import require
-from knapscape.execution.results import Task
+from knapscape.execution.results import Task, from_plain
 from knapscape.folders.folder import Run, runs_in
 from knapscape.io.stored import KNOWN, StoredInstances
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.checked import CheckedProblem, find_problem
 from knapscape.problems.programs import solver_named
 from knapscape.problems.shifts.home import random_instance
-from knapscape.problems.shifts.shift import Point, Shift, label_of
+from knapscape.problems.shifts.shift import ITEMS, Point, Shift, label_of
 from knapscape.reporting.tables import counted
 from knapscape.search.stress.exploration import AtHome, at_home, explore, usual_samples
 from knapscape.search.stress.following import Followed, ladders_of
@@ -119,7 +119,7 @@ def _home_of(
 
 
 def _check_shifts(setup: StressSetup) -> None:
-    """Each is applied once, so that a mistake in a user's shows now."""
+    """Each value is applied once, so that a mistake in a user's shows now."""
     problem, shifts = setup.problem, setup.home.shifts
     require(
         any(shift.values for shift in shifts.values()),
@@ -132,8 +132,10 @@ def _check_shifts(setup: StressSetup) -> None:
             name not in tables.SHIFT_COLUMNS,
             f"shifts.parquet would have two columns {name}: rename that shift",
         )
-        if shift.values and not problem.is_trusted:
-            setup.home.sample(((name, shift.values[0]),), 0)
+        advice = ": give the field a range of counts" if name == ITEMS else ""
+        require(shift.values or name not in (names or ()), f"the shift {name} has no value to try{advice}")
+        for value in () if problem.is_trusted else shift.values:
+            setup.home.sample(((name, value),), 0)
     for key in set(problem.keys) & set(tables.SAMPLE_COLUMNS):
         require(False, f"instances.parquet would have two columns {key}: rename that key")
 
@@ -171,7 +173,7 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
         dispatcher.advance(0, more=alone + combined)
         dispatcher.usual_samples = usual
         home = _at_home(session, stress, pair, dispatcher)
-        shifts, invalid = _screened(session, setup, names)
+        shifts, left_out = _screened(session, setup, names)
         dispatcher.advance(0, more=-alone)  # the searches now count their own
         dispatcher.on_found = _log_breaks
         earlier = _earlier_points(stress)
@@ -187,7 +189,7 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
         summary.about_run(setup, pair, dispatcher)
         | features
         | {"home": summary.about_home(setup, home, stress.given)}
-        | summary.about_shifts(setup.home.shifts, found, home, invalid, dispatcher.all_trials())
+        | summary.about_shifts(setup.home.shifts, found, home, names, left_out, dispatcher.all_trials())
         | {"earlier": stress.earlier and stress.earlier.path.name}
     )
 
@@ -244,18 +246,15 @@ def _at_home(session: Session, stress: Stress, pair: Pair, dispatcher: Dispatche
 
 def _screened(
     session: Session, setup: StressSetup, names: Sequence[str]
-) -> tuple[dict[str, Shift], dict[str, list[Any]]]:
-    """The shifts with those values that are worth a call, and the values that make instances invalid."""
-    shifts, invalid = {}, {}
+) -> tuple[dict[str, Shift], list[summary.LeftOut]]:
+    """The shifts with those values that are worth a call, and the values that give no instance."""
+    shifts, left_out = {}, []
     results = session.tasks.map(Task(f"screen/{name}", screen_task, (setup, name)) for name in names)
     for name, result in zip(names, results, strict=True):
-        shift = setup.home.shifts[name]
-        flags = list(zip(shift.values, result["is_valid"], result["changes"], strict=True))
-        shifts[name] = shift._replace(
-            values=[value for value, is_valid, changes in flags if is_valid and changes]
-        )
-        invalid[name] = [value for value, is_valid, _ in flags if not is_valid]
-    return shifts, {name: values for name, values in invalid.items() if values}
+        verdicts = dict(zip(setup.home.shifts[name].values, from_plain(result), strict=True))
+        shifts[name] = setup.home.shifts[name]._replace(values=[own for own in verdicts if not verdicts[own]])
+        left_out += [(why, name, value) for value, why in verdicts.items() if why not in ("", "unchanged")]
+    return shifts, left_out
 
 
 def _earlier_points(stress: Stress) -> list[Point]:

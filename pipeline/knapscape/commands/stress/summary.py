@@ -11,10 +11,13 @@ from knapscape.commands.stress.dispatch import Dispatcher
 from knapscape.commands.stress.rival import Pair
 from knapscape.commands.stress.tasks import StressSetup
 from knapscape.problems.shifts.shift import Point, Shift
-from knapscape.search.stress.exploration import AtHome, Exploration
+from knapscape.search.stress.exploration import WORSE_THAN_HOME, AtHome, Exploration
 from knapscape.search.stress.following import Break, Ladder
 from knapscape.search.stress.referee import Referee
 from knapscape.search.stress.trials import SURVEY, Trials
+
+LeftOut = tuple[str, str, Any]
+"""Why a value was not tried, the name of its shift, and that value."""
 
 _STANDINGS = {1: "behind", -1: "ahead", 0: "open"}
 _SURPRISE = 4  # standard errors
@@ -66,26 +69,27 @@ def about_shifts(
     shifts: Mapping[str, Shift],
     found: Exploration,
     home: AtHome,
-    invalid: Mapping[str, Sequence[Any]],
+    names: Sequence[str],
+    left_out: Sequence[LeftOut],
     all_trials: Sequence[Trials],
 ) -> dict[str, Any]:
-    """The breaks, and what else is known of each shift."""
+    """The breaks, and what else is known of each of the shifts with these `names`."""
     broken = {own.point for own in found.breaks}
     unbroken = [own.ladder for own in found.followed if broken.isdisjoint(_points_of(own.ladder))]
     held = [_about_unbroken(shifts, ladder, home.referee, all_trials) for ladder in unbroken]
-    lost = {name: list(values) for name, values in invalid.items()}
-    for trials in all_trials:
-        if trials.is_left_out and len(trials.request.point) == 1 and trials.request.stream == SURVEY:
-            lost.setdefault(trials.request.point[0][0], []).append(trials.request.point[0][1])
+    unanswered = [own.request for own in all_trials if own.is_left_out and own.request.stream == SURVEY]
+    lost: dict[str, dict[str, list[Any]]] = {}
+    for why, name, value in [*left_out, *(("rival", *own[0]) for own, _, _ in unanswered if len(own) == 1)]:
+        lost.setdefault(why, {}).setdefault(name, []).append(value)
     return {
         "breaks": [_about_break(shifts, own, home.referee) for own in found.breaks],
         "held": [entry for entry in held if entry and not entry["is_close"]],
         "close": [entry for entry in held if entry and entry["is_close"]],
-        "left_out": {name: sorted(values) for name, values in lost.items()},
+        "left_out": lost,
+        "untried": [name for name in names if name not in {own.ladder.name for own in found.followed}],
         "most_samples": home.referee.most_samples,
-        "could_miss": home.referee.weakest(()) * float(home.resampled.shares.std())
-        if len(home.resampled.own)
-        else 0.0,
+        "could_miss": home.referee.overlooked,
+        "break_level": home.referee.level and WORSE_THAN_HOME * home.resampled.estimate.behind,
         "combinations": found.combinations,
         "shift_homes": {own.ladder.name: shifts[own.ladder.name].home for own in found.followed},
         "jagged_shifts": [name for name, shift in shifts.items() if not shift.is_smooth],
@@ -129,7 +133,7 @@ def _points_of(ladder: Ladder) -> list[Point]:
 def _about_unbroken(
     shifts: Mapping[str, Shift], ladder: Ladder, referee: Referee, all_trials: Sequence[Trials]
 ) -> dict[str, Any] | None:
-    """Its furthest point, or the worst at which the solver was behind without that being confirmed."""
+    """Its furthest point, or the worst of those at which a loss is neither confirmed nor ruled out."""
     tried = [
         max(own, key=lambda trials: (trials.request.stream != SURVEY, len(trials.own)))
         for point in _points_of(ladder)
@@ -141,5 +145,5 @@ def _about_unbroken(
     ]
     if not tried:
         return None
-    is_close = referee.harm(worst := max(tried, key=referee.harm)) > 0
-    return _at(shifts, worst if is_close else tried[-1]) | {"is_close": is_close}
+    doubtful = [trials for trials in tried if not referee.has_held(trials)]
+    return _at(shifts, max(doubtful, key=referee.harm, default=tried[-1])) | {"is_close": bool(doubtful)}

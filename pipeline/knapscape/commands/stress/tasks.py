@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import mode
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -63,14 +64,16 @@ class StressSetup(CompareSetup):
 
 
 def screen_task(setup: StressSetup, name: str) -> Result:
-    """For each value of a shift: whether it leaves most samples valid, and whether it changes any."""
-    home, is_valid, changes = setup.home, [], []
-    plain = {own and identity(own) for own in (setup.sample((), SURVEY, row)[0] for row in range(_SCREENED))}
+    """For each value of a shift: why it is left out, or "unchanged" if it does nothing, or else ""."""
+    home, verdicts = setup.home, []
+    seeds = [seed_for(setup.config.seed, "screen", row) for row in range(_SCREENED)]
+    plain = {identity(own) for seed in seeds if (own := home.sample((), seed))}
     for value in home.shifts[name].values:
-        samples = [setup.sample(((name, value),), SURVEY, row)[0] for row in range(_SCREENED)]
-        is_valid.append(sum(sample is None for sample in samples) <= _MOST_INVALID)
-        changes.append(any(sample and identity(sample) not in plain for sample in samples))
-    return {"is_valid": np.array(is_valid, bool), "changes": np.array(changes, bool)}
+        samples = [home.attempt(((name, value),), seed) for seed in seeds]
+        reasons = [sample for sample in samples if isinstance(sample, str)]
+        changes = any(not isinstance(sample, str) and identity(sample) not in plain for sample in samples)
+        verdicts.append(mode(reasons) if len(reasons) > _MOST_INVALID else "" if changes else "unchanged")
+    return to_plain(verdicts)
 
 
 def kind_task(setup: StressSetup, contestant: Contestant) -> Result:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from knapscape.folders.folder import Run
+from knapscape.problems import registry
 from knapscape.reporting.failures import failure_sentence
 from knapscape.reporting.tables import counted, listed
 from knapscape.solvers.solver import about_claims
@@ -13,6 +14,11 @@ Entry = Mapping[str, Any]
 """The figures of one point in a summary."""
 
 _LEADING = 4
+_LEFT_OUT = {
+    "invalid": "they make instances invalid",
+    "limit": "they cannot be reached within the limits of the numbers",
+    "rival": "the rival failed, or too few samples were valid",
+}
 _REASONS, _LEAST_DIFFERENCE = 2, 0.02  # of a decision's share
 
 
@@ -86,6 +92,8 @@ def finding(run: Run) -> str:
     start = "Over twice as far behind" if is_behind_at_home(summary) else "Behind"
     if behind:
         sentences.append(f"{start} {_either(_clauses(behind[:_LEADING]))}.")
+    elif not (failing or summary["held"] or summary["close"]):
+        sentences.append("No shift could be tried.")
     elif not failing:
         sentences.append(f"No shift was confirmed to put it {start.lower()}.")
     if again := summary["again"]:
@@ -105,7 +113,8 @@ def further_sentences(run: Run) -> list[str]:
         verb = "was at most twice as far behind" if is_behind_at_home(summary) else "held"
         sentences.append(f"It {verb} at all values tried of {listed(_reaches(summary))}.")
     if summary["close"]:
-        sentences.append(f"Too close to call {_either(_clauses(summary['close']))}.")
+        question = " whether it is twice as far behind" if is_behind_at_home(summary) else ""
+        sentences.append(f"Too close to call{question} {_either(_clauses(summary['close']))}.")
     sentences.append(" ".join(filter(None, _qualifications(summary))))
     return list(filter(None, sentences))
 
@@ -125,9 +134,9 @@ def _reaches(summary: Entry) -> list[str]:
 
 def _qualifications(summary: Entry) -> list[str]:
     home, sentences = summary["home"], []
-    if summary["could_miss"] and (summary["held"] or summary["close"]):
+    if summary["could_miss"] and summary["held"]:
         least = percent(summary["could_miss"], "")
-        sentences.append(f"With scores as noisy as at home, a loss below about {least} would be missed.")
+        sentences.append(f"Where it held, a loss below about {least} is not ruled out.")
     if len(candidates := summary["rival_candidates"]) > 1:
         sentences.append(f"The rival is the best at home of {listed(candidates)}.")
     if home["instances"] == 1:
@@ -143,10 +152,14 @@ def _qualifications(summary: Entry) -> list[str]:
         sentences.append(
             "As it fails at home, no shift is blamed for a failure, and the figures leave failures out."
         )
-    if lost := summary["left_out"]:
-        values = [f"{name} at {_values_text(own)}" for name, own in lost.items()]
+    for why, lost in summary["left_out"].items():
+        values = "; ".join(f"{name} at {_values_text(sorted(own))}" for name, own in lost.items())
+        sentences.append(f"Left out, as {_LEFT_OUT[why]}: {values}.")
+    if summary["untried"]:
+        sentences.append(f"No value could be tried of {listed(summary['untried'])}.")
+    if summary["problem"] not in registry.BUILT_IN and (summary["untried"] or "limit" in summary["left_out"]):
         sentences.append(
-            f"Left out, as they gave no valid instance or the rival failed: {'; '.join(values)}."
+            "Shifts keep to the bounds and counts of the problem's fields, which the keys fields.* widen."
         )
     return [*sentences, about_claims(summary["claims"]), failure_sentence(summary)]
 
@@ -191,11 +204,9 @@ def verdict_again(entry: Entry) -> str:
         return "still fails" if entry["failure"] else "still behind"
     if entry["behind"] is None:
         return "left out"
-    return (
-        "mended"
-        if (entry["behind"] if entry["high"] is None else entry["high"]) <= 0
-        else "too close to call"
-    )
+    if entry["behind"] > 0:
+        return "too close to call"
+    return "mended" if (entry["high"] or 0) <= 0 else "about level"
 
 
 def _figure(entry: Entry) -> str:
@@ -221,5 +232,4 @@ def closing_parts(run: Run) -> list[str]:
 def headline(run: Run) -> str:
     """For a list of runs."""
     summary = run.summary
-    at_home = "fails" if summary["home"]["behind"] is None else _lead(summary["home"], summary["against"])
-    return f"{summary['solver']}: {at_home} at home, {counted(len(summary['breaks']), 'break')}"
+    return f"{summary['solver']}: {counted(len(summary['breaks']), 'break')}. {home_sentence(summary)}"

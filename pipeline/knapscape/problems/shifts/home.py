@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -72,6 +72,11 @@ class Home:
 
     def sample(self, point: Point, seed: int) -> Arguments | None:
         """A fresh instance under these shifts, or None if they leave no valid one."""
+        found = self.attempt(point, seed)
+        return None if isinstance(found, str) else found
+
+    def attempt(self, point: Point, seed: int) -> Arguments | Literal["invalid", "limit"]:
+        """As `sample`, with the reason in place of None: a shift may also refuse to go so far."""
         problem, rng, count = self._problem, np.random.default_rng(seed), self._count_at(point)
         drawn: Arguments | None = None
         if self._is_random and count is None:
@@ -85,14 +90,14 @@ class Home:
         values = dict(point)
         changes = [(name, own.change) for name, own in self.shifts.items() if name in values and own.change]
         if drawn is None or not changes:
-            return drawn
+            return drawn or "invalid"
         instance: Any = problem.instance(drawn)
         for name, change in changes:
             with problem.blaming(f"shift {name}"):
                 instance = change(instance, values[name], rng)
             if instance is None:
-                return None
-        return problem.if_valid(f"shift {name}", instance)
+                return "limit"
+        return problem.if_valid(f"shift {name}", instance) or "invalid"
 
     def _count_at(self, point: Point) -> int | None:
         return next((int(value) for name, value in point if self.shifts[name].change is None), None)

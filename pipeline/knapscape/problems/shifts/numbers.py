@@ -17,6 +17,7 @@ _TRENDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 0.9, 1.0)
 _CORRELATIONS = (0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99, 1.0)
 _ADDED = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 _UNITS = (2, 3, 5, 10, 20, 50, 100)
+_AT_LIMITS = 0.15
 _MOST_STEPS, _MOST_KINDS, _FEW_VALUES = 14, 100, 20
 
 
@@ -79,9 +80,9 @@ class NumberList:
         return instance | {self.key: np.concatenate([kept, numbers], axis=-1)}
 
     def _within_limits(self, instance: Values, numbers: np.ndarray) -> Values | None:
-        """If most numbers would end at a limit, the change is no longer the one that is named."""
+        """If many numbers would end at a limit, the change is no longer the one that is named."""
         span = self.limits(instance)
-        if 2 * np.count_nonzero((numbers < span.low) | (numbers > span.high)) > numbers.size:
+        if np.count_nonzero((numbers < span.low) | (numbers > span.high)) > _AT_LIMITS * numbers.size + 1:
             return None
         return self._with(instance, span.fitted(numbers))
 

@@ -50,7 +50,11 @@ def at_home(referee: Referee, given: Trials) -> Steps[AtHome]:
     """Test the solver on fresh samples without a shift. `given` are its trials on the user's instances."""
     sign, resampled = yield from referee.standing(RISK)
     level = WORSE_THAN_HOME * float(resampled.shares.mean()) if sign > 0 else 0.0
-    later = replace(referee, level=level, counts_failures=not (given.failures or resampled.failures))
+    noise = float(resampled.shares.std()) if len(resampled.own) else 0.0
+    has_failed = bool(given.failures or resampled.failures)
+    later = replace(
+        referee, level=level, overlooked=referee.weakest(()) * noise, counts_failures=not has_failed
+    )
     return AtHome(given, resampled, referee.shown_sign(given, RISK / 2), sign, later)
 
 

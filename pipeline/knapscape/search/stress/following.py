@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from knapscape.problems.shifts.shift import Point, Shift
-from knapscape.search.stress.referee import FIRST_SAMPLES, Referee
-from knapscape.search.stress.trials import SURVEY, Steps, Trials, trials_of
+from knapscape.search.stress.referee import Referee
+from knapscape.search.stress.trials import Steps, Trials, trials_of
 
 _MOST_SURVEYED, _MOST_ATTEMPTS, _WORST_SAMPLES = 4, 4, 8
 
@@ -69,7 +69,7 @@ def follow(referee: Referee, ladder: Ladder, risk: float) -> Steps[Followed]:
     """Survey the `ladder`, narrow down on the first rung that seems broken, and confirm it."""
     seen: dict[int, Trials] = {}
     for rung in ladder.surveyed:
-        seen[rung] = yield from trials_of(ladder.point(rung), SURVEY, FIRST_SAMPLES)
+        seen[rung] = yield from referee.sketch(ladder.point(rung))
         if referee.has_failed(seen[rung]) and seen[rung].failures[0].kind == "timeout":
             break  # each further one would cost as long
 
@@ -97,7 +97,7 @@ def follow(referee: Referee, ladder: Ladder, risk: float) -> Steps[Followed]:
     if failing and not any(referee.has_failed(found.trials) for found in breaks):
         inner = max((rung for rung in seen if rung < failing[0]), default=-1)
         rungs = yield from narrowed(inner, failing[0], lambda rung: _fails(referee, ladder.point(rung)))
-        breaks.append(Break((yield from trials_of(ladder.point(rungs[0]), SURVEY, FIRST_SAMPLES))))
+        breaks.append(Break((yield from referee.sketch(ladder.point(rungs[0])))))
     if breaks:  # next to one, any further change would tip the balance
         halfway = ladder.values.index(breaks[0].point[0][1]) // 2 - 1
         harmless = {halfway: 0.0} if ladder.is_smooth and halfway >= 0 else {}
@@ -125,7 +125,7 @@ def confirmed(referee: Referee, point: Point, risk: float) -> Steps[Break | None
 
 
 def _fails(referee: Referee, point: Point) -> Steps[bool]:
-    return referee.has_failed((yield from trials_of(point, SURVEY, FIRST_SAMPLES)))
+    return referee.has_failed((yield from referee.sketch(point)))
 
 
 def _with_worst(referee: Referee, found: Break, further: Sequence[Trials], is_smooth: bool) -> Steps[Break]:

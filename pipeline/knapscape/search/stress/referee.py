@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy
 
 from knapscape.arrays import Floats
 from knapscape.problems.shifts.shift import Point
@@ -17,7 +18,7 @@ from knapscape.solvers.confirmation import least_effect, log_winnings_on
 
 FIRST_SAMPLES = 4
 
-_FIRST_FRESH, _SURVEY_SHARE, _TIES_SHARE = 16, 1 / 8, 1 / 24  # the shares are of `most_samples`
+_FIRST_FRESH, _SURVEY_SHARE, _TIES_SHARE = 16, 1 / 8, 1 / 16  # the shares are of `most_samples`
 _USUAL_RISK = 1e-4  # of one confirmation
 _DISTINCT = 1.7  # times the weakest effect
 _CLEAR, _UNLIKELY = 2.5, 1.65  # standard errors
@@ -34,6 +35,8 @@ class Referee:
     """As `Home` gives them."""
     level: float = 0.0
     """The mean of `Trials.shares` that counts as a tie. It is above 0 if the solver is behind at home."""
+    overlooked: float = 0.0
+    """A smaller loss than this could not be confirmed even at home, so it need not be ruled out."""
     counts_failures: bool = True
     """Not if the solver also fails at home, for then no shift is to blame."""
     failed: dict[Point, Trials] = field(default_factory=dict)
@@ -48,6 +51,21 @@ class Referee:
         if self.has_failed(trials):
             return math.inf
         return float(trials.shares.mean()) - self.level if len(trials.own) else -math.inf
+
+    def has_held(self, trials: Trials) -> bool:
+        """Whether a loss that matters is ruled out, by a one-sided t-test at 5%."""
+        leads = trials.shares - self.level
+        if len(leads) < 2:
+            return False
+        reach = scipy.special.stdtrit(len(leads) - 1, 0.95) * leads.std(ddof=1) / math.sqrt(len(leads))
+        return bool(leads.mean() + reach <= self.overlooked)
+
+    def sketch(self, point: Point) -> Steps[Trials]:
+        """Enough samples for a curve. A few that all tie would pass for an exact figure."""
+        trials = yield from trials_of(point, SURVEY, FIRST_SAMPLES)
+        if len(trials.own) and not trials.failures and not np.ptp(trials.shares):
+            trials = yield from trials_of(point, SURVEY, _FIRST_FRESH)
+        return trials
 
     def hope(self, trials: Trials) -> float:
         """Orders trials by their effect. Where the solvers always tie, no further shift is likely to help."""
@@ -81,7 +99,9 @@ class Referee:
             if not leads.any():
                 if count >= _TIES_SHARE * self.most_samples:
                     return False, trials
-            elif effect + _UNLIKELY * error < weakest:
+            elif effect + _UNLIKELY * error < weakest and (
+                distinctly or len(point) > 1 or self.has_held(trials)
+            ):
                 return False, trials
             elif effect >= max(weakest, _CLEAR * error) or count >= _SURVEY_SHARE * self.most_samples:
                 return effect >= weakest, trials

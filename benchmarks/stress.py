@@ -25,8 +25,8 @@ from knapscape.problems.checked import problem_named
 from knapscape.problems.shifts.home import Home
 from knapscape.search.stress.following import ladders_of
 
-_SEEDS = range(1000, 1050)
-_GRIDS = (8, 16, 32, 64)
+_SEEDS = range(2000, 2050)
+_GRIDS = (16, 24, 32, 64)
 
 
 def _home(seed: int) -> list[dict]:

@@ -181,7 +181,7 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
         found = explore(home.referee, shifts, combinations, earlier, seed, dispatcher.together)
 
     features = tables.write_samples(session, setup, found.breaks)
-    session.write_table("shifts", tables.shifts_table(dispatcher.all_trials(), found.breaks, list(shifts)))
+    session.write_table("shifts", tables.shifts_table(dispatcher.all_trials(), found.breaks, names))
     session.write_table(
         "failures", tables.failures_table(setup, pair.solvers, dispatcher.failures(), found.breaks)
     )
@@ -247,8 +247,8 @@ def _at_home(session: Session, stress: Stress, pair: Pair, dispatcher: Dispatche
 def _screened(
     session: Session, setup: StressSetup, names: Sequence[str]
 ) -> tuple[dict[str, Shift], list[summary.LeftOut]]:
-    """The shifts with those values that are worth a call, and the values that give no instance."""
-    shifts, left_out = {}, []
+    """All shifts, with the values of the named ones that are worth a call, and those left out."""
+    shifts, left_out = {name: own._replace(values=[]) for name, own in setup.home.shifts.items()}, []
     results = session.tasks.map(Task(f"screen/{name}", screen_task, (setup, name)) for name in names)
     for name, result in zip(names, results, strict=True):
         verdicts = dict(zip(setup.home.shifts[name].values, from_plain(result), strict=True))

@@ -95,4 +95,4 @@ def _try_again(referee: Referee, point: Point, risk: float) -> Steps[tuple[bool,
 
 
 def _sides(point: Point, shifts: Mapping[str, Shift]) -> set[tuple[str, bool]]:
-    return {(name, name in shifts and value > shifts[name].home) for name, value in point}
+    return {(name, value > shifts[name].home) for name, value in point}

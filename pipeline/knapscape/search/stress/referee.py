@@ -22,7 +22,6 @@ _FIRST_FRESH, _SURVEY_SHARE, _TIES_SHARE = 16, 1 / 8, 1 / 16  # the shares are o
 _USUAL_RISK = 1e-4  # of one confirmation
 _DISTINCT = 1.7  # times the weakest effect
 _CLEAR, _UNLIKELY = 2.5, 1.65  # standard errors
-_LARGEST_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -147,7 +146,7 @@ class Referee:
 
     def _margin(self, point: Point) -> float:
         """The user's data is itself a sample. A smaller effect could be an accident of those very items."""
-        return min(1 / math.sqrt(self.independent_samples(point)), _LARGEST_MARGIN)
+        return 1 / math.sqrt(max(self.independent_samples(point), 1) - 0.5)
 
 
 def _more_than(count: int) -> int:

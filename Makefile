@@ -15,9 +15,9 @@ run: $(INSTALLED)  ## both experiments at quick size, through Ray and MLflow
 	$(BIN)/knapscape sweep preset=quick
 	@echo "Browse the runs with: make ui"
 
-# In three processes, because many tests wait for Ray, MLflow or SLURM.
+# In four processes, because many tests wait for Ray, MLflow or SLURM.
 test: $(WITH_EXTRAS)  ## the quick tests; with KNAPSCAPE_TEST_SLOW=1, the slow ones too
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
 
 lint: $(WITH_EXTRAS)
 	$(BIN)/ruff check .

@@ -29,9 +29,9 @@ _SEEDS = range(2000, 2050)
 _GRIDS = (16, 24, 32, 64)
 
 
-def _home(seed: int) -> list[dict]:
+def _home(seed: int, items: int = 1000) -> list[dict]:
     """In turns 1, 5 and 20 instances."""
-    return packers.weibull((1, 5, 20)[seed % 3], 1000, np.random.default_rng(seed))
+    return packers.weibull((1, 5, 20)[seed % 3], items, np.random.default_rng(seed))
 
 
 @contextmanager
@@ -118,8 +118,8 @@ def _alarms(seed: int) -> tuple[bool, bool]:
         {name: functools.partial(packers.jittery, own=own)} for own, name in enumerate(("one", "other"))
     )
     with (
-        _stressed(packers.best_fit_rule, _home(seed), seed) as rule,
-        _stressed(one, _home(seed), seed, against=other) as seeds,
+        _stressed(packers.best_fit_rule, _home(seed, 400), seed) as rule,
+        _stressed(one, _home(seed, 400), seed, against=other) as seeds,
     ):
         return bool(rule.summary["breaks"]), bool(seeds.summary["breaks"])
 

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import subprocess
@@ -5,6 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+gc.set_threshold(50_000)  # as the command line does
 
 LONGEST_FILES = (
     "test_jobs.py",

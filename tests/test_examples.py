@@ -60,7 +60,14 @@ def test_every_command_takes_it(tmp_path, name):
         else {}
     )
     worst = knapscape.worst(
-        solver, *HERE, "preset=quick", problem=problem, against=rival, out=tmp_path / "worst", **keys
+        solver,
+        *HERE,
+        "search.generations=40",
+        "search.repeats=1",
+        problem=problem,
+        against=rival,
+        out=tmp_path / "worst",
+        **keys,
     )
     example = worst.summary["examples"][0]
     assert (
@@ -88,7 +95,12 @@ def test_every_command_takes_it(tmp_path, name):
 @pytest.mark.usefixtures("no_reports")
 def test_worst_takes_longest_first_to_its_limit_on_three_machines(tmp_path):
     run = knapscape.worst(
-        "LPT", *HERE, "fields.machines=3", problem="makespan.Makespan", out=tmp_path / "run"
+        "LPT",
+        *HERE,
+        "fields.machines=3",
+        "search.repeats=2",
+        problem="makespan.Makespan",
+        out=tmp_path / "run",
     )
     times = np.array(run.summary["examples"][-1]["instance"]["times"])
     assert run.summary["severity"] == pytest.approx(11 / 9) and sorted(times) == [3, 3, 3, 4, 4, 5, 5]

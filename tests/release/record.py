@@ -3,6 +3,7 @@
 It runs under releases only, never under today's code, so it imports their modules by the names they had.
 """
 
+import gc
 import json
 import os
 import shlex
@@ -65,4 +66,5 @@ def record(release):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # numba compiles sooner with fewer collections
     record(sys.argv[1])

@@ -76,6 +76,7 @@ def record(commit, cache, folder):
     install(commit, source)
     shutil.copytree(USER, folder, dirs_exist_ok=True)
     variables = {"PYTHONPATH": f"{source}{os.pathsep}{ROOT}", "NUMBA_CACHE_DIR": str(cache / "kernels")}
+    variables["NUMBA_OPT"] = "1"  # compiling takes longer than these small runs
     command = [sys.executable, "-P", "-m", "tests.release.record", commit]
     subprocess.run(command, cwd=folder, env=os.environ | variables, check=True)
     recorded = json.loads((folder / "recorded.json").read_text())

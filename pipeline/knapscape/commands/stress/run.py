@@ -42,7 +42,7 @@ from knapscape.solvers.solver import Solver
 
 log = logging.getLogger(__name__)
 
-_MOST_GIVEN, _LEAST_CALLS = 100, 16
+_LEAST_GIVEN, _MOST_GIVEN, _MOST_NUMBERS, _LEAST_CALLS = 10, 100, 600_000, 16
 _TRIAL_SECONDS, _LEAST_TIMEOUT, _PATIENCE = 3.0, 10.0, 100
 _LONGEST_SILENCE = 20
 _BRIEF_NUMBERS, _FEW_NUMBERS, _SLOW_SECONDS = 2000, 350, 0.1
@@ -66,12 +66,11 @@ def prepare(config: Config) -> Plan:
         config.against = earlier.summary["against"]
         config.portfolio = [*(config.portfolio or ()), earlier.summary["against"]]
     solvers = [solver_named(problem, name, config) for name in config.portfolio or ()]
-    if len(solvers) == 1:
-        candidates_for(problem, solvers[0], is_known_stepwise(problem, solvers[0]))
+    rivals = solvers[1:] or candidates_for(problem, solvers[0], is_known_stepwise(problem, solvers[0]))
     if config.ray.mode != "serial":
         config.objects.require_sendable()
-    given, is_random = _home_of(problem, config, solvers, earlier)
-    rows = np.sort(np.random.default_rng(0).permutation(len(given))[:_MOST_GIVEN]).tolist()
+    given, is_random = _home_of(problem, config, [solvers[0], *rivals], earlier)
+    rows = _rows_of_home(given)
     instances, sets = [given.instances[row] for row in rows], given.file.table["set"].iloc[rows].tolist()
     light = without_instances(config)
     light.files = []
@@ -108,7 +107,7 @@ def _home_of(
     """The instances, and whether they are the problem's random ones."""
     if earlier:
         config = without_instances(config)
-        config.files, config.like = [], str(earlier.path)
+        config.files, config.like, config.columns, config.capacity = [], str(earlier.path), None, None
     if config.files or config.instances or Given.kept_for(config):
         return read_given(problem, config, solvers), False
     seeds = [seed_for(config.seed, "home", row) for row in range(_MOST_GIVEN)]
@@ -116,6 +115,14 @@ def _home_of(
         {"name": [f"random_{row}" for row in range(len(seeds))], "set": "random", KNOWN: np.nan}
     )
     return Given(problem, StoredInstances(table, [random_instance(problem, seed) for seed in seeds])), True
+
+
+def _rows_of_home(given: Given) -> list[int]:
+    """Every task carries these instances, so large ones are fewer."""
+    rows = np.random.default_rng(0).permutation(len(given))[:_MOST_GIVEN]
+    return sorted(
+        rows[: max(np.count_nonzero(given.sizes[rows].cumsum() <= _MOST_NUMBERS), _LEAST_GIVEN)].tolist()
+    )
 
 
 def _check_shifts(setup: StressSetup) -> None:
@@ -148,9 +155,8 @@ def _refuse_if_broken(problem: CheckedProblem, solver: Solver, given: Given, tim
     )
     with closing(Caller(problem, [solver])) as caller:
         for row in [] if solver.trusted else rows:
-            outcome = caller.outcomes(
-                [call := Call(0, given.instances[row])], Options(timeout=limit, warm_up=0)
-            )[0]
+            call = Call(0, given.instances[row])
+            (outcome,) = caller.outcomes([call], Options(timeout=limit, warm_up=0))
             if not outcome.failure or outcome.failure.kind == "timeout":
                 return
             if row == rows[-1] or outcome.failure.is_misread:

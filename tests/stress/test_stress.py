@@ -48,12 +48,12 @@ def shifts_of(run):
 def test_it_finds_the_least_change_on_each_side_and_names_what_held(stress):
     solver = wasting(lambda sizes, capacity: len(sizes) < 90 or capacity > 220 or not (sizes % 7).any())
     run = stress(solver, ["items", "capacity", "step", "order"])
-    assert shifts_of(run) == [{"items": 80}, {"capacity": 250}, {"step": 7}]
+    assert shifts_of(run) == [{"items": 80}, {"step": 7}, {"capacity": 250}]
     said = describe(run)
     assert said.startswith("Level with BF on your data. Behind ")
     assert "at 80 items or less (+" in said and "with sizes in multiples of 7 (+" in said
     assert (
-        "It held at all values tried of items (up to 1,200), capacity (down to 90) and order (-1 to 1)."
+        "It held at all values tried of items (up to 1,200), order (-1 to 1) and capacity (down to 90)."
         in said
     )
     assert 80 in run.summary["left_out"]["invalid"]["capacity"] and not run.summary["failures"]

@@ -15,6 +15,7 @@ from knapscape.search.stress.trials import Steps, Together
 MOST_SHRUNK = 3
 
 _MOST_TOGETHER, _GROWTHS = 4, 4
+_FEW, _CLOSEST = 36, 3
 
 
 class Part(NamedTuple):
@@ -45,10 +46,12 @@ def find_combinations(
 
     A third are the pairs that did most harm alone. A third are random threes and fours, each of which tries
     several pairs at once, since two shifts may also do harm that neither hints at. The rest add one more
-    shift to those that came closest to a break.
+    shift to those that came closest to a break. Where there is room for more than a few, most of that
+    goes to pairs at further values.
     """
     usable, rng = [own for own in followed if own.harmless], np.random.default_rng(seed)
     tried: dict[Point, _Tried] = {}
+    spare = max(count - _FEW, 0)
 
     def try_all(combinations: Iterable[Combination], most: int) -> None:
         new = {point_of(parts): parts for parts in combinations if len(parts) == len(_names(parts)) > 1}
@@ -62,9 +65,13 @@ def find_combinations(
     usable.sort(key=lambda own: (bool(own.breaks), -max(own.harmless.values())))
     worst = [Part(own.ladder, max(own.harmless, key=own.harmless.__getitem__)) for own in usable]
     places = sorted(itertools.combinations(range(len(worst)), 2), key=sum)
-    try_all(((worst[one], worst[other]) for one, other in places), math.ceil(count / 3))
+    try_all(((worst[one], worst[other]) for one, other in places), math.ceil((count - spare) / 3))
+    try_all(_pairs_round(worst[:_CLOSEST], usable), 2 * spare // 3)
     groups = (rng.permutation(len(usable))[: rng.integers(3, _MOST_TOGETHER + 1)] for _ in range(count))
-    try_all((tuple(random_part(usable[place]) for place in group) for group in groups), count // 3)
+    try_all(
+        (tuple(random_part(usable[place]) for place in group) for group in groups),
+        (count - spare) // 3,
+    )
     for left in range(_GROWTHS, 0, -1):
         closest = sorted((own for own in tried.values() if not own.is_broken), key=lambda own: -own.hope)[:2]
         grown = (
@@ -79,6 +86,13 @@ def find_combinations(
         if own.is_broken and all(len(_names(own.parts) & _names(other)) < 2 for other in chosen):
             chosen.append(own.parts)
     return chosen[:MOST_SHRUNK], len(tried)
+
+
+def _pairs_round(closest: Sequence[Part], usable: Sequence[Followed]) -> Iterable[Combination]:
+    """Each of the shifts that came `closest` to a break, with every other one at its outer rungs."""
+    for from_the_end, part, own in itertools.product((2, 1, 3), closest, usable):
+        if from_the_end <= len(own.harmless):
+            yield part, Part(own.ladder, list(own.harmless)[-from_the_end])
 
 
 def _try(referee: Referee, parts: Combination) -> Steps[_Tried]:
@@ -102,8 +116,10 @@ def shrink(referee: Referee, whole: Combination, risk: float) -> Steps[Break | N
 
         if ladder.is_smooth:
             parts[place] = Part(ladder, (yield from narrowed(-1, rung, seems_broken))[0])
-    for point in dict.fromkeys([point_of(parts), needed]):
-        if found := (yield from confirmed(referee, point, risk / 2)):
+    for point, share in zip(
+        dict.fromkeys([point_of(parts), needed, point_of(whole)]), (2, 4, 4), strict=False
+    ):
+        if found := (yield from confirmed(referee, point, risk / share)):
             return found
     return None
 

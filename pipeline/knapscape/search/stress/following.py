@@ -75,7 +75,8 @@ def follow(referee: Referee, ladder: Ladder, risk: float) -> Steps[Followed]:
 
     breaks, harmless, attempts, inner, has_seemed = [], dict[int, float](), 0, -1, False
     for outer in seen:
-        if attempts < _MOST_ATTEMPTS and (yield from referee.seems_broken(ladder.point(outer))):
+        seems_broken, surveyed = yield from referee.survey(ladder.point(outer))
+        if seems_broken and attempts < _MOST_ATTEMPTS:
             has_seemed = True
             rungs = yield from narrowed(
                 inner, outer, lambda rung: referee.seems_broken(ladder.point(rung), distinctly=True)
@@ -90,7 +91,7 @@ def follow(referee: Referee, ladder: Ladder, risk: float) -> Steps[Followed]:
                 breaks.append((yield from _with_worst(referee, found, further, ladder.is_smooth)))
                 break
         elif not has_seemed and not seen[outer].is_left_out:
-            harmless[outer] = referee.harm(seen[outer])
+            harmless[outer] = referee.harm(surveyed)
         inner = outer
 
     failing = [rung for rung, trials in seen.items() if referee.has_failed(trials)]

@@ -137,6 +137,18 @@ def test_no_shift_is_blamed_for_a_failure_at_home_or_of_the_rival(stress):
     assert not run.summary["breaks"] and 500 in run.summary["left_out"]["rival"]["capacity"]
 
 
+@pytest.mark.parametrize("is_rival", [False, True])
+def test_without_a_score_at_home_no_shift_is_tried(stress, is_rival):
+    def slow(sizes, capacity):
+        time.sleep(0.2)
+        return best_fit(sizes, capacity)
+
+    solver, rival = ("NF", slow) if is_rival else (slow, "NF")
+    run = stress(solver, ["large"], against=rival, files=HOME[:2], solver={"timeout": 0.02}, report=True)
+    start = "slow failed on your data" if is_rival else "It already fails on your data"
+    assert describe(run).startswith(start) and "No shift could be tried." in Report(run.path).text
+
+
 def test_being_behind_at_home_is_the_headline_and_one_instance_is_named(stress):
     run = stress("NF", ["order"], files=HOME[:1])
     assert describe(run).startswith("Already ") and "Home is a single instance" in describe(run)

@@ -55,7 +55,7 @@ def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str
                 max(panel.get_ylim()[0], 1.5 * low - high / 2), min(panel.get_ylim()[1], 1.5 * high - low / 2)
             )
         panel.axvline(usual, color=MUTED, linestyle="--", linewidth=0.8)
-        if values.min() > 0 and values.max() > 15 * values.min():
+        if len(values) and values.min() > 0 and values.max() > 15 * values.min():
             panel.set_xscale("log")
             panel.xaxis.set_major_locator(
                 LogLocator(subs=(1, 3) if values.max() < 50 * values.min() else (1,))

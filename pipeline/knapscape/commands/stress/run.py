@@ -179,6 +179,7 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
         dispatcher.advance(0, more=alone + combined)
         dispatcher.usual_samples = usual
         home = _at_home(session, stress, pair, dispatcher)
+        names = names if len(home.resampled.own) else []  # with no score at home, a shift could show nothing
         shifts, left_out = _screened(session, setup, names)
         dispatcher.advance(0, more=-alone)  # the searches now count their own
         dispatcher.on_found = _log_breaks

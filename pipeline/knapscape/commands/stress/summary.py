@@ -139,7 +139,9 @@ def _about_unbroken(
         for point in _points_of(ladder)
         if (
             own := [
-                trials for trials in all_trials if trials.request.point == point and not trials.is_left_out
+                trials
+                for trials in all_trials
+                if trials.request.point == point and len(trials.own) and not trials.is_left_out
             ]
         )
     ]

@@ -6,6 +6,7 @@ from typing import Any
 
 from knapscape.folders.folder import Run
 from knapscape.problems import registry
+from knapscape.problems.shifts.shift import label_of
 from knapscape.reporting.failures import failure_sentence
 from knapscape.reporting.tables import counted, listed
 from knapscape.solvers.solver import about_claims
@@ -195,7 +196,7 @@ def reasons(summary: Entry, found: Entry) -> list[str]:
 
 def shifts_text(entry: Entry) -> str:
     """As the keys of a point are spelt in the tables."""
-    return ", ".join(f"{name}={value:.12g}" for name, value in entry["shifts"].items())
+    return label_of(tuple(entry["shifts"].items()))
 
 
 def verdict_again(entry: Entry) -> str:

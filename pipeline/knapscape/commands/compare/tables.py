@@ -131,7 +131,9 @@ def failures_table(all_calls: Sequence[Calls], given: Given, root: int) -> pa.Ta
             names.append(given.names[row])
             instances.append(instance)
     columns, solvers = instance_columns(given.problem, instances), [calls.solver for calls in failing]
-    return failure_table(solvers, rows, columns, name=pa.array(names, pa.string()))
+    # Every call keeps its seed, since a solver that was too slow to examine may draw from it too.
+    seeds = pa.array([row[3] for row in rows], pa.int64())
+    return failure_table(solvers, rows, columns, seed=seeds, name=pa.array(names, pa.string()))
 
 
 def standings_table(standings: Standings, all_calls: Sequence[Calls], given: Given) -> pd.DataFrame:

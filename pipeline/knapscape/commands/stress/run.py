@@ -178,7 +178,7 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
     with session.progress("Samples", 0, _LONGEST_SILENCE) as dispatcher.advance:
         dispatcher.advance(0, more=alone + combined)
         dispatcher.usual_samples = usual
-        home = _at_home(session, stress, pair, dispatcher)
+        home = _at_home(session, stress, pair, dispatcher, most_samples)
         names = names if len(home.resampled.own) else []  # with no score at home, a shift could show nothing
         shifts, left_out = _screened(session, setup, names)
         dispatcher.advance(0, more=-alone)  # the searches now count their own
@@ -221,7 +221,9 @@ def _efforts(setup: StressSetup, pair: Pair) -> tuple[int, int]:
     return keys.most_samples or samples, combinations if keys.combinations is None else keys.combinations
 
 
-def _at_home(session: Session, stress: Stress, pair: Pair, dispatcher: Dispatcher) -> AtHome:
+def _at_home(
+    session: Session, stress: Stress, pair: Pair, dispatcher: Dispatcher, most_samples: int
+) -> AtHome:
     """It also sets the tolerance and the timeouts by what it sees."""
     setup = stress.setup
     count = _LEAST_CALLS if setup.is_random else len(setup.instances)
@@ -236,7 +238,7 @@ def _at_home(session: Session, stress: Stress, pair: Pair, dispatcher: Dispatche
             )
             for own, solver, seconds in zip(pair.contestants, pair.solvers, usual, strict=True)
         ]
-    referee = Referee(_efforts(setup, pair)[0], setup.home.independent_samples)
+    referee = Referee(most_samples, setup.home.independent_samples)
     (home,) = dispatcher.together([at_home(referee, dispatcher.trials(given.request))])
     if not (setup.is_random or setup.home.is_resampled):
         caution(

@@ -74,13 +74,13 @@ def explore(
     followed, again = found[: len(ladders)], found[len(ladders) :]
     breaks = [each for own in followed for each in own.breaks]
 
-    chosen, tried = combining.find_combinations(referee, followed, combinations, seed, together)
-    others = together([combining.shrink(referee, parts, risk) for parts in chosen])
+    tried = combining.find_combinations(referee, followed, combinations, seed, together)
+    others = combining.breaks_among(referee, tried, risk, together)
     others += [Break(trials) for is_broken, trials in again if is_broken]
-    for other in filter(None, others):
+    for other in others:
         if not any(_sides(known.point, shifts) == _sides(other.point, shifts) for known in breaks):
             breaks.append(other)
-    return Exploration(followed, breaks, tried, again)
+    return Exploration(followed, breaks, len(tried), again)
 
 
 def _try_again(referee: Referee, point: Point, risk: float) -> Steps[tuple[bool, Trials]]:

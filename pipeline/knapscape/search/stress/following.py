@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from knapscape.problems.shifts.shift import Point, Shift
-from knapscape.search.stress.referee import Referee
+from knapscape.search.stress.referee import Referee, Surveyed
 from knapscape.search.stress.trials import Steps, Trials, trials_of
 
 _MOST_SURVEYED, _MOST_ATTEMPTS, _WORST_SAMPLES = 4, 4, 8
@@ -73,60 +73,65 @@ def follow(referee: Referee, ladder: Ladder, risk: float) -> Steps[Followed]:
         if referee.has_failed(seen[rung]) and seen[rung].failures[0].kind == "timeout":
             break  # each further one would cost as long
 
-    breaks, harmless, attempts, inner, has_seemed = [], dict[int, float](), 0, -1, False
+    breaks, harmless, attempts, inner = [], dict[int, float](), 0, -1
     for outer in seen:
         seems_broken, surveyed = yield from referee.survey(ladder.point(outer))
-        if seems_broken and attempts < _MOST_ATTEMPTS:
-            has_seemed = True
-            rungs = yield from narrowed(
-                inner, outer, lambda rung: referee.seems_broken(ladder.point(rung), distinctly=True)
+        if seems_broken and attempts == _MOST_ATTEMPTS:
+            continue
+        if seems_broken:
+            nearer = yield from narrowed(
+                inner, outer, lambda rung: referee.survey(ladder.point(rung), distinctly=True)
             )
-            for rung in dict.fromkeys([*rungs[:2], outer]):
+            for rung, trials in [*nearer[:2], (outer, surveyed)]:
                 attempts += 1
-                found = yield from confirmed(referee, ladder.point(rung), risk / _MOST_ATTEMPTS)
+                found = yield from confirmed(referee, trials, risk / _MOST_ATTEMPTS)
                 if found or attempts == _MOST_ATTEMPTS:
+                    further = [own for far, own in seen.items() if far > rung and not own.is_left_out]
                     break
             if found:
-                further = [trials for own, trials in seen.items() if own > rung and not trials.is_left_out]
                 breaks.append((yield from _with_worst(referee, found, further, ladder.is_smooth)))
                 break
-        elif not has_seemed and not seen[outer].is_left_out:
+        if not seen[outer].is_left_out:
             harmless[outer] = referee.harm(surveyed)
         inner = outer
 
     failing = [rung for rung, trials in seen.items() if referee.has_failed(trials)]
     if failing and not any(referee.has_failed(found.trials) for found in breaks):
         inner = max((rung for rung in seen if rung < failing[0]), default=-1)
-        rungs = yield from narrowed(inner, failing[0], lambda rung: _fails(referee, ladder.point(rung)))
-        breaks.append(Break((yield from referee.sketch(ladder.point(rungs[0])))))
+        nearer = yield from narrowed(inner, failing[0], lambda rung: _fails(referee, ladder.point(rung)))
+        breaks.append(Break(nearer[0][1] if nearer else seen[failing[0]]))
     if breaks:  # next to one, any further change would tip the balance
         halfway = ladder.values.index(breaks[0].point[0][1]) // 2 - 1
         harmless = {halfway: 0.0} if ladder.is_smooth and halfway >= 0 else {}
     return Followed(ladder, breaks, harmless)
 
 
-def narrowed(inner: int, outer: int, seems_broken: Callable[[int], Steps[bool]]) -> Steps[list[int]]:
+def narrowed(
+    inner: int, outer: int, survey: Callable[[int], Steps[Surveyed]]
+) -> Steps[list[tuple[int, Trials]]]:
     """Bisect between a rung that holds and one that does not. Gives those that seemed broken, least first."""
-    found = [outer]
-    while found[0] - inner > 1:
-        middle = (inner + found[0]) // 2
-        if (yield from seems_broken(middle)):
-            found.insert(0, middle)
+    found: list[tuple[int, Trials]] = []
+    while outer - inner > 1:
+        middle = (inner + outer) // 2
+        seems_broken, trials = yield from survey(middle)
+        if seems_broken:
+            found.insert(0, (outer := middle, trials))
         else:
             inner = middle
     return found
 
 
-def confirmed(referee: Referee, point: Point, risk: float) -> Steps[Break | None]:
-    """The break at a `point` that has seemed broken, if it is one. A failure needs no more samples."""
-    if point in referee.failed:
-        return Break(referee.failed[point])
-    holds, trials = yield from referee.confirmation(point, risk)
+def confirmed(referee: Referee, surveyed: Trials, risk: float) -> Steps[Break | None]:
+    """The break at a point that has seemed broken, if it is one. A failure needs no more samples."""
+    if referee.has_failed(surveyed):
+        return Break(surveyed)
+    holds, trials = yield from referee.confirmation(surveyed.request.point, risk)
     return Break(trials) if holds else None
 
 
-def _fails(referee: Referee, point: Point) -> Steps[bool]:
-    return referee.has_failed((yield from referee.sketch(point)))
+def _fails(referee: Referee, point: Point) -> Steps[Surveyed]:
+    trials = yield from referee.sketch(point)
+    return Surveyed(referee.has_failed(trials), trials)
 
 
 def _with_worst(referee: Referee, found: Break, further: Sequence[Trials], is_smooth: bool) -> Steps[Break]:

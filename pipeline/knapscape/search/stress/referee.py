@@ -6,10 +6,10 @@ standard deviation, so it says how many samples it takes to see the sign.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from knapscape.arrays import Floats
 from knapscape.problems.shifts.shift import Point
@@ -22,6 +22,14 @@ _FIRST_FRESH, _SURVEY_SHARE, _TIES_SHARE = 16, 1 / 8, 1 / 16  # the shares are o
 _USUAL_RISK = 1e-4  # of one confirmation
 _DISTINCT = 1.7  # times the weakest effect
 _CLEAR, _UNLIKELY = 2.5, 1.65  # standard errors
+
+
+class Surveyed(NamedTuple):
+    """A first look at a point."""
+
+    seems_broken: bool
+    """Whether it is worth confirming."""
+    trials: Trials
 
 
 @dataclass(frozen=True)
@@ -38,8 +46,6 @@ class Referee:
     """A smaller loss than this could not be confirmed even at home, so it need not be ruled out."""
     counts_failures: bool = True
     """Not if the solver also fails at home, for then no shift is to blame."""
-    failed: dict[Point, Trials] = field(default_factory=dict)
-    """The survey's trials at each point that has seemed broken by a failure."""
 
     def has_failed(self, trials: Trials) -> bool:
         """Whether these trials are a break, whatever the scores."""
@@ -53,11 +59,9 @@ class Referee:
 
     def has_held(self, trials: Trials) -> bool:
         """Whether a loss that matters is ruled out, by a one-sided t-test at 5%."""
-        leads = trials.shares - self.level
-        if len(leads) < 2:
+        if len(trials.own) < 2:
             return False
-        reach = scipy.special.stdtrit(len(leads) - 1, 0.95) * leads.std(ddof=1) / math.sqrt(len(leads))
-        return bool(leads.mean() + reach <= self.overlooked)
+        return bool(trials.shares.mean() - self.level + trials.reach(0.95) <= self.overlooked)
 
     def sketch(self, point: Point) -> Steps[Trials]:
         """Enough samples for a curve. A few that all tie would pass for an exact figure."""
@@ -77,33 +81,28 @@ class Referee:
         """About the least effect that can be confirmed there."""
         return max(least_effect(self.most_samples, _USUAL_RISK), self._margin(point))
 
-    def seems_broken(self, point: Point, distinctly: bool = False) -> Steps[bool]:
-        """Whether `point` is worth confirming. To replace a larger change, it must be so `distinctly`."""
-        return (yield from self.survey(point, distinctly))[0]
-
-    def survey(self, point: Point, distinctly: bool = False) -> Steps[tuple[bool, Trials]]:
-        """As `seems_broken`, with the samples that it took."""
+    def survey(self, point: Point, distinctly: bool = False) -> Steps[Surveyed]:
+        """Sample until the sign seems clear. To replace a larger change, a loss must show `distinctly`."""
         weakest, count = self.weakest(point), FIRST_SAMPLES
         if distinctly:
             weakest = max(weakest, _DISTINCT * least_effect(self.most_samples, _USUAL_RISK))
         while True:
             trials = yield from trials_of(point, SURVEY, count)
             if self.has_failed(trials):
-                self.failed[point] = trials
-                return True, trials
+                return Surveyed(True, trials)
             if trials.is_left_out or not len(trials.own):
-                return False, trials
+                return Surveyed(False, trials)
             leads = trials.shares - self.level
             effect, error = _effect_of(leads), 1 / math.sqrt(len(leads))
             if not leads.any():
                 if count >= _TIES_SHARE * self.most_samples:
-                    return False, trials
+                    return Surveyed(False, trials)
             elif effect + _UNLIKELY * error < weakest and (
                 distinctly or len(point) > 1 or self.has_held(trials)
             ):
-                return False, trials
+                return Surveyed(False, trials)
             elif effect >= max(weakest, _CLEAR * error) or count >= _SURVEY_SHARE * self.most_samples:
-                return effect >= weakest, trials
+                return Surveyed(effect >= weakest, trials)
             count = _more_than(count)
 
     def confirmation(self, point: Point, risk: float, stream: str = "fresh") -> Steps[tuple[bool, Trials]]:

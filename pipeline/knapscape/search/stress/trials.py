@@ -68,12 +68,13 @@ class Trials:
             return Estimate(math.nan, math.nan, math.nan, 0)
         # Where the rival always scores 0, the share is of the solver's score.
         base = float((abs(self.rival) / self._sizes).mean()) or 2.0
-        mean, half = float(shares.mean()), math.nan
-        if len(shares) > 1 and np.ptp(shares) > 0:
-            half = (
-                float(scipy.special.stdtrit(len(shares) - 1, 0.975) * shares.std(ddof=1)) / len(shares) ** 0.5
-            )
+        mean, half = float(shares.mean()), self.reach(0.975) if np.ptp(shares) else math.nan
         return Estimate(mean / base, (mean - half) / base, (mean + half) / base, len(shares))
+
+    def reach(self, confidence: float) -> float:
+        """How far above the mean of two or more `shares` Student's one-sided interval ends."""
+        count = len(self.own)
+        return float(scipy.special.stdtrit(count - 1, confidence) * self.shares.std(ddof=1)) / count**0.5
 
     @property
     def _sizes(self) -> Floats:

@@ -24,7 +24,7 @@ def check(problem: Any, *overrides: str, instances: int = 100, seed: int = 0, **
     from knapscape.commands.worst.keys import worst_words
     from knapscape.config.compose import configure
     from knapscape.problems.checked import find_problem
-    from knapscape.problems.contract import Contract
+    from knapscape.problems.checks.contract import Contract
 
     require(5 <= instances <= 100_000, f"check takes 5 to 100,000 instances, not {instances}")
     require(0 <= seed < 2**63, f"the seed must be 0 or more, not {seed}")

@@ -7,8 +7,6 @@ from __future__ import annotations
 
 import copy
 import functools
-import hashlib
-import itertools
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,10 +21,11 @@ from knapscape.arrays import Floats
 from knapscape.errors import InputError, require
 from knapscape.kernels.rng import Random
 from knapscape.problems import registry
+from knapscape.problems.checks.members import as_problem, overridden
+from knapscape.problems.checks.trying import FEATURES_FORM, examples_without_fields, try_out
 from knapscape.problems.fields.graph import Graph
 from knapscape.problems.fields.shrinking import simpler_instances
 from knapscape.problems.fields.together import Fields, Values
-from knapscape.problems.members import as_problem, checked_ranges, overridden
 from knapscape.problems.problem import Planted, Problem
 from knapscape.problems.space import PlainSpace, Space
 from knapscape.problems.storage import INSTANCE_FORM, Storage, as_array
@@ -35,9 +34,7 @@ from knapscape.solvers.outcome import cause_of, shown
 from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance, tolerance_of
 
-_FEATURES_FORM = 'It must return the same names each time, each with one finite number, such as {"mean": 4.5}'
 _FROM_FIELDS = {"random", "mutate", "move", "features", "smaller", "shuffled"}
-_TRIALS = 20
 _TRIES_FROM_NOTHING, _TRIES_FROM_A_PARENT = 10_000, 100
 _MUTANTS = 500
 
@@ -55,10 +52,7 @@ class _PlantedArguments(tuple[Any, ...]):
 
 
 class CheckedProblem:
-    """The problem `definition`, called `name`.
-
-    A user's is tried on a few instances at once, so that its mistakes show early. `contract.py` tries ours.
-    """
+    """The problem `definition`, called `name`. A user's is tried out at once."""
 
     def __init__(self, name: str, definition: Problem) -> None:
         self.name, self.definition = name, definition
@@ -84,7 +78,7 @@ class CheckedProblem:
         self.tolerance = definition.tolerance or Tolerance()
         self.ranges = definition.ranges
         if not self.is_trusted:
-            self._try_out()
+            try_out(self)
 
     def can(self, member: str) -> bool:
         """Whether the problem has this method, of its own or from its fields."""
@@ -120,8 +114,8 @@ class CheckedProblem:
         """The types of the instances' values. Without fields, a few instances show them."""
         if self.fields:
             return Storage([self.fields.random(np.random.default_rng(0))])
-        with self._storing("random or mutate"):
-            return Storage(self._examples())
+        with self.storing("random or mutate"):
+            return Storage(examples_without_fields(self))
 
     def summary(self) -> dict[str, Any]:
         """The keys of a run's summary from which `StoredProblem` knows it."""
@@ -253,7 +247,7 @@ class CheckedProblem:
             with suppress(ValueError):
                 return self.typed(instance)[0]
             return None
-        with self._storing(member):
+        with self.storing(member):
             arguments = self.stored(instance)
             arguments = arguments if self.fields else self.restored(arguments)  # as lists, if they were
         return arguments if self.is_valid(arguments := self._repaired(arguments)) else None
@@ -287,7 +281,7 @@ class CheckedProblem:
             with self.blaming("smaller"):
                 # Copied at once, since a generator may go on to change what it has yielded.
                 listed = list(map(copy.deepcopy, self.definition.smaller(self.instance(arguments))))
-            with self._storing("smaller"):
+            with self.storing("smaller"):
                 found = iter(list(map(self.stored, listed)))
         elif self.fields:
             steps = simpler_instances(self.fields, self.keyed(arguments))
@@ -310,7 +304,7 @@ class CheckedProblem:
             return np.empty((len(instances), 0))
         if self.can("feature_table"):
             return self.call("feature_table", instances, names)
-        found = list(map(self._features_of, instances))
+        found = list(map(self.unchecked_features, instances))
         # A whole batch is checked at once, and one by one only if that fails.
         with suppress(TypeError, ValueError, LookupError, OverflowError):
             values = [features[name] for features in found for name in names]
@@ -371,11 +365,16 @@ class CheckedProblem:
         """One of `Problem.compiled_solvers`, as a function from one instance to a solution."""
         return self.definition.solvers[name]
 
+    @functools.cached_property
+    def first_random(self) -> Arguments:
+        """The random instance of the seed 0."""
+        return self.made("random", Random(0).numpy)
+
     def small_instance(self) -> Arguments:
         """Any instance that is quick to solve."""
         if self.can("small_instance"):
             return self.returned("small_instance")
-        return self.storage.copies([self._first])[0]
+        return self.storage.copies([self.first_random])[0]
 
     # Checking a user's members.
 
@@ -385,14 +384,15 @@ class CheckedProblem:
         try:
             return self.stored(instance)
         except ValueError:
-            with self._storing(member):  # entered only now, as this runs for every evaluation
+            with self.storing(member):  # entered only now, as this runs for every evaluation
                 raise
 
     def _repaired(self, arguments: Arguments) -> Arguments:
         return self.returned("repair", self.instance(arguments)) if "repair" in self._own else arguments
 
     @contextmanager
-    def _storing(self, member: str) -> Iterator[None]:
+    def storing(self, member: str) -> Iterator[None]:
+        """Turn a `ValueError` over what `member` has returned into an `InputError` that names it."""
         try:
             yield
         except InputError:
@@ -403,7 +403,8 @@ class CheckedProblem:
                 f"{self.name}.{member} returned an instance that cannot be stored: {error}. {form}"
             ) from None
 
-    def _features_of(self, arguments: Arguments) -> Any:
+    def unchecked_features(self, arguments: Arguments) -> Any:
+        """What `Problem.features` returns."""
         if self.fields and "features" not in self._own:
             return self.fields.features(self.keyed(arguments))
         return self.call("features", self.instance(arguments))
@@ -422,64 +423,7 @@ class CheckedProblem:
                     mistake = f"went wrong for {name}: {error}"
             if len(values) == len(found):
                 return values
-        raise InputError(f"{self.name}.features {mistake}. {_FEATURES_FORM}. {shown(self, arguments)}")
-
-    def _try_out(self) -> None:
-        """Instances may be large, so each is dropped once it has been looked at."""
-        name = self.name
-        require(
-            "seed" not in self.parameters,
-            f"{name} has the key seed, which marks stochastic solvers: rename it",
-        )
-        require(
-            self.fields is None or self.fields.can_vary,
-            f"the fields of {name} allow only one instance: give one of them a range",
-        )
-        require(
-            list(map(self._digest, self._tried())) == list(map(self._digest, self._tried())),
-            f"{name} gave other instances for the same seed. Draw all random numbers from rng, and keep no "
-            "state between calls, or runs could be neither repeated nor resumed",
-        )
-        self._first = next(self._tried())
-        found = self._features_of(self._first)
-        require(
-            isinstance(found, Mapping) and all(isinstance(feature, str) and feature for feature in found),
-            f"{name}.features returned {type(found).__name__} {found!r:.80}. {_FEATURES_FORM}",
-        )
-        self.features = tuple(found)
-        for arguments in self._tried():
-            self.feature_table([arguments], self.features)
-        self.tolerance = self.definition.tolerance or tolerance_of(list(itertools.islice(self._tried(), 4)))
-        self.ranges = checked_ranges(name, self.definition, self.features)
-        if self.can("bound"):
-            self.bound(self._first)
-
-    def _examples(self) -> Iterator[Any]:
-        """Of a problem without fields: random instances, each followed by its mutant."""
-        rng = np.random.default_rng(0)
-        for _ in range(_TRIALS):
-            instance = self.call("random", rng)
-            with self._storing("random"):
-                Storage([instance])
-            instance = copy.deepcopy(instance)
-            mutant = copy.deepcopy(self.call("mutate", copy.deepcopy(instance), rng))
-            with self._storing("mutate"):
-                Storage([instance, mutant])
-            yield from (instance, mutant)
-
-    def _tried(self) -> Iterator[Arguments]:
-        """Random instances, each followed by what the other members make of it."""
-        space, random = PlainSpace(self), Random(0)
-        for _ in range(_TRIALS):
-            genome = space.random(random)
-            yield genome
-            yield (mutant := space.mutate(genome, random))
-            yield (moved := space.move(mutant, random))
-            yield space.crossover(genome, moved, random)
-
-    def _digest(self, arguments: Arguments) -> bytes:
-        packed = self.storage.pack([arguments])
-        return hashlib.sha256(b"".join(array.tobytes() for array in packed.values())).digest()
+        raise InputError(f"{self.name}.features {mistake}. {FEATURES_FORM}. {shown(self, arguments)}")
 
 
 def find_problem(config: Any) -> CheckedProblem:

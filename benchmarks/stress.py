@@ -1,26 +1,17 @@
 """`stress`: whether its breaks are true, its false alarms, its calls, and what its samples teach a rule."""
 
 import functools
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from scipy import optimize, stats
 
 from benchmarks import packers
-from benchmarks.tools import SERIAL
+from benchmarks.tools import on_both_cores, quiet_run
 from knapscape import Run
-from knapscape.commands.common.session import Session
-from knapscape.config.compose import configure
-from knapscape.config.rules import rules_of
-from knapscape.execution.executors import SerialExecutor
-from knapscape.execution.signals import Signals
-from knapscape.folders.record import Record
 from knapscape.problems.checked import problem_named
 from knapscape.problems.shifts.home import Home
 from knapscape.search.stress.following import ladders_of
@@ -34,19 +25,11 @@ def _home(seed: int, items: int = 1000) -> list[dict]:
     return packers.weibull((1, 5, 20)[seed % 3], items, np.random.default_rng(seed))
 
 
-@contextmanager
-def _stressed(solver: Any, home: list[dict], seed: int, **keys: Any) -> Iterator[Run]:
+def _stressed(solver: Any, home: list[dict], seed: int, **keys: Any) -> AbstractContextManager[Run]:
     packers.best_fit(np.array([1]), 1)  # loaded before the guards fork
-    keys = {"problem": "binpacking", "against": "BF", "seed": seed} | keys
-    words, objects = rules_of("stress").from_python([solver, *SERIAL], keys)
-    config = configure("stress", words, objects=objects, instances=home)
-    with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
-        yield Session(config, record, SerialExecutor(), Signals()).stage("run", config)
-
-
-def _on_both_cores(function: Callable[[int], Any], seeds: range) -> list[Any]:
-    with ProcessPoolExecutor(2) as processes:
-        return list(processes.map(function, seeds))
+    return quiet_run(
+        "stress", [solver], {"problem": "binpacking", "against": "BF", "seed": seed} | keys, home
+    )
 
 
 def _plain_sample(shifts: dict[str, float], rng: np.random.Generator) -> dict:
@@ -92,7 +75,7 @@ def _checked_run(seed: int) -> list[tuple[dict, float, bool]]:
 
 def truth() -> dict[str, Any]:
     """The breaks of 50 runs, beside a plain harness on 400 new samples each."""
-    runs = _on_both_cores(_checked_run, _SEEDS)
+    runs = on_both_cores(_checked_run, _SEEDS)
     found = [own for run in runs for own in run]
     alone = Counter(
         name
@@ -126,7 +109,7 @@ def _alarms(seed: int) -> tuple[bool, bool]:
 
 def false_alarms() -> dict[str, str]:
     """Runs on two solvers that are really the same, and how many report any break."""
-    counts = np.sum(_on_both_cores(_alarms, _SEEDS), axis=0).tolist()
+    counts = np.sum(on_both_cores(_alarms, _SEEDS), axis=0).tolist()
     names = ("best fit as a rule, against BF", "two seeds of one stochastic rule")
     return {name: f"{count} of {len(_SEEDS)}" for name, count in zip(names, counts, strict=True)}
 
@@ -177,7 +160,7 @@ def _beside_grid(seed: int) -> dict[int, tuple[float, int, int, int, list[int]]]
 
 def beside_grid() -> dict[str, Any]:
     """An even grid tries the same values, with t-tests and Bonferroni's correction at the same risk."""
-    runs, result = _on_both_cores(_beside_grid, _SEEDS[:6]), {}
+    runs, result = on_both_cores(_beside_grid, _SEEDS[:6]), {}
     for size in _GRIDS:
         share, both, ours, theirs, lags = zip(*(run[size] for run in runs), strict=True)
         result[f"{size} samples a point"] = {
@@ -253,7 +236,7 @@ def _trained(seed: int) -> dict[str, tuple[float, float, float]]:
 
 def training() -> dict[str, Any]:
     """% more bins than best fit, of a rule that is tuned on 100 instances. Means of ten seeds."""
-    runs, titles = _on_both_cores(_trained, _SEEDS[:10]), ("at home", "unseen, mean", "unseen, worst")
+    runs, titles = on_both_cores(_trained, _SEEDS[:10]), ("at home", "unseen, mean", "unseen, worst")
     figures = {name: np.array([run[name] for run in runs]) for name in runs[0]}
     result: dict[str, Any] = {
         f"tuned {name}": dict(zip(titles, own.mean(axis=0).tolist(), strict=True))

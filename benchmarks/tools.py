@@ -6,12 +6,21 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
+
+from knapscape import Run
+from knapscape.commands.common.session import Session
+from knapscape.config.compose import configure
+from knapscape.config.rules import rules_of
+from knapscape.execution.executors import SerialExecutor
+from knapscape.execution.signals import Signals
+from knapscape.folders.record import Record
 
 SERIAL = ("ray=serial", "tracking=none")
 PEERS = Path(__file__).with_name("peers")
@@ -45,6 +54,23 @@ def on_cores(count: int) -> Iterator[list[int]]:
         yield chosen
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def on_both_cores(function: Callable[[Any], Any], jobs: Iterable[Any]) -> list[Any]:
+    """The result of each job."""
+    with ProcessPoolExecutor(2) as processes:
+        return list(processes.map(function, jobs))
+
+
+@contextmanager
+def quiet_run(
+    command: str, arguments: Sequence[Any], keys: dict[str, Any], instances: Any = None, executor: Any = None
+) -> Iterator[Run]:
+    """A run without a report, in this process or on an `executor`. Its folder ends with the context."""
+    words, objects = rules_of(command).from_python([*arguments, *SERIAL], keys)
+    config = configure(command, words, objects=objects, instances=instances)
+    with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
+        yield Session(config, record, executor or SerialExecutor(), Signals()).stage("run", config)
 
 
 def run_command(*words: str, status: int = 0, watch: bool = False, **variables: str) -> Usage:

@@ -1,6 +1,5 @@
 """`worst` under its defaults: what it reaches on ten seeds that played no part in tuning, and how soon."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -12,14 +11,9 @@ import numpy as np
 
 from benchmarks import suspects
 from benchmarks.diversity import SEED
-from benchmarks.tools import SERIAL, run_command
+from benchmarks.tools import quiet_run, run_command
 from knapscape import Run
-from knapscape.commands.common.session import Session
-from knapscape.commands.worst.keys import worst_words
-from knapscape.config.compose import configure
 from knapscape.execution.executors import RayExecutor
-from knapscape.execution.signals import Signals
-from knapscape.folders.record import Record
 from knapscape.problems import registry
 from knapscape.problems.registry import BUILT_IN
 
@@ -28,10 +22,8 @@ _WITH_TARGETS = ("FF", "BF", "FFD", "NN")
 
 def _runs(ray: RayExecutor, solver: Any, seeds: int = 10, **keys: Any) -> Iterator[Run]:
     for seed in range(SEED, SEED + seeds):
-        words, objects = worst_words(solver, keys | {"seed": seed})
-        config = configure("worst", [*words, *SERIAL], objects=objects)
-        with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
-            yield Session(config, record, ray, Signals()).stage("run", config)
+        with quiet_run("worst", [solver], keys | {"seed": seed}, executor=ray) as run:
+            yield run
 
 
 def severities() -> dict[str, Any]:

@@ -21,6 +21,10 @@ plugin_dir: null  # where names such as mine.greedy are looked up first; by defa
 
 against: null  # what to compare with: optimum (the default), a rival solver, or none (the default for seconds)
 
+near: null  # with PATH: like (the default) stays like those instances, gaps fills what they leave empty, any only starts there
+
+band: null  # [low,high]: instances whose cost lies there, in place of the costliest
+
 measure: score  # what solvers compete on: score or seconds
 
 solver:

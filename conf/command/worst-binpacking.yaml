@@ -10,4 +10,4 @@ binpacking:
 
 auto:
   heuristics: [FF, BF, WF, NF, FFD, BFD]
-  generations: {usual: 1500, heuristic: 6000, cost: 7500, seconds: 1500}
+  generations: {usual: 1500, heuristic: 6000, cost: 7500, work: 150, seconds: 1500}

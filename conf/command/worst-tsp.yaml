@@ -8,4 +8,4 @@ tsp:
 
 auto:
   heuristics: [NN, Greedy, TwoOpt]
-  generations: {usual: 2500, heuristic: 5000, cost: 12500, seconds: 2500}
+  generations: {usual: 2500, heuristic: 5000, cost: 12500, work: 50, seconds: 2500}

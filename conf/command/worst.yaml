@@ -10,7 +10,9 @@ search:
 solver:
   timeout: auto  # seconds after which a call is a finding: 2, or 30 under against=none and measure=seconds
 
-auto:  # what auto stands for: usually, for built-in heuristics, under against=none, and under measure=seconds
+auto:  # what auto stands for: usually, for built-in heuristics, under against=none, for optimum's work, and on seconds
   heuristics: []
-  generations: {usual: 500, heuristic: 500, cost: 2500, seconds: 500}
+  generations: {usual: 500, heuristic: 500, cost: 2500, work: 500, seconds: 500}
+  near: 200  # the most generations with PATH
+  for_work: {}  # other defaults for optimum's work
   timeout: {usual: 2, heuristic: 2, cost: 30, seconds: 30}

@@ -6,6 +6,7 @@ features: null
 
 binpacking:
   items: 120  # for problem=binpacking
+  min_items: 1  # the fewest, also while shrinking
   min_size: 20  # of an item
   max_size: 100  # of an item
   capacity: 150  # of every bin

@@ -6,6 +6,8 @@ features: null  # what describes an instance: names in docs/features.md, or modu
 
 knapsack:
   items: 50  # of each instance
+  min_items: 1  # the fewest, also while shrinking
+  kind: uncorrelated  # of random instances: one of Pisinger's classes, such as strongly_correlated, or mixed
   min_value: 1  # the least profit and weight
   max_value: 1000  # the greatest profit and weight
   capacity: ratio  # ratio (a share of the total weight), fixed, or evolved (the search varies the share)

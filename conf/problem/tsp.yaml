@@ -6,6 +6,7 @@ features: null
 
 tsp:
   cities: 50  # for problem=tsp
+  min_cities: 3  # the fewest, also while shrinking
   side: 1000  # coordinates are whole numbers from 0 to this
 
 search:

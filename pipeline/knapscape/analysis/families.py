@@ -4,14 +4,17 @@ Each of an instance's arrays is replaced by its ranks, and these are joined into
 instances in order, each joins the first family whose founder's vector correlates with its own at 0.9 or more,
 or else founds one.
 
+That is the *view* "order". Sorted instances would all be one family, so the view "steps" compares the steps
+from each number to the next. The view "values" first sorts each list, and so knows a shuffled copy.
+
 Trying every founder would take quadratic time. So each vector gets two dozen short codes, whose bits say on
 which side of random planes it lies (Charikar 2002). Beyond the oldest founders, only those that share a code
 with it are tried. A relative is seldom missed, and an instance never joins a founder below that correlation.
 """
 
 import functools
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 
 Numbers = NDArray[np.int64]
 Ranks = NDArray[np.float32]
+View = Literal["order", "steps", "values"]
 
 KINSHIP = 0.9
 """The least correlation between an instance and the founder of its family."""
@@ -34,9 +38,10 @@ _ALWAYS_TRIED = 128
 _MOST_TRIED = 24  # for each code, the latest founders that have it
 _PART = 1024  # rows or columns at a time, which bounds the memory
 _LANES = 16
+_FEWEST_VALUES = 20  # different ones in a list, or else independent instances often agree
 
 
-def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray) -> Numbers:
+def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray, view: View = "order") -> Numbers:
     """For each instance, the row of the one that founded its family. A founder has its own.
 
     Instances whose arrays differ in size are never related, and nor are those that have no arrays.
@@ -44,15 +49,44 @@ def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray) -> Numbers:
     Args:
         columns: The instances, as in instances.parquet. Columns of single numbers are passed over.
         searches: A whole number for each instance. Only those with the same number can be related.
+        view: What is compared.
     """
     founders = np.arange(len(searches))
-    for rows, arrays in by_size(columns, searches):
-        ends = np.cumsum([windows.shape[1] for windows, _ in arrays]).tolist()
-        vectors = np.zeros((len(rows), ends[-1] + -ends[-1] % _LANES), np.float32)
-        for array, first, end in zip(arrays, [0, *ends], ends, strict=False):
-            _rank(*array, vectors[:, first:end])
+    for rows, vectors in _vectors(columns, searches, view):
         founders[rows] = rows[_founders_among(vectors)]
     return founders
+
+
+def related_to_first(columns: Sequence["pa.Array"], count: int, view: View) -> NDArray[np.bool_]:
+    """Whether each instance after the first `count` could be of one family with any of those."""
+    is_related = np.zeros(len(columns[0]), bool)
+    for rows, vectors in _vectors(columns, np.zeros(len(is_related), int), view):
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+        is_related[rows] = (vectors @ vectors[rows < count].T >= KINSHIP - 1e-4).any(axis=1)
+    return is_related[count:]
+
+
+def _vectors(
+    columns: Iterable["pa.Array"], searches: np.ndarray, view: View
+) -> Iterator[tuple[Numbers, Ranks]]:
+    """The rows of each set of instances that can be compared, and their vectors."""
+    if view == "values":
+        columns = [own for own in columns if own.type.num_fields and not own.type.value_type.num_fields]
+    for rows, arrays in by_size(columns, searches):
+        if view != "order":
+            numbers = [windows[starts].astype(float) for windows, starts in arrays]
+            steps = [
+                np.diff(np.sort(own) if view == "values" else own) for own in numbers if own.shape[1] > 1
+            ]
+            kinds = np.max([np.zeros(len(rows)), *(np.count_nonzero(own, axis=1) for own in steps)], axis=0)
+            kept = np.flatnonzero(kinds >= (_FEWEST_VALUES if view == "values" else 1))
+            rows, arrays = rows[kept], [(own, kept) for own in steps]
+        if len(rows):
+            ends = np.cumsum([windows.shape[1] for windows, _ in arrays]).tolist()
+            vectors = np.zeros((len(rows), ends[-1] + -ends[-1] % _LANES), np.float32)
+            for array, first, end in zip(arrays, [0, *ends], ends, strict=False):
+                _rank(*array, vectors[:, first:end])
+            yield rows, vectors
 
 
 def _rank(windows: np.ndarray, starts: Numbers, ranks: Ranks) -> None:

@@ -69,6 +69,11 @@ def arguments_in(run: Run, rows: np.ndarray) -> Iterator[Arguments]:
         yield from zip(*(values_in(path, table, key) for key in table.column_names[1:]), strict=True)
 
 
+def is_search(run: Run) -> bool:
+    """Whether `run` has made its instances by a search."""
+    return "search" in run.config
+
+
 def families_in(run: Run) -> np.ndarray:
     """A number for each instance, which its family shares. A table without the column has them worked out."""
     table = instance_columns(run, [*LABELS, "family"]).to_pandas()
@@ -92,7 +97,7 @@ def relatives_in(run: Run, names: Sequence[str], by_numbers: bool = True) -> Rel
     """Group the instances of `run` that have these names. Without `by_numbers`, only labels count."""
     if not (run.path / "instances.parquet").is_file():  # a sweep's ranks can be used without it
         return Relatives.of(group_labels(pa.table({"name": names})))
-    reads_files = "files" in run.config  # in a search's table, `group` could only be a user's column
+    reads_files = not is_search(run)  # in a search's table, `group` could only be a user's column
     table = instance_columns(run, [*LABELS, "group"] if reads_files else LABELS)
     rows = pd.Index(table["name"].to_pylist()).get_indexer(names)
     if by_numbers and "group" in table.column_names:

@@ -57,6 +57,8 @@ def score(
     except ValueError as error:
         raise InputError(f"this is no instance of {problem.name}: {error}") from None
     call, found = Call(0, arguments, seed), candidate_solver(problem, name, candidate, scorer.folder)
+    if is_cost and candidate == "optimum" and problem.can("work"):
+        return problem.call("work", problem.instance(arguments))
     optimum = optimum_of(problem, [found])
     with attended(Caller(problem, [found], timeout, are_costs=is_cost, optimum=optimum)) as caller:
         if found.trusted:

@@ -85,7 +85,7 @@ _BUILT_IN = {
     "generate": Command(
         "Generate diverse instances that each solver of a portfolio wins.",
         "knapscape generate descriptor.path=results/runs/first search.min_gap=100",
-        keys=_SEARCH_KEYS,
+        keys=(*_SEARCH_KEYS, *_FILE_KEYS, "near"),
         key_rules=f"{_HERE}.generate.keys:GenerateKeys",
         experiment=_in("generate", "Generated instances", "generate.report", may_be_brief=True),
     ),
@@ -94,9 +94,12 @@ _BUILT_IN = {
         "knapscape worst mysolvers.greedy knapsack.items=8",
         keys=(
             *RUN_KEYS,
+            *_FILE_KEYS,
+            "near",
             "portfolio",
             "against",
             "measure",
+            "band",
             "solver",
             *PROBLEM_KEYS,
             "search",

@@ -49,8 +49,8 @@ def configure(
     rules, words = rules_of(command), _words(command, overrides)
     instances = values.pop("instances", None)
     require(rules.takes_dicts or not instances, f"{command} takes instances from files, and not as dicts")
-    if like is None and config_name is None and values.get("files"):
-        implied, like = rules.from_files(values["files"], words)
+    if like is None and config_name is None and (values.get("files") or instances):
+        implied, like = rules.from_files(values.get("files", ()), words)
         words = [*_words(command, implied), *words]
     own_method, objects = option_in(words, "method") or "", values.get("objects") or Objects()
     if "." in own_method or f"method {own_method}" in objects.by_label:

@@ -10,6 +10,7 @@ from knapscape.config.rules import rules_of, stored_keys
 from knapscape.config.schema import Config
 from knapscape.constraints.parameters import TECHNIQUES
 from knapscape.credentials import without_credentials
+from knapscape.problems import registry
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def _conditions(config: Config) -> dict[str, bool]:
     timed = config.measure == "seconds"
     calls = own_solvers or timed or any(name in (*TECHNIQUES, "optimum") for name in portfolio)
     techniques = settings is not None and any(name in TECHNIQUES for name in portfolio)
-    of_problem = settings.keys_in_use() if settings else {}
+    of_problem = _of_problem(config, "band" in read) if settings else {}
     return {
         # Written with a leading +, a key of any command is let through.
         **{field.name: field.name in read for field in dataclasses.fields(config)},
@@ -66,8 +67,9 @@ def _conditions(config: Config) -> dict[str, bool]:
         "descriptor.sample": fits_pca and config.descriptor.instances is None,
         **{f"{config.problem}.{key}": used for key, used in of_problem.items()},
         **{f"search.{key}": used for key, used in config.search.keys_in_use().items()},
+        "fields": "fields" in read and not config.near,
         "plugin_dir": bool(config.dotted_names() or config.solver.commands),
-        "solver": searches and (calls or "files" in read),
+        "solver": searches and (calls or ("files" in read and "near" not in read)),
         "search.min_gap": not timed,
         "search.timing_margin": timed,
         "search.timing_runs": timed,
@@ -85,3 +87,11 @@ def _conditions(config: Config) -> dict[str, bool]:
         "tracking.uri": config.tracking.mode != "none",
         "tracking.experiment": config.tracking.mode != "none",
     }
+
+
+def _of_problem(config: Config, sizes_vary: bool) -> dict[str, bool]:
+    """The same for the keys of a built-in problem. Given instances take the place of most."""
+    settings = config.problem_settings
+    if config.near:
+        return {key: key in registry.glossary(config.problem).scoring_keys for key in vars(settings)}
+    return settings.keys_in_use() | {f"min_{settings.size_key}": sizes_vary}

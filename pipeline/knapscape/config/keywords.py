@@ -23,9 +23,9 @@ def from_keywords(keys: Mapping[str, Any]) -> tuple[list[str], Objects]:
             value = names[0] if key in SINGLE else names
             for name in names if key == "portfolio" else ():
                 if isinstance(command := objects.get(f"solver {name}"), str) and INSTANCE in command:
-                    words += _words(f"solver.commands.{name}", objects.pop(f"solver {name}"))
+                    words += words_for(f"solver.commands.{name}", objects.pop(f"solver {name}"))
             by_label |= objects
-        words += _words(key, value)
+        words += words_for(key, value)
     return words, Objects(by_label)
 
 
@@ -44,10 +44,11 @@ def reading(files: Any, columns: str | None, capacity: Any) -> dict[str, Any]:
     return options | {"files": [os.fspath(entry) for entry in given]}
 
 
-def _words(key: str, value: Any) -> Iterator[str]:
+def words_for(key: str, value: Any) -> Iterator[str]:
+    """The override that gives `key` this `value`, or one for each key of a dict."""
     if isinstance(value, Mapping):
         for inner, part in value.items():
-            yield from _words(f"{key}.{inner}", part)
+            yield from words_for(f"{key}.{inner}", part)
     else:
         yield f"{key}={_text(key, value)}"
 

@@ -1,17 +1,21 @@
 """Starting from another run's settings: `--like RUN`, or its config.yaml as the primary file."""
 
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from knapscape.config.loading import merged, read_file
+from knapscape.config.catalogue import groups
+from knapscape.config.keywords import words_for
+from knapscape.config.loading import composed, merged, read_file
 from knapscape.config.rules import rules_of, stored_keys
 from knapscape.errors import require
 from knapscape.execution.parameters import with_storable_uri
 from knapscape.files import CONF
 from knapscape.folders.code_copy import config_with_code
 from knapscape.folders.folder import CONFIG, Run
+from knapscape.folders.record import flatten, settings
 from knapscape.problems import registry
 from knapscape.usercode.objects import NOUNS, Objects, names_under
 
@@ -19,12 +23,35 @@ log = logging.getLogger(__name__)
 
 _OF_THE_SOLVERS = ("portfolio", "against", "solver")
 _OF_THE_PROBLEM = ("fields", "features", "coverage", "descriptor", "method", *registry.BUILT_IN)
+_LEFT_OUT = ("plugin_dir", "problem", "method")
+_PATHS = ("descriptor.path", "descriptor.instances", "policy", "compare.known")
 _SIZES = ("generations", "repeats", "population")
 
 
 def as_given(run: Run) -> dict[str, Any]:
     """The settings of `run`, without what it worked out itself, such as its features' ranges."""
     return merged(config_with_code(run), run.summary["as_given"])
+
+
+def command_line(run: Run) -> list[str]:
+    """The words that make `run` again. They are for others to read, so files are without their folders."""
+    data, rules = as_given(run), rules_of(run.summary["command"])
+    choices = {key: data[key] for key in ("problem", "method") if data.get(key)}
+    ours = [f"{key}={name}" for key, name in choices.items() if key == "problem" or name in groups()[key]]
+    defaults, keys = flatten(composed(ours, rules.command)), {}
+    for key, value in settings(data).items():
+        is_free = key.startswith(("fields.", "solver.commands.", "coverage.ranges."))
+        is_changed = (key in defaults or is_free) and value != defaults.get(key) and rules.takes(key)
+        if is_changed and key not in (*_LEFT_OUT, *run.summary["idle_keys"]):
+            keys[key] = Path(value).name if value and key.endswith(_PATHS) else value
+    solver = [keys.pop("portfolio")[0]] if rules.takes_one_solver else []
+    options = [f"--{key}={data[key]}" for key in ("columns", "capacity") if data.get(key)]
+    files = [Path(path).name for path in data.get("files", ())] or ["given.parquet"] * (
+        run.path / "given.parquet"
+    ).is_file()
+    words = [word for key, value in (choices | keys).items() for word in words_for(key, value)]
+    words = [re.sub(r"'([a-zA-Z][\w.]*)'", r"\1", word) if "{" not in word else word for word in words]
+    return ["knapscape", rules.command, *solver, *files, *words, *options]
 
 
 def before_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

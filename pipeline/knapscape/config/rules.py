@@ -25,6 +25,8 @@ class KeyRules:
     least_solvers = 2
     """In its portfolio."""
     most_solvers = MOST_SOLVERS
+    takes_one_solver = False
+    """Whether its first argument is a solver, which heads its portfolio."""
     takes_dicts = False
     """Whether its instances may be handed in as dicts, in place of files."""
     default_preset: str | None = None

@@ -59,6 +59,8 @@ class Config:
     capacity: str | None = None
     source: str | None = None
     against: str | None = None
+    near: str | None = None
+    band: list[Any] | None = None
     problem: str = registry.DEFAULT
     fields: dict[str, Any] = field(default_factory=dict)
     features: list[str] | None = None
@@ -91,6 +93,9 @@ class Config:
         self.objects = self.objects or Objects()
         require(
             self.measure in ("score", "seconds"), f"measure must be score or seconds, not {self.measure!r}"
+        )
+        require(
+            self.near in (None, "like", "gaps", "any"), f"near must be like, gaps or any, not {self.near!r}"
         )
         for name in self.solver.commands:
             require(

@@ -47,10 +47,11 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
     added: dict[str, Any] = {"as_given": {}, "idle_keys": [], "code": {}, "warnings": []}
     if has_results := _RESULT_OF.get(command) in summary:
         added |= _of_instances(summary, config) if command in (*_SEARCHES, "sweep") else {}
+        added |= {"given": None} if command in _SEARCHES else {}
         if command in ("generate", "evolve"):
             added |= {"families": None, "margins": None, "random_instances": None, "solutions": {}}
         if command == "worst":
-            added["shortfall_unit"] = None
+            added |= {"shortfall_unit": None, "timeouts": 0, "band": None, "is_work": False}
             summary = summary | {"examples": list(map(_upgraded_example, summary["examples"]))}
     # Those runs did not allow for how many candidates were tried, and took any number for a score.
     predates_checks = "source" not in summary.get("provenance", {})
@@ -62,7 +63,7 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
 def _upgraded_example(example: dict[str, Any]) -> dict[str, Any]:
     """One of `worst`. A stochastic solver that fell behind was always tested by its mean over 30 seeds."""
     is_mean = example["seed"] is not None and not example["message"]
-    return {"test_seeds": 30 if is_mean else 1, "rounding": 0.0} | example
+    return {"test_seeds": 30 if is_mean else 1, "rounding": 0.0, "shrunk": True} | example
 
 
 def _of_instances(summary: Mapping[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from knapscape.files import RUN_FORMAT, expanded
 from knapscape.io.choices import Choices
 from knapscape.io.decoding import SUFFIXES
 from knapscape.io.page import Companion, LeftOut, NotInstances, Page, suffix_of
+from knapscape.io.writing import MANIFEST, MANIFEST_START
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +81,7 @@ def _other_problem(page: Page, own: str, first_lines: Mapping[str, str]) -> str:
     if own in likely or not likely:
         return ""
     options, keys = (" or ".join(word + name for name in likely) for word in ("--problem ", "problem="))
-    advice = f"inspect and coverage take {options}, and compare and stress take {keys}"
+    advice = f"inspect and coverage take {options}, and the other commands take {keys}"
     return f". This looks like a file of another problem: {advice}"
 
 
@@ -107,8 +108,15 @@ def _files_in(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path
         for entry in sorted(path.iterdir()):
             # Jooken's data set has a solver's output beside each test.in. It looks like a truncated instance.
             is_output = entry.suffix == ".out" and (path / "test.in").exists()
-            if not entry.name.startswith(".") and not is_output:
+            if not entry.name.startswith(".") and not is_output and not _is_manifest(entry):
                 yield from _files_in(entry, above | {folder})
+
+
+def _is_manifest(path: Path) -> bool:
+    if not (path.name.endswith(MANIFEST) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        return file.read(len(MANIFEST_START)) == MANIFEST_START.encode()
 
 
 def _instances_of_run(folder: Path) -> Path:

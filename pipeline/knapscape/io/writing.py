@@ -9,6 +9,8 @@ from knapscape.solvers.solver import Arguments
 
 JSON_START = '{"knapscape": '
 """How the file of `export --format json` begins. The name of its problem follows."""
+MANIFEST, MANIFEST_START = "manifest.json", '{"knapscape_manifest": '
+"""How the name of an export's manifest ends, and how its text begins."""
 
 Format = Callable[[Sequence[str], Iterable[Any]], Iterable[tuple[str, str]]]
 """From instances' names, which are safe in a file's name, and the instances, to each file's name and text."""

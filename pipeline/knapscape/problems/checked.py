@@ -12,7 +12,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -33,6 +33,9 @@ from knapscape.solvers.answers import LARGEST, finite, is_number
 from knapscape.solvers.outcome import cause_of, shown
 from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance, tolerance_of
+
+if TYPE_CHECKING:
+    from knapscape.problems.near.space import NearSpace
 
 _FROM_FIELDS = {"random", "mutate", "move", "features", "smaller", "shuffled"}
 _TRIES_FROM_NOTHING, _TRIES_FROM_A_PARENT = 10_000, 100
@@ -77,12 +80,25 @@ class CheckedProblem:
         self.features = tuple(definition.glossary.features)
         self.tolerance = definition.tolerance or Tolerance()
         self.ranges = definition.ranges
+        self.near: NearSpace | None = None
+        """The `space`, if a search starts from given instances."""
+        self.sizes = self.fields.items[0][1:] if self.fields and self.fields.items else None
+        """The fewest and the most items, if that is known."""
         if not self.is_trusted:
             try_out(self)
 
     def can(self, member: str) -> bool:
         """Whether the problem has this method, of its own or from its fields."""
         return member in self._own or (self.fields is not None and member in _FROM_FIELDS)
+
+    def overrides(self, member: str) -> bool:
+        """Whether it has this method of its own."""
+        return member in self._own
+
+    def start_from(self, space: NearSpace) -> None:
+        """Make its instances those of that `space`, to which its own sizes and ranges do not apply."""
+        self.near = self.space = space
+        self.ranges, self.sizes = {}, space.sizes
 
     def call(self, member: str, *arguments: Any) -> Any:
         """What a member returns. Raises `InputError` if it raises."""
@@ -258,8 +274,14 @@ class CheckedProblem:
             return tuple(self.fields.shuffled(self.keyed(arguments), rng).values())
         return self.returned("shuffled", self.instance(arguments), rng)
 
+    def sampled(self, random: Random) -> Arguments:
+        """A random instance, as `worst` compares its finds with."""
+        return self.near.random(random) if self.near else self.made("random", random.numpy)
+
     def start(self, earlier: Arguments | None, random: Random) -> Arguments:
         """Where a climb of `worst` begins."""
+        if self.near:
+            return self.near.start(random)
         if self.can("start"):
             return self.made("start", random.numpy, earlier)
         # A user's own `random` may know limits that the fields do not.
@@ -268,6 +290,8 @@ class CheckedProblem:
 
     def vary(self, arguments: Arguments, random: Random) -> Arguments:
         """One step of such a climb."""
+        if self.near:
+            return self.near.mutate(arguments, random)
         if self.can("vary"):
             return self.made("vary", random.numpy, arguments)
         if self.fields and random.below(4):
@@ -289,14 +313,11 @@ class CheckedProblem:
         else:
             rng = np.random.default_rng(0)
             found = (self.made("mutate", rng, arguments) for _ in range(_MUTANTS))
+        if self.near:
+            return filter(None, (self.if_valid("smaller", self.instance(own)) for own in found))
         return filter(self.is_valid, map(self._repaired, found))
 
     # Describing them.
-
-    @property
-    def sizes(self) -> tuple[int, int] | None:
-        """The fewest and the most items, if fields say."""
-        return self.fields.items[0][1:] if self.fields and self.fields.items else None
 
     def feature_table(self, instances: Sequence[Arguments], names: Sequence[str]) -> Floats:
         """The problem's own features of these `names`, shape (instances, names)."""

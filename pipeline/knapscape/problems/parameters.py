@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from knapscape.errors import require, require_range
 
@@ -17,6 +17,9 @@ _MAX_SEARCH_GENES = 250_000_000
 @dataclass
 class ProblemSettings:
     """The keys of one built-in problem, which say what instances a search may make."""
+
+    size_key: ClassVar[str] = "items"
+    """The key that says how many items an instance has. With `min_` in front, the fewest for `worst`."""
 
     @classmethod
     def implied(cls, keys: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:

@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from knapscape.solvers.solver import Arguments
-
 Plain = list[Any]
 
 
-def plain(arguments: Arguments) -> Plain:
+def plain(arguments: Sequence[Any]) -> Plain:
     """The inverse of `CheckedProblem.restored`."""
     return [np.asarray(value).tolist() for value in arguments]
 

@@ -317,6 +317,10 @@ class Problem:
         """One step of a climb. By default, one or more of `mutate` and `move`."""
         raise NotImplementedError
 
+    def work(self, instance: Values) -> float:
+        """How much `optimum` has to do, as a count. It is that solver's cost under `against=none`."""
+        raise NotImplementedError
+
     def size_axes(self) -> dict[str, SizeAxis]:
         """Further measures of size by which the map of worst cases is split, besides the number of items."""
         return {}

@@ -68,6 +68,10 @@ class Space(ABC):
     def crossover(self, first: Genome, second: Genome, random: Random) -> Genome:
         """A mixture of two genomes. That of a genome with itself is the same instance."""
 
+    def wanted(self, values: Floats) -> np.ndarray:
+        """Which instances may count as finds. `values` has a row for each, with the run's features first."""
+        return np.ones(len(values), bool)
+
     @abstractmethod
     def arguments(self, genomes: Sequence[Genome]) -> list[Arguments]:
         """Each genome's instance. They are new copies, which a solver may change."""

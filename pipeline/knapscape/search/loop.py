@@ -71,7 +71,7 @@ class PlainSearcher:
             leads = evaluator.leads(values, target)
             leads[is_undecided] = 0
             batch = Batch(genomes, values, describe(values), values[:, own], leads)
-            wins.offer(batch)
+            wins.offer(batch, evaluator.problem.space.wanted(values))
             self._call(method.tell, batch)
 
         found = wins.found()

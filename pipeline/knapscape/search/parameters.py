@@ -10,6 +10,7 @@ ALGORITHMS = {
     "novelty": "knapscape.search.methods.novelty:NoveltySearch",
     "spread": "knapscape.search.methods.spread:Spread",
     "dominated": "knapscape.search.methods.dominated:DominatedNovelty",
+    "random": "knapscape.search.methods.random:RandomSampling",
 }
 OWN_METHOD = "own"
 """The algorithm of a run whose `method` is a user's class."""
@@ -33,6 +34,7 @@ _OWN_KEYS = {
         "crossover_rate",
     ],
     "spread": [],
+    "random": [],
     "dominated": ["k", "survivors"],
 }
 

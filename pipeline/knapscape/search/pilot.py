@@ -9,6 +9,7 @@ from knapscape.cautions import caution
 from knapscape.kernels.rng import Random
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.checked import CheckedProblem, Feature
+from knapscape.problems.near.vacancy import Vacancy
 from knapscape.search.evaluator import Evaluator
 
 _STARTS = 50
@@ -21,8 +22,8 @@ def ranges_for(
     """The range of each feature, shape (features, 2): the `given` one, else the problem's, else a pilot's."""
     return np.array(
         [
-            given.get(feature.name) or known_range(problem, feature) or _pilot(problem, feature)
-            for feature in features
+            given.get(feature.name) or known_range(problem, feature) or _found(problem, feature, place)
+            for place, feature in enumerate(features)
         ],
         float,
     )
@@ -32,6 +33,23 @@ def known_range(problem: CheckedProblem, feature: Feature) -> Sequence[float] | 
     """The range that the problem states for one of its own features. None for any other, or without one."""
     span = None if feature.function else problem.ranges.get(feature.name)
     return None if span is None else list(span)
+
+
+def _found(problem: CheckedProblem, feature: Feature, place: int) -> list[float]:
+    """Round given instances, it takes in all of them, and ends where the finds must."""
+    if not (near := problem.near):
+        low, high = _pilot(problem, feature)
+    elif near.origin.box is not None:
+        low, high = near.origin.box[:, place].tolist()
+    else:
+        own = near.origin.features[:, place]
+        ends = np.array([*_pilot(problem, feature), own.min(), own.max()])
+        if near.origin.near == "gaps":
+            ends = ends.clip(*Vacancy(near.origin.features).ranges[place])
+        low, high = ends.min().item(), ends.max().item()
+    if low == high and not near:
+        caution(f"The feature {feature.name} was {low:g} on every instance of a pilot search.")
+    return [low, high if high > low else low + max(1, abs(low))]
 
 
 def _pilot(problem: CheckedProblem, feature: Feature) -> list[float]:
@@ -51,7 +69,4 @@ def _pilot(problem: CheckedProblem, feature: Feature) -> list[float]:
             if direction * new >= direction * value:
                 genome, value = mutant, new
         ends.append(value)
-    if ends[0] == ends[1]:
-        caution(f"The feature {feature.name} was {ends[0]:g} on every instance of a pilot search.")
-        ends[1] += max(1, abs(ends[0]))
     return ends

@@ -21,11 +21,11 @@ class SolutionSet:
         self._genomes: list[Genome] = []
         self._values: list[Floats] = []
 
-    def offer(self, batch: Batch) -> None:
-        """Keep the new wins of `batch`."""
+    def offer(self, batch: Batch, is_wanted: np.ndarray) -> None:
+        """Keep the new wins of `batch`, where they are wanted."""
         added = np.empty(len(batch.gaps), np.int64)
         count = _admit_all(
-            batch.points, batch.gaps >= self._min_gap, len(self._genomes), added, *self._spaced
+            batch.points, is_wanted & (batch.gaps >= self._min_gap), len(self._genomes), added, *self._spaced
         )
         new = added[:count]
         self._genomes += [batch.genomes[child] for child in new.tolist()]

@@ -10,18 +10,28 @@ from knapscape.errors import require
 from knapscape.problems.checked import CheckedProblem, Feature, find_problem
 from knapscape.problems.compiled.domain import Domain
 from knapscape.problems.functions import find_feature, names_in_portfolio
+from knapscape.problems.near.like import LikeSpace
+from knapscape.problems.near.origin import Origin
+from knapscape.problems.near.roaming import RoamingSpace
 from knapscape.problems.parameters import MOST_SOLVERS
 from knapscape.problems.programs import solver_named
 from knapscape.search.evaluator import Evaluator
 from knapscape.search.fused.search import LOOPS, FusedSearcher
 from knapscape.search.loop import PlainSearcher
 from knapscape.search.method import Method, method_class
+from knapscape.search.methods.gaps import GapFilling
 from knapscape.search.parameters import MAX_FEATURES, SearchParameters
 from knapscape.solvers.solver import Habits, Solver
 
 Searcher = PlainSearcher | FusedSearcher
 
 _TABLE_COLUMNS = ("name", "target", "repeat", "gap", "family")
+
+
+def features_of(problem: CheckedProblem, config: Any) -> list[Feature]:
+    """Those that a configuration names, or else the problem's."""
+    names = config.features or problem.definition.default_features or problem.features
+    return [find_feature(problem, name, config.objects, config.plugin_dir) for name in names]
 
 
 @dataclass(eq=False)
@@ -37,6 +47,8 @@ class Study:
     """Its class, for the plain loop."""
     timed: bool
     """Whether the solvers compete on their time."""
+    gives_work: bool = False
+    """Whether the first solver is the problem's `optimum`, and returns its `work` as a cost."""
 
     def __post_init__(self) -> None:
         self.feature_names = [feature.name for feature in self.features]
@@ -52,19 +64,29 @@ class Study:
         return self.problem.space.domain(self.problem, self.feature_names, self.solvers)
 
     @classmethod
-    def of(cls, config: Any, least_solvers: int = 1) -> "Study":
-        """The study that a configuration names. Raises `InputError` for any part that cannot be used."""
-        problem, place = find_problem(config), (config.objects, config.plugin_dir)
-        features = [
-            find_feature(problem, name, *place)
-            for name in config.features or problem.definition.default_features or problem.features
-        ]
+    def of(cls, config: Any, least_solvers: int = 1, origin: Origin | None = None) -> "Study":
+        """The study that a configuration names, from any `origin`. Raises `InputError` if it is none."""
+        problem = find_problem(config)
+        features, method = features_of(problem, config), method_class(config)
+        if origin:
+            problem.start_from(
+                (LikeSpace if origin.near == "like" else RoamingSpace)(problem, origin, features)
+            )
+            method = GapFilling if (origin.near, config.search.algorithm) == ("gaps", "spread") else method
         names = names_in_portfolio(problem, config.portfolio or problem.default_portfolio, config.plugin_dir)
         require(len(names) <= MOST_SOLVERS, f"portfolio may hold at most {MOST_SOLVERS:,} solvers")
         solvers, timed = [solver_named(problem, name, config) for name in names], config.measure == "seconds"
         if timed:
             solvers = [
                 solver._replace(function=solver.function or problem.alone(solver.name)) for solver in solvers
+            ]
+        is_own = "optimum" not in config.solver.commands and "solver optimum" not in config.objects.by_label
+        gives_work = (
+            (names, config.against, timed) == (["optimum"], "none", False) and is_own and problem.can("work")
+        )
+        if gives_work:
+            solvers = [
+                solvers[0]._replace(function=lambda *values: problem.definition.work(problem.keyed(values)))
             ]
         require(
             len(solvers) >= least_solvers,
@@ -75,7 +97,7 @@ class Study:
             1 <= len(features) <= MAX_FEATURES,
             f"{problem.name} has {len(features)} features: choose 1 to {MAX_FEATURES} with features=[...]",
         )
-        return cls(problem, features, solvers, config.search.algorithm, method_class(config), timed)
+        return cls(problem, features, solvers, config.search.algorithm, method, timed, gives_work)
 
     def knowing(self, habits: Mapping[str, Habits]) -> "Study":
         """The same study, in which the solvers have these `habits`, by name."""

@@ -15,12 +15,20 @@ Folder = str | Path | Run
 
 
 def generate(
-    *overrides: str, like: Folder | None = None, config_dir: str | Path | None = None, **keys: Any
+    *overrides: str,
+    files: Any = (),
+    columns: str | None = None,
+    capacity: float | str | Sequence[float] | None = None,
+    like: Folder | None = None,
+    config_dir: str | Path | None = None,
+    **keys: Any,
 ) -> Run:
     """For each solver of a portfolio, generate diverse instances on which it beats all the others.
 
     Args:
         overrides: Words as on the command line, such as `"search.repeats=2"`.
+        files: Instances to start from, as for `compare`. The key `near` says how near the finds stay.
+        columns, capacity: As for `read_instances`.
         like: A run, whose settings stand in for the defaults. Its objects must be handed in again.
         config_dir: A folder of your own Hydra configuration.
         keys: Any key of `knapscape generate --help`, with a dict for a group of keys. They count after
@@ -32,7 +40,8 @@ def generate(
         run = knapscape.generate(portfolio=["MPW", my_solver], search={"repeats": 2}, seed=1)
         run.table("instances")
     """
-    return _run("generate", overrides, keys, like=like, config_dir=config_dir)
+    options = reading(files, columns, capacity)
+    return _run("generate", overrides, keys, like=like, config_dir=config_dir, **options)
 
 
 def evolve(
@@ -41,7 +50,8 @@ def evolve(
     """Learn a descriptor with CMA-ES, then generate instances with it on unseen seeds.
 
     A descriptor is a small network that places each instance in a plane, where the search looks for empty
-    regions. The arguments are those of `generate`, and `meta={"generations": 50}` sizes the learning.
+    regions. The arguments are those of `generate`, but it takes no `files`. `meta={"generations": 50}` sizes
+    the learning.
     """
     return _run("evolve", overrides, keys, like=like, config_dir=config_dir)
 
@@ -50,6 +60,9 @@ def worst(
     solver: Any,
     /,
     *overrides: str,
+    files: Any = (),
+    columns: str | None = None,
+    capacity: float | str | Sequence[float] | None = None,
     like: Folder | None = None,
     config_dir: str | Path | None = None,
     **keys: Any,
@@ -58,6 +71,7 @@ def worst(
 
     Args:
         solver: A built-in name, a dotted name, a function, or a program's command.
+        files, columns, capacity: Instances to start from, as for `generate`.
         overrides, like, config_dir, keys: As for `generate`, with the keys of `knapscape worst --help`.
             `against` is "optimum", a rival in any form that `solver` takes, or "none" if the solver returns
             a cost.
@@ -66,7 +80,8 @@ def worst(
         run = knapscape.worst(my_heuristic, knapsack={"items": 8})
         run.summary["severity"], run.summary["examples"][0]["instance"]
     """
-    return _run("worst", (solver, *overrides), keys, like=like, config_dir=config_dir)
+    options = reading(files, columns, capacity)
+    return _run("worst", (solver, *overrides), keys, like=like, config_dir=config_dir, **options)
 
 
 def compare(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from knapscape.analysis.coverage import Grid
+from knapscape.commands.common.origin import Source
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
@@ -25,13 +26,14 @@ from knapscape.search.study import Study
 from knapscape.usercode.objects import load
 
 
-def settled_setup(config: Config) -> Setup:
-    """The run's `Setup`.
+def settled_setup(config: Config, source: Source | None = None) -> Setup:
+    """The run's `Setup`, which may start from a `source`.
 
     It also writes into `config` what was left to the problem, so that the run folder records it: the
     portfolio, the features, and the ranges that a pilot search found.
     """
-    study = Study.of(config, rules_of(config.command).least_solvers)
+    origin = source.origin if source else None
+    study = Study.of(config, rules_of(config.command).least_solvers, origin)
     if config.ray.mode != "serial":
         config.objects.require_sendable()
     names, given = study.feature_names, config.coverage.ranges
@@ -45,7 +47,7 @@ def settled_setup(config: Config) -> Setup:
     config.features = config.features or names
     config.descriptor.inputs = config.descriptor.inputs or names
 
-    return Setup(config, Grid(ranges, config.coverage.bins), uuid.uuid4().hex).around(study)
+    return Setup(config, Grid(ranges, config.coverage.bins), uuid.uuid4().hex, origin=origin).around(study)
 
 
 def search_plan(
@@ -54,15 +56,17 @@ def search_plan(
     outdated: Callable[[Setup, Journal], str | None],
     descriptor: Descriptor | None = None,
     is_brief: bool = False,
+    source: Source | None = None,
 ) -> Plan:
     """The `Plan` of a search whose solvers have been tried, and which starts from any `descriptor`."""
     return Plan(
         lambda session: run(session, after_trial(session, setup)),
-        _inputs_digest(setup, descriptor),
+        _inputs_digest(setup, descriptor) + (source.given.digest() if source else ""),
         _steady_behaviour(setup),
         is_brief,
         lambda journal: outdated(setup, journal),
         setup.study.problem,
+        lambda folder: source.keep(folder) if source else None,
     )
 
 

@@ -6,17 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba.extending import is_jitted
 
 from knapscape.analysis.coverage import Grid
+from knapscape.analysis.families import related_to_first
 from knapscape.config.schema import Config
 from knapscape.execution.shared import SharedArgument
 from knapscape.problems.functions import optimum_of
+from knapscape.problems.near.origin import Origin
 from knapscape.search.descriptor import Descriptor
 from knapscape.search.method import Found
 from knapscape.search.study import Searcher, Study
 from knapscape.solvers.caller import Caller
-from knapscape.solvers.solver import Habits, Solver
+from knapscape.solvers.solver import Arguments, Habits, Solver
 from knapscape.solvers.tolerance import Tolerance
 
 
@@ -46,6 +49,8 @@ class Setup(SharedArgument):
     habits: Mapping[str, Habits] = field(default_factory=dict)
     """By name, what has been seen of the solvers."""
     trial: Trial = field(default_factory=Trial)
+    origin: Origin | None = None
+    """The instances that the search starts from, if they are given."""
 
     def around(self, study: Study) -> "Setup":
         """This setup, whose `study` this process has already built."""
@@ -65,7 +70,7 @@ class Setup(SharedArgument):
     @functools.cached_property
     def study(self) -> Study:
         """The problem, features and solvers, which each process builds once."""
-        return vars(self.around(Study.of(self.config)))["study"]
+        return vars(self.around(Study.of(self.config, origin=self.origin)))["study"]
 
     @functools.cached_property
     def caller(self) -> Caller:
@@ -150,6 +155,14 @@ class Setup(SharedArgument):
     def calls_a_pass(self) -> int:
         """The calls of one pass, without those that confirm its wins."""
         return len(self.portfolio) * self.config.search.evaluations * sum(self.runs.values())
+
+    def are_copies(self, instances: Sequence[Arguments]) -> np.ndarray:
+        """Which `instances` are near-copies of a given one, in its order or in any other."""
+        assert self.origin is not None
+        space, models = self.study.problem.space, self.origin.models
+        columns = list(space.columns(space.pack([*models, *instances])).values())
+        in_order = related_to_first(columns, len(models), self.origin.view)
+        return in_order | related_to_first(columns, len(models), "values")
 
     def searcher(self, descriptor: Descriptor, keep_genomes: bool) -> Searcher:
         """What runs searches under `descriptor`, or under any other of its sizes."""

@@ -40,22 +40,7 @@ class CompareKeys(KeyRules):
         runs = [run for path in files[:100] for run in runs_in(expanded(path))]
         if len(files) == len(runs) == 1 and runs[0].summary["command"] == self.command:
             return [], runs[0]
-        if not runs or not runs[0].summary["has_results"] or "problem" not in runs[0].summary:
-            return [], None
-        config, given = config_with_code(runs[0]), set(map(key_of, words))
-        problem, objects = runs[0].summary["problem"], config.get("objects", ())
-        require(
-            "problem" in given or f"problem {problem}" not in objects,
-            f"that run's problem {problem} was a Python object, which no run stores: give problem again",
-        )
-        keys = {} if "problem" in given else {"problem": problem}
-        portfolio = runs[0].summary.get("portfolio", ()) if self.lends_portfolio else ()
-        has_names = len(portfolio) > 1 and not objects and not config["solver"]["commands"]
-        if has_names and "portfolio" not in given and option_in(words, "problem") in (None, problem):
-            keys["portfolio"] = portfolio
-        if "." in str(list(keys.values())) and "plugin_dir" not in given and config.get("plugin_dir"):
-            keys["plugin_dir"] = config["plugin_dir"]
-        return from_keywords(keys)[0], None
+        return words_of_runs(files, words, self.lends_portfolio), None
 
     def completed(self, data: Data, given: Collection[str]) -> Data:
         require(
@@ -63,3 +48,24 @@ class CompareKeys(KeyRules):
             "here a solver that fails loses that instance: leave out solver.on_failure",
         )
         return data | {"solver": data["solver"] | {"on_failure": "lose"}}
+
+
+def words_of_runs(files: Sequence[Any], words: Sequence[str], with_portfolio: bool) -> list[str]:
+    """The problem of the first run among `files`, and perhaps its portfolio, unless `words` name those."""
+    runs = [run for path in files[:100] for run in runs_in(expanded(path))]
+    if not runs or not runs[0].summary["has_results"] or "problem" not in runs[0].summary:
+        return []
+    config, given = config_with_code(runs[0]), set(map(key_of, words))
+    problem, objects = runs[0].summary["problem"], config.get("objects", ())
+    require(
+        "problem" in given or f"problem {problem}" not in objects,
+        f"that run's problem {problem} was a Python object, which no run stores: give problem again",
+    )
+    keys = {} if "problem" in given else {"problem": problem}
+    portfolio = runs[0].summary.get("portfolio", ()) if with_portfolio else ()
+    has_names = len(portfolio) > 1 and not objects and not config["solver"]["commands"]
+    if has_names and "portfolio" not in given and option_in(words, "problem") in (None, problem):
+        keys["portfolio"] = portfolio
+    if "." in str(list(keys.values())) and "plugin_dir" not in given and config.get("plugin_dir"):
+        keys["plugin_dir"] = config["plugin_dir"]
+    return from_keywords(keys)[0]

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--problem", metavar="NAME", help="the problem of a table, or the one to compute features with"
     )
     parser.add_argument("--pool", action="store_true", help="measure all the files as one set")
+    parser.add_argument("--figure", metavar="FILE", help="draw the sets into this new PNG, PDF or SVG file")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_reader_arguments(parser)
     parser.epilog = describe_keys("coverage")
@@ -25,7 +26,7 @@ def main(args: argparse.Namespace) -> None:
     from knapscape.commands.coverage.run import coverage
 
     paths, overrides = split_words(args.words)
-    options = {key: getattr(args, key) for key in ("pool", "problem", "columns", "capacity")}
+    options = {key: getattr(args, key) for key in ("pool", "problem", "columns", "capacity", "figure")}
     with redirect_stdout(sys.stderr):  # a problem or a feature may print
         result = coverage(*paths, overrides=overrides, **options)
     print(json.dumps(result, indent=2) if args.json else "\n\n".join(_parts(result)))
@@ -49,6 +50,8 @@ def _parts(result: dict[str, Any]) -> Iterator[str]:
     if lacks_labels:
         yield "The winner of an instance without a `target` is unknown here. knapscape inspect finds it."
     yield f"Features: {', '.join(result['ranges'])}"
+    if any(one["path"].endswith("given.parquet") for one in sets):
+        yield "given.parquet is what its run started from. --figure FILE draws it among the new instances."
     if random := {one["path"]: one["random_instances"] for one in sets if one["random_instances"]}:
         table = pd.DataFrame(random, dtype=object).T
         yield f"As many random instances\n{table.where(table.notna(), 'n/a').to_string()}"

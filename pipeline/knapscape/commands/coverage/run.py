@@ -13,6 +13,7 @@ import numpy as np
 from knapscape.analysis.coverage import Footprint, Grid
 from knapscape.analysis.margins import margins
 from knapscape.analysis.sampling import random_footprint
+from knapscape.commands.coverage.figure import checked_figure, draw_sets
 from knapscape.commands.coverage.sets import MeasuredSet, not_at_hand, read_set, run_at
 from knapscape.commands.coverage.space import Space, common_space
 from knapscape.config.keywords import from_keywords
@@ -33,11 +34,13 @@ def coverage(
     capacity: str | None = None,
     problem: Any = None,
     features: Any = None,
+    figure: str | Path | None = None,
     **keys: Any,
 ) -> dict[str, Any]:
     """Each set's families, margins and coverage, that of random instances, and the bins that sets share.
 
     All sets are measured on the same features and ranges: those of the runs among them, or the problem's.
+    The instances that a run started from are a further set.
 
     Args:
         paths: Runs, files and folders of files.
@@ -48,6 +51,7 @@ def coverage(
         capacity: As for `read_instances`.
         problem: The name or the object of the problem. A run folder needs it only to compute new features.
         features: Names and functions, in a list or a dict. A function is computed from the instances.
+        figure: A new PNG, PDF or SVG file, in which to draw the sets, the small ones over the large.
         keys: Any other key, with a dict for a group, such as `coverage={"bins": 10}`.
 
     Returns:
@@ -57,10 +61,13 @@ def coverage(
         coverage("results/runs/first", "mine.parquet", features=["mean", my_feature])
     """
     require(paths, "name at least one file or run folder")
+    figure = None if figure is None else checked_figure(figure)
     chosen = {"problem": problem, "features": features}
     words, objects = from_keywords(keys | {key: value for key, value in chosen.items() if value is not None})
     space = common_space(paths, [*overrides, *words], objects)
     options: dict[str, Any] = {"in_full": True, "columns": columns, "capacity": capacity}
+    starts = [run.path / "given.parquet" for run in map(run_at, paths) if run and run.summary.get("given")]
+    paths += () if pool else tuple(starts)
     measured = [read_set(path, space.problem, space.features, **options) for path in paths]
     # This may run a pilot search, so the sets are read, and checked, first.
     grid = Grid(ranges_for(cast(CheckedProblem, space.problem), space.features, space.ranges), space.bins)
@@ -68,6 +75,9 @@ def coverage(
     names = [os.fspath(path) for path in paths]
     if pool:
         names, measured = [" + ".join(names)], [MeasuredSet.join(measured)]
+
+    if figure:
+        draw_sets(figure, {name: own.values for name, own in zip(names, measured, strict=True)}, list(ranges))
 
     sets, footprints = [], []
     for name, (values, targets, identities, families, leads) in zip(names, measured, strict=True):

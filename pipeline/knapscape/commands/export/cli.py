@@ -24,11 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "ioh: IOHprofiler logs of a sweep",
     )
     parser.add_argument(
-        "--keep", type=int, metavar="N", help="only N instances, balanced over targets and spread far apart"
+        "--keep",
+        type=int,
+        metavar="N",
+        help="only N instances: balanced over targets and far apart, or the worst of each family of worst",
+    )
+    parser.add_argument(
+        "--solve",
+        type=float,
+        metavar="SECONDS",
+        help="how long to seek optima for the manifest (default: 60 for up to 100 instances, else 5)",
     )
 
 
 def main(args: argparse.Namespace) -> None:
     from knapscape.commands.export.run import export
 
-    print(export(args.source, args.dest, args.format, args.keep))
+    print(export(args.source, args.dest, args.format, args.keep, solve=args.solve))

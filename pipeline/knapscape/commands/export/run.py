@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from knapscape.analysis.stored_instances import instance_columns
 from knapscape.commands.export.aslib import write_aslib
 from knapscape.commands.export.instances import (
     write_csv,
@@ -18,23 +17,31 @@ from knapscape.commands.export.instances import (
     write_own_files,
 )
 from knapscape.commands.export.ioh import write_ioh
-from knapscape.commands.export.selection import Selection, select
+from knapscape.commands.export.manifest import write_manifest
+from knapscape.commands.export.selection import Selection, has_scores, select
 from knapscape.commands.table import experiment_named
 from knapscape.errors import require
 from knapscape.files import expanded
 from knapscape.folders.code_copy import config_with_code
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
+from knapscape.io.writing import MANIFEST
 from knapscape.problems.checked import problem_named
 from knapscape.usercode.objects import load
 
 log = logging.getLogger(__name__)
 
 WRITERS = {"json": write_json_file, "csv": write_csv, "isa": write_isa, "aslib": write_aslib}
+_OF_RESULTS = ("isa", "aslib", "ioh")  # the formats that hold no instances
 
 
 def export(
-    run: Run | str | Path, dest: str | Path, format: str, keep: int | None = None, problem: Any = None
+    run: Run | str | Path,
+    dest: str | Path,
+    format: str,
+    keep: int | None = None,
+    problem: Any = None,
+    solve: float | None = None,
 ) -> Path:
     """Write a finished run that has instances for another tool, and return `dest`.
 
@@ -43,20 +50,27 @@ def export(
         dest: A new or empty folder. For csv and json it may be a new file with that suffix.
         format: json, csv, isa or aslib; a format of a built-in problem, such as kp; own, for the files of a
             user's `write`; or, for a sweep, ioh.
-        keep: Write only this many instances, balanced over the targets and far apart in feature space.
+        keep: Write only this many instances, balanced over the targets and far apart in feature space. Of a
+            `worst` run, the worst of each family.
         problem: For the format own, the problem of a run that was made with that object.
+        solve: Seconds after which no further optimum is sought for the manifest. By default 60 for up to 100
+            instances, and else 5.
 
     Raises `InputError` if the request cannot be met.
     """
     require(keep is None or keep >= 1, f"--keep must be at least 1, not {keep}")
+    require(solve is None or solve >= 0, f"--solve must be 0 or more, not {solve}")
     run = Run.open(run.path if isinstance(run, Run) else run)
     _require_exportable(run)
     write = _writer(run, format, problem)
     dest = expanded(dest)
     single_file = format in ("csv", "json") and dest.suffix.lower() == f".{format}" and not dest.is_dir()
+    options = ["--format", format, *(["--keep", str(keep)] if keep else [])]
     with _staging(dest, single_file) as folder:
         selection = select(run, keep)
         write(selection, folder)
+        if format not in _OF_RESULTS:
+            write_manifest(selection, folder / MANIFEST, options, solve)
     log.info("Exported %s of %s instances", f"{len(selection.rows):,}", f"{run.summary['instances']:,}")
     return dest
 
@@ -82,10 +96,9 @@ def _writer(run: Run, format: str, given: Any) -> Callable[[Selection, Path], No
             "export a run of `knapscape sweep`",
         )
         return write_ioh
-    if format in ("isa", "aslib") and command != "sweep":
-        scores = [f"{stored.score_prefix}_{solver}" for solver in run.summary["portfolio"]]
+    if format in _OF_RESULTS:
         require(
-            instance_columns(run, scores).num_columns,
+            has_scores(run),
             f"{format} needs scores, and {run.path} has none: run `knapscape compare` on it, and export that",
         )
     if format in WRITERS:
@@ -120,8 +133,13 @@ def _require_free(dest: Path) -> None:
 
 @contextmanager
 def _staging(dest: Path, single_file: bool) -> Iterator[Path]:
-    """Yield a hidden folder on the file system of `dest`, and move its contents there on success."""
-    _require_free(dest)
+    """Yield a hidden folder on the file system of `dest`, and move its contents there on success.
+
+    The manifest of a `single_file` goes beside it.
+    """
+    places = [dest, dest.with_name(f"{dest.name}.{MANIFEST}")] if single_file else [dest]
+    for place in places:
+        _require_free(place)
     nearest = next(path for path in (dest, *dest.absolute().parents) if path.exists())
     require(nearest.is_dir(), f"cannot create {dest}, because {nearest} is a file")
     with tempfile.TemporaryDirectory(prefix=".export-", dir=nearest) as temporary:
@@ -132,6 +150,13 @@ def _staging(dest: Path, single_file: bool) -> Iterator[Path]:
             for entry in list(folder.iterdir()):
                 entry.rename(dest / entry.name)
         else:
-            _require_free(dest)
+            for place in places:
+                _require_free(place)
             dest.parent.mkdir(parents=True, exist_ok=True)
-            (next(folder.iterdir()) if single_file else folder).rename(dest)
+            made = (
+                sorted(folder.iterdir(), key=lambda entry: entry.name == MANIFEST)
+                if single_file
+                else [folder]
+            )
+            for entry, place in zip(made, places, strict=True):
+                entry.rename(place)

@@ -13,6 +13,7 @@ from knapscape.analysis.stored_instances import (
     families_in,
     founders_in,
     instance_columns,
+    is_search,
     read_table,
 )
 from knapscape.commands.export.spread import spread
@@ -21,6 +22,8 @@ from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
 from knapscape.io.page import Page
 from knapscape.problems.files import features_in
+from knapscape.reporting.tables import counted
+from knapscape.search.worst.band import Band
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,7 @@ class Selection:
     rows: np.ndarray
     names: list[str]
     targets: list[str]  # empty strings where there is none
+    sets: list[str]  # empty if the run's instances do not come in sets
     features: np.ndarray  # float64[rows, problem.features]
 
     @property
@@ -51,10 +55,9 @@ class Selection:
         return self.sets or [target or self.run.summary["command"] for target in self.targets]
 
     @property
-    def sets(self) -> list[str]:
-        """The set of each instance, if the run's instances come in sets."""
-        sets = _sets_in(self.run)
-        return sets[self.rows].tolist() if len(sets) else []
+    def has_scores(self) -> bool:
+        """Whether the run has any."""
+        return has_scores(self.run)
 
     def instances(self) -> Iterator[Any]:
         """Each instance as the problem's reader gives it for an export."""
@@ -89,7 +92,8 @@ class Selection:
 def select(run: Run, keep: int | None) -> Selection:
     """All the instances of `run`, or `keep` of them."""
     problem, path = StoredProblem.of(run), run.path / "instances.parquet"
-    table = instance_columns(run, ["name", "target", *problem.features])
+    # In a search's table, `set` could only be a user's column.
+    table = instance_columns(run, ["name", "target", *["set"] * (not is_search(run)), *problem.features])
     stored = set(table.column_names)
     require(len(table), f"{run.path} stores no instance, so there is nothing to export")
     rows = np.arange(len(table))
@@ -101,24 +105,48 @@ def select(run: Run, keep: int | None) -> Selection:
         require(stored.issuperset(problem.features), f"{path} lacks some of the run's features; restore it")
         features = np.column_stack([np.asarray(table[feature], float) for feature in problem.features])
     targets = table["target"].fill_null("").to_numpy() if "target" in stored else np.full(len(rows), "")
+    sets = table["set"].to_numpy() if "set" in stored and not is_search(run) else None
     if keep is not None and keep < len(rows):
-        groups = targets if targets.astype(bool).any() or not len(sets := _sets_in(run)) else sets
-        rows = _choose(run, features, pd.factorize(groups)[0], keep)
+        groups = targets if targets.astype(bool).any() or sets is None else sets
+        is_ranked = "severity" in run.summary
+        rows = _worst(run, keep) if is_ranked else _choose(run, features, pd.factorize(groups)[0], keep)
     elif keep is not None and keep > len(rows):
         log.warning("%s has fewer than %s instances, so all are kept", run.path, f"{keep:,}")
     names = table["name"].take(rows).to_pylist()
-    return Selection(run, problem, rows, names, targets[rows].tolist(), features[rows])
+    return Selection(
+        run,
+        problem,
+        rows,
+        names,
+        targets[rows].tolist(),
+        [] if sets is None else sets[rows].tolist(),
+        features[rows],
+    )
 
 
-def _sets_in(run: Run) -> np.ndarray:
-    """In a search's table, `set` could only be a user's column."""
-    table = instance_columns(run, ["set"] if "files" in run.config and "portfolio" in run.config else [])
-    return table["set"].to_numpy() if table.num_columns else np.empty(0, object)
+def has_scores(run: Run) -> bool:
+    """Whether solvers have scored the instances of `run`."""
+    prefix = StoredProblem.of(run).score_prefix
+    scores = [f"{prefix}_{solver}" for solver in run.summary.get("portfolio", ())]
+    return run.summary["command"] == "sweep" or bool(instance_columns(run, scores).num_columns)
+
+
+def _worst(run: Run, keep: int) -> np.ndarray:
+    """`keep` rows: each family's worst, and then its next. In a band, the most central count as worst."""
+    severities = instance_columns(run, ["severity"])["severity"].to_numpy()
+    band = run.summary["band"] and Band(run.summary["band"]["low"], run.summary["band"]["high"])
+    order = np.argsort(list(map(band.distance, severities)) if band else -severities, kind="stable")
+    turns = pd.Series(order).groupby(families_in(run)[order]).cumcount().to_numpy()
+    if (families := int(np.count_nonzero(turns == 0))) < keep:
+        log.warning(
+            "%s has only %s, so some that are kept are near-copies", run.path, counted(families, "family")
+        )
+    return np.sort(order[np.argsort(turns, kind="stable")[:keep]])
 
 
 def _choose(run: Run, features: np.ndarray, groups: np.ndarray, keep: int) -> np.ndarray:
     """`keep` rows that lie far apart: unrelated ones first, then other families' founders, then the rest."""
-    # A user's feature may be undefined on the tiny instances of `worst`. It then counts as its least value.
+    # A feature that is undefined on some instance counts as its least value there.
     features = np.nan_to_num(np.where(np.isnan(features), np.fmin.reduce(features), features))
 
     def far_apart(rows: np.ndarray, count: int) -> np.ndarray:

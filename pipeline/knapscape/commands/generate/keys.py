@@ -1,19 +1,25 @@
-"""How `generate` chooses its method where a descriptor is given."""
+"""How `generate` chooses its method where a descriptor is given, and its length where instances are."""
 
 import json
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from knapscape.commands.common.search_keys import SearchKeys
 from knapscape.config.catalogue import groups
 from knapscape.config.loading import composed
-from knapscape.config.rules import Data, KeyRules
+from knapscape.config.rules import Data
 from knapscape.files import expanded
 from knapscape.folders.folder import Run
 
 
-class GenerateKeys(KeyRules):
-    family = "search"
+class GenerateKeys(SearchKeys):
+    def completed(self, data: Data, given: Collection[str]) -> Data:
+        """A search from given instances is not compiled, and has less far to go."""
+        generations = data["auto"]["near"].get(data["near"])
+        if generations is None or {"search", "search.generations", "preset"} & set(given):
+            return data
+        return data | {"search": data["search"] | {"generations": generations}}
 
     def implied_words(self, data: Data, given: Collection[str]) -> list[str]:
         """A descriptor runs under the method that it was learned for, or else under `evolve`'s default."""

@@ -105,6 +105,7 @@ def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep
 
 def pass_result(setup: Setup, seed: int, keep_instances: bool, sets: list[Found]) -> Result:
     """A pass's footprint, wins per target and `baselines`. If asked, also its instances and values."""
+    sets = [_without_copies(setup, found) for found in sets]
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
     has_families = keep_instances or setup.config.search.store
@@ -113,6 +114,13 @@ def pass_result(setup: Setup, seed: int, keep_instances: bool, sets: list[Found]
     if keep_instances:
         return result | instances | {"values": np.concatenate([found.values for found in sets])}
     return {name: array for name, array in result.items() if name != "family"}
+
+
+def _without_copies(setup: Setup, found: Found) -> Found:
+    if setup.origin is None:
+        return found
+    rows = np.flatnonzero(~setup.are_copies(found.genomes))
+    return Found([found.genomes[row] for row in rows.tolist()], found.values[rows])
 
 
 def _packed(problem: CheckedProblem, sets: list[Found]) -> Result:
@@ -140,7 +148,7 @@ def baselines(setup: Setup, seed: int, wins: list[int], instances: Result) -> Re
     result = {f"random_{name}": marks for name, marks in footprint._asdict().items()}
     if instances:
         columns, searches = study.problem.space.columns(instances).values(), np.repeat(range(len(wins)), wins)
-        founders = founders_of(columns, searches)
+        founders = founders_of(columns, searches, setup.origin.view if setup.origin else "order")
         result["family"] = np.unique(founders, return_inverse=True)[1]
         result["families"] = np.bincount(searches[np.unique(founders)], minlength=len(wins))
     return result

@@ -7,6 +7,7 @@ from datetime import timedelta
 import numpy as np
 
 from knapscape.analysis.families import founders_of
+from knapscape.commands.common.origin import Source
 from knapscape.commands.common.preparation import settled_setup
 from knapscape.commands.common.setup import Setup
 from knapscape.commands.common.trial import examples_of, try_solvers
@@ -24,9 +25,9 @@ _COPIES_OF_A_PASS = 3.5  # its genomes, their packed form, and that as bytes or 
 _WORTH_TELLING = 10**9
 
 
-def checked_setup(config: Config) -> Setup:
+def checked_setup(config: Config, source: Source | None = None) -> Setup:
     """`settled_setup`, after a tiny search that compiles the kernels and tries each feature."""
-    setup = settled_setup(config)
+    setup = settled_setup(config, source)
     _check_memory(setup)
     setup.grid.footprint([np.empty((0, len(setup.study.features)))])
     setup.study.domain  # noqa: B018  (a solver that numba cannot compile is refused here)

@@ -62,7 +62,9 @@ def generate_instances(
     if setup.needs_guard:
         session.write_table("failures", dispatcher.failures.table())
     headlines = (
-        setup.summary() | headlines | {"failures": dispatcher.failures.figures(), "solutions": solutions}
+        setup.summary()
+        | headlines
+        | {"failures": dispatcher.failures.figures(), "solutions": solutions, "given": _about_given(setup)}
     )
     if losers := [name for name, count in headlines["wins"].items() if count == 0]:
         advice = advice_without_wins(to_dict(session.config), losers)
@@ -117,6 +119,15 @@ def _run_passes(
     table = pd.DataFrame(rows)
     session.write_table("passes", table)
     return _headlines(setup, table[table["descriptor"] == kept], footprints, path), table
+
+
+def _about_given(setup: Setup) -> dict[str, Any] | None:
+    origin = setup.origin
+    return (
+        {"near": origin.near, "instances": len(origin.features), "families_by": origin.view}
+        if origin
+        else None
+    )
 
 
 def _footprint(result: Result, prefix: str = "") -> Footprint:

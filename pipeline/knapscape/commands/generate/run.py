@@ -4,6 +4,7 @@ import functools
 from contextlib import closing
 from typing import Any
 
+from knapscape.commands.common.origin import read_source
 from knapscape.commands.common.outdated import outdated_passes
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.preparation import search_plan
@@ -29,12 +30,13 @@ _USUAL_SIZE = 100  # numbers in an instance
 
 def prepare(config: Config) -> Plan:
     """Check the problem, its features and solvers, and the descriptor."""
-    setup = checked_setup(config)
+    source = read_source(config)
+    setup = checked_setup(config, source)
     descriptor = given_descriptor(setup)
     passes = config.search.repeats + (descriptor is None and config.descriptor.kind == "pca")
     setup = tried_setup(setup, passes)
     run = functools.partial(_run, descriptor)
-    return search_plan(setup, run, outdated_passes, descriptor, _is_brief(setup, passes))
+    return search_plan(setup, run, outdated_passes, descriptor, _is_brief(setup, passes), source)
 
 
 def _is_brief(setup: Setup, passes: int) -> bool:

@@ -15,6 +15,7 @@ _EXAMPLE = "as in: knapscape stress rules.mine instances/ problem=binpacking aga
 
 class StressKeys(CompareKeys):
     most_solvers = 2
+    takes_one_solver = True
     lends_portfolio = False
 
     def offers(self, key: str) -> bool:

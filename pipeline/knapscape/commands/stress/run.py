@@ -29,7 +29,7 @@ from knapscape.io.stored import KNOWN, StoredInstances
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.checked import CheckedProblem, find_problem
 from knapscape.problems.programs import solver_named
-from knapscape.problems.shifts.home import random_instance
+from knapscape.problems.shifts.home import most_models, random_instance
 from knapscape.problems.shifts.shift import ITEMS, Point, Shift, label_of
 from knapscape.reporting.tables import counted
 from knapscape.search.stress.exploration import AtHome, at_home, explore, usual_samples
@@ -42,7 +42,7 @@ from knapscape.solvers.solver import Solver
 
 log = logging.getLogger(__name__)
 
-_LEAST_GIVEN, _MOST_GIVEN, _MOST_NUMBERS, _LEAST_CALLS = 10, 100, 600_000, 16
+_MOST_GIVEN, _LEAST_CALLS = 100, 16
 _TRIAL_SECONDS, _LEAST_TIMEOUT, _PATIENCE = 3.0, 10.0, 100
 _LONGEST_SILENCE = 20
 _BRIEF_NUMBERS, _FEW_NUMBERS, _SLOW_SECONDS = 2000, 350, 0.1
@@ -70,7 +70,7 @@ def prepare(config: Config) -> Plan:
     if config.ray.mode != "serial":
         config.objects.require_sendable()
     given, is_random = _home_of(problem, config, [solvers[0], *rivals], earlier)
-    rows = _rows_of_home(given)
+    rows = most_models(given.sizes, _MOST_GIVEN)
     instances, sets = [given.instances[row] for row in rows], given.file.table["set"].iloc[rows].tolist()
     light = without_instances(config)
     light.files = []
@@ -115,14 +115,6 @@ def _home_of(
         {"name": [f"random_{row}" for row in range(len(seeds))], "set": "random", KNOWN: np.nan}
     )
     return Given(problem, StoredInstances(table, [random_instance(problem, seed) for seed in seeds])), True
-
-
-def _rows_of_home(given: Given) -> list[int]:
-    """Every task carries these instances, so large ones are fewer."""
-    rows = np.random.default_rng(0).permutation(len(given))[:_MOST_GIVEN]
-    return sorted(
-        rows[: max(np.count_nonzero(given.sizes[rows].cumsum() <= _MOST_NUMBERS), _LEAST_GIVEN)].tolist()
-    )
 
 
 def _check_shifts(setup: StressSetup) -> None:
@@ -240,16 +232,7 @@ def _at_home(
         ]
     referee = Referee(most_samples, setup.home.independent_samples)
     (home,) = dispatcher.together([at_home(referee, dispatcher.trials(given.request))])
-    if not (setup.is_random or setup.home.is_resampled):
-        caution(
-            "Your instances could not be resampled, so each sample is one of them after a few mutations. "
-            "Fields that describe all of an instance would give samples that are really fresh."
-        )
-    elif not setup.problem.fields:
-        caution(
-            f"{setup.problem.name} declares no fields, so each list was taken for numbers that may change "
-            "freely within their range. If they may not, give it valid(instance)."
-        )
+    setup.home.caution_of_guesses()
     return home
 
 

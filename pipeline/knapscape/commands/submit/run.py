@@ -70,7 +70,7 @@ def submit(
             job in the run folder, pickled.
         multirun: Make a job array, with a run for each combination of values in overrides such as "seed=1,2".
         dry_run: Only return the job's script.
-        files, columns, capacity: As for `compare`, `stress` and `sweep`.
+        files, columns, capacity: As for the commands that read instances.
     """
     if command == "resume":
         require(overrides and not multirun, "submit resume takes the folder of one run")

@@ -1,13 +1,17 @@
 """How `worst` takes its solver and its keys. Its defaults are in `conf/command/`."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from knapscape.commands.common.search_keys import SearchKeys
 from knapscape.config.keywords import from_keywords
+from knapscape.config.loading import merged
 from knapscape.config.overrides import key_of
-from knapscape.config.rules import Data, KeyRules
+from knapscape.config.rules import Data
 from knapscape.errors import require
+from knapscape.folders.record import flatten
 from knapscape.problems.parameters import INSTANCE
 from knapscape.usercode.objects import Objects, named
 
@@ -16,10 +20,13 @@ _UNUSED = re.compile(
 )
 
 
-class WorstKeys(KeyRules):
+_LEAST_TIMEOUT, _OVERSHOOT = 2, 4
+
+
+class WorstKeys(SearchKeys):
     least_solvers = 1
-    family = "search"
-    private_keys = ("portfolio", "against", "solver", "search")
+    takes_one_solver = True
+    private_keys = ("portfolio", "against", "band", "solver", "search")
 
     def offers(self, key: str) -> bool:
         return not _UNUSED.fullmatch(key)
@@ -29,9 +36,9 @@ class WorstKeys(KeyRules):
     ) -> tuple[list[str], Data]:
         if is_stored and not paths:
             return [], {}
-        require(len(paths) == 1, "name one solver, as in: knapscape worst MPW")
+        require(paths, "name one solver, as in: knapscape worst MPW")
         require("portfolio" not in map(key_of, words), "a rival goes into against=SOLVER")
-        return worst_words(paths[0], {})[0], {}
+        return worst_words(paths[0], {})[0], {"files": paths[1:]}
 
     def from_python(self, arguments: Sequence[Any], keys: Mapping[str, Any]) -> tuple[list[str], Objects]:
         require(arguments, 'name the solver, as in submit("worst", "MPW")')
@@ -48,8 +55,15 @@ class WorstKeys(KeyRules):
 
     def completed(self, data: Data, given: Collection[str]) -> Data:
         require("portfolio" in given, "name the solver, as in: knapscape worst MPW")
-        is_timed = data["measure"] == "seconds"
-        against = data["against"] or ("none" if is_timed else "optimum")
+        is_timed, band = data["measure"] == "seconds", data["band"]
+        against = data["against"] or ("none" if is_timed or band else "optimum")
+        if band is not None:
+            is_pair = isinstance(band, list) and [type(end) in (int, float) for end in band] == [True, True]
+            require(
+                is_pair and 0 < band[0] < band[1] < math.inf,
+                f"band must be [low,high], with low above 0 and below high, not {band}",
+            )
+            require(against == "none", "band is for a cost or for seconds: leave out against")
         portfolio = data["portfolio"][:1] + ([] if against in ("optimum", "none") else [against])
         require(
             data["portfolio"] in (portfolio, portfolio[:1]) and portfolio[1:] != portfolio[:1],
@@ -62,13 +76,24 @@ class WorstKeys(KeyRules):
         auto, case = data["auto"], "cost" if against == "none" else "usual"
         if is_timed:
             case = "seconds"
+        elif (portfolio, against) == (["optimum"], "none"):
+            case = "work"
+            is_open = not any({key, key.partition(".")[0]} & set(given) for key in flatten(auto["for_work"]))
+            data = merged(data, auto["for_work"]) if is_open else data
         elif set(portfolio) <= set(auto["heuristics"]):
             case = "heuristic"
         search, solver = data["search"] | {"algorithm": "spread"}, data["solver"] | {"on_failure": "lose"}
         if search["generations"] == "auto":
-            search["generations"] = auto["generations"][case]
+            search["generations"] = min(auto["generations"][case], auto["near"] if data["near"] else math.inf)
         if solver["timeout"] == "auto":
             solver["timeout"] = auto["timeout"]["cost" if against == "none" else case]
+            if band and is_timed:
+                solver["timeout"] = max(_OVERSHOOT * band[1], _LEAST_TIMEOUT)
+        require(
+            not (band and is_timed and isinstance(solver["timeout"], int | float))
+            or solver["timeout"] > band[1],
+            f"solver.timeout={solver['timeout']} would end calls that lie in the band: raise it",
+        )
         return data | {"against": against, "portfolio": portfolio, "search": search, "solver": solver}
 
 

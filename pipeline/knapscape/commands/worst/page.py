@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from knapscape.commands.worst.text import described, number, pasted_test, title_of, worst_finding, yardstick
 from knapscape.folders.folder import Run
 from knapscape.reporting.failures import add_failures, failed_calls
+from knapscape.reporting.given import add_given
 from knapscape.reporting.page import Page
 from knapscape.reporting.style import FAINT, colours, panels, short
 from knapscape.reporting.subject import Drawing, add_drawings, add_subject
@@ -42,7 +43,10 @@ def write(page: Page, run: Run) -> str:
         caption = (
             "The highest severity found in each region. In a grey one nothing was found, or no instance lies."
         )
-        page.figure("weaknesses", _weaknesses(run.table("instances", ["severity", *axes]), axes), caption)
+        table = run.table("instances", ["severity", *axes])
+        if summary["instances"] > summary["timeouts"]:
+            page.figure("weaknesses", _weaknesses(table[np.isfinite(table["severity"])], axes), caption)
+        add_given(page, run, table)
     if sampled := summary["random"]:
         page.heading("Beside random instances")
         failed = failed_calls(summary)
@@ -53,7 +57,11 @@ def write(page: Page, run: Run) -> str:
                 ("Random sampling", sampled["tried"], sampled["failed"], sampled["severity"]),
             )
         ]
-        caption = "Random instances have the same limits."
+        caption = (
+            "Random instances are yours, resampled."
+            if summary["given"]
+            else "Random instances have the same limits."
+        )
         if summary["against"] != "none":
             caption += (
                 f" The solver fell behind on {sampled['harmful'] / max(sampled['tried'], 1):.1%} of them."

@@ -22,6 +22,8 @@ class Shrunk(NamedTuple):
     find: Find
     shown: Shown | None
     """None if its fault did not appear again."""
+    is_shrunk: bool
+    """False if it was to stay as it is."""
 
 
 class Findings(NamedTuple):
@@ -29,8 +31,12 @@ class Findings(NamedTuple):
 
     searches: list[dict[str, Any]]
     samples: list[dict[str, Any]]
+    given: list[dict[str, Any]]
+    """The result on the given instances, if there are any."""
     finds: list[Find]
-    """The confirmed ones that hold a cell of the map, the worst first."""
+    """The confirmed ones that are kept, the worst first."""
+    timeouts: list[Find]
+    """Those that belong to a hard set."""
     failures: list[Find]
     counts: Counter[tuple[int, str]]
     """Of the failed calls, by solver and kind."""
@@ -45,7 +51,7 @@ def write_results(session: Session, shared: WorstSetup, findings: Findings) -> d
     examples: dict[str, dict[str, Any]] = {}
     for shrunk in held:
         examples.setdefault(shrunk.aim, _example(shared, shrunk))
-    for aim, find, _ in findings.shrunk:
+    for aim, find, _, _ in findings.shrunk:
         if aim not in examples and find.verdict.failure:
             place, kind, cause = find.verdict.failure
             caution(
@@ -57,10 +63,17 @@ def write_results(session: Session, shared: WorstSetup, findings: Findings) -> d
     if finds and not behind:
         caution("No find held when it was solved again in a new process, so none is reported.")
         finds = []
-    table, failed = table_of_finds(shared, behind, finds), [find for find in small if find.verdict.failure]
+    failed = [find for find in small if find.verdict.failure]
+    if not all(shrunk.is_shrunk for shrunk in held):  # the examples are then among the finds
+        behind = []
+    table = table_of_finds(shared, behind, finds, findings.timeouts)
     session.write_table("instances", table)
     session.write_table("failures", table_of_failures(shared, failed, findings.failures))
-    figures = {"instances": len(table), "families": len(table["family"].unique())}
+    figures = {
+        "instances": len(table),
+        "families": len(table["family"].unique()),
+        "timeouts": len(findings.timeouts),
+    }
     return _headlines(shared, findings, [*behind, *finds]) | figures | {"examples": list(examples.values())}
 
 
@@ -72,7 +85,7 @@ def _rank(shrunk: Shrunk) -> tuple[Any, ...]:
 
 def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
     """Its `score`, `better` and solutions come from one call each, and its severity from all fresh runs."""
-    aim, (instance, verdict), shown = shrunk
+    aim, (instance, verdict), shown, is_shrunk = shrunk
     assert shown is not None
     assessor, study = shared.assessor, shared.setup.study
     place, kind, cause = verdict.failure or (0, aim, None)
@@ -87,6 +100,7 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
         "message": cause,
         "instance": study.problem.written(instance),
         "items": items_of(instance),
+        "shrunk": is_shrunk,
         "seed": shown.seed if assessor.stochastic else None,
         **{key: None if math.isnan(value) else value for key, value in figures.items()},
         "proved": verdict.proved,
@@ -111,6 +125,7 @@ def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dic
     return {
         **shared.setup.summary(),
         "against": shared.assessor.against,
+        "is_work": shared.setup.study.gives_work,
         "ranges": {name: shared.axes[name] for name in shared.setup.study.feature_names},
         "bins_per_feature": shared.setup.grid.bins,
         "sizes": shared.problem.sizes,
@@ -119,7 +134,25 @@ def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dic
         "shortfall_unit": shared.unit,
         "severity": _highest(finds),
         "search_severity": _highest(searched),
-        "unconfirmed": sum(find.verdict.severity <= shared.assessor.harmless for find in searched),
+        "unconfirmed": sum(not shared.assessor.is_finding(find.verdict) for find in searched),
         "random": sampled if samples else None,
+        "band": _about_band(shared, findings),
+        "given": _about_given(shared, findings),
         "failures": by_solver_and_kind(findings.counts, shared.setup.portfolio),
     }
+
+
+def _about_band(shared: WorstSetup, findings: Findings) -> dict[str, Any] | None:
+    if not (band := shared.assessor.band):
+        return None
+    tried = [find.verdict for result in (*findings.searches, *findings.samples) for find in result["finds"]]
+    nearest = max(tried, key=lambda verdict: verdict.height, default=None)
+    return band._asdict() | {"nearest": nearest and nearest.severity}
+
+
+def _about_given(shared: WorstSetup, findings: Findings) -> dict[str, Any] | None:
+    if not (origin := shared.setup.origin):
+        return None
+    (result,) = findings.given
+    about = {"near": origin.near, "instances": len(origin.features), "severity": _highest(result["finds"])}
+    return about | {key: result[key] for key in ("tried", "failed")}

@@ -1,7 +1,7 @@
 """What a worker does for `worst`: a search, a random sample, confirming finds, or shrinking one."""
 
 import functools
-import heapq
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,17 +21,17 @@ from knapscape.problems.functions import values_of
 from knapscape.problems.plain import Plain, items_of, plain
 from knapscape.problems.problem import SizeAxis
 from knapscape.search.worst.assessment import Assessor, Find, Verdict
-from knapscape.search.worst.climbing import Patience, climb, sample, try_smallest
+from knapscape.search.worst.band import Band
+from knapscape.search.worst.climbing import Patience, climb, highest, sample, try_smallest
 from knapscape.search.worst.examples import shown
 from knapscape.search.worst.severity import Scale
 from knapscape.search.worst.shrinking import shrink
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.confirmation import RISK
-from knapscape.solvers.solver import Arguments
 from knapscape.solvers.tolerance import Tolerance
 
-_RANDOM_KEPT = 10
+_RANDOM_KEPT, _MOST_GIVEN = 10, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class WorstSetup(SharedArgument):
     def size_axes(self) -> dict[str, SizeAxis]:
         """The measures of size by which the map is split, besides the features."""
         items = {"items": SizeAxis(items_of, *self.problem.sizes)} if self.problem.sizes else {}
-        return items | self.problem.call("size_axes")
+        return items if self.problem.near else items | self.problem.call("size_axes")
 
     @functools.cached_property
     def assessor(self) -> Assessor:
@@ -65,12 +65,15 @@ class WorstSetup(SharedArgument):
         scale = Scale(
             study.evaluator.maximise, Tolerance() if study.timed else self.problem.tolerance, self.unit
         )
-        return Assessor(self.problem, self.setup.caller, str(self.setup.config.against), scale)
+        config = self.setup.config
+        band = Band(*config.band) if config.band else None
+        return Assessor(self.problem, self.setup.caller, str(config.against), scale, band)
 
     def new_assessor(self) -> Assessor:
         """One whose verdicts cannot depend on the tasks that this worker has done before."""
         self.setup.caller.renew()
-        return Assessor(self.problem, self.setup.caller, self.assessor.against, self.assessor.scale)
+        own = self.assessor
+        return Assessor(self.problem, self.setup.caller, own.against, own.scale, own.band)
 
     @functools.cached_property
     def axes(self) -> dict[str, list[float]]:
@@ -80,7 +83,17 @@ class WorstSetup(SharedArgument):
 
     def new_spots(self) -> WeakSpots:
         """An empty map."""
-        return WeakSpots(self.describe, np.array(list(self.axes.values())))
+        return WeakSpots(self.describe, np.array(list(self.axes.values())), self._wanted)
+
+    def _wanted(self, instances: Sequence[Plain]) -> np.ndarray:
+        """Only `near=any` takes a near-copy of a given instance."""
+        near = self.problem.near
+        if near is None or near.origin.near == "any":
+            return np.ones(len(instances), bool)
+        features = self.describe(instances)[
+            :, list(map(list(self.axes).index, self.setup.study.feature_names))
+        ]
+        return near.wanted(features) & ~self.setup.are_copies(list(map(self.problem.restored, instances)))
 
     def describe(self, instances: Sequence[Plain]) -> Floats:
         """Shape (instances, `axes`)."""
@@ -103,32 +116,64 @@ class WorstSetup(SharedArgument):
 
 
 def search_task(shared: WorstSetup, seed: int) -> Result:
-    """One search: its `evaluations`, its unconfirmed `finds`, and its `failures` with their `counts`."""
+    """One search: its `Effort`, its unconfirmed `finds`, and its `failures` with their `counts`."""
     config, spots, assessor = shared.setup.config, shared.new_spots(), shared.new_assessor()
-    evaluations = climb(assessor, spots, config.search, Random(seed))
-    if shared.setup.has_users_solvers:
+    effort = climb(assessor, spots, config.search, Random(seed))
+    if shared.setup.has_users_solvers and not shared.problem.near:
         try_smallest(assessor, spots, Random(seed_for(seed, "smallest")))
-    return _packed(assessor, evaluations=evaluations, finds=spots.finds(), **_failures_in(spots))
+    return _packed(assessor, **effort._asdict(), finds=spots.finds(), **_failures_in(spots))
 
 
-def sample_task(shared: WorstSetup, count: int, seed: int) -> Result:
-    """Of random instances: how many were `tried`, `failed` and `harmful`. The rest is as for a search."""
+def sample_task(shared: WorstSetup, count: int, cost: float, seed: int) -> Result:
+    """As a search, for `count` random instances, and how many were `tried`, `failed` and `harmful`.
+
+    It stops early once they have cost twice as much as the search did, if that `cost` is above 0.
+    """
     spots, assessor = shared.new_spots(), shared.new_assessor()
     tally = {"tried": 0, "failed": 0, "harmful": 0}
 
-    def counted() -> Iterator[tuple[Arguments, Verdict]]:
+    def counted() -> Iterator[Find]:
+        spent = 0.0
         for case, verdict in sample(assessor, count, Patience(assessor), Random(seed)):
             tally["tried"] += 1
             tally["failed"] += bool(verdict.failure)
-            tally["harmful"] += verdict.severity > assessor.harmless
+            tally["harmful"] += assessor.is_finding(verdict, 1)
             if verdict.failure:
                 spots.note_failure(Find(plain(case), verdict))
-            else:
-                yield case, verdict
+                continue
+            yield Find(list(case), verdict)
+            if (spent := spent + verdict.score) > 2 * cost > 0:
+                return
 
-    worst = heapq.nlargest(_RANDOM_KEPT, counted(), key=lambda pair: pair[1].severity)
-    finds = [Find(plain(case), verdict) for case, verdict in worst]
+    finds = [Find(plain(case), verdict) for case, verdict in highest(assessor, counted(), _RANDOM_KEPT)]
     return _packed(assessor, **tally, finds=finds, **_failures_in(spots))
+
+
+def given_task(shared: WorstSetup, seed: int) -> Result:
+    """The worst of the given instances as `finds`, unconfirmed, and how many were `tried` and `failed`."""
+    assessor, origin = shared.new_assessor(), shared.setup.origin
+    assert origin is not None
+    patience, finds, failed = Patience(assessor), list[Find](), 0
+    for case in itertools.takewhile(lambda _: patience, origin.models[:_MOST_GIVEN]):
+        (verdict,) = assessor.verdicts([case], Random(seed_for(seed, len(finds))))
+        patience.note(verdict)
+        failed += bool(verdict.failure)
+        finds += [] if verdict.failure else [Find(plain(case), verdict)]
+    worst = sorted(finds, key=lambda find: -find.verdict.severity)[:_RANDOM_KEPT]
+    return _packed(assessor, tried=len(finds) + failed, failed=failed, finds=worst)
+
+
+def timeouts_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
+    """Those of the `finds` on which the solver times out a second time."""
+    assessor = shared.new_assessor()
+    cases, seeds = (
+        [shared.problem.restored(find.instance) for find in finds],
+        [find.verdict.seed for find in finds],
+    )
+    again = assessor.on_seeds(cases, seeds)
+    return _packed(
+        assessor, finds=[find for find, own in zip(finds, again, strict=True) if own.has_timed_out]
+    )
 
 
 def check_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
@@ -137,14 +182,14 @@ def check_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
     return _packed(assessor, finds=assessor.confirmed(finds, search, RISK / (2 * search.repeats), seed))
 
 
-def shrink_task(shared: WorstSetup, find: Find, least: float | None, seed: int) -> Result:
+def shrink_task(shared: WorstSetup, find: Find, least: float | None, tries: int, seed: int) -> Result:
     """The shrunk find, as the one of `finds`, and what is `shown` of it: None if it does not repeat."""
     assessor, config = shared.new_assessor(), shared.setup.config
-    small = shrink(assessor, find, least, seed)
+    small = shrink(assessor, find, least, tries, seed)
     for candidate in (small, find) if small != find else (find,):  # noise may have misled the shrinking
         if not candidate.verdict.failure:
             (candidate,) = assessor.confirmed([candidate], config.search, RISK, seed_for(seed, "fresh"))
-            if candidate.verdict.severity <= assessor.harmless:
+            if not assessor.is_finding(candidate.verdict, 1):
                 continue
         candidate, best_solution = _against_exact_solver(assessor, candidate)
         if example := shown(assessor, candidate):
@@ -179,7 +224,7 @@ def _packed(assessor: Assessor, **values: Any) -> Result:
 
 def unpacked(result: Result) -> dict[str, Any]:
     """The values of any of these tasks. Those that meet no failures need not say so."""
-    values = {"failures": [], "counts": [], "met_no_ratio": False} | from_plain(result)
+    values = {"failures": [], "counts": [], "cost": 0.0, "met_no_ratio": False} | from_plain(result)
     for key in ("finds", "failures"):
         values[key] = [
             Find(instance, Verdict._make([*verdict, tuple(failure)]))

@@ -10,6 +10,7 @@ from knapscape.constraints.parameters import TECHNIQUES
 from knapscape.folders.folder import Run
 from knapscape.problems import registry
 from knapscape.reporting.failures import failed_calls
+from knapscape.reporting.given import WHERE
 from knapscape.reporting.tables import aligned, counted
 from knapscape.solvers.solver import about_claims
 
@@ -26,7 +27,13 @@ _FAILURES = {
 
 def number(value: float) -> str:
     """A severity or a score."""
-    return f"{value:,.0f}" if value % 1 == 0 or abs(value) > 10**5 else f"{value:.5g}"
+    return (
+        "timeout"
+        if math.isinf(value)
+        else f"{value:,.0f}"
+        if value % 1 == 0 or abs(value) > 10**5
+        else f"{value:.5g}"
+    )
 
 
 def yardstick(run: Run) -> str:
@@ -34,7 +41,9 @@ def yardstick(run: Run) -> str:
     summary = run.summary
     solver, against, unit = summary["portfolio"][0], summary["against"], summary["score_prefix"]
     if against == "none":
-        return f"the seconds of {solver}" if unit == "seconds" else f"the number that {solver} returns"
+        if unit == "seconds":
+            return f"the seconds of {solver}"
+        return "the work of optimum" if summary["is_work"] else f"the number that {solver} returns"
     pair = [f"the {unit} of {name}" for name in (solver, _rival(summary))]
     high, low = pair[::-1] if summary["maximise"] else pair
     if (step := summary["shortfall_unit"]) is None:
@@ -45,8 +54,42 @@ def yardstick(run: Run) -> str:
 def worst_finding(run: Run) -> str:
     """How bad it gets, beside random instances. Or how much was tried in vain."""
     summary = run.summary
-    sentences = _with_examples(run) if summary["examples"] else [_without_examples(summary)]
-    return " ".join([*sentences, about_claims(summary["claims"])]).rstrip()
+    sentences = list(_with_examples(run)) if summary["examples"] else [_without_examples(summary)]
+    if summary["band"]:
+        sentences = [_about_band(run), *(sentences if summary["examples"] else ())]
+    return " ".join(filter(None, [*sentences, _about_given(summary), about_claims(summary["claims"])]))
+
+
+def _about_band(run: Run) -> str:
+    summary, band = run.summary, run.summary["band"]
+    span = f"{yardstick(run)} from {number(band['low'])} to {number(band['high'])}"
+    if not summary["instances"]:
+        nearest = (
+            "No call gave a cost."
+            if band["nearest"] is None
+            else f"The nearest had {number(band['nearest'])}."
+        )
+        advice = "Change the sizes, or raise search.generations."
+        if band["nearest"] is not None and band["low"] <= band["nearest"] <= band["high"]:
+            advice = "That is too near an end, as costs vary from run to run. Widen the band."
+        return f"Of {_tried(summary)}, none was found with {span}. {nearest} {advice}"
+    sampled = summary["random"]
+    return (
+        f"Found {counted(summary['instances'], 'instance')} in {counted(summary['families'], 'family')} with "
+        f"{span}. Of {counted(sampled['tried'], 'random instance')}, {sampled['harmful']:,} lay there."
+    )
+
+
+def _about_given(summary: Mapping[str, Any]) -> str:
+    if not (given := summary["given"]):
+        return ""
+    sentences = [f"The search {WHERE[given['near']]} your {counted(given['instances'], 'instance')}."]
+    which = "those" if given["tried"] == given["instances"] else f"{given['tried']:,} of those"
+    if given["severity"] is not None:
+        sentences.append(f"The highest severity on {which} themselves is {number(given['severity'])}.")
+    if given["failed"]:
+        sentences.append(f"A call failed on {given['failed']:,} of them: knapscape compare shows which.")
+    return " ".join(sentences)
 
 
 def _tried(summary: Mapping[str, Any]) -> str:
@@ -87,8 +130,14 @@ def _with_examples(run: Run) -> Iterator[str]:
         for kind, count in kinds.items()
         if (name, kind) in shown
     ]
-    if failed:
+    if summary["band"] and not failed:
+        return
+    if summary["timeouts"]:
+        yield f"{solver} timed out twice on {counted(summary['timeouts'], 'instance')}, the hardest finds."
+    elif failed:
         yield "A solver failed."
+    elif summary["is_work"] and not summary["severity"]:
+        yield "No instance took optimum any search. Ask for larger ones."
     elif against == "none":
         yield f"These are the costliest instances found for {solver}."
     else:
@@ -98,14 +147,14 @@ def _with_examples(run: Run) -> Iterator[str]:
         yield f"{', and '.join(failed)} of them."
     if any(kind == "timeout" for _, kind in shown):
         yield f"A call times out after solver.timeout, {run.config['solver']['timeout']:g} s."
-    if summary["severity"] is None:
+    if summary["severity"] is None or summary["band"]:
         return
     is_bound = not all(example["proved"] for example in summary["examples"] if example["kind"] == "worst")
     tie = "" if against == "none" else ", where 1 is a tie"
     highest = ("at least " if is_bound else "") + number(summary["severity"])
     yield f"The highest severity, {yardstick(run)}, is {highest}{tie}."
     if sampled["severity"] is not None:
-        yield f"{counted(sampled['tried'], 'random instance')} reach {number(sampled['severity'])}."
+        yield f"{counted(sampled['tried'], _random_noun(run))} reach {number(sampled['severity'])}."
     if summary["shortfall_unit"]:
         yield "A score can be zero or less, so no severity of this run is a ratio."
     elif summary["predates_checks"] and against != "none":
@@ -116,6 +165,10 @@ def _with_examples(run: Run) -> Iterator[str]:
         yield "Both figures are from fresh runs, and as the highest of several they err upwards."
 
 
+def _random_noun(run: Run) -> str:
+    return "resampled instance" if run.summary["given"] else "random instance"
+
+
 def title_of(example: Example) -> str:
     """A line to head the example."""
     items = counted(example["items"], "item")
@@ -124,6 +177,8 @@ def title_of(example: Example) -> str:
             f"The smallest instance found on which {example['solver']} {_FAILURES[example['kind']]} ({items})"
         )
     what = "worst case, shrunk" if example["kind"] == "worst" else "smallest counter-example found"
+    if not example["shrunk"]:
+        what = "worst of the finds"
     return f"The {what} ({items})"
 
 

@@ -24,7 +24,9 @@ def good_packing(sizes: Integers, capacity: int, steps: int) -> BestKnown:
 def cut_bins(settings: Settings, rng: Generator) -> tuple[Integers, BestKnown]:
     """The sizes that come from cutting a few bins at random, in a random order."""
     items, count = list[tuple[int, int]](), 2 + int(settings.items / 3 * rng.random() ** 2)
-    for number in range(count):
+    for number in range(settings.items):
+        if number >= count and len(items) >= settings.min_items:
+            break
         left = settings.capacity
         while left >= settings.min_size and len(items) < settings.items:
             size = between(settings.min_size, min(left, settings.max_size), rng)

@@ -31,6 +31,7 @@ from knapscape.problems.fields.numbers import Number, Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.given import made_whole, numbers_of
 from knapscape.problems.problem import BestKnown, Effort, Form, Planted, Problem, SizeAxis
+from knapscape.problems.proofs.branch_and_cut import iterations_of
 from knapscape.problems.shifts.shift import Shift
 from knapscape.solvers.answers import whole_numbers
 from knapscape.solvers.outcome import Failed, Outcome
@@ -61,7 +62,7 @@ class BinPacking(Problem):
         self._settings = settings
         self.maximise, self.whole_scores = settings.score == "fill", settings.score == "bins"
         self.fields = {
-            "sizes": Numbers(settings.min_size, settings.max_size, (1, settings.items)),
+            "sizes": Numbers(settings.min_size, settings.max_size, (settings.min_items, settings.items)),
             "capacity": Number(settings.capacity, settings.capacity),
         }
         self.solvers = {name: functools.partial(packing, name) for name in RULES}
@@ -87,7 +88,8 @@ class BinPacking(Problem):
 
     def random(self, rng: Generator) -> Values:
         settings = self._settings
-        sizes = rng.integers(settings.min_size, settings.max_size + 1, often_most(1, settings.items, rng))
+        count = often_most(settings.min_items, settings.items, rng)
+        sizes = rng.integers(settings.min_size, settings.max_size + 1, count)
         return self._planted(sizes, good_packing(sizes, settings.capacity, _QUICK_STEPS))
 
     def small_instance(self) -> Values:
@@ -148,6 +150,9 @@ class BinPacking(Problem):
                 "error", f"it proved no optimum within its limits. Try fewer binpacking.items{easier}"
             )
         return bins
+
+    def work(self, instance: Values) -> float:
+        return iterations_of(fullest_bins if self.maximise else fewest_bins, *instance.values())
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
         """The fewest bins, whatever the score."""
@@ -224,7 +229,7 @@ class BinPacking(Problem):
             sizes, bins = instance["sizes"].tolist(), known.solution.copy()
             change(sizes, bins, settings.capacity, rng)
             if (
-                len(sizes) <= settings.items
+                settings.min_items <= len(sizes) <= settings.items
                 and settings.min_size <= min(sizes) <= max(sizes) <= settings.max_size
             ):
                 return self._planted(np.array(sizes), BestKnown(known.score, 0, bins))

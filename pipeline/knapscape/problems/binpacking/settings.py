@@ -88,9 +88,11 @@ class Settings(ProblemSettings):
     max_size: int
     capacity: int
     score: str
+    min_items: int = 1
 
     def __post_init__(self) -> None:
         require_range("binpacking.items", self.items, 2, 10_000)
+        require_range("binpacking.min_items", self.min_items, 1, self.items)
         require_range("binpacking.capacity", self.capacity, 2, MAX_CAPACITY)
         require(
             self.max_size <= self.capacity,

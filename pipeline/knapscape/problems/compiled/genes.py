@@ -41,7 +41,9 @@ class Genes(Space):
     def kernels(self, features: Sequence[str]) -> Domain:
         """The domain, as yet without solvers, that gives at least these `features`."""
 
-    def domain(self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
+    def domain(
+        self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]
+    ) -> Domain | None:
         return calling_back(self.kernels(features).with_portfolio(solvers), problem, solvers)
 
     def random(self, random: Random) -> np.ndarray:

@@ -5,25 +5,34 @@ from numpy.random import Generator
 
 from knapscape.problems.fields.chance import below, between, often_most, step
 from knapscape.problems.fields.together import Values
+from knapscape.problems.knapsack.kinds import MIXED, PLAIN, Kind
 from knapscape.problems.knapsack.settings import RATIO_UNIT, Settings
 
 
 class Moves:
-    """For the knapsacks that the `settings` allow, of up to `knapsack.items` items."""
+    """For the knapsacks that the `settings` allow. Random ones are of this `kind`."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, kind: Kind) -> None:
+        self._kind = kind
         self._settings, self._low, self._high = settings, settings.min_value, settings.max_value
 
     def random(self, rng: Generator) -> Values:
-        """Uniform values."""
-        count = often_most(1, self._settings.items, rng)
-        profits, weights = rng.integers(self._low, self._high + 1, (2, count)).tolist()
+        """With any capacity."""
+        count = often_most(self._settings.min_items, self._settings.items, rng)
+        if self._kind.name == PLAIN:
+            profits, weights = rng.integers(self._low, self._high + 1, (2, count)).tolist()
+        else:
+            profits, weights = (side.tolist() for side in self._kind.items(count, rng))
         return self._allowed(profits, weights, between(1, sum(weights), rng))
 
     def start(self, rng: Generator) -> Values:
-        """Mostly a few items. Their numbers span any order of magnitude, so that ties are common."""
-        most = self._settings.items
-        count = often_most(1, most, rng) if below(3, rng) == 0 else between(1, min(6, most), rng)
+        """One of a chosen class. Or else mostly a few items, among which ties are common."""
+        if self._kind.name != PLAIN and (self._kind.name != MIXED or below(4, rng)):
+            return self.random(rng)
+        least, most = self._settings.min_items, self._settings.items
+        count = (
+            often_most(least, most, rng) if below(3, rng) == 0 else between(least, min(least + 5, most), rng)
+        )
         profits, weights = (self._values(count, rng) for _ in range(2))
         return self._allowed(profits, weights, between(1, sum(weights), rng))
 
@@ -52,7 +61,7 @@ class Moves:
                 profits.insert(item, added[0])
                 weights.insert(item, added[1])
                 capacity += below(2, rng) * added[1]
-            case 8 if count > 1:
+            case 8 if count > self._settings.min_items:
                 profits.pop(item)
                 capacity -= weights.pop(item) * side
             case 7 | 9:

@@ -26,9 +26,16 @@ from knapscape.problems.knapsack.moves import Moves
 from knapscape.problems.knapsack.optimum.bounds import linear_bound
 from knapscape.problems.knapsack.optimum.claims import most_profit
 from knapscape.problems.knapsack.optimum.several import solve_several
-from knapscape.problems.knapsack.optimum.solver import EFFORTS, best_items, solve
+from knapscape.problems.knapsack.optimum.solver import EFFORTS, best_items, solve, work_of
 from knapscape.problems.knapsack.ranges import feature_ranges
-from knapscape.problems.knapsack.settings import CONSTRAINT_FEATURES, FEATURES, GLOSSARY, HEURISTICS, Settings
+from knapscape.problems.knapsack.settings import (
+    CONSTRAINT_FEATURES,
+    FEATURES,
+    GLOSSARY,
+    HEURISTICS,
+    SHAPE_FEATURES,
+    Settings,
+)
 from knapscape.problems.knapsack.shifts import knapsack_decisions, knapsack_shifts, with_same_share
 from knapscape.problems.problem import BestKnown, Effort, Problem
 from knapscape.problems.shifts.shift import Shift
@@ -52,10 +59,11 @@ class Knapsack(Problem):
     features_with_unit = ("capacity", "max_p", "max_w", "min_p", "min_w", "mean", "std", "mean_p", "mean_w")
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._moves, self._has_users_features = settings, Moves(settings), False
+        self._kind, settings = settings.random_kind, settings.for_search()
+        self._settings, self._moves, self._has_users_features = settings, Moves(settings, self._kind), False
         low, high = settings.min_value, settings.max_value
         self.fields = {
-            "profits": Numbers(low, high, (1, settings.items)),
+            "profits": Numbers(low, high, (settings.min_items, settings.items)),
             "weights": Numbers(low, high, "profits"),
             "capacity": Number(1, settings.items * high + 1),
         }
@@ -71,6 +79,8 @@ class Knapsack(Problem):
 
         self.ranges = with_given_ranges(feature_ranges(self._settings, config.coverage.bins), config)
         self.default_features = self._settings.default_features(config.search.algorithm)
+        if config.near:  # given instances may differ in their capacities
+            self.default_features = SHAPE_FEATURES
         self.solvers = {**self.solvers, **{name: technique_solver(name, config.ea) for name in TECHNIQUES}}
         self._has_users_features = any(
             name not in FEATURES or f"feature {name}" in config.objects.by_label
@@ -79,7 +89,7 @@ class Knapsack(Problem):
         return self
 
     def kernels(self) -> KnapsackGenes:
-        return KnapsackGenes(self._settings, self.ranges, keep_varied=self._has_users_features)
+        return KnapsackGenes(self._settings, self._kind, self.ranges, keep_varied=self._has_users_features)
 
     def random(self, rng: Generator) -> Values:
         return self._moves.random(rng)
@@ -165,6 +175,10 @@ class Knapsack(Problem):
                 "limit. Use fewer items or smaller values, or leave optimum out of the portfolio"
             )
         return best
+
+    def work(self, instance: Values) -> float:
+        """The states that the dynamic program merges."""
+        return work_of(*instance.values())
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
         profits, weights, capacity = instance.values()

@@ -1,12 +1,13 @@
 """The names and settings of the knapsack problem. The defaults are in `conf/`."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from knapscape.constraints.parameters import MEANINGS, TECHNIQUES
 from knapscape.errors import require, require_range
 from knapscape.problems.glossary import Glossary
+from knapscape.problems.knapsack.kinds import CLASSES, MIXED, PLAIN, Kind
 from knapscape.problems.parameters import ProblemSettings
 
 HEURISTICS = ("Def", "MaP", "MiW", "MPW")
@@ -95,11 +96,21 @@ class Settings(ProblemSettings):
     capacity_ratio: float
     fixed_capacity: int | None
     evolved_ratios: list[float]
+    kind: str = PLAIN
+    min_items: int = 1
 
     def __post_init__(self) -> None:
         require_range("knapsack.items", self.items, 2, 10_000)
+        require_range("knapsack.min_items", self.min_items, 1, self.items)
         require_range("knapsack.min_value", self.min_value, 1, 10**8 - 1)
         require_range("knapsack.max_value", self.max_value, self.min_value + 1, 10**8)
+        kinds = [*CLASSES, MIXED]
+        require(self.kind in kinds, f"knapsack.kind must be one of {', '.join(kinds)}, not {self.kind!r}")
+        require(
+            (most := self.random_kind.limits[1]) <= 10**8,
+            f"knapsack.kind={self.kind} would have values of up to {most:,}, and the limit is {10**8:,}: "
+            "lower knapsack.max_value",
+        )
         require_range("knapsack.capacity_ratio", self.capacity_ratio, 0.0001, 1)
         require(
             self.capacity in ("ratio", "fixed", "evolved"),
@@ -116,6 +127,16 @@ class Settings(ProblemSettings):
             len(self.evolved_ratios) == 2 and 0.0001 <= self.evolved_ratios[0] < self.evolved_ratios[1] <= 1,
             f"knapsack.evolved_ratios must be [low,high] from 0.0001 to 1, not {self.evolved_ratios}",
         )
+
+    @property
+    def random_kind(self) -> Kind:
+        """What random instances are."""
+        return Kind(self.kind, self.min_value, self.max_value)
+
+    def for_search(self) -> "Settings":
+        """These settings, with room for all values of the `random_kind`."""
+        low, high = self.random_kind.limits
+        return replace(self, min_value=low, max_value=high, kind=PLAIN)
 
     @property
     def ratios(self) -> list[float]:

@@ -10,7 +10,8 @@ import heapq
 import itertools
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _UNIT = 2**40  # prices, reduced costs and bounds are whole numbers of 1 / _UNIT
 _GAP = 1e3  # the relaxation is scaled so that this much is left between the bound and the cost to beat
 _PENALTY = 1e3 * _GAP  # what the relaxation pays for breaking a row by 1
 _WHOLE = 1e-6  # a value this close to an integer is taken for it, and then checked
+_iterations = ContextVar("iterations", default=0)
 
 
 class _Node(NamedTuple):
@@ -66,6 +68,13 @@ def minimise(
         for child in _split(tight, values):
             heapq.heappush(waiting, (max(known, bound), next(order), child))
     return search.best, min(waiting[0][0], search.to_beat) if waiting else search.to_beat
+
+
+def iterations_of(solve: Callable[..., Any], *arguments: Any) -> int:
+    """How many simplex iterations the relaxations take that `solve(*arguments)` leads to."""
+    before = _iterations.get()
+    solve(*arguments)
+    return _iterations.get() - before
 
 
 class _Search:
@@ -171,6 +180,7 @@ def _relaxed(node: _Node, reduced: np.ndarray, gap: int, deadline: float) -> tup
     result = linprog(
         costs, A_eq=columns, b_eq=np.zeros(count), bounds=np.column_stack([low, high]), options=options
     )
+    _iterations.set(_iterations.get() + result.nit)
     if not result.success:  # the old prices still give a bound, and any values will do to branch on
         return node, (program.low + program.high) / 2
     corrections = np.array(list(map(round, (result.eqlin.marginals / scale).tolist())), object)

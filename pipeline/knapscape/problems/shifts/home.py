@@ -2,16 +2,17 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 
+from knapscape.cautions import caution
 from knapscape.errors import require
 from knapscape.kernels.rng import Random
 from knapscape.problems.checked import CheckedProblem
-from knapscape.problems.fields.together import Fields
+from knapscape.problems.fields.together import Fields, Values
 from knapscape.problems.shifts.of_fields import fields_like
 from knapscape.problems.shifts.resampling import ItemSampler
 from knapscape.problems.shifts.shift import Point, Shift
@@ -21,12 +22,21 @@ from knapscape.solvers.solver import Arguments
 _TRIES, _TRIALS, _MUTATIONS = 20, 8, 10
 _SHAPING = 50  # instances from which the shifts take their values
 _MOST_VALUES = 200
+_LEAST_MODELS, _MOST_NUMBERS = 10, 600_000
 _FORM = '{"name": knapscape.Shift(change, values, home)}'
 
 
 def random_instance(problem: CheckedProblem, seed: int) -> Arguments:
     """One of the problem's own, as `generate` starts from."""
     return problem.space.arguments([problem.space.random(Random(seed))])[0]
+
+
+def most_models(sizes: np.ndarray, most: int) -> list[int]:
+    """The rows of up to `most` instances of these `sizes`. Tasks carry them, so large ones are fewer."""
+    rows = np.random.default_rng(0).permutation(len(sizes))[:most]
+    return sorted(
+        rows[: max(np.count_nonzero(sizes[rows].cumsum() <= _MOST_NUMBERS), _LEAST_MODELS)].tolist()
+    )
 
 
 class Home:
@@ -59,7 +69,9 @@ class Home:
     def is_resampled(self) -> bool:
         """Whether items can be drawn anew. If not, a fresh instance is a given one after some mutations."""
         rng = np.random.default_rng(0)
-        return bool(self._samplers) and all(self._resampled(None, rng) for _ in range(_TRIALS))
+        return bool(self._samplers) and all(
+            self._resampled(self._any(rng), None, rng) for _ in range(_TRIALS)
+        )
 
     def independent_samples(self, point: Point) -> float:
         """How many samples the user's data would fill, with no item used twice."""
@@ -81,12 +93,8 @@ class Home:
         drawn: Arguments | None = None
         if self._is_random and count is None:
             drawn = random_instance(problem, seed)
-        elif self.is_resampled:
-            drawn = self._resampled(count, rng)
-        elif count is None:
-            drawn = self._models[int(rng.integers(len(self._models)))]
-            for _ in range(_MUTATIONS):
-                drawn = problem.made("mutate", rng, drawn)
+        elif self.is_resampled or count is None:
+            drawn = self.like(self._any(rng), rng, count)
         values = dict(point)
         changes = [(name, own.change) for name, own in self.shifts.items() if name in values and own.change]
         if drawn is None or not changes:
@@ -98,6 +106,47 @@ class Home:
             if instance is None:
                 return "limit"
         return problem.if_valid(f"shift {name}", instance) or "invalid"
+
+    def like(self, model: int, rng: Generator, count: int | None = None) -> Arguments | None:
+        """A fresh instance like the given one number `model`, perhaps of `count` items. None if not valid."""
+        if self.is_resampled:
+            return self._resampled(model, count, rng)
+        drawn = self._models[model]
+        for _ in range(_MUTATIONS):
+            drawn = self._problem.made("mutate", rng, drawn)
+        return drawn
+
+    def partly_redrawn(
+        self, instance: Arguments, model: int, choose: Callable[[int], np.ndarray], rng: Generator
+    ) -> Arguments | None:
+        """`instance` with fresh items like those of `model`, where the mask `choose(their count)` says."""
+        values, items = self._problem.keyed(instance), dict[str, Any]()
+        for sampler in self._samplers:
+            items |= sampler.redraw(values, model, choose, rng)
+        return self.with_items(instance, items)
+
+    def with_items(self, instance: Arguments, items: Values) -> Arguments | None:
+        """As `Problem.with_items`, for stored values. None if the result is not valid."""
+        problem = self._problem
+        if problem.graphs:
+            items = {key: problem.definition.fields[key].handed(value) for key, value in items.items()}
+        return problem.if_valid("with_items", problem.call("with_items", problem.instance(instance), items))
+
+    def caution_of_guesses(self) -> None:
+        """Tell the user if samples may not be what they expect."""
+        if not (self._is_random or self.is_resampled):
+            caution(
+                "Your instances could not be resampled, so each sample is one of them after a few mutations. "
+                "Fields that describe all of an instance would give samples that are really fresh."
+            )
+        elif not self._problem.fields:
+            caution(
+                f"{self._problem.name} declares no fields, so each list was taken for numbers that may "
+                "change freely within their range. If they may not, give it valid(instance)."
+            )
+
+    def _any(self, rng: Generator) -> int:
+        return int(rng.integers(len(self._models)))
 
     def _count_at(self, point: Point) -> int | None:
         return next((int(value) for name, value in point if self.shifts[name].change is None), None)
@@ -111,16 +160,12 @@ class Home:
             return []
         return [ItemSampler(fields, items.keys, stored, self._sets) for items in fields.items]
 
-    def _resampled(self, count: int | None, rng: Generator) -> Arguments | None:
-        problem, model = self._problem, int(rng.integers(len(self._models)))
+    def _resampled(self, model: int, count: int | None, rng: Generator) -> Arguments | None:
         for _ in range(_TRIES):
             items: dict[str, Any] = {}
             for place, sampler in enumerate(self._samplers):
                 items |= sampler.draw(model, count if count and not place else sampler.count(model), rng)
-            if problem.fields:
-                items = {key: problem.fields.by_key[key].handed(value) for key, value in items.items()}
-            instance = problem.call("with_items", problem.instance(self._models[model]), items)
-            if found := problem.if_valid("with_items", instance):
+            if found := self.with_items(self._models[model], items):
                 return found
         return None
 

@@ -7,7 +7,7 @@ of its kind stands for all that were never seen, so it moves a little. Patterns 
 import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import scipy
@@ -22,6 +22,7 @@ from knapscape.problems.fields.together import Fields, Values
 from knapscape.problems.shifts.graphs import rewired
 
 _NEIGHBOURS, _FEW_KINDS, _FEWEST_SORTED = 6, 12, 6
+_PARTINGS, _OFF_THE_GRID = 20, 4
 _SURPRISE, _LEVEL = 3.5, 0.001  # standard errors, and a p-value
 
 
@@ -88,9 +89,24 @@ class ItemSampler:
             rows = pool.rows[rng.choice(size, wanted, replace=False)]
         else:
             rows = pool.moved(rng.integers(size, size=wanted), rng)
+        return drawn | self._in_order(table[: self._first], rows, model)
+
+    def redraw(
+        self, instance: Values, model: int, choose: Callable[[int], np.ndarray], rng: Generator
+    ) -> Values:
+        """As `draw`, for only those items of `instance` that the mask `choose(their count)` marks."""
+        table = self._table(instance)
+        fresh, is_chosen = self.draw(model, len(table), rng), choose(len(table))
+        table[is_chosen] = self._table(fresh)[is_chosen]
+        graphs = {
+            key: np.where(is_chosen | is_chosen[:, None], fresh[key], instance[key]) for key in self._graphs
+        }
+        return graphs | self._in_order(table[: self._first], table[self._first :], model)
+
+    def _in_order(self, first: Floats, rows: Floats, model: int) -> Values:
         if sorting := self._sortings[model]:
             rows = rows[np.argsort(sorting[1] * rows[:, sorting[0]], kind="stable")]
-        return drawn | self._values(np.vstack([table[: self._first], rows]), self._instances[model])
+        return self._values(np.vstack([first, rows]), self._instances[model])
 
     def _by_item(self, key: str, instance: Values) -> np.ndarray:
         """A matrix in a field of `Numbers`, as of weights under several constraints, has an item a column."""
@@ -155,10 +171,13 @@ class _Pool:
             return rows
         singles = np.flatnonzero(self._is_single[places])
         rows[singles] = self._near(places[singles], self._steps, rng)
-        for _ in range(5 if self._is_single.all() else 0):  # cities that never coincide must not begin to
-            twins = np.setdiff1d(np.arange(len(rows)), np.unique(rows, axis=0, return_index=True)[1])
-            if len(twins):
-                rows[twins] = self._near(places[twins], np.minimum(self._steps, 1), rng)
+        for left in range(_PARTINGS if self._is_single.all() else 0, 0, -1):
+            order = np.lexsort(rows.T)  # cities that never coincide must not begin to
+            twins = np.sort(order[1:][(rows[order[1:]] == rows[order[:-1]]).all(axis=1)])
+            if not len(twins):
+                break
+            steps = self._steps if left > _OFF_THE_GRID else np.minimum(self._steps, 1)
+            rows[twins] = self._near(places[twins], steps, rng)
         return rows
 
     def _near(self, places: np.ndarray, steps: Floats, rng: Generator) -> Floats:

@@ -20,6 +20,7 @@ from knapscape.problems.fields.numbers import Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.given import numbers_of
 from knapscape.problems.problem import BestKnown, Effort, Form, Problem
+from knapscape.problems.proofs.branch_and_cut import iterations_of
 from knapscape.problems.shifts.shift import Shift
 from knapscape.problems.tsp.kernels import CITIES, SIDE, TSPGenes, feature_ranges, features_of, move
 from knapscape.problems.tsp.optimum import FEW_CITIES, MOST_SOLVED, shortest_tour
@@ -49,7 +50,6 @@ from knapscape.solvers.solver import Arguments
 if TYPE_CHECKING:
     from knapscape.io.reading import Reader
 
-_FEWEST = 3
 _MAGNIFICATION = 1024  # a power of two, which changes no distance in the unit square
 
 
@@ -81,7 +81,7 @@ class TSP(Problem):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.fields = {
-            "x": Numbers(0, settings.side, (_FEWEST, settings.cities)),
+            "x": Numbers(0, settings.side, (settings.min_cities, settings.cities)),
             "y": Numbers(0, settings.side, "x"),
         }
         self.solvers = {name: functools.partial(tour_of, name) for name in HEURISTICS}
@@ -97,7 +97,7 @@ class TSP(Problem):
         return TSPGenes(self._settings, self.ranges)
 
     def random(self, rng: Generator) -> Values:
-        cities = often_most(_FEWEST, self._settings.cities, rng)
+        cities = often_most(self._settings.min_cities, self._settings.cities, rng)
         x, y = rng.integers(self._settings.side + 1, size=(2, cities))
         return {"x": x, "y": y}
 
@@ -155,6 +155,9 @@ class TSP(Problem):
         if not best.proved:
             raise Failed("error", "it proved no optimum within its limits. Try fewer tsp.cities")
         return best.solution
+
+    def work(self, instance: Values) -> float:
+        return iterations_of(shortest_tour, *instance.values())
 
     def best_known(self, instance: Values, effort: Effort) -> BestKnown:
         x, y = instance["x"], instance["y"]
@@ -233,7 +236,7 @@ class TSP(Problem):
                 values[city], values[other] = values[other], values[city]
             elif kind == 2 and count < self._settings.cities:
                 values.insert(city, near)
-            elif kind == 3 and count > _FEWEST and is_exact:
+            elif kind == 3 and count > self._settings.min_cities and is_exact:
                 del values[city]
             elif kind <= 4:
                 values[city] = near

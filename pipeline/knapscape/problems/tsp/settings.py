@@ -71,11 +71,15 @@ FEATURES = tuple(GLOSSARY.features)
 class Settings(ProblemSettings):
     """The `tsp` keys: the instances that a search may generate."""
 
+    size_key = "cities"
+
     cities: int
     side: int
+    min_cities: int = 3
 
     def __post_init__(self) -> None:
         require_range("tsp.cities", self.cities, 4, 2_000)
+        require_range("tsp.min_cities", self.min_cities, 3, self.cities)
         require_range("tsp.side", self.side, 1, MAX_COORDINATE)
 
     def genes(self) -> tuple[int, str]:

@@ -12,6 +12,7 @@ from knapscape.kernels.rng import Random
 from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.plain import Plain
 from knapscape.search.parameters import SearchParameters
+from knapscape.search.worst.band import KEPT, Band
 from knapscape.search.worst.severity import Scale
 from knapscape.solvers.caller import Caller, Options
 from knapscape.solvers.confirmation import Claim, Confirmation
@@ -27,7 +28,7 @@ class Verdict(NamedTuple):
     severity: float
     """NaN if a call has failed."""
     height: float
-    """What the search maximises: about the logarithm of the severity, refined by `Problem.nearness`."""
+    """What the search maximises: about the logarithm of the severity, or else how near that is to a band."""
     score: float
     better: float
     """The score of the optimum or of the rival, or NaN under `against=none`."""
@@ -63,10 +64,16 @@ class Assessor:
         caller: Calls the solvers. If it is `timed`, their scores are their seconds.
         against: What the solver is compared with: "optimum", "none" or a rival's name.
         scale: What a severity means.
+        band: Under `against=none`, any range in which the cost is to lie.
     """
 
-    def __init__(self, problem: CheckedProblem, caller: Caller, against: str, scale: Scale) -> None:
+    def __init__(
+        self, problem: CheckedProblem, caller: Caller, against: str, scale: Scale, band: Band | None = None
+    ) -> None:
         self.problem, self.caller, self.against, self.scale = problem, caller, against, scale
+        self.band = band
+        self.seeks_hard = against == "none"
+        """Whether the severity is a cost. The finds are then a *hard set*, which takes timeouts too."""
         self.timed, self.has_rival = caller.timed, against not in ("optimum", "none")
         self.stochastic = any(solver.stochastic for solver in caller.solvers[: 1 + self.has_rival])
         self.is_noisy = self.timed or self.stochastic
@@ -76,6 +83,12 @@ class Assessor:
         """A case with a higher severity is a finding."""
         self.met_no_ratio = False
         """Whether the solver fell behind where a score is zero or less, on a `scale` of ratios."""
+
+    def is_finding(self, verdict: Verdict, share: float = KEPT) -> bool:
+        """Whether the solver has done badly enough. A noisy cost must lie in that inner `share` of a band."""
+        if self.band:
+            return self.band.holds(verdict.severity, share if self.is_noisy else 1)
+        return verdict.severity > self.harmless
 
     def verdicts(self, batch: Sequence[Arguments], random: Random) -> list[Verdict]:
         """One run on each case."""
@@ -191,7 +204,10 @@ class Assessor:
     def verdict(self, score: float, better: float, proved: bool, seed: int, nearness: float = 0.0) -> Verdict:
         """The verdict on these scores."""
         if self.against == "none":
-            return Verdict(score, math.asinh(score * (1e9 if self.timed else 1)), score, better, proved, seed)
+            height = (
+                -self.band.distance(score) if self.band else math.asinh(score * (1e9 if self.timed else 1))
+            )
+            return Verdict(score, height, score, better, proved, seed)
         severity = self.scale.severity(score, better)
         if severity == math.inf:
             self.met_no_ratio, severity = True, 1.0

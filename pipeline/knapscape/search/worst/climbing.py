@@ -1,14 +1,17 @@
 """The search for bad cases: several climbs side by side, each by simulated annealing with restarts."""
 
+import heapq
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from knapscape.kernels.rng import Random
 from knapscape.problems.plain import plain, size_of
 from knapscape.search.parameters import SearchParameters
 from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.search.worst.band import AIMED
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.solver import Arguments
 
@@ -18,6 +21,8 @@ _OFFERS = 4000  # about so many of a climb's steps are offered to the map, besid
 _USUAL_COSTS = 100  # an evaluation may cost this many times a random instance's before it counts as more
 _HANGING_SECONDS = 6  # a search ends once it has waited so long for calls that timed out
 _CRASHES = 100  # or once so many calls have crashed
+_PEAKS, _NEAREST = 50, 2  # that a search keeps of a hard set, and of those that miss a band
+_CALLS_AT_A_BAND = 10  # evaluations that cost as much as one call there
 
 
 @dataclass
@@ -25,6 +30,8 @@ class _Climber:
     case: Arguments = ()
     height: float = -math.inf
     record: float = -math.inf
+    peak: Find | None = None
+    """For a hard set, what has set the `record`."""
     temperature: float = 0.0
     spent: float = 0.0
     stale: float = math.inf
@@ -40,53 +47,93 @@ class Patience:
 
     def note(self, verdict: Verdict) -> None:
         """Take account of one evaluation."""
-        self._used += self._shares.get(verdict.failure[1], 0) if verdict.failure else 0
+        self._used += self.share_of(verdict)
+
+    def share_of(self, verdict: Verdict) -> float:
+        """How much of all patience one evaluation uses."""
+        return self._shares.get(verdict.failure[1], 0) if verdict.failure else 0
 
     def __bool__(self) -> bool:
         return self._used < 1
 
 
-def climb(assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, random: Random) -> int:
-    """Fill `spots`, and return the number of evaluations. Each climb may make `search.generations` + 1."""
-    problem, budget, evaluations = assessor.problem, parameters.generations + 1, 0
-    patience = Patience(assessor)
-    stall, every, unit = max(40, budget // 8), 1 + budget // _OFFERS, _cost_unit(assessor, patience, random)
-    climbs = [_Climber() for _ in range(parameters.population)]
-    while climbs and patience and not assessor.met_no_ratio:
-        batch = []
-        for climber in climbs:
-            if climber.stale < stall:
-                batch.append(problem.vary(climber.case, random))
-                continue
-            finds = spots.finds() if random.unit() < _FROM_THE_MAP else []
-            earlier = (
-                problem.restored(finds[int(len(finds) * random.unit() ** 4)].instance) if finds else None
-            )
-            batch.append(problem.start(earlier, random))
-            climber.height = climber.record = -math.inf
-            climber.temperature = _COLDEST * (_HOTTEST / _COLDEST) ** random.unit()
+class Effort(NamedTuple):
+    """What one search has taken."""
 
+    evaluations: int
+    cost: float
+    """The sum of the scores, where those are costs."""
+
+
+def climb(assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, random: Random) -> Effort:
+    """Fill `spots`. Each climb may make `search.generations` + 1 evaluations."""
+    budget, evaluations, total = parameters.generations + 1, 0, 0.0
+    patience, peaks = Patience(assessor), list[Find]()
+    unit = _cost_unit(assessor, Patience(assessor) if assessor.seeks_hard else patience, random)
+    stall, every = max(40, budget // 8), 1 + budget // _OFFERS
+    climbs = [_Climber() for _ in range(parameters.population)]
+    while climbs and patience and not assessor.met_no_ratio and not _are_enough(assessor, peaks):
+        batch = [_next_case(assessor, climber, stall, spots, random) for climber in climbs]
         for climber, case, verdict in zip(climbs, batch, assessor.verdicts(batch, random), strict=True):
             cost = max(1.0, verdict.score / unit)
+            if verdict.has_timed_out and assessor.seeks_hard:  # it can get no harder, so the climb is over
+                cost, climber.stale = budget * patience.share_of(verdict), math.inf
+            elif verdict.failure:
+                patience.note(verdict)
             evaluations += 1
             climber.spent += cost
             climber.stale += cost
             if verdict.failure:
-                patience.note(verdict)
                 spots.note_failure(Find(plain(case), verdict))
                 continue
+            total += verdict.score
             is_record = verdict.height > climber.record
             is_due = evaluations // len(climbs) % every == 0
-            if verdict.severity > assessor.harmless and (is_record or is_due):
+            if not assessor.band and assessor.is_finding(verdict) and (is_record or is_due):
                 spots.offer(Find(plain(case), verdict))
             if is_record:
                 climber.record, climber.stale = verdict.height, 0
+                climber.peak = Find(plain(case), verdict) if assessor.seeks_hard else None
             # A climb cools as it stalls, so that it ends on a peak.
             slack = -climber.temperature * max(0.0, 1 - climber.stale / stall) * math.log(1 - random.unit())
             if verdict.height >= climber.height - slack:
                 climber.case, climber.height = case, verdict.height
+            if assessor.band and assessor.is_finding(verdict, AIMED):
+                climber.stale = math.inf
+        for climber in climbs:
+            if climber.peak and (climber.stale >= stall or climber.spent >= budget):
+                peaks.append(climber.peak)
+                climber.peak = None
         climbs = [climber for climber in climbs if climber.spent < budget]
-    return evaluations
+    spots.keep(highest(assessor, [*peaks, *(climber.peak for climber in climbs if climber.peak)], _PEAKS))
+    return Effort(evaluations, total if assessor.measures_cost else 0.0)
+
+
+def highest(assessor: Assessor, finds: Iterable[Find], count: int) -> list[Find]:
+    """Up to `count` of the worst `finds`. For a band, those in it, or else the few nearest."""
+    if not assessor.band:
+        return heapq.nlargest(count, finds, key=lambda find: find.verdict.severity)
+    best = heapq.nlargest(count, finds, key=lambda find: find.verdict.height)
+    return best[: max(sum(assessor.is_finding(find.verdict, 1) for find in best), _NEAREST)]
+
+
+def _next_case(
+    assessor: Assessor, climber: _Climber, stall: int, spots: WeakSpots, random: Random
+) -> Arguments:
+    """One step on, or the start of a new climb if this one has stalled."""
+    problem = assessor.problem
+    if climber.stale < stall:
+        return problem.vary(climber.case, random)
+    finds = spots.finds() if random.unit() < _FROM_THE_MAP else []
+    earlier = problem.restored(finds[int(len(finds) * random.unit() ** 4)].instance) if finds else None
+    case = problem.start(earlier, random)
+    climber.height = climber.record = -math.inf
+    climber.temperature = _COLDEST * (_HOTTEST / _COLDEST) ** random.unit()
+    return case
+
+
+def _are_enough(assessor: Assessor, peaks: Sequence[Find]) -> bool:
+    return bool(assessor.band) and sum(assessor.is_finding(peak.verdict, AIMED) for peak in peaks) >= _PEAKS
 
 
 def try_smallest(assessor: Assessor, spots: WeakSpots, random: Random) -> None:
@@ -109,6 +156,8 @@ def _cost_unit(assessor: Assessor, patience: Patience, random: Random) -> float:
     """
     if not assessor.measures_cost:
         return math.inf
+    if assessor.band:
+        return assessor.band.centre / _CALLS_AT_A_BAND
     costs = [verdict.score for _, verdict in sample(assessor, 20, patience, random) if not verdict.failure]
     usual = statistics.quantiles(costs, n=4)[-1] if len(costs) > 1 else 0
     return _USUAL_COSTS * usual if usual > 0 else math.inf
@@ -121,7 +170,7 @@ def sample(
     for start in range(0, count, 10):
         if not patience:
             return
-        batch = [assessor.problem.made("random", random.numpy) for _ in range(min(10, count - start))]
+        batch = [assessor.problem.sampled(random) for _ in range(min(10, count - start))]
         for case, verdict in zip(batch, assessor.verdicts(batch, random), strict=True):
             patience.note(verdict)
             yield case, verdict

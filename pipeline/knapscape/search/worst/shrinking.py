@@ -7,23 +7,35 @@ from knapscape.kernels.rng import Random
 from knapscape.problems.plain import Plain, plain, size_of
 from knapscape.search.worst.assessment import Assessor, Find, Verdict
 
-_MOST_TRIES, _MOST_COSTLY_TRIES = 5000, 100
+MOST_TRIES, _MOST_COSTLY_TRIES = 5000, 100
+_SHARE_OF_THE_COST = 0.02
 _HANGING_SECONDS = 20
 _NOISY_RUNS = 8
 _CLEARLY_LATE = 1.5  # times the timeout, or a shrunk case would time out only now and then
 
 
-def shrink(assessor: Assessor, find: Find, least: float | None, seed: int) -> Find:
+def costly_tries(assessor: Assessor, find: Find, searched: float) -> int:
+    """How many a costly `find` gets, so that they add little to the cost of what was `searched`."""
+    each = find.verdict.score * (_NOISY_RUNS if assessor.is_noisy else 1)
+    return (
+        min(_MOST_COSTLY_TRIES, int(_SHARE_OF_THE_COST * searched / each))
+        if min(each, searched) > 0
+        else _MOST_COSTLY_TRIES
+    )
+
+
+def shrink(assessor: Assessor, find: Find, least: float | None, tries: int, seed: int) -> Find:
     """The simplest find that keeps the fault of `find`. It stops after a while of calls that time out.
 
     Args:
         assessor: Assesses each simpler instance.
         find: If its call failed, the fault is a failure of that solver and kind.
         least: Otherwise the fault is at least this severity or, for None, any that is not harmless.
+        tries: How many instances it may assess.
         seed: For the few runs by which a noisy solver is judged here. They are the same for each try.
     """
     failure, timeout = find.verdict.fault, assessor.caller.timeout
-    budget = float(_MOST_COSTLY_TRIES if assessor.measures_cost and not failure else _MOST_TRIES)
+    budget = float(tries)
 
     def faulty(instance: Plain) -> Verdict | None:
         nonlocal budget
@@ -32,7 +44,7 @@ def shrink(assessor: Assessor, find: Find, least: float | None, seed: int) -> Fi
             (verdict,) = assessor.on_seeds([case], [find.verdict.seed], timeout and _CLEARLY_LATE * timeout)
         else:
             verdict = assessor.repeated(case, _NOISY_RUNS, Random(seed))
-        budget -= _MOST_TRIES * (timeout or 0) / _HANGING_SECONDS if verdict.has_timed_out else 1
+        budget -= tries * (timeout or 0) / _HANGING_SECONDS if verdict.has_timed_out else 1
         if failure:
             return verdict if verdict.fault == failure else None
         is_bad = verdict.severity > assessor.harmless and (least is None or verdict.severity >= least)

@@ -27,10 +27,17 @@ class WeakSpots:
     Args:
         describe: From instances to their values on the map's axes, shape (instances, axes).
         ranges: Of those axes, shape (axes, 2).
+        wanted: From instances to whether each may count as a find.
     """
 
-    def __init__(self, describe: Callable[[Sequence[Plain]], Floats], ranges: Floats) -> None:
-        self._describe, self._ranges = describe, ranges
+    def __init__(
+        self,
+        describe: Callable[[Sequence[Plain]], Floats],
+        ranges: Floats,
+        wanted: Callable[[Sequence[Plain]], np.ndarray],
+    ) -> None:
+        self._describe, self._ranges, self._wanted = describe, ranges, wanted
+        self._peaks: list[Find] = []
         self._pairs = np.array(list(itertools.combinations(range(len(ranges)), 2)) or [(0, 0)])
         self._holders: dict[int, Find] = {}
         self._standings = np.full(len(self._pairs) * BINS**2, -np.inf)
@@ -45,6 +52,10 @@ class WeakSpots:
         if len(self._waiting) >= 256:
             self._file()
 
+    def keep(self, peaks: Sequence[Find]) -> None:
+        """Keep these, whatever holds their cells."""
+        self._peaks += self._among_wanted(peaks)
+
     def note_failure(self, find: Find) -> None:
         """Count a failed call, and keep its instance if it is among the smallest."""
         self.counts[find.verdict.fault] += 1
@@ -58,12 +69,18 @@ class WeakSpots:
         return [find for kept in self._failures.values() for find in smallest_first(kept)[:_FAILURES_KEPT]]
 
     def finds(self) -> list[Find]:
-        """Those that hold a cell, the worst first."""
+        """Those that hold a cell or were kept, the worst first."""
         self._file()
-        return sorted(_distinct(list(self._holders.values())), key=lambda find: -find.verdict.severity)
+        finds = _distinct([*self._holders.values(), *self._peaks])
+        return sorted(finds, key=lambda find: -find.verdict.severity)
+
+    def _among_wanted(self, finds: Sequence[Find]) -> list[Find]:
+        return (
+            list(itertools.compress(finds, self._wanted([find.instance for find in finds]))) if finds else []
+        )
 
     def _file(self) -> None:
-        finds, self._waiting = self._waiting, []
+        finds, self._waiting = self._among_wanted(self._waiting), []
         if finds:
             bins = bins_of(self._describe([find.instance for find in finds]), self._ranges)
             across, up = bins[:, self._pairs[:, 0]], bins[:, self._pairs[:, 1]]

@@ -34,6 +34,10 @@ def _settings_to_try(config: Mapping[str, Any]) -> str:
         if config["solver"]["timeout"]:
             advice += " A call that times out counts as solver.timeout, so a larger one may help too."
         return advice
+    if near := config.get("near"):
+        if near == "any":
+            return "Try more search.generations. The sizes and value ranges are those of your instances."
+        return "The search stayed near your instances. Try more search.generations, or near=any."
     problem = config["problem"]
     if problem in registry.BUILT_IN and (
         own := registry.built_in(problem, config[problem]).advice_without_wins(config)

@@ -10,11 +10,12 @@ from knapscape.analysis.margins import leads, margin_cells, margins, percent
 from knapscape.analysis.stored_instances import families_in
 from knapscape.commands.generate.report import figures, winners
 from knapscape.commands.generate.report.passes import Passes
-from knapscape.commands.generate.report.text import generation_finding
+from knapscape.commands.generate.report.text import generation_finding, is_like
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
 from knapscape.reporting import glossary
 from knapscape.reporting.failures import add_failures
+from knapscape.reporting.given import add_given
 from knapscape.reporting.page import Page
 from knapscape.reporting.subject import add_subject
 from knapscape.reporting.tables import Cell, Table, counted
@@ -136,7 +137,8 @@ def _add_coverage(page: Page, run: Run, passes: Passes, instances: pd.DataFrame)
     if summary["random_instances"]:
         columns["Random, all passes"] = [summary["random_instances"]["coverage"][name] for name in MEASURES]
         columns["Random, per pass"] = [passes.mean(f"random_{measure}") for measure in MEASURES]
-        caption += " Random stands for as many random instances as each solver won, whoever wins them."
+        drawn = "resamples of your instances" if is_like(summary) else "random instances"
+        caption += f" Random stands for as many {drawn} as each solver won, whoever wins them."
     columns |= {
         "Ceiling": [summary["ceilings"][name] for name in MEASURES],
         "Meaning": list(MEASURES.values()),
@@ -194,6 +196,7 @@ def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     passes, instances = Passes.of(run), read_instances(run)
     instances["family"] = families_in(run)
+    add_given(page, run, instances)
     add_subject(page, run)
     _add_wins(page, run, passes, instances)
     add_failures(page, run)

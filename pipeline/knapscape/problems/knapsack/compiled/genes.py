@@ -17,6 +17,7 @@ from knapscape.problems.knapsack.compiled import genome as layout
 from knapscape.problems.knapsack.compiled.linking import compiled_solvers
 from knapscape.problems.knapsack.compiled.reshaping import reshape
 from knapscape.problems.knapsack.compiled.variation import remap
+from knapscape.problems.knapsack.kinds import PLAIN, Kind
 from knapscape.problems.knapsack.settings import (
     FEATURES,
     HEURISTICS,
@@ -30,7 +31,7 @@ _LEAST_VARIETY = 10
 
 
 class KnapsackGenes(Genes):
-    """The knapsacks that a search may generate.
+    """The knapsacks that a search may generate. Random ones are of this `kind`.
 
     With `keep_varied`, no move leaves the profits, or the weights, nearly all equal. Many features that users
     write, such as a correlation, are not defined there.
@@ -40,9 +41,21 @@ class KnapsackGenes(Genes):
     whole_features = FEATURES[:5]
     descriptor = Path(__file__).parents[1] / "descriptor.json"
 
-    def __init__(self, keys: Settings, ranges: Mapping[str, Sequence[float]], keep_varied: bool) -> None:
+    def __init__(
+        self, keys: Settings, kind: Kind, ranges: Mapping[str, Sequence[float]], keep_varied: bool
+    ) -> None:
         super().__init__(keys, ranges)
-        self._keep_varied = keep_varied
+        self._kind, self._keep_varied = kind, keep_varied
+
+    def random(self, random: Random) -> np.ndarray:
+        return super().random(random) if self._kind.name == PLAIN else self.sample(1, random)[0]
+
+    def sample(self, count: int, random: Random) -> Any:
+        genomes = super().sample(count, random)
+        if self._kind.name != PLAIN:
+            for profits, weights in zip(*layout.items_of(genomes, self._keys.items), strict=True):
+                profits[:], weights[:] = self._kind.items(self._keys.items, random.numpy)
+        return genomes
 
     def kernels(self, features: Sequence[str]) -> Domain:
         groups = (STANDARD_FEATURES, STANDARD_FEATURES + SHAPE_FEATURES, FEATURES)  # that kernels compute
@@ -89,7 +102,11 @@ class KnapsackGenes(Genes):
         capacities = [self._unpacked(part)[2] for part in np.array_split(genomes, 1 + genomes.size // 2**14)]
         return {"profits": profits, "weights": weights, "capacity": pa.array(np.concatenate(capacities))}
 
-    def domain(self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]) -> Domain:
+    def domain(
+        self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]
+    ) -> Domain | None:
+        if self._kind.name != PLAIN:  # the fused loop draws uniform genes
+            return None
         domain = self.kernels(features).with_portfolio(solvers)
         if solve := compiled_solvers(solvers, len(domain.features)):
             return replace(domain, solve=solve)

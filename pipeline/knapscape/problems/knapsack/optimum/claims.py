@@ -28,5 +28,5 @@ def most_profit(profits: Integers, weights: Integers, capacity: int, claim: floa
     states = np.empty((2, _STATES, 2), np.int64)
     # The search stops as soon as it has a solution that reaches its ceiling.
     ceiling = total if claim >= total else int(claim)
-    _, bound = search_core(items[0, :count], items[1, :count], capacity, 0, ceiling, states, _WORK, None)
+    _, bound, _ = search_core(items[0, :count], items[1, :count], capacity, 0, ceiling, states, _WORK, None)
     return total if bound >= claim else bound

@@ -67,8 +67,8 @@ def search_core(
     states: Integers,
     work: int,
     trail: Trail | None,
-) -> tuple[int, int]:
-    """Improve the profit `best` and the upper bound `ceiling`, and return both.
+) -> tuple[int, int, int]:
+    """Improve the profit `best` and the upper bound `ceiling`. Returns both, and how many states it merged.
 
     Every item must fit, but not all together. The search ends early when states[2, limit, 2] could
     overflow, or after it has merged `work` states. A `trail` needs room for `work` + limit marks.
@@ -113,7 +113,7 @@ def search_core(
                     if state >= 0 and old[state, 1] + sign * profits[item] > best:
                         best = old[state, 1] + sign * profits[item]
                         note_best(trail, merges, state, item, items)
-            return best, min(ceiling, max(best, bound))
+            return best, min(ceiling, max(best, bound)), marks
 
         if left < 0 or (right < items and right - split < split - left):
             item, step_profit, step_weight = right, profits[right], weights[right]
@@ -166,4 +166,4 @@ def search_core(
                 last_place, last_copy = place, copy
         merges, marks = merges + 1, marks + 2 * count
         old, new, count = new, old, kept
-    return best, best
+    return best, best, marks

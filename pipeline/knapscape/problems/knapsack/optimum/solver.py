@@ -29,23 +29,35 @@ def solve(
     profits: ArrayLike, weights: ArrayLike, capacity: int, efforts: tuple[Effort, ...] = EFFORTS
 ) -> BestKnown:
     """Solve the instance with integer profits[n] and weights[n], or bound it if the `efforts` run out."""
+    return _solved(profits, weights, capacity, efforts)[0]
+
+
+def work_of(profits: ArrayLike, weights: ArrayLike, capacity: int) -> int:
+    """How many states `solve` merges."""
+    return _solved(profits, weights, capacity, EFFORTS)[1]
+
+
+def _solved(
+    profits: ArrayLike, weights: ArrayLike, capacity: int, efforts: tuple[Effort, ...]
+) -> tuple[BestKnown, int]:
     profits, weights, capacity = checked_items(profits, weights, capacity)
     useful = _useful(profits, weights, capacity)
     profits, weights = profits[useful], weights[useful]
     total = int(profits.sum())
     if weights.sum() <= capacity:
-        return BestKnown(total, total)
+        return BestKnown(total, total), 0
 
     profits, weights, capacity, profit_unit, _ = _reduced(profits, weights, capacity)
-    best, bound = 0, total // profit_unit
+    best, bound, work = 0, total // profit_unit, 0
     for attempt, effort in enumerate(efforts):
         if attempt:
             bound = min(bound, cardinality_bound(profits, weights, capacity, best))
         states = np.empty((2, effort.states, 2), np.int64)
-        best, bound = search_core(profits, weights, capacity, best, bound, states, effort.work, None)
+        best, bound, merged = search_core(profits, weights, capacity, best, bound, states, effort.work, None)
+        work += merged
         if best == bound:
             break
-    return BestKnown(best * profit_unit, bound * profit_unit)
+    return BestKnown(best * profit_unit, bound * profit_unit), work
 
 
 def best_items(
@@ -67,7 +79,7 @@ def best_items(
     for effort in efforts:
         states = np.empty((2, effort.states, 2), np.int64)
         trail = new_trail(len(profits), effort.work + effort.states)
-        best, _ = search_core(profits, weights, capacity, best, goal, states, effort.work, trail)
+        best, _, _ = search_core(profits, weights, capacity, best, goal, states, effort.work, trail)
         if best == goal > 0:
             packed = np.empty(len(profits), bool)
             trace_back(trail, weights, capacity, packed)

@@ -92,9 +92,15 @@ def work() -> dict[str, Any]:
 def band() -> dict[str, Any]:
     """A branch and bound in plain Python. Each find is timed again here, by the wall clock."""
     keys = {"measure": "seconds", "band": list(_BAND), "seed": SEED, "knapsack": {"items": 30}}
-    with closing(RayExecutor(cpus=2)) as ray, quiet_run("worst", [suspects.nodes], keys, executor=ray) as run:
+    with (
+        closing(RayExecutor(cpus=2)) as ray,
+        quiet_run("worst", [suspects.branch_and_bound], keys, executor=ray) as run,
+    ):
         table, summary = run.table("instances"), run.summary
-    again = [seconds_of(suspects.nodes, row.profits, row.weights, row.capacity) for row in table.itertuples()]
+    again = [
+        seconds_of(suspects.branch_and_bound, row.profits, row.weights, row.capacity)
+        for row in table.itertuples()
+    ]
     return {
         "seconds": summary["seconds"],
         "instances": len(table),

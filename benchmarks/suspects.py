@@ -53,7 +53,7 @@ def never_fits(profits, weights, capacity):
 BUGS = (tie, exact_fit, overflow, repeated_weight, never_fits)
 
 
-def nodes(profits, weights, capacity):
+def nodes(profits, weights, capacity, gives_profit=False):
     """The nodes of a depth-first branch and bound under Dantzig's bound."""
     order = np.argsort(-profits / weights, kind="mergesort")
     profits, weights = [int(profits[item]) for item in order], [int(weights[item]) for item in order]
@@ -70,4 +70,9 @@ def nodes(profits, weights, capacity):
             stack.append((first + 1, profit, room))
             if weights[first] <= room:
                 stack.append((first + 1, profit + profits[first], room - weights[first]))
-    return count
+    return best if gives_profit else count
+
+
+def branch_and_bound(profits, weights, capacity):
+    """The profit that it finds."""
+    return nodes(profits, weights, capacity, True)

@@ -10,5 +10,5 @@ knapsack:
 
 auto:
   heuristics: [Def, MaP, MiW, MPW]
-  generations: {usual: 300, heuristic: 2000, cost: 1500, work: 300, seconds: 300}
+  generations: {usual: 300, heuristic: 2000, cost: 1500, work: 1000, seconds: 300}
   for_work: {knapsack: {kind: mixed}}

@@ -51,7 +51,7 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
         if command in ("generate", "evolve"):
             added |= {"families": None, "margins": None, "random_instances": None, "solutions": {}}
         if command == "worst":
-            added |= {"shortfall_unit": None, "timeouts": 0, "band": None, "is_work": False}
+            added |= {"shortfall_unit": None, "timeouts": 0, "band": None}
             summary = summary | {"examples": list(map(_upgraded_example, summary["examples"]))}
     # Those runs did not allow for how many candidates were tried, and took any number for a score.
     predates_checks = "source" not in summary.get("provenance", {})

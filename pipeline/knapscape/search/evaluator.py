@@ -45,6 +45,7 @@ class Evaluator:
 
     `answer` runs the solvers in this thread. A `Dispatcher` answers the same requests on all workers.
     If `timed`, a solver's score is the seconds that it takes, which only a `Dispatcher` measures.
+    If it `gives_work`, its score is its `Problem.work`.
     """
 
     def __init__(
@@ -53,10 +54,11 @@ class Evaluator:
         features: Sequence[Feature],
         solvers: Sequence[Solver] = (),
         timed: bool = False,
+        gives_work: bool = False,
     ) -> None:
         self.problem, self.features, self.solvers = problem, features, solvers
-        self.timed, self.maximise = timed, problem.maximise and not timed
-        self.score_prefix = "seconds" if timed else problem.score_prefix
+        self.timed, self.maximise = timed, problem.maximise and not (timed or gives_work)
+        self.score_prefix = "seconds" if timed else "work" if gives_work else problem.score_prefix
         self.called = [place for place, solver in enumerate(solvers) if solver.function]
         """The solvers that are run call by call."""
         self._caller = Caller(problem, solvers)

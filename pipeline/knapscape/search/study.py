@@ -52,7 +52,7 @@ class Study:
 
     def __post_init__(self) -> None:
         self.feature_names = [feature.name for feature in self.features]
-        self.evaluator = Evaluator(self.problem, self.features, self.solvers, self.timed)
+        self.evaluator = Evaluator(self.problem, self.features, self.solvers, self.timed, self.gives_work)
         """For the thread that made the study. An evaluator serves one thread only."""
         self._check_columns()
 

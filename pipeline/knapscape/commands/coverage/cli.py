@@ -53,7 +53,7 @@ def _parts(result: dict[str, Any]) -> Iterator[str]:
     if any(one["path"].endswith("given.parquet") for one in sets):
         yield "given.parquet is what its run started from. --figure FILE draws it among the new instances."
     if random := {one["path"]: one["random_instances"] for one in sets if one["random_instances"]}:
-        table = pd.DataFrame(random, dtype=object).T
+        table = pd.DataFrame(list(random.values()), list(random), dtype=object)
         yield f"As many random instances\n{table.where(table.notna(), 'n/a').to_string()}"
     for measured in sets:
         if measured["margins"]:

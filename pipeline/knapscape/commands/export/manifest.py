@@ -27,10 +27,13 @@ def write_manifest(selection: Selection, path: Path, options: list[str], seconds
     """Write it to `path`. `options` are those of the export, and optima are sought for so many `seconds`."""
     run, problem = selection.run, selection.problem
     provenance, at_hand = run.summary.get("provenance", {}), problem.at_hand
+    is_cost = run.config.get("against") == "none"
     header = {
         "problem": problem.name,
-        "maximise": problem.maximise,
-        "scores_are": "work" if run.summary.get("is_work") else problem.score_prefix,
+        "maximise": problem.maximise and not is_cost,
+        "scores_are": "cost"
+        if is_cost and problem.score_prefix not in ("work", "seconds")
+        else problem.score_prefix,
         "optimum_is": (at_hand and at_hand.definition.optimum_total) or problem.glossary.score_noun,
         "again": {
             **{key: provenance.get(key) for key in ("version", "commit")},

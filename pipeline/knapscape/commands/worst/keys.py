@@ -74,13 +74,13 @@ class WorstKeys(SearchKeys):
             "under measure=seconds, leave against out to find the slowest instances, or name a rival",
         )
         auto, case = data["auto"], "cost" if against == "none" else "usual"
-        if is_timed:
+        if is_timed and not band:
             case = "seconds"
-        elif (portfolio, against) == (["optimum"], "none"):
+        elif (portfolio, against, is_timed) == (["optimum"], "none", False):
             case = "work"
             is_open = not any({key, key.partition(".")[0]} & set(given) for key in flatten(auto["for_work"]))
             data = merged(data, auto["for_work"]) if is_open else data
-        elif set(portfolio) <= set(auto["heuristics"]):
+        elif set(portfolio) <= set(auto["heuristics"]) and not band:
             case = "heuristic"
         search, solver = data["search"] | {"algorithm": "spread"}, data["solver"] | {"on_failure": "lose"}
         if search["generations"] == "auto":

@@ -33,6 +33,8 @@ from knapscape.kernels.rng import Random
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.plain import plain
 from knapscape.search.worst.assessment import Find
+from knapscape.search.worst.band import Band
+from knapscape.search.worst.climbing import band_cost
 from knapscape.search.worst.examples import Shown
 from knapscape.search.worst.shrinking import MOST_TRIES, costly_tries
 from knapscape.search.worst.weak_spots import smallest_first
@@ -87,7 +89,8 @@ def prepare(config: Config) -> Plan:
         _warm_up(WorstSetup(setup))
     calls = 2 * config.search.repeats * config.search.evaluations
     if config.band and setup.study.timed:
-        log.info("The search may take a few thousand times as long as a call in that band.")
+        most = timedelta(seconds=round(band_cost(Band(*config.band), config.search)))
+        log.info("The search takes up to %s on one CPU. For a shorter one, lower search.repeats.", most)
     elif (seconds := calls * sum(setup.trial.seconds.values())) > 300:
         log.info(
             "Expect up to %s calls. On instances of the largest size, they would take %s on one CPU. "

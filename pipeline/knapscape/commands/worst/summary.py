@@ -125,7 +125,6 @@ def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dic
     return {
         **shared.setup.summary(),
         "against": shared.assessor.against,
-        "is_work": shared.setup.study.gives_work,
         "ranges": {name: shared.axes[name] for name in shared.setup.study.feature_names},
         "bins_per_feature": shared.setup.grid.bins,
         "sizes": shared.problem.sizes,

@@ -41,9 +41,9 @@ def yardstick(run: Run) -> str:
     summary = run.summary
     solver, against, unit = summary["portfolio"][0], summary["against"], summary["score_prefix"]
     if against == "none":
-        if unit == "seconds":
-            return f"the seconds of {solver}"
-        return "the work of optimum" if summary["is_work"] else f"the number that {solver} returns"
+        return (
+            f"the {unit} of {solver}" if unit in ("seconds", "work") else f"the number that {solver} returns"
+        )
     pair = [f"the {unit} of {name}" for name in (solver, _rival(summary))]
     high, low = pair[::-1] if summary["maximise"] else pair
     if (step := summary["shortfall_unit"]) is None:
@@ -93,7 +93,8 @@ def _about_given(summary: Mapping[str, Any]) -> str:
 
 
 def _tried(summary: Mapping[str, Any]) -> str:
-    size = f" of up to {summary['sizes'][1]:,} items" if summary["sizes"] else ""
+    least, most = summary["sizes"] or (0, 0)
+    size = f" of {'up to ' if least < most else ''}{most:,} items" if most else ""
     return counted(summary["evaluations"], "instance") + size
 
 
@@ -136,7 +137,7 @@ def _with_examples(run: Run) -> Iterator[str]:
         yield f"{solver} timed out twice on {counted(summary['timeouts'], 'instance')}, the hardest finds."
     elif failed:
         yield "A solver failed."
-    elif summary["is_work"] and not summary["severity"]:
+    elif summary["score_prefix"] == "work" and not summary["severity"]:
         yield "No instance took optimum any search. Ask for larger ones."
     elif against == "none":
         yield f"These are the costliest instances found for {solver}."

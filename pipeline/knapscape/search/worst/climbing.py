@@ -11,7 +11,7 @@ from knapscape.kernels.rng import Random
 from knapscape.problems.plain import plain, size_of
 from knapscape.search.parameters import SearchParameters
 from knapscape.search.worst.assessment import Assessor, Find, Verdict
-from knapscape.search.worst.band import AIMED
+from knapscape.search.worst.band import AIMED, Band
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.solver import Arguments
 
@@ -22,7 +22,7 @@ _USUAL_COSTS = 100  # an evaluation may cost this many times a random instance's
 _HANGING_SECONDS = 6  # a search ends once it has waited so long for calls that timed out
 _CRASHES = 100  # or once so many calls have crashed
 _PEAKS, _NEAREST = 50, 2  # that a search keeps of a hard set, and of those that miss a band
-_CALLS_AT_A_BAND = 10  # evaluations that cost as much as one call there
+_CALLS_AT_A_BAND = 40  # a climb may cost as much as so many calls there
 
 
 @dataclass
@@ -69,7 +69,7 @@ def climb(assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, ra
     """Fill `spots`. Each climb may make `search.generations` + 1 evaluations."""
     budget, evaluations, total = parameters.generations + 1, 0, 0.0
     patience, peaks = Patience(assessor), list[Find]()
-    unit = _cost_unit(assessor, Patience(assessor) if assessor.seeks_hard else patience, random)
+    unit = _cost_unit(assessor, Patience(assessor) if assessor.seeks_hard else patience, budget, random)
     stall, every = max(40, budget // 8), 1 + budget // _OFFERS
     climbs = [_Climber() for _ in range(parameters.population)]
     while climbs and patience and not assessor.met_no_ratio and not _are_enough(assessor, peaks):
@@ -107,6 +107,12 @@ def climb(assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, ra
         climbs = [climber for climber in climbs if climber.spent < budget]
     spots.keep(highest(assessor, [*peaks, *(climber.peak for climber in climbs if climber.peak)], _PEAKS))
     return Effort(evaluations, total if assessor.measures_cost else 0.0)
+
+
+def band_cost(band: Band, parameters: SearchParameters) -> float:
+    """About the most that all searches for a `band` cost, with the fresh runs of their finds."""
+    calls = parameters.population * _CALLS_AT_A_BAND + _PEAKS * parameters.timing_runs
+    return parameters.repeats * calls * band.centre
 
 
 def highest(assessor: Assessor, finds: Iterable[Find], count: int) -> list[Find]:
@@ -149,7 +155,7 @@ def try_smallest(assessor: Assessor, spots: WeakSpots, random: Random) -> None:
                 spots.note_failure(Find(plain(case), verdict))
 
 
-def _cost_unit(assessor: Assessor, patience: Patience, random: Random) -> float:
+def _cost_unit(assessor: Assessor, patience: Patience, budget: int, random: Random) -> float:
     """The score that counts as one evaluation, where the score is a cost such as time. Otherwise infinity.
 
     Costly calls then use up a climb's budget sooner, so that it cannot take for ever.
@@ -157,7 +163,7 @@ def _cost_unit(assessor: Assessor, patience: Patience, random: Random) -> float:
     if not assessor.measures_cost:
         return math.inf
     if assessor.band:
-        return assessor.band.centre / _CALLS_AT_A_BAND
+        return assessor.band.centre * _CALLS_AT_A_BAND / budget
     costs = [verdict.score for _, verdict in sample(assessor, 20, patience, random) if not verdict.failure]
     usual = statistics.quantiles(costs, n=4)[-1] if len(costs) > 1 else 0
     return _USUAL_COSTS * usual if usual > 0 else math.inf

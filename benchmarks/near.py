@@ -27,6 +27,12 @@ _UNIFORM = {
         key: rng.integers(0, values.max() + 1, len(values)) for key, values in own.items()
     },
 }
+_CONTESTED = {
+    "binpacking": ["NF", "Harmonic"],
+    "knapsack": ["Def", "MaP", "MiW"],
+    "tsp": ["NN", "Greedy"],
+}
+"""Portfolios without the solver that wins nearly everywhere, and would leave a selector nothing to learn."""
 _VARIED, _BINS, _TESTED, _SETS = 400, 10, 2000, 10
 
 
@@ -138,12 +144,10 @@ def _uniform_knapsack(rng: np.random.Generator, own: dict) -> dict:
 
 
 def _are_best(problem: str, instances: list[dict]) -> np.ndarray:
-    """Shape (instances, solvers of the default portfolio)."""
+    """Shape (instances, solvers)."""
     checked = problem_named(problem, problem)
     values = [checked.typed(own)[0] for own in instances]
-    scores = np.column_stack(
-        [checked.call("heuristic_scores", values, name) for name in checked.default_portfolio]
-    )
+    scores = np.column_stack([checked.call("heuristic_scores", values, name) for name in _CONTESTED[problem]])
     scores = scores if checked.maximise else -scores
     return scores >= scores.max(axis=1, keepdims=True) - 1e-12
 
@@ -157,7 +161,9 @@ def _accuracies(job: tuple[str, int]) -> dict[str, float]:
     )
     added: dict[str, list[dict]] = {"alone": []}
     for method in ("spread", "random"):
-        table = _generated(problem, given, seed, method=method, search={"repeats": 1})[0]
+        table = _generated(
+            problem, given, seed, method=method, portfolio=_CONTESTED[problem], search={"repeats": 1}
+        )[0]
         added[f"method={method}"] = _instances(table, given[0])
     count = len(added["method=spread"])
     added["uniform"] = [

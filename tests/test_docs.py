@@ -95,6 +95,19 @@ def test_the_example_stress_test(cli, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_example_instances_like_mine(cli, tmp_path):
+    run_script(blocks("docs/from-your-instances.md", "python")[0], tmp_path)
+    run_commands("docs/from-your-instances.md", cli)
+    assert len(list(tmp_path.glob("hundred/*.bpp"))) == 100 and (tmp_path / "more.png").is_file()
+
+
+@pytest.mark.slow
+def test_the_example_hard_set(cli, tmp_path):
+    run_commands("docs/hard-sets.md", cli)
+    assert [len(own.profits) for own in knapscape.read_instances(tmp_path / "twenty")] == [30] * 20
+
+
+@pytest.mark.slow
 def test_the_example_solvers(cli, tmp_path):
     (tmp_path / "mysolvers.py").write_text("".join(blocks("docs/compare-solvers.md", "python")))
     run_commands("docs/compare-solvers.md", cli)
@@ -110,7 +123,7 @@ def test_the_example_rules(cli, tmp_path, page):
     (tmp_path / "rules.py").write_text(blocks(page, "python")[0])
     run_commands(page, cli)
     [run] = finished(tmp_path)
-    assert min(run.summary["wins"].values()) > 0 and len(list((tmp_path / "five").iterdir())) == 5
+    assert min(run.summary["wins"].values()) > 0 and len(list(tmp_path.glob("five/*-*"))) == 5
 
 
 @pytest.mark.slow

@@ -112,7 +112,7 @@ def export_runs(out, command):
                 assert len(knapscape.inspect(folder, problem=problem, optimum=False).table) == 2
             if kind == "csv":
                 assert set(pd.read_csv(old / "instances.csv")) <= set(pd.read_csv(new / "instances.csv"))
-    return sorted(str(file.relative_to(out)) for file in out.glob("*/*"))
+    return sorted(str(file.relative_to(out)) for file in out.glob("*/*") if file.stem != "manifest")
 
 
 def repeat_runs(out, command):

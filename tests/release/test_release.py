@@ -243,7 +243,9 @@ def test_a_finished_run_exports_every_instance(release, tmp_path, name):
     run = knapscape.Run.open(stored(name))
     count = len(run.table("instances"))
     assert count > 0
-    assert len(pd.read_csv(knapscape.export(run, tmp_path / "csv", "csv") / "instances.csv")) == count
+    folder = knapscape.export(run, tmp_path / "csv", "csv", solve=0.01)
+    assert len(pd.read_csv(folder / "instances.csv")) == count
+    assert len(json.loads((folder / "manifest.json").read_text())["instances"]) == count
     assert len(pd.read_csv(knapscape.export(run, tmp_path / "isa", "isa", keep=3) / "metadata.csv")) == 3
     folds = (knapscape.export(run, tmp_path / "aslib", "aslib") / "cv.arff").read_text()
     assert len(folds.partition("@DATA\n")[2].splitlines()) == count

@@ -66,7 +66,7 @@ def test_relatives_are_found_whatever_the_solvers_are_called(tmp_path, route):
 def test_near_copies_count_once_under_any_names(tmp_path, format):
     options = ["method=paper", "descriptor=features", "search.generations=30", "search.repeats=3"]
     generated = knapscape.generate(*QUIET, *options, out=tmp_path / "run")
-    files = sorted(knapscape.export(generated, tmp_path / "all", format).iterdir())[::5]
+    files = sorted(knapscape.export(generated, tmp_path / "all", format, solve=0).glob("*-*"))[::5]
     (tmp_path / "mine").mkdir()
     for number, file in enumerate(files):
         file.rename(tmp_path / "mine" / f"case{number:04}{file.suffix}")

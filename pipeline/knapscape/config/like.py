@@ -44,7 +44,7 @@ def command_line(run: Run) -> list[str]:
         is_changed = (key in defaults or is_free) and value != defaults.get(key) and rules.takes(key)
         if is_changed and key not in (*_LEFT_OUT, *run.summary["idle_keys"]):
             keys[key] = Path(value).name if value and key.endswith(_PATHS) else value
-    solver = [keys.pop("portfolio")[0]] if rules.takes_one_solver else []
+    solver = keys.pop("portfolio", data["portfolio"])[:1] if rules.takes_one_solver else []
     options = [f"--{key}={data[key]}" for key in ("columns", "capacity") if data.get(key)]
     files = [Path(path).name for path in data.get("files", ())] or ["given.parquet"] * (
         run.path / "given.parquet"

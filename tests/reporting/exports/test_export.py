@@ -25,7 +25,7 @@ def test_kp_files_read_back_and_stay_inside_the_destination(swept, tmp_path):
     dest = export(swept, tmp_path / "a" / "b" / "kp", "kp")
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert {path.parent for path in files} == {dest}
-    assert len({path.name.lower() for path in files}) == 6
+    assert len({path.name.lower() for path in files} - {"manifest.json"}) == 6
     assert sorted(contents(read_instances(dest))) == sorted(contents(read_instances(swept.path)))
 
 
@@ -156,4 +156,4 @@ def test_a_refused_export_changes_nothing(swept, generated, tmp_path):
 
 def test_the_command(swept, cli, tmp_path):
     assert cli("export", swept.path, "two", "--format", "kp", "--keep", 2).stdout == "two\n"
-    assert len(list((tmp_path / "two").iterdir())) == 2
+    assert len(list(tmp_path.glob("two/*.kp"))) == 2

@@ -87,4 +87,4 @@ def test_an_undefined_feature_is_missing_in_each_format(undefined, tmp_path):
     for format, file, title in (("isa", "metadata.csv", "feature_fifth"), ("csv", "instances.csv", "fifth")):
         table = pd.read_csv(export(undefined, tmp_path / format, format) / file, keep_default_na=False)
         assert list(table[title] == "NaN") == list(is_lacking)
-    assert len(list(export(undefined, tmp_path / "few", "kp", keep=5).iterdir())) == 5
+    assert len(list(export(undefined, tmp_path / "few", "kp", keep=5).glob("*.kp"))) == 5

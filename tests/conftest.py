@@ -9,18 +9,40 @@ import pytest
 
 gc.set_threshold(50_000)  # as the command line does
 
-LONGEST_FILES = (
-    "test_jobs.py",
-    "test_release.py",
-    "test_session.py",
-    "test_calls.py",
+LONGEST_FILES = [
+    "release/test_release.py",
     "test_docs.py",
-    "test_worst.py",
-    "test_reproduction_page.py",
-    "test_habits.py",
+    "cluster/test_jobs.py",
+    "commands/test_worst.py",
+    "solvers/test_habits.py",
+    "commands/test_session.py",
+    "commands/test_calls.py",
     "test_examples.py",
-    "test_outcomes.py",
-)
+    "solvers/test_outcomes.py",
+    "stress/test_stress.py",
+    "problems/test_own.py",
+    "config/test_compose.py",
+    "commands/test_shared_server.py",
+    "reporting/reproduction/test_reproduction_page.py",
+    "reporting/exports/test_readers.py",
+    "problems/test_files.py",
+    "commands/test_sweep_participants.py",
+    "comparison/test_compare.py",
+    "commands/test_ui.py",
+    "commands/test_near.py",
+    "kernels/test_cache.py",
+    "commands/test_coverage.py",
+    "commands/test_generation.py",
+    "problems/binpacking/test_packing.py",
+    "reporting/test_relatives.py",
+    "search/test_contract.py",
+    "search/test_search.py",
+    "constraints/test_techniques.py",
+    "test_every_command.py",
+    "problems/knapsack/test_plugins.py",
+    "commands/test_baselines.py",
+    "commands/test_hard_sets.py",
+]
 
 
 def pytest_collection_modifyitems(items):
@@ -29,7 +51,8 @@ def pytest_collection_modifyitems(items):
         for item in items:
             if item.get_closest_marker("slow"):
                 item.add_marker(pytest.mark.skip(reason="set KNAPSCAPE_TEST_SLOW=1 for the slow tests"))
-    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+    places = {Path(__file__).parent / name: place for place, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
 
 
 @pytest.fixture(scope="module")

@@ -76,7 +76,7 @@ def test_the_paper_preset_is_the_published_protocol():
         ("features=[mean,skew]", "unknown name 'skew'"),
         ("seed=1,2", "--multirun"),
         ("+extra=1", "extra"),
-        ("method=1", "Choose from dominated, improved, paper, spread"),
+        ("method=1", "Choose from dominated, improved, paper, random, spread"),
         ("descriptor=null", "descriptor/null"),
     ],
 )

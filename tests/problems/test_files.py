@@ -135,7 +135,7 @@ def test_a_run_is_reported_exported_and_read_back(tmp_path, cli, problem):
     assert measured["families"] == sum(run.summary["families"].values())
     columns = [name for name in stored if name.startswith("score_") or name in run.summary["ranges"]]
     for format in (*registry.glossary(problem).formats, "csv", "json"):
-        folder = knapscape.export(run, tmp_path / format, format, keep=12)
+        folder = knapscape.export(run, tmp_path / format, format, keep=12, solve=0)
         table = knapscape.inspect(folder, problem=problem, optimum=False).table.set_index("name")
         pd.testing.assert_frame_equal(
             table[columns],
@@ -145,7 +145,7 @@ def test_a_run_is_reported_exported_and_read_back(tmp_path, cli, problem):
         )
         assert len(table) == knapscape.coverage(folder, problem=problem)["sets"][0]["families"] == 12
     for format in ("isa", "aslib"):
-        assert any(knapscape.export(run, tmp_path / format, format).iterdir())
+        assert any(knapscape.export(run, tmp_path / format, format, solve=0).iterdir())
 
     records = json.loads(cli("inspect", "run", "--json").stdout)
     assert [record["winner"] for record in records] == stored["target"].tolist()

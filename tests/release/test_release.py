@@ -243,7 +243,7 @@ def test_a_finished_run_exports_every_instance(release, tmp_path, name):
     run = knapscape.Run.open(stored(name))
     count = len(run.table("instances"))
     assert count > 0
-    folder = knapscape.export(run, tmp_path / "csv", "csv", solve=0.01)
+    folder = knapscape.export(run, tmp_path / "csv", "csv", solve=0)
     assert len(pd.read_csv(folder / "instances.csv")) == count
     assert len(json.loads((folder / "manifest.json").read_text())["instances"]) == count
     assert len(pd.read_csv(knapscape.export(run, tmp_path / "isa", "isa", keep=3) / "metadata.csv")) == 3
@@ -266,7 +266,7 @@ def test_stored_knapsacks_are_read_and_exported_exactly(release, tmp_path, name)
     read = knapsacks(stored(name))
     assert len(read) == knapscape.Run.open(stored(name)).summary["instances"]
     for format in ("kp", "csv"):
-        assert knapsacks(knapscape.export(stored(name), tmp_path / format, format)) == read
+        assert knapsacks(knapscape.export(stored(name), tmp_path / format, format, solve=0)) == read
 
 
 @pytest.mark.parametrize("name", [name for name in UNFINISHED if name not in REFUSED])

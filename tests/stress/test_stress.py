@@ -83,7 +83,7 @@ def test_true_breaks_show_again_on_the_stored_samples_and_a_mended_solver_passes
             (means["BF"] * samples["set"].value_counts()).sum()
         )
     for format in ("json", "csv"):
-        exported = knapscape.export(run, tmp_path / format, format, keep=len(means))
+        exported = knapscape.export(run, tmp_path / format, format, keep=len(means), solve=0)
         again = knapscape.compare(files=exported, problem="binpacking", portfolio=["BF"], **HERE)
         assert sorted(again.table("instances")["set"]) == sorted(means.index)
     with pytest.raises(knapscape.InputError, match="run `knapscape compare` on it"):

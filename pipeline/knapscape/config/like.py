@@ -1,5 +1,6 @@
 """Starting from another run's settings: `--like RUN`, or its config.yaml as the primary file."""
 
+import functools
 import logging
 import re
 from collections.abc import Mapping
@@ -38,7 +39,7 @@ def command_line(run: Run) -> list[str]:
     data, rules = as_given(run), rules_of(run.summary["command"])
     choices = {key: data[key] for key in ("problem", "method") if data.get(key)}
     ours = [f"{key}={name}" for key, name in choices.items() if key == "problem" or name in groups()[key]]
-    defaults, keys = flatten(composed(ours, rules.command)), {}
+    defaults, keys = _defaults(rules.command, *ours), {}
     for key, value in settings(data).items():
         is_free = key.startswith(("fields.", "solver.commands.", "coverage.ranges."))
         is_changed = (key in defaults or is_free) and value != defaults.get(key) and rules.takes(key)
@@ -52,6 +53,11 @@ def command_line(run: Run) -> list[str]:
     words = [word for key, value in (choices | keys).items() for word in words_for(key, value)]
     words = [re.sub(r"'([a-zA-Z][\w.]*)'", r"\1", word) if "{" not in word else word for word in words]
     return ["knapscape", rules.command, *solver, *files, *words, *options]
+
+
+@functools.cache
+def _defaults(command: str, *words: str) -> dict[str, Any]:
+    return flatten(composed(list(words), command))
 
 
 def before_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

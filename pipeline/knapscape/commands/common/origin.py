@@ -31,7 +31,7 @@ from knapscape.reporting.tables import listed
 from knapscape.search.study import features_of
 from knapscape.solvers.solver import Arguments
 
-_MOST_MODELS, _SAMPLES = 500, 60
+_MOST_GIVEN, _MOST_MODELS, _SAMPLES = 10_000, 500, 60
 _ENOUGH = 20  # given instances, for their range to mean something
 _STEADY = 0.005  # a feature that varies by less than this share of its size does not
 _SELDOM, _NEVER = 0.2, 0.1  # shares of the samples that lie in a trait's range
@@ -57,7 +57,7 @@ def read_source(config: Config) -> Source | None:
         require(not config.near, f"near={config.near} needs instances: name their files, a folder or a run")
         return None
     near = config.near = config.near or "like"
-    given = _as_searched(read_given(find_problem(config), config))
+    given = _as_searched(read_given(find_problem(config), config, most=_MOST_GIVEN))
     config.instances = None  # which every task would carry
     _fit_settings(config, given)
     problem, instances = find_problem(config), given.instances

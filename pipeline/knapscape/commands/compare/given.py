@@ -118,11 +118,15 @@ class Given:
 
 
 def read_given(
-    problem: CheckedProblem, config: Config, solvers: Sequence[Solver] = (), known: Any = None
+    problem: CheckedProblem,
+    config: Config,
+    solvers: Sequence[Solver] = (),
+    known: Any = None,
+    most: int | None = None,
 ) -> Given:
     """The instances that `config` names or holds, less those that one of the `solvers` cannot take.
 
-    Any `known` scores by name stand in for `compare.known`.
+    Any `known` scores by name stand in for `compare.known`. Of over `most` instances, a random so many are taken.
     """
     takes_large = bool(solvers) and all(
         solver.name in config.solver.commands or not solver.takes_optional_keys for solver in solvers
@@ -135,6 +139,9 @@ def read_given(
         _require_same_problem(problem, paths)
         options = {"columns": config.columns, "capacity": config.capacity, "takes_large": takes_large}
         file = _with_sets(read_files(reader_of(problem), paths, **options))
+    if most and len(file.table) > most:
+        caution(f"Of your {len(file.table):,} instances, a random {most:,} were taken.")
+        file = _rows_of(file, np.sort(np.random.default_rng(0).permutation(len(file.table))[:most]).tolist())
     require(
         len(file.table) <= MOST_INSTANCES,
         f"there are {len(file.table):,} instances, and the limit is {MOST_INSTANCES:,}",
@@ -256,8 +263,12 @@ def _usable(problem: CheckedProblem, file: StoredInstances, solvers: Sequence[So
             f"{', '.join(limited[:_SHOWN])} did not get the {problem.keys[-1]} by which solutions were "
             f"scored on {counted(len(partly), 'instance')}, such as {partly[0]}."
         )
-    table = file.table.iloc[kept].reset_index(drop=True)
-    return StoredInstances(table, [instances[row] for row in kept], file.factors[kept])
+    return _rows_of(file, kept)
+
+
+def _rows_of(file: StoredInstances, rows: list[int]) -> StoredInstances:
+    instances, table = file.instances or (), file.table.iloc[rows].reset_index(drop=True)
+    return StoredInstances(table, [instances[row] for row in rows], file.factors[rows])
 
 
 def _require_shuffles(given: Given, seed: int) -> None:

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--solve",
         type=float,
         metavar="SECONDS",
-        help="how long to seek optima for the manifest (default: 30 for up to 100 instances, else 2)",
+        help="how long to seek optima for the manifest (default: 10 for up to 100 instances, else 1)",
     )
 
 

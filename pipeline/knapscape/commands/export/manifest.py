@@ -19,7 +19,7 @@ from knapscape.io.writing import MANIFEST_START
 
 log = logging.getLogger(__name__)
 
-_FEW, _SECONDS_FOR_FEW, _SECONDS = 100, 30.0, 2.0
+_FEW, _SECONDS_FOR_FEW, _SECONDS = 100, 10.0, 1.0
 _FROM_THE_TABLE = ("severity", "timed_out", "best_known")
 
 

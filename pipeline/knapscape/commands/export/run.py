@@ -53,8 +53,8 @@ def export(
         keep: Write only this many instances, balanced over the targets and far apart in feature space. Of a
             `worst` run, the worst of each family.
         problem: For the format own, the problem of a run that was made with that object.
-        solve: Seconds after which no further optimum is sought for the manifest. By default 30 for up to 100
-            instances, and else 2.
+        solve: Seconds after which no further optimum is sought for the manifest. By default 10 for up to 100
+            instances, and else 1.
 
     Raises `InputError` if the request cannot be met.
     """

@@ -56,8 +56,8 @@ class Selection:
 
     @property
     def has_scores(self) -> bool:
-        """Whether the run has any."""
-        return has_scores(self.run)
+        """Whether any are at hand."""
+        return (self.run.path / "runs.parquet").is_file() if self.is_sweep else has_scores(self.run)
 
     def instances(self) -> Iterator[Any]:
         """Each instance as the problem's reader gives it for an export."""

@@ -18,8 +18,6 @@ from knapscape.usercode.objects import Objects, named
 _UNUSED = re.compile(
     r"solver\.on_failure|search\.(?!(generations|repeats|population|confirmation_runs|timing_runs)$).*"
 )
-
-
 _LEAST_TIMEOUT, _OVERSHOOT = 2, 4
 
 
@@ -57,13 +55,7 @@ class WorstKeys(SearchKeys):
         require("portfolio" in given, "name the solver, as in: knapscape worst MPW")
         is_timed, band = data["measure"] == "seconds", data["band"]
         against = data["against"] or ("none" if is_timed or band else "optimum")
-        if band is not None:
-            is_pair = isinstance(band, list) and [type(end) in (int, float) for end in band] == [True, True]
-            require(
-                is_pair and 0 < band[0] < band[1] < math.inf,
-                f"band must be [low,high], with low above 0 and below high, not {band}",
-            )
-            require(against == "none", "band is for a cost or for seconds: leave out against")
+        _check_band(band, against)
         portfolio = data["portfolio"][:1] + ([] if against in ("optimum", "none") else [against])
         require(
             data["portfolio"] in (portfolio, portfolio[:1]) and portfolio[1:] != portfolio[:1],
@@ -95,6 +87,17 @@ class WorstKeys(SearchKeys):
             f"solver.timeout={solver['timeout']} would end calls that lie in the band: raise it",
         )
         return data | {"against": against, "portfolio": portfolio, "search": search, "solver": solver}
+
+
+def _check_band(band: Any, against: str) -> None:
+    if band is None:
+        return
+    is_pair = isinstance(band, list) and [type(end) in (int, float) for end in band] == [True, True]
+    require(
+        is_pair and 0 < band[0] < band[1] < math.inf,
+        f"band must be [low,high], with low above 0 and below high, not {band}",
+    )
+    require(against == "none", "band is for a cost or for seconds: leave out against")
 
 
 def worst_words(solver: Any, keys: Mapping[str, Any]) -> tuple[list[str], Objects]:

@@ -47,7 +47,7 @@ def write(page: Page, run: Run) -> str:
         if summary["instances"] > summary["timeouts"]:
             page.figure("weaknesses", _weaknesses(table[np.isfinite(table["severity"])], axes), caption)
         add_given(page, run, table)
-    if sampled := summary["random"]:
+    if (sampled := summary["random"]) and not summary["band"]:
         page.heading("Beside random instances")
         failed = failed_calls(summary)
         rows: list[list[Cell]] = [

@@ -95,7 +95,7 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
     yardstick = verdict.score if math.isnan(verdict.better) else verdict.better
     tolerance = assessor.scale.tolerance
     return {
-        "kind": kind,
+        "kind": "band" if kind == "worst" and assessor.band else kind,
         "solver": study.solvers[place].name,
         "message": cause,
         "instance": study.problem.written(instance),

@@ -16,6 +16,7 @@ from knapscape.solvers.solver import about_claims
 
 Example = Mapping[str, Any]
 
+_MOST_PRINTED = 30  # items
 _SWEEP_ONLY = ("runs", "shared_seeds", "auto")
 _FAILURES = {
     "timeout": "times out",
@@ -177,6 +178,8 @@ def title_of(example: Example) -> str:
         return (
             f"The smallest instance found on which {example['solver']} {_FAILURES[example['kind']]} ({items})"
         )
+    if example["kind"] == "band":
+        return f"An instance in the band ({items})"
     what = "worst case, shrunk" if example["kind"] == "worst" else "smallest counter-example found"
     if not example["shrunk"]:
         what = "worst of the finds"
@@ -265,6 +268,9 @@ def closing_parts(run: Run) -> list[str]:
     """For the terminal: the examples, the test of the first, the map by size, and the finding."""
     parts = []
     for place, example in enumerate(run.summary["examples"]):
+        if not example["shrunk"] and example["items"] > _MOST_PRINTED:
+            parts.append(f"{title_of(example)} is in the report.")
+            continue
         parts += [f"{title_of(example)}:", _indented(described(run, example))]
         if place == 0:
             parts += ["To paste into a test:", _indented(pasted_test(run, example))]

@@ -180,7 +180,7 @@ def _relaxed(node: _Node, reduced: np.ndarray, gap: int, deadline: float) -> tup
     result = linprog(
         costs, A_eq=columns, b_eq=np.zeros(count), bounds=np.column_stack([low, high]), options=options
     )
-    _iterations.set(_iterations.get() + result.nit)
+    _iterations.set(_iterations.get() + result.get("nit", 0))
     if not result.success:  # the old prices still give a bound, and any values will do to branch on
         return node, (program.low + program.high) / 2
     corrections = np.array(list(map(round, (result.eqlin.marginals / scale).tolist())), object)

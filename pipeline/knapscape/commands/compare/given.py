@@ -126,7 +126,7 @@ def read_given(
 ) -> Given:
     """The instances that `config` names or holds, less those that one of the `solvers` cannot take.
 
-    Any `known` scores by name stand in for `compare.known`. Of over `most` instances, a random so many are taken.
+    Any `known` scores by name stand in for `compare.known`. Of more instances, a random `most` are taken.
     """
     takes_large = bool(solvers) and all(
         solver.name in config.solver.commands or not solver.takes_optional_keys for solver in solvers

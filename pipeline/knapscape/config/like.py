@@ -15,7 +15,7 @@ from knapscape.errors import require
 from knapscape.execution.parameters import with_storable_uri
 from knapscape.files import CONF
 from knapscape.folders.code_copy import config_with_code
-from knapscape.folders.folder import CONFIG, Run
+from knapscape.folders.folder import CONFIG, HANDED_IN, Run
 from knapscape.folders.record import flatten, settings
 from knapscape.problems import registry
 from knapscape.usercode.objects import NOUNS, Objects, names_under
@@ -47,9 +47,9 @@ def command_line(run: Run) -> list[str]:
             keys[key] = Path(value).name if value and key.endswith(_PATHS) else value
     solver = keys.pop("portfolio", data["portfolio"])[:1] if rules.takes_one_solver else []
     options = [f"--{key}={data[key]}" for key in ("columns", "capacity") if data.get(key)]
-    files = [Path(path).name for path in data.get("files", ())] or ["given.parquet"] * (
-        run.path / "given.parquet"
-    ).is_file()
+    files = [Path(path).name for path in data.get("files", ())]
+    if not files and (run.path / HANDED_IN).is_file():
+        files = [HANDED_IN]
     words = [word for key, value in (choices | keys).items() for word in words_for(key, value)]
     words = [re.sub(r"'([a-zA-Z][\w.]*)'", r"\1", word) if "{" not in word else word for word in words]
     return ["knapscape", rules.command, *solver, *files, *words, *options]

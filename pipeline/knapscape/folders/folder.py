@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 SUMMARY = "summary.json"
 CONFIG = "config.yaml"
+HANDED_IN = "given.parquet"
+"""Where a run keeps instances that it may not find elsewhere."""
 RUNS = Path("results/runs")
 
 _parsed = functools.lru_cache(yaml.safe_load)  # a report asks for the configuration dozens of times

@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from knapscape.analysis.families import related_to_first
 from knapscape.arrays import Floats
 from knapscape.cautions import caution
-from knapscape.commands.compare.given import HANDED_IN, Given, read_given
+from knapscape.commands.compare.given import Given, read_given
 from knapscape.config.schema import Config
 from knapscape.errors import InputError, require
-from knapscape.files import replacing
 from knapscape.io.stored import StoredInstances
 from knapscape.kernels.rng import Random
 from knapscape.problems.checked import Feature, find_problem
@@ -46,9 +43,7 @@ class Source(NamedTuple):
 
     def keep(self, folder: Path) -> None:
         """Write them into a run's `folder`, with their features."""
-        features = dict(zip(self.features, map(pa.array, self.origin.features.T), strict=True))
-        with replacing(folder / HANDED_IN) as temporary:
-            pq.write_table(pa.table(features | self.given.labels() | self.given.columns()), temporary)
+        self.given.keep(folder, dict(zip(self.features, self.origin.features.T, strict=True)))
 
 
 def read_source(config: Config) -> Source | None:
@@ -112,7 +107,7 @@ def _as_searched(given: Given) -> Given:
         instances.append(found)
     if is_placed:
         caution(f"New instances have no {problem.keys[-1]}, so yours were first placed in the plane.")
-    return Given(problem, StoredInstances(given.file.table.drop(columns="break", errors="ignore"), instances))
+    return Given(problem, StoredInstances(given.file.table, instances))
 
 
 def _fit_settings(config: Config, given: Given) -> None:

@@ -20,7 +20,7 @@ from knapscape.commands.compare.tasks import in_order
 from knapscape.config.schema import Config
 from knapscape.errors import InputError, require
 from knapscape.files import expanded, replacing
-from knapscape.folders.folder import runs_in
+from knapscape.folders.folder import HANDED_IN, runs_in
 from knapscape.io.stored import KNOWN, StoredInstances
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems import registry
@@ -31,8 +31,6 @@ from knapscape.reporting.tables import counted
 from knapscape.solvers.solver import Arguments, Solver
 
 MOST_INSTANCES = 100_000
-HANDED_IN = "given.parquet"
-"""Where a run keeps instances that it may not find elsewhere."""
 
 _LABELS = ("name", "set", "target", "repeat", "break", KNOWN)
 _FEWEST_SORTED = 8  # fewer items may be in order by chance
@@ -91,10 +89,10 @@ class Given:
             labels["repeat"] = pa.array(self.file.numbers(["repeat"])[:, 0], from_pandas=True)
         return labels | {KNOWN: pa.array(self.known, from_pandas=True)}
 
-    def keep(self, folder: Path) -> None:
-        """Write them into a run's `folder`."""
+    def keep(self, folder: Path, features: Mapping[str, Floats] | None = None) -> None:
+        """Write them into a run's `folder`, with a column for each of any `features`."""
         with replacing(folder / HANDED_IN) as temporary:
-            pq.write_table(pa.table(self.labels() | self.columns()), temporary)
+            pq.write_table(pa.table({**(features or {}), **self.labels(), **self.columns()}), temporary)
 
     @staticmethod
     def kept_for(config: Config) -> list[Path]:

@@ -37,6 +37,7 @@ def _parts(result: dict[str, Any]) -> Iterator[str]:
     import pandas as pd
 
     from knapscape.analysis.margins import margin_rows
+    from knapscape.folders.folder import HANDED_IN
     from knapscape.reporting.tables import aligned
 
     sets = result["sets"]
@@ -50,8 +51,8 @@ def _parts(result: dict[str, Any]) -> Iterator[str]:
     if lacks_labels:
         yield "The winner of an instance without a `target` is unknown here. knapscape inspect finds it."
     yield f"Features: {', '.join(result['ranges'])}"
-    if any(one["path"].endswith("given.parquet") for one in sets):
-        yield "given.parquet is what its run started from. --figure FILE draws it among the new instances."
+    if any(one["path"].endswith(HANDED_IN) for one in sets):
+        yield f"{HANDED_IN} is what its run started from. --figure FILE draws it among the new instances."
     if random := {one["path"]: one["random_instances"] for one in sets if one["random_instances"]}:
         table = pd.DataFrame(list(random.values()), list(random), dtype=object)
         yield f"As many random instances\n{table.where(table.notna(), 'n/a').to_string()}"

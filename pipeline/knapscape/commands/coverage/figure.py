@@ -8,6 +8,7 @@ import pandas as pd
 from knapscape.arrays import Floats
 from knapscape.errors import require
 from knapscape.files import expanded, replacing
+from knapscape.folders.folder import HANDED_IN
 
 _FEW = 500  # a set of up to so many instances is drawn over the larger ones
 
@@ -31,7 +32,7 @@ def draw_sets(path: Path, sets: Mapping[str, Floats], features: Sequence[str]) -
     rings = {
         name: table
         for name, table in tables.items()
-        if name != largest and (len(table) <= _FEW or name.endswith("given.parquet"))
+        if name != largest and (len(table) <= _FEW or name.endswith(HANDED_IN))
     }
     with styled(), replacing(path) as file:
         dots = {name: table for name, table in tables.items() if name not in rings}

@@ -18,7 +18,7 @@ from knapscape.commands.coverage.sets import MeasuredSet, not_at_hand, read_set,
 from knapscape.commands.coverage.space import Space, common_space
 from knapscape.config.keywords import from_keywords
 from knapscape.errors import InputError, require
-from knapscape.folders.folder import Run
+from knapscape.folders.folder import HANDED_IN, Run
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.checked import CheckedProblem
 from knapscape.search.pilot import ranges_for
@@ -66,7 +66,7 @@ def coverage(
     words, objects = from_keywords(keys | {key: value for key, value in chosen.items() if value is not None})
     space = common_space(paths, [*overrides, *words], objects)
     options: dict[str, Any] = {"in_full": True, "columns": columns, "capacity": capacity}
-    starts = [run.path / "given.parquet" for run in map(run_at, paths) if run and run.summary.get("given")]
+    starts = [run.path / HANDED_IN for run in map(run_at, paths) if run and run.summary.get("given")]
     paths += () if pool else tuple(starts)
     measured = [read_set(path, space.problem, space.features, **options) for path in paths]
     # This may run a pilot search, so the sets are read, and checked, first.

@@ -91,7 +91,7 @@ def work() -> dict[str, Any]:
 
 def band() -> dict[str, Any]:
     """A branch and bound in plain Python. Each find is timed again here, by the wall clock."""
-    keys = {"measure": "seconds", "band": list(_BAND), "seed": SEED, "knapsack": {"items": 30}}
+    keys = {"measure": "seconds", "band": list(_BAND), "seed": SEED + 1, "knapsack": {"items": 30}}
     with (
         closing(RayExecutor(cpus=2)) as ray,
         quiet_run("worst", [suspects.branch_and_bound], keys, executor=ray) as run,

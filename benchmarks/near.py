@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.sources import SOURCES, UNSEEN
+from benchmarks.sources import SOURCES, UNSEEN, by_angle, there_and_back
 from benchmarks.tools import on_both_cores, quiet_run
 from knapscape.problems.checked import problem_named
 
@@ -28,12 +28,12 @@ _UNIFORM = {
     },
 }
 _CONTESTED = {
-    "binpacking": ["NF", "Harmonic"],
+    "binpacking": ["FF", "SS"],
     "knapsack": ["Def", "MaP", "MiW"],
-    "tsp": ["NN", "Greedy"],
+    "tsp": [by_angle, there_and_back],
 }
-"""Portfolios without the solver that wins nearly everywhere, and would leave a selector nothing to learn."""
-_VARIED, _BINS, _TESTED, _SETS = 400, 10, 2000, 10
+"""The portfolios on which, in a trial, real instances taught a selector most. Many leave nothing to learn."""
+_VARIED, _BINS, _TESTED, _SETS = 400, 10, 2000, 20
 
 
 def _drawn(problem: str, count: int, seed: int) -> list[dict]:
@@ -147,7 +147,8 @@ def _are_best(problem: str, instances: list[dict]) -> np.ndarray:
     """Shape (instances, solvers)."""
     checked = problem_named(problem, problem)
     values = [checked.typed(own)[0] for own in instances]
-    scores = np.column_stack([checked.call("heuristic_scores", values, name) for name in _CONTESTED[problem]])
+    solvers = [checked.alone(own) if isinstance(own, str) else own for own in _CONTESTED[problem]]
+    scores = np.array([[checked.score(own, solve(*own)) for solve in solvers] for own in values])
     scores = scores if checked.maximise else -scores
     return scores >= scores.max(axis=1, keepdims=True) - 1e-12
 
@@ -169,12 +170,18 @@ def _accuracies(job: tuple[str, int]) -> dict[str, float]:
     added["uniform"] = [
         _UNIFORM[problem](rng, own) for own in itertools.islice(itertools.cycle(given), count)
     ]
+    added["from the source"] = _drawn(problem, count, seed + 1000)
+    added["method=spread, weighted"] = added["method=spread"]
     are_best, features = _are_best(problem, tests), _features(problem, tests)
     accuracies = {"best single solver": 100 * are_best.mean(axis=0).max()}
     for name, more in added.items():
         rows, winners = np.nonzero(_are_best(problem, given + more))
         forest = RandomForestClassifier(100, min_samples_leaf=3, random_state=0)
-        forest.fit(_features(problem, given + more).iloc[rows], winners)
+        weights = None
+        if name.endswith("weighted"):  # each solver wins as often as on the given instances
+            weights = (1 + _are_best(problem, given).sum(axis=0))[winners] / np.bincount(winners)[winners]
+            weights /= weights.mean()
+        forest.fit(_features(problem, given + more).iloc[rows], winners, weights)
         accuracies[name] = 100 * are_best[np.arange(_TESTED), forest.predict(features)].mean()
     return accuracies | {"additions": count}
 
@@ -183,9 +190,12 @@ def selectors() -> dict[str, Any]:
     """A random forest on all of a problem's features. Figures are means over sets, with 95% intervals."""
     result = {}
     for problem in SOURCES:
-        table = pd.DataFrame(on_both_cores(_accuracies, [(problem, SEED + row) for row in range(_SETS)]))
+        table = pd.DataFrame(
+            on_both_cores(_accuracies, [(problem, SEED + 100 + row) for row in range(_SETS)])
+        )
         result[problem] = {name: float(value) for name, value in table.mean().items()}
-        for ours, other in itertools.product(("method=spread", "method=random"), ("alone", "uniform")):
+        added = ("method=spread", "method=spread, weighted", "method=random", "from the source")
+        for ours, other in [*itertools.product(added, ["alone"]), ("method=random", "uniform")]:
             gains = table[ours] - table[other]
             low, high = stats.ttest_1samp(gains, 0).confidence_interval()
             result[problem][f"{ours} less {other}"] = f"{gains.mean():+.1f} [{low:+.1f}, {high:+.1f}]"

@@ -93,3 +93,15 @@ def _of_tour(x: np.ndarray, y: np.ndarray) -> dict[str, float]:
 
 
 UNSEEN = {"binpacking": _of_packing, "knapsack": _of_knapsack, "tsp": _of_tour}
+
+
+def by_angle(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A tour round the cities' centre. It suits streets that form a ring."""
+    return np.argsort(np.arctan2(y - y.mean(), x - x.mean()))
+
+
+def there_and_back(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A tour up one side of the cities' main axis, and down the other. It suits a narrow town."""
+    cities = np.column_stack([x - x.mean(), y - y.mean()])
+    across, along = (cities @ np.linalg.eigh(cities.T @ cities)[1]).T
+    return np.lexsort([np.where(across > 0, along, -along), across > 0])

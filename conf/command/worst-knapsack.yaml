@@ -11,4 +11,4 @@ knapsack:
 auto:
   heuristics: [Def, MaP, MiW, MPW]
   generations: {usual: 300, heuristic: 2000, cost: 1500, work: 1000, seconds: 300}
-  for_work: {knapsack: {kind: mixed}}
+  for_hard_sets: {knapsack: {kind: mixed}}

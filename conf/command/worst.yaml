@@ -14,5 +14,5 @@ auto:  # what auto stands for: usually, for built-in heuristics, under against=n
   heuristics: []
   generations: {usual: 500, heuristic: 500, cost: 2500, work: 500, seconds: 500}
   near: 200  # the most generations with PATH
-  for_work: {}  # other defaults for optimum's work
+  for_hard_sets: {}  # other defaults for a band, and for optimum's work
   timeout: {usual: 2, heuristic: 2, cost: 30, seconds: 30}

@@ -10,6 +10,7 @@ import pytest
 import knapscape
 from knapscape import Graph, InputError, Number, Numbers, Points
 from knapscape.kernels.rng import Random
+from knapscape.problems import steps
 from knapscape.problems.checked import problem_named
 from knapscape.problems.plain import plain, size_of
 
@@ -33,8 +34,8 @@ def walk(problem, steps=1500):
     random = Random(0)
     for step in range(steps):
         if step % 50 == 0:
-            instance = problem.start(None, random)
-        yield (instance := problem.vary(instance, random))
+            instance = steps.start(problem, None, random)
+        yield (instance := steps.vary(problem, instance, random))
 
 
 def test_fields_alone_keep_the_contract():
@@ -44,7 +45,10 @@ def test_fields_alone_keep_the_contract():
 def test_instances_stay_within_their_fields_and_reach_their_ends():
     problem, seen = problem_named("Mine", declared(EVERY_KIND)), set()
     instances = list(walk(problem))
-    for instance in [*instances, *(small for large in instances[::100] for small in problem.smaller(large))]:
+    for instance in [
+        *instances,
+        *(small for large in instances[::100] for small in steps.smaller(problem, large)),
+    ]:
         sizes, shares, places, links, limit, rate = problem.handed(instance)
         assert 1 <= len(sizes) == len(shares) == len(places) <= 9 and 2 <= len(links) <= 7
         assert sizes.dtype == places.dtype == np.int64 and shares.dtype == float and type(limit) is int
@@ -74,7 +78,7 @@ def test_only_valid_instances_are_made_or_offered_as_smaller():
     mine = declared(fields, valid=lambda self, instance: instance["sizes"].max() <= instance["limit"])
     problem = problem_named("Mine", mine)
     instances = list(walk(problem, 300))
-    smaller = [small for large in instances[::30] for small in problem.smaller(large)]
+    smaller = [small for large in instances[::30] for small in steps.smaller(problem, large)]
     assert smaller and all(sizes.max() <= limit for sizes, limit in [*instances, *smaller])
     with pytest.raises(InputError, match=r"Mine\.valid refuses it"):
         knapscape.score(lambda sizes, limit: 1, {"sizes": [9, 1], "limit": 2}, problem=mine)
@@ -84,7 +88,7 @@ def test_the_one_shrinker_takes_each_kind_of_field_to_its_simplest():
     problem = problem_named("Mine", declared(EVERY_KIND))
     instance = max(walk(problem, 100), key=size_of)
     while smaller := next(
-        (one for one in problem.smaller(instance) if size_of(one) < size_of(instance)), None
+        (one for one in steps.smaller(problem, instance) if size_of(one) < size_of(instance)), None
     ):
         instance = smaller
     assert plain(instance) == [[0], [0.0], [[0, 0]], [[False, False], [False, False]], 3, 0.5]
@@ -165,7 +169,7 @@ def test_a_helper_with_another_form_may_have_a_name_like_a_members():
 def test_a_tie_between_fields_becomes_simpler_and_stays_a_tie():
     problem = problem_named("Mine", declared({"a": Numbers(0, 9.0, 1), "b": Numbers(1, 9.0, "a")}))
     instance = problem.typed({"a": [2.56248], "b": [2.56248]})[0]
-    assert [[2.0], [2.0]] in map(plain, problem.smaller(instance))
+    assert [[2.0], [2.0]] in map(plain, steps.smaller(problem, instance))
 
 
 def test_a_graph_that_would_lose_anything_is_refused():

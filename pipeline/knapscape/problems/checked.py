@@ -5,7 +5,6 @@ Here an instance is its `Arguments`: the tuple of its stored values.
 
 from __future__ import annotations
 
-import copy
 import functools
 import json
 import math
@@ -24,7 +23,6 @@ from knapscape.problems import registry
 from knapscape.problems.checks.members import as_problem, overridden
 from knapscape.problems.checks.trying import FEATURES_FORM, examples_without_fields, try_out
 from knapscape.problems.fields.graph import Graph
-from knapscape.problems.fields.shrinking import simpler_instances
 from knapscape.problems.fields.together import Fields, Values
 from knapscape.problems.problem import Planted, Problem
 from knapscape.problems.space import PlainSpace, Space
@@ -39,7 +37,6 @@ if TYPE_CHECKING:
 
 _FROM_FIELDS = {"random", "mutate", "move", "features", "smaller", "shuffled"}
 _TRIES_FROM_NOTHING, _TRIES_FROM_A_PARENT = 10_000, 100
-_MUTANTS = 500
 
 
 class Feature(NamedTuple):
@@ -234,7 +231,7 @@ class CheckedProblem:
             else:
                 values = [self.keyed(parent) for parent in parents if parent]
                 made = tuple(getattr(self.fields, member)(*values, rng).values())
-            if self.is_valid(made := self._repaired(made)):
+            if self.is_valid(made := self.repaired(made)):
                 return made
         require(
             not is_new,
@@ -266,56 +263,13 @@ class CheckedProblem:
         with self.storing(member):
             arguments = self.stored(instance)
             arguments = arguments if self.fields else self.restored(arguments)  # as lists, if they were
-        return arguments if self.is_valid(arguments := self._repaired(arguments)) else None
+        return arguments if self.is_valid(arguments := self.repaired(arguments)) else None
 
     def shuffled(self, arguments: Arguments, rng: Generator) -> Arguments:
         """As `Problem.shuffled`."""
         if self.fields and "shuffled" not in self._own:
             return tuple(self.fields.shuffled(self.keyed(arguments), rng).values())
         return self.returned("shuffled", self.instance(arguments), rng)
-
-    def sampled(self, random: Random) -> Arguments:
-        """A random instance, as `worst` compares its finds with."""
-        return self.near.random(random) if self.near else self.made("random", random.numpy)
-
-    def start(self, earlier: Arguments | None, random: Random) -> Arguments:
-        """Where a climb of `worst` begins."""
-        if self.near:
-            return self.near.start(random)
-        if self.can("start"):
-            return self.made("start", random.numpy, earlier)
-        # A user's own `random` may know limits that the fields do not.
-        is_plain = self.fields is not None and "random" not in self._own and random.below(4) > 0
-        return earlier or self.made("plain_start" if is_plain else "random", random.numpy)
-
-    def vary(self, arguments: Arguments, random: Random) -> Arguments:
-        """One step of such a climb."""
-        if self.near:
-            return self.near.mutate(arguments, random)
-        if self.can("vary"):
-            return self.made("vary", random.numpy, arguments)
-        if self.fields and random.below(4):
-            return self.made("mutate", random.numpy, arguments)
-        return PlainSpace(self).reshape(arguments, arguments, random)
-
-    def smaller(self, arguments: Arguments) -> Iterator[Arguments]:
-        """Valid instances that may be simpler. Without `smaller` or fields, mutants stand in."""
-        found: Iterator[Arguments]
-        if "smaller" in self._own:
-            with self.blaming("smaller"):
-                # Copied at once, since a generator may go on to change what it has yielded.
-                listed = list(map(copy.deepcopy, self.definition.smaller(self.instance(arguments))))
-            with self.storing("smaller"):
-                found = iter(list(map(self.stored, listed)))
-        elif self.fields:
-            steps = simpler_instances(self.fields, self.keyed(arguments))
-            found = (tuple(values.values()) for values in steps)
-        else:
-            rng = np.random.default_rng(0)
-            found = (self.made("mutate", rng, arguments) for _ in range(_MUTANTS))
-        if self.near:
-            return filter(None, (self.if_valid("smaller", self.instance(own)) for own in found))
-        return filter(self.is_valid, map(self._repaired, found))
 
     # Describing them.
 
@@ -408,7 +362,8 @@ class CheckedProblem:
             with self.storing(member):  # entered only now, as this runs for every evaluation
                 raise
 
-    def _repaired(self, arguments: Arguments) -> Arguments:
+    def repaired(self, arguments: Arguments) -> Arguments:
+        """As `Problem.repair`."""
         return self.returned("repair", self.instance(arguments)) if "repair" in self._own else arguments
 
     @contextmanager

@@ -34,6 +34,8 @@ def add_subject(page: Page, run: Run, solvers: Sequence[str] = ()) -> None:
     page.heading("What was compared")
     problem = StoredProblem.of(run)
     better = f"Here a {'higher' if problem.maximise else 'lower'} score is better."
+    if run.summary.get("against") == "none":
+        better = "This run looks at what an instance costs the solver, and not at its score."
     about = problem.glossary.about or f"The problem is your own: {problem.name}."
     page.paragraph(f"{about} {better}")
     page.key(glossary.solvers(run, solvers or run.summary["portfolio"]))

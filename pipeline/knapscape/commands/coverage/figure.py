@@ -36,4 +36,8 @@ def draw_sets(path: Path, sets: Mapping[str, Floats], features: Sequence[str]) -
     }
     with styled(), replacing(path) as file:
         dots = {name: table for name, table in tables.items() if name not in rings}
+        rings = {
+            f"Given to {Path(name).parent.name}" if name.endswith(HANDED_IN) else name: table
+            for name, table in rings.items()
+        }
         sets_figure(dots, rings, features).savefig(file, format=path.suffix[1:].lower())

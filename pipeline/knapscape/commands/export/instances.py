@@ -30,7 +30,7 @@ def write_json_file(selection: Selection, folder: Path) -> None:
     """instances.json. Under `instances`, each has a line with its name, any target, and its values."""
     problem, labels, instances = (
         selection.problem,
-        _labels(selection),
+        selection.labels,
         arguments_in(selection.run, selection.rows),
     )
     with (folder / "instances.json").open("w", encoding="utf-8") as file:
@@ -44,7 +44,7 @@ def write_json_file(selection: Selection, folder: Path) -> None:
 
 def write_csv(selection: Selection, folder: Path) -> None:
     """instances.csv. A row has an instance's name, target, single numbers, features and then arrays."""
-    problem, reader, labels = selection.problem, selection.problem.reader, _labels(selection)
+    problem, reader, labels = selection.problem, selection.problem.reader, selection.labels
     titles, rows = reader.wide_table(list(selection.instances()))
     numbers = sum(title in problem.parameters for title in titles)
     # A feature that is one of the instance's numbers is written from the instance, where it is exact.
@@ -68,12 +68,6 @@ def write_isa(selection: Selection, folder: Path) -> None:
         for name, source, values in zip(selection.names, selection.sources, numbers, strict=True)
     )
     _write_table(folder / "metadata.csv", header, lines)
-
-
-def _labels(selection: Selection) -> dict[str, list[str]]:
-    """The instances' names, and their targets and sets if they have any."""
-    labels = {"target": selection.targets, "set": selection.sets}
-    return {"name": selection.names} | {key: texts for key, texts in labels.items() if any(texts)}
 
 
 def _write_table(path: Path, header: Sequence[str], lines: Iterable[Sequence[str]]) -> None:

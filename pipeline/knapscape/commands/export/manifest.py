@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from knapscape.analysis.stored_instances import arguments_in, families_in, instance_columns
-from knapscape.commands.export.selection import Selection
+from knapscape.commands.export.selection import Selection, has_scores
 from knapscape.config.like import command_line
 from knapscape.io.names import file_stems
 from knapscape.io.writing import MANIFEST_START
@@ -57,18 +57,16 @@ def _records(selection: Selection, seconds: float | None) -> Iterator[dict[str, 
     table = instance_columns(selection.run, _FROM_THE_TABLE)
     own = [name for name in table.column_names if name not in selection.problem.parameters]
     columns = {
-        "name": selection.names,
+        **selection.labels,
         "file": file_stems(selection.names),
-        **{
-            key: texts
-            for key, texts in (("target", selection.targets), ("set", selection.sets))
-            if any(texts)
-        },
         "family": families_in(selection.run)[selection.rows].tolist(),
         **{name: table[name].take(selection.rows).to_pylist() for name in own},
         "optimum": _optima(selection, seconds).tolist(),
     }
-    scores = selection.performance().mean(axis=-1).tolist() if selection.has_scores else None
+    # A sweep's instances can be exported although its largest table has been deleted.
+    is_lost = selection.is_sweep and not (selection.run.path / "runs.parquet").is_file()
+    is_scored = has_scores(selection.run) and not is_lost
+    scores = selection.performance().mean(axis=-1).tolist() if is_scored else None
     for row, values in enumerate(zip(*columns.values(), strict=True)):
         record = dict(zip(columns, map(_plain, values), strict=True))
         yield record | {

@@ -55,9 +55,10 @@ class Selection:
         return self.sets or [target or self.run.summary["command"] for target in self.targets]
 
     @property
-    def has_scores(self) -> bool:
-        """Whether any are at hand."""
-        return (self.run.path / "runs.parquet").is_file() if self.is_sweep else has_scores(self.run)
+    def labels(self) -> dict[str, list[str]]:
+        """The instances' names, and their targets and sets if they have any."""
+        labels = {"target": self.targets, "set": self.sets}
+        return {"name": self.names} | {key: texts for key, texts in labels.items() if any(texts)}
 
     def instances(self) -> Iterator[Any]:
         """Each instance as the problem's reader gives it for an export."""

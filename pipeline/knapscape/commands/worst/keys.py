@@ -70,10 +70,11 @@ class WorstKeys(SearchKeys):
             case = "seconds"
         elif (portfolio, against, is_timed) == (["optimum"], "none", False):
             case = "work"
-            is_open = not any({key, key.partition(".")[0]} & set(given) for key in flatten(auto["for_work"]))
-            data = merged(data, auto["for_work"]) if is_open else data
         elif set(portfolio) <= set(auto["heuristics"]) and not band:
             case = "heuristic"
+        is_open = not any({key, key.partition(".")[0]} & set(given) for key in flatten(auto["for_hard_sets"]))
+        if is_open and (band or case == "work"):
+            data = merged(data, auto["for_hard_sets"])
         search, solver = data["search"] | {"algorithm": "spread"}, data["solver"] | {"on_failure": "lose"}
         if search["generations"] == "auto":
             search["generations"] = min(auto["generations"][case], auto["near"] if data["near"] else math.inf)

@@ -31,6 +31,7 @@ from knapscape.errors import require
 from knapscape.execution.results import Task
 from knapscape.kernels.rng import Random
 from knapscape.kernels.seeds import seed_for
+from knapscape.problems import steps
 from knapscape.problems.plain import plain
 from knapscape.search.worst.assessment import Find
 from knapscape.search.worst.band import Band
@@ -120,8 +121,10 @@ def _require_time_enough(setup: Setup) -> None:
 
 def _warm_up(shared: WorstSetup) -> None:
     problem, random = shared.problem, Random(0)
-    case = problem.sampled(random)
-    shared.describe([plain(problem.vary(problem.start(None, random), random)) for _ in range(100)])
+    case = steps.sampled(problem, random)
+    shared.describe(
+        [plain(steps.vary(problem, steps.start(problem, None, random), random)) for _ in range(100)]
+    )
     if shared.setup.config.against == "optimum" and shared.setup.caller.optimum is None:
         shared.assessor.optimum(case)
     if not shared.setup.runs:

@@ -156,7 +156,8 @@ def _with_examples(run: Run) -> Iterator[str]:
     highest = ("at least " if is_bound else "") + number(summary["severity"])
     yield f"The highest severity, {yardstick(run)}, is {highest}{tie}."
     if sampled["severity"] is not None:
-        yield f"{counted(sampled['tried'], _random_noun(run))} reach {number(sampled['severity'])}."
+        tried = counted(sampled["tried"], _random_noun(run))
+        yield f"The highest of {tried} is {number(sampled['severity'])}."
     if summary["shortfall_unit"]:
         yield "A score can be zero or less, so no severity of this run is a ratio."
     elif summary["predates_checks"] and against != "none":
@@ -194,9 +195,9 @@ def described(run: Run, example: Example) -> str:
         text += f"\n{example['solver']}: {example['message']}\n"
     is_one_call = "mean_score" in example or not summary["stochastic"]
     middle = "median" if summary["score_prefix"] == "seconds" else "mean"
-    rows = [
-        ["", summary["score_prefix"] if is_one_call else f"{middle} {summary['score_prefix']}", "solution"]
-    ]
+    noun = summary["score_prefix"]
+    noun = "cost" if summary["against"] == "none" and noun not in ("seconds", "work") else noun
+    rows = [["", noun if is_one_call else f"{middle} {noun}", "solution"]]
     rival = "best known" if not example["proved"] else summary["against"]
     for name, score, solution in (
         (example["solver"], example["score"], example["solution"]),

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from knapscape.errors import InputError, require
 from knapscape.kernels.rng import Random
+from knapscape.problems import steps
 from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.files import reader_of
 from knapscape.problems.functions import own_solver
@@ -65,7 +66,7 @@ class Contract:
             instances.append(space.mutate(first, random))
             instances.append(space.move(instances[-1], random))
             instances.append(space.reshape(instances[-1], first, random))
-            instances.append(problem.vary(problem.start(None, random), random))
+            instances.append(steps.vary(problem, steps.start(problem, None, random), random))
         return instances
 
     def _require(self, holds: object, cause: str, instance: Arguments) -> None:
@@ -118,7 +119,7 @@ class Contract:
         shrinks = [
             any(
                 is_smaller(simpler, instance)
-                for simpler in itertools.islice(self._problem.smaller(instance), _SHRUNK)
+                for simpler in itertools.islice(steps.smaller(self._problem, instance), _SHRUNK)
             )
             for instance in self._instances
         ]

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-AIMED, KEPT = 0.4, 0.6
+AIMED, KEPT = 0.25, 0.4
 """Where costs are noisy, the inner shares of a band in which a climb ends, and in which fresh runs must lie.
 
 The rest is left for the noise of whoever measures a find again.

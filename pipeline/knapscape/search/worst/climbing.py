@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from knapscape.kernels.rng import Random
+from knapscape.problems import steps
 from knapscape.problems.plain import plain, size_of
 from knapscape.search.parameters import SearchParameters
 from knapscape.search.worst.assessment import Assessor, Find, Verdict
@@ -73,7 +74,7 @@ def climb(assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, ra
     stall, every = max(40, budget // 8), 1 + budget // _OFFERS
     climbs = [_Climber() for _ in range(parameters.population)]
     while climbs and patience and not assessor.met_no_ratio and not _are_enough(assessor, peaks):
-        batch = [_next_case(assessor, climber, stall, spots, random) for climber in climbs]
+        batch = [_next_case(assessor, climber, stall, spots, peaks, random) for climber in climbs]
         for climber, case, verdict in zip(climbs, batch, assessor.verdicts(batch, random), strict=True):
             cost = max(1.0, verdict.score / unit)
             if verdict.has_timed_out and assessor.seeks_hard:  # it can get no harder, so the climb is over
@@ -124,15 +125,19 @@ def highest(assessor: Assessor, finds: Iterable[Find], count: int) -> list[Find]
 
 
 def _next_case(
-    assessor: Assessor, climber: _Climber, stall: int, spots: WeakSpots, random: Random
+    assessor: Assessor, climber: _Climber, stall: int, spots: WeakSpots, peaks: list[Find], random: Random
 ) -> Arguments:
     """One step on, or the start of a new climb if this one has stalled."""
     problem = assessor.problem
     if climber.stale < stall:
-        return problem.vary(climber.case, random)
-    finds = spots.finds() if random.unit() < _FROM_THE_MAP else []
+        return steps.vary(problem, climber.case, random)
+    finds = []
+    if random.unit() < _FROM_THE_MAP:
+        finds = sorted(peaks, key=lambda peak: -peak.verdict.height) if assessor.band else spots.finds()
     earlier = problem.restored(finds[int(len(finds) * random.unit() ** 4)].instance) if finds else None
-    case = problem.start(earlier, random)
+    case = steps.start(problem, earlier, random)
+    for _ in range(size_of(case)[0] // 4 if assessor.band and earlier else 0):  # or it would be found again
+        case = steps.vary(problem, case, random)
     climber.height = climber.record = -math.inf
     climber.temperature = _COLDEST * (_HOTTEST / _COLDEST) ** random.unit()
     return case
@@ -148,7 +153,7 @@ def try_smallest(assessor: Assessor, spots: WeakSpots, random: Random) -> None:
     case: Arguments | None = problem.made("random", random.numpy) if problem.sizes else None
     while case and patience:
         count = size_of(case)[0]
-        case = next((part for part in problem.smaller(case) if size_of(part)[0] < count), None)
+        case = next((part for part in steps.smaller(problem, case) if size_of(part)[0] < count), None)
         if case and (verdict := assessor.verdicts([case], random)[0]).failure:
             patience.note(verdict)
             if verdict.fault not in known:  # the search has counted those, and they will be shrunk
@@ -176,7 +181,7 @@ def sample(
     for start in range(0, count, 10):
         if not patience:
             return
-        batch = [assessor.problem.sampled(random) for _ in range(min(10, count - start))]
+        batch = [steps.sampled(assessor.problem, random) for _ in range(min(10, count - start))]
         for case, verdict in zip(batch, assessor.verdicts(batch, random), strict=True):
             patience.note(verdict)
             yield case, verdict

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable
 
 from knapscape.kernels.rng import Random
+from knapscape.problems import steps
 from knapscape.problems.plain import Plain, plain, size_of
 from knapscape.search.worst.assessment import Assessor, Find, Verdict
 
@@ -65,7 +66,7 @@ def _descend(
     start, tried = 0, set[str]()
     while True:
         size = size_of(find.instance)
-        smaller = assessor.problem.smaller(assessor.problem.restored(find.instance))
+        smaller = steps.smaller(assessor.problem, assessor.problem.restored(find.instance))
         for place, instance in itertools.islice(enumerate(map(plain, smaller)), start, None):
             if not may_go_on():
                 return find

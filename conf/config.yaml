@@ -46,6 +46,12 @@ stress:
   most_samples: null  # to confirm a break, where more show smaller ones: 256, or 1024 for small and quick instances
   samples: 20  # the fewest that instances.parquet holds of home, and of each break
 
+blocks:  # the search of worst over a few values, each many times
+  evaluations: 0  # of one search; 0 switches it off
+  seconds: null  # that one search may take; for a slow solver, evaluations and items are lowered to fit
+  items: null  # the most that a case has; null keeps to the problem's keys
+  max_capacity: null  # for problem=binpacking, up to which the capacity and the sizes evolve; null keeps to its keys
+
 search:
   generations: 1000  # of one search
   repeats: 10  # passes that generate instances; a pass is one search for each solver's wins

@@ -8,6 +8,15 @@ binpacking:
   min_size: 1
   score: bins
 
+blocks:
+  seconds: 40
+  items: 240
+  max_capacity: 20000
+
 auto:
-  heuristics: [FF, BF, WF, NF, FFD, BFD]
+  heuristics: [FF, BF, WF, NF, FFD, BFD, SS, Harmonic]
+  blocks: {usual: 10, heuristic: 120}
+  held_by:
+    items: [binpacking.items]
+    max_capacity: [binpacking.capacity, binpacking.min_size, binpacking.max_size]
   generations: {usual: 1500, heuristic: 6000, cost: 7500, work: 150, seconds: 1500}

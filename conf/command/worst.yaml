@@ -7,12 +7,18 @@ search:
   repeats: 4  # searches, each of which is one task
   population: 10  # climbs that one search makes side by side
 
+blocks:
+  evaluations: auto  # of one search; a multiple of search.population × search.generations, or 0 to switch it off
+  seconds: 240
+
 solver:
   timeout: auto  # seconds after which a call is a finding: 2, or 30 under against=none and measure=seconds
 
 auto:  # what auto stands for: usually, for built-in heuristics, under against=none, for optimum's work, and on seconds
   heuristics: []
   generations: {usual: 500, heuristic: 500, cost: 2500, work: 500, seconds: 500}
+  blocks: {usual: 30, heuristic: 30}  # that multiple
+  held_by: {seconds: [blocks.evaluations]}  # a key of blocks is null if one of these is given
   near: 200  # the most generations with PATH
   for_hard_sets: {}  # other defaults for a band, and for optimum's work
   timeout: {usual: 2, heuristic: 2, cost: 30, seconds: 30}

@@ -14,7 +14,8 @@ import pytest
 import knapscape
 from benchmarks import suspects
 from knapscape.commands.common.reports import report
-from knapscape.commands.worst.text import pasted_test, worst_finding
+from knapscape.commands.worst.examples import pasted_test
+from knapscape.commands.worst.text import worst_finding
 from knapscape.problems.binpacking.optimum import branch
 from knapscape.search.worst.severity import Scale
 from knapscape.solvers.tolerance import Tolerance

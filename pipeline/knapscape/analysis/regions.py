@@ -50,7 +50,7 @@ class WinnerMap:
     """
 
     def __init__(self, features: Floats, winners: np.ndarray, solvers: int) -> None:
-        self.cuts = [_cuts(column) for column in features.T]
+        self.cuts = [cuts_of(column) for column in features.T]
         """For each feature, the values at which a new bin starts."""
         self._solvers, bins = solvers, self._bins(features)
         pairs = list(combinations(range(len(self.cuts)), 2)) or [(0, 0)]
@@ -101,11 +101,12 @@ class WinnerMap:
         return np.bincount(cells, minlength=self._solvers * BINS**2).reshape(-1, BINS, BINS).astype(float)
 
 
-def _cuts(values: Floats) -> Floats:
+def cuts_of(values: Floats, bins: int = BINS) -> Floats:
+    """Round numbers that part `values` into about so many `bins` of equally many."""
     distinct = np.unique(values)
-    if len(distinct) <= BINS:
+    if len(distinct) <= bins:
         return distinct[1:]
-    exact = np.quantile(values, np.arange(1, BINS) / BINS, method="higher")
+    exact = np.quantile(values, np.arange(1, bins) / bins, method="higher")
     # Values that lie close together, far from 0, need more digits to be told apart.
     for digits in range(_DIGITS, 13):
         cuts = np.unique([float(f"{cut:.{digits}g}") for cut in exact])

@@ -103,6 +103,7 @@ _BUILT_IN = {
             "solver",
             *PROBLEM_KEYS,
             "search",
+            "blocks",
             "coverage",
             "ea",
         ),

@@ -67,6 +67,8 @@ def _conditions(config: Config) -> dict[str, bool]:
         "descriptor.sample": fits_pca and config.descriptor.instances is None,
         **{f"{config.problem}.{key}": used for key, used in of_problem.items()},
         **{f"search.{key}": used for key, used in config.search.keys_in_use().items()},
+        "blocks": "blocks" in read and not (config.near or timed or config.against == "none"),
+        "blocks.max_capacity": hasattr(settings, "max_size"),
         "fields": "fields" in read and not config.near,
         "plugin_dir": bool(config.dotted_names() or config.solver.commands),
         "solver": searches and (calls or ("files" in read and "near" not in read)),

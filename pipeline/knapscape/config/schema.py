@@ -11,7 +11,12 @@ from knapscape.errors import require, require_range
 from knapscape.execution.parameters import RayParameters, TrackingParameters
 from knapscape.execution.slurm.parameters import SlurmParameters
 from knapscape.problems import registry
-from knapscape.problems.parameters import ComparisonParameters, SolverParameters, StressParameters
+from knapscape.problems.parameters import (
+    BlockParameters,
+    ComparisonParameters,
+    SolverParameters,
+    StressParameters,
+)
 from knapscape.search.learning.parameters import MetaParameters
 from knapscape.search.parameters import (
     MAX_FEATURES,
@@ -41,6 +46,7 @@ class Config:
     solver: SolverParameters
     compare: ComparisonParameters
     stress: StressParameters
+    blocks: BlockParameters
     search: SearchParameters
     descriptor: DescriptorParameters
     coverage: CoverageParameters

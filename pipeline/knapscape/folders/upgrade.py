@@ -51,7 +51,8 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
         if command in ("generate", "evolve"):
             added |= {"families": None, "margins": None, "random_instances": None, "solutions": {}}
         if command == "worst":
-            added |= {"shortfall_unit": None, "timeouts": 0, "band": None}
+            added |= {"shortfall_unit": None, "timeouts": 0, "band": None, "block_evaluations": 0}
+            added |= {"race_runs": 0, "by_size": {}, "lasting": [], "when": None}
             summary = summary | {"examples": list(map(_upgraded_example, summary["examples"]))}
     # Those runs did not allow for how many candidates were tried, and took any number for a score.
     predates_checks = "source" not in summary.get("provenance", {})
@@ -63,7 +64,8 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
 def _upgraded_example(example: dict[str, Any]) -> dict[str, Any]:
     """One of `worst`. A stochastic solver that fell behind was always tested by its mean over 30 seeds."""
     is_mean = example["seed"] is not None and not example["message"]
-    return {"test_seeds": 30 if is_mean else 1, "rounding": 0.0, "shrunk": True} | example
+    why = dict.fromkeys(("answer", "better_answer", "mistake", "depends_on"))
+    return {"test_seeds": 30 if is_mean else 1, "rounding": 0.0, "shrunk": True} | why | example
 
 
 def _of_instances(summary: Mapping[str, Any], config: Mapping[str, Any]) -> dict[str, Any]:

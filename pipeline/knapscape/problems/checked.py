@@ -24,7 +24,7 @@ from knapscape.problems.checks.members import as_problem, overridden
 from knapscape.problems.checks.trying import FEATURES_FORM, examples_without_fields, try_out
 from knapscape.problems.fields.graph import Graph
 from knapscape.problems.fields.together import Fields, Values
-from knapscape.problems.problem import Planted, Problem
+from knapscape.problems.problem import Planted, PlantedArguments, Problem
 from knapscape.problems.space import PlainSpace, Space
 from knapscape.problems.storage import INSTANCE_FORM, Storage, as_array
 from knapscape.solvers.answers import LARGEST, finite, is_number
@@ -45,10 +45,6 @@ class Feature(NamedTuple):
     name: str
     function: Callable[..., Any] | None = None
     """It takes an instance's values. None for one of the problem's own."""
-
-
-class _PlantedArguments(tuple[Any, ...]):
-    solution: Any
 
 
 class CheckedProblem:
@@ -151,7 +147,7 @@ class CheckedProblem:
         if not self.is_trusted:
             arguments = self.handed(self.storage.copies([arguments])[0])
         instance = self.keyed(arguments)
-        return Planted(instance, arguments.solution) if type(arguments) is _PlantedArguments else instance
+        return Planted(instance, arguments.solution) if type(arguments) is PlantedArguments else instance
 
     def handed(self, arguments: Arguments) -> Arguments:
         """The values that solvers take. Arrays are not copied."""
@@ -174,10 +170,7 @@ class CheckedProblem:
             values = tuple(self.fields.stored(instance).values())
         else:
             values = self.storage.checked(instance)
-        if type(instance) is Planted:
-            values = _PlantedArguments(values)
-            values.solution = instance.solution
-        return values
+        return PlantedArguments.of(values, instance.solution) if type(instance) is Planted else values
 
     def restored(self, values: Sequence[Any]) -> Arguments:
         """An instance from its `values` as a table or JSON held them, which has lost their types."""

@@ -102,6 +102,12 @@ def optimum_of(problem: CheckedProblem, solvers: Sequence[Solver]) -> Solver | N
     return None
 
 
+def is_known_stepwise(problem: CheckedProblem, solver: Solver) -> bool:
+    """Whether it shows without a call that `solver` makes one decision at a time."""
+    is_problems_own = solver.trusted or solver.function is problem.definition.solvers.get(solver.name)
+    return solver.is_rule or (is_problems_own and solver.name in problem.definition.stepwise_solvers)
+
+
 def users_solver(problem: CheckedProblem, name: str, function: Any) -> Solver:
     """A user's `function`, in any of the problem's forms."""
     forms = problem.definition.forms

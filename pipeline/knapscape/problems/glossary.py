@@ -14,6 +14,8 @@ class Glossary(NamedTuple):
     """The meaning of each."""
     features: Mapping[str, str] = {}
     """The meaning of each."""
+    values: Mapping[str, str] = {}
+    """The meaning of each key of an instance."""
     standard_features: tuple[str, ...] = ()
     """Those that describe instances whose run chose none."""
     about_features: str = ""

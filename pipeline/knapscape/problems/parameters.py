@@ -81,6 +81,22 @@ class StressParameters:
 
 
 @dataclass
+class BlockParameters:
+    """The `blocks` keys."""
+
+    evaluations: int
+    seconds: float | None
+    items: int | None
+    max_capacity: int | None
+
+    def __post_init__(self) -> None:
+        require_range("blocks.evaluations", self.evaluations, 0, 10**11)
+        for key, least, most in (("seconds", 0.1, 10**7), ("items", 2, 2000), ("max_capacity", 2, 10**6)):
+            if (value := getattr(self, key)) is not None:
+                require_range(f"blocks.{key}", value, least, most)
+
+
+@dataclass
 class SolverParameters:
     """The `solver` keys."""
 

@@ -16,6 +16,12 @@ def plain(arguments: Sequence[Any]) -> Plain:
     return [np.asarray(value).tolist() for value in arguments]
 
 
+def planted_in(arguments: Sequence[Any]) -> Any:
+    """The solution that an instance was built round, or None."""
+    known = getattr(arguments, "solution", None)
+    return known and list(known.solution)
+
+
 def size_of(instance: Sequence[Any]) -> tuple[int, float]:
     """What shrinking lowers: first the count of an instance's numbers, and then the sum of their sizes."""
     arrays = [np.abs(np.array(value, float)) for value in instance]

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from knapscape.io.reading import Reader
+    from knapscape.problems.blocks import Blocks
     from knapscape.problems.space import Space
 
 Effort = Literal["quick", "bounds", "full", "solution"]
@@ -80,6 +81,29 @@ class Planted(dict[str, Any]):
     def __init__(self, instance: Values, solution: Any) -> None:
         super().__init__(instance)
         self.solution = solution
+
+
+class PlantedArguments(tuple[Any, ...]):
+    """The stored values of a `Planted` instance."""
+
+    solution: Any
+
+    @classmethod
+    def of(cls, values: Iterable[Any], solution: BestKnown) -> PlantedArguments:
+        planted = cls(values)
+        planted.solution = solution
+        return planted
+
+
+class Mistake(NamedTuple):
+    """The first decision of a solver after which no way of going on reaches the optimum."""
+
+    step: int
+    """Counted from 1."""
+    text: str
+    """What it did, such as "it puts an item of 6 into bin 2"."""
+    point: tuple[float, float] | None = None
+    """Where that is in the problem's drawing."""
 
 
 class Problem:
@@ -315,6 +339,23 @@ class Problem:
 
     def vary(self, instance: Values, rng: Generator) -> Values:
         """One step of a climb. By default, one or more of `mutate` and `move`."""
+        raise NotImplementedError
+
+    def blocks(self, items: int) -> Blocks:
+        """Its instances in blocks, of up to so many `items`, if it knows more of them than its fields do."""
+        raise NotImplementedError
+
+    def in_words(self, instance: Values, solution: Any) -> str:
+        """A `solution` as a phrase, from which a reader can work out its score."""
+        raise NotImplementedError
+
+    def first_mistake(
+        self, instance: Values, solution: Any, best: float, solver: str | None
+    ) -> Mistake | None:
+        """That of a solver which goes step by step, where the optimum is `best`. None if it cannot be told.
+
+        `solver` is the name of a built-in one, or None for a user's.
+        """
         raise NotImplementedError
 
     def work(self, instance: Values) -> float:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from knapscape.kernels.rng import Random
+from knapscape.problems.blocks import Blocks
 from knapscape.problems.checked import CheckedProblem
+from knapscape.problems.fields.blocks import FieldBlocks, listed_items
 from knapscape.problems.fields.shrinking import simpler_instances
 from knapscape.problems.space import PlainSpace
 from knapscape.solvers.solver import Arguments
@@ -39,6 +41,21 @@ def vary(problem: CheckedProblem, arguments: Arguments, random: Random) -> Argum
     if problem.fields and random.below(4):
         return problem.made("mutate", random.numpy, arguments)
     return PlainSpace(problem).reshape(arguments, arguments, random)
+
+
+def blocks_of(problem: CheckedProblem, items: int | None) -> Blocks | None:
+    """Its instances in blocks, of up to so many `items`. None if it has no list of numbers to build them of.
+
+    Nor has a problem any whose own `random` or `mutate` may know limits that its fields do not.
+    """
+    listed = listed_items(problem.fields)
+    if listed is None or problem.near:
+        return None
+    if problem.can("blocks"):
+        return problem.call("blocks", items or listed.most)
+    if not problem.is_trusted and any(map(problem.overrides, ("random", "mutate", "start", "vary"))):
+        return None
+    return FieldBlocks(problem, items or listed.most)
 
 
 def smaller(problem: CheckedProblem, arguments: Arguments) -> Iterator[Arguments]:

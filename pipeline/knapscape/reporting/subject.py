@@ -27,6 +27,8 @@ class Drawing(NamedTuple):
     solution: Any
     """None if it is not known. One that was kept only as text is not drawn."""
     colour: str
+    mark: Sequence[float] | None = None
+    """A point to put a ring round."""
 
 
 def add_subject(page: Page, run: Run, solvers: Sequence[str] = ()) -> None:
@@ -53,7 +55,7 @@ def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -
             page.stored_figure(name, caption)
         return
     figure, axes = titled_panels([drawing.title for drawing in drawings])
-    for panel, (_, instance, solution, colour) in zip(axes, drawings, strict=True):
+    for panel, (_, instance, solution, colour, mark) in zip(axes, drawings, strict=True):
         palette = cycler(color=[colour, *colours(list("abcdefgh")).values()])
         panel.set_prop_cycle(palette)
         try:
@@ -63,6 +65,12 @@ def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -
         except InputError as error:  # which must not cost the run its report
             page.warning(f"There are no drawings, because {error}")
             return
+        if mark:
+            panel.scatter(
+                *mark, 420, facecolors="none", edgecolors="#D55E00", linewidths=1.8, zorder=5, clip_on=False
+            )
+    if any(drawing.mark for drawing in drawings):
+        caption += " The ring marks the first decision after which the optimum was out of reach."
     page.figure(name, figure, caption)
 
 

@@ -173,9 +173,13 @@ class Caller:
 
     def optimum_on(self, instance: Arguments, options: Options = _USUAL) -> Outcome:
         """The outcome of the solver `optimum`, which gets more time than those that it judges."""
+        return self.first_optima([instance], options)[0]
+
+    def first_optima(self, instances: Sequence[Arguments], options: Options = _USUAL) -> list[Outcome]:
+        """As `optimum_on` for the first of `instances`, and for more until a call fails."""
         if options.timeout is None and self.timeout is not None:
             options = options._replace(timeout=_OPTIMUM_PATIENCE * self.timeout)
-        return self._guarded_outcomes([Call(len(self.solvers) - 1, instance)], options)[0]
+        return self._guarded_outcomes([Call(len(self.solvers) - 1, own) for own in instances], options)
 
     def within(self, context: Any, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         """The fast path: `function(context, *arguments)` under a guard, where it may use `scores_here`.

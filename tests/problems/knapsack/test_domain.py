@@ -7,7 +7,7 @@ from knapscape.commands.generate.preparation import checked_setup
 from knapscape.config.compose import configure
 from knapscape.kernels.rng import Random
 from knapscape.problems.knapsack.features import features_of
-from knapscape.problems.knapsack.heuristics import efficiency_order, heuristic_profits
+from knapscape.problems.knapsack.heuristics import heuristic_profits, order_of
 from knapscape.problems.knapsack.settings import FEATURES, HEURISTICS, STANDARD_FEATURES
 from knapscape.search.descriptor import scaled
 from tests.problems.knapsack import plain
@@ -46,7 +46,7 @@ def test_heuristics_and_features_of_any_instance(top):
             plain.heuristic_profit(h, *instance) for h in HEURISTICS
         ]
         exact = sorted(range(items), key=lambda item: -Fraction(instance[0][item], instance[1][item]))
-        assert efficiency_order(profits, weights).tolist() == exact
+        assert order_of("MPW", profits, weights).tolist() == exact
         if top < 2**53:
             np.testing.assert_allclose(features_of(*arrays)[0], plain.features(*instance), rtol=1e-9)
 
@@ -84,7 +84,7 @@ def test_evaluation_equals_plain_python(overrides, capacity):
 
 def test_the_fast_efficiency_key_orders_every_pair_of_small_values():
     profits, weights = (grid.ravel() for grid in np.meshgrid(np.arange(1, 1025), np.arange(1, 1025)))
-    order = efficiency_order(profits, weights)
+    order = order_of("MPW", profits, weights)
     profits, weights = profits[order], weights[order]
     # Neighbours in that order, the worse one first, with room for one of them only.
     pairs = np.column_stack([profits[1:], profits[:-1], weights[1:], weights[:-1]])

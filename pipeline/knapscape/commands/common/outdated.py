@@ -44,7 +44,7 @@ def outdated_worst(setup: Setup, journal: Journal) -> str | None:
             result = unpacked(decode(journal.read(key)))
             failures = [find for find in result["failures"] if not find.verdict.has_timed_out]
             finds = [] if assessor.is_noisy else result["finds"]
-            for instance, before in failures[:_REPEATED] + finds[:_REPEATED]:
+            for instance, before, _ in failures[:_REPEATED] + finds[:_REPEATED]:
                 (now,) = assessor.on_seeds([assessor.problem.restored(instance)], [before.seed])
                 difference = assessor.scale.tolerance.difference(now.score, before.score)
                 if bool(now.failure) != bool(before.failure) or abs(difference) > 0:

@@ -13,7 +13,7 @@ from knapscape.commands.stress.tasks import Contestant, StressSetup, kind_task, 
 from knapscape.errors import require
 from knapscape.execution.results import Task, from_plain
 from knapscape.problems.checked import CheckedProblem
-from knapscape.problems.functions import own_solver
+from knapscape.problems.functions import is_known_stepwise, own_solver
 from knapscape.reporting.tables import listed
 from knapscape.search.stress.trials import GIVEN
 from knapscape.solvers.examination import caution_of
@@ -50,12 +50,6 @@ def candidates_for(problem: CheckedProblem, solver: Solver, is_stepwise: bool) -
         f"{problem.name} has no other solver of the kind of {solver.name}: name a rival in against={others}",
     )
     return alike or own
-
-
-def is_known_stepwise(problem: CheckedProblem, solver: Solver) -> bool:
-    """Whether that shows without a call."""
-    is_problems_own = solver.trusted or solver.function is problem.definition.solvers.get(solver.name)
-    return solver.is_rule or (is_problems_own and solver.name in problem.definition.stepwise_solvers)
 
 
 def pair_up(session: Session, setup: StressSetup, solvers: Sequence[Solver]) -> Pair:

@@ -24,7 +24,7 @@ _LEAST_TIMEOUT, _OVERSHOOT = 2, 4
 class WorstKeys(SearchKeys):
     least_solvers = 1
     takes_one_solver = True
-    private_keys = ("portfolio", "against", "band", "solver", "search")
+    private_keys = ("portfolio", "against", "band", "solver", "search", "blocks")
 
     def offers(self, key: str) -> bool:
         return not _UNUSED.fullmatch(key)
@@ -87,7 +87,29 @@ class WorstKeys(SearchKeys):
             or solver["timeout"] > band[1],
             f"solver.timeout={solver['timeout']} would end calls that lie in the band: raise it",
         )
-        return data | {"against": against, "portfolio": portfolio, "search": search, "solver": solver}
+        blocks = _blocks(
+            data, given, auto["blocks"].get(case, 0) * search["population"] * search["generations"]
+        )
+        return data | {
+            "blocks": blocks,
+            "against": against,
+            "portfolio": portfolio,
+            "search": search,
+            "solver": solver,
+        }
+
+
+def _blocks(data: Data, given: Collection[str], evaluations: float) -> Data:
+    """The `blocks` keys. They go beyond the problem's keys only where those are the defaults."""
+    blocks = dict(data["blocks"])
+    if blocks["evaluations"] == "auto":
+        blocks["evaluations"] = 0 if data["near"] else round(evaluations)
+    is_inherited = data["problem"] in given and "blocks" not in given
+    for key, holders in data["auto"]["held_by"].items():
+        is_held = not set(holders).isdisjoint(given) or (is_inherited and key != "seconds")
+        if (is_held or not blocks["evaluations"]) and f"blocks.{key}" not in given:
+            blocks[key] = None
+    return blocks
 
 
 def _check_band(band: Any, against: str) -> None:

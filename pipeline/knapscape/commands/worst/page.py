@@ -9,9 +9,13 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from knapscape.commands.worst.text import described, number, pasted_test, title_of, worst_finding, yardstick
+from knapscape.commands.worst.examples import Example, described, number, pasted_test, title_of, why
+from knapscape.commands.worst.scale import about_lasting, recipe_function, recipe_text, worth_showing
+from knapscape.commands.worst.text import about_conditions, worst_finding, yardstick
 from knapscape.folders.folder import Run
+from knapscape.folders.stored_problem import StoredProblem
 from knapscape.reporting.failures import add_failures, failed_calls
 from knapscape.reporting.given import add_given
 from knapscape.reporting.page import Page
@@ -19,19 +23,22 @@ from knapscape.reporting.style import FAINT, colours, panels, short
 from knapscape.reporting.subject import Drawing, add_drawings, add_subject
 from knapscape.reporting.tables import Cell, Formatted, Table, counted
 
-_BINS, _MOST_PANELS = 10, 8
+_BINS, _MOST_PANELS, _MOST_OPEN_ROWS = 10, 8, 25
+_RECIPES = {"worst": "The worst case, repeated", "lasting": "The worst that lasts", "range": "A wider range"}
 
 
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     summary = run.summary
     add_subject(page, run)
-    for example in summary["examples"]:
-        page.heading(title_of(example))
-        page.code(described(run, example))
-        page.paragraph("To paste into a test:")
-        page.code(pasted_test(run, example))
-    add_drawings(page, run, "examples", _drawings(summary))
+    for place, example in enumerate(summary["examples"]):
+        _add_example(page, run, example, f"examples-{place + 1}" if place else "examples")
+    _add_sizes(page, run)
+    _add_lasting(page, run)
+    if sentences := about_conditions(summary):
+        page.heading("When it falls behind")
+        for sentence in sentences:
+            page.paragraph(sentence)
     if summary["instances"]:
         page.heading("Where it is weak")
         page.paragraph(
@@ -53,14 +60,19 @@ def write(page: Page, run: Run) -> str:
         rows: list[list[Cell]] = [
             [name, tried, calls, None if severity is None else Formatted(severity, number(severity))]
             for name, tried, calls, severity in (
-                ("The search", summary["evaluations"], failed, summary["search_severity"]),
+                (
+                    "The search",
+                    summary["evaluations"] + summary["block_evaluations"],
+                    failed,
+                    summary["search_severity"],
+                ),
                 ("Random sampling", sampled["tried"], sampled["failed"], sampled["severity"]),
             )
         ]
         caption = (
             "Random instances are yours, resampled."
             if summary["given"]
-            else "Random instances have the same limits."
+            else "Random instances keep to the problem's keys, and match the search outside blocks in number."
         )
         if summary["against"] != "none":
             caption += (
@@ -71,18 +83,81 @@ def write(page: Page, run: Run) -> str:
     return worst_finding(run)
 
 
-def _drawings(summary: dict[str, Any]) -> list[Drawing]:
-    """Each example with the solver's solution, and with the better one if that is known."""
-    drawings, palette = [], colours([*summary["portfolio"], summary["against"]])
-    for example in summary["examples"]:
-        answers = {example["solver"]: example["solution"]}
-        if example["better_solution"] is not None:
-            answers[summary["against"]] = example["better_solution"]
-        for name, solution in answers.items():
-            drawings.append(
-                Drawing(f"{name}, {example['kind']}", example["instance"], solution, palette[name])
-            )
-    return drawings
+def _add_example(page: Page, run: Run, example: Example, figure: str) -> None:
+    page.heading(title_of(example))
+    page.code(described(run, example))
+    if meanings := StoredProblem.of(run).glossary.values:
+        page.key(meanings)
+    for sentence in why(run, example):
+        page.paragraph(sentence)
+    summary, mark = run.summary, example["mistake"] and example["mistake"]["point"]
+    palette, drawings = colours([*summary["portfolio"], summary["against"]]), list[Drawing]()
+    answers = [(example["solver"], example["score"], example["solution"])]
+    if example["better_solution"] is not None:
+        answers.append((summary["against"], example["better"], example["better_solution"]))
+    for name, score, solution in answers:
+        title = "best known" if drawings and not example["proved"] else short(name)
+        title += "" if score is None else f": {number(score)}"
+        drawings.append(
+            Drawing(title, example["instance"], solution, palette[name], None if drawings else mark)
+        )
+    add_drawings(page, run, figure, drawings)
+    page.fold("A test to paste")
+    page.code(pasted_test(run, example))
+
+
+def _add_sizes(page: Page, run: Run) -> None:
+    summary = run.summary
+    if not (sizes := summary["by_size"]) or summary["band"]:
+        return
+    page.heading("The worst case of each size")
+    figure, axes = panels(1, len(sizes), 2.8)
+    for panel, (axis, rows) in zip(axes, sizes.items(), strict=True):
+        panel.plot([row["size"] for row in rows], [row["severity"] for row in rows], "o", markersize=4)
+        panel.set(xlabel=short(axis), ylabel="Severity")
+        panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    page.figure(
+        "by-size", figure, "The highest severity found at each size. A size without a dot had no find."
+    )
+    for place, (axis, rows) in enumerate(sizes.items()):
+        if place or len(rows) > _MOST_OPEN_ROWS:
+            page.fold(f"By {axis}")
+        cells = [
+            [Formatted(row["size"], number(row["size"])), *_figures(summary, row), row["name"]]
+            for row in rows
+        ]
+        caption = f"By {axis}. Each name is that of a row of instances.parquet."
+        page.table(Table(f"by-size-{place + 1}", caption, [axis, *_titles(summary), "Name"], cells))
+
+
+def _add_lasting(page: Page, run: Run) -> None:
+    summary = run.summary
+    if not (sentences := list(about_lasting(summary["lasting"]))):
+        return
+    page.heading("Whether it lasts")
+    page.paragraph(
+        f"{' '.join(sentences)} A recipe was chosen at a moderate size, and then tried at larger ones that "
+        "no search had seen. That is evidence, and no proof. lasting.parquet has each instance, "
+        "with its solutions."
+    )
+    for ladder in worth_showing(summary["lasting"]):
+        page.paragraph(f"{_RECIPES[ladder['kind']]}. {recipe_text(ladder)}.")
+        page.code(recipe_function(ladder))
+        rows = [[size["k"], *_figures(summary, size)] for size in ladder["sizes"]]
+        caption = f"The severity {ladder['trend']}." + (f" {ladder['end']}." if ladder["end"] else "")
+        page.table(Table(f"recipe-{ladder['kind']}", caption, ["k", *_titles(summary)], rows))
+
+
+def _titles(summary: dict[str, Any]) -> list[str]:
+    scores = [] if summary["against"] == "none" else [summary["portfolio"][0], summary["against"]]
+    return ["Severity", *(f"Score of {name}" for name in scores), "Items"]
+
+
+def _figures(summary: dict[str, Any], row: dict[str, Any]) -> list[Cell]:
+    """Where the optimum is not proved, the severity is a lower bound."""
+    scores = [] if summary["against"] == "none" else [row["score"], row["better"]]
+    severity = Formatted(row["severity"], ("" if row["proved"] else "at least ") + number(row["severity"]))
+    return [severity, *(Formatted(score, number(score)) for score in scores), row["items"]]
 
 
 def _weaknesses(table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:

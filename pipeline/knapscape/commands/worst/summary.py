@@ -2,17 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from knapscape.cautions import caution
 from knapscape.commands.common.failures import by_solver_and_kind
 from knapscape.commands.common.session import Session
-from knapscape.commands.worst.tables import table_of_failures, table_of_finds
+from knapscape.commands.worst.tables import table_of_failures, table_of_finds, table_of_ladders
 from knapscape.commands.worst.tasks import WorstSetup
+from knapscape.problems.blocks import OPTIMUM
 from knapscape.problems.plain import items_of, size_of
 from knapscape.search.worst.assessment import Find
 from knapscape.search.worst.examples import TEST_SEEDS, Shown
+from knapscape.search.worst.lasting import Ladder
+from knapscape.search.worst.recipes import repeated_keys
 
 
 class Shrunk(NamedTuple):
@@ -24,12 +27,14 @@ class Shrunk(NamedTuple):
     """None if its fault did not appear again."""
     is_shrunk: bool
     """False if it was to stay as it is."""
+    why: dict[str, Any]
 
 
 class Findings(NamedTuple):
     """All that one attempt at a run found."""
 
     searches: list[dict[str, Any]]
+    in_blocks: list[dict[str, Any]]
     samples: list[dict[str, Any]]
     given: list[dict[str, Any]]
     """The result on the given instances, if there are any."""
@@ -41,17 +46,27 @@ class Findings(NamedTuple):
     counts: Counter[tuple[int, str]]
     """Of the failed calls, by solver and kind."""
     shrunk: list[Shrunk]
+    runs: int = 0
+    """Those on which the worst find's figure rests, if there was a race."""
+    solutions: Mapping[str, list[Any]] = {}
+    """By the `repr` of a find's instance, the solver's and the better one."""
+    when: dict[str, Any] | None = None
+    ladders: Sequence[Ladder] = ()
+
+    def held(self) -> list[Shrunk]:
+        """The shrunk finds whose fault appeared again, in the order of the examples."""
+        return sorted((shrunk for shrunk in self.shrunk if shrunk.shown), key=_rank)
 
 
 def write_results(session: Session, shared: WorstSetup, findings: Findings) -> dict[str, Any]:
     """Write the tables, and return the figures of the summary."""
     for number, search in enumerate(findings.searches):
         session.log(number, {"search/severity": _highest(search["finds"]) or 0})
-    held = sorted((shrunk for shrunk in findings.shrunk if shrunk.shown), key=_rank)
+    held = findings.held()
     examples: dict[str, dict[str, Any]] = {}
     for shrunk in held:
         examples.setdefault(shrunk.aim, _example(shared, shrunk))
-    for aim, find, _, _ in findings.shrunk:
+    for aim, find, *_ in findings.shrunk:
         if aim not in examples and find.verdict.failure:
             place, kind, cause = find.verdict.failure
             caution(
@@ -64,15 +79,20 @@ def write_results(session: Session, shared: WorstSetup, findings: Findings) -> d
         caution("No find held when it was solved again in a new process, so none is reported.")
         finds = []
     failed = [find for find in small if find.verdict.failure]
-    if not all(shrunk.is_shrunk for shrunk in held):  # the examples are then among the finds
-        behind = []
-    table = table_of_finds(shared, behind, finds, findings.timeouts)
+    # An example that was not shrunk is among the finds.
+    behind = [own.find for own in held if own.is_shrunk and not own.find.verdict.failure]
+    table, rows = table_of_finds(shared, behind, finds, findings.timeouts, findings.solutions)
     session.write_table("instances", table)
+    if findings.ladders:
+        session.write_table("lasting", table_of_ladders(shared, findings.ladders))
     session.write_table("failures", table_of_failures(shared, failed, findings.failures))
     figures = {
         "instances": len(table),
         "families": len(table["family"].unique()),
         "timeouts": len(findings.timeouts),
+        "by_size": _by_size(shared, rows),
+        "lasting": [_about_ladder(shared, ladder) for ladder in findings.ladders],
+        "when": findings.when and {key: findings.when[key] for key in ("tried", "behind", "conditions")},
     }
     return _headlines(shared, findings, [*behind, *finds]) | figures | {"examples": list(examples.values())}
 
@@ -85,7 +105,7 @@ def _rank(shrunk: Shrunk) -> tuple[Any, ...]:
 
 def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
     """Its `score`, `better` and solutions come from one call each, and its severity from all fresh runs."""
-    aim, (instance, verdict), shown, is_shrunk = shrunk
+    aim, (instance, verdict, _), shown, is_shrunk, why = shrunk
     assert shown is not None
     assessor, study = shared.assessor, shared.setup.study
     place, kind, cause = verdict.failure or (0, aim, None)
@@ -108,6 +128,45 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
         "better_solution": shown.better_solution,
         "test_seeds": TEST_SEEDS if shown.is_tested_by_mean else 1,
         "rounding": 0.0 if math.isnan(yardstick) else max(tolerance.share * abs(yardstick), tolerance.floor),
+        **why,
+    }
+
+
+def _by_size(shared: WorstSetup, rows: list[Find]) -> dict[str, list[dict[str, Any]]]:
+    """For each measure of size, the worst of the table's `rows` at each of its values."""
+    worst: dict[str, dict[float, dict[str, Any]]] = {}
+    for row, find in sorted(enumerate(rows), key=lambda pair: (-pair[1].verdict.severity, pair[0])):
+        verdict = find.verdict
+        figures = {"severity": verdict.severity, "score": verdict.score, "better": verdict.better}
+        about: dict[str, Any] = {
+            key: value if math.isfinite(value) else None for key, value in figures.items()
+        }
+        about |= {"proved": verdict.proved, "items": items_of(find.instance), "name": f"worst_{row}"}
+        for axis, size in shared.sizes_of(find).items() if not verdict.failure else ():
+            worst.setdefault(axis, {}).setdefault(size, {"size": size} | about)
+    if any(OPTIMUM not in shared.sizes_of(find) for find in rows):  # it is no count, though some are small
+        worst.pop(OPTIMUM, None)
+    return {axis: [own[size] for size in sorted(own)] for axis, own in worst.items()}
+
+
+def _about_ladder(shared: WorstSetup, ladder: Ladder) -> dict[str, Any]:
+    recipe, problem = ladder.recipe, shared.problem
+    assert problem.fields
+    sizes = [
+        {"k": rung.k, "items": items_of(rung.instance)}
+        | {key: getattr(rung, key) for key in ("severity", "score", "better", "proved")}
+        for rung in ladder.rungs
+    ]
+    return {
+        "kind": ladder.kind,
+        "trend": ladder.trend,
+        "severity": ladder.rungs[-1].severity,
+        "instance": problem.written(recipe.instance),
+        "repeated": repeated_keys(problem.fields) if recipe.cuts else [],
+        "cuts": recipe.cuts,
+        "grown": recipe.grown,
+        "sizes": sizes,
+        "end": ladder.end,
     }
 
 
@@ -117,7 +176,7 @@ def _highest(finds: Iterable[Find]) -> float | None:
 
 def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dict[str, Any]:
     searches, samples = findings.searches, findings.samples
-    searched = [find for search in searches for find in search["finds"]]
+    searched = [find for search in (*searches, *findings.in_blocks) for find in search["finds"]]
     sampled: dict[str, Any] = {
         key: sum(sample[key] for sample in samples) for key in ("tried", "failed", "harmful")
     }
@@ -130,6 +189,8 @@ def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dic
         "sizes": shared.problem.sizes,
         "counts": {name: shared.axes[name] for name in shared.size_axes},
         "evaluations": sum(search["evaluations"] for search in searches),
+        "block_evaluations": sum(search["evaluations"] for search in findings.in_blocks),
+        "race_runs": findings.runs,
         "shortfall_unit": shared.unit,
         "severity": _highest(finds),
         "search_severity": _highest(searched),

@@ -16,14 +16,19 @@ from knapscape.execution.results import Result, from_plain, to_plain
 from knapscape.execution.shared import SharedArgument
 from knapscape.kernels.rng import Random
 from knapscape.kernels.seeds import seed_for
+from knapscape.problems.blocks import OPTIMUM
 from knapscape.problems.checked import CheckedProblem, Feature
+from knapscape.problems.fields.blocks import few_valued
 from knapscape.problems.functions import values_of
 from knapscape.problems.plain import Plain, items_of, plain
 from knapscape.problems.problem import SizeAxis
+from knapscape.problems.steps import blocks_of
 from knapscape.search.worst.assessment import Assessor, Find, Verdict
 from knapscape.search.worst.band import Band
+from knapscape.search.worst.blocks.schedule import BlockSearch
 from knapscape.search.worst.climbing import Patience, climb, highest, sample, try_smallest
 from knapscape.search.worst.examples import shown
+from knapscape.search.worst.explaining import explained
 from knapscape.search.worst.severity import Scale
 from knapscape.search.worst.shrinking import shrink
 from knapscape.search.worst.weak_spots import WeakSpots
@@ -83,7 +88,22 @@ class WorstSetup(SharedArgument):
 
     def new_spots(self) -> WeakSpots:
         """An empty map."""
-        return WeakSpots(self.describe, np.array(list(self.axes.values())), self._wanted)
+        return WeakSpots(self.describe, np.array(list(self.axes.values())), self._wanted, self.sizes_of)
+
+    def sizes_of(self, find: Find) -> dict[str, float]:
+        """Those for each value of which the worst case is kept. One is the optimum, if that is a count."""
+        sizes = {}
+        if self.assessor.is_count(find.verdict.better, find.instance):
+            sizes[OPTIMUM] = find.verdict.better
+        if self._few_valued:
+            values = self.problem.keyed(find.instance)
+            sizes |= {key: values[key] for key in self._few_valued}
+        return sizes | ({"items": items_of(find.instance)} if self.problem.sizes else {})
+
+    @functools.cached_property
+    def _few_valued(self) -> list[str]:
+        fields = self.problem.fields
+        return list(few_valued(fields)) if fields and not self.problem.is_trusted else []
 
     def _wanted(self, instances: Sequence[Plain]) -> np.ndarray:
         """Only `near=any` takes a near-copy of a given instance."""
@@ -121,7 +141,16 @@ def search_task(shared: WorstSetup, seed: int) -> Result:
     effort = climb(assessor, spots, config.search, Random(seed))
     if shared.setup.has_users_solvers and not shared.problem.near:
         try_smallest(assessor, spots, Random(seed_for(seed, "smallest")))
-    return _packed(assessor, **effort._asdict(), finds=spots.finds(), **_failures_in(spots))
+    return packed(assessor, **effort._asdict(), finds=spots.finds(), **_failures_in(spots))
+
+
+def blocks_task(shared: WorstSetup, seed: int) -> Result:
+    """As a search, over instances in blocks. It also gives `recipes` of a ratio that may last."""
+    keys, spots, assessor = shared.setup.config.blocks, shared.new_spots(), shared.new_assessor()
+    blocks = blocks_of(shared.problem, keys.items)
+    assert blocks
+    searched = BlockSearch(assessor, blocks, spots, keys.evaluations, Random(seed)).run()
+    return packed(assessor, **searched._asdict(), finds=spots.finds(), **_failures_in(spots))
 
 
 def sample_task(shared: WorstSetup, count: int, cost: float, seed: int) -> Result:
@@ -145,8 +174,8 @@ def sample_task(shared: WorstSetup, count: int, cost: float, seed: int) -> Resul
             if (spent := spent + verdict.score) > 2 * cost > 0:
                 return
 
-    finds = [Find(plain(case), verdict) for case, verdict in highest(assessor, counted(), _RANDOM_KEPT)]
-    return _packed(assessor, **tally, finds=finds, **_failures_in(spots))
+    finds = [Find(plain(case), verdict) for case, verdict, _ in highest(assessor, counted(), _RANDOM_KEPT)]
+    return packed(assessor, **tally, finds=finds, **_failures_in(spots))
 
 
 def given_task(shared: WorstSetup, seed: int) -> Result:
@@ -160,7 +189,7 @@ def given_task(shared: WorstSetup, seed: int) -> Result:
         failed += bool(verdict.failure)
         finds += [] if verdict.failure else [Find(plain(case), verdict)]
     worst = sorted(finds, key=lambda find: -find.verdict.severity)[:_RANDOM_KEPT]
-    return _packed(assessor, tried=len(finds) + failed, failed=failed, finds=worst)
+    return packed(assessor, tried=len(finds) + failed, failed=failed, finds=worst)
 
 
 def timeouts_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
@@ -171,63 +200,76 @@ def timeouts_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
         [find.verdict.seed for find in finds],
     )
     again = assessor.on_seeds(cases, seeds)
-    return _packed(
-        assessor, finds=[find for find, own in zip(finds, again, strict=True) if own.has_timed_out]
-    )
+    return packed(assessor, finds=[find for find, own in zip(finds, again, strict=True) if own.has_timed_out])
 
 
 def check_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
     """The confirmed `finds` of one search or one sample."""
     assessor, search = shared.new_assessor(), shared.setup.config.search
-    return _packed(assessor, finds=assessor.confirmed(finds, search, RISK / (2 * search.repeats), seed))
+    return packed(assessor, finds=assessor.confirmed(finds, search, RISK / (3 * search.repeats + 1), seed))
 
 
-def shrink_task(shared: WorstSetup, find: Find, least: float | None, tries: int, seed: int) -> Result:
-    """The shrunk find, as the one of `finds`, and what is `shown` of it: None if it does not repeat."""
+def shrink_task(
+    shared: WorstSetup, find: Find, least: float | None, tries: int, runs: int, seed: int
+) -> Result:
+    """The shrunk find, as the one of `finds`, what is `shown` of it, and `why`.
+
+    Nothing is shown if it does not repeat. Where scores vary, its figure rests on so many `runs`, if any.
+    """
     assessor, config = shared.new_assessor(), shared.setup.config
     small = shrink(assessor, find, least, tries, seed)
     for candidate in (small, find) if small != find else (find,):  # noise may have misled the shrinking
         if not candidate.verdict.failure:
             (candidate,) = assessor.confirmed([candidate], config.search, RISK, seed_for(seed, "fresh"))
+            if runs and assessor.is_finding(candidate.verdict, 1):
+                random = Random(seed_for(seed, "more"))
+                candidate = candidate._replace(verdict=assessor.remeasured(candidate, runs, random))
             if not assessor.is_finding(candidate.verdict, 1):
                 continue
-        candidate, best_solution = _against_exact_solver(assessor, candidate)
+        candidate = _against_exact_solver(assessor, candidate)
         if example := shown(assessor, candidate):
-            candidate = Find(candidate.instance, candidate.verdict._replace(failure=example.failure))
+            candidate = candidate._replace(verdict=candidate.verdict._replace(failure=example.failure))
             if assessor.against == "optimum":
-                example = example._replace(better=candidate.verdict.better, better_solution=best_solution)
-            return to_plain({"finds": [candidate], "shown": example})
-    return to_plain({"finds": [small], "shown": None})
+                example = example._replace(
+                    better=candidate.verdict.better, better_solution=candidate.solution
+                )
+            return to_plain(
+                {"finds": [candidate], "shown": example, "why": explained(assessor, candidate, example)}
+            )
+    return to_plain({"finds": [small], "shown": None, "why": {}})
 
 
-def _against_exact_solver(assessor: Assessor, find: Find) -> tuple[Find, Any]:
+def _against_exact_solver(assessor: Assessor, find: Find) -> Find:
     """`find` with the best score that the exact solver reaches, and that solution."""
-    if assessor.against != "optimum":
-        return find, None
-    instance, verdict = find
-    best, solution = assessor.best_solution(assessor.problem.restored(instance))
+    instance, verdict, known = find
+    if assessor.against != "optimum" or (known is not None and verdict.proved):
+        return find
+    best, solution = assessor.best_solution(assessor.case_of(instance, known))
     if verdict.failure:
-        return Find(instance, verdict._replace(better=best)), plain_solution(solution)
+        return Find(instance, verdict._replace(better=best), plain_solution(solution))
     exact = assessor.verdict(verdict.score, best, verdict.proved, verdict.seed)
     if exact.severity >= verdict.severity:
-        return Find(instance, exact), plain_solution(solution)
-    return find, None
+        return Find(instance, exact, plain_solution(solution))
+    return find
 
 
 def _failures_in(spots: WeakSpots) -> dict[str, Any]:
     return {"failures": spots.failures(), "counts": [[*key, count] for key, count in spots.counts.items()]}
 
 
-def _packed(assessor: Assessor, **values: Any) -> Result:
+def packed(assessor: Assessor, **values: Any) -> Result:
+    """A task's result."""
     return to_plain({**values, "met_no_ratio": assessor.met_no_ratio})
 
 
 def unpacked(result: Result) -> dict[str, Any]:
     """The values of any of these tasks. Those that meet no failures need not say so."""
-    values = {"failures": [], "counts": [], "cost": 0.0, "met_no_ratio": False} | from_plain(result)
+    values = {"finds": [], "failures": [], "counts": [], "cost": 0.0, "met_no_ratio": False} | from_plain(
+        result
+    )
     for key in ("finds", "failures"):
         values[key] = [
-            Find(instance, Verdict._make([*verdict, tuple(failure)]))
-            for instance, (*verdict, failure) in values[key]
+            Find(instance, Verdict._make([*verdict, tuple(failure)]), *solution)
+            for instance, (*verdict, failure), *solution in values[key]
         ]
     return values

@@ -1,40 +1,18 @@
-"""What `worst` found, as plain text: its finding, and each example with a test to paste."""
+"""What `worst` found, as plain text: its finding, and all that the terminal shows."""
 
-import keyword
-import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from knapscape.constraints.parameters import TECHNIQUES
+from knapscape.analysis.conditions import PRECISION
+from knapscape.commands.worst.examples import FAILURES, described, number, pasted_test, title_of, why
+from knapscape.commands.worst.scale import about_lasting, by_size_rows, recipe_text, worth_showing
 from knapscape.folders.folder import Run
-from knapscape.problems import registry
 from knapscape.reporting.failures import failed_calls
 from knapscape.reporting.given import WHERE
-from knapscape.reporting.tables import aligned, counted
+from knapscape.reporting.tables import counted
 from knapscape.solvers.solver import about_claims
 
-Example = Mapping[str, Any]
-
 _MOST_PRINTED = 30  # items
-_SWEEP_ONLY = ("runs", "shared_seeds", "auto")
-_FAILURES = {
-    "timeout": "times out",
-    "crash": "crashes",
-    "error": "raises an error",
-    "invalid": "answers wrongly",
-}
-
-
-def number(value: float) -> str:
-    """A severity or a score."""
-    return (
-        "timeout"
-        if math.isinf(value)
-        else f"{value:,.0f}"
-        if value % 1 == 0 or abs(value) > 10**5
-        else f"{value:.5g}"
-    )
 
 
 def yardstick(run: Run) -> str:
@@ -72,7 +50,7 @@ def _about_band(run: Run) -> str:
         )
         advice = "Change the sizes, or raise search.generations."
         if band["nearest"] is not None and band["low"] <= band["nearest"] <= band["high"]:
-            advice = "That is too near an end, as costs vary from run to run. Widen the band."
+            advice = "Its cost varies too much from run to run to stay there. Widen the band."
         return f"Of {_tried(summary)}, none was found with {span}. {nearest} {advice}"
     sampled = summary["random"]
     return (
@@ -96,7 +74,8 @@ def _about_given(summary: Mapping[str, Any]) -> str:
 def _tried(summary: Mapping[str, Any]) -> str:
     least, most = summary["sizes"] or (0, 0)
     size = f" of {'up to ' if least < most else ''}{most:,} items" if most else ""
-    return counted(summary["evaluations"], "instance") + size
+    more = f", and {summary['block_evaluations']:,} in blocks" if summary["block_evaluations"] else ""
+    return counted(summary["evaluations"], "instance") + size + more
 
 
 def _rival(summary: Mapping[str, Any]) -> str:
@@ -127,7 +106,7 @@ def _with_examples(run: Run) -> Iterator[str]:
     solver, against, sampled = summary["portfolio"][0], summary["against"], summary["random"]
     shown = {(example["solver"], example["kind"]) for example in summary["examples"]}
     failed = [
-        f"{name} {_FAILURES[kind]} on {count:,}"
+        f"{name} {FAILURES[kind]} on {count:,}"
         for name, kinds in summary["failures"].items()
         for kind, count in kinds.items()
         if (name, kind) in shown
@@ -164,121 +143,56 @@ def _with_examples(run: Run) -> Iterator[str]:
         yield "Where a score is zero or less, it is 1 plus the shortfall."
     if is_bound:
         yield "The optimum is not proved there, so the best known solution stands in for it."
-    if summary["stochastic"]:
+    if summary["race_runs"]:
+        yield f"The leading finds had up to {summary['race_runs']:,} fresh runs each."
+        yield "The random instances had fewer, so their figure errs upwards."
+    elif summary["stochastic"]:
         yield "Both figures are from fresh runs, and as the highest of several they err upwards."
+    yield from about_lasting(summary["lasting"])
+
+
+def about_conditions(summary: Mapping[str, Any]) -> list[str]:
+    """A sentence, and then each condition."""
+    if not (when := summary["when"]) or not when["tried"]:
+        return []
+    solver, noun = summary["portfolio"][0], "resampled instance" if summary["given"] else "random instance"
+    verb = "falls behind or fails" if summary["failures"] else "falls behind"
+    start = f"{solver} {verb} on {when['behind'] / when['tried']:.1%} of {counted(when['tried'], noun)}"
+    if not when["conditions"]:
+        is_usual = when["behind"] >= PRECISION * when["tried"]
+        return [f"{start}." if is_usual else f"{start}. No simple condition was found that tells which."]
+    return [
+        f"{start}, and on at least {PRECISION:.0%} of those that meet any one of these conditions:",
+        *(
+            f"{own['text']}: {own['behind']:,} of {own['instances']:,} fresh ones"
+            for own in when["conditions"]
+        ),
+    ]
 
 
 def _random_noun(run: Run) -> str:
     return "resampled instance" if run.summary["given"] else "random instance"
 
 
-def title_of(example: Example) -> str:
-    """A line to head the example."""
-    items = counted(example["items"], "item")
-    if example["kind"] in _FAILURES:
-        return (
-            f"The smallest instance found on which {example['solver']} {_FAILURES[example['kind']]} ({items})"
-        )
-    if example["kind"] == "band":
-        return f"An instance in the band ({items})"
-    what = "worst case, shrunk" if example["kind"] == "worst" else "smallest counter-example found"
-    if not example["shrunk"]:
-        what = "worst of the finds"
-    return f"The {what} ({items})"
-
-
-def described(run: Run, example: Example) -> str:
-    """The instance, and the solver's answer beside the better one."""
-    summary, seed = run.summary, "" if example["seed"] is None else f"seed = {example['seed']}\n"
-    text = "".join(f"{key} = {value}\n" for key, value in example["instance"].items()) + seed
-    if example["message"]:
-        text += f"\n{example['solver']}: {example['message']}\n"
-    is_one_call = "mean_score" in example or not summary["stochastic"]
-    middle = "median" if summary["score_prefix"] == "seconds" else "mean"
-    noun = summary["score_prefix"]
-    noun = "cost" if summary["against"] == "none" and noun not in ("seconds", "work") else noun
-    rows = [["", noun if is_one_call else f"{middle} {noun}", "solution"]]
-    rival = "best known" if not example["proved"] else summary["against"]
-    for name, score, solution in (
-        (example["solver"], example["score"], example["solution"]),
-        (rival, example["better"], example["better_solution"]),
-    ):
-        if score is not None:
-            rows.append([name, number(score), "" if solution is None else str(solution)])
-    lines = [text]
-    if len(rows) > 1:
-        table = aligned([row[:2] for row in rows]).splitlines()
-        lines += [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
-    if example["severity"] is not None:
-        lines.append(f"\nseverity = {number(example['severity'])}")
-        if "mean_score" in example:
-            means = [
-                number(example[key]) for key in ("mean_score", "mean_better") if example[key] is not None
-            ]
-            lines.append(
-                f"That is for the {middle}s of fresh runs, {' and '.join(means)}. The table shows one call."
-            )
-    return "\n".join(lines).rstrip()
-
-
-def pasted_test(run: Run, example: Example) -> str:
-    """A few lines that fail as long as the solver has this fault. Of a cost, they fail until it falls."""
-    config, summary, name = run.config, run.summary, example["solver"]
-
-    def written(noun: str, name: str) -> str:
-        """An object is called by its name, under which the test must have it."""
-        if f"{noun} {name}" not in config.get("objects", ()):
-            return repr(config["solver"]["commands"].get(name, name) if noun == "solver" else name)
-        return name if name.isidentifier() and not keyword.iskeyword(name) else f"your_{noun}"
-
-    arguments, problem = [written("solver", name), "instance"], summary["problem"]
-    if problem != registry.DEFAULT:
-        arguments.append(f"problem={written('problem', problem)}")
-    if scoring := {key: config[problem][key] for key in registry.glossary(problem).scoring_keys}:
-        arguments.append(f"{problem}={scoring!r}")
-    if name in TECHNIQUES:
-        arguments.append(
-            f"ea={ {key: value for key, value in config['ea'].items() if key not in _SWEEP_ONLY}!r}"
-        )
-    if example["kind"] == "timeout":
-        arguments.append(f"timeout={config['solver']['timeout']}")
-    if summary["against"] == "none" and summary["score_prefix"] != "seconds":
-        arguments.append("against='none'")
-    seeds = example["test_seeds"]
-    if is_mean := seeds > 1:
-        arguments.append("seed=seed")
-    elif example["seed"] is not None:
-        arguments.append(f"seed={example['seed']}")
-    call = f"knapscape.score({', '.join(arguments)})"
-    call = f"sum({call} for seed in range({seeds})) / {seeds}" if is_mean else call
-    if summary["score_prefix"] == "seconds":
-        check = f"{call}  # time this call"
-    elif example["better"] is None:
-        check = call if example["message"] else f"assert {call} < {example['score']!r}"
-    else:
-        better = example.get("mean_better", example["better"]) if is_mean else example["better"]
-        # A call that failed must answer, and not with more than is possible.
-        sign, side = (">=", "-") if summary["maximise"] != bool(example["message"]) else ("<=", "+")
-        rounding = f" {side} {example['rounding']:.1g}" if example["rounding"] else ""
-        check = f"assert {call} {sign} {better:.17g}{rounding}"
-    title = re.sub(r"\W", "_", f"test_{name.rpartition('.')[2]}_{example['kind']}", flags=re.ASCII)
-    return f"import knapscape\n\n\ndef {title}():\n    instance = {example['instance']!r}\n    {check}"
-
-
 def closing_parts(run: Run) -> list[str]:
-    """For the terminal: the examples, the test of the first, the map by size, and the finding."""
+    """For the terminal: the examples, the test of the first, sizes, recipes, conditions and the finding."""
     parts = []
     for place, example in enumerate(run.summary["examples"]):
         if not example["shrunk"] and example["items"] > _MOST_PRINTED:
             parts.append(f"{title_of(example)} is in the report.")
             continue
         parts += [f"{title_of(example)}:", _indented(described(run, example))]
+        parts += ["\n".join(sentences)] if (sentences := why(run, example)) else []
         if place == 0:
             parts += ["To paste into a test:", _indented(pasted_test(run, example))]
-    for name in run.summary["counts"] if run.summary["instances"] else ():
-        worst = run.table("instances", [name, "severity"]).groupby(name)["severity"].max()
-        worst = worst.iloc[:: math.ceil(len(worst) / 12)]
-        parts.append(aligned([[name, *map(number, worst.index)], ["severity", *map(number, worst)]]))
+    parts += by_size_rows(run.summary["by_size"])
+    for ladder in worth_showing(run.summary["lasting"]):
+        last = ladder["sizes"][-1]
+        parts.append(
+            f"For k = {last['k']:,}, this gives {number(last['severity'])}:\n    {recipe_text(ladder)}"
+        )
+    if (lines := about_conditions(run.summary))[1:]:
+        parts.append("\n    ".join(lines))
     return [*parts, worst_finding(run)]
 
 

@@ -3,11 +3,12 @@
 import math
 import time
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from knapscape.arrays import Integers
-from knapscape.kernels.jit import allocating_kernel, routine
+from knapscape.kernels.jit import allocating_kernel, kernel
 from knapscape.problems.binpacking.solvers import packing
 from knapscape.problems.problem import BestKnown
 from knapscape.problems.proofs.branch_and_cut import minimise
@@ -20,9 +21,16 @@ MAX_ARCS = 20_000
 _RULES = ("FFD", "BFD", "FF", "BF")
 
 
-def fewest_bins(sizes: Integers, capacity: int, search: bool = True) -> BestKnown:
-    """The best packing found, and a bound. Without `search`, or past the limits, heuristics supply it."""
-    bins = min((packing(rule, sizes, capacity) for rule in _RULES), key=np.max)
+def fewest_bins(sizes: Integers, capacity: int, search: bool = True, known: Any = None) -> BestKnown:
+    """The best packing found, and a bound. Without `search`, or past the limits, heuristics supply it.
+
+    They also start from any `known` packing, and join those of its bins that fit together.
+    """
+    packings = [packing(rule, sizes, capacity) for rule in _RULES]
+    if known is not None:
+        places = np.unique(known, return_inverse=True)[1]
+        packings.append(packing("FFD", np.bincount(places, sizes).astype(np.int64), capacity)[places])
+    bins = min(packings, key=np.max)
     bound, used = lower_bound(sizes, capacity), int(bins.max()) + 1
     if search and used > bound and (graph := _Graph.of(sizes, capacity)):
         flow, least = minimise(graph.fewest(bound, used), used, time.monotonic() + SECONDS)
@@ -156,7 +164,9 @@ def branch(sizes: Integers, capacity: int, steps: int, bins: Integers) -> int:
     bound = max(-(-total // capacity), large)
     room, trial = np.empty(count, np.int64), np.empty(count, np.int64)
     while count >= bound:
-        left = _fit(sizes, capacity, count * capacity - total, steps, room[:count], trial)
+        for each in range(count):
+            room[each] = capacity
+        left = fit(sizes, count * capacity - total, steps, room[:count], trial)
         if left <= 0:
             return count + 1 if left == 0 else bound
         count, steps = 0, left
@@ -165,22 +175,21 @@ def branch(sizes: Integers, capacity: int, steps: int, bins: Integers) -> int:
     return bound
 
 
-@routine
-def _fit(sizes: Integers, capacity: int, spare: int, steps: int, room: Integers, bins: Integers) -> int:
-    """Pack into the bins of `room`. Returns the steps left, 0 if that is impossible, or -1 if unknown.
+@kernel
+def fit(sizes: Integers, spare: int, steps: int, room: Integers, bins: Integers) -> int:
+    """Pack `sizes`, largest first, into `room`. Returns the steps left, 0 if impossible, or -1 if unknown.
 
     Room that is too small for any item is lost, and no more than `spare` may be.
     """
-    for each in range(len(room)):
-        room[each] = capacity
     item = first = 0
     while item < len(sizes):
         size, chosen = sizes[item], -1
-        for each in range(first, len(room)):
+        start = bins[item - 1] if item and sizes[item - 1] == size else 0  # equal items keep their order
+        for each in range(max(first, start), len(room)):
             left = room[each] - size
             if left >= 0 and (left >= sizes[-1] or left <= spare):
                 chosen = each
-                for before in range(each):  # a bin with as much room has been tried
+                for before in range(start, each):  # a bin with as much room has been tried
                     chosen = -1 if room[before] == room[each] else chosen
                 if chosen >= 0:
                     break

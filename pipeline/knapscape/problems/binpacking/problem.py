@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from knapscape.arrays import Integers
+from knapscape.problems.binpacking import explaining
 from knapscape.problems.binpacking.baselines import harmonic, sum_of_squares
 from knapscape.problems.binpacking.features import feature_ranges, features_of
 from knapscape.problems.binpacking.kernels import BinPackingGenes
@@ -26,11 +27,12 @@ from knapscape.problems.binpacking.settings import (
 from knapscape.problems.binpacking.shifts import is_online, packing_decisions, packing_shifts
 from knapscape.problems.binpacking.solvers import bins_and_least_load, by_priority, fill, loads_of, packing
 from knapscape.problems.compiled.genes import with_given_ranges
+from knapscape.problems.fields.base import Span
 from knapscape.problems.fields.chance import below, often_most
 from knapscape.problems.fields.numbers import Number, Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.given import made_whole, numbers_of
-from knapscape.problems.problem import BestKnown, Effort, Form, Planted, Problem, SizeAxis
+from knapscape.problems.problem import BestKnown, Effort, Form, Mistake, Planted, Problem, SizeAxis
 from knapscape.problems.proofs.branch_and_cut import iterations_of
 from knapscape.problems.shifts.shift import Shift
 from knapscape.solvers.answers import whole_numbers
@@ -39,6 +41,7 @@ from knapscape.solvers.tolerance import Tolerance
 
 if TYPE_CHECKING:
     from knapscape.io.reading import Reader
+    from knapscape.problems.blocks import Blocks
 
 _FILL_ROUNDING = 1e-12  # ours is exact, but a user's solver may return a fill of its own
 _MOST_BRANCHED = 200  # items
@@ -81,6 +84,10 @@ class BinPacking(Problem):
 
     def configured(self, config: Any) -> Self:
         self.ranges = with_given_ranges(self.ranges, config)
+        if most := config.blocks.max_capacity:  # so that such a case can be shrunk
+            settings = self._settings
+            sizes = Numbers(1, max(most, settings.max_size), (settings.min_items, settings.items))
+            self.fields = {"sizes": sizes, "capacity": Number(2, max(most, settings.capacity))}
         return self
 
     def kernels(self) -> BinPackingGenes:
@@ -91,6 +98,9 @@ class BinPacking(Problem):
         count = often_most(settings.min_items, settings.items, rng)
         sizes = rng.integers(settings.min_size, settings.max_size + 1, count)
         return self._planted(sizes, good_packing(sizes, settings.capacity, _QUICK_STEPS))
+
+    def valid(self, instance: Values) -> bool:
+        return max(instance["sizes"].tolist()) <= instance["capacity"]
 
     def small_instance(self) -> Values:
         low, high = self._settings.min_size, self._settings.max_size
@@ -158,7 +168,8 @@ class BinPacking(Problem):
         """The fewest bins, whatever the score."""
         sizes, capacity = instance.values()
         if effort != "quick":
-            return fewest_bins(sizes, capacity, search=effort != "bounds")
+            known = instance.solution.solution if type(instance) is Planted else None
+            return fewest_bins(sizes, capacity, effort != "bounds", known)
         used, bound, bins = _known_packing(instance)
         return BestKnown(used, max(bound, -(-sum(sizes.tolist()) // capacity)), bins)
 
@@ -173,19 +184,7 @@ class BinPacking(Problem):
         path.write_text(bpplib_text((instance["sizes"], instance["capacity"])), encoding="ascii")
 
     def draw(self, axes: Any, instance: Values, solution: Any) -> None:
-        from matplotlib.colors import to_rgba_array
-
-        sizes, capacity = instance.values()
-        bins = np.arange(len(sizes)) if solution is None else np.unique(solution, return_inverse=True)[1]
-        loads, bottoms = np.zeros((2, len(sizes)))
-        for item, chosen in enumerate(bins.tolist()):
-            bottoms[item], loads[chosen] = loads[chosen], loads[chosen] + sizes[item]
-        shades = to_rgba_array(["C0"] * len(sizes), np.linspace(1, 0.3, len(sizes)))
-        width = min(12, 110 / (bins.max() + 1))
-        axes.vlines(bins, bottoms + 0.01 * capacity, bottoms + sizes, colors=shades, linewidth=width)
-        axes.axhline(capacity, color="black", linewidth=0.6)
-        axes.set(xlabel="Item" if solution is None else "Bin", ylabel="Load", ylim=(0, 1.04 * capacity))
-        axes.grid(False)
+        explaining.draw(axes, instance["sizes"], instance["capacity"], solution)
 
     def advice_without_wins(self, config: Mapping[str, Any]) -> str:
         settings = self._settings
@@ -233,6 +232,21 @@ class BinPacking(Problem):
                 and settings.min_size <= min(sizes) <= max(sizes) <= settings.max_size
             ):
                 return self._planted(np.array(sizes), BestKnown(known.score, 0, bins))
+
+    def blocks(self, items: int) -> "Blocks":
+        from knapscape.problems.binpacking.blocks import PackingBlocks
+
+        sizes, capacity = (field.span for field in self.fields.values())  # type: ignore[attr-defined]
+        return PackingBlocks(sizes, capacity, Span(self._settings.min_items, items))
+
+    def in_words(self, instance: Values, solution: Any) -> str:
+        return explaining.in_words(instance["sizes"], whole_numbers(solution))
+
+    def first_mistake(
+        self, instance: Values, solution: Any, best: float, solver: str | None
+    ) -> Mistake | None:
+        (sizes, capacity), is_sorting = instance.values(), solver in set(RULES) - set(HEURISTICS)
+        return explaining.first_mistake(sizes, capacity, whole_numbers(solution), int(best), is_sorting)
 
     def size_axes(self) -> dict[str, SizeAxis]:
         """The total size in bins, rounded up. Few bins give high ratios, which would hide the rest."""

@@ -33,6 +33,7 @@ GLOSSARY = Glossary(
         "SS": "Sum of Squares: keeps the numbers of bins at each level of filling as even as it can",
         "Harmonic": "packs each of twelve classes of sizes by next fit, in bins of its own",
     },
+    values={"sizes": "of the items, in their order of arrival", "capacity": "the most that a bin holds"},
     features={
         "mean": "the mean size, as a share of the capacity",
         "std": "the standard deviation of the sizes",

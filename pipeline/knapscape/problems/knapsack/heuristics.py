@@ -51,10 +51,10 @@ def sizes_of(weights: Integers, capacities: Integers) -> Floats:
     return (weights / np.maximum(capacities, 1)[:, None]).sum(axis=0)
 
 
-def efficiency_order(profits: Integers, weights: Integers) -> Integers:
-    """The items by falling profit / weight, compared exactly, and equal ones by index."""
+def order_of(name: str, profits: Integers, weights: Integers) -> Integers:
+    """The items as that heuristic takes them. Efficiencies are compared exactly, and equals go by index."""
     orders = np.empty((2, len(profits)), np.int64)
-    sort_items(MPW, np.array(profits, np.int64), np.array(weights, np.int64), orders)
+    sort_items(HEURISTICS.index(name), np.array(profits, np.int64), np.array(weights, np.int64), orders)
     return orders[0]
 
 

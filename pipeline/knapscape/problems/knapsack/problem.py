@@ -20,7 +20,7 @@ from knapscape.problems.given import made_whole, numbers_of
 from knapscape.problems.knapsack import advice, solutions
 from knapscape.problems.knapsack.compiled.genes import KnapsackGenes
 from knapscape.problems.knapsack.features import constraint_features, features_of
-from knapscape.problems.knapsack.heuristics import greedy_solution, heuristic_profits
+from knapscape.problems.knapsack.heuristics import greedy_solution, heuristic_profits, order_of
 from knapscape.problems.knapsack.instance import MAX_TOTAL, Instance, end_to_end, has_several
 from knapscape.problems.knapsack.moves import Moves
 from knapscape.problems.knapsack.optimum.bounds import linear_bound
@@ -37,7 +37,7 @@ from knapscape.problems.knapsack.settings import (
     Settings,
 )
 from knapscape.problems.knapsack.shifts import knapsack_decisions, knapsack_shifts, with_same_share
-from knapscape.problems.problem import BestKnown, Effort, Problem
+from knapscape.problems.problem import BestKnown, Effort, Mistake, Problem
 from knapscape.problems.shifts.shift import Shift
 from knapscape.solvers.solver import Arguments
 
@@ -210,6 +210,32 @@ class Knapsack(Problem):
         axes.set(
             xlabel="Weight", ylabel="Profit", xlim=(0, 1.05 * weights.max()), ylim=(0, 1.05 * profits.max())
         )
+
+    def in_words(self, instance: Values, solution: Any) -> str:
+        profits, weights, _ = instance.values()
+        if not (items := self.listed(solution)):
+            return "no item"
+        names, sums = ", ".join(map(str, items)), " + ".join(map(str, profits[items].tolist()))
+        return f"item{'s' if items[1:] else ''} {names}: profit {sums}, weight {weights[items].sum()}"
+
+    def first_mistake(
+        self, instance: Values, solution: Any, best: float, solver: str | None
+    ) -> Mistake | None:
+        """Only our greedy heuristics tell in what order they decide. They skip no item that fits."""
+        if solver not in HEURISTICS:
+            return None
+        (profits, weights, room), total = instance.values(), 0
+        order = order_of(solver, profits, weights)
+        for step, item in enumerate(order.tolist(), 1):
+            if solution[item]:
+                room, total = room - weights[item], total + profits[item]
+                rest = [other for other in order[step:].tolist() if weights[other] <= room]
+                most = solve(profits[rest], weights[rest], int(room)) if rest else BestKnown(0, 0)
+                if total + most.score < best:
+                    text = f"it packs item {item}, which leaves room for {room}"
+                    point = float(weights[item]), float(profits[item])
+                    return Mistake(step, text, point) if total + most.bound < best else None
+        return None
 
     def shifts(self, instances: Sequence[Values]) -> dict[str, Shift]:
         return knapsack_shifts(instances)

@@ -42,6 +42,11 @@ GLOSSARY = Glossary(
         "MPW": "packs the items with the most profit per weight first",
         **{name: f"an evolutionary algorithm with {MEANINGS[name]}" for name in TECHNIQUES},
     },
+    values={
+        "profits": "of each item, from item 0 on",
+        "weights": "of the same items",
+        "capacity": "the most that the packed items may weigh",
+    },
     features={
         "capacity": "the weight that the knapsack holds",
         "max_p": "the greatest profit",

@@ -41,6 +41,22 @@ def shortest_on(distances: Integers, tours: list[Integers], search: bool = True)
     return BestKnown(_length(distances, tour), bound, tour)
 
 
+def first_edge_off_every_optimum(distances: Integers, edges: list[tuple[int, int]]) -> int | None:
+    """The place of the first of `edges` that no shortest tour has with those before it. For `FEW_CITIES`.
+
+    The other edges are made longer by one. So the shortest tour has as many of these as an optimal one can.
+    """
+    count = len(distances)
+    if count * (count + 1) * int(distances.max()) >= 2**31 - count:
+        return None
+    costs, best = (count + 1) * distances + 1, (count + 1) * _by_subsets(distances)[1] + count
+    for place, (one, other) in enumerate(edges):
+        costs[one, other] = costs[other, one] = costs[one, other] - 1
+        if _by_subsets(costs)[1] > best - place - 1:
+            return place
+    return None
+
+
 def _length(distances: Integers, tour: Integers) -> int:
     return int(distances[tour, np.roll(tour, 1)].sum())
 

@@ -19,11 +19,16 @@ from knapscape.problems.fields.chance import below, between, often_most, step
 from knapscape.problems.fields.numbers import Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.given import numbers_of
-from knapscape.problems.problem import BestKnown, Effort, Form, Problem
+from knapscape.problems.problem import BestKnown, Effort, Form, Mistake, Problem
 from knapscape.problems.proofs.branch_and_cut import iterations_of
 from knapscape.problems.shifts.shift import Shift
 from knapscape.problems.tsp.kernels import CITIES, SIDE, TSPGenes, feature_ranges, features_of, move
-from knapscape.problems.tsp.optimum import FEW_CITIES, MOST_SOLVED, shortest_tour
+from knapscape.problems.tsp.optimum import (
+    FEW_CITIES,
+    MOST_SOLVED,
+    first_edge_off_every_optimum,
+    shortest_tour,
+)
 from knapscape.problems.tsp.settings import (
     GLOSSARY,
     HEURISTICS,
@@ -247,6 +252,28 @@ class TSP(Problem):
             changed = min(city, len(values) - 1)  # the last city may have been deleted
             values[changed] = min(max(values[changed], 0), self._settings.side)
         return {"x": np.array(axes[0]), "y": np.array(axes[1])}
+
+    def in_words(self, instance: Values, solution: Any) -> str:
+        tour = whole_numbers(solution)[: len(instance["x"])]
+        edges = distances_of(*instance.values())[tour, np.roll(tour, -1)].tolist()
+        return f"cities {', '.join(map(str, tour.tolist()))} and back: {' + '.join(map(str, edges))}"
+
+    def first_mistake(
+        self, instance: Values, solution: Any, best: float, solver: str | None
+    ) -> Mistake | None:
+        """`Greedy` takes its edges shortest first, and a rule along its tour. `TwoOpt` has no such steps."""
+        x, y = instance["x"], instance["y"]
+        if solver not in (None, "NN", "Greedy") or len(x) > FEW_CITIES:
+            return None
+        distances, tour = distances_of(x, y), whole_numbers(solution)[: len(x)].tolist()
+        edges = list(zip(tour, tour[1:] + tour[:1], strict=True))
+        if solver == "Greedy":
+            edges.sort(key=lambda edge: (distances[edge], *sorted(edge)))
+        if (place := first_edge_off_every_optimum(distances, edges)) is None:
+            return None
+        one, other = edges[place]
+        text = f"it joins city {one} to city {other}, {distances[one, other]} away"
+        return Mistake(place + 1, text, (float(x[one] + x[other]) / 2, float(y[one] + y[other]) / 2))
 
     def nearness(self, instance: Values, solution: Any) -> float:
         """Less all that rounding could add, so that the search gains nothing by crowding the cities."""

@@ -29,6 +29,7 @@ GLOSSARY = Glossary(
         "Greedy": "takes the shortest edges first, as long as they can still make one round trip",
         "TwoOpt": "starts from the given order, and reverses stretches of it as long as that shortens it",
     },
+    values={"x": "of each city, from city 0 on", "y": "the same. Distances are rounded to whole numbers"},
     features={
         "distance_mean": "the mean distance, over the diagonal of the cities' bounding box",
         "distance_cv": "the standard deviation of all distances over their mean",

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ import numpy as np
 from knapscape.errors import InputError
 from knapscape.kernels.rng import Random
 from knapscape.problems.checked import CheckedProblem
-from knapscape.problems.plain import Plain
+from knapscape.problems.plain import Plain, items_of, plain, planted_in
+from knapscape.problems.problem import BestKnown, PlantedArguments
 from knapscape.search.parameters import SearchParameters
 from knapscape.search.worst.band import KEPT, Band
 from knapscape.search.worst.severity import Scale
+from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Caller, Options
 from knapscape.solvers.confirmation import Claim, Confirmation
 from knapscape.solvers.outcome import Call, Outcome, shown
@@ -33,10 +36,19 @@ class Verdict(NamedTuple):
     better: float
     """The score of the optimum or of the rival, or NaN under `against=none`."""
     proved: bool
-    """False if `better` is only the best score known, so that the severity may be higher."""
+    """False if `better` is only the best score known, so that the severity may be higher.
+
+    For a band of seconds, False if too many timings would lie outside it.
+    """
     seed: int
     failure: tuple[Any, ...] = ()
     """If a call failed: 0 for the solver or 1 for its rival, the kind of failure, and its cause."""
+
+    @classmethod
+    def of_failure(cls, place: int, outcome: Outcome, seed: int) -> "Verdict":
+        """That on a failed call of the solver at this `place`."""
+        assert outcome.failure
+        return cls(math.nan, -math.inf, math.nan, math.nan, True, seed, (place, *outcome.failure[:2]))
 
     @property
     def fault(self) -> tuple[Any, ...]:
@@ -54,6 +66,13 @@ class Find(NamedTuple):
 
     instance: Plain
     verdict: Verdict
+    solution: Any = None
+    """One that has the `better` score, if that is at hand. An exact solver might not find it again."""
+
+
+def find_of(case: Arguments, verdict: Verdict) -> Find:
+    """With the solution that `case` was built round, if any."""
+    return Find(plain(case), verdict, planted_in(case))
 
 
 class Assessor:
@@ -87,7 +106,8 @@ class Assessor:
     def is_finding(self, verdict: Verdict, share: float = KEPT) -> bool:
         """Whether the solver has done badly enough. A noisy cost must lie in that inner `share` of a band."""
         if self.band:
-            return self.band.holds(verdict.severity, share if self.is_noisy else 1)
+            is_steady = verdict.proved or share == 1
+            return is_steady and self.band.holds(verdict.severity, share if self.is_noisy else 1)
         return verdict.severity > self.harmless
 
     def verdicts(self, batch: Sequence[Arguments], random: Random) -> list[Verdict]:
@@ -106,27 +126,55 @@ class Assessor:
     ) -> list[tuple[Verdict, Sequence[Outcome]]]:
         """As `on_seeds`, with the outcome of the solver's call, and then that of any rival's."""
         calls = [Call(0, case, seed) for case, seed in zip(batch, seeds, strict=True)]
-        found, last, optimum = [], None, (math.nan, math.nan)
-        for case, call, outcomes in zip(batch, calls, self._outcomes(calls, options), strict=True):
-            if self.against == "optimum" and not outcomes[0].failure:
-                if case is not last:  # the runs of a stochastic solver follow each other
-                    last, optimum = case, self.optimum(case)
-                if outcomes[0].is_claim or self.caller.optimum is not None:
-                    outcomes = (self.caller.held_to(optimum[1], call, outcomes[0]),)
+        made, found = self.solved(batch, seeds, options), []
+        # The runs of a stochastic solver share their case.
+        scored = {
+            id(case): case for case, outcomes in zip(batch, made, strict=True) if not outcomes[0].failure
+        }
+        optima = self.optima(list(scored.values())) if self.against == "optimum" else []
+        by_case = dict(zip(scored, optima, strict=False))
+        for call, outcomes in zip(calls, made, strict=True):
+            optimum = by_case.get(id(call.instance), (math.nan, math.nan))
+            is_held = outcomes[0].is_claim or self.caller.optimum is not None
+            if self.against == "optimum" and not outcomes[0].failure and is_held:
+                outcomes = (self.caller.held_to(optimum[1], call, outcomes[0]),)
             found.append((self._verdict_of(call, outcomes, *optimum), outcomes))
         return found
 
     def optimum(self, case: Arguments) -> tuple[float, float]:
         """Quickly, the best score known, and a bound that no score passes. They are equal if it is proved."""
+        return self.optima([case])[0]
+
+    def optima(self, cases: Sequence[Arguments]) -> list[tuple[float, float]]:
+        """The `optimum` of each."""
         if self.problem.can("best_known"):
-            return self.problem.call("best_known", self.problem.instance(case), "quick")[:2]
-        best = self._by_optimum(case, Options()).score
-        return best, best
+            return [
+                self.problem.call("best_known", self.problem.instance(case), "quick")[:2] for case in cases
+            ]
+        return [(outcome.score, outcome.score) for outcome in self._by_optimum(cases, Options())]
+
+    def is_count(self, optimum: float, instance: Sequence[Any]) -> bool:
+        """Whether an `optimum` could be a number of things that the items go into, such as bins."""
+        is_weighed = self.problem.is_trusted and not self.problem.can("blocks")  # as a profit is
+        return self.against == "optimum" and not is_weighed and optimum in range(items_of(instance) + 1)
+
+    def case_of(self, instance: Plain, solution: Any) -> Arguments:
+        """`instance` as a solver gets it. It is planted with `solution`, if that is one to it."""
+        case = self.problem.restored(instance)
+        if solution is not None and self.problem.can("blocks"):
+            with suppress(ValueError):
+                known = BestKnown(self.problem.score(case, np.array(solution)), 0, solution)
+                return PlantedArguments.of(case, known)
+        return case
+
+    def quick_solution(self, case: Arguments) -> Any:
+        """The solution that has the score of `optimum`, for a problem with `best_known`. It may be None."""
+        return plain_solution(self.problem.call("best_known", self.problem.instance(case), "quick").solution)
 
     def best_solution(self, case: Arguments) -> tuple[float, Any]:
         """The best score that the exact solver finds, and its solution, or None."""
         if not self.problem.can("best_known"):
-            outcome = self._by_optimum(case, Options(solutions=True))
+            (outcome,) = self._by_optimum([case], Options(solutions=True))
             return outcome.score, outcome.solution
         best = self.problem.call("best_known", self.problem.instance(case), "quick")
         if best.solution is None or best.score != best.bound:
@@ -135,16 +183,18 @@ class Assessor:
                 best = full
         return best.score, best.solution
 
-    def _by_optimum(self, case: Arguments, options: Options) -> Outcome:
+    def _by_optimum(self, cases: Sequence[Arguments], options: Options) -> list[Outcome]:
         """Nothing can be assessed without it, so a failure ends the run."""
-        outcome = self.caller.optimum_on(case, options)
-        if outcome.failure:
-            limit = " (ten times solver.timeout)" if outcome.failure.kind == "timeout" else ""
-            raise InputError(
-                f"{self.problem.name}.optimum failed: {outcome.failure.cause}{limit}. "
-                f"{shown(self.problem, case)}"
-            )
-        return outcome
+        found: list[Outcome] = []
+        while len(found) < len(cases):
+            found += self.caller.first_optima(cases[len(found) :], options)
+            if failure := found[-1].failure:
+                limit = " (ten times solver.timeout)" if failure.kind == "timeout" else ""
+                raise InputError(
+                    f"{self.problem.name}.optimum failed: {failure.cause}{limit}. "
+                    f"{shown(self.problem, cases[len(found) - 1])}"
+                )
+        return found
 
     def repeated(self, case: Arguments, runs: int, random: Random) -> Verdict:
         """The verdict on the mean scores, or median times, of some runs. Without noise, one run does."""
@@ -156,6 +206,13 @@ class Assessor:
         score, better = middle([run.score for run in done]), middle([run.better for run in done])
         return self.verdict(score, better, done[0].proved, done[0].seed)
 
+    def remeasured(self, find: Find, runs: int, random: Random) -> Verdict:
+        """As `repeated`, for a confirmed `find`. It keeps its verdict if every run fails."""
+        old, fresh = find.verdict, self.repeated(self.case_of(find.instance, find.solution), runs, random)
+        if fresh.failure:
+            return old
+        return self.verdict(fresh.score, fresh.better if self.has_rival else old.better, old.proved, old.seed)
+
     def confirmed(
         self, finds: Sequence[Find], parameters: SearchParameters, risk: float, seed: int
     ) -> list[Find]:
@@ -163,21 +220,27 @@ class Assessor:
 
         One that does not hold becomes a tie. `risk` is this test's share of `confirmation.RISK`.
         """
-        cases = [self.problem.restored(find.instance) for find in finds]
+        cases = [self.case_of(find.instance, find.solution) for find in finds]
         verdicts = [find.verdict for find in finds]
-        if self.is_noisy and finds:
+        if self.band and self.timed and finds:
+            verdicts = self._timed_in_turns(self.band, cases, parameters.timing_runs, Random(seed))
+        elif self.is_noisy and finds:
             verdicts = self._on_fresh_runs(cases, verdicts, parameters, risk, seed)
         confirmed = []
         for find, case, fresh in zip(finds, cases, verdicts, strict=True):
-            score, better, proved = fresh.score, fresh.better, fresh.proved
+            score, better, proved, solution = fresh.score, fresh.better, fresh.proved, find.solution
             if self.against == "optimum" and self.caller.optimum is None:
-                best, bound = self.optimum(case)
-                better = (max if self.scale.maximise else min)(best, find.verdict.better, score)
-                proved = better == bound
+                best = self.problem.call("best_known", self.problem.instance(case), "quick")
+                if solution is not None and not best.proved:  # there may be a better one than was planted
+                    other = self.problem.call("best_known", self.problem.keyed(case), "quick")
+                    best = other if self.scale.severity(other.score, best.score) <= 1 else best
+                    best = best._replace(bound=other.bound)
+                better = (max if self.scale.maximise else min)(best.score, find.verdict.better, score)
+                proved, solution = better == best.bound, best.solution if better == best.score else None
             verdict = self.verdict(score, better, proved, fresh.seed)
             if verdict.severity > self.harmless and not self.is_more_than_rounding(find.instance, verdict):
                 verdict = self.verdict(score, score, proved, fresh.seed)
-            confirmed.append(Find(find.instance, verdict))
+            confirmed.append(Find(find.instance, verdict, plain_solution(solution)))
         return confirmed
 
     def is_more_than_rounding(self, instance: Plain, verdict: Verdict, is_strict: bool = False) -> bool:
@@ -216,8 +279,11 @@ class Assessor:
             severity, math.log(finer if finer < math.inf else severity), score, better, proved, seed
         )
 
-    def _outcomes(self, calls: Sequence[Call], options: Options) -> Sequence[Sequence[Outcome]]:
-        """For each of the solver's `calls`, its outcome and then any rival's."""
+    def solved(
+        self, batch: Sequence[Arguments], seeds: Sequence[int], options: Options
+    ) -> Sequence[Sequence[Outcome]]:
+        """For each case, the outcome of the solver's call, and then that of any rival's."""
+        calls = [Call(0, case, seed) for case, seed in zip(batch, seeds, strict=True)]
         if not self.has_rival:
             return [(outcome,) for outcome in self.caller.outcomes(calls, options)]
         rivals = [call._replace(solver=1) for call in calls]
@@ -232,9 +298,7 @@ class Assessor:
     def _verdict_of(self, call: Call, outcomes: Sequence[Outcome], best: float, bound: float) -> Verdict:
         for place, outcome in enumerate(outcomes):
             if outcome.failure:
-                return Verdict(
-                    math.nan, -math.inf, math.nan, math.nan, True, call.seed, (place, *outcome.failure[:2])
-                )
+                return Verdict.of_failure(place, outcome, call.seed)
         own, other = outcomes[0], outcomes[-1]
         if self.timed:
             return self.verdict(own.seconds, other.seconds if self.has_rival else math.nan, True, call.seed)
@@ -244,6 +308,18 @@ class Assessor:
         if self.against == "optimum":
             return self.verdict(own.score, best, best == bound, call.seed, nearness)
         return self.verdict(own.score, other.score if self.has_rival else math.nan, True, call.seed, nearness)
+
+    def _timed_in_turns(
+        self, band: Band, cases: Sequence[Arguments], runs: int, random: Random
+    ) -> list[Verdict]:
+        """Each case's runs lie far apart in time, so that all meet the machine's slow spells alike."""
+        rounds = [self.verdicts(cases, random) for _ in range(runs)]
+        seconds = np.nan_to_num([[run.score for run in own] for own in rounds], nan=1e3 * band.high)
+        usual, are_steady = (array.tolist() for array in band.usual_seconds(seconds.clip(1e-9)))
+        return [
+            self.verdict(score, math.nan, is_steady, run.seed)
+            for score, is_steady, run in zip(usual, are_steady, rounds[0], strict=True)
+        ]
 
     def _on_fresh_runs(
         self,

@@ -11,7 +11,7 @@ from knapscape.kernels.rng import Random
 from knapscape.problems import steps
 from knapscape.problems.plain import plain, size_of
 from knapscape.search.parameters import SearchParameters
-from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.search.worst.assessment import Assessor, Find, Verdict, find_of
 from knapscape.search.worst.band import AIMED, Band
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.solver import Arguments
@@ -91,7 +91,7 @@ def climb(assessor: Assessor, spots: WeakSpots, parameters: SearchParameters, ra
             is_record = verdict.height > climber.record
             is_due = evaluations // len(climbs) % every == 0
             if not assessor.band and assessor.is_finding(verdict) and (is_record or is_due):
-                spots.offer(Find(plain(case), verdict))
+                spots.offer(find_of(case, verdict))
             if is_record:
                 climber.record, climber.stale = verdict.height, 0
                 climber.peak = Find(plain(case), verdict) if assessor.seeks_hard else None

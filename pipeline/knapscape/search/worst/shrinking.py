@@ -2,16 +2,19 @@
 
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 from knapscape.kernels.rng import Random
 from knapscape.problems import steps
-from knapscape.problems.plain import Plain, plain, size_of
-from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.problems.plain import Plain, plain, planted_in, size_of
+from knapscape.search.worst.assessment import Assessor, Find
+from knapscape.solvers.outcome import Call
+from knapscape.solvers.solver import Arguments
 
 MOST_TRIES, _MOST_COSTLY_TRIES = 5000, 100
 _SHARE_OF_THE_COST = 0.02
 _HANGING_SECONDS = 20
-_NOISY_RUNS = 8
+_NOISY_RUNS, _EASY_ITEMS = 8, 12
 _CLEARLY_LATE = 1.5  # times the timeout, or a shrunk case would time out only now and then
 
 
@@ -38,26 +41,40 @@ def shrink(assessor: Assessor, find: Find, least: float | None, tries: int, seed
     failure, timeout = find.verdict.fault, assessor.caller.timeout
     budget = float(tries)
 
-    def faulty(instance: Plain) -> Verdict | None:
+    def faulty(instance: Plain, solution: Any) -> Find | None:
         nonlocal budget
-        case = assessor.problem.restored(instance)
+        # Where a good solution is hard to find again, the last one serves for as long as it fits.
+        case = assessor.case_of(instance, solution if len(solution or ()) > _EASY_ITEMS else None)
+        if least and solution and not (assessor.is_noisy or _may_reach(assessor, case, least)):
+            budget -= 1
+            return None
         if failure:
             (verdict,) = assessor.on_seeds([case], [find.verdict.seed], timeout and _CLEARLY_LATE * timeout)
         else:
             verdict = assessor.repeated(case, _NOISY_RUNS, Random(seed))
         budget -= tries * (timeout or 0) / _HANGING_SECONDS if verdict.has_timed_out else 1
         if failure:
-            return verdict if verdict.fault == failure else None
+            return Find(instance, verdict) if verdict.fault == failure else None
         is_bad = verdict.severity > assessor.harmless and (least is None or verdict.severity >= least)
-        return (
-            verdict if is_bad and assessor.is_more_than_rounding(instance, verdict, is_strict=True) else None
-        )
+        if not (is_bad and assessor.is_more_than_rounding(instance, verdict, is_strict=True)):
+            return None
+        return Find(instance, verdict, solution and (planted_in(case) or assessor.quick_solution(case)))
 
+    if not assessor.problem.can("blocks") or assessor.against != "optimum":
+        find = find._replace(solution=None)
     return _descend(assessor, find, faulty, lambda: budget > 0)
 
 
+def _may_reach(assessor: Assessor, case: Arguments, least: float) -> bool:
+    """Whether the problem's bound allows that severity. It is quick to rule out, and the optimum is not."""
+    (outcome,) = assessor.caller.outcomes([Call(0, case)])
+    return (
+        bool(outcome.failure) or assessor.scale.severity(outcome.score, assessor.problem.bound(case)) >= least
+    )
+
+
 def _descend(
-    assessor: Assessor, find: Find, faulty: Callable[[Plain], Verdict | None], may_go_on: Callable[[], bool]
+    assessor: Assessor, find: Find, faulty: Callable[[Plain, Any], Find | None], may_go_on: Callable[[], bool]
 ) -> Find:
     """Move to the first simpler instance that is `faulty`, again and again, until there is none.
 
@@ -72,8 +89,8 @@ def _descend(
                 return find
             if (text := repr(instance)) not in tried and size_of(instance) < size:
                 tried.add(text)
-                if verdict := faulty(instance):
-                    find, start = Find(instance, verdict), place if size_of(instance)[0] == size[0] else 0
+                if smaller_find := faulty(instance, find.solution):
+                    find, start = smaller_find, place if size_of(instance)[0] == size[0] else 0
                     break
         else:
             if not start:

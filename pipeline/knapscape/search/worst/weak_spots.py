@@ -28,6 +28,7 @@ class WeakSpots:
         describe: From instances to their values on the map's axes, shape (instances, axes).
         ranges: Of those axes, shape (axes, 2).
         wanted: From instances to whether each may count as a find.
+        sizes: From a find to its sizes, by name. The worst find of each size stays too.
     """
 
     def __init__(
@@ -35,7 +36,9 @@ class WeakSpots:
         describe: Callable[[Sequence[Plain]], Floats],
         ranges: Floats,
         wanted: Callable[[Sequence[Plain]], np.ndarray],
+        sizes: Callable[[Find], dict[str, float]],
     ) -> None:
+        self._sizes, self._of_size = sizes, dict[tuple[str, float], Find]()
         self._describe, self._ranges, self._wanted = describe, ranges, wanted
         self._peaks: list[Find] = []
         self._pairs = np.array(list(itertools.combinations(range(len(ranges)), 2)) or [(0, 0)])
@@ -71,8 +74,8 @@ class WeakSpots:
     def finds(self) -> list[Find]:
         """Those that hold a cell or were kept, the worst first."""
         self._file()
-        finds = _distinct([*self._holders.values(), *self._peaks])
-        return sorted(finds, key=lambda find: -find.verdict.severity)
+        finds = _distinct([*self._holders.values(), *self._of_size.values(), *self._peaks])
+        return sorted(finds, key=_standing)
 
     def _among_wanted(self, finds: Sequence[Find]) -> list[Find]:
         return (
@@ -91,6 +94,13 @@ class WeakSpots:
                 won = cells[self._standings[cells] < standing]
                 self._standings[won] = standing
                 self._holders.update(dict.fromkeys(won.tolist(), find))
+                for size in self._sizes(find).items():
+                    self._of_size[size] = min(self._of_size.get(size, find), find, key=_standing)
+
+
+def _standing(find: Find) -> tuple[float, int]:
+    """Lower is worse, and of equals smaller."""
+    return -find.verdict.severity, items_of(find.instance)
 
 
 def smallest_first(finds: Sequence[Find]) -> list[Find]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from knapscape.arrays import Integers
-from knapscape.problems.knapsack.heuristics import efficiency_order
+from knapscape.problems.knapsack.heuristics import order_of
 from knapscape.problems.knapsack.instance import checked_items
 from knapscape.problems.knapsack.optimum.bounds import cardinality_bound
 from knapscape.problems.knapsack.optimum.core import search_core
@@ -101,6 +101,6 @@ def _reduced(
     bounds round down to values that a solution can have.
     """
     profit_unit, weight_unit = int(np.gcd.reduce(profits)), int(np.gcd.reduce(weights))
-    order = efficiency_order(profits, weights)
+    order = order_of("MPW", profits, weights)
     profits, weights = profits[order] // profit_unit, weights[order] // weight_unit
     return profits, weights, capacity // weight_unit, profit_unit, order

@@ -1,0 +1,81 @@
+"""A packing for a reader: in words, as a drawing, and where it went wrong."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from knapscape.arrays import Floats, Integers
+from knapscape.problems.binpacking.optimum import fit
+from knapscape.problems.problem import Mistake
+
+_MOST_LABELLED = 30  # bins
+_STEPS = 20_000_000
+
+
+def in_words(sizes: Integers, packing: Integers) -> str:
+    """Such as "2 × [6 + 6], [51]"."""
+    bins = Counter(" + ".join(map(str, sizes[packing == number].tolist())) for number in np.unique(packing))
+    return ", ".join(f"[{held}]" if count == 1 else f"{count} × [{held}]" for held, count in bins.items())
+
+
+def draw(axes: Any, sizes: Integers, capacity: int, solution: Any) -> None:
+    """A column for each bin. The items of a small instance show their sizes."""
+    from matplotlib.colors import to_rgba_array
+    from matplotlib.ticker import MaxNLocator
+
+    bins = np.arange(len(sizes)) if solution is None else np.unique(solution, return_inverse=True)[1]
+    bottoms, count = _bottoms(sizes, bins), bins.max() + 1
+    if count > _MOST_LABELLED or axes.get_subplotspec().get_gridspec().ncols > 2:
+        shades = to_rgba_array(["C0"] * len(sizes), np.linspace(1, 0.3, len(sizes)))
+        width = min(12, 110 / count)
+        axes.vlines(bins + 1, bottoms + 0.01 * capacity, bottoms + sizes, colors=shades, linewidth=width)
+    else:
+        shades = to_rgba_array(["C0"] * len(sizes), np.linspace(0.6, 0.15, len(sizes)))
+        axes.bar(bins + 1, sizes, 0.85, bottoms, color=shades, edgecolor="white", linewidth=0.6)
+        is_upright = count * len(str(sizes.max())) > 45
+        for number, bottom, size in zip(bins + 1, bottoms, sizes.tolist(), strict=True):
+            if size >= capacity * (0.025 * len(str(size)) if is_upright else 0.045):
+                style = {"ha": "center", "va": "center", "fontsize": 7, "rotation": 90 * is_upright}
+                axes.text(number, bottom + size / 2, size, **style)
+    axes.axhline(capacity, color="black", linewidth=0.6)
+    axes.set(xlabel="Item" if solution is None else "Bin", ylabel="Load", ylim=(0, 1.04 * capacity))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axes.grid(False)
+
+
+def first_mistake(
+    sizes: Integers, capacity: int, packing: Integers, fewest: int, is_sorting: bool
+) -> Mistake | None:
+    """The first item after which the rest do not fit into the `fewest` bins. None if that is hard to tell.
+
+    A solver that `is_sorting` takes the largest item first.
+    """
+    order = np.argsort(-sizes, kind="stable") if is_sorting else np.arange(len(sizes))
+    bins = np.unique(packing, return_inverse=True)[1]
+    reached, lost = 0, len(sizes)  # so many items can be placed as the solver does, and so many cannot
+    while lost - reached > 1:
+        middle = (reached + lost) // 2
+        loads = np.bincount(bins[order[:middle]], sizes[order[:middle]]).astype(np.int64)
+        loads, rest = loads[loads > 0], -np.sort(-sizes[order[middle:]])
+        left = 0
+        if len(loads) <= fewest:
+            room = capacity - np.append(loads, np.zeros(fewest - len(loads), np.int64))
+            spare = room[room >= rest[-1]].sum() - rest.sum()
+            left = fit(rest, spare, _STEPS, room, np.empty_like(rest)) if spare >= 0 else 0
+        if left < 0:
+            return None
+        reached, lost = (middle, lost) if left else (reached, middle)
+    item, before = order[reached], order[:reached]
+    held = " + ".join(map(str, sizes[before][bins[before] == bins[item]].tolist()))
+    where = f"bin {bins[item] + 1}, which holds {held}" if held else f"a new bin, number {bins[item] + 1}"
+    point = float(bins[item] + 1), float(_bottoms(sizes, bins)[item] + sizes[item] / 2)
+    return Mistake(lost, f"it puts an item of {sizes[item]} into {where}", point)
+
+
+def _bottoms(sizes: Integers, bins: Integers) -> Floats:
+    """The load of each item's bin before it arrives."""
+    loads, bottoms = np.zeros((2, len(sizes)))
+    for item, chosen in enumerate(bins.tolist()):
+        bottoms[item], loads[chosen] = loads[chosen], loads[chosen] + sizes[item]
+    return bottoms

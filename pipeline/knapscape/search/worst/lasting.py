@@ -1,0 +1,203 @@
+"""Whether a ratio lasts: recipes are chosen at one size, and then checked at larger ones."""
+
+import itertools
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knapscape.errors import InputError
+from knapscape.kernels.rng import Random
+from knapscape.problems.plain import Plain, items_of, plain
+from knapscape.problems.problem import BestKnown, Planted
+from knapscape.search.worst.assessment import Assessor, Find
+from knapscape.search.worst.recipes import Recipe, repeating, widening
+from knapscape.solvers.answers import plain_solution
+from knapscape.solvers.caller import Options
+from knapscape.solvers.outcome import Call
+from knapscape.solvers.solver import Arguments
+
+_CHOSEN_AT, _CHECKED_AT = 1000, (2000, 6000)  # items
+_PROBED_AT, _WIDEST = 4, 1000  # values of k
+_SECONDS_TO_CHOOSE, _QUICK_CALL, _OPTIMUM_SECONDS = 10, 0.1, 2
+_NOISY_RUNS = 10
+_HOLDS, _GROWS = 0.8, 2  # times the excess over 1 at a tenth of the size
+
+
+class Rung(NamedTuple):
+    """One instance of a recipe, and how the solver did. Scores that vary are means of a few runs."""
+
+    k: int
+    instance: Plain
+    severity: float
+    score: float
+    better: float
+    proved: bool
+    solution: Any
+    better_solution: Any
+
+
+class Ladder(NamedTuple):
+    """A recipe at ever larger sizes."""
+
+    kind: str
+    """It is the "worst" case repeated, the best "lasting" one, or one of a wider "range" of numbers."""
+    recipe: Recipe
+    rungs: list[Rung]
+    end: str | None
+    """Why it ends early, if it does."""
+
+    @property
+    def trend(self) -> str:
+        """One of "holds", "fades", "grows" and "unknown", by the last rung and one of a tenth its size."""
+        last = self.rungs[-1]
+        earlier = [rung for rung in self.rungs if 8 * rung.k <= last.k]
+        if not earlier:
+            return "unknown"
+        excess, before = last.severity - 1, earlier[-1].severity - 1
+        if excess > 0 and excess >= _GROWS * max(before, 0.5) and last.severity > self.rungs[-2].severity:
+            return "grows"
+        return "holds" if excess > 0 and excess >= _HOLDS * before else "fades"
+
+
+class _Ends(Exception):
+    """A rung cannot be had. Its text says why."""
+
+
+class Scaling:
+    """Makes and assesses the instances of recipes. Those may lie beyond the limits of the search."""
+
+    def __init__(self, assessor: Assessor, random: Random) -> None:
+        assert assessor.problem.fields
+        self._assessor, self._problem, self._fields = assessor, assessor.problem, assessor.problem.fields
+        self._random = random
+        self._too_large = math.inf
+        """The fewest items on which a user's optimum has given no answer."""
+
+    def ladders(self, worst: Find, others: Sequence[Find], recipes: Sequence[Recipe]) -> list[Ladder]:
+        """For the `worst` case, for the best of it, the `others` and the `recipes`, and for a wider range."""
+        own = self._growing(repeating(self._fields, worst.instance, worst.solution))
+        rest = (recipe for find in others for recipe in repeating(self._fields, find.instance, find.solution))
+        ladders = [self._ladder("worst", best)] if (best := self._best(own)) else []
+        lasting = self._best(itertools.chain([best] if best else [], recipes, self._growing(rest)))
+        if lasting and lasting != best:
+            ladders.append(self._ladder("lasting", lasting))
+        if wider := self._best(widening(self._fields, worst.instance)):
+            ladders.append(self._ladder("range", wider))
+        return [ladder for ladder in ladders if ladder.rungs]
+
+    def _growing(self, recipes: Iterator[Recipe]) -> Iterator[Recipe]:
+        """Those whose instances really grow. More copies of a city, or of an item that cannot fit, do not."""
+        for recipe in recipes:
+            with suppress(_Ends):
+                if not recipe.grown:
+                    few, more = (self._rung(recipe, k).better for k in (_PROBED_AT // 2, _PROBED_AT))
+                    if abs(more) < 1.2 * abs(few):
+                        continue
+            yield recipe
+
+    def _best(self, recipes: Iterator[Recipe]) -> Recipe | None:
+        """The one with the highest severity at the largest size that is quick. Time may leave some out."""
+        found, deadline = list[tuple[bool, float, int, Recipe]](), time.monotonic() + _SECONDS_TO_CHOOSE
+        for recipe in itertools.takewhile(lambda _: time.monotonic() < deadline, recipes):
+            most = max(_CHOSEN_AT // items_of(recipe.instance), 1) if recipe.cuts else _PROBED_AT
+            last = None
+            with suppress(_Ends):
+                for k in sorted({1, min(2, most), min(_PROBED_AT, most), most // 8 or 1, most}):
+                    began, last = time.monotonic(), self._rung(recipe, k)
+                    if time.monotonic() - began > _QUICK_CALL or (k > 1 and last.severity <= 1):
+                        break
+            if last:
+                found.append((last.k > 1, last.severity, -len(found), recipe))
+        return max(found)[-1] if found else None
+
+    def _ladder(self, kind: str, recipe: Recipe) -> Ladder:
+        items = items_of(recipe.instance)
+        usual = [step * 10**power for power in range(4) for step in (1, 3)]
+        if recipe.cuts:
+            ends = [max(math.ceil(count / items), 10 * place) for place, count in enumerate(_CHECKED_AT, 1)]
+            sizes = [*(k for k in usual if 2 * k <= ends[0]), *ends]
+        else:
+            sizes = [k for k in usual if k <= _WIDEST]
+        rungs: list[Rung] = []
+        try:
+            for k in sizes:
+                rungs.append(self._rung(recipe, k))
+        except _Ends as end:
+            return Ladder(kind, recipe, rungs, f"At k = {k:,}, {end}")
+        return Ladder(kind, recipe, rungs, None)
+
+    def _rung(self, recipe: Recipe, k: int) -> Rung:
+        assessor, problem = self._assessor, self._problem
+        try:
+            case = problem.if_valid("repair", self._fields.handed(recipe.values(self._fields, k)))
+        except InputError:  # a user's members need not work beyond the fields
+            case = None
+        if case is None:
+            raise _Ends("the instance is not valid")
+        if assessor.against == "optimum":
+            best = self._best_known(case, self._planted(recipe, case, k))
+        else:
+            better, solution = self._solved(1, case)
+            best = BestKnown(better, better, solution)
+        score, solution = self._solved(0, case)
+        severity = assessor.scale.severity(score, best.score)
+        if severity == math.inf:
+            raise _Ends("the scores have no ratio")
+        if severity < 1 and assessor.against == "optimum":
+            best, severity = BestKnown(score, best.bound, solution), 1.0
+        better_solution = plain_solution(best.solution)
+        return Rung(k, plain(case), severity, score, best.score, bool(best.proved), solution, better_solution)
+
+    def _solved(self, place: int, case: Arguments) -> tuple[float, Any]:
+        """The score and the solution of the solver or its rival. Where scores vary, only their mean."""
+        solver, outcomes = self._assessor.caller.solvers[place], []
+        for _ in range(_NOISY_RUNS if solver.stochastic else 1):
+            call = Call(place, case, self._random.bits() >> 33 if solver.stochastic else 0)
+            outcomes += self._assessor.caller.outcomes([call], Options(solutions=True))
+            if failure := outcomes[-1].failure:
+                slow = failure.kind == "timeout"
+                raise _Ends(f"{solver.name} {'is too slow for solver.timeout' if slow else 'fails'}")
+        solution = None if solver.stochastic else plain_solution(outcomes[0].solution)
+        return float(np.mean([outcome.score for outcome in outcomes])), solution
+
+    def _planted(self, recipe: Recipe, case: Arguments, k: int) -> BestKnown | None:
+        """The recipe's solution k times over, if the problem accepts that.
+
+        An entry for each item is repeated with its item. It may number something, such as a bin, of which
+        each copy then has its own.
+        """
+        labels = np.array(recipe.solution, object)
+        if not (self._problem.can("score") and recipe.cuts and labels.shape == (recipe.cuts[-1],)):
+            return None
+        labels, (places, copies), found = np.array(recipe.solution), recipe.copies(k), []
+        for offset in (0, labels.max() + 1 - min(labels.min(), 1)) if labels.dtype.kind == "i" else ():
+            with suppress(ValueError):
+                solution = labels[places] + offset * copies
+                found.append(BestKnown(self._problem.score(case, solution), math.nan, solution.tolist()))
+        return (max if self._problem.maximise else min)(found, key=lambda known: known.score, default=None)
+
+    def _best_known(self, case: Arguments, planted: BestKnown | None) -> BestKnown:
+        problem, caller = self._problem, self._assessor.caller
+        if problem.can("best_known"):
+            instance = problem.instance(case)
+            best = problem.call("best_known", Planted(instance, planted) if planted else instance, "bounds")
+            if math.isnan(best.score):
+                raise _Ends("the instance is too large for the exact solver")
+            if planted and self._assessor.scale.severity(planted.score, best.score) <= 1:
+                return planted._replace(bound=best.bound)
+            return best
+        if items_of(case) < self._too_large:
+            outcome = caller.optimum_on(case, Options(solutions=True, timeout=_OPTIMUM_SECONDS, warm_up=0))
+            if not outcome.failure:
+                return BestKnown(outcome.score, outcome.score, outcome.solution)
+            self._too_large = items_of(case)
+        if planted is None:
+            raise _Ends(
+                f"optimum gives no answer in {_OPTIMUM_SECONDS} s. If it returns a solution with an entry "
+                "for each item, copies of that can stand in"
+            )
+        return planted._replace(bound=problem.bound(case) if problem.can("bound") else math.nan)

@@ -51,6 +51,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Any]] = {
     "problems-growth": lambda args: problems.growth(),
     "problems-wins": lambda args: problems.wins(),
     "worst": lambda args: worst.severities(),
+    **{f"limit-{name}": lambda args, name=name: worst.limits(name) for name in worst.LIMITS},
     "worst-bugs": lambda args: worst.bugs(),
     "worst-nodes": lambda args: worst.nodes(),
     "worst-seconds": lambda args: worst.seconds(),

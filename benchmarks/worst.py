@@ -1,7 +1,9 @@
 """`worst` under its defaults: what it reaches on ten seeds that played no part in tuning, and how soon."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from fractions import Fraction
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from benchmarks import suspects
+from benchmarks import known_limits, suspects
 from benchmarks.diversity import SEED
 from benchmarks.tools import quiet_run, run_command
 from knapscape import Run
@@ -64,6 +66,84 @@ def bugs() -> dict[str, Any]:
             )
             for solver in (*suspects.BUGS, suspects.correct)
         }
+
+
+def _bins(sizes: Any, capacity: int, packing: Any) -> int:
+    """By plain sums, with none of our code."""
+    loads = Counter[int]()
+    for size, number in zip(sizes.tolist(), packing.tolist(), strict=True):
+        loads[number] += size
+    assert max(loads.values()) <= capacity
+    return len(loads)
+
+
+def _packing_figures(run: Run, limit: Callable[[int], int] | None) -> dict[str, Any]:
+    """From the stored solutions: the optima at which the `limit` is missed, and the ratio that lasts."""
+    most = Counter[int]()
+    for row in run.table("instances").dropna(subset="better_solution").itertuples():
+        used, fewest = (_bins(row.sizes, row.capacity, own) for own in (row.solution, row.better_solution))
+        assert used / fewest == row.severity
+        most[fewest] = max(most[fewest], used)
+    largest = run.table("lasting").query("recipe != 'range'").groupby("recipe").tail(1)
+    lasting = max(
+        _bins(row.sizes, row.capacity, row.solution) / _bins(row.sizes, row.capacity, row.better_solution)
+        for row in largest.itertuples()
+        if len(row.sizes) >= 2000
+    )
+    missed = {"missed": [k for k in range(2, 21) if most[k] < limit(k)]} if limit else {}
+    return missed | {"lasts": round(lasting, 4)}
+
+
+def _shuffled_figures(run: Run) -> dict[str, Any]:
+    """The expected ratio on the worst find, from 100,000 other orders."""
+    row = run.table("instances").sort_values("severity", ascending=False, kind="stable").iloc[0]
+    sizes, capacity, seeds = np.array(row["sizes"]), int(row["capacity"]), range(2**31, 2**31 + 100_000)
+    used = np.mean([max(known_limits.best_fit_shuffled(sizes, capacity, seed)) + 1 for seed in seeds])
+    ratio = float(used) / _bins(sizes, capacity, row["better_solution"])
+    return {"reported": round(float(row["severity"]), 4), "measured again": round(ratio, 4)}
+
+
+def _own_figures(run: Run, problem: Any, axis: str) -> dict[str, Any]:
+    """The highest ratio of the stored solutions' scores, for each value of that `axis`."""
+    ratios: dict[int, Fraction] = {}
+    for row in run.table("instances").to_dict("records"):
+        instance = {key: row[key] for key in problem.fields}
+        own, best = (int(problem().score(instance, row[key])) for key in ("solution", "better_solution"))
+        size = int(row.get(axis, best))
+        ratios[size] = max(ratios.get(size, Fraction(0)), Fraction(own, best))
+    return {size: str(ratios[size]) for size in range(2, 6) if size in ratios}
+
+
+_PACKING = {"problem": "binpacking"}
+LIMITS: dict[str, tuple[Any, dict[str, Any], Callable[[Run], dict[str, Any]]]] = {
+    "FF": ("FF", _PACKING, lambda run: _packing_figures(run, lambda k: 17 * k // 10)),
+    "BF": ("BF", _PACKING, lambda run: _packing_figures(run, lambda k: 17 * k // 10)),
+    "FFD": ("FFD", _PACKING, lambda run: _packing_figures(run, lambda k: (11 * k + 6) // 9)),
+    "NF": ("NF", _PACKING, lambda run: _packing_figures(run, lambda k: 2 * k - 1)),
+    "Harmonic": ("Harmonic", _PACKING, lambda run: _packing_figures(run, None)),
+    "harmonic_50": (known_limits.harmonic_50, _PACKING, lambda run: _packing_figures(run, None)),
+    "MPW": ("MPW", {}, lambda run: {own["kind"]: own["trend"] for own in run.summary["lasting"]}),
+    "shuffled": (known_limits.best_fit_shuffled, _PACKING, _shuffled_figures),
+    "scheduling": (
+        known_limits.longest_first,
+        {"problem": known_limits.Scheduling},
+        lambda run: _own_figures(run, known_limits.Scheduling, "machines"),
+    ),
+    "vectors": (
+        known_limits.by_falling_sum,
+        {"problem": known_limits.VectorPacking},
+        lambda run: _own_figures(run, known_limits.VectorPacking, "optimum"),
+    ),
+}
+
+
+def limits(name: str, seeds: int = 10) -> list[str]:
+    """What default runs reach on one of the `LIMITS`, a line for each seed."""
+    solver, keys, figures = LIMITS[name]
+    with closing(RayExecutor(cpus=2)) as ray:
+        return [
+            f"{figures(run)} in {run.summary['seconds']:.0f} s" for run in _runs(ray, solver, seeds, **keys)
+        ]
 
 
 def nodes() -> dict[str, Any]:

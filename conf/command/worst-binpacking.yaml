@@ -15,8 +15,8 @@ blocks:
 
 auto:
   heuristics: [FF, BF, WF, NF, FFD, BFD, SS, Harmonic]
-  blocks: {usual: 10, heuristic: 120}
+  blocks: {usual: 10, heuristic: 400}
   held_by:
     items: [binpacking.items]
     max_capacity: [binpacking.capacity, binpacking.min_size, binpacking.max_size]
-  generations: {usual: 1500, heuristic: 6000, cost: 7500, work: 150, seconds: 1500}
+  generations: {usual: 1500, heuristic: 1500, cost: 7500, work: 150, seconds: 1500}

@@ -29,7 +29,7 @@ class PackingBlocks(Blocks):
 
     def niches(self, most: int) -> list[Niche]:
         """A quarter of the effort goes to the ratio that lasts."""
-        counts = range(2, min(2 + most, _MOST_BINS, self._limits[MOST_ITEMS] // 2) + 1)
+        counts = range(2, min(1 + most, _MOST_BINS, self._limits[MOST_ITEMS] // 2) + 1)
         return [*(Niche(OPTIMUM, bins) for bins in counts), *[self.largest] * (1 + len(counts) // 3)]
 
     def start(self, niche: Niche, earlier: Integers | None, rng: Generator) -> Integers | None:

@@ -59,6 +59,14 @@ def few_valued(fields: Fields) -> dict[str, range]:
     }
 
 
+def _differ(one: Arguments, other: Arguments) -> bool:
+    """Quicker than NumPy's comparison."""
+    return any(
+        a.tobytes() != b.tobytes() if type(a) is np.ndarray else a != b
+        for a, b in zip(one, other, strict=True)
+    )
+
+
 class FieldBlocks(Blocks):
     """For a `problem` that has `listed_items`. Instances get at most so many `items`."""
 
@@ -94,7 +102,7 @@ class FieldBlocks(Blocks):
             while below(3, rng) == 0 and stack.counts:
                 stack = self._changed(stack, niche, rng)
             found = self._finished(stack)
-            if found and not all(map(np.array_equal, found.case, genome.case)):
+            if found and _differ(found.case, genome.case):
                 return found
         return genome
 
@@ -106,13 +114,16 @@ class FieldBlocks(Blocks):
         lists = {key: field.span.fitted(genome.kinds[key] * factor) for key, field in self._lists.items()}
         return self._finished(genome._replace(kinds=genome.kinds | lists))
 
-    def grown(self, genome: Stack, rng: Generator) -> Stack | None:
-        """With a few more items."""
-        for _ in range(between(1, 3, rng)):
-            counts, kind = genome.counts.copy(), below(len(genome.counts), rng)
-            counts[kind] += 1
-            genome = genome._replace(counts=counts) if below(3, rng) else self._with_new_kind(genome, rng)
-        return self._finished(genome)
+    def with_probe(self, genome: Stack, share: float) -> Arguments | None:
+        """Its case with one more item, which has that `share` of each list's range.
+
+        It may have one item more than the fields allow. None if it is not valid.
+        """
+        values = self._problem.keyed(genome.case)
+        for key, field in self._lists.items():
+            number = field.span.nearest(field.low + share * (field.high - field.low))
+            values[key] = np.concatenate([values[key], [number]])
+        return case if self._problem.is_valid(case := tuple(values.values())) else None
 
     def _finished(self, stack: Stack) -> Stack | None:
         """With its `case`, or None if that is not valid."""
@@ -138,47 +149,55 @@ class FieldBlocks(Blocks):
     def _changed(self, stack: Stack, niche: Niche, rng: Generator) -> Stack:
         kinds, choice = len(stack.counts), below(40, rng)
         kind, other, counts = below(kinds, rng), below(kinds, rng), stack.counts.copy()
-        if choice < 24:
-            return self._with_other_value(stack, kind, other, rng)
-        if choice < 26 and (rest := [key for key in self._rest if key != niche.key]):
-            key, values = rest[below(len(rest), rng)], self._expanded(stack)
-            changed = self._fields.by_key[key].mutated(values[key], [values[own] for own in self._keys], rng)
-            return stack._replace(kinds=stack.kinds | {key: changed})
-        if choice < 32:  # an item more, one fewer, or one of another kind
-            counts[kind] += choice % 3 != 0
-            counts[other] -= choice % 3 != 1
-            return self._taken(stack._replace(counts=counts), [own for own in range(kinds) if counts[own]])
         places = list(range(kinds))
-        if choice < 34 and counts[kind] > 1:  # a block parts, and one part changes
+        if choice < 6 and counts[kind] > 1:  # a block parts, and one part changes
             places.insert(kind, kind)
             stack, part = self._taken(stack, places), between(1, counts[kind] - 1, rng)
             stack.counts[kind : kind + 2] = part, counts[kind] - part
-            return self._with_other_value(stack, kind, kind + 1, rng)
-        if choice < 35:
+            return self._with_other_value(stack, kind, below(kinds + 1, rng), rng)
+        if choice < 27:
+            return self._with_other_value(stack, kind, other, rng)
+        if choice < 33:  # an item more, one fewer, or one of another kind
+            counts[kind] += choice != 27
+            counts[other] -= choice > 28 or choice == 27
+            return self._taken(stack._replace(counts=counts), [own for own in places if counts[own]])
+        if choice == 33:
             return self._with_new_kind(stack, rng)
-        if choice < 37 and kind != other:  # a block goes, or joins another
+        if choice < 36 and kind != other:  # a block goes, or joins another
             counts[other] += counts[kind] * below(2, rng)
             return self._taken(stack._replace(counts=counts), [own for own in places if own != kind])
-        if choice == 37:
+        if choice < 38 and (rest := [key for key in self._rest if key != niche.key]):
+            key, values = rest[below(len(rest), rng)], self._expanded(stack)
+            changed = self._fields.by_key[key].mutated(values[key], [values[own] for own in self._keys], rng)
+            return stack._replace(kinds=stack.kinds | {key: changed})
+        if choice < 38:
+            return self._with_other_value(stack, kind, other, rng)
+        if below(3, rng) == 0:
             return stack._replace(joined=[flag ^ (own == kind) for own, flag in enumerate(stack.joined)])
         places.insert(other, places.pop(kind))
         return self._taken(stack, places)
 
     def _with_other_value(self, stack: Stack, kind: int, other: int, rng: Generator) -> Stack:
         key = self._varied[below(len(self._varied), rng)]
-        field, values, choice = self._lists[key], stack.kinds[key].copy(), below(12, rng)
-        span, own = field.span, values[kind].item()
-        if choice < 3:
-            values[kind] = span.nudged(own, rng)
-        elif choice < 5:  # one block gains what another loses
-            values[kind] = span.nudged(own, rng)
-            values[other] = span.nearest((values[other] + own - values[kind]).item())
-        elif choice == 5:  # several go up or down together
-            values = span.fitted(values + (span.nudged(own, rng) - own) * (rng.random(len(values)) < 0.7))
-        else:
+        field, changed, choice = self._lists[key], {key: stack.kinds[key].copy()}, below(16, rng)
+        span, values = field.span, changed[key]
+        if choice > 12:
             others = [stack.kinds[name] for name in (*self._keys, *self._rest) if name != key]
-            values = field.mutated(values, [one for one in others if np.ndim(one) < 2], rng)
-        return stack._replace(kinds=stack.kinds | {key: values})
+            changed[key] = field.mutated(values, [own for own in others if np.ndim(own) < 2], rng)
+            return stack._replace(kinds=stack.kinds | changed)
+        own = values[kind].item()
+        reach = max(own, (span.high - span.low) / 12, key=abs)  # so that a small number can grow
+        amount = span.nudged(reach := span.nearest(reach), rng) - reach
+        values[kind] = span.nearest(own + amount)
+        if choice < 4 and other != kind:  # another block loses as much
+            values[other] = span.nearest(values[other].item() - amount)
+        elif choice < 7 and (linked := [name for name in self._varied if name != key]):  # or another list
+            name = linked[below(len(linked), rng)]
+            changed[name] = stack.kinds[name].copy()
+            changed[name][kind] = self._lists[name].span.nearest(changed[name][kind].item() - amount)
+        elif choice == 7:  # several go up or down together
+            changed[key] = span.fitted(stack.kinds[key] + amount * (rng.random(len(values)) < 0.7))
+        return stack._replace(kinds=stack.kinds | changed)
 
     def _with_new_kind(self, stack: Stack, rng: Generator) -> Stack:
         places = list(range(len(stack.counts)))

@@ -17,12 +17,12 @@ from knapscape.search.worst.assessment import Assessor, Find
 from knapscape.search.worst.recipes import Recipe, repeating, widening
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Options
-from knapscape.solvers.outcome import Call
+from knapscape.solvers.outcome import Call, Failed
 from knapscape.solvers.solver import Arguments
 
-_CHOSEN_AT, _CHECKED_AT = 1000, (2000, 6000)  # items
+_CHOSEN_AT, _CHECKED_AT = (20, 100, 1000), (2000, 6000)  # items
 _PROBED_AT, _WIDEST = 4, 1000  # values of k
-_SECONDS_TO_CHOOSE, _QUICK_CALL, _OPTIMUM_SECONDS = 10, 0.1, 2
+_SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
 _NOISY_RUNS = 10
 _HOLDS, _GROWS = 0.8, 2  # times the excess over 1 at a tenth of the size
 
@@ -100,19 +100,17 @@ class Scaling:
             yield recipe
 
     def _best(self, recipes: Iterator[Recipe]) -> Recipe | None:
-        """The one with the highest severity at the largest size that is quick. Time may leave some out."""
-        found, deadline = list[tuple[bool, float, int, Recipe]](), time.monotonic() + _SECONDS_TO_CHOOSE
-        for recipe in itertools.takewhile(lambda _: time.monotonic() < deadline, recipes):
-            most = max(_CHOSEN_AT // items_of(recipe.instance), 1) if recipe.cuts else _PROBED_AT
-            last = None
-            with suppress(_Ends):
-                for k in sorted({1, min(2, most), min(_PROBED_AT, most), most // 8 or 1, most}):
-                    began, last = time.monotonic(), self._rung(recipe, k)
-                    if time.monotonic() - began > _QUICK_CALL or (k > 1 and last.severity <= 1):
-                        break
-            if last:
-                found.append((last.k > 1, last.severity, -len(found), recipe))
-        return max(found)[-1] if found else None
+        """The one with the highest severity at the largest of a few sizes that there is time for."""
+        best, left, deadline = None, recipes, time.monotonic() + _SECONDS_TO_CHOOSE
+        for items in _CHOSEN_AT:
+            found = []
+            for recipe in itertools.takewhile(lambda _: time.monotonic() < deadline, left):
+                k = max(items // items_of(recipe.instance), 2) if recipe.cuts else _PROBED_AT
+                with suppress(_Ends):
+                    found.append((self._rung(recipe, k).severity, recipe))
+            best = max(found, key=lambda pair: pair[0])[1] if found else best
+            left = iter([recipe for severity, recipe in found if severity > 1 and recipe.cuts])
+        return best
 
     def _ladder(self, kind: str, recipe: Recipe) -> Ladder:
         items = items_of(recipe.instance)
@@ -175,7 +173,7 @@ class Scaling:
             return None
         labels, (places, copies), found = np.array(recipe.solution), recipe.copies(k), []
         for offset in (0, labels.max() + 1 - min(labels.min(), 1)) if labels.dtype.kind == "i" else ():
-            with suppress(ValueError):
+            with suppress(ValueError, Failed):
                 solution = labels[places] + offset * copies
                 found.append(BestKnown(self._problem.score(case, solution), math.nan, solution.tolist()))
         return (max if self._problem.maximise else min)(found, key=lambda known: known.score, default=None)

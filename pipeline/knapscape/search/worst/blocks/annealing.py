@@ -12,7 +12,7 @@ from knapscape.search.worst.assessment import Verdict
 from knapscape.solvers.solver import Arguments
 
 BOTH, SOLVER, BETTER = range(3)
-_MOST_RUNS = 64
+_MOST_RUNS = 256
 
 
 class Ask(NamedTuple):

@@ -13,18 +13,19 @@ from knapscape.problems.fields.chance import below
 from knapscape.problems.plain import items_of, plain
 from knapscape.search.worst.assessment import Assessor, Find, Verdict, find_of
 from knapscape.search.worst.blocks.annealing import BETTER, BOTH, SOLVER, Answer, Ask, Climb, Peak, anneal
-from knapscape.search.worst.blocks.squeezing import squeeze
+from knapscape.search.worst.blocks.probing import probe
 from knapscape.search.worst.climbing import Patience
 from knapscape.search.worst.recipes import Recipe
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.caller import Options
 from knapscape.solvers.outcome import Call
 
-_EVALUATIONS_A_NICHE, _FEWEST_NICHES = 10_000, 3
-_ROUNDS, _FEWEST_STEPS, _MOST_STEPS = 5, 50, 100_000
+_STEPS_A_NICHE, _FEWEST_NICHES = 10_000, 3
+_ROUNDS, _FEWEST_STEPS, _MOST_STEPS = 2, 50, 100_000
 _COLDEST, _HOTTEST = 2e-3, 3e-2
-_RECIPES, _MOST_COUNTED = 4, 6
-_SIDE_BY_SIDE = 5
+_EFFORTS = (1, 4, 1)  # for an optimum of 2 and on, where scores are counts. Larger ones are slow to prove
+_RECIPES = 4
+_SIDE_BY_SIDE, _NOISY_RUNS = 8, 32
 
 
 class Searched(NamedTuple):
@@ -44,7 +45,8 @@ class BlockSearch:
         self._budget, self._spent, self._patience = evaluations, 0, Patience(assessor)
         self._peaks: dict[Niche, list[Peak]] = {}
         """The highest first."""
-        self._niches = blocks.niches(max(evaluations // _EVALUATIONS_A_NICHE, _FEWEST_NICHES))
+        steps = evaluations // (_NOISY_RUNS if assessor.is_noisy else 1)
+        self._niches = blocks.niches(max(steps // _STEPS_A_NICHE, _FEWEST_NICHES))
         self._counted = self._counted_niches()
         self._niches += self._counted
 
@@ -67,17 +69,21 @@ class BlockSearch:
         if not isinstance(self._blocks, FieldBlocks) or assessor.against != OPTIMUM or assessor.is_noisy:
             return []
         cases = [moves.sampled(assessor.problem, self._random) for _ in range(10)]
-        if not all(assessor.is_count(assessor.optimum(case)[0], case) for case in cases):
+        if assessor.scale.maximise or not all(
+            assessor.is_count(assessor.optimum(own)[0], own) for own in cases
+        ):
             return []
-        most = min(max(map(items_of, cases)) // 2, _MOST_COUNTED)
-        return [Niche(OPTIMUM, count) for count in range(2, most + 1) for _ in range(1 + 3 * (count <= 3))]
+        most = min(max(map(items_of, cases)) // 2, len(_EFFORTS) + 1)
+        efforts = zip(range(2, most + 1), _EFFORTS, strict=False)
+        return [Niche(OPTIMUM, count) for count, effort in efforts for _ in range(effort)]
 
     def _starts(self) -> Iterator[tuple[Niche, Any, int, float]]:
         """Each climb's niche, first genome, steps and heat. It sees the peaks of those that have ended."""
         rng, niches = self._random.numpy, self._niches
         longest = min(max(self._budget // (_ROUNDS * len(niches)), _FEWEST_STEPS), _MOST_STEPS)
+        left = self._budget
         for niche in itertools.cycle(niches):
-            if self._spent >= self._budget or not self._patience or self._assessor.met_no_ratio:
+            if left <= 0 or not self._patience or self._assessor.met_no_ratio:
                 return
             near = [own for own in self._peaks if LASTING in (own.key, niche.key) or own.key == niche.key]
             near = [own for own in near if niche.value - 2 <= own.value <= niche.value + 1 or not own.value]
@@ -85,9 +91,17 @@ class BlockSearch:
             earlier = peaks[int(len(peaks) * rng.random() ** 3)].genome if peaks else None
             genome = self._blocks.start(niche, earlier, rng)
             if genome is None:
-                self._spent += _FEWEST_STEPS
+                left -= _FEWEST_STEPS
                 continue
-            steps = min(int(longest * 0.3 ** rng.random()), self._budget - self._spent)
+            # Counts change only after a long way, and noise takes many calls.
+            steps = min(
+                int(
+                    longest
+                    * (2 if niche in self._counted or self._assessor.is_noisy else 0.2 ** rng.random())
+                ),
+                left,
+            )
+            left -= steps
             heat = _COLDEST * (_HOTTEST / _COLDEST) ** rng.random()
             yield niche, genome, steps, heat / 3 if peaks else heat
 
@@ -96,11 +110,7 @@ class BlockSearch:
         if niche not in self._counted:
             return anneal(blocks, genome, niche, steps, heat, self._assessor.is_noisy, rng)
         assert isinstance(blocks, FieldBlocks)
-        sign, peaks = -1 if self._assessor.scale.maximise else 1, self._peaks.get(niche)
-        wanted = sign * (math.floor(peaks[0].height) + 1) if peaks else niche.value + sign
-        while (len(genome.case[0]) <= wanted or below(3, rng) == 0) and (grown := blocks.grown(genome, rng)):
-            genome = grown
-        return squeeze(blocks, genome, niche, wanted, sign, steps, heat / 3, rng)
+        return probe(blocks, genome, niche, steps, 0.01 + heat, rng)
 
     def _climb_side_by_side(self, climbs: Iterator[tuple[Niche, Climb]]) -> None:
         """Calls go to the solver's process in batches, which costs less than one by one."""
@@ -114,7 +124,6 @@ class BlockSearch:
                 try:
                     asking.append((niche, climb, climb.send(answer)))  # type: ignore[arg-type]
                 except StopIteration as end:
-                    self._spent += 1
                     if end.value:
                         self._note(niche, end.value)
             answers = self._answers([ask for _, _, ask in asking])
@@ -149,7 +158,7 @@ class BlockSearch:
         self._peaks[niche] = sorted([*self._peaks.get(niche, []), peak], key=lambda own: -own.height)
         if niche.key != LASTING:
             case = self._blocks.case(peak.genome, niche)
-            verdict = self._assessor.repeated(case, _SIDE_BY_SIDE**2, self._random)
+            verdict = self._assessor.repeated(case, _NOISY_RUNS, self._random)
             if not verdict.failure and self._assessor.is_finding(verdict):
                 self._spots.offer(find_of(case, verdict))
 

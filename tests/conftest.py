@@ -15,6 +15,7 @@ LONGEST_FILES = [
     "cluster/test_jobs.py",
     "commands/test_worst.py",
     "solvers/test_habits.py",
+    "commands/test_worst_at_scale.py",
     "commands/test_session.py",
     "commands/test_calls.py",
     "test_examples.py",

@@ -99,6 +99,7 @@ def test_worst_takes_longest_first_to_its_limit_on_three_machines(tmp_path):
         *HERE,
         "fields.machines=3",
         "search.repeats=2",
+        "blocks.evaluations=0",
         problem="makespan.Makespan",
         out=tmp_path / "run",
     )

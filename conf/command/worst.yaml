@@ -8,7 +8,7 @@ search:
   population: 10  # climbs that one search makes side by side
 
 blocks:
-  evaluations: auto  # of one search; a multiple of search.population × search.generations, or 0 to switch it off
+  evaluations: auto  # of one search; it grows with search.population and search.generations, and 0 switches it off
   seconds: 240
 
 solver:
@@ -17,7 +17,7 @@ solver:
 auto:  # what auto stands for: usually, for built-in heuristics, under against=none, for optimum's work, and on seconds
   heuristics: []
   generations: {usual: 500, heuristic: 500, cost: 2500, work: 500, seconds: 500}
-  blocks: {usual: 50, heuristic: 50}  # that multiple
+  blocks: {usual: 50, heuristic: 50}  # blocks.evaluations over those of a search of single items
   held_by: {seconds: [blocks.evaluations]}  # a key of blocks is null if one of these is given
   near: 200  # the most generations with PATH
   for_hard_sets: {}  # other defaults for a band, and for optimum's work

@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 import time
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -22,7 +21,7 @@ from knapscape.solvers.tolerance import Tolerance
 from tests.commands import unruly
 from tests.commands.test_calls import assert_same_tables, left_behind, started
 from tests.execution.work import wait_until
-from tests.problems.binpacking.test_packing import all_loads, plain_packing
+from tests.problems.binpacking.test_packing import all_loads
 from tests.problems.examples import Assignment, Partition, differencing, greedy
 from tests.problems.knapsack.plain import heuristic_profit
 from tests.problems.tsp.test_tours import edges_of, nearest_neighbour, plain_distances
@@ -87,17 +86,6 @@ def test_a_half_approximation_is_taken_to_its_limit(cli, tmp_path):
     assert knapscape.coverage(run.path)["sets"][0]["families"] == run.summary["families"]
 
 
-@pytest.mark.parametrize(("rule", "limit"), [("FF", Fraction(5, 3)), ("FFD", Fraction(3, 2))])
-def test_packing_rules_are_taken_to_their_limits(rule, limit):
-    run = knapscape.worst(rule, *HERE, "search.repeats=2", "search.generations=3000", problem="binpacking")
-    sizes, capacity = run.summary["examples"][-1]["instance"].values()
-    assert (
-        Fraction(len(plain_packing(rule, sizes, capacity)[1]), min(map(len, all_loads(sizes, capacity))))
-        == limit
-    )
-    assert run.summary["severity"] == float(limit)
-
-
 def test_the_quick_search_for_the_fewest_bins_agrees_with_brute_force():
     random = np.random.default_rng(0)
     for _ in range(300):
@@ -123,7 +111,7 @@ def test_tours_are_judged_by_the_optimum_or_else_by_the_best_known():
 
 @pytest.mark.parametrize("solver", suspects.BUGS)
 def test_a_planted_bug_is_caught_and_shrunk(solver):
-    run = knapscape.worst(solver, *HERE, "search.repeats=1")
+    run = knapscape.worst(solver, *HERE, "search.repeats=1", "blocks.evaluations=500")
     instance = [np.array(value) for value in run.summary["examples"][0]["instance"].values()]
     assert len(instance[0]) <= 4 and solver(*instance[:2], int(instance[2])) != brute_force(*instance)
 
@@ -132,7 +120,9 @@ def test_a_correct_solver_yields_nothing_and_no_proof_is_claimed():
     run = knapscape.worst(suspects.correct, *SHORT)
     assert run.summary["examples"] == [] and len(run.table("instances")) == len(run.table("failures")) == 0
     report(run.path)
-    assert re.search("on 1,010 instances of up to 12 items.* no proof", Report(run.path).text)
+    assert re.search(
+        "on 1,010 instances of up to 12 items, and 1,0.. in blocks.* no proof", Report(run.path).text
+    )
 
 
 def test_failures_are_findings_and_are_shrunk():

@@ -341,7 +341,7 @@ class Problem:
         """One step of a climb. By default, one or more of `mutate` and `move`."""
         raise NotImplementedError
 
-    def blocks(self, items: int) -> Blocks:
+    def in_blocks(self, items: int) -> Blocks:
         """Its instances in blocks, of up to so many `items`, if it knows more of them than its fields do."""
         raise NotImplementedError
 

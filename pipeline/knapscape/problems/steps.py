@@ -51,8 +51,8 @@ def blocks_of(problem: CheckedProblem, items: int | None) -> Blocks | None:
     listed = listed_items(problem.fields)
     if listed is None or problem.near:
         return None
-    if problem.can("blocks"):
-        return problem.call("blocks", items or listed.most)
+    if problem.can("in_blocks"):
+        return problem.call("in_blocks", items or listed.most)
     if not problem.is_trusted and any(map(problem.overrides, ("random", "mutate", "start", "vary"))):
         return None
     return FieldBlocks(problem, items or listed.most)

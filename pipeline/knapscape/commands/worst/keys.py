@@ -87,9 +87,10 @@ class WorstKeys(SearchKeys):
             or solver["timeout"] > band[1],
             f"solver.timeout={solver['timeout']} would end calls that lie in the band: raise it",
         )
-        blocks = _blocks(
-            data, given, auto["blocks"].get(case, 0) * search["population"] * search["generations"]
-        )
+        # A short run is for a first look, so its blocks get less than their share.
+        share = min(search["generations"] / auto["generations"][case], 1)
+        evaluations = auto["blocks"].get(case, 0) * share * search["population"] * search["generations"]
+        blocks = _blocks(data, given, evaluations)
         return data | {
             "blocks": blocks,
             "against": against,

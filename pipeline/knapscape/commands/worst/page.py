@@ -136,8 +136,8 @@ def _add_lasting(page: Page, run: Run) -> None:
         return
     page.heading("Whether it lasts")
     page.paragraph(
-        f"{' '.join(sentences)} A recipe was chosen at a moderate size, and then tried at larger ones that "
-        "no search had seen. That is evidence, and no proof. lasting.parquet has each instance, "
+        f"{' '.join(sentences)} A recipe was chosen at moderate sizes, and the last row of its table "
+        "played no part in that. That is evidence, and no proof. lasting.parquet has each instance, "
         "with its solutions."
     )
     for ladder in worth_showing(summary["lasting"]):

@@ -10,7 +10,6 @@ from knapscape.commands.common.failures import by_solver_and_kind
 from knapscape.commands.common.session import Session
 from knapscape.commands.worst.tables import table_of_failures, table_of_finds, table_of_ladders
 from knapscape.commands.worst.tasks import WorstSetup
-from knapscape.problems.blocks import OPTIMUM
 from knapscape.problems.plain import items_of, size_of
 from knapscape.search.worst.assessment import Find
 from knapscape.search.worst.examples import TEST_SEEDS, Shown
@@ -144,8 +143,6 @@ def _by_size(shared: WorstSetup, rows: list[Find]) -> dict[str, list[dict[str, A
         about |= {"proved": verdict.proved, "items": items_of(find.instance), "name": f"worst_{row}"}
         for axis, size in shared.sizes_of(find).items() if not verdict.failure else ():
             worst.setdefault(axis, {}).setdefault(size, {"size": size} | about)
-    if any(OPTIMUM not in shared.sizes_of(find) for find in rows):  # it is no count, though some are small
-        worst.pop(OPTIMUM, None)
     return {axis: [own[size] for size in sorted(own)] for axis, own in worst.items()}
 
 

@@ -93,7 +93,7 @@ class WorstSetup(SharedArgument):
     def sizes_of(self, find: Find) -> dict[str, float]:
         """Those for each value of which the worst case is kept. One is the optimum, if that is a count."""
         sizes = {}
-        if self.assessor.is_count(find.verdict.better, find.instance):
+        if self.assessor.against == OPTIMUM and self.assessor.has_counts:
             sizes[OPTIMUM] = find.verdict.better
         if self._few_valued:
             values = self.problem.keyed(find.instance)

@@ -33,6 +33,7 @@ _LABEL = re.compile(
 )
 _RESULT = re.compile(
     r"(is |in |best |optimal )?(solutions?|selected|selection|chosen|packed|taken?|included?)( items)?"
+    r"|better solution"
     r"|bin( no| number)?|optimum|optimal|ratios?|efficiency|(profit |value )?density"
     r"|(profit|value|p|v) (per |to )?(unit )?(weight|w|kg)( ratio)?"
 )

@@ -27,7 +27,8 @@ from knapscape.problems.binpacking.solvers import pack
 
 _USUAL = 3  # bins of one load, from which on there would be more in a larger instance
 _MOST_IN_A_BIN = 6  # items on average, so that an instance has enough bins to tell
-_SIMPLICITY = 1e-4  # what a further size must add to a ratio that is to last
+_ITEM_COST = 0.003  # bins, so that of equally bad instances the smaller one wins
+_SIMPLICITY = 3e-4  # what a further size must add to a ratio that is to last
 SOLVERS = (*RULES, "SS", "Harmonic")
 _SORTING, _SQUARES, _HARMONIC = len(HEURISTICS), SOLVERS.index("SS"), SOLVERS.index("Harmonic")
 
@@ -60,7 +61,7 @@ def height_of(
         least = capacity
         for place in range(used):
             least = min(least, loads[place])
-        return (used - 0.5 + 0.5 * least / capacity) / bins
+        return (used - 0.5 + 0.5 * least / capacity - _ITEM_COST * len(sizes)) / bins
     planted, counted, alike = 0.0, 0.0, 0
     for row in range(FIRST, END):
         if plan[row, TOTAL]:

@@ -31,7 +31,7 @@ def draw(axes: Any, sizes: Integers, capacity: int, solution: Any) -> None:
         width = min(12, 110 / count)
         axes.vlines(bins + 1, bottoms + 0.01 * capacity, bottoms + sizes, colors=shades, linewidth=width)
     else:
-        shades = to_rgba_array(["C0"] * len(sizes), np.linspace(0.6, 0.15, len(sizes)))
+        shades = to_rgba_array(["C0"] * len(sizes), np.linspace(0.45, 0.12, len(sizes)))
         axes.bar(bins + 1, sizes, 0.85, bottoms, color=shades, edgecolor="white", linewidth=0.6)
         is_upright = count * len(str(sizes.max())) > 45
         for number, bottom, size in zip(bins + 1, bottoms, sizes.tolist(), strict=True):

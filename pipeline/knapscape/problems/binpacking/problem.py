@@ -233,7 +233,7 @@ class BinPacking(Problem):
             ):
                 return self._planted(np.array(sizes), BestKnown(known.score, 0, bins))
 
-    def blocks(self, items: int) -> "Blocks":
+    def in_blocks(self, items: int) -> "Blocks":
         from knapscape.problems.binpacking.blocks import PackingBlocks
 
         sizes, capacity = (field.span for field in self.fields.values())  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """How badly the solver does on a case, beside the optimum or a rival."""
 
+import functools
 import math
 import statistics
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ import numpy as np
 
 from knapscape.errors import InputError
 from knapscape.kernels.rng import Random
+from knapscape.problems import steps
 from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.plain import Plain, items_of, plain, planted_in
 from knapscape.problems.problem import BestKnown, PlantedArguments
@@ -23,6 +25,7 @@ from knapscape.solvers.outcome import Call, Outcome, shown
 from knapscape.solvers.solver import Arguments
 
 _KEPT_WHEN_MAGNIFIED = 0.8  # of the severity above 1
+_TRIED_FOR_COUNTS = 8
 
 
 class Verdict(NamedTuple):
@@ -153,15 +156,22 @@ class Assessor:
             ]
         return [(outcome.score, outcome.score) for outcome in self._by_optimum(cases, Options())]
 
-    def is_count(self, optimum: float, instance: Sequence[Any]) -> bool:
-        """Whether an `optimum` could be a number of things that the items go into, such as bins."""
-        is_weighed = self.problem.is_trusted and not self.problem.can("blocks")  # as a profit is
-        return self.against == "optimum" and not is_weighed and optimum in range(items_of(instance) + 1)
+    @functools.cached_property
+    def has_counts(self) -> bool:
+        """Whether scores seem to count things such as bins, of which there are no more than items."""
+        problem, random = self.problem, Random(0)
+        if problem.is_trusted or self.against != "optimum":
+            return problem.can("in_blocks") and not (problem.maximise or self.measures_cost)
+        cases = [steps.sampled(problem, random) for _ in range(_TRIED_FOR_COUNTS)]
+        return all(
+            best in range(items_of(case) + 1)
+            for case, (best, _) in zip(cases, self.optima(cases), strict=True)
+        )
 
     def case_of(self, instance: Plain, solution: Any) -> Arguments:
         """`instance` as a solver gets it. It is planted with `solution`, if that is one to it."""
         case = self.problem.restored(instance)
-        if solution is not None and self.problem.can("blocks"):
+        if solution is not None and self.problem.can("in_blocks"):
             with suppress(ValueError):
                 known = BestKnown(self.problem.score(case, np.array(solution)), 0, solution)
                 return PlantedArguments.of(case, known)

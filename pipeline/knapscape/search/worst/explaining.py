@@ -18,7 +18,7 @@ from knapscape.solvers.caller import Options
 from knapscape.solvers.outcome import Call, Outcome
 from knapscape.solvers.solver import Arguments
 
-_KEPT, _LOST = 0.8, 0.5  # of the severity above 1
+_KEPT, _LOST = 0.8, 0.5  # of the shortfall
 _NUDGES = 12
 
 
@@ -71,7 +71,7 @@ def _dependence(assessor: Assessor, case: Arguments, verdict: Verdict) -> dict[s
     values, count = problem.keyed(case), items_of(case)
     spans = {key: field.span for key, field in fields.by_key.items() if isinstance(field, Numbers)}
     wholes = [key for key, span in spans.items() if span.is_whole]
-    factor = 10 ** math.ceil(math.log10(8 * count)) if wholes else 1
+    factor = 10 ** math.ceil(math.log10(max(8 * count, 100))) if wholes else 1
     if not problem.is_trusted:  # whose bounds may stand for something, such as a capacity
         room = [spans[key].high // max(abs(values[key]).max(), 1) for key in wholes]
         factor = int(min([factor, *room]))
@@ -85,7 +85,7 @@ def _dependence(assessor: Assessor, case: Arguments, verdict: Verdict) -> dict[s
         return None if found is None or found.failure or not found.proved else found
 
     def kept(found: Verdict) -> float:
-        return (found.severity - 1) / (verdict.severity - 1)
+        return _shortfall(found) / _shortfall(verdict)
 
     if not spans or (wholes and factor < 2):
         return None
@@ -109,6 +109,12 @@ def _dependence(assessor: Assessor, case: Arguments, verdict: Verdict) -> dict[s
             instance = problem.written(tuple((values | nudged).values()))
             return {"kind": "tie", "severity": found.severity, "instance": instance}
     return None
+
+
+def _shortfall(verdict: Verdict) -> float:
+    """As a share of the larger score, which no unit changes."""
+    size = max(abs(verdict.score), abs(verdict.better))
+    return abs(verdict.score - verdict.better) / size if verdict.severity > 1 else 0.0
 
 
 def _nudged(values: Values, spans: dict[str, Any], reach: int) -> Iterator[Values]:

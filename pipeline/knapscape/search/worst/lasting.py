@@ -20,10 +20,11 @@ from knapscape.solvers.caller import Options
 from knapscape.solvers.outcome import Call, Failed
 from knapscape.solvers.solver import Arguments
 
-_CHOSEN_AT, _CHECKED_AT = (20, 100, 1000), (2000, 6000)  # items
+_CHOSEN_AT, _CHECKED_AT = (20, 100, 1000, 4000), (4000, 12_000)  # items
 _PROBED_AT, _WIDEST = 4, 1000  # values of k
 _SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
 _NOISY_RUNS = 10
+_CLOSE = 0.95  # the share of the highest excess over 1 that a recipe needs to be tried further
 _HOLDS, _GROWS = 0.8, 2  # times the excess over 1 at a tenth of the size
 
 
@@ -90,10 +91,13 @@ class Scaling:
         return [ladder for ladder in ladders if ladder.rungs]
 
     def _growing(self, recipes: Iterator[Recipe]) -> Iterator[Recipe]:
-        """Those whose instances really grow. More copies of a city, or of an item that cannot fit, do not."""
+        """Those whose instances really grow.
+
+        More copies of a city do not, nor of an item that cannot fit. Nor do as many bins that are larger.
+        """
         for recipe in recipes:
             with suppress(_Ends):
-                if not recipe.grown:
+                if not recipe.grown or self._assessor.has_counts:
                     few, more = (self._rung(recipe, k).better for k in (_PROBED_AT // 2, _PROBED_AT))
                     if abs(more) < 1.2 * abs(few):
                         continue
@@ -109,7 +113,9 @@ class Scaling:
                 with suppress(_Ends):
                     found.append((self._rung(recipe, k).severity, recipe))
             best = max(found, key=lambda pair: pair[0])[1] if found else best
-            left = iter([recipe for severity, recipe in found if severity > 1 and recipe.cuts])
+            # On small instances, the order still says little.
+            least = 1 + _CLOSE * (max(own for own, _ in found) - 1) if found and items >= 1000 else 1
+            left = iter([recipe for severity, recipe in found if severity > least and recipe.cuts])
         return best
 
     def _ladder(self, kind: str, recipe: Recipe) -> Ladder:
@@ -187,6 +193,8 @@ class Scaling:
                 raise _Ends("the instance is too large for the exact solver")
             if planted and self._assessor.scale.severity(planted.score, best.score) <= 1:
                 return planted._replace(bound=best.bound)
+            if best.solution is None and best.proved:
+                return problem.call("best_known", instance, "solution")
             return best
         if items_of(case) < self._too_large:
             outcome = caller.optimum_on(case, Options(solutions=True, timeout=_OPTIMUM_SECONDS, warm_up=0))

@@ -60,7 +60,7 @@ def shrink(assessor: Assessor, find: Find, least: float | None, tries: int, seed
             return None
         return Find(instance, verdict, solution and (planted_in(case) or assessor.quick_solution(case)))
 
-    if not assessor.problem.can("blocks") or assessor.against != "optimum":
+    if not assessor.problem.can("in_blocks") or assessor.against != "optimum":
         find = find._replace(solution=None)
     return _descend(assessor, find, faulty, lambda: budget > 0)
 

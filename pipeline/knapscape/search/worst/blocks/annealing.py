@@ -78,4 +78,6 @@ def _height(
     # A finer measure leads towards a worse score. But where scores vary, their mean is fine enough.
     is_finer = solution is not None and (niche.key == LASTING or (niche.key == OPTIMUM and not is_noisy))
     finer = blocks.height(genome, niche, case, solution) if is_finer else None
-    return math.exp(verdict.height) if finer is None else finer
+    if finer is not None:
+        return finer
+    return verdict.severity if is_noisy else math.exp(verdict.height)

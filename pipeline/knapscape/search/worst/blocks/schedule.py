@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from knapscape.kernels.rng import Random
-from knapscape.problems import steps as moves
 from knapscape.problems.blocks import LASTING, OPTIMUM, Blocks, Niche
 from knapscape.problems.fields.blocks import FieldBlocks
 from knapscape.problems.fields.chance import below
-from knapscape.problems.plain import items_of, plain
+from knapscape.problems.plain import plain
 from knapscape.search.worst.assessment import Assessor, Find, Verdict, find_of
 from knapscape.search.worst.blocks.annealing import BETTER, BOTH, SOLVER, Answer, Ask, Climb, Peak, anneal
 from knapscape.search.worst.blocks.probing import probe
@@ -23,7 +22,7 @@ from knapscape.solvers.outcome import Call
 _STEPS_A_NICHE, _FEWEST_NICHES = 10_000, 3
 _ROUNDS, _FEWEST_STEPS, _MOST_STEPS = 2, 50, 100_000
 _COLDEST, _HOTTEST = 2e-3, 3e-2
-_EFFORTS = (1, 4, 1)  # for an optimum of 2 and on, where scores are counts. Larger ones are slow to prove
+_EFFORTS = (2, 4, 1)  # for an optimum of 2 and on, where scores are counts. Larger ones are slow to prove
 _RECIPES = 4
 _SIDE_BY_SIDE, _NOISY_RUNS = 8, 32
 
@@ -65,15 +64,13 @@ class BlockSearch:
 
     def _counted_niches(self) -> list[Niche]:
         """One for each small optimum, if the problem's scores are counts that its blocks know nothing of."""
-        assessor = self._assessor
-        if not isinstance(self._blocks, FieldBlocks) or assessor.against != OPTIMUM or assessor.is_noisy:
+        assessor, sizes = self._assessor, self._assessor.problem.sizes
+        is_plain = isinstance(self._blocks, FieldBlocks) and not (
+            assessor.is_noisy or assessor.scale.maximise
+        )
+        if not (is_plain and sizes and assessor.has_counts):
             return []
-        cases = [moves.sampled(assessor.problem, self._random) for _ in range(10)]
-        if assessor.scale.maximise or not all(
-            assessor.is_count(assessor.optimum(own)[0], own) for own in cases
-        ):
-            return []
-        most = min(max(map(items_of, cases)) // 2, len(_EFFORTS) + 1)
+        most = sizes[1] // 2
         efforts = zip(range(2, most + 1), _EFFORTS, strict=False)
         return [Niche(OPTIMUM, count) for count, effort in efforts for _ in range(effort)]
 

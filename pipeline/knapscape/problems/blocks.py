@@ -53,6 +53,10 @@ class Blocks(ABC):
         """A finer measure than the severity of the solver's `solution` to `case`, if there is one."""
         return None
 
+    def enlarged(self, factor: int) -> "Blocks":
+        """For `LASTING`: the same genomes, with instances of so many times the items."""
+        raise NotImplementedError
+
     def motifs(self, genome: Any) -> tuple[Arguments, list[int]]:
         """For `LASTING`: the smallest instance of these proportions, and where each of its blocks ends."""
         raise NotImplementedError

@@ -92,11 +92,12 @@ def findings_of(shared: WorstSetup, session: Session) -> Findings | None:
         return None
     for result, check in zip(unconfirmed, checks, strict=True):
         result["finds"] = check["finds"]
-    finds = _kept(shared, [find for result in (*searches, *in_blocks, *samples) for find in result["finds"]])
+    confirmed = [find for result in (*searches, *in_blocks, *samples) for find in result["finds"]]
+    finds = _kept(shared, confirmed)
     evaluations, runs = sum(search["evaluations"] for search in (*searches, *in_blocks)), 0
     is_raced = finds and assessor.stochastic and not assessor.measures_cost
     if is_raced and longest(budget := evaluations // 4) > config.search.confirmation_runs:
-        (race,) = results("Racing the worst", race_task, [(finds, budget)])
+        (race,) = results("Racing the worst", race_task, [(_distinct_findings(shared, confirmed), budget)])
         finds, runs = _kept(shared, race["finds"]), longest(budget)
     late = results("Confirming timeouts", timeouts_task, _timeouts(shared, searches))
     failures, counts = _failures([*searches, *in_blocks], samples)
@@ -139,6 +140,10 @@ def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) 
         for kind, recipe, rungs, end in ladders
     ]
     return findings._replace(solutions=solutions, when=when[0] if when else None, ladders=ladders)
+
+
+def _distinct_findings(shared: WorstSetup, confirmed: list[Find]) -> list[Find]:
+    return smallest_first([find for find in confirmed if shared.assessor.is_finding(find.verdict)])
 
 
 def _kept(shared: WorstSetup, confirmed: list[Find]) -> list[Find]:

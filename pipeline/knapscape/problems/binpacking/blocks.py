@@ -46,8 +46,6 @@ class PackingBlocks(Blocks):
         is_found = plan[JOINED, TOTAL] and patterns.write_neighbour(
             plan, changed, niche.value, limits, stream
         )
-        if is_found and earlier is not None and np.array_equal(plan, earlier) and not niche.value:
-            return earlier
         return changed if is_found else None
 
     def vary(self, genome: Integers, niche: Niche, rng: Generator) -> Integers:
@@ -66,6 +64,10 @@ class PackingBlocks(Blocks):
             return None
         multiple = annealing.multiple_of(genome, niche.value, self._limits)
         return annealing.height_of(genome, niche.value, multiple, sizes, _from_zero(packing), sizes.copy())
+
+    def enlarged(self, factor: int) -> "PackingBlocks":
+        sizes, capacity, items = (Span(*pair) for pair in self._limits.reshape(3, 2).tolist())
+        return PackingBlocks(sizes, capacity, items._replace(high=factor * items.high))
 
     def motifs(self, genome: Integers) -> tuple[Arguments, list[int]]:
         plan = genome.copy()

@@ -51,7 +51,7 @@ def anneal(
         runs = _MOST_RUNS ** min(1.0, 0.2 + spent / steps) if is_noisy else 1
         while len(heights) < runs:
             answer = yield Ask(case, max(len(heights), 1))
-            heights += [_height(blocks, tried, niche, case, *run, is_noisy) for run in answer]
+            heights += [height_of(blocks, tried, niche, case, *run, is_noisy) for run in answer]
             spent += len(answer)
             found = statistics.fmean(heights)
             if found < least - (heat if len(heights) < runs else 0):
@@ -64,7 +64,7 @@ def anneal(
     return peak
 
 
-def _height(
+def height_of(
     blocks: Blocks,
     genome: Any,
     niche: Niche,
@@ -73,6 +73,7 @@ def _height(
     solution: Any,
     is_noisy: bool,
 ) -> float:
+    """What a climb maximises, from one run on the `case` of a `genome`."""
     if verdict.failure:
         return -math.inf
     # A finer measure leads towards a worse score. But where scores vary, their mean is fine enough.

@@ -11,7 +11,17 @@ from knapscape.problems.fields.blocks import FieldBlocks
 from knapscape.problems.fields.chance import below
 from knapscape.problems.plain import plain
 from knapscape.search.worst.assessment import Assessor, Find, Verdict, find_of
-from knapscape.search.worst.blocks.annealing import BETTER, BOTH, SOLVER, Answer, Ask, Climb, Peak, anneal
+from knapscape.search.worst.blocks.annealing import (
+    BETTER,
+    BOTH,
+    SOLVER,
+    Answer,
+    Ask,
+    Climb,
+    Peak,
+    anneal,
+    height_of,
+)
 from knapscape.search.worst.blocks.probing import probe
 from knapscape.search.worst.climbing import Patience
 from knapscape.search.worst.recipes import Recipe
@@ -19,11 +29,11 @@ from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.caller import Options
 from knapscape.solvers.outcome import Call
 
-_STEPS_A_NICHE, _FEWEST_NICHES = 10_000, 3
+_STEPS_A_NICHE, _FEWEST_NICHES = 10_000, 2
 _ROUNDS, _FEWEST_STEPS, _MOST_STEPS = 2, 50, 100_000
 _COLDEST, _HOTTEST = 2e-3, 3e-2
 _EFFORTS = (2, 4, 1)  # for an optimum of 2 and on, where scores are counts. Larger ones are slow to prove
-_RECIPES = 4
+_RECIPES, _ENLARGED, _POLISHING_STEPS = 4, 8, 300
 _SIDE_BY_SIDE, _NOISY_RUNS = 8, 32
 
 
@@ -42,6 +52,7 @@ class BlockSearch:
     ) -> None:
         self._assessor, self._blocks, self._spots, self._random = assessor, blocks, spots, random
         self._budget, self._spent, self._patience = evaluations, 0, Patience(assessor)
+        self._may_enlarge = True
         self._peaks: dict[Niche, list[Peak]] = {}
         """The highest first."""
         steps = evaluations // (_NOISY_RUNS if assessor.is_noisy else 1)
@@ -91,13 +102,8 @@ class BlockSearch:
                 left -= _FEWEST_STEPS
                 continue
             # Counts change only after a long way, and noise takes many calls.
-            steps = min(
-                int(
-                    longest
-                    * (2 if niche in self._counted or self._assessor.is_noisy else 0.2 ** rng.random())
-                ),
-                left,
-            )
+            share = 2 if niche in self._counted else 1 if self._assessor.is_noisy else 0.2 ** rng.random()
+            steps = min(int(longest * share), left)
             left -= steps
             heat = _COLDEST * (_HOTTEST / _COLDEST) ** rng.random()
             yield niche, genome, steps, heat / 3 if peaks else heat
@@ -152,12 +158,32 @@ class BlockSearch:
 
     def _note(self, niche: Niche, peak: Peak) -> None:
         """Keep a climb's peak, and offer its instance to the map, unless that is only for its proportions."""
+        if niche.key == LASTING:
+            peak = self._enlarged(niche, peak)
         self._peaks[niche] = sorted([*self._peaks.get(niche, []), peak], key=lambda own: -own.height)
         if niche.key != LASTING:
             case = self._blocks.case(peak.genome, niche)
             verdict = self._assessor.repeated(case, _NOISY_RUNS, self._random)
             if not verdict.failure and self._assessor.is_finding(verdict):
-                self._spots.offer(find_of(case, verdict))
+                self._spots.offer(find := find_of(case, verdict))
+                self._spots.keep([find] * self._assessor.is_noisy)  # so few runs cannot tell the best
+
+    def _enlarged(self, niche: Niche, peak: Peak) -> Peak:
+        """A climb exploits a few spare bins if it can. So its peak counts as on a much larger instance."""
+        assessor, blocks = self._assessor, self._blocks.enlarged(_ENLARGED)
+        if is_compiled(assessor, blocks):
+            name, rng = assessor.caller.solvers[0].name, self._random.numpy
+            return Peak(*blocks.climb(name, peak.genome, niche, _POLISHING_STEPS, 0.0, rng))
+        if self._may_enlarge:
+            case = blocks.case(peak.genome, niche)
+            ((verdict, outcomes),) = assessor.with_outcomes([case], [0], Options(solutions=True))
+            self._may_enlarge = not verdict.failure  # which is beyond the limits, and so no finding
+            if self._may_enlarge:
+                solution = None if assessor.has_rival else outcomes[0].solution
+                return peak._replace(
+                    height=height_of(blocks, peak.genome, niche, case, verdict, solution, True)
+                )
+        return peak
 
 
 def is_compiled(assessor: Assessor, blocks: Blocks) -> bool:

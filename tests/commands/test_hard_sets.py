@@ -9,6 +9,7 @@ import pytest
 import knapscape
 from benchmarks import suspects
 from knapscape.commands.common.reports import report
+from knapscape.commands.worst.examples import pasted_test
 from knapscape.commands.worst.text import worst_finding
 from knapscape.problems.knapsack.kinds import CLASSES, Kind
 from tests.reporting.pages import Report
@@ -101,6 +102,7 @@ def test_a_band_holds_its_finds_or_says_how_near_it_came():
     run = knapscape.worst(suspects.nodes, *HERE, "search.generations=200", band=[200, 300])
     table = run.table("instances")
     assert table["family"].nunique() >= 5
+    assert "assert 200 <= knapscape.score(" in pasted_test(run, run.summary["examples"][0])
     assert all(
         200 <= suspects.nodes(row.profits, row.weights, row.capacity) <= 300 for row in table.itertuples()
     )

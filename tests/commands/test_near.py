@@ -16,6 +16,7 @@ from knapscape.commands.common.session import enqueue
 from knapscape.commands.generate.report.text import generation_finding
 from knapscape.commands.main import main
 from knapscape.config.compose import configure
+from knapscape.problems.near.vacancy import Vacancy
 from tests.problems.examples import Partition, differencing, greedy
 from tests.reporting.pages import Report
 
@@ -167,3 +168,24 @@ def test_bad_input_is_named_before_work_starts(tmp_path, keys, message):
     with pytest.raises(knapscape.InputError, match=message):
         knapscape.generate(*HERE, **keys)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_greatest_given_value_lies_in_the_sets_own_bins():
+    vacancy = Vacancy(np.array([[2.0, 0.1], [4.0, 0.7]]))
+    assert vacancy.is_within[vacancy.is_taken].tolist() == [True, True]
+
+
+@pytest.mark.slow
+def test_a_manifest_tells_given_sets_of_one_name_apart(tmp_path):
+    rng = np.random.default_rng(0)
+    for place, number in itertools.product("ab", range(3)):
+        (tmp_path / place / "set").mkdir(parents=True, exist_ok=True)
+        np.savetxt(tmp_path / place / f"set/{number}.txt", [30, 100, *rng.integers(10, 70, 30)], fmt="%d")
+    again = []
+    for places in ("ab", "a"):
+        files = [tmp_path / place / "set" for place in places]
+        run = knapscape.generate(*HERE, "search.generations=3", problem="binpacking", files=files)
+        folder = knapscape.export(run, tmp_path / f"from-{places}", "bpp", keep=1, solve=0)
+        again.append(json.loads((folder / "manifest.json").read_text())["again"])
+    assert "generate a/set b/set" in again[0]["commands"][0] and "generate set " in again[1]["commands"][0]
+    assert again[0]["given"]["instances"] == 6 and again[0]["given"]["sha256"] != again[1]["given"]["sha256"]

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -48,6 +49,8 @@ def command_line(run: Run) -> list[str]:
     solver = keys.pop("portfolio", data["portfolio"])[:1] if rules.takes_one_solver else []
     options = [f"--{key}={data[key]}" for key in ("columns", "capacity") if data.get(key)]
     files = [Path(path).name for path in data.get("files", ())]
+    if len(set(files)) < len(set(data.get("files", ()))):  # their names alone would not tell them apart
+        files = [os.path.relpath(path, os.path.commonpath(data["files"])) for path in data["files"]]
     if not files and (run.path / HANDED_IN).is_file():
         files = [HANDED_IN]
     words = [word for key, value in (choices | keys).items() for word in words_for(key, value)]

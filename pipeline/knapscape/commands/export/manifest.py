@@ -1,5 +1,6 @@
 """The manifest of an export: what is known of each instance, and how to make the set again."""
 
+import hashlib
 import json
 import logging
 import math
@@ -11,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from knapscape.analysis.stored_instances import arguments_in, families_in, instance_columns
+from knapscape.analysis.stored_instances import arguments_in, families_in, instance_columns, read_table
 from knapscape.commands.export.selection import Selection, has_scores
 from knapscape.config.like import command_line
+from knapscape.folders.folder import HANDED_IN, Run
 from knapscape.io.names import file_stems
 from knapscape.io.writing import MANIFEST_START
 
@@ -41,6 +43,7 @@ def write_manifest(selection: Selection, path: Path, options: list[str], seconds
                 shlex.join([*command_line(run), "out=RUN"]),
                 shlex.join(["knapscape", "export", "RUN", "DEST", *options]),
             ],
+            "given": _about_given(run),
             "code": run.summary["code"].get("files", {}),
             "objects": run.config.get("objects", []),
             "depends_on_timing": problem.score_prefix == "seconds" or bool(run.summary.get("timeouts")),
@@ -51,6 +54,17 @@ def write_manifest(selection: Selection, path: Path, options: list[str], seconds
         for row, record in enumerate(_records(selection, seconds)):
             file.write((",\n  " if row else "\n  ") + json.dumps(record))
         file.write("\n]}\n")
+
+
+def _about_given(run: Run) -> dict[str, Any] | None:
+    """By this, one can tell whether a later run has started from the same instances."""
+    if not run.summary.get("given"):
+        return None
+    table, digest = read_table(run, Path(HANDED_IN).stem, run.summary["instance_columns"]), hashlib.sha256()
+    for batch in table.to_batches(100):
+        for row in batch.to_pylist():
+            digest.update(json.dumps(row).encode())
+    return {"instances": len(table), "sha256": digest.hexdigest()}
 
 
 def _records(selection: Selection, seconds: float | None) -> Iterator[dict[str, Any]]:

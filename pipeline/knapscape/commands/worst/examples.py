@@ -105,7 +105,10 @@ def why(run: Run, example: Example) -> list[str]:
 
 
 def pasted_test(run: Run, example: Example) -> str:
-    """A few lines that fail as long as the solver has this fault. Of a cost, they fail until it falls."""
+    """A few lines that fail as long as the solver has this fault. Of a cost, they fail until it falls.
+
+    For a band, they pass as long as the cost lies in it.
+    """
     config, summary, name = run.config, run.summary, example["solver"]
 
     def written(noun: str, name: str) -> str:
@@ -136,6 +139,8 @@ def pasted_test(run: Run, example: Example) -> str:
     call = f"sum({call} for seed in range({seeds})) / {seeds}" if is_mean else call
     if summary["score_prefix"] == "seconds":
         check = f"{call}  # time this call"
+    elif example["kind"] == "band":
+        check = f"assert {summary['band']['low']!r} <= {call} <= {summary['band']['high']!r}"
     elif example["better"] is None:
         check = call if example["message"] else f"assert {call} < {example['score']!r}"
     else:

@@ -55,7 +55,7 @@ def _about_band(run: Run) -> str:
     sampled = summary["random"]
     return (
         f"Found {counted(summary['instances'], 'instance')} in {counted(summary['families'], 'family')} with "
-        f"{span}. Of {counted(sampled['tried'], 'random instance')}, {sampled['harmful']:,} lay there."
+        f"{span}. Of {counted(sampled['tried'], _random_noun(run))}, {sampled['harmful']:,} lay there."
     )
 
 
@@ -126,6 +126,8 @@ def _with_examples(run: Run) -> Iterator[str]:
     yield f"The search tried {_tried(summary)}."
     if failed:
         yield f"{', and '.join(failed)} of them."
+    if failed and sampled["failed"]:
+        yield f"Calls failed on {sampled['failed']:,} of {counted(sampled['tried'], _random_noun(run))}."
     if any(kind == "timeout" for _, kind in shown):
         yield f"A call times out after solver.timeout, {run.config['solver']['timeout']:g} s."
     if summary["severity"] is None or summary["band"]:
@@ -133,7 +135,8 @@ def _with_examples(run: Run) -> Iterator[str]:
     is_bound = not all(example["proved"] for example in summary["examples"] if example["kind"] == "worst")
     tie = "" if against == "none" else ", where 1 is a tie"
     highest = ("at least " if is_bound else "") + number(summary["severity"])
-    yield f"The highest severity, {yardstick(run)}, is {highest}{tie}."
+    apart = "Timeouts aside, the" if summary["timeouts"] else "The"
+    yield f"{apart} highest severity, {yardstick(run)}, is {highest}{tie}."
     if sampled["severity"] is not None:
         tried = counted(sampled["tried"], _random_noun(run))
         yield f"The highest of {tried} is {number(sampled['severity'])}."

@@ -23,6 +23,7 @@ class Vacancy:
         self.side = (1 + 2 * _BEYOND) * self.bins
         low, width = features.min(axis=0), np.ptp(features, axis=0)
         width = np.where(width > 0, width, np.maximum(abs(low), 1))
+        low, width = low - 1e-9 * width, (1 + 2e-9) * width  # so that both ends lie within the set's own bins
         self.ranges = np.column_stack([low - _BEYOND * width, low + (1 + _BEYOND) * width])
         self.pairs = np.array(list(itertools.combinations(range(features.shape[1]), 2)) or [(0, 0)])
         self.is_taken = np.zeros(len(self.pairs) * self.side**2, bool)

@@ -18,9 +18,9 @@ from knapscape.problems.blocks import Niche
 from knapscape.problems.checked import problem_named
 from knapscape.problems.fields.blocks import FieldBlocks
 from knapscape.problems.tsp.optimum import first_edge_off_every_optimum
-from knapscape.search.worst.assessment import Verdict
 from knapscape.search.worst.blocks.annealing import SOLVER
 from knapscape.search.worst.blocks.probing import probe
+from knapscape.search.worst.finds import Verdict
 from tests.problems.binpacking.test_packing import plain_packing
 from tests.reporting.pages import Report
 

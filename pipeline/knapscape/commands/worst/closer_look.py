@@ -7,8 +7,8 @@ from knapscape.commands.worst.tasks import WorstSetup, packed
 from knapscape.execution.results import Result
 from knapscape.kernels.rng import Random
 from knapscape.problems.plain import plain
-from knapscape.search.worst.assessment import Find
 from knapscape.search.worst.climbing import Patience, sample
+from knapscape.search.worst.finds import Find
 from knapscape.search.worst.lasting import Scaling
 from knapscape.search.worst.racing import raced
 from knapscape.search.worst.recipes import Recipe

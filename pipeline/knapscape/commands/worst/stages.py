@@ -23,8 +23,8 @@ from knapscape.execution.results import Task
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.fields.blocks import listed_items
 from knapscape.problems.plain import items_of
-from knapscape.search.worst.assessment import Find
 from knapscape.search.worst.examples import Shown
+from knapscape.search.worst.finds import Find
 from knapscape.search.worst.lasting import Ladder, Rung
 from knapscape.search.worst.racing import longest
 from knapscape.search.worst.recipes import Recipe

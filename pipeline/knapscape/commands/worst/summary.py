@@ -11,8 +11,8 @@ from knapscape.commands.common.session import Session
 from knapscape.commands.worst.tables import table_of_failures, table_of_finds, table_of_ladders
 from knapscape.commands.worst.tasks import WorstSetup
 from knapscape.problems.plain import items_of, size_of
-from knapscape.search.worst.assessment import Find
 from knapscape.search.worst.examples import TEST_SEEDS, Shown
+from knapscape.search.worst.finds import Find
 from knapscape.search.worst.lasting import Ladder
 from knapscape.search.worst.recipes import repeated_keys
 

@@ -13,7 +13,7 @@ from knapscape.commands.common.failures import failure_table
 from knapscape.commands.worst.tasks import WorstSetup
 from knapscape.problems.plain import items_of
 from knapscape.reporting.failures import MOST_FAILURES
-from knapscape.search.worst.assessment import Find
+from knapscape.search.worst.finds import Find
 from knapscape.search.worst.lasting import Ladder
 from knapscape.search.worst.weak_spots import smallest_first
 

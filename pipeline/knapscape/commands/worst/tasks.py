@@ -23,12 +23,14 @@ from knapscape.problems.functions import values_of
 from knapscape.problems.plain import Plain, items_of, plain
 from knapscape.problems.problem import SizeAxis
 from knapscape.problems.steps import blocks_of
-from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.search.worst.assessment import Assessor
 from knapscape.search.worst.band import Band
 from knapscape.search.worst.blocks.schedule import BlockSearch
 from knapscape.search.worst.climbing import Patience, climb, highest, sample, try_smallest
+from knapscape.search.worst.confirming import confirmed, remeasured
 from knapscape.search.worst.examples import shown
 from knapscape.search.worst.explaining import explained
+from knapscape.search.worst.finds import Find, Verdict
 from knapscape.search.worst.severity import Scale
 from knapscape.search.worst.shrinking import shrink
 from knapscape.search.worst.weak_spots import WeakSpots
@@ -206,7 +208,7 @@ def timeouts_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
 def check_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
     """The confirmed `finds` of one search or one sample."""
     assessor, search = shared.new_assessor(), shared.setup.config.search
-    return packed(assessor, finds=assessor.confirmed(finds, search, RISK / (3 * search.repeats + 1), seed))
+    return packed(assessor, finds=confirmed(assessor, finds, search, RISK / (3 * search.repeats + 1), seed))
 
 
 def shrink_task(
@@ -220,10 +222,10 @@ def shrink_task(
     small = shrink(assessor, find, least, tries, seed)
     for candidate in (small, find) if small != find else (find,):  # noise may have misled the shrinking
         if not candidate.verdict.failure:
-            (candidate,) = assessor.confirmed([candidate], config.search, RISK, seed_for(seed, "fresh"))
+            (candidate,) = confirmed(assessor, [candidate], config.search, RISK, seed_for(seed, "fresh"))
             if runs and assessor.is_finding(candidate.verdict, 1):
                 random = Random(seed_for(seed, "more"))
-                candidate = candidate._replace(verdict=assessor.remeasured(candidate, runs, random))
+                candidate = candidate._replace(verdict=remeasured(assessor, candidate, runs, random))
             if not assessor.is_finding(candidate.verdict, 1):
                 continue
         candidate = _against_exact_solver(assessor, candidate)

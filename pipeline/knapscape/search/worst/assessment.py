@@ -5,7 +5,7 @@ import math
 import statistics
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,69 +13,17 @@ from knapscape.errors import InputError
 from knapscape.kernels.rng import Random
 from knapscape.problems import steps
 from knapscape.problems.checked import CheckedProblem
-from knapscape.problems.plain import Plain, items_of, plain, planted_in
+from knapscape.problems.plain import Plain, items_of
 from knapscape.problems.problem import BestKnown, PlantedArguments
-from knapscape.search.parameters import SearchParameters
 from knapscape.search.worst.band import KEPT, Band
+from knapscape.search.worst.finds import Verdict
 from knapscape.search.worst.severity import Scale
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Caller, Options
-from knapscape.solvers.confirmation import Claim, Confirmation
 from knapscape.solvers.outcome import Call, Outcome, shown
 from knapscape.solvers.solver import Arguments
 
-_KEPT_WHEN_MAGNIFIED = 0.8  # of the severity above 1
 _TRIED_FOR_COUNTS = 8
-
-
-class Verdict(NamedTuple):
-    """What the calls on one case showed."""
-
-    severity: float
-    """NaN if a call has failed."""
-    height: float
-    """What the search maximises: about the logarithm of the severity, or else how near that is to a band."""
-    score: float
-    better: float
-    """The score of the optimum or of the rival, or NaN under `against=none`."""
-    proved: bool
-    """False if `better` is only the best score known, so that the severity may be higher.
-
-    For a band of seconds, False if too many timings would lie outside it.
-    """
-    seed: int
-    failure: tuple[Any, ...] = ()
-    """If a call failed: 0 for the solver or 1 for its rival, the kind of failure, and its cause."""
-
-    @classmethod
-    def of_failure(cls, place: int, outcome: Outcome, seed: int) -> "Verdict":
-        """That on a failed call of the solver at this `place`."""
-        assert outcome.failure
-        return cls(math.nan, -math.inf, math.nan, math.nan, True, seed, (place, *outcome.failure[:2]))
-
-    @property
-    def fault(self) -> tuple[Any, ...]:
-        """`failure` without its cause. Failures that share this count as the same."""
-        return self.failure[:2]
-
-    @property
-    def has_timed_out(self) -> bool:
-        """Whether that is how a call failed."""
-        return self.failure[1:2] == ("timeout",)
-
-
-class Find(NamedTuple):
-    """An instance, and how the solver did on it."""
-
-    instance: Plain
-    verdict: Verdict
-    solution: Any = None
-    """One that has the `better` score, if that is at hand. An exact solver might not find it again."""
-
-
-def find_of(case: Arguments, verdict: Verdict) -> Find:
-    """With the solution that `case` was built round, if any."""
-    return Find(plain(case), verdict, planted_in(case))
 
 
 class Assessor:
@@ -216,64 +164,6 @@ class Assessor:
         score, better = middle([run.score for run in done]), middle([run.better for run in done])
         return self.verdict(score, better, done[0].proved, done[0].seed)
 
-    def remeasured(self, find: Find, runs: int, random: Random) -> Verdict:
-        """As `repeated`, for a confirmed `find`. It keeps its verdict if every run fails."""
-        old, fresh = find.verdict, self.repeated(self.case_of(find.instance, find.solution), runs, random)
-        if fresh.failure:
-            return old
-        return self.verdict(fresh.score, fresh.better if self.has_rival else old.better, old.proved, old.seed)
-
-    def confirmed(
-        self, finds: Sequence[Find], parameters: SearchParameters, risk: float, seed: int
-    ) -> list[Find]:
-        """`finds` against the best score known, and on fresh runs if there is noise.
-
-        One that does not hold becomes a tie. `risk` is this test's share of `confirmation.RISK`.
-        """
-        cases = [self.case_of(find.instance, find.solution) for find in finds]
-        verdicts = [find.verdict for find in finds]
-        if self.band and self.timed and finds:
-            verdicts = self._timed_in_turns(self.band, cases, parameters.timing_runs, Random(seed))
-        elif self.is_noisy and finds:
-            verdicts = self._on_fresh_runs(cases, verdicts, parameters, risk, seed)
-        confirmed = []
-        for find, case, fresh in zip(finds, cases, verdicts, strict=True):
-            score, better, proved, solution = fresh.score, fresh.better, fresh.proved, find.solution
-            if self.against == "optimum" and self.caller.optimum is None:
-                best = self.problem.call("best_known", self.problem.instance(case), "quick")
-                if solution is not None and not best.proved:  # there may be a better one than was planted
-                    other = self.problem.call("best_known", self.problem.keyed(case), "quick")
-                    best = other if self.scale.severity(other.score, best.score) <= 1 else best
-                    best = best._replace(bound=other.bound)
-                better = (max if self.scale.maximise else min)(best.score, find.verdict.better, score)
-                proved, solution = better == best.bound, best.solution if better == best.score else None
-            verdict = self.verdict(score, better, proved, fresh.seed)
-            if verdict.severity > self.harmless and not self.is_more_than_rounding(find.instance, verdict):
-                verdict = self.verdict(score, score, proved, fresh.seed)
-            confirmed.append(Find(find.instance, verdict, plain_solution(solution)))
-        return confirmed
-
-    def is_more_than_rounding(self, instance: Plain, verdict: Verdict, is_strict: bool = False) -> bool:
-        """Where a problem rounds its instances' numbers: whether the fault remains without that.
-
-        It must remain on a magnified instance. If `is_strict`, or if that cannot be told, rounding must also
-        be unable to explain the shortfall on this one.
-        """
-        if self.measures_cost or not self.problem.can("rounding"):
-            return True
-        case = self.problem.restored(instance)
-        if not (slack := self.problem.call("rounding", self.problem.instance(case))):
-            return True
-        is_clear = abs(verdict.score - verdict.better) > slack
-        if self.is_noisy or (is_strict and not is_clear):
-            return is_clear
-        magnified = self.problem.stored(self.problem.call("magnified", self.problem.instance(case)))
-        (large,) = self.on_seeds([magnified], [verdict.seed])
-        if large.failure:
-            return is_clear
-        is_as_bad = large.severity - 1 >= _KEPT_WHEN_MAGNIFIED * (verdict.severity - 1)
-        return is_as_bad and abs(large.score - large.better) > slack
-
     def verdict(self, score: float, better: float, proved: bool, seed: int, nearness: float = 0.0) -> Verdict:
         """The verdict on these scores."""
         if self.against == "none":
@@ -318,58 +208,3 @@ class Assessor:
         if self.against == "optimum":
             return self.verdict(own.score, best, best == bound, call.seed, nearness)
         return self.verdict(own.score, other.score if self.has_rival else math.nan, True, call.seed, nearness)
-
-    def _timed_in_turns(
-        self, band: Band, cases: Sequence[Arguments], runs: int, random: Random
-    ) -> list[Verdict]:
-        """Each case's runs lie far apart in time, so that all meet the machine's slow spells alike."""
-        rounds = [self.verdicts(cases, random) for _ in range(runs)]
-        seconds = np.nan_to_num([[run.score for run in own] for own in rounds], nan=1e3 * band.high)
-        usual, are_steady = (array.tolist() for array in band.usual_seconds(seconds.clip(1e-9)))
-        return [
-            self.verdict(score, math.nan, is_steady, run.seed)
-            for score, is_steady, run in zip(usual, are_steady, rounds[0], strict=True)
-        ]
-
-    def _on_fresh_runs(
-        self,
-        cases: Sequence[Arguments],
-        verdicts: Sequence[Verdict],
-        parameters: SearchParameters,
-        risk: float,
-        seed: int,
-    ) -> list[Verdict]:
-        """Each one's scores on fresh runs. A solver that is not behind after all gets a tie."""
-        claim = Claim(
-            target=1,
-            # Nothing is ever ahead of the optimum, so there one fresh shortfall is proof.
-            varying=[self.has_rival] * 2,
-            maximise=self.scale.maximise,
-            least_lead=parameters.timing_margin if self.timed else 0.0,
-            runs=parameters.timing_runs if self.timed else parameters.confirmation_runs,
-            risk=risk,
-            tolerance=self.scale.tolerance,
-            timed=self.timed,
-            skips_failures=True,
-        )
-        test = Confirmation(len(cases), claim, seed)
-        for rows, seeds in test.rounds():
-            scores = np.empty((*seeds.shape, 2))
-            for column, row in enumerate(rows.tolist()):
-                runs = self.on_seeds([cases[row]] * len(seeds), seeds[:, column].tolist())
-                scores[:, column] = [
-                    (run.score, run.score if self.against == "none" else run.better) for run in runs
-                ]
-            test.add(rows, scores)
-        fresh = []
-        for verdict, is_behind, (score, better) in zip(
-            verdicts, test.holds, test.middles.tolist(), strict=True
-        ):
-            if math.isnan(score):  # every fresh run has failed
-                score = better = 0.0 if self.against == "none" else verdict.better
-            if self.against == "none":
-                better = math.nan
-            elif self.has_rival and not is_behind:
-                better = score
-            fresh.append(verdict._replace(score=score, better=better))
-        return fresh

@@ -11,8 +11,9 @@ from knapscape.kernels.rng import Random
 from knapscape.problems import steps
 from knapscape.problems.plain import plain, size_of
 from knapscape.search.parameters import SearchParameters
-from knapscape.search.worst.assessment import Assessor, Find, Verdict, find_of
+from knapscape.search.worst.assessment import Assessor
 from knapscape.search.worst.band import AIMED, Band
+from knapscape.search.worst.finds import Find, Verdict, find_of
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.solver import Arguments
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.search.worst.assessment import Assessor
+from knapscape.search.worst.finds import Find, Verdict
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Options
 

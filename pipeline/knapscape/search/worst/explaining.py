@@ -11,8 +11,9 @@ from knapscape.problems.fields.numbers import Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.functions import is_known_stepwise
 from knapscape.problems.plain import items_of
-from knapscape.search.worst.assessment import Assessor, Find, Verdict
+from knapscape.search.worst.assessment import Assessor
 from knapscape.search.worst.examples import Shown
+from knapscape.search.worst.finds import Find, Verdict
 from knapscape.search.worst.recipes import subsets_of_singles
 from knapscape.solvers.caller import Options
 from knapscape.solvers.outcome import Call, Outcome

@@ -13,7 +13,8 @@ from knapscape.errors import InputError
 from knapscape.kernels.rng import Random
 from knapscape.problems.plain import Plain, items_of, plain
 from knapscape.problems.problem import BestKnown, Planted
-from knapscape.search.worst.assessment import Assessor, Find
+from knapscape.search.worst.assessment import Assessor
+from knapscape.search.worst.finds import Find
 from knapscape.search.worst.recipes import Recipe, repeating, widening
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Options

@@ -4,7 +4,9 @@ import heapq
 from collections.abc import Sequence
 
 from knapscape.kernels.rng import Random
-from knapscape.search.worst.assessment import Assessor, Find
+from knapscape.search.worst.assessment import Assessor
+from knapscape.search.worst.confirming import remeasured
+from knapscape.search.worst.finds import Find
 
 MOST_RUNS = 4096
 
@@ -21,7 +23,7 @@ def raced(assessor: Assessor, finds: Sequence[Find], runs: int, budget: int, ran
     while queue and queue[0][2] < most and budget > 0:
         _, place, done = heapq.heappop(queue)
         more, find = min(2 * done, most), finds[place]
-        verdict = assessor.remeasured(find, more, random)
+        verdict = remeasured(assessor, find, more, random)
         if more < most:
             old, share = find.verdict, more / (done + more)
             score, better = (

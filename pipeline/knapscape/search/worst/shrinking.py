@@ -7,7 +7,9 @@ from typing import Any
 from knapscape.kernels.rng import Random
 from knapscape.problems import steps
 from knapscape.problems.plain import Plain, plain, planted_in, size_of
-from knapscape.search.worst.assessment import Assessor, Find
+from knapscape.search.worst.assessment import Assessor
+from knapscape.search.worst.confirming import is_more_than_rounding
+from knapscape.search.worst.finds import Find
 from knapscape.solvers.outcome import Call
 from knapscape.solvers.solver import Arguments
 
@@ -56,7 +58,7 @@ def shrink(assessor: Assessor, find: Find, least: float | None, tries: int, seed
         if failure:
             return Find(instance, verdict) if verdict.fault == failure else None
         is_bad = verdict.severity > assessor.harmless and (least is None or verdict.severity >= least)
-        if not (is_bad and assessor.is_more_than_rounding(instance, verdict, is_strict=True)):
+        if not (is_bad and is_more_than_rounding(assessor, instance, verdict, is_strict=True)):
             return None
         return Find(instance, verdict, solution and (planted_in(case) or assessor.quick_solution(case)))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from knapscape.arrays import Floats
 from knapscape.problems.plain import Plain, items_of, size_of
-from knapscape.search.worst.assessment import Find
+from knapscape.search.worst.finds import Find
 
 BINS = 10
 _FAILURES_KEPT = 50  # of each solver and kind

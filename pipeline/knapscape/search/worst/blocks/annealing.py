@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from knapscape.problems.blocks import LASTING, OPTIMUM, Blocks, Niche
-from knapscape.search.worst.assessment import Verdict
+from knapscape.search.worst.finds import Verdict
 from knapscape.solvers.solver import Arguments
 
 BOTH, SOLVER, BETTER = range(3)

@@ -10,7 +10,7 @@ from knapscape.problems.blocks import LASTING, OPTIMUM, Blocks, Niche
 from knapscape.problems.fields.blocks import FieldBlocks
 from knapscape.problems.fields.chance import below
 from knapscape.problems.plain import plain
-from knapscape.search.worst.assessment import Assessor, Find, Verdict, find_of
+from knapscape.search.worst.assessment import Assessor
 from knapscape.search.worst.blocks.annealing import (
     BETTER,
     BOTH,
@@ -24,6 +24,7 @@ from knapscape.search.worst.blocks.annealing import (
 )
 from knapscape.search.worst.blocks.probing import probe
 from knapscape.search.worst.climbing import Patience
+from knapscape.search.worst.finds import Find, Verdict, find_of
 from knapscape.search.worst.recipes import Recipe
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.caller import Options

@@ -1,4 +1,4 @@
-"""Knapsack solvers for `worst`: a heuristic, exact ones with a bug each, and a branch and bound."""
+"""Knapsack solvers for `worst`: heuristics, exact ones with a bug each, and a branch and bound."""
 
 import numpy as np
 
@@ -10,6 +10,12 @@ def greedy_or_single(profits, weights, capacity):
         if weights[item] <= room:
             total, room = total + profits[item], room - weights[item]
     return max(total, profits[weights <= capacity].max(initial=0))
+
+
+def by_profit(profits, weights, capacity):
+    """It packs the most profitable items first, and stops at one that does not fit."""
+    order = np.argsort(-profits, kind="stable")
+    return profits[order][weights[order].cumsum() <= capacity].sum()
 
 
 def correct(profits, weights, capacity, kind=np.int64):

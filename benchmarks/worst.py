@@ -15,9 +15,11 @@ from benchmarks import known_limits, suspects
 from benchmarks.diversity import SEED
 from benchmarks.tools import quiet_run, run_command
 from knapscape import Run
+from knapscape.config.compose import configure
 from knapscape.execution.executors import RayExecutor
 from knapscape.problems import registry
 from knapscape.problems.registry import BUILT_IN
+from knapscape.search.study import Study
 
 _WITH_TARGETS = ("FF", "BF", "FFD", "NN")
 
@@ -57,15 +59,40 @@ def severities() -> dict[str, Any]:
 
 
 def bugs() -> dict[str, Any]:
-    """The items of each run's smallest counter-example, or 0 if it found none."""
+    """The items of each run's smallest counter-example, or 0 if it found none, and its conditions."""
+    result = {}
     with closing(RayExecutor(cpus=2)) as ray:
-        return {
-            solver.__name__: " ".join(
-                str(min((each["items"] for each in run.summary["examples"]), default=0))
-                for run in _runs(ray, solver)
+        for solver in (*suspects.BUGS, suspects.correct, suspects.greedy_or_single, suspects.by_profit):
+            items, precisions = [], []
+            for run in _runs(ray, solver):
+                items.append(min((each["items"] for each in run.summary["examples"]), default=0))
+                precisions.append([f"{share:.3f}" for share in _precisions(run, solver)])
+            result[solver.__name__] = {"items": str(items), "precisions": str(precisions)}
+    return result
+
+
+def _precisions(run: Run, solver: Callable[..., int]) -> Iterator[float]:
+    """For each condition, how often the solver is behind a plain table, on new instances that meet it."""
+    if not (conditions := (run.summary["when"] or {}).get("conditions")):
+        return
+    problem = Study.of(configure("worst", ["MPW"])).problem
+    rng, features = np.random.default_rng(run.config["seed"]), list(run.summary["ranges"])
+    cases = [problem.made("random", rng) for _ in range(20_000)]
+    rows = [
+        problem.keyed(case) | dict(zip(features, values, strict=True)) | {"items": len(case[0])}
+        for case, values in zip(cases, problem.feature_table(cases, features), strict=True)
+    ]
+    for condition in conditions:
+        limits = [(compile(name, "limit", "eval"), *ends) for name, *ends in condition["limits"]]
+        met = [
+            case
+            for case, row in zip(cases, rows, strict=True)
+            if all(
+                (low is None or low <= eval(measure, row)) and (high is None or eval(measure, row) < high)
+                for measure, low, high in limits
             )
-            for solver in (*suspects.BUGS, suspects.correct)
-        }
+        ]
+        yield float(np.mean([solver(*case) < suspects.correct(*case) for case in met[:4000]]))
 
 
 def _bins(sizes: Any, capacity: int, packing: Any) -> int:

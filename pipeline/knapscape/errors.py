@@ -1,5 +1,7 @@
 """The errors that reach users as one message, without a traceback."""
 
+import math
+
 from knapscape.credentials import without_credentials
 
 
@@ -27,3 +29,10 @@ def require(condition: object, message: str) -> None:
 def require_range(key: str, value: float, lowest: float, highest: float) -> None:
     """Raise `InputError` unless the value of `key` lies in the closed range. NaN never does."""
     require(lowest <= value <= highest, f"{key} must be from {lowest:,} to {highest:,}, not {value:,}")
+
+
+def is_interval(value: object, above: float = -math.inf) -> bool:
+    """Whether a key's `value` is [low, high], with both finite, and low below high and `above` that."""
+    if not isinstance(value, list) or [type(end) in (int, float) for end in value] != [True, True]:
+        return False
+    return bool(above < value[0] < value[1] < math.inf)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from knapscape.errors import require, require_range
+from knapscape.errors import is_interval, require, require_range
 
 ALGORITHMS = {
     "novelty": "knapscape.search.methods.novelty:NoveltySearch",
@@ -143,8 +143,7 @@ class CoverageParameters:
     def __post_init__(self) -> None:
         require_range("coverage.bins", self.bins, 2, 200)
         for name, span in self.ranges.items():
-            is_pair = isinstance(span, list) and [type(end) in (int, float) for end in span] == [True, True]
             require(
-                span is None or (is_pair and -math.inf < span[0] < span[1] < math.inf),
+                span is None or is_interval(span),
                 f"coverage.ranges.{name} must be [low,high] with low below high, not {span}",
             )

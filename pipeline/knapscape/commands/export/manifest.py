@@ -43,7 +43,7 @@ def write_manifest(selection: Selection, path: Path, options: list[str], seconds
                 shlex.join([*command_line(run), "out=RUN"]),
                 shlex.join(["knapscape", "export", "RUN", "DEST", *options]),
             ],
-            "given": _about_given(run),
+            "given": _given_digest(run),
             "code": run.summary["code"].get("files", {}),
             "objects": run.config.get("objects", []),
             "depends_on_timing": problem.score_prefix == "seconds" or bool(run.summary.get("timeouts")),
@@ -56,7 +56,7 @@ def write_manifest(selection: Selection, path: Path, options: list[str], seconds
         file.write("\n]}\n")
 
 
-def _about_given(run: Run) -> dict[str, Any] | None:
+def _given_digest(run: Run) -> dict[str, Any] | None:
     """By this, one can tell whether a later run has started from the same instances."""
     if not run.summary.get("given"):
         return None

@@ -64,7 +64,11 @@ def generate_instances(
     headlines = (
         setup.summary()
         | headlines
-        | {"failures": dispatcher.failures.figures(), "solutions": solutions, "given": _about_given(setup)}
+        | {
+            "failures": dispatcher.failures.figures(),
+            "solutions": solutions,
+            "given": setup.origin.summary() if setup.origin else None,
+        }
     )
     if losers := [name for name, count in headlines["wins"].items() if count == 0]:
         advice = advice_without_wins(to_dict(session.config), losers)
@@ -119,15 +123,6 @@ def _run_passes(
     table = pd.DataFrame(rows)
     session.write_table("passes", table)
     return _headlines(setup, table[table["descriptor"] == kept], footprints, path), table
-
-
-def _about_given(setup: Setup) -> dict[str, Any] | None:
-    origin = setup.origin
-    return (
-        {"near": origin.near, "instances": len(origin.features), "families_by": origin.view}
-        if origin
-        else None
-    )
 
 
 def _footprint(result: Result, prefix: str = "") -> Footprint:

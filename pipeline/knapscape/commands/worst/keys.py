@@ -10,7 +10,7 @@ from knapscape.config.keywords import from_keywords
 from knapscape.config.loading import merged
 from knapscape.config.overrides import key_of
 from knapscape.config.rules import Data
-from knapscape.errors import require
+from knapscape.errors import is_interval, require
 from knapscape.folders.record import flatten
 from knapscape.problems.parameters import INSTANCE
 from knapscape.usercode.objects import Objects, named
@@ -116,9 +116,8 @@ def _blocks(data: Data, given: Collection[str], evaluations: float) -> Data:
 def _check_band(band: Any, against: str) -> None:
     if band is None:
         return
-    is_pair = isinstance(band, list) and [type(end) in (int, float) for end in band] == [True, True]
     require(
-        is_pair and 0 < band[0] < band[1] < math.inf,
+        is_interval(band, 0),
         f"band must be [low,high], with low above 0 and below high, not {band}",
     )
     require(against == "none", "band is for a cost or for seconds: leave out against")

@@ -211,5 +211,5 @@ def _about_given(shared: WorstSetup, findings: Findings) -> dict[str, Any] | Non
     if not (origin := shared.setup.origin):
         return None
     (result,) = findings.given
-    about = {"near": origin.near, "instances": len(origin.features), "severity": _highest(result["finds"])}
+    about = origin.summary() | {"severity": _highest(result["finds"])}
     return about | {key: result[key] for key in ("tried", "failed")}

@@ -55,6 +55,10 @@ class Origin(NamedTuple):
     view: Literal["order", "steps"] = "order"
     """How families are told: by the steps between an instance's numbers, if all are sorted alike."""
 
+    def summary(self) -> dict[str, Any]:
+        """What a run's summary says of it."""
+        return {"near": self.near, "instances": len(self.features), "families_by": self.view}
+
 
 def _spanning(key: str, field: Any, instances: Sequence[Values], span: Any) -> Field:
     if isinstance(field, Number):

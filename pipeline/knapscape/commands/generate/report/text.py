@@ -23,7 +23,8 @@ def generation_finding(run: Run) -> str:
     if not any(summary["wins"].values()):
         advice = advice_without_wins(run.config, summary["portfolio"])
         advice = f"{advice} {failure_sentence(summary)}".rstrip()
-        return f"The search found no instance{place} that one solver wins. {advice}"
+        ties = "No search can tell apart solvers that always tie, and knapscape compare shows if they do."
+        return f"The search found no instance{place} that one solver wins. {advice} {ties}"
     wins, coverage, ceilings = summary["wins"], summary["coverage"], summary["ceilings"]
     losers = [solver for solver, count in wins.items() if not count]
     finding = f"The search told all {len(wins)} solvers apart: each beats the rest on instances of its own."

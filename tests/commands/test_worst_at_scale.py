@@ -84,14 +84,14 @@ def test_packing_rules_reach_their_proved_limits(rule, limit, lasting):
 
 
 @pytest.mark.slow
-def test_keys_that_are_given_hold_for_blocks_too():
+@pytest.mark.parametrize("solver", [known_limits.harmonic_50, "FF"])
+def test_keys_that_are_given_hold_for_blocks_too(solver):
     keys = {"items": 15, "capacity": 60, "min_size": 7, "max_size": 40}
-    run = knapscape.worst(
-        known_limits.harmonic_50, *HERE, "blocks.evaluations=3000", problem="binpacking", binpacking=keys
-    )
+    run = knapscape.worst(solver, *HERE, "blocks.evaluations=3000", problem="binpacking", binpacking=keys)
     table, sizes = run.table("instances"), np.concatenate(run.table("instances")["sizes"])
     assert set(table["capacity"]) == {60} and table["items"].max() == 15
     assert sizes.min() >= 7 and sizes.max() <= 40 and run.summary["block_evaluations"] >= 3000
+    assert_recipes_make_the_stored_instances(run)
 
 
 @pytest.mark.slow

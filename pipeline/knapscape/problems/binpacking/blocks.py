@@ -90,10 +90,11 @@ class PackingBlocks(Blocks):
         return limits
 
     def _planted(self, plan: Integers, multiple: int) -> tuple[Arguments, list[int]]:
-        (sizes, bins), cuts = np.empty((2, self._limits[MOST_ITEMS]), np.int64), np.zeros(TOTAL, np.int64)
-        count, used = patterns.write_planted(plan, multiple, sizes, bins, cuts)
-        values = sizes[:count], int(plan[SIZE, TOTAL])
-        known = BestKnown(used, 0, bins[:count].tolist())
+        """The `plan` may come from `enlarged` blocks, and so have more items than the limits allow."""
+        count = multiple * sum((plan[FIRST:, TOTAL] @ plan[FIRST:, :TOTAL]).tolist())
+        (sizes, bins), cuts = np.empty((2, count), np.int64), np.zeros(TOTAL, np.int64)
+        used = patterns.write_planted(plan, multiple, sizes, bins, cuts)
+        values, known = (sizes, int(plan[SIZE, TOTAL])), BestKnown(used, 0, bins.tolist())
         return PlantedArguments.of(values, known), sorted(set(cuts.tolist()) - {0})
 
 

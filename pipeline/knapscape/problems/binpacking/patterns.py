@@ -5,7 +5,6 @@ of the instance. A plan is one small table, with a column for each size and a la
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -81,8 +80,8 @@ def write_kinds(plan: Integers, multiple: int, kinds: Integers, cuts: Integers) 
 
 
 @kernel
-def write_planted(plan: Integers, multiple: int, sizes: Integers, bins: Integers, cuts: Integers) -> Any:
-    """As `write_kinds`, with each item's size and planted bin. Returns the numbers of items and of bins.
+def write_planted(plan: Integers, multiple: int, sizes: Integers, bins: Integers, cuts: Integers) -> int:
+    """As `write_kinds`, with each item's size and planted bin. Returns the number of bins.
 
     Copies of a pattern share a bin where they fit together.
     """
@@ -99,7 +98,7 @@ def write_planted(plan: Integers, multiple: int, sizes: Integers, bins: Integers
                 used -= -multiple * plan[row, TOTAL] // together
     for item in range(count):
         sizes[item] = plan[SIZE, sizes[item]]
-    return count, used
+    return used
 
 
 @kernel

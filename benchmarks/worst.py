@@ -63,21 +63,21 @@ def bugs() -> dict[str, Any]:
     result = {}
     with closing(RayExecutor(cpus=2)) as ray:
         for solver in (*suspects.BUGS, suspects.correct, suspects.greedy_or_single, suspects.by_profit):
-            items, precisions = [], []
+            items, shares = [], []
             for run in _runs(ray, solver):
                 items.append(min((each["items"] for each in run.summary["examples"]), default=0))
-                precisions.append([f"{share:.3f}" for share in _precisions(run, solver)])
-            result[solver.__name__] = {"items": str(items), "precisions": str(precisions)}
+                shares.append([f"{share:.3f}" for share in precisions(run, solver, 10_000)])
+            result[solver.__name__] = {"items": str(items), "precisions": str(shares)}
     return result
 
 
-def _precisions(run: Run, solver: Callable[..., int]) -> Iterator[float]:
+def precisions(run: Run, solver: Callable[..., int], count: int) -> Iterator[float]:
     """For each condition, how often the solver is behind a plain table, on new instances that meet it."""
     if not (conditions := (run.summary["when"] or {}).get("conditions")):
         return
-    problem = Study.of(configure("worst", ["MPW"])).problem
+    problem = Study.of(configure("worst", ["portfolio=[MPW]"])).problem
     rng, features = np.random.default_rng(run.config["seed"]), list(run.summary["ranges"])
-    cases = [problem.made("random", rng) for _ in range(20_000)]
+    cases = [problem.made("random", rng) for _ in range(count)]
     rows = [
         problem.keyed(case) | dict(zip(features, values, strict=True)) | {"items": len(case[0])}
         for case, values in zip(cases, problem.feature_table(cases, features), strict=True)
@@ -92,7 +92,7 @@ def _precisions(run: Run, solver: Callable[..., int]) -> Iterator[float]:
                 for measure, low, high in limits
             )
         ]
-        yield float(np.mean([solver(*case) < suspects.correct(*case) for case in met[:4000]]))
+        yield float(np.mean([solver(*case) < suspects.correct(*case) for case in met]))
 
 
 def _bins(sizes: Any, capacity: int, packing: Any) -> int:

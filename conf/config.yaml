@@ -49,8 +49,8 @@ stress:
 blocks:  # the search of worst over a few values, each many times
   evaluations: 0  # of one search; 0 switches it off
   seconds: null  # that one search may take; for a slow solver, evaluations and items are lowered to fit
-  items: null  # the most that a case has; null keeps to the problem's keys
-  max_capacity: null  # for problem=binpacking, up to which the capacity and the sizes evolve; null keeps to its keys
+  items: null  # the most that a case has; for problem=binpacking, 240 unless you give binpacking.items
+  max_capacity: null  # up to which capacity and sizes evolve; for problem=binpacking, 20000 unless you give their keys
 
 search:
   generations: 1000  # of one search

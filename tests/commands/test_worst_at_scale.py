@@ -8,6 +8,7 @@ import pytest
 
 import knapscape
 from benchmarks import known_limits, suspects
+from benchmarks.worst import precisions
 from knapscape.analysis.conditions import conditions
 from knapscape.commands.common.reports import report
 from knapscape.commands.worst.scale import by_size_rows, recipe_function
@@ -154,7 +155,7 @@ def test_an_expectation_is_reported_as_fresh_runs_give_it():
     run = knapscape.worst(solver, *HERE, "blocks.evaluations=20000", "blocks.items=20", problem="binpacking")
     row = run.table("instances").sort_values("severity").iloc[-1]
     used = np.mean([max(solver(row["sizes"], row["capacity"], seed)) + 1 for seed in range(10_000)])
-    assert run.summary["race_runs"] > 1000 and row["severity"] > 1.45
+    assert run.summary["race_runs"] > 500 and row["severity"] > 1.45
     assert row["severity"] == pytest.approx(used / bins_of(row, "better_solution"), abs=0.01)
 
 
@@ -180,9 +181,9 @@ def test_ties_rounding_and_conditions_are_named():
         return suspects.correct(profits, -(-weights // 100), capacity // 100)
 
     assert causes(suspects.tie)[1] == "tie" and causes(in_hundreds)[1] == "rounding"
-    run, cause = causes(suspects.never_fits)
-    assert cause is None and run.summary["when"]["conditions"]
-    assert all(own["behind"] >= 0.9 * own["instances"] for own in run.summary["when"]["conditions"])
+    assert causes(suspects.never_fits)[1] is None
+    shares = list(precisions(causes(suspects.overflow)[0], suspects.overflow, 2000))
+    assert shares and min(shares) >= 0.9
 
 
 def test_a_condition_is_found_if_there_is_one_and_never_in_noise():

@@ -43,6 +43,8 @@ def test_the_defaults_in_the_help_are_the_real_ones(command, problem):
     if problem != registry.DEFAULT and "problem" in command_named(command).keys:
         first.append(f"problem={problem}")
         shown = [word for word in shown if word.startswith(f"{problem}.")]
+    if (command, problem) == ("worst", "binpacking"):  # given keys would hold for blocks too
+        shown += map("".join, re.findall(r"(blocks\.\w+=)null .* (\d+) unless", describe_keys(command)))
     assert shown and configure(command, [*shown, *first]) == configure(command, first)
 
 

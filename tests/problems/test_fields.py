@@ -30,9 +30,9 @@ def declared(fields, **members):
     return type("Mine", (knapscape.Problem,), {"maximise": True, "fields": fields, **members})
 
 
-def walk(problem, steps=1500):
+def walk(problem, length=1500):
     random = Random(0)
-    for step in range(steps):
+    for step in range(length):
         if step % 50 == 0:
             instance = steps.start(problem, None, random)
         yield (instance := steps.vary(problem, instance, random))

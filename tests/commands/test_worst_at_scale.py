@@ -123,6 +123,23 @@ def test_fields_alone_reach_known_limits():
 
 
 @pytest.mark.slow
+def test_a_recipe_repeats_the_case_that_is_shown_and_keeps_a_fixed_number():
+    def at_random(times, machines, seed):
+        return np.random.default_rng(seed).integers(machines, size=len(times))
+
+    def repeated(solver, machines):
+        keys = "blocks.evaluations=500", f"fields.machines={machines}", "fields.times.count=[2,7]"
+        run = knapscape.worst(solver, *HERE, *keys, problem=known_limits.Scheduling)
+        assert recipes_of(run)["worst"]["instance"] == run.summary["examples"][-1]["instance"]
+        return recipes_of(run)["worst"]["trend"], set(run.table("lasting")["machines"]), worst_finding(run)
+
+    trend, machines, _ = repeated(known_limits.longest_first, 2)
+    assert trend == "fades" and machines == {2}
+    trend, machines, finding = repeated(at_random, [2, 4])  # the fullest of n machines has about log n jobs
+    assert trend == "rises" and "with machines = " in finding and max(machines) > 1000
+
+
+@pytest.mark.slow
 def test_a_probe_leads_to_a_count_that_no_single_step_changes():
     problem, solver = known_limits.VectorPacking(), known_limits.by_falling_sum
     blocks, niche, rng = (

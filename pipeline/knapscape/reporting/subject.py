@@ -46,8 +46,13 @@ def add_subject(page: Page, run: Run, solvers: Sequence[str] = ()) -> None:
         page.key(glossary.features(run))
 
 
-def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -> None:
-    """A figure by the problem's `draw`. Where its code is not at hand, the one that the run made stays."""
+def add_drawings(
+    page: Page, run: Run, name: str, drawings: Sequence[Drawing], are_rivals: bool = False
+) -> None:
+    """A figure by the problem's `draw`. Where its code is not at hand, the one that the run made stays.
+
+    If the drawings `are_rivals` on one instance, what `draw` adds under the id "rival" is left out.
+    """
     stored = StoredProblem.of(run)
     problem, caption = page.problem or stored.at_hand, stored.glossary.about_drawings
     if not (problem and problem.can("draw") and drawings):
@@ -65,6 +70,8 @@ def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -
         except InputError as error:  # which must not cost the run its report
             page.warning(f"There are no drawings, because {error}")
             return
+        for rival in panel.findobj(lambda artist: are_rivals and artist.get_gid() == "rival"):
+            rival.set_visible(False)
         if mark:
             panel.scatter(
                 *mark, 420, facecolors="none", edgecolors="#D55E00", linewidths=1.8, zorder=5, clip_on=False

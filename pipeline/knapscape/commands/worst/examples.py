@@ -93,8 +93,8 @@ def why(run: Run, example: Example) -> list[str]:
         )
     if (cause := example["depends_on"]) and cause["kind"] == "tie":
         sentences.append(
-            "This case depends on a tie or an exact fit: if the numbers move by a tiny part of their unit, "
-            f"the severity can fall to {number(cause['severity'])}."
+            "This case depends on a tie or an exact fit, or very nearly one: if the numbers move by up to "
+            f"{cause['move']:.2g}, the severity can fall to {number(cause['severity'])}."
         )
     elif cause:
         sentences.append(

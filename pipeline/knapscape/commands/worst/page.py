@@ -74,10 +74,12 @@ def write(page: Page, run: Run) -> str:
             if summary["given"]
             else "Random instances keep to the problem's keys, and match the search outside blocks in number."
         )
-        if summary["against"] != "none":
+        if summary["against"] != "none" and not summary["when"]:
             caption += (
                 f" The solver fell behind on {sampled['harmful'] / max(sampled['tried'], 1):.1%} of them."
             )
+        if (summary["severity"] or 0) > max(summary["search_severity"] or 0, sampled["severity"] or 0):
+            caption += " The highest severity of the run came later, from shrinking or from further runs."
         page.table(Table("severity", caption, ["", "Instances", "Failed calls", "Highest severity"], rows))
     add_failures(page, run)
     return worst_finding(run)
@@ -101,7 +103,7 @@ def _add_example(page: Page, run: Run, example: Example, figure: str) -> None:
         drawings.append(
             Drawing(title, example["instance"], solution, palette[name], None if drawings else mark)
         )
-    add_drawings(page, run, figure, drawings)
+    add_drawings(page, run, figure, drawings, are_rivals=True)
     page.fold("A test to paste")
     page.code(pasted_test(run, example))
 
@@ -132,7 +134,7 @@ def _add_sizes(page: Page, run: Run) -> None:
 
 def _add_lasting(page: Page, run: Run) -> None:
     summary = run.summary
-    if not (sentences := list(about_lasting(summary["lasting"]))):
+    if not (sentences := list(about_lasting(summary))):
         return
     page.heading("Whether it lasts")
     page.paragraph(

@@ -30,38 +30,53 @@ def by_size_rows(sizes: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[s
             yield aligned([[line[0], *line[start : start + _COLUMNS // 2]] for line in lines])
 
 
-def about_lasting(ladders: Sequence[Ladder]) -> Iterator[str]:
+def about_lasting(summary: Mapping[str, Any]) -> Iterator[str]:
     """The sentences of the finding."""
+    ladders = summary["lasting"]
     for ladder in ladders:
         first, last, trend = ladder["sizes"][0], ladder["sizes"][-1], ladder["trend"]
-        ratio = ("" if last["proved"] else "at least ") + number(last["severity"])
-        reached = f"{ratio} on {last['items']:,} items"
+        ratio = "about " * bool(summary["stochastic"]) + number(last["severity"])
+        ratio += "" if last["proved"] or trend == "fades" else " or more"
+        reached = f"{ratio} on {last['items']:,} items{_with_grown(ladder)}"
         if ladder["kind"] == "range":
             if trend == "grows":
                 yield (
                     f"It grows with the numbers' range, with no bound in sight: to {ratio} where the large "
                     f"ones are {last['k']:,} times as large."
                 )
+            elif len(ladders) == 1 and trend != "unknown":
+                yield "No wider range of numbers was found to make it grow without bound."
         elif trend == "unknown":
             if ladder is ladders[0]:
                 yield f"Whether it lasts on large instances is not known. {ladder['end']}."
         elif trend == "grows":
             yield f"It grows with the number of items, with no bound in sight: to {reached}."
         elif ladder["kind"] == "lasting":
-            if trend == "holds":
-                yield f"The highest found that lasts is {reached}."
+            if trend != "fades":
+                rising = ", and it is still rising" * (trend == "rises")
+                yield f"At larger sizes, the highest found that lasts is {reached}{rising}."
         elif trend == "fades":
             known = "" if last["proved"] else ", as far as the best known solutions show"
             yield f"Repeated, the worst case fades to {reached}{known}."
+        elif trend == "rises":
+            yield f"Repeated, the worst case reaches {reached}, and is still rising."
         elif last["severity"] - 1 < 0.95 * (first["severity"] - 1):
             yield f"Repeated, the worst case falls, and then holds at {reached}."
         else:
             yield f"Repeated, the worst case holds at {reached}."
 
 
+def _with_grown(ladder: Ladder) -> str:
+    """The single numbers that grow with the items, at the last size."""
+    k = ladder["sizes"][-1]["k"]
+    grown = [f"{key} = {number(k * ladder['instance'][key])}" for key in ladder["grown"] if ladder["cuts"]]
+    return f" with {listed(grown)}" if grown else ""
+
+
 def worth_showing(ladders: Sequence[Ladder]) -> list[Ladder]:
-    """The worst case, and those that hold or grow. A wider range is news only if it grows."""
-    trends = {"worst": ("holds", "fades", "grows"), "lasting": ("holds", "grows"), "range": ("grows",)}
+    """The worst case, and those that do not fade. A wider range is news only if it grows."""
+    lasts = ("holds", "rises", "grows")
+    trends = {"worst": (*lasts, "fades"), "lasting": lasts, "range": ("grows",)}
     return [ladder for ladder in ladders if ladder["trend"] in trends[ladder["kind"]]]
 
 
@@ -74,7 +89,9 @@ def recipe_text(ladder: Ladder) -> str:
         blocks = []
         for motif, times in _blocks(items, ladder["cuts"]):
             runs = [(item, len(list(run))) for item, run in itertools.groupby(motif)]
-            text = ", ".join(item if count == 1 else f"{count} × {item}" for item, count in runs)
+            text = ", ".join(
+                f"{count} × {item}" if count > 2 else ", ".join([item] * count) for item, count in runs
+            )
             blocks.append(f"{_times(times)} × {f'[{text}]' if motif[1:] else text}")
         parts.append(f"{listed(keys)}: {', then '.join(blocks)}")
     for key, value in instance.items():

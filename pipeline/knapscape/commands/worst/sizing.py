@@ -16,7 +16,7 @@ from knapscape.search.worst.blocks.schedule import is_compiled
 log = logging.getLogger(__name__)
 
 _LONGEST_CALL, _TRIAL_SECONDS, _BATCH, _BATCHES = 0.05, 1.5, 5, 12
-_FEWEST_ITEMS = 8
+_FEWEST_ITEMS, _MUCH_FEWER = 8, 5
 
 
 def fit_blocks(shared: WorstSetup) -> None:
@@ -50,11 +50,9 @@ def fit_blocks(shared: WorstSetup) -> None:
     while keys.evaluations * each > allowed:
         keys.evaluations //= 2
     if keys.evaluations < asked:
-        log.info(
-            "An evaluation takes about %.2g ms, so there is time for blocks.evaluations=%d. For more, "
-            "raise blocks.seconds.",
-            1000 * each,
-            keys.evaluations,
+        (caution if _MUCH_FEWER * keys.evaluations < asked else log.info)(
+            f"An evaluation takes about {1000 * each:.2g} ms, so there is time for "
+            f"blocks.evaluations={keys.evaluations}. For more, raise blocks.seconds."
         )
     if (seconds := config.search.repeats * keys.evaluations * each) > 120:
         log.info("The search over blocks takes about %s on one CPU.", timedelta(seconds=round(seconds)))

@@ -22,7 +22,6 @@ from knapscape.commands.worst.tasks import (
 from knapscape.execution.results import Task
 from knapscape.kernels.seeds import seed_for
 from knapscape.problems.fields.blocks import listed_items
-from knapscape.problems.plain import items_of
 from knapscape.search.worst.examples import Shown
 from knapscape.search.worst.finds import Find
 from knapscape.search.worst.lasting import Ladder, Rung
@@ -126,7 +125,8 @@ def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) 
     when = results("Looking for conditions", conditions_task, [(count,)] if held else [])
     arguments = []
     if behind and listed_items(problem.fields) and not problem.near and shared.unit is None:
-        worst = min(behind, key=lambda find: (-find.verdict.severity, items_of(find.instance)))
+        shown = (own.find for own in held if own.aim == "worst" and not own.find.verdict.failure)
+        worst = next(shown, behind[0])
         of_sizes = {size: find for find in findings.finds[::-1] for size in shared.sizes_of(find).items()}
         others = list({id(find): find for find in of_sizes.values()}.values())
         others = sorted(others, key=lambda find: -find.verdict.severity)[:_REPEATED]

@@ -151,7 +151,7 @@ def _with_examples(run: Run) -> Iterator[str]:
         yield "The random instances had fewer, so their figure errs upwards."
     elif summary["stochastic"]:
         yield "Both figures are from fresh runs, and as the highest of several they err upwards."
-    yield from about_lasting(summary["lasting"])
+    yield from about_lasting(summary)
 
 
 def about_conditions(summary: Mapping[str, Any]) -> list[str]:

@@ -29,12 +29,12 @@ def draw(axes: Any, sizes: Integers, capacity: int, solution: Any) -> None:
     if count > _MOST_LABELLED or axes.get_subplotspec().get_gridspec().ncols > 2:
         shades = to_rgba_array(["C0"] * len(sizes), np.linspace(1, 0.3, len(sizes)))
         width = min(12, 110 / count)
-        axes.vlines(bins + 1, bottoms + 0.01 * capacity, bottoms + sizes, colors=shades, linewidth=width)
+        axes.vlines(bins, bottoms + 0.01 * capacity, bottoms + sizes, colors=shades, linewidth=width)
     else:
         shades = to_rgba_array(["C0"] * len(sizes), np.linspace(0.45, 0.12, len(sizes)))
-        axes.bar(bins + 1, sizes, 0.85, bottoms, color=shades, edgecolor="white", linewidth=0.6)
+        axes.bar(bins, sizes, 0.85, bottoms, color=shades, edgecolor="white", linewidth=0.6)
         is_upright = count * len(str(sizes.max())) > 45
-        for number, bottom, size in zip(bins + 1, bottoms, sizes.tolist(), strict=True):
+        for number, bottom, size in zip(bins, bottoms, sizes.tolist(), strict=True):
             if size >= capacity * (0.025 * len(str(size)) if is_upright else 0.045):
                 style = {"ha": "center", "va": "center", "fontsize": 7, "rotation": 90 * is_upright}
                 axes.text(number, bottom + size / 2, size, **style)
@@ -68,8 +68,8 @@ def first_mistake(
         reached, lost = (middle, lost) if left else (reached, middle)
     item, before = order[reached], order[:reached]
     held = " + ".join(map(str, sizes[before][bins[before] == bins[item]].tolist()))
-    where = f"bin {bins[item] + 1}, which holds {held}" if held else f"a new bin, number {bins[item] + 1}"
-    point = float(bins[item] + 1), float(_bottoms(sizes, bins)[item] + sizes[item] / 2)
+    where = f"bin {bins[item]}, which holds {held}" if held else f"a new bin, number {bins[item]}"
+    point = float(bins[item]), float(_bottoms(sizes, bins)[item] + sizes[item] / 2)
     return Mistake(lost, f"it puts an item of {sizes[item]} into {where}", point)
 
 

@@ -19,6 +19,7 @@ from knapscape.problems.fields.together import Values
 from knapscape.problems.given import made_whole, numbers_of
 from knapscape.problems.knapsack import advice, solutions
 from knapscape.problems.knapsack.compiled.genes import KnapsackGenes
+from knapscape.problems.knapsack.drawing import draw
 from knapscape.problems.knapsack.features import constraint_features, features_of
 from knapscape.problems.knapsack.heuristics import greedy_solution, heuristic_profits, order_of
 from knapscape.problems.knapsack.instance import MAX_TOTAL, Instance, end_to_end, has_several
@@ -203,13 +204,8 @@ class Knapsack(Problem):
         path.write_text(kp_text(Instance("instance", *instance.values())), encoding="ascii")
 
     def draw(self, axes: Any, instance: Values, solution: Any) -> None:
-        profits, weights, _ = instance.values()
-        packed = np.ones(len(profits)) if solution is None else np.asarray(solution)
-        faces = ["C0" if is_packed else "none" for is_packed in packed > 0.5]
-        axes.scatter(weights, profits, 22 if len(profits) < 300 else 5, facecolors=faces, edgecolors="C0")
-        axes.set(
-            xlabel="Weight", ylabel="Profit", xlim=(0, 1.05 * weights.max()), ylim=(0, 1.05 * profits.max())
-        )
+        profits, weights, capacity = instance.values()
+        draw(axes, profits, weights, capacity, solution)
 
     def in_words(self, instance: Values, solution: Any) -> str:
         profits, weights, _ = instance.values()

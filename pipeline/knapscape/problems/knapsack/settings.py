@@ -77,7 +77,10 @@ GLOSSARY = Glossary(
         "mean": "Mean of profits and weights",
         "std": "Spread of profits and weights (std)",
     },
-    about_drawings="Each point is an item. The items that the solver leaves out are hollow.",
+    about_drawings=(
+        "Each point is an item. The items that the solver leaves out are hollow. On a small instance, the "
+        "line is the capacity, and the cross is the sum of the packed items."
+    ),
     item_noun="items",
     first_lines=(
         r"(?i)\A([^\d\n].*\n){0,2}\d+\s+\d+\n(\d+[ \t]+\d+\n){2}"

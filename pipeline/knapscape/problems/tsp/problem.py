@@ -198,13 +198,16 @@ class TSP(Problem):
         others = [name for name, tour in tours.items() if not np.array_equal(tour, solution)] or list(tours)
         rival = min(others, key=lambda name: length_of(tours[name], x, y, *given))
         closed = np.resize(tours[rival], len(x) + 1)
-        axes.plot(x[closed], y[closed], ":", color="grey", linewidth=0.8)
+        axes.plot(x[closed], y[closed], ":", color="grey", linewidth=0.8, gid="rival")
         if solution is not None:
             closed = np.resize(np.asarray(solution, int), len(x) + 1)
             axes.plot(x[closed], y[closed], color=colour, linewidth=1.2)
         axes.scatter(x, y, 9 if len(x) < 300 else 2, colour, zorder=3)
         axes.scatter(x[0], y[0], 30, "black", marker="s", zorder=4)
-        axes.set(xlabel=f"Dotted: {rival}", xticks=[], yticks=[])
+        for city, point in enumerate(zip(x, y, strict=True) if len(x) <= 30 else ()):
+            axes.annotate(city, point, (4, 4), textcoords="offset points", fontsize=7)
+        axes.set_xlabel(f"Dotted: {rival}", gid="rival")
+        axes.set(xticks=[], yticks=[])
         axes.set_aspect("equal", "datalim")
 
     def advice_without_wins(self, config: Mapping[str, Any]) -> str:

@@ -56,8 +56,8 @@ GLOSSARY = Glossary(
         "start_offset": "Remoteness of city 0",
     },
     about_drawings=(
-        "Each point is a city, and the square is city 0. The winner's tour is in colour, and that of the "
-        "best other built-in heuristic is dotted."
+        "Each point is a city, and the square is city 0. The solver's tour is in colour. Any dotted one is "
+        "that of the best other built-in heuristic."
     ),
     item_noun="cities",
     first_lines=r"(?i)NODE_COORD_SECTION|EDGE_WEIGHT_TYPE|\A(.*\n)?.*\bx(_0)?\b.*\by(_0)?\b",

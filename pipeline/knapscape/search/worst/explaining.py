@@ -20,7 +20,7 @@ from knapscape.solvers.outcome import Call, Outcome
 from knapscape.solvers.solver import Arguments
 
 _KEPT, _LOST = 0.8, 0.5  # of the shortfall
-_NUDGES = 12
+_NUDGES, _REACH = 12, 2
 
 
 def explained(assessor: Assessor, find: Find, shown: Shown) -> dict[str, Any]:
@@ -73,9 +73,9 @@ def _dependence(assessor: Assessor, case: Arguments, verdict: Verdict) -> dict[s
     spans = {key: field.span for key, field in fields.by_key.items() if isinstance(field, Numbers)}
     wholes = [key for key, span in spans.items() if span.is_whole]
     factor = 10 ** math.ceil(math.log10(max(8 * count, 100))) if wholes else 1
-    if not problem.is_trusted:  # whose bounds may stand for something, such as a capacity
-        room = [spans[key].high // max(abs(values[key]).max(), 1) for key in wholes]
-        factor = int(min([factor, *room]))
+    bounded = [] if problem.is_trusted else wholes  # a user's bounds may stand for a capacity
+    room = min([math.inf, *(spans[key].high // max(abs(values[key]).max(), 1) for key in bounded)])
+    factor = int(min(factor, room))
 
     def assessed(changed: Values) -> Verdict | None:
         try:
@@ -98,9 +98,13 @@ def _dependence(assessor: Assessor, case: Arguments, verdict: Verdict) -> dict[s
     if kept(fine) < _KEPT:
         is_told = len(tried) == len(finer) or problem.is_trusted
         return {"kind": "rounding", "factor": factor, "severity": fine.severity} if is_told else None
-    if wholes and factor < 4 * count:
+    if wholes and 10 * factor <= room:  # so that a near tie does not pass for one
+        finest = {key: 10 * value for key, value in changed.items()}
+        if (found := assessed(finest)) and kept(found) >= _KEPT:
+            fine, changed, factor = found, finest, 10 * factor
+    if wholes and factor < 2 * _REACH * count:
         return None
-    for nudged in _nudged(values | changed, spans, factor // (2 * count)):
+    for nudged in _nudged(values | changed, spans):
         found = assessed(nudged)
         if (
             found
@@ -108,7 +112,8 @@ def _dependence(assessor: Assessor, case: Arguments, verdict: Verdict) -> dict[s
             and abs(found.better - fine.better) <= 0.2 * abs(fine.score - fine.better)
         ):
             instance = problem.written(tuple((values | nudged).values()))
-            return {"kind": "tie", "severity": found.severity, "instance": instance}
+            move = max(float(abs(nudged[key] - (values | changed)[key]).max()) for key in spans) / factor
+            return {"kind": "tie", "move": move, "severity": found.severity, "instance": instance}
     return None
 
 
@@ -118,7 +123,7 @@ def _shortfall(verdict: Verdict) -> float:
     return abs(verdict.score - verdict.better) / size if verdict.severity > 1 else 0.0
 
 
-def _nudged(values: Values, spans: dict[str, Any], reach: int) -> Iterator[Values]:
+def _nudged(values: Values, spans: dict[str, Any]) -> Iterator[Values]:
     """All numbers go down a little, or all go up, so that either the fits or the misfits stay."""
     rng = np.random.default_rng(0)
     for turn in range(_NUDGES):
@@ -126,7 +131,7 @@ def _nudged(values: Values, spans: dict[str, Any], reach: int) -> Iterator[Value
         for key, span in spans.items():
             count = len(values[key])
             if span.is_whole:
-                steps = rng.integers(reach + 1, size=count)
+                steps = rng.integers(_REACH + 1, size=count)
             else:
                 steps = 1e-7 * abs(values[key]).max() * rng.random(count)
             nudged[key] = values[key] + (1 if turn % 2 else -1) * steps * (values[key] > steps)

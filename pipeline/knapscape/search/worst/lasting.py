@@ -26,7 +26,7 @@ _PROBED_AT, _WIDEST = 4, 1000  # values of k
 _SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
 _NOISY_RUNS = 10
 _CLOSE = 0.95  # the share of the highest excess over 1 that a recipe needs to be tried further
-_HOLDS, _GROWS = 0.8, 2  # times the excess over 1 at a tenth of the size
+_HOLDS, _RISES, _GROWS = 0.9, 1.1, 2  # times the excess over 1 at a tenth of the size
 
 
 class Rung(NamedTuple):
@@ -54,7 +54,7 @@ class Ladder(NamedTuple):
 
     @property
     def trend(self) -> str:
-        """One of "holds", "fades", "grows" and "unknown", by the last rung and one of a tenth its size."""
+        """It "fades", "holds", "rises", "grows" or is "unknown", by the last rung and a tenth its size."""
         last = self.rungs[-1]
         earlier = [rung for rung in self.rungs if 8 * rung.k <= last.k]
         if not earlier:
@@ -62,7 +62,9 @@ class Ladder(NamedTuple):
         excess, before = last.severity - 1, earlier[-1].severity - 1
         if excess > 0 and excess >= _GROWS * max(before, 0.5) and last.severity > self.rungs[-2].severity:
             return "grows"
-        return "holds" if excess > 0 and excess >= _HOLDS * before else "fades"
+        if excess <= 0 or excess < _HOLDS * before:
+            return "fades"
+        return "rises" if excess > _RISES * before else "holds"
 
 
 class _Ends(Exception):

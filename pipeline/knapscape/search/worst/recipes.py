@@ -54,9 +54,9 @@ def repeated_keys(fields: Fields) -> list[str]:
 
 
 def repeating(fields: Fields, instance: Plain, solution: Any) -> Iterator[Recipe]:
-    """Each item k times, or the whole list. Each single number may grow with it, or stay."""
+    """Each item k times, or the whole list. Each single number may grow with it, unless it is fixed."""
     count = len(instance[list(fields.by_key).index(repeated_keys(fields)[0])])
-    for keys in subsets_of_singles(fields):
+    for keys in _free_singles(fields):
         for cuts in dict.fromkeys([tuple(range(1, count + 1)), (count,)]):
             yield Recipe(instance, cuts, dict.fromkeys(keys, 0), solution)
 
@@ -69,8 +69,12 @@ def widening(fields: Fields, instance: Plain) -> Iterator[Recipe]:
         numbers = np.unique(np.concatenate([values[key] for key in keys]))
         steps = numbers[1:] / np.maximum(numbers[:-1], 1e-300)
         for least in numbers[1:][np.argsort(-steps, kind="stable")][:_MOST_THRESHOLDS].tolist():
-            for singles in subsets_of_singles(fields):
+            for singles in _free_singles(fields):
                 yield Recipe(instance, (), dict.fromkeys(keys, least) | dict.fromkeys(singles, 0))
+
+
+def _free_singles(fields: Fields) -> list[tuple[str, ...]]:
+    return [keys for keys in subsets_of_singles(fields) if all(fields.by_key[key].can_vary for key in keys)]
 
 
 def subsets_of_singles(fields: Fields) -> list[tuple[str, ...]]:

@@ -21,8 +21,6 @@ from knapscape.problems import registry
 from knapscape.problems.registry import BUILT_IN
 from knapscape.search.study import Study
 
-_WITH_TARGETS = ("FF", "BF", "FFD", "NN")
-
 
 def _runs(ray: RayExecutor, solver: Any, seeds: int = 10, **keys: Any) -> Iterator[Run]:
     for seed in range(SEED, SEED + seeds):
@@ -34,27 +32,20 @@ def severities() -> dict[str, Any]:
     """The highest severity of each run, and that of as many random instances. Some get one seed only."""
     solvers = [(suspects.greedy_or_single, "knapsack")]
     solvers += [
-        (name, problem) for problem in BUILT_IN for name in registry.built_in(problem).compiled_solvers
+        (name, problem)
+        for problem in BUILT_IN
+        for name in registry.built_in(problem).compiled_solvers
+        if name not in LIMITS
     ]
     result = {}
     with closing(RayExecutor(cpus=2)) as ray:
         for solver, problem in solvers:
-            seeds = 10 if solver in (suspects.greedy_or_single, *_WITH_TARGETS) else 1
-            found, with_six_bins = [], []
-            for run in _runs(ray, solver, seeds, problem=problem):
-                found.append(run.summary)
-                if solver == "FFD":
-                    with_six_bins.append(
-                        run.table("instances").query("score_optimum == 6")["score_FFD"].max()
-                    )
+            seeds = 10 if solver in (suspects.greedy_or_single, "NN") else 1
+            found = [run.summary for run in _runs(ray, solver, seeds, problem=problem)]
             result[found[0]["portfolio"][0]] = {
                 "search": " ".join(f"{each['search_severity']:.4g}" for each in found),
                 "random, at most": max(each["random"]["severity"] for each in found),
-            } | (
-                {"most bins where six suffice": " ".join(map("{:g}".format, with_six_bins))}
-                if with_six_bins
-                else {}
-            )
+            }
     return result
 
 
@@ -62,7 +53,7 @@ def bugs() -> dict[str, Any]:
     """The items of each run's smallest counter-example, or 0 if it found none, and its conditions."""
     result = {}
     with closing(RayExecutor(cpus=2)) as ray:
-        for solver in (*suspects.BUGS, suspects.correct, suspects.greedy_or_single, suspects.by_profit):
+        for solver in (*suspects.BUGS, suspects.correct, suspects.by_profit):
             items, shares = [], []
             for run in _runs(ray, solver):
                 items.append(min((each["items"] for each in run.summary["examples"]), default=0))
@@ -169,7 +160,9 @@ def limits(name: str, seeds: int = 10) -> list[str]:
     solver, keys, figures = LIMITS[name]
     with closing(RayExecutor(cpus=2)) as ray:
         return [
-            f"{figures(run)} in {run.summary['seconds']:.0f} s" for run in _runs(ray, solver, seeds, **keys)
+            f"{figures(run)} in {run.summary['seconds']:.0f} s, "
+            f"at random {run.summary['random']['severity']:.4g}"
+            for run in _runs(ray, solver, seeds, **keys)
         ]
 
 

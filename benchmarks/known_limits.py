@@ -1,5 +1,7 @@
 """Heuristics whose worst ratios are known, as a user would write them. The problems have only fields."""
 
+import heapq
+
 import numpy as np
 
 import knapscape
@@ -31,10 +33,10 @@ def harmonic_50(sizes, capacity):
 
 def longest_first(times, machines):
     """At most 4/3 - 1/(3 machines) times the shortest makespan (Graham 1969)."""
-    loads, chosen = [0] * machines, [0] * len(times)
+    loads, chosen = [(0, machine) for machine in range(machines)], [0] * len(times)
     for job in np.argsort(-times, kind="stable").tolist():
-        chosen[job] = loads.index(min(loads))
-        loads[chosen[job]] += times[job]
+        load, chosen[job] = loads[0]
+        heapq.heapreplace(loads, (load + times[job], chosen[job]))
     return chosen
 
 

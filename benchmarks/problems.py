@@ -1,15 +1,11 @@
 """Bin packing and the TSP: the time of an evaluation, its growth, and the wins of each method."""
 
 import tempfile
-from pathlib import Path
-from statistics import median
 from typing import Any
-
-import numpy as np
 
 from benchmarks.diversity import SEED
 from benchmarks.search import METHODS, Searches
-from benchmarks.tools import SERIAL, ask_peer, on_cores, run_command, seconds_of
+from benchmarks.tools import SERIAL, run_command, seconds_of
 from knapscape import generate
 
 TEN_TIMES = {"binpacking": "binpacking.items=1200", "tsp": "tsp.cities=500"}
@@ -18,26 +14,6 @@ TEN_TIMES = {"binpacking": "binpacking.items=1200", "tsp": "tsp.cities=500"}
 def _microseconds(searches: Searches, target: int, seed: int) -> float:
     seconds = seconds_of(searches.setup.search, searches.networks[0], target, seed)
     return 1e6 * seconds / searches.setup.config.search.evaluations
-
-
-@on_cores(1)
-def beside_digneapy(peer_python: Path, rounds: int) -> dict[str, Any]:
-    """Microseconds an evaluation under `spread`, mean over the targets, and the peer's time over ours.
-
-    The peer runs ten generations only. Its archive is then small, which favours it.
-    """
-    result = {}
-    for problem in TEN_TIMES:
-        ours = Searches(f"problem={problem}")
-        times = np.zeros((rounds, len(ours.setup.portfolio), 2))
-        for round_, target in np.ndindex(times.shape[:2]):
-            job = {"problem": problem, "target": target, "seed": round_, "generations": 10}
-            peer = 1e6 * ask_peer(peer_python, "digneapy_problems", job)["seconds"]
-            times[round_, target] = _microseconds(ours, target, SEED + round_), peer
-        own, peer = times.mean(axis=1).T.tolist()
-        ratios = np.divide(peer, own).tolist()
-        result[problem] = {"microseconds": median(own), "digneapy": median(peer), "speedup": median(ratios)}
-    return result
 
 
 def growth() -> dict[str, Any]:

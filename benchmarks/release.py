@@ -5,13 +5,11 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from pathlib import Path
 from statistics import median
 
-from benchmarks.tools import PEERS, on_cores
+from benchmarks.tools import PEERS, ROOT, on_cores
 
 RELEASE = "4926b82"
-ROOT = Path(__file__).parents[1]
 CASES = {
     "paper": "generate method=paper",
     "improved": "generate method=improved",

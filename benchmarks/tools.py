@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -21,8 +22,10 @@ from knapscape.config.rules import rules_of
 from knapscape.execution.executors import SerialExecutor
 from knapscape.execution.signals import Signals
 from knapscape.folders.record import Record
+from knapscape.processes import adopt_orphans
 
 SERIAL = ("ray=serial", "tracking=none")
+ROOT = Path(__file__).parents[1]
 PEERS = Path(__file__).with_name("peers")
 _PEER_ENVIRONMENT = Path(__file__).with_name(".peers")
 
@@ -96,6 +99,21 @@ def run_command(*words: str, status: int = 0, watch: bool = False, **variables: 
             json.loads(path.read_bytes()) for path in Path(folder).glob("results/runs/*/summary.json")
         ]
     return Usage(seconds, sum(cpu.values()), driver / 1e6, total / 1e6, summaries[0] if summaries else {})
+
+
+def cpu_seconds_of(*words: str, **variables: str) -> float:
+    """The CPU time of a whole command and of all that it starts, without the cost of watching it."""
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(_with_all_children, words, variables).result()
+
+
+def _with_all_children(words: Sequence[str], variables: dict[str, str]) -> float:
+    adopt_orphans()
+    run_command(*words, **variables)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _peak_resident(pid: int) -> float:

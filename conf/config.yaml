@@ -66,6 +66,7 @@ search:
   confirmation_runs: 30  # fresh runs of a stochastic win at first; one in doubt gets more
   timing_margin: 0.25  # under measure=seconds, the share by which every rival must take longer
   timing_runs: 10  # fresh timings of a win at first; one in doubt gets more
+  keep: null  # the most wins that one search keeps: first those that fill a new cell; by default all
   store: true  # false measures coverage and writes no instances
 
 meta:

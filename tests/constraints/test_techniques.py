@@ -10,7 +10,8 @@ from scipy import stats
 from knapscape import InputError, Technique
 from knapscape.constraints.ea.run import run_strategy
 from knapscape.constraints.techniques.built_in import BUILT_IN, by_efficiency, drop_then_add
-from knapscape.constraints.techniques.loop import WrongAnswer, run_technique
+from knapscape.constraints.techniques.loop import run_technique
+from knapscape.constraints.techniques.steps import WrongAnswer
 from knapscape.constraints.techniques.technique import check, fresh
 from tests.constraints.examples import ea_parameters, several_instance, uniform_instance
 from tests.constraints.twin import Twin, landscape

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import knapscape
-from knapscape.problems.binpacking.solvers import by_priority, packing
-from knapscape.problems.tsp.solvers import by_next_node
+from knapscape.problems.binpacking.rules import by_priority
+from knapscape.problems.binpacking.solvers import packing
+from knapscape.problems.tsp.rules import by_next_node
 
 X, Y = np.random.default_rng(0).integers(0, [[4000], [1000]], (2, 30)) + 500
 
@@ -55,7 +56,7 @@ def test_a_packing_rule_gets_floats_if_it_is_reevos_or_needs_them():
 
     sizes = np.random.default_rng(0).integers(20, 100, 60)
     for rule in (raises_on_integers, silently_wrong_on_integers, wants_integers):
-        assert by_priority(rule, sizes, 150) == packing("BF", sizes, 150).tolist()
+        assert by_priority(rule, sizes, 150).tolist() == packing("BF", sizes, 150).tolist()
 
 
 @pytest.mark.slow

@@ -37,6 +37,13 @@ def pooled(footprints: Iterable[Footprint]) -> Footprint:
     return Footprint(*(np.any(marks, axis=0) for marks in zip(*footprints, strict=True)))
 
 
+class _Marked(NamedTuple):
+    bins: Marks
+    published: Marks
+    pairs: Marks
+    pioneers: Marks
+
+
 @dataclass(frozen=True)
 class Grid:
     """`bins` equal bins over each of `ranges`, of shape (features, 2).
@@ -49,32 +56,25 @@ class Grid:
 
     def filled(self, features: Floats) -> Marks:
         """The bins that hold an instance. The last bin is closed, and values outside the range fill none."""
-        marks = np.zeros((len(self.ranges), self.bins + 1), bool)
-        _mark_bins(np.require(features, float, ["C", "W"]), self._bin_edges, marks)
-        return marks[:, :-1]
+        return self._marked(features, in_pairs=False, as_published=False).bins
 
     def published(self, features: Floats) -> Marks:
         """The bins as the paper's tables count them: `bins` edges, with the two outer regions as bins too."""
-        marks = np.zeros((len(self.ranges), self.bins + 1), bool)
-        for feature, edges in enumerate(self._edges(self.bins)):
-            marks[feature, np.searchsorted(edges, features[:, feature], side="right")] = True
-        return marks
+        return self._marked(features, in_pairs=False).published
 
     def pairs(self, features: Floats) -> Marks:
         """The cells that hold an instance, on the grid of each pair of features."""
-        marks = np.zeros((math.comb(len(self.ranges), 2), self.bins + 1, self.bins + 1), bool)
-        places = np.empty(len(self.ranges), np.int64)
-        _mark_pairs(np.require(features, float, ["C", "W"]), self._bin_edges, places, marks)
-        return marks[:, :-1, :-1]
+        return self._marked(features, as_published=False).pairs
+
+    def pioneers(self, features: Floats) -> Marks:
+        """Which instances fill a bin or a cell that no earlier one does."""
+        return self._marked(features).pioneers
 
     def footprint(self, by_target: list[Floats]) -> Footprint:
         """All four measures' marks, from a matrix for each target."""
-        solver_bins = np.array([self.filled(features) for features in by_target])
+        bins, published, pairs, _ = zip(*map(self._marked, by_target), strict=True)
         return Footprint(
-            np.logical_or.reduce(solver_bins),
-            np.any([self.published(features) for features in by_target], axis=0),
-            solver_bins,
-            np.any([self.pairs(features) for features in by_target], axis=0),
+            np.any(bins, axis=0), np.any(published, axis=0), np.array(bins), np.any(pairs, axis=0)
         )
 
     def measure(self, features: Floats, targets: ArrayLike) -> Footprint:
@@ -87,13 +87,23 @@ class Grid:
         empty = self.footprint([np.empty((0, len(self.ranges)))] * targets)
         return {name: marks.size for name, marks in empty._asdict().items()}
 
-    @functools.cached_property
-    def _bin_edges(self) -> Floats:
-        return self._edges(self.bins + 1)
+    def _marked(self, features: Floats, in_pairs: bool = True, as_published: bool = True) -> _Marked:
+        """The last bin of each axis takes the values that have none."""
+        count, side = len(self.ranges), self.bins + 1
+        bins, published = np.zeros((count, side), bool), np.zeros((count * as_published, side), bool)
+        pairs, pioneers = (
+            np.zeros((math.comb(count, 2) * in_pairs, side, side), bool),
+            np.empty(len(features), bool),
+        )
+        features, places = np.require(features, float, ["C", "W"]), np.empty(count, np.int64)
+        _mark(features, *self._edges, places, bins, published, pairs, pioneers)
+        return _Marked(bins[:, :-1], published, pairs[:, :-1, :-1], pioneers)
 
-    def _edges(self, count: int) -> Floats:
+    @functools.cached_property
+    def _edges(self) -> list[Floats]:
+        """Of the bins, and of the published ones."""
         lows, highs = np.asarray(self.ranges, float).T
-        return np.ascontiguousarray(np.linspace(lows, highs, count, axis=1))
+        return [np.linspace(lows, highs, count, axis=1).copy() for count in (self.bins + 1, self.bins)]
 
 
 @helper
@@ -109,18 +119,27 @@ def _bin_of(value: float, edges: Floats, feature: int) -> int:
 
 
 @kernel
-def _mark_bins(features: Floats, edges: Floats, marks: Marks) -> None:
-    for feature in range(len(edges)):
-        for instance in range(len(features)):
-            marks[feature, _bin_of(features[instance, feature], edges, feature)] = True
-
-
-@kernel
-def _mark_pairs(features: Floats, edges: Floats, places: NDArray[np.int64], marks: Marks) -> None:
+def _mark(
+    features: Floats,
+    edges: Floats,
+    published_edges: Floats,
+    places: NDArray[np.int64],
+    bins: Marks,
+    published: Marks,
+    pairs: Marks,
+    pioneers: Marks,
+) -> None:
+    """`published` and `pairs` may be empty."""
     for instance in range(len(features)):
-        pair = 0
+        pair, is_known = 0, True
         for feature in range(len(edges)):
-            places[feature] = _bin_of(features[instance, feature], edges, feature)
-            for earlier in range(feature):
-                marks[pair, places[earlier], places[feature]] = True
-                pair += 1
+            value = features[instance, feature]
+            place = places[feature] = _bin_of(value, edges, feature)
+            is_known, bins[feature, place] = is_known & bins[feature, place], True
+            for earlier in range(feature if len(pairs) else 0):
+                is_known &= pairs[pair, places[earlier], place]
+                pairs[pair, places[earlier], place], pair = True, pair + 1
+            if len(published):
+                inner = _bin_of(value, published_edges, feature) + (value == published_edges[feature, -1])
+                published[feature, 0 if value < published_edges[feature, 0] else 1 + inner] = True
+        pioneers[instance] = not is_known

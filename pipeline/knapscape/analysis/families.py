@@ -7,9 +7,10 @@ or else founds one.
 That is the *view* "order". Sorted instances would all be one family, so the view "steps" compares the steps
 from each number to the next. The view "values" first sorts each list, and so knows a shuffled copy.
 
-Trying every founder would take quadratic time. So each vector gets two dozen short codes, whose bits say on
-which side of random planes it lies (Charikar 2002). Beyond the oldest founders, only those that share a code
-with it are tried. A relative is seldom missed, and an instance never joins a founder below that correlation.
+Trying every founder would take quadratic time. So each vector gets two dozen short codes. Each bit says
+which of two random places holds the higher rank, so relatives differ in about one bit of seven. The oldest
+founders are tried unless over a third of the bits differ, and later ones only if they share a code.
+A relative is seldom missed, and an instance never joins a founder below that correlation.
 """
 
 import functools
@@ -21,7 +22,18 @@ from numpy.typing import NDArray
 
 from knapscape.analysis.near_copies import by_size
 from knapscape.kernels.jit import helper, kernel
-from knapscape.kernels.vectors import BLOCK, aligned_empty, filled, load, store, total, where
+from knapscape.kernels.vectors import (
+    BLOCK,
+    aligned_empty,
+    convert,
+    count_ones,
+    filled,
+    lane_numbers,
+    load,
+    store,
+    total,
+    where,
+)
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,10 +45,11 @@ View = Literal["order", "steps", "values"]
 KINSHIP = 0.9
 """The least correlation between an instance and the founder of its family."""
 
-_CODES, _MOST_BITS = 24, 16
-_ALWAYS_TRIED = 128
+_CODES, _BITS = 24, 16
+_ALWAYS_TRIED, _MOST_UNLIKE = 128, 48  # the second is of 128 bits
+_MOST_PAIRED = 512  # numbers in a row. Longer ones are ranked by sorting
 _MOST_TRIED = 24  # for each code, the latest founders that have it
-_PART = 1024  # rows or columns at a time, which bounds the memory
+_PART = 1024  # rows at a time, which bounds the memory
 _LANES = 16
 _FEWEST_VALUES = 20  # different ones in a list, or else independent instances often agree
 
@@ -52,15 +65,15 @@ def founders_of(columns: Iterable["pa.Array"], searches: np.ndarray, view: View 
         view: What is compared.
     """
     founders = np.arange(len(searches))
-    for rows, vectors in _vectors(columns, searches, view):
-        founders[rows] = rows[_founders_among(vectors)]
+    for rows, vectors, length in _vectors(columns, searches, view):
+        founders[rows] = rows[_founders_among(vectors, length)]
     return founders
 
 
 def related_to_first(columns: Sequence["pa.Array"], count: int, view: View) -> NDArray[np.bool_]:
     """Whether each instance after the first `count` could be of one family with any of those."""
     is_related = np.zeros(len(columns[0]), bool)
-    for rows, vectors in _vectors(columns, np.zeros(len(is_related), int), view):
+    for rows, vectors, _ in _vectors(columns, np.zeros(len(is_related), int), view):
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
         is_related[rows] = (vectors @ vectors[rows < count].T >= KINSHIP - 1e-4).any(axis=1)
     return is_related[count:]
@@ -68,8 +81,8 @@ def related_to_first(columns: Sequence["pa.Array"], count: int, view: View) -> N
 
 def _vectors(
     columns: Iterable["pa.Array"], searches: np.ndarray, view: View
-) -> Iterator[tuple[Numbers, Ranks]]:
-    """The rows of each set of instances that can be compared, and their vectors."""
+) -> Iterator[tuple[Numbers, Ranks, int]]:
+    """The rows of each set of instances that can be compared, their vectors, and the length of those."""
     if view == "values":
         columns = [own for own in columns if own.type.num_fields and not own.type.value_type.num_fields]
     for rows, arrays in by_size(columns, searches):
@@ -83,88 +96,88 @@ def _vectors(
             rows, arrays = rows[kept], [(own, kept) for own in steps]
         if len(rows):
             ends = np.cumsum([windows.shape[1] for windows, _ in arrays]).tolist()
-            vectors = np.zeros((len(rows), ends[-1] + -ends[-1] % _LANES), np.float32)
-            for array, first, end in zip(arrays, [0, *ends], ends, strict=False):
-                _rank(*array, vectors[:, first:end])
-            yield rows, vectors
+            vectors = aligned_empty((len(rows), ends[-1] + -ends[-1] % _LANES), np.float32)
+            vectors[:, ends[-1] :] = 0
+            for array, first in zip(arrays, [0, *ends], strict=False):
+                _rank(*array, vectors, first)
+            yield rows, vectors, ends[-1]
 
 
-def _rank(windows: np.ndarray, starts: Numbers, ranks: Ranks) -> None:
-    """Fill `ranks` with how many numbers of each row of `windows[starts]` are less, minus those greater.
+def _rank(windows: np.ndarray, starts: Numbers, vectors: Ranks, first: int) -> None:
+    """For each number of `windows[starts]`, how many of its row are less, minus those that are greater.
 
-    That is twice the rank's distance from the middle, where equal values share their mean rank.
+    That is twice the rank's distance from the middle, where equal values share their mean rank. It goes into
+    the columns of `vectors` from `first` on.
     """
     for at in range(0, len(starts), _PART):
         rows = windows[starts[at : at + _PART]]
-        part, found = (aligned_empty(rows.shape, kind) for kind in (np.float64, np.float32))
+        is_paired = rows.shape[1] <= _MOST_PAIRED
+        is_short = is_paired and rows.dtype.kind in "iu" and -(2**15) <= rows.min() <= rows.max() < 2**15
+        part = aligned_empty(rows.shape, np.int16 if is_short else np.float64)
         part[:] = rows
-        if rows.shape[1] <= BLOCK:
-            _rank_by_pairs(part, found)
+        if is_paired:
+            _rank_by_pairs(part, vectors[at : at + _PART], first)
         else:
-            _rank_in_order(part, np.argsort(part), found)
-        ranks[at : at + _PART] = found
+            _rank_in_order(part, np.argsort(part), vectors[at : at + _PART], first)
 
 
-def _founders_among(vectors: Ranks) -> Numbers:
-    count, length = vectors.shape
+def _founders_among(vectors: Ranks, length: int) -> Numbers:
+    """The vectors have that `length`, and are padded with zeros."""
+    count, codes = len(vectors), np.empty((len(vectors), _CODES), np.uint16)
+    _fill_codes(vectors, _places(length), codes)
     # More instances get longer codes, so that few share one.
-    bits = min(max(count.bit_length() - 1, 6), _MOST_BITS)
-    codes = np.empty((count, _CODES), np.uint16)
-    for start in range(0, count, _PART):
-        heights = np.zeros((min(_PART, count - start), _CODES * bits), np.float32)
-        for at in range(0, length, _PART):
-            part = vectors[start : start + _PART, at : at + _PART]
-            heights += part @ _planes(at, part.shape[1])[: _CODES * bits].T
-        _fill_codes(heights, codes[start : start + _PART])
+    bits = min(max(count.bit_length() - 1, 6), _BITS)
     latest, earlier = np.full((_CODES, 2**bits), -1, np.int32), np.empty((count, _CODES), np.int32)
-    oldest = np.empty(_ALWAYS_TRIED, np.int64)
-    founders, tried_by = np.empty(count, np.int64), np.full(count, -1, np.int32)
-    _fill_founders(vectors, np.empty(count), codes, oldest, latest, earlier, tried_by, founders)
+    oldest, founders = np.empty((3, _ALWAYS_TRIED), np.int64), np.empty(count, np.int64)
+    lengths, tried_by = np.empty(count), np.full(count, -1, np.int32)
+    _fill_founders(vectors, lengths, codes, codes.view(np.int64), oldest, latest, earlier, tried_by, founders)
     return founders
 
 
 @functools.lru_cache(maxsize=32)
-def _planes(start: int, length: int) -> Ranks:
-    """The normals of the random planes, for `length` columns from `start` on.
-
-    Their entries are ±1, so that all sums are whole, and no machine rounds them its own way. `RandomState`
-    draws the same numbers in every NumPy release.
-    """
-    return np.random.RandomState(start).choice(np.array([-1, 1], np.float32), (_CODES * _MOST_BITS, length))
+def _places(length: int) -> NDArray[np.uint32]:
+    """The two places that each bit compares. `RandomState` draws alike in every NumPy release."""
+    return np.random.RandomState(0).randint(length, size=(_CODES, _BITS, 2)).astype(np.uint32)
 
 
 @kernel
-def _rank_by_pairs(values: NDArray[np.float64], ranks: Ranks) -> None:
-    """For rows of at most a block. Each row's surplus lanes are overwritten by the next."""
+def _rank_by_pairs(values: np.ndarray, ranks: Ranks, first: int) -> None:
+    length = values.shape[1]
     for row in range(len(values)):
-        block, counts = load(values, (row, 0), BLOCK), filled(np.float32(0), BLOCK)
-        for value in values[row]:
-            counts = where(block > value, counts + 1, counts)
-            counts = where(block < value, counts - 1, counts)
-        store(ranks, (row, 0), counts)
+        for start in range(0, length, BLOCK):
+            block, counts = load(values, (row, start), BLOCK), filled(np.int16(0), BLOCK)
+            for place in range(length):
+                counts = where(block > values[row, place], counts + 1, counts)
+                counts = where(block < values[row, place], counts - 1, counts)
+            is_own, old = (
+                lane_numbers(np.int32, BLOCK) < length - start,
+                load(ranks, (row, first + start), BLOCK),
+            )
+            store(ranks, (row, first + start), where(is_own, convert(counts, np.float32), old))
 
 
 @kernel
-def _rank_in_order(values: NDArray[np.float64], order: Numbers, ranks: Ranks) -> None:
+def _rank_in_order(values: NDArray[np.float64], order: Numbers, ranks: Ranks, first: int) -> None:
     length = values.shape[1]
     for row in range(len(values)):
         start = 0
         for end in range(1, length + 1):
             if end == length or values[row, order[row, end]] != values[row, order[row, start]]:
                 for place in range(start, end):
-                    ranks[row, order[row, place]] = start + end - length
+                    ranks[row, first + order[row, place]] = start + end - length
                 start = end
 
 
 @kernel
-def _fill_codes(heights: Ranks, codes: NDArray[np.uint16]) -> None:
-    """Bit i of a code says whether the instance is above the code's plane i."""
+def _fill_codes(vectors: Ranks, places: NDArray[np.uint32], codes: NDArray[np.uint16]) -> None:
     for instance in range(len(codes)):
         for code in range(_CODES):
-            codes[instance, code] = 0
-        for bit in range(heights.shape[1] // _CODES):
-            for code in range(_CODES):
-                codes[instance, code] |= (heights[instance, bit * _CODES + code] > 0) << bit
+            bits = 0
+            for bit in range(_BITS):
+                bits += bits + (
+                    vectors[instance, places[code, bit, 0]] > vectors[instance, places[code, bit, 1]]
+                )
+            codes[instance, code] = bits
 
 
 @kernel
@@ -172,22 +185,28 @@ def _fill_founders(
     vectors: Ranks,
     lengths: NDArray[np.float64],
     codes: NDArray[np.uint16],
+    words: Numbers,
     oldest: Numbers,
     latest: NDArray[np.int32],
     earlier: NDArray[np.int32],
     tried_by: NDArray[np.int32],
     founders: Numbers,
 ) -> None:
-    """`latest` holds the last founder with each code, and `earlier` the one before each founder."""
-    families = 0
+    """`latest` holds the last founder with each code, and `earlier` the one before each founder.
+
+    `words` are the codes in 64 bits. `oldest` holds the first founders, and the first two words of each.
+    """
+    families, mask = 0, latest.shape[1] - 1
     for instance in range(len(vectors)):
         first, lengths[instance] = instance, np.sqrt(np.float64(_product(vectors, instance, instance)))
-        for founder in oldest[:families]:
-            if _are_kin(vectors, lengths, instance, founder):
-                first = founder
+        one, two = words[instance, 0], words[instance, 1]
+        for place in range(families):
+            is_near = count_ones(one ^ oldest[1, place]) + count_ones(two ^ oldest[2, place]) <= _MOST_UNLIKE
+            if is_near and _are_kin(vectors, lengths, instance, oldest[0, place]):
+                first = oldest[0, place]
                 break
         for table in range(_CODES * (first == instance)):
-            founder = latest[table, codes[instance, table]]
+            founder = latest[table, codes[instance, table] & mask]
             for _ in range(_MOST_TRIED):
                 if founder < 0:
                     break
@@ -196,12 +215,13 @@ def _fill_founders(
                     first = founder if _are_kin(vectors, lengths, instance, founder) else first
                 founder = earlier[founder, table]
         founders[instance] = first
-        if first == instance and families < len(oldest):
-            oldest[families], families = instance, families + 1
+        if first == instance and families < oldest.shape[1]:
+            oldest[0, families], oldest[1, families], oldest[2, families] = instance, one, two
+            families += 1
         elif first == instance:
             for table in range(_CODES):
-                earlier[instance, table] = latest[table, codes[instance, table]]
-                latest[table, codes[instance, table]] = instance
+                earlier[instance, table] = latest[table, codes[instance, table] & mask]
+                latest[table, codes[instance, table] & mask] = instance
 
 
 @helper

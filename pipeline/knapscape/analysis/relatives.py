@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from knapscape.analysis.near_copies import group_near_copies, joined
 from knapscape.problems import registry
@@ -40,9 +41,9 @@ Search = tuple[str, int]
 """A search's solver and pass."""
 
 
-def generated_name(solver: str, repeat: int, number: int) -> str:
-    """The name of the `number`-th instance that `solver` wins in pass `repeat`."""
-    return f"{solver}-{repeat}-{number}"
+def generated_names(solvers: pa.Array, repeat: int, numbers: pa.Array) -> pa.Array:
+    """Such as MPW-3-17, for number 17 of the instances that MPW wins in pass 3."""
+    return pc.binary_join_element_wise(solvers, str(repeat), numbers.cast(pa.string()), "-")
 
 
 def stated_passes(table: pd.DataFrame) -> pd.Series:

@@ -265,3 +265,9 @@ def mask_of(typing: Any, bits: Any) -> Any:
         return builder.bitcast(values[0], context.get_value_type(mask))
 
     return mask(bits), generate
+
+
+@intrinsic
+def count_ones(typing: Any, bits: Any) -> Any:
+    """How many bits of an integer are 1."""
+    return bits(bits), lambda context, builder, _, values: builder.ctpop(values[0])

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from numba.extending import is_jitted
+
 from knapscape.errors import InputError, require
 from knapscape.problems.checked import CheckedProblem, Feature
 from knapscape.problems.problem import Form
@@ -152,10 +154,13 @@ def _solver_in(form: Form, name: str, function: Any) -> Solver:
 
         return form.call(seeded, *arguments[:-1]) if solver.takes_seed else form.call(function, *arguments)
 
-    return solver._replace(function=solve, is_rule=form.is_rule, has_form=True)
+    compiled = None
+    if form.compiled and is_jitted(solver.function) and not (form.is_rule and solver.takes_seed):
+        compiled = functools.cache(functools.partial(form.compiled, function))
+    return solver._replace(function=solve, is_rule=form.is_rule, has_form=True, compiled=compiled)
 
 
-def first_that_works(kinds: Sequence[Any], solve: Callable[[Any, list[int]], list[int]]) -> list[int]:
+def first_that_works(kinds: Sequence[Any], solve: Callable[[Any, list[int]], Any]) -> Any:
     """The solution from the first of some `kinds` of arguments on which a rule does not raise.
 
     A *rule* is a user's function that makes one step of a solution. The tools that write rules pass them

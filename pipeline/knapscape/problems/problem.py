@@ -46,11 +46,13 @@ class Form(NamedTuple):
         parameters: A function has this form if its first parameter has the first of these names.
         call: `call(function, *values)` does with such a function what a usual one would.
         is_rule: Whether the function makes one step of a solution, and so cannot be a feature.
+        compiled: For a problem with kernels: from a numba function of this form to a usual one, or to None.
     """
 
     parameters: tuple[str, ...]
     call: Callable[..., Any]
     is_rule: bool = False
+    compiled: Callable[[Any], Any] | None = None
 
 
 class BestKnown(NamedTuple):

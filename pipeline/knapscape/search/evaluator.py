@@ -10,10 +10,10 @@ from knapscape.arrays import Floats
 from knapscape.kernels import heartbeat
 from knapscape.problems.checked import CheckedProblem, Feature
 from knapscape.problems.functions import values_of
+from knapscape.problems.scorer import Scorer
 from knapscape.problems.space import Genome
 from knapscape.search.parameters import SearchParameters
 from knapscape.solvers.answers import LARGEST
-from knapscape.solvers.caller import Caller
 from knapscape.solvers.confirmation import RISK, Claim
 from knapscape.solvers.solver import Solver
 
@@ -61,7 +61,7 @@ class Evaluator:
         self.score_prefix = "seconds" if timed else "work" if gives_work else problem.score_prefix
         self.called = [place for place, solver in enumerate(solvers) if solver.function]
         """The solvers that are run call by call."""
-        self._caller = Caller(problem, solvers)
+        self._scorer = Scorer(problem, solvers)
         self._heartbeat = heartbeat.new_heartbeat()
         self.score_columns = [f"{self.score_prefix}_{solver.name}" for solver in solvers]
         self.columns = (*(feature.name for feature in features), *self.score_columns)
@@ -112,7 +112,7 @@ class Evaluator:
 
     def solve(self, place: int, genomes: Sequence[Genome], seeds: np.ndarray) -> list[float]:
         """The score on each genome of one of the solvers that are `called`."""
-        return self._caller.scores_here(place, lambda: self.problem.space.arguments(genomes), seeds)
+        return self._scorer.scores(place, genomes, seeds)
 
     def gaps(self, values: Floats, target: int, failed: float = np.inf) -> Floats:
         """For each row of `values`, how far solver number `target` is ahead of the best of the others.

@@ -18,7 +18,7 @@ MEASURES = ("bins", "published_bins", "solver_bins", "pair_cells")
 DESCRIPTORS = ("network", "random", "features", "scaled", "pca", "performance")
 ANY_LEAD = 1e-9
 """The least lead that counts on a user's problem whose scores are 1 or more."""
-MAX_EVALUATIONS = 2_000_000
+MAX_EVALUATIONS, MAX_REPEATS = 2_000_000, 1000
 MAX_FEATURES = 64
 MAX_LAYER_SIZE = 64
 
@@ -64,6 +64,7 @@ class SearchParameters:
     survivors: int
     timing_margin: float
     timing_runs: int
+    keep: int | None
 
     def __post_init__(self) -> None:
         known = [*ALGORITHMS, OWN_METHOD]
@@ -76,7 +77,9 @@ class SearchParameters:
             f"search.k must be at least 1 and below search.population ({self.population}), not {self.k}",
         )
         require_range("search.generations", self.generations, 1, MAX_EVALUATIONS // self.population)
-        require_range("search.repeats", self.repeats, 1, 1000)
+        require_range("search.repeats", self.repeats, 1, MAX_REPEATS)
+        if self.keep is not None:
+            require_range("search.keep", self.keep, 1, MAX_EVALUATIONS)
         require(
             self.min_gap is None or 0 < self.min_gap < math.inf,
             f"search.min_gap must be above 0, because a tie is never a win, not {self.min_gap}",

@@ -181,13 +181,15 @@ class Caller:
             options = options._replace(timeout=_OPTIMUM_PATIENCE * self.timeout)
         return self._guarded_outcomes([Call(len(self.solvers) - 1, own) for own in instances], options)
 
-    def within(self, context: Any, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    def within(
+        self, context: Any, function: Callable[..., Any], arguments: tuple[Any, ...], usual: float
+    ) -> Any:
         """The fast path: `function(context, *arguments)` under a guard, where it may use `scores_here`.
 
         It gives None at any failure or slow call, and cannot tell which call that was. There may be one
-        context of each type.
+        context of each type. A batch of calls is slow only if it takes over `usual` seconds.
         """
-        limits = Limits(beat=(self.timeout or math.inf) / 2, slowness=3.0)
+        limits = Limits(beat=(self.timeout or math.inf) / 2, slowness=3.0, usual=usual)
         report = self._guard(context).call(_result_of, (function, arguments), limits)
         return report.items[0] if report.items else None
 
@@ -249,6 +251,8 @@ class Caller:
             with suppress(Exception):
                 if numba.extending.is_jitted(function):
                     function.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+                elif solver.compiled:
+                    solver.compiled()
                 elif solver.trusted and not solver.takes_seed:
                     score_of(function(*arguments), self.rules, lambda: instance, is_checked=False)
 

@@ -45,7 +45,8 @@ class Limits(NamedTuple):
     beat: float = np.inf
     """For one beat of the search's heartbeat."""
     slowness: float = np.inf
-    """For beats that outlast a poll, added up while they come close together."""
+    """For beats that outlast a poll and the `usual`, added up while they come close together."""
+    usual: float = 0.0
 
 
 _NO_LIMITS = Limits()
@@ -258,7 +259,9 @@ class _Pulses:
         counters = self._board.copy()
         held = (counters == self._seen) & (counters % 2 == 1)
         self._seen, self._beats = counters, (self._beats + elapsed) * held
-        self._slowness = max(0.0, self._slowness + elapsed * (1 if held.any() else -0.25))
+        self._slowness = max(
+            0.0, self._slowness + elapsed * (1 if self._beats.max() > self._limits.usual else -0.25)
+        )
         return self._beats.max() >= self._limits.beat or self._slowness >= self._limits.slowness
 
 

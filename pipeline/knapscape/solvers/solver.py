@@ -46,6 +46,8 @@ class Solver(NamedTuple):
     generators: Mapping[str, Any] = {}
     """By name, the random generators that a user's function keeps between calls."""
     habits: Habits = Habits()
+    compiled: Callable[[], Any] | None = None
+    """For a numba function that `has_form`: compiles it, and gives `function` in numba, or None."""
 
     @property
     def stochastic(self) -> bool:

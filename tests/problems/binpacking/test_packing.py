@@ -11,8 +11,9 @@ import pytest
 import knapscape
 from knapscape.problems.binpacking.features import features_of
 from knapscape.problems.binpacking.optimum import fewest_bins, fullest_bins, lower_bound
+from knapscape.problems.binpacking.rules import by_priority
 from knapscape.problems.binpacking.settings import FEATURES, RULES
-from knapscape.problems.binpacking.solvers import by_priority, fill, loads_of, packing
+from knapscape.problems.binpacking.solvers import fill, loads_of, packing
 from tests.problems.examples import setup_of
 from tests.problems.test_contract import family
 
@@ -146,11 +147,11 @@ def test_an_online_rule_sees_every_bin_that_fits_and_the_first_best_wins():
         seen.append((item, bins.tolist()))
         return bins
 
-    assert by_priority(emptiest, np.array([4, 7, 2]), 10) == [0, 1, 2]
+    assert by_priority(emptiest, np.array([4, 7, 2]), 10).tolist() == [0, 1, 2]
     assert seen == [(4, [10, 10, 10]), (7, [10, 10]), (2, [6, 3, 10])]
     random = np.random.default_rng(2)
     for sizes in random.integers(1, 11, (50, 30)):
-        assert by_priority(priority, sizes, 10) == packing("BF", sizes, 10).tolist()
+        assert by_priority(priority, sizes, 10).tolist() == packing("BF", sizes, 10).tolist()
 
 
 @pytest.mark.parametrize(

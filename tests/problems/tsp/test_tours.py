@@ -12,8 +12,9 @@ from scipy.spatial import ConvexHull, QhullError
 import knapscape
 from knapscape.problems.tsp import optimum
 from knapscape.problems.tsp.kernels import features_of
+from knapscape.problems.tsp.rules import by_next_node
 from knapscape.problems.tsp.settings import FEATURES, HEURISTICS
-from knapscape.problems.tsp.solvers import by_next_node, distances_of, length_of, tour_of
+from knapscape.problems.tsp.solvers import distances_of, length_of, tour_of
 from tests.problems.examples import setup_of
 from tests.problems.test_contract import family
 

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -22,6 +23,11 @@ from knapscape.solvers.caller import Caller
 from knapscape.solvers.solver import Arguments, Habits, Solver
 from knapscape.solvers.tolerance import Tolerance
 
+COSTLY_SECONDS = 0.005
+"""If a generation's calls take this long, they can be worth handing out."""
+_LONGEST_BATCH, _LONGEST_PASS = 0.04, 120  # seconds. The second is what an interruption may lose
+_LEAST_BUSY = 0.8
+
 
 class Trial(NamedTuple):
     """What `trial.try_solvers` saw. Each mapping has the place of every solver that is run call by call."""
@@ -32,8 +38,8 @@ class Trial(NamedTuple):
     """On the examples in order, for as long as there was time. A failed call gives NaN."""
     tolerance: Tolerance | None = None
     """In place of the problem's, now that those scores have been seen."""
-    is_costly: bool = False
-    """Whether the calls are timed or slow, or some have failed."""
+    needs_caller: bool = False
+    """Whether the calls are timed or have a very short timeout, or some have failed."""
     cut_short: Sequence[int] = ()
     """The solvers that were too slow to wait for, so that their `seconds` are only a lower bound."""
 
@@ -94,13 +100,31 @@ class Setup(SharedArgument):
 
     @property
     def is_costly(self) -> bool:
-        """Whether passes are done call by call from the start.
+        """Whether a pass can be worth doing call by call."""
+        return self._needs_caller or self.batch_seconds >= COSTLY_SECONDS
 
-        A solver with some habits needs more of the `caller` than a whole pass in one process can give.
-        """
-        return self.trial.is_costly or any(
+    @property
+    def _needs_caller(self) -> bool:
+        """A solver with some habits needs more of the `caller` than a whole pass in one process can give."""
+        return self.trial.needs_caller or any(
             solver.is_isolated or solver.habits.overclaims for solver in self.study.solvers
         )
+
+    @property
+    def batch_seconds(self) -> float:
+        """About how long the calls of one generation take."""
+        each = sum(self.trial.seconds.get(place, 0) * runs for place, runs in self.runs.items())
+        return self.config.search.population * each
+
+    def needs_calls(self, passes: int, cpus: int) -> bool:
+        """Whether so many `passes` are done call by call from the start.
+
+        Calls that are only a little costly stay in whole passes, if those are short and keep the `cpus` busy.
+        """
+        seconds = self.batch_seconds * (self.config.search.generations + 1) * len(self.portfolio)
+        fill_the_cpus = passes >= _LEAST_BUSY * cpus * math.ceil(passes / cpus)
+        is_short = self.batch_seconds < _LONGEST_BATCH and seconds < _LONGEST_PASS
+        return self.is_costly and (self._needs_caller or not (fill_the_cpus and is_short))
 
     @property
     def portfolio(self) -> list[str]:

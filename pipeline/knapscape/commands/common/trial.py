@@ -25,9 +25,6 @@ from knapscape.solvers.solver import Habits
 if TYPE_CHECKING:
     from knapscape.commands.common.session import Session
 
-COSTLY_SECONDS = 0.005
-"""If a generation's calls take this long, handing them out costs little beside them."""
-
 EXAMPLES = 6
 _LONGEST_CALL = 3.0
 _ENOUGH_SECONDS = 1.5
@@ -66,11 +63,10 @@ def try_solvers(setup: Setup) -> Setup:
     setup = setup.knowing({setup.caller.solvers[place].name: seen.habits for place, seen in found.items()})
 
     seconds = {place: median(found[place].seconds) for place in setup.runs}
-    generation = config.search.population * sum(seconds[place] * runs for place, runs in setup.runs.items())
     has_failed = any(outcome.failure for place in seconds for outcome in found[place].outcomes)
-    is_costly = study.timed or has_failed or generation >= COSTLY_SECONDS or limit < _SHORTEST_WATCHED
+    needs_caller = study.timed or has_failed or limit < _SHORTEST_WATCHED
     cut_short = [place for place, seen in found.items() if seen.is_cut_short]
-    trial = Trial(seconds, scores, tolerance, bool(seconds) and is_costly, cut_short)
+    trial = Trial(seconds, scores, tolerance, bool(seconds) and needs_caller, cut_short)
     return replace(setup, trial=trial).around(setup.study)
 
 

@@ -1,5 +1,6 @@
 """The solver calls that searches are waiting for. It cuts them into tasks, and gathers the answers."""
 
+import functools
 import hashlib
 import itertools
 import logging
@@ -20,6 +21,7 @@ from knapscape.execution.results import Result, Task
 from knapscape.execution.tasks import Tasks
 from knapscape.search.evaluator import Calls
 from knapscape.solvers.answers import impossibility
+from knapscape.solvers.known import Known, key_of
 from knapscape.solvers.outcome import Call
 
 log = logging.getLogger(__name__)
@@ -59,6 +61,11 @@ class Order:
     close_calls: set[int] = field(default_factory=set)
     """The places of the calls that answered, but nearly timed out."""
 
+    @functools.cached_property
+    def keys(self) -> list[bytes]:
+        """The `key_of` each genome."""
+        return list(map(key_of, self.request.genomes))
+
     def answer(self) -> Floats:
         """As `Evaluator.answer` gives it, with the sums in the same order."""
         columns = {solver: column for column, solver in enumerate(self.request.solvers)}
@@ -95,12 +102,20 @@ class CallQueue:
         self._backlog = 0.0
         self._sent: dict[str, _Span] = {}
         self._count = 0
+        self._known = Known[float]()
+        solvers = () if setup.study.timed else setup.study.solvers
+        self._steady = {place for place, solver in enumerate(solvers) if not solver.stochastic}
         self._oldest, self._since, self._warned_at = "", 0.0, 0.0
         self._told: set[tuple[int, str]] = set()
         self._earlier: dict[str, list[str]] = defaultdict(list)
         for key in tasks.earlier_keys():
             if key.startswith(PREFIX):
                 self._earlier[key.rpartition("@")[0]].append(key)
+
+    @property
+    def has_earlier(self) -> bool:
+        """Whether an earlier attempt has made calls that are still to be asked for."""
+        return bool(self._earlier)
 
     @property
     def has_room(self) -> bool:
@@ -126,6 +141,7 @@ class CallQueue:
         for earlier in self._earlier.pop(key, ()):
             start = int(earlier.rpartition("@")[2].partition(" ")[0])
             self._enter(order, start, self._tasks.earlier(earlier), replayed=True)
+        self._recall(order)
         # A task holds one solver, so that a slow one can be named. Timed solvers run side by side instead.
         kinds = np.where(order.is_open, 0 if evaluator.timed else [call.solver for call in calls], -1)
         edges = np.flatnonzero(np.diff(kinds, prepend=-1, append=-1)).tolist()
@@ -186,6 +202,15 @@ class CallQueue:
                 waited,
             )
 
+    def _recall(self, order: Order) -> None:
+        """Fill in the calls whose answers are known."""
+        for place in np.flatnonzero(order.is_open).tolist():
+            solver, row, _ = order.calls[place]
+            score = self._known.get(solver, order.keys[row]) if solver in self._steady else None
+            if score is not None:
+                order.scores[place], order.is_open[place] = score, False
+                self.advance(1, True)
+
     def _expected(self, order: Order, start: int) -> float:
         solvers = order.request.solvers if order.together > 1 else [order.calls[start].solver]
         return max(sum(self._seconds[solver] for solver in solvers) / len(solvers), 1e-5)
@@ -219,6 +244,10 @@ class CallQueue:
         places = slice(start, start + len(scores))
         self.advance(int(order.is_open[places].sum()), replayed)
         order.scores[places], order.is_open[places] = scores, False
+        for place, score in enumerate(scores.tolist(), start):
+            solver, row, _ = order.calls[place]
+            if solver in self._steady and not math.isnan(score) and place not in order.close_calls:
+                self._known.add(solver, order.keys[row], score)
 
     def _possible(self, order: Order, start: int, scores: Floats) -> int:
         """How many of a checkpoint's `scores` come before an impossible one, which a release let through."""

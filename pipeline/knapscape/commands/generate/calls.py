@@ -46,4 +46,6 @@ def whole_pass(function: Callable[..., Result], shared: Setup | Scoring, *argume
     """
     setup = shared.setup if isinstance(shared, Scoring) else shared
     setup.study.domain  # noqa: B018  (compiled before the fork, so that it outlasts a runner)
-    return setup.caller.within(shared, function, arguments) or {GAVE_UP: np.array(True)}
+    return setup.caller.within(shared, function, arguments, 3 * setup.batch_seconds) or {
+        GAVE_UP: np.array(True)
+    }

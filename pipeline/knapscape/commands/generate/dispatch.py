@@ -63,6 +63,7 @@ class Dispatcher:
         self.failures = FailureLog(setup.study, earlier)
         self._session, self._tasks, self._setup = session, session.tasks, setup
         self._queue = CallQueue(setup, session.tasks, self._stopped_by)
+        self._by_calls = setup.is_costly
         self._whole: dict[str, Pass] = {}
         self._unstarted: deque[Pass] = deque()
         self._searches: dict[str, list[_Search]] = {}
@@ -75,7 +76,7 @@ class Dispatcher:
         if self._tasks.has_earlier(task.key + _BY_CALLS):
             self._queue.advance(self._setup.calls_a_pass, replayed=True)
             self._finish(task.key, self._tasks.earlier(task.key + _BY_CALLS))
-        elif self._setup.is_costly and not self._tasks.has_earlier(task.key):
+        elif self._by_calls and not self._tasks.has_earlier(task.key):
             self._unstarted.append(work)
         else:
             self._whole[task.key] = work
@@ -90,6 +91,8 @@ class Dispatcher:
     def map(self, label: str, passes: Iterable[Pass], count: int) -> Generator[Result, None, None]:
         """The results of so many `passes` in order, with progress. Only enough are drawn to keep busy."""
         keys, results = deque[str](), dict[str, Result]()
+        has_begun = self._setup.is_costly and self._queue.has_earlier
+        self._by_calls = has_begun or self._setup.needs_calls(count, self._tasks.cpus)
 
         def first() -> Result:
             while keys[0] not in results:
@@ -146,7 +149,7 @@ class Dispatcher:
             self._unstarted.append(self._whole.pop(key))
         else:
             del self._whole[key]
-            self._queue.advance(self._setup.calls_a_pass, replayed=True)
+            self._queue.advance(self._setup.calls_a_pass, replayed=self._tasks.replaying)
             self._finish(key, result)
 
     def _start(self, work: Pass) -> None:

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from knapscape.analysis.relatives import generated_name
+from knapscape.analysis.relatives import generated_names
 from knapscape.errors import require
 from knapscape.execution.results import Result
 from knapscape.files import replacing
 from knapscape.io.stored import values_in
+from knapscape.problems.compiled.genes import Genes
 from knapscape.search.study import Study
 from knapscape.solvers.solver import Arguments
 
@@ -30,12 +32,15 @@ def instance_writer(study: Study, path: Path) -> Iterator[Callable[[pa.Table], N
     schema = instance_table(study, 0, nothing | study.problem.space.pack([])).schema
     # By default every column would try a dictionary and keep statistics, which takes half as long again.
     lists = [field.name for field in schema if pa.types.is_nested(field.type)]
-    few_values = ["target", *(f"{name}.list.element" for name in lists)]
-    single = [name for name in schema.names if name not in lists]
-    with (
-        replacing(path) as temporary,
-        pq.ParquetWriter(temporary, schema, use_dictionary=few_values, write_statistics=single) as writer,
-    ):
+    single, elements = [name for name in schema.names if name not in lists], "{}.list.element".format
+    options: dict[str, Any] = {
+        "use_dictionary": ["target", *map(elements, lists)],
+        "write_statistics": single,
+    }
+    if isinstance(study.problem.space, Genes):  # whose table would take as long to write as to find
+        options["use_dictionary"], options["compression"] = ["target"], dict.fromkeys(single, "snappy")
+        options["column_encoding"] = dict.fromkeys(map(elements, lists), "DELTA_BINARY_PACKED")
+    with replacing(path) as temporary, pq.ParquetWriter(temporary, schema, **options) as writer:
 
         def write(table: pa.Table) -> None:
             # Encoding a group of rows takes several times its size.
@@ -54,17 +59,14 @@ def instance_table(study: Study, repeat: int, result: Result) -> pa.Table:
         pa.int64() if feature.name in problem.space.whole_features and not feature.function else pa.float64()
         for feature in study.features
     ] + [score_type] * len(targets)
-    names = [
-        generated_name(name, repeat, at)
-        for name, count in zip(targets, wins, strict=True)
-        for at in range(count)
-    ]
+    winners = pa.array(targets).take(np.repeat(np.arange(len(targets)), wins))
+    numbers = pa.array(np.concatenate(list(map(np.arange, wins))))
     gaps = [
         evaluator.gaps(rows, target) for target, rows in enumerate(np.split(values, np.cumsum(wins)[:-1]))
     ]
     columns = {
-        "name": pa.array(names, pa.string()),
-        "target": pa.array(np.repeat(np.array(targets, object), wins), pa.string()),
+        "name": generated_names(winners, repeat, numbers),
+        "target": winners,
         "repeat": pa.array(np.full(len(values), repeat)),
         **{
             name: pa.array(row, kind)

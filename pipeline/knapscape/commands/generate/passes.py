@@ -105,7 +105,7 @@ def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep
 
 def pass_result(setup: Setup, seed: int, keep_instances: bool, sets: list[Found]) -> Result:
     """A pass's footprint, wins per target and `baselines`. If asked, also its instances and values."""
-    sets = [_without_copies(setup, found) for found in sets]
+    sets = [_thinned(setup, _without_copies(setup, found)) for found in sets]
     result = setup.grid.footprint([found.values for found in sets])._asdict()
     result["wins"] = np.array([len(found.values) for found in sets])
     has_families = keep_instances or setup.config.search.store
@@ -119,8 +119,29 @@ def pass_result(setup: Setup, seed: int, keep_instances: bool, sets: list[Found]
 def _without_copies(setup: Setup, found: Found) -> Found:
     if setup.origin is None:
         return found
-    rows = np.flatnonzero(~setup.are_copies(found.genomes))
-    return Found([found.genomes[row] for row in rows.tolist()], found.values[rows])
+    return _chosen(found, np.flatnonzero(~setup.are_copies(found.genomes)))
+
+
+def _thinned(setup: Setup, found: Found) -> Found:
+    """At most `search.keep` wins: those that are the first in a cell, and then others, evenly spaced."""
+    most = setup.config.search.keep
+    if most is None or len(found.values) <= most:
+        return found
+    is_first = setup.grid.pioneers(found.values)
+    rows = _evenly(np.flatnonzero(is_first), most)
+    return _chosen(found, np.union1d(rows, _evenly(np.flatnonzero(~is_first), most - len(rows))))
+
+
+def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
+
+
+def _chosen(found: Found, rows: np.ndarray) -> Found:
+    """`found` may be without its genomes."""
+    genomes: Any = found.genomes
+    if len(genomes):
+        genomes = [genomes[row] for row in rows.tolist()] if isinstance(genomes, list) else genomes[rows]
+    return Found(genomes, found.values[rows])
 
 
 def _packed(problem: CheckedProblem, sets: list[Found]) -> Result:
@@ -161,12 +182,7 @@ def sample_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, p
 
 def sample_of(per_solver: int, sets: list[Found]) -> Result:
     """The values of at most `per_solver` instances of each target, evenly spaced in order of discovery."""
-
-    def sample(found: Found) -> Floats:
-        count = len(found.values)
-        return found.values[np.linspace(0, count - 1, min(count, per_solver)).astype(int)]
-
-    return {"values": np.concatenate([sample(found) for found in sets])}
+    return {"values": np.concatenate([_evenly(found.values, per_solver) for found in sets])}
 
 
 def _solution_sets(

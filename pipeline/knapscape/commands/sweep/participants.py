@@ -122,7 +122,8 @@ class Participants(SharedArgument):
         instance = one.profits, one.weights, one.capacity
         if name in ENGINE_STRATEGIES:
             return run_strategy(*instance, name, ea, seeds, self.rules, one.decimals)
-        from knapscape.constraints.techniques.loop import WrongAnswer, run_technique
+        from knapscape.constraints.techniques.loop import run_technique
+        from knapscape.constraints.techniques.steps import WrongAnswer
 
         try:
             return run_technique(*instance, self.techniques[name], ea, seeds, one.decimals)

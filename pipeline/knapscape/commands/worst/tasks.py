@@ -36,6 +36,7 @@ from knapscape.search.worst.shrinking import shrink
 from knapscape.search.worst.weak_spots import WeakSpots
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.confirmation import RISK
+from knapscape.solvers.known import Known
 from knapscape.solvers.tolerance import Tolerance
 
 _RANDOM_KEPT, _MOST_GIVEN = 10, 100
@@ -76,11 +77,13 @@ class WorstSetup(SharedArgument):
         band = Band(*config.band) if config.band else None
         return Assessor(self.problem, self.setup.caller, str(config.against), scale, band)
 
-    def new_assessor(self) -> Assessor:
+    def new_assessor(self, searches: bool = False) -> Assessor:
         """One whose verdicts cannot depend on the tasks that this worker has done before."""
         self.setup.caller.renew()
         own = self.assessor
-        return Assessor(self.problem, self.setup.caller, own.against, own.scale, own.band)
+        new = Assessor(self.problem, self.setup.caller, own.against, own.scale, own.band)
+        new.known = (Known(), Known()) if searches else None
+        return new
 
     @functools.cached_property
     def axes(self) -> dict[str, list[float]]:
@@ -139,7 +142,7 @@ class WorstSetup(SharedArgument):
 
 def search_task(shared: WorstSetup, seed: int) -> Result:
     """One search: its `Effort`, its unconfirmed `finds`, and its `failures` with their `counts`."""
-    config, spots, assessor = shared.setup.config, shared.new_spots(), shared.new_assessor()
+    config, spots, assessor = shared.setup.config, shared.new_spots(), shared.new_assessor(searches=True)
     effort = climb(assessor, spots, config.search, Random(seed))
     if shared.setup.has_users_solvers and not shared.problem.near:
         try_smallest(assessor, spots, Random(seed_for(seed, "smallest")))
@@ -148,7 +151,7 @@ def search_task(shared: WorstSetup, seed: int) -> Result:
 
 def blocks_task(shared: WorstSetup, seed: int) -> Result:
     """As a search, over instances in blocks. It also gives `recipes` of a ratio that may last."""
-    keys, spots, assessor = shared.setup.config.blocks, shared.new_spots(), shared.new_assessor()
+    keys, spots, assessor = shared.setup.config.blocks, shared.new_spots(), shared.new_assessor(searches=True)
     blocks = blocks_of(shared.problem, keys.items)
     assert blocks
     searched = BlockSearch(assessor, blocks, spots, keys.evaluations, Random(seed)).run()

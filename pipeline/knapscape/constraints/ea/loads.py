@@ -21,7 +21,7 @@ def new_loads(weights: np.ndarray, capacities: np.ndarray, population: int) -> L
     """The memory for runs on weights[constraints, items] and capacities[constraints]."""
     require(
         weights.sum(dtype=float) < MAX_EXACT,
-        "the weights add up to 2^53 or more, which only the built-in techniques on one constraint can take",
+        "the weights add up to 2^53 or more, which only an instance with one constraint may",
     )
     (constraints, items), slots = weights.shape, population + 1
     shapes = (2 * items + 1,), (), (slots, words_for(items)), (slots,), (), (MEMORY_ROWS,)
@@ -111,6 +111,30 @@ def add_up_loads(arrays: Arrays, loads: Loads | None, slot: int, violation: int)
         store(loads.excess, (slot, at), excess)
         violations = violations + max(excess, 0.0)
     return int(total(violations))
+
+
+@helper
+def flip_loads(loads: Loads | None, slot: int, item: int, change: int, violation: int) -> int:
+    """Add that row of the changes to the loads of `slot`. It returns as `add_up_loads` does."""
+    if loads is None:
+        return violation
+    violations = filled(0.0, COLUMNS)
+    for at in range(0, len(loads.capacities), COLUMNS):
+        gain = load(loads.changes, (change, at), COLUMNS)
+        for word in range((item >> 6) + 1, loads.words.shape[1]):
+            store(loads.words, (slot, word, at), load(loads.words, (slot, word, at), COLUMNS) + gain)
+        excess = load(loads.excess, (slot, at), COLUMNS) + gain
+        store(loads.excess, (slot, at), excess)
+        violations = violations + max(excess, 0.0)
+    return int(total(violations))
+
+
+@helper
+def violation_at(run: Run, loads: Loads | None, slot: int, constraint: int) -> float:
+    """By how much the solution in `slot` passes one capacity."""
+    if loads is None:
+        return float(run.violation[slot])
+    return max(loads.excess[slot, constraint], 0.0)
 
 
 @helper

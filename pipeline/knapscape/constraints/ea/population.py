@@ -4,7 +4,7 @@ import numpy as np
 
 from knapscape.constraints.ea.arithmetic import Wide, choose, exceeds, lowest_bit, multiply, ordinal, subtract
 from knapscape.constraints.ea.breeding import Child, random_word, write_words
-from knapscape.constraints.ea.loads import add_up_loads, are_several, price_members, write_loads
+from knapscape.constraints.ea.loads import add_up_loads, are_several, flip_loads, price_members, write_loads
 from knapscape.constraints.ea.state import BITS, FINGERPRINT, LANES, PROFIT, WEIGHT, Arrays, Run
 from knapscape.kernels.jit import helper
 from knapscape.kernels.rng import Stream, random_bits
@@ -115,6 +115,19 @@ def add_up(run: Run, arrays: Arrays, slot: int) -> None:
             sums = sums + load(arrays.changes, (2 * (64 * word + lowest_bit(bits)), 0), LANES)
             bits &= bits - 1
     violation = add_up_loads(arrays, arrays.loads, slot, max(lane(sums, WEIGHT) - run.capacity, 0))
+    _describe(run, slot, sums, violation, 0.0)
+
+
+@helper
+def flip(run: Run, arrays: Arrays, slot: int, item: int) -> None:
+    """Pack or unpack one item of the solution in `slot`, and evaluate that."""
+    change = 2 * item + (arrays.words[slot, item >> 6, BITS] >> (item & 63) & 1)
+    gain = load(arrays.changes, (change, 0), LANES)
+    for word in range((item >> 6) + 1, len(arrays.best)):
+        store(arrays.words, (slot, word, 0), load(arrays.words, (slot, word, 0), LANES) + gain)
+    arrays.words[slot, item >> 6, BITS] ^= 1 << (item & 63)
+    sums = load(run.sums, (slot, 0), LANES) + gain
+    violation = flip_loads(arrays.loads, slot, item, change, max(lane(sums, WEIGHT) - run.capacity, 0))
     _describe(run, slot, sums, violation, 0.0)
 
 

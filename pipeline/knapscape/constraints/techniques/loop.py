@@ -1,8 +1,8 @@
-"""The EA under any `Technique`. Its loop is compiled if the technique's functions are, and else is Python."""
+"""The EA under any `Technique`. Its compiled loop calls numba functions directly, and others in Python."""
 
 import copy
 import functools
-import reprlib
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,9 +15,10 @@ from knapscape.constraints.ea.engine import CHECKPOINT
 from knapscape.constraints.ea.landscape import DIGIT_BITS
 from knapscape.constraints.ea.loads import new_loads
 from knapscape.constraints.ea.run import Trace, checked_instance, settings_for, trace_of
-from knapscape.constraints.ea.state import LANES, RUN, Arrays, words_for
+from knapscape.constraints.ea.state import BITS, LANES, RUN, Arrays, words_for
 from knapscape.constraints.parameters import OTHER_TECHNIQUE, EAParameters, budgets
 from knapscape.constraints.techniques import steps
+from knapscape.constraints.techniques.steps import AN_ORDER, Part, Rows, WrongAnswer
 from knapscape.constraints.techniques.technique import (
     RANK,
     REPAIR,
@@ -26,69 +27,94 @@ from knapscape.constraints.techniques.technique import (
     fresh,
     takes_state,
 )
-from knapscape.kernels.jit import EntryPoint, allocating_kernel
+from knapscape.kernels.jit import EntryPoint, allocating_kernel, callback_kernel
+from knapscape.kernels.pointers import link_to
+from knapscape.kernels.vectors import aligned_empty
 
 Function = Callable[..., Any]
 
-_STEPS = (steps.breed_child, steps.unpack, steps.pack, steps.evaluate_child, steps.select)
-_FROM_PYTHON = tuple(map(EntryPoint, _STEPS))
-
-
-class WrongAnswer(Exception):
-    """Its arguments are what was expected of a technique's function, and what that returned."""
-
-    def __str__(self) -> str:
-        expected, answer = self.args
-        return f"it returned {reprlib.repr(getattr(answer, 'tolist', lambda: answer)())}, not {expected}"
-
-
-_AN_ORDER = "each row's index once, best first"
 _A_SOLUTION = "None or one boolean for each item"
+_under_way = threading.local()
 
 
-def _evolution(rank: Function, repair: Function, repairs: bool, parts: Sequence[Function]) -> Function:
-    breed_child, unpack, pack, evaluate_child, select = parts
+class _Calls:
+    """The calls of a `technique` in one run. Those from Python check what it returns."""
 
-    def evolve(memory: Any, instance: Any, rng: Any, state: Any, first: int, last: int) -> None:
-        """Make the evaluations `first` to `last`. At the population's size, rank it and breed nothing."""
-        record, arrays, rows, packed = memory
-        for evaluations in range(first, last + 1):
-            if evaluations >= len(rows.profits):
-                slot = breed_child(record, arrays, rows)
-                if repairs:
-                    unpack(arrays.words, slot, packed)
-                    repair(packed, instance, rng, state)
-                    pack(arrays.words, slot, packed)
-                    evaluate_child(record, arrays, rows)
-            order = rank(rows.profits, rows.violations, evaluations, rng, state)
-            if not select(record, arrays, order):
-                raise WrongAnswer(_AN_ORDER, order)
+    def __init__(self, technique: Technique, rows: Rows, instance: Any, seed: int, state: Any) -> None:
+        self._technique, self._rows, rng = technique, rows, np.random.default_rng(seed)
+        self.packed = rows.packed[: len(instance[0])].view(bool)
+        self._of_rank = (rng, state) if takes_state(technique.rank, RANK) else (rng,)
+        self._of_repair = (self.packed, *instance, rng)
+        if technique.repair and takes_state(technique.repair, REPAIR):
+            self._of_repair += (state,)
 
-    return evolve
+    def rank(self, evaluations: int) -> None:
+        """Write the answer to `Rows.order`. A technique may keep what it is shown, so it gets copies."""
+        rows = self._rows
+        answer = self._technique.rank(
+            rows.profits.copy(), rows.violations.copy(), evaluations, *self._of_rank
+        )
+        order = _flat(answer, AN_ORDER)
+        if order.dtype.kind not in "iu" or len(order) != len(rows.order):
+            raise WrongAnswer(AN_ORDER, answer)
+        rows.order[:] = order
+
+    def repair(self) -> None:
+        """Change `packed`."""
+        if self._technique.repair and (answer := self._technique.repair(*self._of_repair)) is not None:
+            _take.py_func(self.packed, _flat(answer, _A_SOLUTION))
+
+    def parts(self) -> tuple[Part, Part | None]:
+        """The ranking and any repair, for `steps.evolve`."""
+        rows, own_rank, own_repair = self._rows, self._technique.rank, self._technique.repair
+        shown = rows.profits, rows.violations, 0
+        rank = _part(own_rank, _as_array, shown, self._of_rank) or _part(
+            _rank_in_python, None, shown, (rows.order,)
+        )
+        assert rank
+        if own_repair is None:
+            return rank, None
+        return rank, _part(own_repair, _in_place, (), self._of_repair) or _part(
+            _repair_in_python, None, (), (0,)
+        )
 
 
-def _in_python(technique: Technique) -> tuple[Function, Function]:
-    """The loop, and the repair by itself. Both check what the technique returns."""
-    own_rank, own_repair = technique.rank, technique.repair
-    ranks_with_state = takes_state(own_rank, RANK)
-    repairs_with_state = own_repair is not None and takes_state(own_repair, REPAIR)
+def _part(function: Function, adapted: Any, changing: tuple[Any, ...], fixed: tuple[Any, ...]) -> Part | None:
+    """None unless numba can call the `function`. It is `adapted` if the loop cannot take what it returns."""
+    if not numba.extending.is_jitted(function):
+        return None
+    kinds = tuple(map(numba.typeof, (*changing, *fixed)))
+    link, wanted = link_to(function, *kinds), np.ndarray if changing else type(None)
+    if adapted and not (link and isinstance(link.example, wanted)):
+        link = link_to(adapted(function), *kinds)
+    return link and Part(*link, fixed)
 
-    def rank(profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Any, state: Any) -> Any:
-        # Copies, because a technique may keep what it is shown.
-        shown = profits.copy(), violations.copy(), evaluations, rng
-        answer = own_rank(*shown, state) if ranks_with_state else own_rank(*shown)
-        order = _flat(answer, _AN_ORDER)
-        if order.dtype.kind not in "iu":
-            raise WrongAnswer(_AN_ORDER, answer)
-        return np.array(order, np.int64)
 
-    def repair(packed: np.ndarray, instance: Any, rng: Any, state: Any) -> None:
-        more = [state] if repairs_with_state else []
-        answer = own_repair and own_repair(packed, *instance, rng, *more)
-        if answer is not None:
-            _take.py_func(packed, _flat(answer, _A_SOLUTION))
+@functools.lru_cache(maxsize=64)
+def _as_array(rank: Function) -> Function:
+    return numba.njit(lambda *arguments: np.asarray(rank(*arguments)))
 
-    return _evolution(rank, repair, own_repair is not None, _FROM_PYTHON), repair
+
+@functools.lru_cache(maxsize=64)
+def _in_place(repair: Function) -> Function:
+    return numba.njit(lambda *arguments: _take(arguments[0], repair(*arguments)))
+
+
+@callback_kernel
+def _rank_in_python(profits: np.ndarray, violations: np.ndarray, evaluations: int, order: np.ndarray) -> Any:
+    with numba.objmode():
+        _call("rank", evaluations)
+    return order
+
+
+@callback_kernel
+def _repair_in_python(_: int) -> None:
+    with numba.objmode():
+        _call("repair")
+
+
+def _call(name: str, *arguments: Any) -> None:
+    getattr(_under_way.calls, name)(*arguments)
 
 
 def _flat(answer: Any, expected: str) -> np.ndarray:
@@ -109,27 +135,6 @@ def _take(packed: np.ndarray, answer: Any) -> None:
         if len(solution) != len(packed) or ((solution != 0) & (solution != 1)).any():
             raise WrongAnswer(_A_SOLUTION, solution)
         packed[:] = solution != 0
-
-
-@functools.lru_cache(maxsize=64)
-def _compiled(own_rank: Function, own_repair: Function | None) -> Function:
-    """The loop around numba functions. It is compiled at its first call, once in each process."""
-    ranking = _with_state(own_rank, RANK)
-    repairing = _with_state(own_repair, REPAIR) if own_repair else numba.njit(lambda *_: None)
-
-    @numba.njit
-    def rank(profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Any, state: Any) -> Any:
-        return np.asarray(ranking(profits, violations, evaluations, rng, state)).astype(np.int64)
-
-    @numba.njit
-    def repair(packed: np.ndarray, instance: Any, rng: Any, state: Any) -> None:
-        _take(packed, repairing(packed, instance[0], instance[1], instance[2], rng, state))
-
-    return numba.njit(_evolution(rank, repair, own_repair is not None, _STEPS))
-
-
-def _with_state(function: Function, parameters: Sequence[str]) -> Function:
-    return function if takes_state(function, parameters) else numba.njit(lambda *all: function(*all[:-1]))
 
 
 def run_technique(
@@ -157,34 +162,35 @@ def run_technique(
         words=np.empty((size + 1, words_for(items), LANES), np.int64),
         best=best,
         sample=np.empty((parameters.budget, 2), np.int64),
-        loads=new_loads(weights, capacities, size),
+        loads=new_loads(weights, capacities, size) if constraints > 1 else None,
     )
-    rows = steps.Rows(np.empty(size + 1), np.empty((size + 1, constraints)), float(settings.unit))
+    shown = np.empty(size + 1), np.empty((size + 1, constraints)), float(settings.unit)
+    rows = Rows(*shown, np.empty(size + 1, np.int64), aligned_empty((64 * words_for(items),), np.int8))
+    rows.packed[:] = 0
     work, counts = np.empty((4, parameters.budget), np.uint32), np.empty(2**DIGIT_BITS, np.uint32)
-    start = fresh(given).start
+    record_checkpoint, start = EntryPoint(steps.record_checkpoint), fresh(given).start
     first_state = np.zeros(STATE_NUMBERS * constraints)
     if start:
         first_state = start(profits.copy(), weights.copy(), capacities.copy())
 
     for run, seed in enumerate(seeds):
-        technique, state, rng = fresh(given), copy.deepcopy(first_state), np.random.default_rng(seed)
+        technique, record, arrays = fresh(given), np.zeros(1, RUN), shared._replace(best=best[run])
         instance = profits.copy(), weights.copy(), capacities.copy()  # a repair may change them
-        record, arrays, packed = np.zeros(1, RUN), shared._replace(best=best[run]), np.empty(items, bool)
-        memory, (evolve, repair) = (record, arrays, rows, packed), _in_python(technique)
-        stream = np.array([seed, 0], np.uint64)
-        steps.draw_population(record, arrays, profits, settings, flip_thresholds(items), stream)
-        for slot in range(size if technique.repair else 0):
-            steps.unpack(arrays.words, slot, packed)
-            repair(packed, instance, rng, state)
-            steps.pack(arrays.words, slot, packed)
+        calls = _under_way.calls = _Calls(technique, rows, instance, seed, copy.deepcopy(first_state))
+        record["capacity"], stream = capacities[0], np.array([seed, 0], np.uint64)
+        steps.draw_population(record, arrays, profits, weights[0], settings, flip_thresholds(items), stream)
+        for bits in arrays.words[: size if technique.repair else 0, :, BITS]:
+            rows.packed[:] = np.unpackbits(bits.astype("<i8").view(np.uint8), bitorder="little")
+            calls.repair()
+            bits[:] = np.packbits(rows.packed, bitorder="little").view("<i8")
         steps.evaluate_population(record, arrays, rows)
         # The first ranking always runs in Python, whose checks explain a wrong answer better than numba's.
-        evolve(memory, instance, rng, state, size, size)
-        if technique.is_compiled:
-            evolve = _compiled(technique.rank, technique.repair)
-        spent, known = size, 0
+        calls.rank(size)
+        is_valid, parts, spent, known = steps.order_population(record, rows), calls.parts(), size, 0
+        evolve = EntryPoint(steps.evolve)
         for index, budget in enumerate(checkpoints):
-            evolve(memory, instance, rng, state, spent + 1, budget)
-            known = steps.record_checkpoint(record, arrays, known, work, counts, trace[run], index)
+            if not (is_valid and evolve(record, arrays, rows, *parts, spent + 1, budget)):
+                raise WrongAnswer(AN_ORDER, rows.order)
+            known = record_checkpoint(record, arrays, known, work, counts, trace[run], index)
             spent = budget
     return trace_of(trace, best, items)

@@ -1,22 +1,40 @@
-"""The compiled steps of the EA, for the loop in loop.py. They draw the same numbers as engine.py does."""
+"""The EA's loop round any technique, which it calls by address. It draws the same numbers as engine.py."""
 
-from typing import NamedTuple
+import reprlib
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from knapscape.constraints.ea.arithmetic import lowest_bit
 from knapscape.constraints.ea.breeding import is_member
 from knapscape.constraints.ea.engine import Settings, begin, observe
+from knapscape.constraints.ea.loads import violation_at
 from knapscape.constraints.ea.penalties import next_child
 from knapscape.constraints.ea.population import (
     add_up,
     admit_members,
     adopt,
+    beats_best,
+    flip,
     keep_best,
     list_changes,
     write_child,
 )
-from knapscape.constraints.ea.state import BITS, FINGERPRINT, Arrays
-from knapscape.kernels.jit import helper, kernel
+from knapscape.constraints.ea.state import BITS, FINGERPRINT, Arrays, Run
+from knapscape.kernels.jit import allocating_kernel, helper, kernel
+from knapscape.kernels.pointers import borrowed, call_linked
+from knapscape.kernels.vectors import BLOCK, bits_of, count_ones, filled, load, mask_of, store, where
+
+AN_ORDER = "each row's index once, best first"
+_MOST_FLIPPED = 16  # by a repair. Beyond that, adding up anew is quicker
+
+
+class WrongAnswer(Exception):
+    """Its arguments are what was expected of a technique's function, and what that returned."""
+
+    def __str__(self) -> str:
+        expected, answer = self.args
+        return f"it returned {reprlib.repr(getattr(answer, 'tolist', lambda: answer)())}, not {expected}"
 
 
 class Rows(NamedTuple):
@@ -26,6 +44,19 @@ class Rows(NamedTuple):
     violations: np.ndarray
     unit: float
     """The integer that stands for 1."""
+    order: np.ndarray
+    """Its answer."""
+    packed: np.ndarray
+    """int8[64 × words]: the child's items, for a repair, and then zeros."""
+
+
+class Part(NamedTuple):
+    """One function of a technique. The first two are a `Link`."""
+
+    address: int
+    example: Any
+    arguments: tuple[Any, ...]
+    """Those that stay the same through a run. A repair's first is `Rows.packed`, as booleans."""
 
 
 @kernel
@@ -33,12 +64,13 @@ def draw_population(
     record: np.ndarray,
     arrays: Arrays,
     profits: np.ndarray,
+    weights: np.ndarray,
     settings: Settings,
     flips: np.ndarray,
     stream: np.ndarray,
 ) -> None:
     """Give the first population its bits. `stream` holds the seed, and then a zero for the fingerprints."""
-    list_changes(profits, profits, arrays.changes, stream[1:])  # the weights are in `arrays.loads`
+    list_changes(profits, weights, arrays.changes, stream[1:])
     begin(record[0], arrays, settings, flips, stream)
 
 
@@ -50,81 +82,130 @@ def evaluate_population(record: np.ndarray, arrays: Arrays, rows: Rows) -> None:
     for word in range(len(arrays.best)):
         arrays.words[run.size, word, BITS] = arrays.words[run.size - 1, word, BITS]
     add_up(run, arrays, np.int64(run.size))
-    _show(record, arrays, rows)
+    _show(run, arrays, rows)
 
 
 @kernel
-def breed_child(record: np.ndarray, arrays: Arrays, rows: Rows) -> int:
-    """Breed a child, and show it after the members. Returns its slot."""
-    slot = write_child(record[0], arrays, next_child(record[0], arrays))
-    _show(record, arrays, rows)
-    return slot
-
-
-@kernel
-def evaluate_child(record: np.ndarray, arrays: Arrays, rows: Rows) -> None:
-    """Evaluate and show the child again, after a repair."""
+def order_population(record: np.ndarray, rows: Rows) -> bool:
+    """Put the first population into `rows.order`. False if that does not hold each row once."""
     run = record[0]
-    add_up(run, arrays, np.int64(run.order[run.size]))
-    _show(record, arrays, rows)
-
-
-@helper
-def _show(record: np.ndarray, arrays: Arrays, rows: Rows) -> None:
-    run = record[0]
-    for row in range(run.size + 1):
-        slot = run.order[row]
-        rows.profits[row] = run.profit[slot] / rows.unit
-        for constraint in range(rows.violations.shape[1]):
-            rows.violations[row, constraint] = max(arrays.loads.excess[slot, constraint], 0) / rows.unit
-
-
-@kernel
-def select(record: np.ndarray, arrays: Arrays, order: np.ndarray) -> bool:
-    """Put the rows in `order`, and drop the last, or the child if it equals a member.
-
-    Returns False, and does nothing, if `order` does not hold each row once.
-    """
-    run = record[0]
-    rows, child = np.int64(run.size) + 1, np.int64(run.order[run.size])
-    if len(order) != rows:
+    if not _place(run, rows.order):
         return False
-    for row in range(rows):
-        run.unplaced[row] = run.order[row] + 1
-    for place in range(rows):
-        if not 0 <= order[place] < rows or not run.unplaced[order[place]]:
-            return False
-        run.placed[place], run.unplaced[order[place]] = run.unplaced[order[place]] - 1, 0
-
-    keep_best(run, arrays, child)
-    loser = child if is_member(run, run.sums[child, FINGERPRINT]) else np.int64(run.placed[rows - 1])
-    kept = 0
-    for place in range(rows):
-        run.order[kept] = run.placed[place]
-        kept += run.placed[place] != loser
-    run.order[run.size] = loser
-    if loser != child:
-        adopt(run, arrays, child)
+    _drop(run, np.int64(run.size))
     return True
 
 
 @kernel
-def unpack(words: np.ndarray, slot: int, packed: np.ndarray) -> None:
-    """Copy the bits in `slot` to packed[items]."""
-    for word in range(words.shape[1]):
-        bits, part = words[slot, word, BITS], packed[64 * word : 64 * word + 64]
-        for bit in range(len(part)):
-            part[bit] = bits >> bit & 1
+def evolve(
+    record: np.ndarray, arrays: Arrays, given: Rows, rank: Part, repair: Part | None, first: int, last: int
+) -> bool:
+    """Make the evaluations `first` to `last`. It gives False at once if an order does not hold each row once.
+
+    Most children are dropped, so the bits of one are written only when they are needed.
+    """
+    run, rows, rank_arguments = record[0], borrowed(given), borrowed(rank.arguments)
+    size = np.int64(run.size)
+    for evaluations in range(first, last + 1):
+        child, slot = next_child(run, arrays), np.int64(run.order[size])
+        run.profit[slot], run.violation[slot], is_copy = child.profit, child.violation, child.duplicate
+        if repair is not None:
+            _unpack(arrays, write_child(run, arrays, child), rows.packed)
+            call_linked(repair.address, borrowed(repair.arguments), repair.example)
+            _take_repaired(run, arrays, slot, rows.packed)
+            is_copy = is_member(run, run.sums[slot, FINGERPRINT])
+        _show(run, arrays, rows)
+        shown = (rows.profits, rows.violations, evaluations) + rank_arguments  # noqa: RUF005  (for numba)
+        _ask(rank.address, shown, rank.example, rows.order)
+
+        loser, is_unchanged = slot, True
+        for row in range(size + 1):
+            is_unchanged &= rows.order[row] == row
+        if not is_unchanged:
+            if not _place(run, rows.order):
+                return False
+            loser = slot if is_copy else np.int64(run.placed[size])
+        if loser != slot or beats_best(run, run.profit[slot], run.violation[slot]):
+            if repair is None:
+                write_child(run, arrays, child)
+            keep_best(run, arrays, slot)
+        if not is_unchanged:
+            _drop(run, loser)
+        if loser != slot:
+            adopt(run, arrays, slot)
+    return True
 
 
-@kernel
-def pack(words: np.ndarray, slot: int, packed: np.ndarray) -> None:
-    """The reverse of `unpack`."""
-    for word in range(words.shape[1]):
-        bits, part = np.int64(0), packed[64 * word : 64 * word + 64]
-        for bit in range(len(part)):
-            bits |= np.int64(part[bit]) << bit
-        words[slot, word, BITS] = bits
+@allocating_kernel
+def _ask(address: int, arguments: tuple[Any, ...], example: np.ndarray, order: np.ndarray) -> None:
+    """It stands apart because it frees the answer, and so counts references."""
+    answer = call_linked(address, arguments, example)
+    if len(answer) != len(order):
+        raise WrongAnswer(AN_ORDER, answer)
+    for row in range(len(order)):
+        order[row] = answer[row]
+
+
+@helper
+def _show(run: Run, arrays: Arrays, rows: Rows) -> None:
+    for row in range(len(rows.profits)):
+        slot = run.order[row]
+        rows.profits[row] = run.profit[slot]
+        for constraint in range(rows.violations.shape[1]):
+            rows.violations[row, constraint] = violation_at(run, arrays.loads, slot, constraint)
+    if rows.unit != 1:
+        for row in range(len(rows.profits)):
+            rows.profits[row] /= rows.unit
+            for constraint in range(rows.violations.shape[1]):
+                rows.violations[row, constraint] /= rows.unit
+
+
+@helper
+def _place(run: Run, order: np.ndarray) -> bool:
+    """List the slots of the rows in this `order` in `run.placed`. False unless it holds each row once."""
+    for row in range(len(order)):
+        run.unplaced[row] = run.order[row] + 1
+    for place in range(len(order)):
+        own = np.uint64(order[place])  # so a negative one is too large
+        if own >= len(order) or not run.unplaced[own]:
+            return False
+        run.placed[place], run.unplaced[own] = run.unplaced[own] - 1, 0
+    return True
+
+
+@helper
+def _drop(run: Run, loser: int) -> None:
+    """Make `run.placed` the order, but with this slot as the free one."""
+    kept = np.uint32(0)
+    for place in range(run.size + 1):
+        run.order[kept] = run.placed[place]
+        kept = np.uint32(kept + (run.placed[place] != loser))
+    run.order[run.size] = loser
+
+
+@helper
+def _unpack(arrays: Arrays, slot: int, packed: np.ndarray) -> None:
+    for word in range(len(arrays.best)):
+        store(
+            packed,
+            (BLOCK * word,),
+            where(mask_of(arrays.words[slot, word, BITS]), filled(np.int8(1), BLOCK), 0),
+        )
+
+
+@helper
+def _take_repaired(run: Run, arrays: Arrays, slot: int, packed: np.ndarray) -> None:
+    """Make the items in `packed` those of `slot`, and evaluate them."""
+    flipped = 0
+    for word in range(len(arrays.best)):
+        bits = ~bits_of(load(packed, (BLOCK * word,), BLOCK) == 0)
+        changed = bits ^ arrays.words[slot, word, BITS]
+        flipped += count_ones(changed)
+        while changed and flipped <= _MOST_FLIPPED:
+            flip(run, arrays, slot, BLOCK * word + lowest_bit(changed))
+            changed &= changed - 1
+        arrays.words[slot, word, BITS] = bits
+    if flipped > _MOST_FLIPPED:
+        add_up(run, arrays, slot)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from knapscape.arrays import Floats, Integers
-from knapscape.kernels.jit import helper, kernel, routine
+from knapscape.kernels.jit import allocating_kernel, helper, kernel, routine
 from knapscape.kernels.vectors import (
     bits_of,
     filled,
@@ -18,9 +18,10 @@ from knapscape.kernels.vectors import (
 from knapscape.problems.binpacking.features import LANES, Lanes, write_features
 from knapscape.problems.binpacking.moves import CAPACITY, ITEMS, MAX_SIZE, MIN_SIZE, move, reshape
 from knapscape.problems.binpacking.settings import FEATURES, RULES, Settings
-from knapscape.problems.binpacking.solvers import BEST, NEXT, WORST, fill_in_kernel
+from knapscape.problems.binpacking.solvers import BEST, FIRST, NEXT, WORST, fill_in_kernel, pack, summed_loads
 from knapscape.problems.compiled.domain import Domain, Genomes
 from knapscape.problems.compiled.genes import Genes, list_column
+from knapscape.problems.compiled.linking import Linkage
 from knapscape.solvers.solver import Arguments
 
 # Further places in the settings. From _ROWS on come the rules' rows of the values, 0 for one that is absent.
@@ -28,10 +29,42 @@ _COUNTS_BINS, _ROWS = CAPACITY + 1, CAPACITY + 2
 _FFD, _BFD = RULES.index("FFD"), RULES.index("BFD")
 
 
+@allocating_kernel
+def _instance(genomes: Genomes, row: int, settings: Integers) -> tuple[Integers, int]:
+    sizes = np.empty(settings[ITEMS], np.int64)
+    for item in range(len(sizes)):
+        sizes[item] = genomes[row, item]
+    return sizes, settings[CAPACITY]
+
+
+@allocating_kernel
+def _score(solution: np.ndarray, genomes: Genomes, row: int, settings: Integers) -> float:
+    bins = np.empty(len(solution), np.int64)
+    for item, chosen in enumerate(solution):
+        bins[item] = chosen if 0 <= chosen <= len(bins) and chosen == np.int64(chosen) else -1
+    count, _, squares = summed_loads(bins, *_instance(genomes, row, settings))
+    if not count:
+        return np.nan
+    return float(count) if settings[_COUNTS_BINS] else fill_in_kernel(squares, count, settings[CAPACITY])
+
+
+@allocating_kernel
+def _is_possible(claim: float, genomes: Genomes, row: int, settings: Integers) -> bool:
+    """From a bin for each item up to the score of first fit, largest first."""
+    sizes, capacity = _instance(genomes, row, settings)
+    sizes, bins = np.sort(sizes)[::-1].copy(), np.empty_like(sizes)
+    pack(FIRST, sizes, capacity, np.empty_like(sizes), bins)
+    count, _, squares = summed_loads(bins, sizes, capacity)
+    if settings[_COUNTS_BINS]:
+        return claim == np.rint(claim) and count <= claim <= len(sizes)
+    return (sizes.mean() / capacity) ** 2 <= claim <= fill_in_kernel(squares, count, capacity)
+
+
 class BinPackingGenes(Genes):
     """A genome is the items' sizes, in their order of arrival."""
 
     _keys: Settings
+    linkage = Linkage(_instance, _score, _is_possible)
 
     def kernels(self, features: Sequence[str]) -> Domain:
         keys, settings = self._keys, np.zeros(_ROWS + len(RULES), np.int64)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from knapscape.arrays import Integers
-from knapscape.problems.binpacking import explaining
+from knapscape.problems.binpacking import explaining, rules
 from knapscape.problems.binpacking.baselines import harmonic, sum_of_squares
 from knapscape.problems.binpacking.features import feature_ranges, features_of
 from knapscape.problems.binpacking.kernels import BinPackingGenes
@@ -25,7 +25,7 @@ from knapscape.problems.binpacking.settings import (
     Settings,
 )
 from knapscape.problems.binpacking.shifts import is_online, packing_decisions, packing_shifts
-from knapscape.problems.binpacking.solvers import bins_and_least_load, by_priority, fill, loads_of, packing
+from knapscape.problems.binpacking.solvers import fill, loads_of, packing, summed_loads
 from knapscape.problems.compiled.genes import with_given_ranges
 from knapscape.problems.fields.base import Span
 from knapscape.problems.fields.chance import below, often_most
@@ -52,7 +52,10 @@ class BinPacking(Problem):
     """The instances that the `settings` allow."""
 
     suffix = ".bpp"
-    forms = tuple(Form((item, "bins"), by_priority, is_rule=True) for item in ("item", "item_size"))
+    forms = tuple(
+        Form((item, "bins"), rules.by_priority, True, rules.compiled_by_priority)
+        for item in ("item", "item_size")
+    )
     glossary = GLOSSARY
     default_portfolio = HEURISTICS
     default_features = STANDARD_FEATURES
@@ -117,10 +120,11 @@ class BinPacking(Problem):
 
     def score(self, instance: Values, solution: Any) -> float:
         bins, (sizes, capacity) = whole_numbers(solution), instance.values()
-        if not self.maximise and (count := bins_and_least_load(bins, sizes, capacity)[0]):
-            return count
-        loads = loads_of(bins, sizes, capacity)
-        return fill(int(loads @ loads), len(loads), capacity) if self.maximise else len(loads)
+        count, _, squares = summed_loads(bins, sizes, capacity)
+        if not count:
+            loads = loads_of(bins, sizes, capacity)
+            count, squares = len(loads), int(loads @ loads)
+        return fill(squares, count, capacity) if self.maximise else count
 
     def totals(self, instance: Values, solution: Any) -> dict[str, float]:
         return {"bins": len(np.unique(solution))}
@@ -131,7 +135,7 @@ class BinPacking(Problem):
         return -(-int(instance["sizes"].sum()) // instance["capacity"])
 
     def warm_up(self) -> None:
-        by_priority(lambda item, bins: bins, *self.small_instance().values())
+        rules.warm_up()
 
     def possible(self, instance: Values, claim: float) -> tuple[float, float]:
         sizes, capacity = instance.values()
@@ -257,7 +261,7 @@ class BinPacking(Problem):
         """The fuller its emptiest bin, the closer a packing is to needing another."""
         if self.maximise or getattr(solution, "dtype", None) != np.int64:
             return 0.0
-        return bins_and_least_load(solution, *instance.values())[1] / instance["capacity"]
+        return summed_loads(solution, *instance.values())[1] / instance["capacity"]
 
     def _planted(self, sizes: Integers, known: BestKnown) -> Planted:
         return Planted({"sizes": sizes, "capacity": self._settings.capacity}, known)

@@ -1,4 +1,4 @@
-"""How the fused loop reaches solvers that have a function: it calls back into Python once a generation."""
+"""How the fused loop reaches solvers in Python: it calls back once a generation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,10 +10,12 @@ from knapscape.arrays import Floats, Integers
 from knapscape.kernels.jit import callback_kernel
 from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.compiled.domain import CALLBACK, Domain, Genomes
-from knapscape.solvers.caller import Caller
+from knapscape.problems.scorer import Scorer
 from knapscape.solvers.solver import Solver
 
-_CALLBACKS: list[Callable[[Genomes, Integers, Floats], None]] = []
+Callback = Callable[[Genomes, Integers, Floats], None]
+
+_CALLBACKS: list[Callback] = []
 
 
 def calling_back(domain: Domain, problem: CheckedProblem, solvers: Sequence[Solver]) -> Domain:
@@ -21,16 +23,22 @@ def calling_back(domain: Domain, problem: CheckedProblem, solvers: Sequence[Solv
     places = [place for place, solver in enumerate(solvers) if solver.function]
     if not places:
         return domain
-    caller = Caller(problem, solvers)
+    scorer, genes = Scorer(problem, solvers), len(domain.bounds)
 
     def in_python(genomes: Any, seeds: Integers, values: Floats) -> None:
         for place in places:
-            scores = caller.scores_here(place, lambda: problem.space.arguments(genomes), seeds)
-            values[len(domain.features) + place, : len(genomes)] = scores
+            values[len(domain.features) + place, : len(genomes)] = scorer.scores(
+                place, genomes[:, :genes], seeds
+            )
 
+    return with_callback(domain, in_python)
+
+
+def with_callback(domain: Domain, callback: Callback) -> Domain:
+    """`domain` with a `solve` that calls `callback(genomes, seeds, values)`."""
     settings = domain.settings.copy()
     settings[CALLBACK] = len(_CALLBACKS)
-    _CALLBACKS.append(in_python)
+    _CALLBACKS.append(callback)
     return replace(domain, settings=settings, solve=_call_python)
 
 

@@ -13,6 +13,7 @@ from knapscape.kernels.vectors import BLOCK
 from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.compiled.callback import calling_back
 from knapscape.problems.compiled.domain import Domain
+from knapscape.problems.compiled.linking import Linkage, linked
 from knapscape.problems.space import Space
 from knapscape.solvers.solver import Solver
 
@@ -32,6 +33,8 @@ class Genes(Space):
         ranges: The coverage range of each of its features.
     """
 
+    linkage: Linkage
+
     def __init__(self, keys: Any, ranges: Mapping[str, Sequence[float]]) -> None:
         self._keys, self._ranges = keys, ranges
         self._domain = self.kernels(())
@@ -44,7 +47,8 @@ class Genes(Space):
     def domain(
         self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]
     ) -> Domain | None:
-        return calling_back(self.kernels(features).with_portfolio(solvers), problem, solvers)
+        domain = self.kernels(features).with_portfolio(solvers)
+        return linked(domain, problem, solvers, self.linkage) or calling_back(domain, problem, solvers)
 
     def random(self, random: Random) -> np.ndarray:
         return np.array([low + random.below(high - low + 1) for low, high in self._bounds], np.int32)

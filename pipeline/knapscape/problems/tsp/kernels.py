@@ -8,19 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knapscape.arrays import Floats, Integers
-from knapscape.kernels.jit import helper, kernel, routine
+from knapscape.kernels.jit import allocating_kernel, helper, kernel, routine
 from knapscape.kernels.rng import Stream, random_below, random_unit
 from knapscape.kernels.vectors import bits_of, convert, filled, lane_numbers, load, store, total, where
 from knapscape.problems.compiled.domain import Domain, Genomes
 from knapscape.problems.compiled.genes import Genes, list_column
+from knapscape.problems.compiled.linking import Linkage
 from knapscape.problems.tsp.settings import FEATURES, HEURISTICS, MAX_CITIES, Settings
 from knapscape.problems.tsp.solvers import (
     FAR,
     LANES,
+    SPARE_ROWS,
     Workspace,
     nearest,
     set_row,
     solve,
+    tour_length,
     workspace_of,
     workspace_shape,
     write_distances,
@@ -303,12 +306,46 @@ def _inside(value: float, side: int) -> int:
 # Evaluation.
 
 _ROWS = SIDE + 1  # in the settings: the heuristics' rows of the values, 0 for one that is absent
+_GREEDY = HEURISTICS.index("Greedy")
+
+
+@allocating_kernel
+def _instance(genomes: Genomes, row: int, settings: Integers) -> tuple[Integers, Integers]:
+    x, y = np.empty(settings[CITIES], np.int64), np.empty(settings[CITIES], np.int64)
+    for city in range(len(x)):
+        x[city], y[city] = genomes[row, city], genomes[row, len(x) + city]
+    return x, y
+
+
+@allocating_kernel
+def _score(solution: np.ndarray, genomes: Genomes, row: int, settings: Integers) -> float:
+    cities = settings[CITIES]
+    if len(solution) != cities + (len(solution) > cities and solution[0] == solution[-1]):
+        return np.nan
+    tour, is_visited = np.empty(cities, np.int64), np.zeros(cities, np.bool_)
+    for place in range(cities):
+        tour[place] = city = np.int64(solution[place]) if 0 <= solution[place] < cities else 0
+        if city != solution[place] or is_visited[city]:
+            return np.nan
+        is_visited[city] = True
+    return float(tour_length(tour, *_instance(genomes, row, settings)))
+
+
+@allocating_kernel
+def _is_possible(claim: float, genomes: Genomes, row: int, settings: Integers) -> bool:
+    """From the length of `Greedy`'s tour up."""
+    (x, y), cities = _instance(genomes, row, settings), settings[CITIES]
+    workspace = np.zeros((cities + SPARE_ROWS, (cities // LANES + 1) * LANES), np.int32)
+    write_distances(x, y, workspace)
+    longest = cities * max(_extent(x), _extent(y))
+    return claim == np.rint(claim) and solve(_GREEDY, workspace, cities) <= claim <= longest
 
 
 class TSPGenes(Genes):
     """A genome is the x of all cities, and then their y."""
 
     _keys: Settings
+    linkage = Linkage(_instance, _score, _is_possible)
 
     def kernels(self, features: Sequence[str]) -> Domain:
         keys, settings = self._keys, np.zeros(_ROWS + len(HEURISTICS), np.int64)

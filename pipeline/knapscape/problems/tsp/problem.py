@@ -22,6 +22,7 @@ from knapscape.problems.given import numbers_of
 from knapscape.problems.problem import BestKnown, Effort, Form, Mistake, Problem
 from knapscape.problems.proofs.branch_and_cut import iterations_of
 from knapscape.problems.shifts.shift import Shift
+from knapscape.problems.tsp import rules
 from knapscape.problems.tsp.kernels import CITIES, SIDE, TSPGenes, feature_ranges, features_of, move
 from knapscape.problems.tsp.optimum import (
     FEW_CITIES,
@@ -39,10 +40,8 @@ from knapscape.problems.tsp.settings import (
 )
 from knapscape.problems.tsp.shifts import in_the_plane, tour_decisions, tour_shifts
 from knapscape.problems.tsp.solvers import (
-    by_next_node,
     distances_of,
     length_of,
-    on_distances,
     solve,
     tour_of,
     two_opt,
@@ -65,12 +64,13 @@ class TSP(Problem):
     suffix = ".tsp"
     optional_keys = ("distances",)
     forms = (
-        Form(("distances",), on_distances),
-        Form(("distance_matrix",), on_distances),
+        Form(("distances",), rules.on_distances, False, rules.compiled_on_distances),
+        Form(("distance_matrix",), rules.on_distances, False, rules.compiled_on_distances),
         Form(
             ("current_node", "destination_node", "unvisited_nodes", "distance_matrix"),
-            by_next_node,
+            rules.by_next_node,
             is_rule=True,
+            compiled=rules.compiled_by_next_node,
         ),
     )
     glossary = GLOSSARY
@@ -136,6 +136,7 @@ class TSP(Problem):
 
     def warm_up(self) -> None:
         workspace_of(*self.small_instance().values())
+        rules.warm_up()
 
     def score(self, instance: Values, solution: Any) -> float:
         return length_of(solution, *instance.values())

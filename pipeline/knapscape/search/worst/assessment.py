@@ -20,6 +20,7 @@ from knapscape.search.worst.finds import Verdict
 from knapscape.search.worst.severity import Scale
 from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Caller, Options
+from knapscape.solvers.known import Known
 from knapscape.solvers.outcome import Call, Outcome, shown
 from knapscape.solvers.solver import Arguments
 
@@ -53,6 +54,8 @@ class Assessor:
         """A case with a higher severity is a finding."""
         self.met_no_ratio = False
         """Whether the solver fell behind where a score is zero or less, on a `scale` of ratios."""
+        self.known: tuple[Known[Outcome], ...] | None = None
+        """For a search, which need not ask twice: the outcomes without solutions, and those with."""
 
     def is_finding(self, verdict: Verdict, share: float = KEPT) -> bool:
         """Whether the solver has done badly enough. A noisy cost must lie in that inner `share` of a band."""
@@ -185,15 +188,28 @@ class Assessor:
         """For each case, the outcome of the solver's call, and then that of any rival's."""
         calls = [Call(0, case, seed) for case, seed in zip(batch, seeds, strict=True)]
         if not self.has_rival:
-            return [(outcome,) for outcome in self.caller.outcomes(calls, options)]
+            return [(outcome,) for outcome in self._outcomes(0, calls, options)]
         rivals = [call._replace(solver=1) for call in calls]
         if not self.timed:
-            return list(zip(*(self.caller.outcomes(own, options) for own in (calls, rivals)), strict=True))
+            return list(
+                zip(self._outcomes(0, calls, options), self._outcomes(1, rivals, options), strict=True)
+            )
         # Back to back, and each takes its turn to go first.
         steps = [1 if row % 2 else -1 for row in range(len(calls))]
         pairs = [pair[::step] for pair, step in zip(zip(calls, rivals, strict=True), steps, strict=True)]
         made = self.caller.outcomes([call for pair in pairs for call in pair], options)
         return [made[2 * row : 2 * row + 2][::step] for row, step in enumerate(steps)]
+
+    def _outcomes(self, place: int, calls: Sequence[Call], options: Options) -> list[Outcome]:
+        """Of the solver at this `place`. Ours are quicker than looking their answers up."""
+        if self.known is None or self.is_noisy or self.caller.solvers[place].trusted:
+            return self.caller.outcomes(calls, options)
+        return self.known[options.solutions].answers(
+            place,
+            [call.instance for call in calls],
+            lambda rows: self.caller.outcomes([calls[row] for row in rows], options),
+            lambda outcome: outcome.failure,
+        )
 
     def _verdict_of(self, call: Call, outcomes: Sequence[Outcome], best: float, bound: float) -> Verdict:
         for place, outcome in enumerate(outcomes):

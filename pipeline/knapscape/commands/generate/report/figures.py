@@ -64,7 +64,8 @@ def instance_line(instances: pd.DataFrame, portfolio: Sequence[str], feature: st
 
 def _scatter(axes: Axes, across: ArrayLike, up: ArrayLike, point_colours: Sequence[str]) -> None:
     size = float(np.clip(30_000 / len(point_colours), 3.5, 24))
-    paint = np.array([to_rgb(colour) for colour in point_colours])
+    distinct, places = np.unique(point_colours, return_inverse=True)
+    paint = np.array([to_rgb(colour) for colour in distinct])[places]
     axes.scatter(across, up, size, paint, linewidths=0, alpha=0.85, rasterized=True)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.6g}"))

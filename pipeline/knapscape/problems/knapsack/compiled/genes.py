@@ -1,7 +1,6 @@
 """Knapsacks as the `Space` of a search. A genome is a row of genes, as `genome.py` describes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from knapscape.problems.compiled.domain import Domain
 from knapscape.problems.compiled.genes import Genes, list_column
 from knapscape.problems.knapsack.compiled import evaluation, sorting
 from knapscape.problems.knapsack.compiled import genome as layout
-from knapscape.problems.knapsack.compiled.linking import compiled_solvers
+from knapscape.problems.knapsack.compiled.linkage import LINKAGE
 from knapscape.problems.knapsack.compiled.reshaping import reshape
 from knapscape.problems.knapsack.compiled.variation import remap
 from knapscape.problems.knapsack.kinds import PLAIN, Kind
@@ -38,6 +37,7 @@ class KnapsackGenes(Genes):
     """
 
     _keys: Settings
+    linkage = LINKAGE
     whole_features = FEATURES[:5]
     descriptor = Path(__file__).parents[1] / "descriptor.json"
 
@@ -107,9 +107,6 @@ class KnapsackGenes(Genes):
     ) -> Domain | None:
         if self._kind.name != PLAIN:  # the fused loop draws uniform genes
             return None
-        domain = self.kernels(features).with_portfolio(solvers)
-        if solve := compiled_solvers(solvers, len(domain.features)):
-            return replace(domain, solve=solve)
         return super().domain(problem, features, solvers)
 
     def _changed(self, change: Compiled, genomes: Sequence[np.ndarray], random: Random) -> np.ndarray:

@@ -13,8 +13,10 @@ from statistics import median
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 import psutil
 
+from benchmarks.packers import weibull
 from benchmarks.tools import SERIAL
 from knapscape.commands.common.session import Session
 from knapscape.commands.generate import call_queue
@@ -24,11 +26,12 @@ from knapscape.execution.signals import Signals
 from knapscape.folders.record import Record
 
 _SLEEP, _IDLE_SECONDS, _FASTER = 0.25, 6, 32
+_OF_SEARCHES = ("method=improved", "search.repeats=1")
 _ROLES = {
-    "runtime.relay": "relay",
+    "execution.relay": "relay",
     "raylet/raylet": "raylet",
     "gcs_server": "Ray's head",
-    "KnapscapeLead": "lead",
+    "KnapscapeCoordinator": "coordinator",
 }
 
 
@@ -56,9 +59,13 @@ def _cpu_seconds() -> Counter[tuple[str, int]]:
     return seconds
 
 
-def _run(executor: Executor, command: str, *words: str) -> tuple[dict[str, Any], Counter[tuple[str, int]]]:
+def _run(
+    executor: Executor, command: str, *words: str, **values: Any
+) -> tuple[dict[str, Any], Counter[tuple[str, int]]]:
     """A run's summary, and the CPU seconds that each coordinating process spent on it."""
-    config = configure(command, ["method=improved", *words, "search.repeats=1", *SERIAL])
+    config = configure(
+        command, [*(_OF_SEARCHES if command in ("generate", "evolve") else ()), *words, *SERIAL], **values
+    )
     before = _cpu_seconds()
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
@@ -145,7 +152,7 @@ def two_workers(rounds: int) -> dict[str, Any]:
     return {"speedup": median(ratios), "by round": [round(ratio, 2) for ratio in ratios]}
 
 
-def leads() -> dict[str, Any]:
+def coordinators() -> dict[str, Any]:
     """`evolve preset=paper`: what one candidate costs in its kernels, and in each coordinator."""
     words = ("preset=paper", "meta.finalists=0", "meta.finalist_passes=1", "search.store=false")
     with closing(RayExecutor(cpus=2)) as ray:
@@ -159,3 +166,49 @@ def leads() -> dict[str, Any]:
         "ms a candidate": costs,
         "cores": {role: kernels / ms for role, ms in costs.items() if ms},
     }
+
+
+class _LargeCluster(RayExecutor):
+    """So many `workers`, which are given the tasks that a cluster of so many `cores` would get."""
+
+    def __init__(self, workers: int, cores: int) -> None:
+        super().__init__(cpus=workers)
+        self._cores = cores
+
+    cpus = property(lambda self: self._cores)
+    window = property(lambda self: 4 * self._cores)
+
+
+def tenth(sizes: Any, capacity: int) -> Any:
+    time.sleep(0.1)
+    return np.arange(len(sizes))
+
+
+def other_tenth(sizes: Any, capacity: int) -> Any:
+    return tenth(sizes, capacity)[::-1]
+
+
+def _supported(short: Any, long: Any, idle: dict[tuple[str, int], float], count: int) -> dict[str, Any]:
+    """For each of the `long` run's `count` further steps, from reading the instances to the last table."""
+    tasks, seconds = (long[0]["timing"][key] - short[0]["timing"][key] for key in ("tasks", "task_seconds"))
+    costs = _milliseconds(short, long, idle, count)
+    cores = {role: 1e3 * seconds / count / costs[role] for role in ("driver", "relay")}
+    return {"in a task": count / tasks, "ms of work": 1e3 * seconds / count, "ms": costs, "cores": cores}
+
+
+def large_sweep() -> dict[str, Any]:
+    """An instance of the paper's sweep, in the tasks of 500 cores."""
+    with closing(_LargeCluster(2, 500)) as ray:
+        _, short = (_run(ray, "sweep", "benchmark.seeds=1", "benchmark.correlations=[0]") for _ in range(2))
+        return _supported(short, _run(ray, "sweep"), _idle_rates(), 1080 - 12)
+
+
+def large_comparison() -> dict[str, Any]:
+    """A call of a solver of 100 ms, in the tasks of 1,000 cores. Two such solvers get 10,000 instances."""
+    words = ("problem=binpacking", "portfolio=[benchmarks.costly.tenth,benchmarks.costly.other_tenth]")
+    instances = weibull(10_000, 120, np.random.default_rng(0))
+    with closing(_LargeCluster(32, 1000)) as ray:
+        _, short, long = (
+            _run(ray, "compare", *words, instances=instances[:count]) for count in (500, 200, None)
+        )
+        return _supported(short, long, _idle_rates(), 2 * (len(instances) - 200))

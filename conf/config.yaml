@@ -14,6 +14,7 @@ defaults:
 
 out: null  # the run folder; by default a new one under results/runs/
 seed: 0  # the root of every random stream
+minutes: null  # size the run to take about so long; sizes that you give stay as they are
 
 fields: {}  # for a problem of your own, other sizes and bounds, as in fields.machines=3 'fields.times.count=[2,8]'
 
@@ -44,11 +45,11 @@ stress:
   shifts: null  # the names of those to try, as in 'stress.shifts=[items,spread]'; by default all
   combinations: null  # of several shifts, to try after each alone: 36, or 144 for small and quick instances
   most_samples: null  # to confirm a break, where more show smaller ones: 256, or 1024 for small and quick instances
+  curve_samples: 4  # at each point of a shift's curve, at least; more narrow its interval
   samples: 20  # the fewest that instances.parquet holds of home, and of each break
 
 blocks:  # the search of worst over a few values, each many times
   evaluations: 0  # of one search; 0 switches it off
-  seconds: null  # that one search may take; for a slow solver, evaluations and items are lowered to fit
   items: null  # the most that a case has; for problem=binpacking, 240 unless you give binpacking.items
   max_capacity: null  # up to which capacity and sizes evolve; for problem=binpacking, 20000 unless you give their keys
 
@@ -66,6 +67,7 @@ search:
   confirmation_runs: 30  # fresh runs of a stochastic win at first; one in doubt gets more
   timing_margin: 0.25  # under measure=seconds, the share by which every rival must take longer
   timing_runs: 10  # fresh timings of a win at first; one in doubt gets more
+  shrink_tries: 5000  # simpler instances that worst may try for each case that it shrinks
   keep: null  # the most wins that one search keeps: first those that fill a new cell; by default all
   store: true  # false measures coverage and writes no instances
 

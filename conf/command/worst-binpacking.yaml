@@ -9,7 +9,6 @@ binpacking:
   score: bins
 
 blocks:
-  seconds: 40
   items: 240
   max_capacity: 20000
 

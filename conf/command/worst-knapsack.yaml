@@ -8,9 +8,6 @@ knapsack:
   capacity: evolved  # evolved (the search varies it), fixed, or ratio, which knapsack.capacity_ratio implies
   evolved_ratios: [0.0001, 1]
 
-blocks:
-  seconds: 40
-
 auto:
   blocks: {usual: 3, heuristic: 1}
   heuristics: [Def, MaP, MiW, MPW]

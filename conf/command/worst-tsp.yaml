@@ -6,9 +6,6 @@ defaults:
 tsp:
   cities: 12  # for problem=tsp, the most that an instance has
 
-blocks:
-  seconds: 40
-
 auto:
   blocks: {usual: 0.2, heuristic: 0.2}
   heuristics: [NN, Greedy, TwoOpt]

@@ -9,7 +9,6 @@ search:
 
 blocks:
   evaluations: auto  # of one search; it grows with search.population and search.generations, and 0 switches it off
-  seconds: 240
 
 solver:
   timeout: auto  # seconds after which a call is a finding: 2, or 30 under against=none and measure=seconds
@@ -18,7 +17,7 @@ auto:  # what auto stands for: usually, for built-in heuristics, under against=n
   heuristics: []
   generations: {usual: 500, heuristic: 500, cost: 2500, work: 500, seconds: 500}
   blocks: {usual: 50, heuristic: 50}  # blocks.evaluations over those of a search of single items
-  held_by: {seconds: [blocks.evaluations]}  # a key of blocks is null if one of these is given
+  held_by: {}  # a key of blocks is null if one of these is given
   near: 200  # the most generations with PATH
   for_hard_sets: {}  # other defaults for a band, and for optimum's work
   timeout: {usual: 2, heuristic: 2, cost: 30, seconds: 30}

@@ -8,8 +8,8 @@ That is the *view* "order". Sorted instances would all be one family, so the vie
 from each number to the next. The view "values" first sorts each list, and so knows a shuffled copy.
 
 Trying every founder would take quadratic time. So each vector gets two dozen short codes. Each bit says
-which of two random places holds the higher rank, so relatives differ in about one bit of seven. The oldest
-founders are tried unless over a third of the bits differ, and later ones only if they share a code.
+which of two random places holds the higher rank, so relatives differ in about one bit of seven. A founder
+is not tried if over a third of the bits differ, and beyond the oldest ones, only if it shares a code.
 A relative is seldom missed, and an instance never joins a founder below that correlation.
 """
 
@@ -126,7 +126,7 @@ def _founders_among(vectors: Ranks, length: int) -> Numbers:
     count, codes = len(vectors), np.empty((len(vectors), _CODES), np.uint16)
     _fill_codes(vectors, _places(length), codes)
     # More instances get longer codes, so that few share one.
-    bits = min(max(count.bit_length() - 1, 6), _BITS)
+    bits = min(max(count.bit_length(), 6), _BITS)
     latest, earlier = np.full((_CODES, 2**bits), -1, np.int32), np.empty((count, _CODES), np.int32)
     oldest, founders = np.empty((3, _ALWAYS_TRIED), np.int64), np.empty(count, np.int64)
     lengths, tried_by = np.empty(count), np.full(count, -1, np.int32)
@@ -210,7 +210,8 @@ def _fill_founders(
             for _ in range(_MOST_TRIED):
                 if founder < 0:
                     break
-                if founder < first and tried_by[founder] != instance:
+                unlike = count_ones(one ^ words[founder, 0]) + count_ones(two ^ words[founder, 1])
+                if (founder < first) & (tried_by[founder] != instance) & (unlike <= _MOST_UNLIKE):
                     tried_by[founder] = instance
                     first = founder if _are_kin(vectors, lengths, instance, founder) else first
                 founder = earlier[founder, table]

@@ -19,20 +19,27 @@ def leads(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.DataFrame:
 
     The gap is the target's lead over the best other solver, and `relative` is that as a `relative_lead`.
     """
-    table = table.reindex(columns=list({*table.columns, "target", "gap"}))
-    gaps, own = pd.to_numeric(table["gap"], errors="coerce").astype(float), np.full(len(table), np.nan)
-    for target, rows in table.groupby("target").indices.items():
+    labels = table.reindex(columns=["target", "gap"])
+    (codes, targets), own = pd.factorize(labels["target"]), np.full(len(table), np.nan)
+    for code, target in enumerate(targets):
         if f"{prefix}_{target}" in table:
-            own[rows] = pd.to_numeric(table[f"{prefix}_{target}"].iloc[rows], errors="coerce")
-    gaps = gaps.where(np.isfinite(gaps))  # a win because all the others failed has no margin
-    relative = relative_lead(own, own - gaps.to_numpy() * (1 if maximise else -1))
-    return pd.DataFrame({"target": table["target"], "gap": gaps, "relative": relative}).dropna()
+            np.copyto(own, _numbers(table[f"{prefix}_{target}"]), where=codes == code)
+    gaps = _numbers(labels["gap"])
+    with np.errstate(invalid="ignore"):  # a win because all the others failed has no margin
+        relative = relative_lead(own, own - gaps if maximise else own + gaps)
+    columns = {"target": pd.Categorical.from_codes(codes, targets), "gap": gaps, "relative": relative}
+    found = pd.DataFrame(columns, table.index, copy=False)
+    return found[np.isfinite(relative)] if np.isnan(relative).any() else found
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
 
 
 def clearest_wins(table: pd.DataFrame, prefix: str, maximise: bool) -> pd.Series:
     """For each target, the row that it wins by the largest share. The arguments are those of `leads`."""
     relative = leads(table, prefix, maximise)["relative"].reindex(table.index)
-    return relative.fillna(-1).groupby(table["target"]).idxmax().sort_values()
+    return relative.fillna(-1).groupby(table["target"], observed=True).idxmax().sort_values()
 
 
 def margins(table: pd.DataFrame, targets: Sequence[str]) -> dict[str, dict[str, float]]:

@@ -46,11 +46,16 @@ def mean(
     groups = (np.arange(len(known)) if groups is None else groups)[~np.isnan(known)]
     known = known[~np.isnan(known)]
     value = float(known.mean()) if len(known) else math.nan
-    sizes = np.bincount(groups)
-    totals, sizes = np.bincount(groups, known)[sizes > 0], sizes[sizes > 0]
+    return _mean_of_groups(value, np.bincount(groups, known), np.bincount(groups), digits, lowest, highest)
+
+
+def _mean_of_groups(
+    value: float, totals: np.ndarray, sizes: np.ndarray, digits: int, lowest: float, highest: float
+) -> Number:
+    totals, sizes = totals[sizes > 0], sizes[sizes > 0]
     if not _varies(totals / sizes):
         return Number(value, digits, sampled=True)
-    shifts = (sizes * value - totals) / (len(known) - sizes)  # of the mean, when each group is left out
+    shifts = (sizes * value - totals) / (sizes.sum() - sizes)  # of the mean, when each group is left out
     return _around(value, math.sqrt((len(sizes) - 1) * shifts.var()), len(sizes), digits, lowest, highest)
 
 
@@ -60,11 +65,14 @@ def percentage(flags: np.ndarray, groups: np.ndarray | None = None) -> Number:
     If some flags share one of the `groups`, the interval is that of `mean`. Where the groups do not vary,
     it is Wilson's with each group as one observation.
     """
-    share = float(flags.mean())
-    count = len(flags) if groups is None else int(np.count_nonzero(np.bincount(groups)))
-    if count < len(flags):
-        number = mean(100.0 * flags, 1, 0, 100, groups)
-        if number.has_interval or count == 1:
+    share, count = np.count_nonzero(flags) / len(flags), len(flags)
+    if groups is not None:
+        # Each stretch of one group is counted at once. Most groups are a single stretch.
+        starts = np.append(0, 1 + np.flatnonzero(groups[1:] != groups[:-1]))
+        sizes = np.bincount(groups[starts], np.diff(starts, append=len(flags)))
+        totals = np.bincount(groups[starts], np.add.reduceat(np.asarray(flags, bool), starts, dtype=np.int32))
+        number, count = _mean_of_groups(100 * share, 100 * totals, sizes, 1, 0, 100), len(sizes[sizes > 0])
+        if count < len(flags) and (number.has_interval or count == 1):
             return number
     # Wilson's interval, written out because scipy.stats takes most of a second to import.
     z_squared, observed = float(scipy.special.ndtri(1 - LEVEL / 2)) ** 2, round(share * count) / count

@@ -69,6 +69,11 @@ def arguments_in(run: Run, rows: np.ndarray) -> Iterator[Arguments]:
         yield from zip(*(values_in(path, table, key) for key in table.column_names[1:]), strict=True)
 
 
+def names_in(run: Run, rows: np.ndarray) -> list[str]:
+    """The name in each of the ascending `rows`."""
+    return [name for _, table, _ in batches(run, rows) for name in table["name"].to_pylist()]
+
+
 def is_search(run: Run) -> bool:
     """Whether `run` has made its instances by a search."""
     return "search" in run.config

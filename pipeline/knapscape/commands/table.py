@@ -11,7 +11,7 @@ from typing import Any
 from knapscape.errors import require
 from knapscape.problems import registry
 
-RUN_KEYS = ("out", "seed", "ray", "tracking", "slurm")
+RUN_KEYS = ("out", "seed", "minutes", "ray", "tracking", "slurm")
 """Those of every experiment."""
 PROBLEM_KEYS = ("problem", "fields", "features", "plugin_dir", *registry.BUILT_IN)
 _SEARCH_KEYS = (

@@ -80,6 +80,8 @@ def configure(
     config.like = None if like is None else str(Run.open(like).path)
     config.instances = instances
     config.names_ray = "ray" in map(key_of, words)
+    if stored is None or config.minutes is not None:
+        config.open_sizes = rules.open_sizes(config, set(map(key_of, words)))
     rules.check_words(config, words)
     warn_of_idle_keys(config, words)
     return config

@@ -62,6 +62,8 @@ def _conditions(config: Config) -> dict[str, bool]:
     return {
         # Written with a leading +, a key of any command is let through.
         **{field.name: field.name in read for field in dataclasses.fields(config)},
+        "minutes": bool(rules_of(config.command).sizes),
+        "search.shrink_tries": "blocks" in read,
         "descriptor.layers": "meta" in read or kind == "random",
         "descriptor.inputs": fits_pca,
         "descriptor.sample": fits_pca and config.descriptor.instances is None,

@@ -37,6 +37,9 @@ class KeyRules:
     private_keys: tuple[str, ...] = ()
     """Top-level keys that mean something else to it, and so pass neither to nor from another command."""
 
+    sizes: tuple[str, ...] = ()
+    """The keys that `minutes` may change."""
+
     def __init__(self, command: str) -> None:
         self.command = command
 
@@ -83,6 +86,16 @@ class KeyRules:
     def completed(self, data: Data, given: Collection[str]) -> Data:
         """`data` with the values that follow from the others."""
         return data
+
+    def open_sizes(self, config: Config, given: Collection[str]) -> list[str]:
+        """Those of the `sizes` that are not `given`. Without `minutes`, one that is given holds them all."""
+        left = [key for key in self.sizes if key not in given]
+        if config.minutes is None:
+            return left if len(left) == len(self.sizes) and "preset" not in given else []
+        require(
+            left or not self.sizes, f"minutes has nothing to choose: leave out one of {', '.join(self.sizes)}"
+        )
+        return left
 
     def check(self, config: Config) -> None:
         """Raise `InputError` for settings that this command cannot run."""

@@ -26,7 +26,7 @@ from knapscape.search.parameters import (
 )
 from knapscape.usercode.objects import NOUNS, Objects, names_under
 
-_MAX_CANDIDATES = 2_000_000
+MAX_CANDIDATES = 2_000_000
 
 
 @dataclass
@@ -72,6 +72,11 @@ class Config:
     features: list[str] | None = None
     names_ray: bool = False
     """Whether the user has typed a `ray` option. If not, a brief run does without Ray."""
+    minutes: float | None = None
+    open_sizes: list[str] = field(default_factory=list)
+    """The keys that may still be changed for the sake of the run's length. No run records this."""
+    cpus: int | None = None
+    """Those of a cluster or a job, for the same purpose."""
     like: str | None = None
     """The run whose settings this one started from, so that their code can be compared."""
     instances: Any = None
@@ -95,6 +100,8 @@ class Config:
 
     def __post_init__(self) -> None:
         require_range("seed", self.seed, 0, 2**63 - 1)
+        if self.minutes is not None:
+            require_range("minutes", self.minutes, 0.1, 100_000)
         require(self.out != "", "out is empty: name a folder, or leave the key out")
         self.objects = self.objects or Objects()
         require(
@@ -116,9 +123,9 @@ class Config:
         rules_of(self.command).check(self)
         candidates = self.meta.generations * self.meta.population * self.meta.repetitions
         require(
-            candidates <= _MAX_CANDIDATES,
+            candidates <= MAX_CANDIDATES,
             f"meta.generations × meta.population × meta.repetitions is {candidates:,}; "
-            f"the limit is {_MAX_CANDIDATES:,}",
+            f"the limit is {MAX_CANDIDATES:,}",
         )
 
     def _check_problem(self) -> None:

@@ -21,7 +21,7 @@ class Finished(NamedTuple):
     seconds: float
     began: float
     parts: "list[Finished] | None" = None
-    """For a coordinator's task, the tasks that it handed out. They are journalled in its place."""
+    """The tasks that it handed out as a coordinator, or stood for. They are journalled in its place."""
 
 
 class Task(NamedTuple):

@@ -2,14 +2,19 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from knapscape.execution.executors import Executor
 from knapscape.execution.journal import Journal
 from knapscape.execution.limits import room_for_coordinators
 from knapscape.execution.results import PRINTED, Finished, Result, Task, decode, encode
+from knapscape.execution.worker import perform_all
 
 __all__ = ["Result", "Task", "Tasks"]
+
+_LEAST_SECONDS, _MOST_SECONDS = 0.05, 3.0  # of a task. The second is what an interruption may lose
+_SECONDS_A_CPU = 0.002  # handing a task out takes about half as long
+_TOGETHER = "together from "
 
 
 class Tasks:
@@ -45,11 +50,7 @@ class Tasks:
 
     def submit(self, task: Task) -> None:
         """Queue a task, whose result `completed` will give."""
-        self._send(task)
-        if task.key in self._journal:
-            self._ready.append(task.key)
-        else:
-            self._awaited.add(task.key)
+        self.submit_together([task])
 
     def completed(self) -> Iterator[tuple[str, Result]]:
         """Keys and results in any order, until no submitted task is left. The caller may submit meanwhile."""
@@ -91,6 +92,26 @@ class Tasks:
         """How many unfinished tasks keep them busy."""
         return self._executor.window
 
+    def seconds_a_task(self, left: float, whole: float) -> float:
+        """How long the next task should be, of work that takes so many seconds on one CPU.
+
+        Tasks shrink towards the end, so that no worker ends alone. But the more CPUs there are, the less they
+        do, or handing them out would be the limit. Still each CPU gets one.
+        """
+        least = max(_LEAST_SECONDS, min(_SECONDS_A_CPU * self.cpus, whole / self.cpus))
+        return max(least, min(left / (3 * self.cpus), _MOST_SECONDS))
+
+    def submit_together(self, tasks: Sequence[Task]) -> None:
+        """As `submit` for each, but they travel to one worker as one."""
+        new = [task for task in tasks if task.key not in self._journal]
+        for task in tasks:
+            self._register(task)
+            (self._ready.append if task.key in self._journal else self._awaited.add)(task.key)
+        if new:
+            self._executor.send(
+                new[0] if len(new) == 1 else Task(_TOGETHER + new[0].key, perform_all, (new,))
+            )
+
     def coordinators(self, wanted: int) -> int:
         """How many of the `wanted` coordinators there is room for. Without Ray there is none."""
         return min(wanted, room_for_coordinators()) if self._executor.has_coordinators else 0
@@ -110,10 +131,13 @@ class Tasks:
             return 0.0
         return max(0.0, self._executor.driver_cpu_seconds() - self._cpu_at_start)
 
-    def _send(self, task: Task) -> None:
+    def _register(self, task: Task) -> None:
         if task.key in self._keys:
             raise ValueError(f"Two tasks have the key {task.key!r}, so a resumed run would confuse them")
         self._keys.add(task.key)
+
+    def _send(self, task: Task) -> None:
+        self._register(task)
         if task.key not in self._journal:
             self._executor.send(task)
 
@@ -131,10 +155,11 @@ class Tasks:
             self._cpu_at_start = self._executor.driver_cpu_seconds()
         for part in [outcome] if outcome.parts is None else outcome.parts:
             self._journal.add(part)
-        self._arrived[outcome.key] = outcome.data
-        if outcome.key in self._awaited:
-            self._awaited.remove(outcome.key)
-            self._ready.append(outcome.key)
+        for arrived in outcome.parts or () if outcome.key.startswith(_TOGETHER) else [outcome]:
+            self._arrived[arrived.key] = arrived.data
+            if arrived.key in self._awaited:
+                self._awaited.remove(arrived.key)
+                self._ready.append(arrived.key)
 
     def _result(self, key: str) -> Result:
         self.check()

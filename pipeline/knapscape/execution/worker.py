@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from knapscape.errors import InputError, RunError
 from knapscape.execution.environment import REAL_HOME
 from knapscape.execution.remote import Remote, first_line
-from knapscape.execution.results import PRINTED, Finished, Task, encode
+from knapscape.execution.results import PRINTED, Finished, Result, Task, encode
 from knapscape.solvers.printing import take_printed
 
 _adopted: list[tuple[dict[str, str], list[str]]] = []
@@ -29,6 +29,12 @@ def perform(key: str, function: Callable[..., Mapping[str, Any]], args: tuple[An
     data = encode({**result, PRINTED: printed} if (printed := take_printed()) else result)
     parts = _parts.pop() if _parts else None
     return Finished(key, data, socket.gethostname(), time.perf_counter() - counter, began, parts)
+
+
+def perform_all(tasks: Sequence[Task]) -> Result:
+    """A task that stands for these, which it performs in turn."""
+    _parts.append([perform(*task[:3]) for task in tasks])
+    return {}
 
 
 def perform_on_ray(tasks: Sequence[Task]) -> list[Finished]:

@@ -271,3 +271,13 @@ def mask_of(typing: Any, bits: Any) -> Any:
 def count_ones(typing: Any, bits: Any) -> Any:
     """How many bits of an integer are 1."""
     return bits(bits), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not zero."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), build

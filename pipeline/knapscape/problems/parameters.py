@@ -71,12 +71,14 @@ class StressParameters:
     shifts: list[str] | None
     combinations: int | None
     most_samples: int | None
+    curve_samples: int
     samples: int
 
     def __post_init__(self) -> None:
         require_range("stress.combinations", self.combinations or 0, 0, 10_000)
         if self.most_samples is not None:
             require_range("stress.most_samples", self.most_samples, 32, 100_000)
+        require_range("stress.curve_samples", self.curve_samples, 4, 100_000)
         require_range("stress.samples", self.samples, 1, 2_000)
 
 
@@ -85,13 +87,12 @@ class BlockParameters:
     """The `blocks` keys."""
 
     evaluations: int
-    seconds: float | None
     items: int | None
     max_capacity: int | None
 
     def __post_init__(self) -> None:
         require_range("blocks.evaluations", self.evaluations, 0, 10**11)
-        for key, least, most in (("seconds", 0.1, 10**7), ("items", 2, 2000), ("max_capacity", 2, 10**6)):
+        for key, least, most in (("items", 2, 2000), ("max_capacity", 2, 10**6)):
             if (value := getattr(self, key)) is not None:
                 require_range(f"blocks.{key}", value, least, most)
 

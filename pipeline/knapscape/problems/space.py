@@ -87,6 +87,10 @@ class Space(ABC):
             solvers: Names from `Problem.compiled_solvers`.
         """
 
+    def detached(self, genomes: Sequence[Genome]) -> Sequence[Genome]:
+        """The wins of a search, in memory that the next search will not overwrite."""
+        return genomes
+
     @abstractmethod
     def pack(self, genomes: Sequence[Genome]) -> dict[str, np.ndarray]:
         """Any number of genomes as a few plain arrays, which can travel through Ray and into a checkpoint."""

@@ -64,6 +64,7 @@ class SearchParameters:
     survivors: int
     timing_margin: float
     timing_runs: int
+    shrink_tries: int
     keep: int | None
 
     def __post_init__(self) -> None:
@@ -78,6 +79,7 @@ class SearchParameters:
         )
         require_range("search.generations", self.generations, 1, MAX_EVALUATIONS // self.population)
         require_range("search.repeats", self.repeats, 1, MAX_REPEATS)
+        require_range("search.shrink_tries", self.shrink_tries, 1, 10**6)
         if self.keep is not None:
             require_range("search.keep", self.keep, 1, MAX_EVALUATIONS)
         require(

@@ -68,7 +68,13 @@ def prepare(config: Config) -> Plan:
         code.settle()
         if config.like and (changed := code.changes_since(Run(Path(config.like)).summary["code"])):
             caution(f"The code differs from that of the run {Path(config.like).name}: {'; '.join(changed)}.")
-    as_given = like.before_changes(before, compose.to_dict(config))
+    # Sizes count as given, so that `--like` repeats a run whatever the pace of its trial.
+    config.minutes = before["minutes"] = None
+    after = compose.to_dict(config)
+    for section, name in (key.split(".") for key in [*config.open_sizes, "search.keep"]):
+        if section in before:
+            before[section][name] = after[section][name]
+    as_given = like.before_changes(before, after)
     return replace(plan, as_given=as_given, code=code, cautions=cautions)
 
 

@@ -25,6 +25,7 @@ from knapscape.commands.table import experiment_named
 from knapscape.errors import RunError, require
 from knapscape.execution.executors import Executor, SerialExecutor, make_executor
 from knapscape.execution.journal import Journal
+from knapscape.execution.limits import usable_cpus
 from knapscape.execution.progress import progress
 from knapscape.execution.signals import Signals, Stopped
 from knapscape.execution.tasks import Tasks
@@ -224,6 +225,8 @@ def start(config: Config) -> Run:
     ):
         if config.ray.mode == "local" and not experiment_named(config.command).may_be_brief:
             executor.warm_up()  # while the kernels load
+        if config.ray.mode == "cluster":
+            _size_for_cluster(config, lambda: executor.cpus)
         plan = prepare(config)
         signals.check()
         if plan.is_brief and config.ray.mode == "local" and not (config.names_ray or config.ray.cpus):
@@ -240,6 +243,7 @@ def start(config: Config) -> Run:
 def enqueue(config: Config) -> Run:
     """Check the experiment of `config` and give it a run folder, for `resume` to carry out later."""
     path = _vacant_path(config)
+    _size_for_cluster(config, lambda: config.slurm.nodes * (config.slurm.cpus or usable_cpus()))
     plan = prepare(config)
     with closing(Record(path)) as record:
         create_run(record, config, plan)
@@ -296,6 +300,14 @@ def resume(run: str | Path | Run, *overrides: str, **keys: Any) -> Run:
 def is_lose(override: str) -> bool:
     """Whether this is the one override of a run's settings that `resume` takes."""
     return re.sub("['\"]", "", override) == _LOSE
+
+
+def _size_for_cluster(config: Config, cpus: Callable[[], int]) -> None:
+    """Whoever goes to a cluster expects a long run, so only `minutes` changes its sizes."""
+    if config.minutes is None:
+        config.open_sizes = []
+    else:
+        config.cpus = cpus()
 
 
 def _vacant_path(config: Config) -> Path:

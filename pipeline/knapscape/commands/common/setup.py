@@ -101,10 +101,10 @@ class Setup(SharedArgument):
     @property
     def is_costly(self) -> bool:
         """Whether a pass can be worth doing call by call."""
-        return self._needs_caller or self.batch_seconds >= COSTLY_SECONDS
+        return self.needs_caller or self.batch_seconds >= COSTLY_SECONDS
 
     @property
-    def _needs_caller(self) -> bool:
+    def needs_caller(self) -> bool:
         """A solver with some habits needs more of the `caller` than a whole pass in one process can give."""
         return self.trial.needs_caller or any(
             solver.is_isolated or solver.habits.overclaims for solver in self.study.solvers
@@ -124,7 +124,7 @@ class Setup(SharedArgument):
         seconds = self.batch_seconds * (self.config.search.generations + 1) * len(self.portfolio)
         fill_the_cpus = passes >= _LEAST_BUSY * cpus * math.ceil(passes / cpus)
         is_short = self.batch_seconds < _LONGEST_BATCH and seconds < _LONGEST_PASS
-        return self.is_costly and (self._needs_caller or not (fill_the_cpus and is_short))
+        return self.is_costly and (self.needs_caller or not (fill_the_cpus and is_short))
 
     @property
     def portfolio(self) -> list[str]:
@@ -192,10 +192,23 @@ class Setup(SharedArgument):
         """What runs searches under `descriptor`, or under any other of its sizes."""
         return self.study.searcher(self.grid.ranges, descriptor.sizes, self.config.search, keep_genomes)
 
-    def search(self, descriptor: Descriptor, target: int, seed: int, keep_genomes: bool = True) -> Found:
-        """One search for instances that solver number `target` wins, and that differ under `descriptor`."""
-        searcher = self.searcher(descriptor, keep_genomes)
-        return searcher.run(searcher.projection_of(descriptor), target, seed)
+    def search(
+        self, descriptor: Descriptor, target: int, seed: int, keep_genomes: bool = True, thread: int = 0
+    ) -> Found:
+        """One search for instances that solver number `target` wins, and that differ under `descriptor`.
+
+        Each `thread` keeps its searcher, because fresh memory costs a third as much as a search.
+        """
+        kind = tuple(descriptor.sizes), keep_genomes, self.config.search.evaluations
+        if self._searchers.get(thread, (None,))[0] != kind:
+            self._searchers[thread] = kind, self.searcher(descriptor, keep_genomes)
+        searcher = self._searchers[thread][1]
+        genomes, values = searcher.run(searcher.projection_of(descriptor), target, seed)
+        return Found(self.study.problem.space.detached(genomes), values.copy())
+
+    @functools.cached_property
+    def _searchers(self) -> dict[int, tuple[Any, Searcher]]:
+        return {}
 
 
 def digest_of(value: Any) -> str:

@@ -22,7 +22,6 @@ from knapscape.problems.checked import Feature
 from knapscape.problems.problem import Effort
 from knapscape.solvers.solver import Solver
 
-_TASK_SECONDS = (0.05, 3.0)
 _MOST_CALLS, _MOST_NUMBERS = 20_000, 10**6
 _MEASURED_NUMBERS = 50_000
 _SOLVED_AT_ONCE = 25  # by a user's optimum, which is given up after a few failures in one task
@@ -50,8 +49,8 @@ class Dispatcher:
             np.full((count, len(comparison.features)), np.nan), *np.full((2, count), np.nan)
         )
         self._queue: deque[tuple[int, int, int]] = deque()  # a solver's place, and a stretch of its calls
-        self._pace: dict[int, float] = {}
-        self._left: dict[int, int] = {}
+        self._pace, self._left = np.zeros((2, len(comparison.solvers)))
+        self._whole = 0.0
         self._under_way: dict[str, Callable[[Result], None]] = {}
         self._numbers_before = np.append(0, self._given.sizes.cumsum())
         self._by_size = np.argsort(self._given.sizes, kind="stable")
@@ -141,13 +140,14 @@ class Dispatcher:
             calls.add(int(key.rpartition("/")[2]), self._tasks.earlier(key))
         self._queue += [(place, *stretch) for stretch in calls.waiting()]
         self._pace[place], self._left[place] = calls.character.seconds, int((~calls.is_done).sum())
-        self._advance(0, more=self._left[place])
+        self._advance(0, more=int(self._left[place]))
 
     def _next_calls(self) -> tuple[Task, Callable[[Result], None]]:
         place, start, end = self._queue.popleft()
         calls = self._calls[self._comparison.solvers[place].name]
-        left = sum(self._pace[other] * count for other, count in self._left.items())
-        seconds = float(np.clip(left / (3 * self._tasks.cpus), *_TASK_SECONDS))
+        left = float(self._pace @ self._left)
+        self._whole = max(self._whole, left)
+        seconds = self._tasks.seconds_a_task(left, self._whole)
         full = np.searchsorted(
             self._numbers_before, self._numbers_before[start // calls.runs] + _MOST_NUMBERS
         )
@@ -165,5 +165,11 @@ class Dispatcher:
                 self._left[place] += stop - start - made
             self._advance(made)
 
-        arguments = self._comparison.setup, calls.solver.name, calls.character, calls.batch(start, stop)
+        arguments = (
+            self._comparison.setup,
+            calls.solver.name,
+            calls.character,
+            calls.batch(start, stop),
+            seconds,
+        )
         return Task(f"calls/{place}/{start}", calls_task, arguments), take

@@ -17,6 +17,7 @@ class CompareKeys(KeyRules):
     least_solvers = 1
     most_solvers = 1000
     takes_dicts = True
+    sizes: tuple[str, ...] = ("compare.runs",)
     lends_portfolio = True
     """Whether a run among its files also supplies the solvers."""
 

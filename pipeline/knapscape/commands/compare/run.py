@@ -24,6 +24,7 @@ from knapscape.commands.compare.calls import Calls
 from knapscape.commands.compare.dispatch import Comparison, Dispatcher
 from knapscape.commands.compare.earlier import Earlier, code_digests, known_digest
 from knapscape.commands.compare.given import Given, read_given
+from knapscape.commands.compare.sizing import fit_runs
 from knapscape.commands.compare.tasks import CompareSetup
 from knapscape.config.compose import without_instances
 from knapscape.config.rules import rules_of
@@ -63,6 +64,8 @@ def prepare(config: Config) -> Plan:
     light = without_instances(config)
     light.files = []
     setup = CompareSetup(light, problem.tolerance_on(given.instances), uuid.uuid4().hex)
+    if config.minutes is not None:
+        fit_runs(setup, given, solvers, MOST_CALLS)
     comparison = Comparison(
         setup, given, solvers, features, effort, Earlier.find(config, given, digests, effort)
     )

@@ -23,7 +23,7 @@ from knapscape.solvers.solver import Arguments, Habits
 from knapscape.solvers.tolerance import Tolerance
 
 LONGEST_TASK = 6.0
-"""A task makes no further call after so many seconds, and its other calls are handed out again."""
+"""A usual task makes no further call after so many seconds. Its other calls are handed out again."""
 
 _LONGEST_TRIED = 3.0
 _MOST_SENT = 256  # calls to the guard at a time
@@ -121,9 +121,10 @@ def examine_task(setup: CompareSetup, name: str, instances: Sequence[Arguments])
     return to_plain(Character(habits, seconds, starts_slowly, seen.is_cut_short))
 
 
-def calls_task(setup: CompareSetup, name: str, character: Character, batch: Batch) -> Result:
-    """The outcomes of the first calls of the `batch`: of as many as `LONGEST_TASK` has room for."""
+def calls_task(setup: CompareSetup, name: str, character: Character, batch: Batch, seconds: float) -> Result:
+    """The outcomes of the first calls of the `batch`: of all, if they take about so many `seconds`."""
     caller, began = setup.caller(name, character), time.monotonic()
+    deadline = began + LONGEST_TASK * max(seconds / 3, 1)
 
     @functools.lru_cache(maxsize=1)
     def instance_of(place: int, order: int | None) -> Arguments:
@@ -137,12 +138,12 @@ def calls_task(setup: CompareSetup, name: str, character: Character, batch: Batc
     orders = [None] * len(batch.places) if batch.orders is None else batch.orders.tolist()
     wanted = list(zip(batch.places.tolist(), orders, batch.seeds.tolist(), strict=True))
     found, count = list[Outcome](), 1
-    while len(found) < len(wanted) and (not found or time.monotonic() < began + LONGEST_TASK):
+    while len(found) < len(wanted) and (not found or time.monotonic() < deadline):
         if character.is_unknown:
             caller.renew()
         next_ones = wanted[len(found) : len(found) + count]
         calls = [Call(0, instance_of(place, order), seed) for place, order, seed in next_ones]
-        found += caller.first_outcomes(calls, Options(seconds=began + LONGEST_TASK - time.monotonic()))
+        found += caller.first_outcomes(calls, Options(seconds=deadline - time.monotonic()))
         # After a failure the rest must be sent again, so few are sent while calls fail.
         is_alone = found[-1].failure or character.is_unknown or caller.solvers[0].is_isolated
         count = 1 if is_alone else min(4 * count, _MOST_SENT)

@@ -9,6 +9,7 @@ from knapscape.errors import require
 
 class EvolveKeys(KeyRules):
     family = "search"
+    sizes = ("meta.generations", "meta.finalist_passes", "search.generations", "search.repeats")
 
     def inherited(self, stored: Data, given: Collection[str]) -> Data:
         """It learns its own descriptor."""

@@ -14,13 +14,16 @@ from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.preparation import search_plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
+from knapscape.commands.common.sizing import Step
+from knapscape.commands.common.trial import try_solvers
 from knapscape.commands.evolve.coordinators import evolve_on_coordinators
 from knapscape.commands.generate.descriptors import network, network_sizes, random_networks
 from knapscape.commands.generate.dispatch import Dispatcher, Pass
 from knapscape.commands.generate.passes import Scoring, candidate_tasks, score_task
-from knapscape.commands.generate.preparation import checked_setup, tried_setup
+from knapscape.commands.generate.preparation import announce_calls, checked_setup
 from knapscape.commands.generate.results import generate_instances, mean_coverage
-from knapscape.config.schema import Config
+from knapscape.commands.generate.sizing import fit_passes
+from knapscape.config.schema import MAX_CANDIDATES, Config
 from knapscape.errors import require
 from knapscape.execution.results import Result, Task
 from knapscape.kernels.seeds import seed_for
@@ -28,6 +31,15 @@ from knapscape.search.descriptor import parameter_count, save
 from knapscape.search.learning.evolution import Generation, Repetition, evolve_weights
 
 _MAX_WEIGHTS = 2000  # CMA-ES decomposes a matrix of this order
+_LOWER = (
+    Step("meta.generations", 30),
+    Step("search.generations", 100),
+    Step("meta.finalist_passes", 2),
+    Step("meta.generations", 5),
+    Step("search.repeats", 2),
+    Step("search.generations", 1),
+    Step("meta.generations", 1),
+)
 
 
 def prepare(config: Config) -> Plan:
@@ -41,10 +53,18 @@ def prepare(config: Config) -> Plan:
         config.meta.objective != "pair_cells" or len(setup.study.features) > 1,
         "meta.objective=pair_cells needs two or more features",
     )
+    setup, meta = try_solvers(setup), config.meta
+    higher = [Step("meta.generations", min(100_000, MAX_CANDIDATES // (meta.population * meta.repetitions)))]
+    fit_passes(setup, random_networks(setup)[0], lambda: unstored_passes(config), _LOWER, higher)
+    announce_calls(setup, unstored_passes(config) + config.search.repeats)
+    return search_plan(setup, _run, outdated_passes)
+
+
+def unstored_passes(config: Config) -> int:
+    """Those that learn and choose the network, and those under random networks."""
     meta = config.meta
     a_repetition = meta.generations * meta.population + (meta.finalists + 1) * meta.finalist_passes
-    passes = meta.repetitions * a_repetition + 2 * config.search.repeats
-    return search_plan(tried_setup(setup, passes), _run, outdated_passes)
+    return meta.repetitions * a_repetition + config.search.repeats
 
 
 class _Scorer:

@@ -38,7 +38,10 @@ def instance_writer(study: Study, path: Path) -> Iterator[Callable[[pa.Table], N
         "write_statistics": single,
     }
     if isinstance(study.problem.space, Genes):  # whose table would take as long to write as to find
-        options["use_dictionary"], options["compression"] = ["target"], dict.fromkeys(single, "snappy")
+        options["use_dictionary"], options["compression"] = (
+            ["target"],
+            dict.fromkeys(set(single) - set(study.feature_names), "snappy"),
+        )
         options["column_encoding"] = dict.fromkeys(map(elements, lists), "DELTA_BINARY_PACKED")
     with replacing(path) as temporary, pq.ParquetWriter(temporary, schema, **options) as writer:
 

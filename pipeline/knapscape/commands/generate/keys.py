@@ -14,6 +14,8 @@ from knapscape.folders.folder import Run
 
 
 class GenerateKeys(SearchKeys):
+    sizes = ("search.generations", "search.repeats")
+
     def completed(self, data: Data, given: Collection[str]) -> Data:
         """A search from given instances is not compiled, and has less far to go."""
         generations = data["auto"]["near"].get(data["near"])

@@ -99,7 +99,7 @@ def score_pass(scoring: Scoring, weights: bytes, seed: int) -> Result:
 
 def run_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_instances: bool) -> Result:
     """`pass_result` for the searches under `descriptor`."""
-    sets = _solution_sets(setup, descriptor, seed, threads, keep_instances or setup.config.search.store)
+    sets = solution_sets(setup, descriptor, seed, threads, keep_instances or setup.config.search.store)
     return pass_result(setup, seed, keep_instances, sets)
 
 
@@ -177,7 +177,7 @@ def baselines(setup: Setup, seed: int, wins: list[int], instances: Result) -> Re
 
 def sample_pass(setup: Setup, descriptor: Descriptor, seed: int, threads: int, per_solver: int) -> Result:
     """`sample_of` the searches under `descriptor`."""
-    return sample_of(per_solver, _solution_sets(setup, descriptor, seed, threads, False))
+    return sample_of(per_solver, solution_sets(setup, descriptor, seed, threads, False))
 
 
 def sample_of(per_solver: int, sets: list[Found]) -> Result:
@@ -185,13 +185,14 @@ def sample_of(per_solver: int, sets: list[Found]) -> Result:
     return {"values": np.concatenate([_evenly(found.values, per_solver) for found in sets])}
 
 
-def _solution_sets(
+def solution_sets(
     setup: Setup, descriptor: Descriptor, seed: int, threads: int, keep_genomes: bool
 ) -> list[Found]:
+    """What each search of one pass finds."""
     setup.study.domain  # noqa: B018  (built once, before the threads ask for it)
 
-    def run(_: int, target: int, own_seed: int) -> Found:
-        return setup.search(descriptor, target, own_seed, keep_genomes)
+    def run(thread: int, target: int, own_seed: int) -> Found:
+        return setup.search(descriptor, target, own_seed, keep_genomes, thread)
 
     return _for_targets(run, setup, seed, threads)
 

@@ -10,7 +10,7 @@ from knapscape.analysis.families import founders_of
 from knapscape.commands.common.origin import Source
 from knapscape.commands.common.preparation import settled_setup
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import examples_of, try_solvers
+from knapscape.commands.common.trial import examples_of
 from knapscape.commands.generate.instance_table import instance_table
 from knapscape.config.schema import Config
 from knapscape.errors import require
@@ -37,7 +37,7 @@ def checked_setup(config: Config, source: Source | None = None) -> Setup:
 
 
 def _try_search(setup: Setup) -> None:
-    """Solvers that need a guard have a stand-in here, and `tried_setup` tries them."""
+    """Solvers that need a guard have a stand-in here, and `try_solvers` tries them."""
     study, search = setup.study, setup.config.search
     if setup.needs_guard:
         stand_ins = [
@@ -81,9 +81,8 @@ def _check_memory(setup: Setup) -> None:
         )
 
 
-def tried_setup(setup: Setup, passes: int) -> Setup:
-    """As `try_solvers`. If the solvers are costly, it says how long the run's `passes` should take."""
-    setup = try_solvers(setup)
+def announce_calls(setup: Setup, passes: int) -> None:
+    """If the solvers are costly, say how long the run's `passes` should take."""
     if setup.is_costly:
         study, search, trial = setup.study, setup.config.search, setup.trial
         evaluations = passes * len(setup.portfolio) * search.evaluations
@@ -98,7 +97,6 @@ def tried_setup(setup: Setup, passes: int) -> Setup:
             timedelta(seconds=round(seconds)),
             f"{len(setup.portfolio) * search.population * side_by_side:,}",
         )
-    return setup
 
 
 def _try_table(study: Study) -> None:

@@ -178,7 +178,9 @@ def _headlines(
         "random_instances": {"coverage": by_chance, "per_pass": mean_coverage(passes, _RANDOM)},
     }
     if setup.config.search.store:
-        table = pd.read_parquet(instances, columns=["target", "gap", *evaluator.score_columns])
+        table = pd.read_parquet(
+            instances, columns=["target", "gap", *evaluator.score_columns], read_dictionary=["target"]
+        )
         figures["families"] = {name: int(passes[f"families_{name}"].sum()) for name in setup.portfolio}
         figures["margins"] = margins(
             leads(table, evaluator.score_prefix, evaluator.maximise), setup.portfolio

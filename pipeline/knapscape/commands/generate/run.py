@@ -10,13 +10,14 @@ from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.preparation import search_plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
-from knapscape.commands.common.trial import examples_of
+from knapscape.commands.common.trial import examples_of, try_solvers
 from knapscape.commands.generate.descriptors import given_descriptor, pca, random_networks
 from knapscape.commands.generate.dispatch import Dispatcher, Pass
 from knapscape.commands.generate.passes import sample_of, sample_pass
-from knapscape.commands.generate.preparation import checked_setup, tried_setup
+from knapscape.commands.generate.preparation import announce_calls, checked_setup
 from knapscape.commands.generate.report.advice import advice_without_wins
 from knapscape.commands.generate.results import generate_instances
+from knapscape.commands.generate.sizing import fit_passes
 from knapscape.config import compose
 from knapscape.config.schema import Config
 from knapscape.errors import InputError
@@ -33,8 +34,9 @@ def prepare(config: Config) -> Plan:
     source = read_source(config)
     setup = checked_setup(config, source)
     descriptor = given_descriptor(setup)
-    passes = config.search.repeats + (descriptor is None and config.descriptor.kind == "pca")
-    setup = tried_setup(setup, passes)
+    setup, for_pca = try_solvers(setup), descriptor is None and config.descriptor.kind == "pca"
+    fit_passes(setup, descriptor or identity(setup.study.feature_names), lambda: for_pca)
+    announce_calls(setup, passes := config.search.repeats + for_pca)
     run = functools.partial(_run, descriptor)
     return search_plan(setup, run, outdated_passes, descriptor, _is_brief(setup, passes), source)
 

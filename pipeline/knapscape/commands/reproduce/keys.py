@@ -19,6 +19,7 @@ _OF_METHODS = [(section, name) for section in ("search", "meta") for name in _ME
 
 class ReproduceKeys(KeyRules):
     default_preset = "paper"
+    sizes = ("meta.repetitions", "meta.generations", "search.generations", "benchmark.seeds", "ea.runs")
     stage_keys = ("portfolio", *PROBLEM_KEYS, "descriptor", "coverage", "strategies")
 
     def offers(self, key: str) -> bool:

@@ -9,15 +9,24 @@ from typing import Any
 
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
+from knapscape.commands.common.sizing import Step, cpus_of, fit
 from knapscape.commands.evolve import run as evolve
+from knapscape.commands.generate.descriptors import random_networks
+from knapscape.commands.generate.preparation import checked_setup
+from knapscape.commands.generate.sizing import pace_of
 from knapscape.commands.sweep import run as sweep
+from knapscape.commands.sweep.participants import Participants
+from knapscape.commands.sweep.sizing import evaluation_seconds
+from knapscape.commands.sweep.task import instance_of
 from knapscape.commands.train import run as train
 from knapscape.config.compose import revise
 from knapscape.config.schema import Config
+from knapscape.constraints.benchmark import recipes
+from knapscape.constraints.ea.run import warm_up
 from knapscape.constraints.parameters import budgets
 from knapscape.errors import require
 
-_TEST_SEEDS = 2
+_TEST_SEEDS, _SECONDS_A_STAGE = 2, 1.5
 _MARGINS = (10, 30, 100, 300)
 _RIVAL_DESCRIPTORS = ("features", "scaled", "pca")
 _ABLATIONS = {
@@ -49,10 +58,46 @@ def prepare(config: Config) -> Plan:
         f"the trees need results at {first} evaluations: "
         f"set ea.budget at least, and ea.population at most, {first}",
     )
+    if config.minutes is not None:
+        _fit_sizes(config)
     stages = _stages(config)
     evolve.prepare(copy.deepcopy(stages["evolve-paper"]))
     sweep.prepare(stages["sweep-train"])
     return Plan(functools.partial(_run, stages))
+
+
+def _fit_sizes(config: Config) -> None:
+    """It is only ever made smaller than the papers' experiments."""
+    stages, meta, search, ea = _stages(config), config.meta, config.search, config.ea
+    setup = checked_setup(dataclasses.replace(stages["evolve-improved"], minutes=1))
+    pace, cpus = pace_of(setup, random_networks(setup)[0]), cpus_of(config)
+    examples = [instance_of(recipes(config.benchmark, config.seed)[0])]
+    warm_up()
+    a_strategy = evaluation_seconds(Participants(stages["sweep-train"], None), examples) / len(
+        config.strategies
+    )
+
+    def seconds() -> float:
+        """Two more repetitions learn for `improved`. The other stages have 25 × `search.repeats` passes."""
+        passes = evolve.unstored_passes(config) * (1 + 2 / meta.repetitions) + 25 * search.repeats
+        cells, seeds = (
+            len(config.benchmark.rhos) * len(config.benchmark.capacity_ratios),
+            config.benchmark.seeds,
+        )
+        runs = cells * ea.runs * (8 * seeds + 25 * min(seeds, _TEST_SEEDS))
+        searching = passes * len(setup.portfolio) * search.evaluations * pace.seconds
+        return (searching + runs * ea.budget * a_strategy) / cpus + _SECONDS_A_STAGE * len(stages)
+
+    lower = [
+        Step("meta.repetitions", 1),
+        Step("benchmark.seeds", 2),
+        Step("meta.generations", 30),
+        Step("benchmark.seeds", 1),
+        Step("ea.runs", 3),
+        Step("search.generations", 200),
+        Step("meta.generations", 5),
+    ]
+    fit(config, seconds, lower, [])
 
 
 def _run(stages: dict[str, Config], session: Session) -> dict[str, Any]:
@@ -69,7 +114,9 @@ def _stages(config: Config) -> dict[str, Config]:
     """Each stage by its name. A `source` or a `policy` names an earlier one, whose folder `_run` knows."""
 
     def stage(command: str, *overrides: str, **values: Any) -> Config:
-        return revise(dataclasses.replace(config, command=command, **values), *overrides)
+        return revise(
+            dataclasses.replace(config, command=command, minutes=None, open_sizes=[], **values), *overrides
+        )
 
     def generate(*overrides: str) -> Config:
         return stage("generate", "method=improved", "search.store=false", *overrides)

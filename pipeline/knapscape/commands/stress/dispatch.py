@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 _LEAST_IN_A_TASK, _EXPLAINED = 2, 8
 _SPARE = 16  # samples that the progress line always expects of a search that has not ended
 _LONGEST_SILENCE = 20.0
+_SAMPLE_SECONDS = 3e-4  # besides its calls
+_QUEUED_A_CPU = 16
 
 
 class Chunk(NamedTuple):
@@ -64,6 +66,9 @@ class Dispatcher:
         self._tasks, self._setup, self._explains = session.tasks, setup, explains
         self._results: dict[Chunk, Result] = {}
         self._under_way: dict[str, Chunk] = {}
+        self._unsent: list[tuple[Task, float]] = []
+        """Those of the tasks under way that have not left yet, with the seconds that each should take."""
+        self._paces: dict[Point, float] = {}
         self._heard = time.monotonic()
 
     def together(self, searches: Sequence[Steps[Any]]) -> list[Any]:
@@ -94,8 +99,12 @@ class Dispatcher:
         for place in range(len(searches)):
             go_on(place)
         while self._under_way:
+            self._hand_out()
             key, result = self._tasks.next_completed(self._break_silence)
             self._results[chunk := self._under_way.pop(key)], self._heard = result, time.monotonic()
+            self._paces[chunk.point] = _SAMPLE_SECONDS + np.nansum(result["seconds"]) / (
+                chunk.stop - chunk.start
+            )
             self.advance(chunk.stop - chunk.start)
             for place in [place for place, chunks in waiting.items() if chunk in chunks]:
                 waiting[place].remove(chunk)
@@ -155,9 +164,27 @@ class Dispatcher:
             contestants = [own._replace(timeout=own.timeout and own.timeout * growth) for own in contestants]
         explains = self._explains and stream not in (GIVEN, SURVEY) and start < _EXPLAINED
         arguments = self._setup, contestants, point, stream, range(start, stop), explains
-        self._tasks.submit(Task(key, samples_task, arguments))
+        self._unsent.append(
+            (Task(key, samples_task, arguments), (stop - start) * self._paces.get(point, math.inf))
+        )
         self._under_way[key] = chunk
         return stop - start
+
+    def _hand_out(self) -> None:
+        """Small tasks of a known pace travel together. While the workers have enough, they wait for more."""
+        busy, cpus = len(self._under_way) - len(self._unsent), self._tasks.cpus
+        known = sum(seconds for _, seconds in self._unsent if seconds < math.inf)
+        wanted = self._tasks.seconds_a_task(0, known)
+        if busy > _QUEUED_A_CPU * cpus and known < wanted:
+            return
+        wanted, together, spent = wanted if busy >= cpus else min(wanted, known / cpus), list[Task](), 0.0
+        for task, seconds in self._unsent:
+            if together and spent + seconds > wanted:
+                self._tasks.submit_together(together)
+                together, spent = [], 0.0
+            together, spent = [*together, task], spent + seconds
+        self._tasks.submit_together(together)
+        self._unsent = []
 
     def _break_silence(self) -> None:
         if time.monotonic() > self._heard + _LONGEST_SILENCE:

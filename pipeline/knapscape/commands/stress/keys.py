@@ -17,6 +17,7 @@ class StressKeys(CompareKeys):
     most_solvers = 2
     takes_one_solver = True
     lends_portfolio = False
+    sizes = ("stress.shifts", "stress.combinations", "stress.most_samples", "stress.curve_samples")
 
     def offers(self, key: str) -> bool:
         """A problem's keys say what its random instances are."""

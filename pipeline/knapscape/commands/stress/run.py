@@ -19,6 +19,7 @@ from knapscape.commands.compare.given import Given, read_given
 from knapscape.commands.stress import summary, tables
 from knapscape.commands.stress.dispatch import Dispatcher
 from knapscape.commands.stress.rival import Pair, candidates_for, is_known_stepwise, pair_up
+from knapscape.commands.stress.sizing import efforts, fit_sizes
 from knapscape.commands.stress.tasks import StressSetup, screen_task
 from knapscape.config.compose import without_instances
 from knapscape.config.schema import Config, check_names
@@ -45,7 +46,7 @@ log = logging.getLogger(__name__)
 _MOST_GIVEN, _LEAST_CALLS = 100, 16
 _TRIAL_SECONDS, _LEAST_TIMEOUT, _PATIENCE = 3.0, 10.0, 100
 _LONGEST_SILENCE = 20
-_BRIEF_NUMBERS, _FEW_NUMBERS, _SLOW_SECONDS = 2000, 350, 0.1
+_BRIEF_NUMBERS = 2000
 
 
 class Stress(NamedTuple):
@@ -78,6 +79,8 @@ def prepare(config: Config) -> Plan:
     _check_shifts(setup)
     for solver in solvers:
         _refuse_if_broken(problem, solver, given, config.solver.timeout)
+    is_sized = config.minutes is not None
+    fit_sizes(setup, [solvers[0], rivals[0]])
 
     def run(session: Session) -> dict[str, Any]:
         with closing(setup):
@@ -88,7 +91,7 @@ def prepare(config: Config) -> Plan:
     return Plan(
         run,
         given.digest(),
-        is_brief=bool(is_brief),
+        is_brief=bool(is_brief) and not is_sized,
         keep=lambda folder: None if is_random else given.keep(folder),
     )
 
@@ -159,9 +162,10 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
     config, setup = session.config, stress.setup
     pair = pair_up(session, setup, stress.solvers)
     names = config.stress.shifts or list(setup.home.shifts)
-    most_samples, combinations = _efforts(setup, pair)
+    most_samples, combinations = efforts(setup, sum(own.character.seconds for own in pair.contestants))
     usual = usual_samples(most_samples)
-    alone = usual * len(ladders_of({name: setup.home.shifts[name] for name in names}))
+    ladders = ladders_of({name: setup.home.shifts[name] for name in names})
+    alone = sum(max(usual, config.stress.curve_samples * len(ladder.surveyed)) for ladder in ladders)
     combined = usual * combinations // 8
     _announce(pair, len(names), usual + alone + combined, session.tasks.cpus)
     # The order in which a solution was built shows only in that of a stepwise solver.
@@ -205,14 +209,6 @@ def _announce(pair: Pair, shifts: int, samples: int, cpus: int) -> None:
     )
 
 
-def _efforts(setup: StressSetup, pair: Pair) -> tuple[int, int]:
-    """`stress.most_samples` and `stress.combinations`. Small instances are noisy, and get more if quick."""
-    is_small = np.median([sum(map(np.size, instance)) for instance in setup.instances]) <= _FEW_NUMBERS
-    is_quick = sum(own.character.seconds for own in pair.contestants) < _SLOW_SECONDS
-    keys, (samples, combinations) = setup.config.stress, (1024, 144) if is_small and is_quick else (256, 36)
-    return keys.most_samples or samples, combinations if keys.combinations is None else keys.combinations
-
-
 def _at_home(
     session: Session, stress: Stress, pair: Pair, dispatcher: Dispatcher, most_samples: int
 ) -> AtHome:
@@ -230,7 +226,9 @@ def _at_home(
             )
             for own, solver, seconds in zip(pair.contestants, pair.solvers, usual, strict=True)
         ]
-    referee = Referee(most_samples, setup.home.independent_samples)
+    referee = Referee(
+        most_samples, setup.home.independent_samples, curve_samples=session.config.stress.curve_samples
+    )
     (home,) = dispatcher.together([at_home(referee, dispatcher.trials(given.request))])
     setup.home.caution_of_guesses()
     return home

@@ -13,33 +13,35 @@ from knapscape.execution.results import Task
 from knapscape.execution.tasks import Tasks
 from knapscape.problems.knapsack.instance import Instance
 
-# Work is counted in evaluations. A task of the papers' size, one instance, dwarfs the cost of sending it,
-# so smaller instances are batched up to that size.
-TASK_WORK = 4_000_000
-RUN_OVERHEAD = 2_000
-LOOP_COST = 100  # of an evaluation under a technique that the engine does not run
-# The optimum takes up to items × capacity states. Counting them gives a hard file a task of its own.
-STATES_PER_EVALUATION = 100
+EVALUATION_SECONDS = 5e-8  # in the engine
+_RUN_OVERHEAD = 2_000  # evaluations
+_STATE_SECONDS = 5e-10  # the optimum takes up to items × capacity states, so a hard file gets its own task
 
 
 def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Tasks) -> Iterator[Task]:
     """The task of each batch, in order.
 
-    The finished batches stay as they were. Any other is closed once its instances' work adds up to
-    `TASK_WORK`, or where a finished one begins.
+    The finished batches stay as they were. Any other is closed once it is as long as a task should be,
+    or where a finished one begins.
     """
-    finished, batch, work = _finished_batches(tasks, len(sources)), [], 0
+    finished, batch, work = _finished_batches(tasks, len(sources)), [], 0.0
+    seconds = [_seconds(participants, source) for source in sources]
+    left = whole = sum(seconds)
     for index, source in enumerate(sources):
         batch.append(source)
-        work += _work(participants, source)
+        work += seconds[index]
         first = index - len(batch) + 1
         if first in finished:
             complete = index == finished[first]
         else:
-            complete = work >= TASK_WORK or index + 1 in finished or index + 1 == len(sources)
+            complete = (
+                work >= tasks.seconds_a_task(left, whole)
+                or index + 1 in finished
+                or index + 1 == len(sources)
+            )
         if complete:
             yield Task(_batch_key(index), sweep_batch, (batch, participants))
-            batch, work = [], 0
+            batch, work, left = [], 0.0, left - work
 
 
 def _batch_key(last: int) -> str:
@@ -59,13 +61,12 @@ def _finished_batches(tasks: Tasks, instances: int) -> dict[int, int]:
     return finished
 
 
-def _work(participants: Participants, source: Source) -> int:
-    """What sweeping one instance costs, in the engine's evaluations."""
-    config, optimum = participants.config, 0
-    if any(solver.function for solver in participants.references.values()):
-        return TASK_WORK  # there is no telling
+def _seconds(participants: Participants, source: Source) -> float:
+    """Roughly what sweeping one instance takes."""
+    config, optimum = participants.config, 0.0
     items = source.items if isinstance(source, Recipe) else len(source.profits)
     if isinstance(source, Instance) and source.constraints == 1:
-        optimum = items * source.capacity // STATES_PER_EVALUATION
-    strategies = len(config.strategies) + LOOP_COST * len(participants.techniques)
-    return optimum + strategies * config.ea.runs * (config.ea.budget + RUN_OVERHEAD + items)
+        optimum = items * source.capacity * _STATE_SECONDS
+    evaluation = sum(participants.seconds.get(name, EVALUATION_SECONDS) for name in config.strategies)
+    runs = evaluation * config.ea.runs * (config.ea.budget + _RUN_OVERHEAD + items)
+    return optimum + runs + participants.reference_seconds()

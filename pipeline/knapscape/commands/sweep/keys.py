@@ -16,6 +16,8 @@ _MOST_NAMES = 32
 
 
 class SweepKeys(KeyRules):
+    sizes = ("benchmark.seeds", "benchmark.correlations", "benchmark.capacity_ratios", "ea.runs", "ea.budget")
+
     def from_paths(
         self, paths: Sequence[str], words: Sequence[str], is_stored: bool
     ) -> tuple[list[str], Data]:

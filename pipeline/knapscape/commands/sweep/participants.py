@@ -37,6 +37,8 @@ class Participants(SharedArgument):
     rules: Rules | None
     habits: Mapping[str, Habits] = field(default_factory=dict)
     """By name, what a trial has seen of the references."""
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """By name, what it has measured: of an evaluation under a technique, and of a reference's call."""
 
     @functools.cached_property
     def techniques(self) -> dict[str, Any]:
@@ -72,6 +74,11 @@ class Participants(SharedArgument):
     def caller(self) -> Caller:
         """That of the `references`."""
         return Caller(find_problem(self.config), list(self.references.values()))
+
+    def reference_seconds(self) -> float:
+        """About how long the references take on one instance."""
+        runs = {name: self.config.ea.runs if own.stochastic else 1 for name, own in self.references.items()}
+        return sum(count * self.seconds.get(name, 0.0) for name, count in runs.items())
 
     def checked(self, name: str) -> Technique:
         """One of `techniques`. Raises `InputError` if it has the wrong form."""

@@ -16,9 +16,10 @@ from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.sweep.batches import batch_tasks
 from knapscape.commands.sweep.participants import Participants
+from knapscape.commands.sweep.sizing import fit_sizes
 from knapscape.commands.sweep.tables import SweepTables
 from knapscape.commands.sweep.task import instance_of
-from knapscape.commands.sweep.trial import try_participants
+from knapscape.commands.sweep.trial import announce, try_participants
 from knapscape.config.schema import Config
 from knapscape.constraints.benchmark import Recipe, recipes
 from knapscape.constraints.ea.run import warm_up
@@ -53,27 +54,36 @@ def prepare(config: Config) -> Plan:
             digest.update(array.data)
     else:
         sources = recipes(config.benchmark, config.seed)
-    catalogue = _catalogue(sources)
-    if config.files and (warning := Relatives.of(catalogue["group"].to_pylist()).warning(INFERENCE)):
-        caution(warning)
-    rows = len(sources) * len(config.strategies) * config.ea.runs * len(budgets(config.ea))
-    require(
-        rows <= MOST_ROWS,
-        f"instances × strategies × ea.runs × checkpoints is {rows:,}, and the limit is {MOST_ROWS:,}; "
-        "sweep fewer instances or lower ea.runs",
-    )
+    _require_few_rows(config, len(sources))
     if config.ray.mode != "serial":
         config.objects.require_sendable()
     examples = [instance_of(sources[row]) for row in range(0, len(sources), -(-len(sources) // _EXAMPLES))]
-    participants, behaviour = try_participants(Participants(config, rules), examples, len(sources))
+    participants, behaviour = try_participants(Participants(config, rules), examples)
     counts = _constraint_counts(sources)
     if set(config.strategies) & set(ENGINE_STRATEGIES):
         for constraints in {min(count, 2) for count in counts}:
             warm_up(constraints)
     if 1 in counts:
         solve(np.array([6, 5, 5]), np.array([4, 3, 3]), 6)
+    fit_sizes(participants, examples, len(sources) if config.files else None)
+    if config.open_sizes and not config.files:
+        sources = recipes(config.benchmark, config.seed)
+    _require_few_rows(config, len(sources))
+    announce(participants, len(sources))
+    catalogue = _catalogue(sources)
+    if config.files and (warning := Relatives.of(catalogue["group"].to_pylist()).warning(INFERENCE)):
+        caution(warning)
     run = partial(_run, sources, catalogue, participants)
     return Plan(run, digest.hexdigest(), behaviour, outdated=partial(_outdated, participants))
+
+
+def _require_few_rows(config: Config, instances: int) -> None:
+    rows = instances * len(config.strategies) * config.ea.runs * len(budgets(config.ea))
+    require(
+        rows <= MOST_ROWS,
+        f"instances × strategies × ea.runs × checkpoints is {rows:,}, and the limit is {MOST_ROWS:,}; "
+        "sweep fewer instances or lower ea.runs",
+    )
 
 
 def _outdated(participants: Participants, _: object) -> str | None:

@@ -34,6 +34,14 @@ def instance_of(source: Source) -> Instance:
     return Instance(source.name, *draw(source))
 
 
+def bound_of(one: Instance) -> tuple[float, bool]:
+    """A profit that no solution passes, and whether one has it."""
+    if one.constraints > 1:
+        return relax(one.profits, one.weights, one.capacity).bound, False
+    optimum = solve(one.profits, one.weights, one.capacity)
+    return optimum.bound, optimum.proved
+
+
 def concatenate(parts: Sequence[Result]) -> Result:
     """Join results along their first axis."""
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
@@ -47,12 +55,7 @@ def _sweep_one(source: Source, participants: Participants) -> Result:
             "weights": one.weights.astype(np.int16).ravel(),
             "capacity": np.array([one.capacity]),
         }
-    bound: float
-    if one.constraints == 1:
-        optimum = solve(one.profits, one.weights, one.capacity)
-        bound, proved = optimum.bound, optimum.proved
-    else:
-        bound, proved = relax(one.profits, one.weights, one.capacity).bound, False
+    bound, proved = bound_of(one)
 
     def seeds_of(name: str) -> list[int]:
         stream = () if config.ea.shared_seeds else (name,)

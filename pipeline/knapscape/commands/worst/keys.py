@@ -10,13 +10,14 @@ from knapscape.config.keywords import from_keywords
 from knapscape.config.loading import merged
 from knapscape.config.overrides import key_of
 from knapscape.config.rules import Data
+from knapscape.config.schema import Config
 from knapscape.errors import is_interval, require
 from knapscape.folders.record import flatten
 from knapscape.problems.parameters import INSTANCE
 from knapscape.usercode.objects import Objects, named
 
 _UNUSED = re.compile(
-    r"solver\.on_failure|search\.(?!(generations|repeats|population|confirmation_runs|timing_runs)$).*"
+    r"solver\.on_failure|search\.(?!(generations|repeats|population|confirmation_runs|timing_runs|shrink_tries)$).*"
 )
 _LEAST_TIMEOUT, _OVERSHOOT = 2, 4
 
@@ -25,6 +26,18 @@ class WorstKeys(SearchKeys):
     least_solvers = 1
     takes_one_solver = True
     private_keys = ("portfolio", "against", "band", "solver", "search", "blocks")
+    sizes = (
+        "search.generations",
+        "search.repeats",
+        "search.shrink_tries",
+        "blocks.evaluations",
+        "blocks.items",
+    )
+
+    def open_sizes(self, config: Config, given: Collection[str]) -> list[str]:
+        """Blocks can cost far more than the sizes that a user has given, so they stay open beside those."""
+        of_blocks = [key for key in self.sizes if key.startswith("blocks.") and key not in given]
+        return super().open_sizes(config, given) or (of_blocks if "blocks.evaluations" not in given else [])
 
     def offers(self, key: str) -> bool:
         return not _UNUSED.fullmatch(key)
@@ -107,7 +120,7 @@ def _blocks(data: Data, given: Collection[str], evaluations: float) -> Data:
         blocks["evaluations"] = 0 if data["near"] else round(evaluations)
     is_inherited = data["problem"] in given and "blocks" not in given
     for key, holders in data["auto"]["held_by"].items():
-        is_held = not set(holders).isdisjoint(given) or (is_inherited and key != "seconds")
+        is_held = not set(holders).isdisjoint(given) or is_inherited
         if (is_held or not blocks["evaluations"]) and f"blocks.{key}" not in given:
             blocks[key] = None
     return blocks

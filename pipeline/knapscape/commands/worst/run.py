@@ -14,7 +14,7 @@ from knapscape.commands.common.preparation import search_plan, settled_setup
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
 from knapscape.commands.common.trial import reexamined, try_solvers
-from knapscape.commands.worst.sizing import fit_blocks
+from knapscape.commands.worst.sizing import fit_sizes
 from knapscape.commands.worst.stages import findings_of
 from knapscape.commands.worst.summary import Findings, write_results
 from knapscape.commands.worst.tasks import (
@@ -61,7 +61,7 @@ def prepare(config: Config) -> Plan:
     with closing(setup.caller):
         _require_time_enough(setup)
         _warm_up(WorstSetup(setup))
-        fit_blocks(WorstSetup(setup))
+        fit_sizes(WorstSetup(setup))
     calls = 2 * config.search.repeats * config.search.evaluations
     if config.band and setup.study.timed:
         most = timedelta(seconds=round(band_cost(Band(*config.band), config.search)))

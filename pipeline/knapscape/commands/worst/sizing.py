@@ -1,65 +1,136 @@
-"""Fitting the search over blocks to the time that it may take."""
+"""How long `worst` takes, and its sizes for its `minutes`."""
 
-import logging
+import dataclasses
+import math
 import statistics
 import time
-from datetime import timedelta
 
 from knapscape.cautions import caution
+from knapscape.commands.common.sizing import Step, cpus_of, fit, is_wanted
+from knapscape.commands.worst.stages import MOST_DRAWN
 from knapscape.commands.worst.tasks import WorstSetup
 from knapscape.errors import require
 from knapscape.kernels.rng import Random
 from knapscape.problems.blocks import Blocks, Niche
 from knapscape.problems.steps import blocks_of
+from knapscape.search.parameters import MAX_EVALUATIONS, MAX_REPEATS
+from knapscape.search.worst.band import Band
 from knapscape.search.worst.blocks.schedule import is_compiled
-
-log = logging.getLogger(__name__)
+from knapscape.search.worst.climbing import USUAL_COSTS, band_cost, climb, sample_seconds
+from knapscape.search.worst.lasting import SECONDS_TO_CHOOSE
 
 _LONGEST_CALL, _TRIAL_SECONDS, _BATCH, _BATCHES = 0.05, 1.5, 5, 12
-_FEWEST_ITEMS, _MUCH_FEWER = 8, 5
+_FEWEST_ITEMS, _COMPILED_STEPS = 8, 20_000
+_QUICK_CALL = 0.01  # seconds. With slower ones, there is no time for a trial climb
+# What the later stages usually take:
+_FINDS, _AIMS, _TRIES, _CALLS_TO_CHOOSE, _OTHER_CALLS = 300, 6, 600, 300, 50
 
 
-def fit_blocks(shared: WorstSetup) -> None:
-    """Settle the `blocks` keys, so that the run records them, and compile what the workers need.
+def fit_sizes(shared: WorstSetup) -> None:
+    """Settle the `blocks` keys and any open sizes, and compile what the workers need."""
+    config, assessor = shared.setup.config, shared.assessor
+    search, keys, blocks = config.search, config.blocks, _settled_blocks(shared)
+    if not is_wanted(config, shared.setup.has_users_solvers):
+        return
+    call, cpus = sum(shared.setup.trial.seconds.values()), cpus_of(config)
+    climbing, sampling = _paces(shared, call)
+    in_blocks = _pace_in_blocks(shared, blocks) if blocks else 0.0
+    runs = (search.timing_runs if assessor.timed else search.confirmation_runs) if assessor.is_noisy else 1
 
-    Sizes are only ever halved, so small differences between machines mostly change nothing.
-    """
+    def seconds() -> float:
+        turns = math.ceil(search.repeats / cpus)
+        if config.band and assessor.timed:
+            return turns * band_cost(Band(*config.band), search) / search.repeats
+        finds = min(search.evaluations / 3, _FINDS) * runs * call
+        searches = turns * (search.evaluations * (climbing + sampling) + keys.evaluations * in_blocks + finds)
+        if assessor.measures_cost:
+            return searches
+        shrinking = math.ceil(_AIMS / cpus) * min(search.shrink_tries, _TRIES) * min(runs, 8) * sampling
+        conditions = min(search.repeats * search.evaluations, MOST_DRAWN) * sampling
+        scaling = min(3 * SECONDS_TO_CHOOSE, _CALLS_TO_CHOOSE * call) + _OTHER_CALLS * call
+        return searches + shrinking + conditions + scaling
+
+    lower = [
+        Step("blocks.evaluations", keys.evaluations // 8),
+        Step("search.generations", 100),
+        Step("blocks.evaluations", 0),
+        Step("search.shrink_tries", 200),
+        Step("search.generations", 20),
+        Step("search.shrink_tries", 50),
+        Step("search.repeats", min(cpus, search.repeats)),
+        Step("search.generations", 1),
+        Step("search.shrink_tries", 5),
+    ]
+    higher = [Step("search.repeats", min(cpus, MAX_REPEATS))]
+    longest = MAX_EVALUATIONS // search.population // 10
+    for factor in (2, 4, 8, 16, 32):  # both kinds of search get their share
+        higher.append(Step("blocks.evaluations", factor * keys.evaluations))
+        higher.append(Step("search.generations", min(factor * search.generations, longest)))
+    fit(config, seconds, lower, [*higher, Step("search.repeats", MAX_REPEATS)])
+
+
+def _paces(shared: WorstSetup, call: float) -> tuple[float, float]:
+    """The seconds of an evaluation in a climb, and of one at random. A `call` takes about so long."""
+    config, assessor = shared.setup.config, shared.new_assessor(searches=True)
+    climbing = sampling = call
+    if call < _QUICK_CALL and not config.band:
+        enough, generations, took = 1.0 if config.minutes else 0.1, 1, 0.0
+        while took < enough / 2 and generations < config.search.generations:
+            generations = max(int(generations * min(enough / max(took, 1e-3), 8)), generations + 1)
+            parameters, began = (
+                dataclasses.replace(config.search, generations=generations),
+                time.perf_counter(),
+            )
+            climb(assessor, shared.new_spots(), parameters, Random(generations))
+            took = time.perf_counter() - began
+            climbing = took / parameters.evaluations
+        sampling = sample_seconds(assessor, enough / 4, Random(0))
+    if assessor.measures_cost and config.minutes:  # a climb makes its instances costlier, up to a limit
+        climbing = max(climbing, USUAL_COSTS / 2 * call)
+    return climbing, sampling
+
+
+def _settled_blocks(shared: WorstSetup) -> Blocks | None:
+    """The blocks to search, if any. Where their size is open, it is halved until a call is quick enough."""
     config, problem, assessor = shared.setup.config, shared.problem, shared.assessor
-    keys, name = config.blocks, config.portfolio and config.portfolio[0]
-    allowed, keys.seconds = keys.seconds, None
+    keys = config.blocks
     if not (blocks := keys.evaluations and not assessor.measures_cost and blocks_of(problem, keys.items)):
         keys.evaluations = 0
-        return
+        return None
     assert problem.sizes
     least, items = problem.sizes[0], (most := keys.items or problem.sizes[1])
     require(items >= least, f"blocks.items={items} is below the least size of an instance, {least}")
     if is_compiled(assessor, blocks):
-        if (genome := blocks.start(blocks.largest, None, rng := Random(0).numpy)) is not None:
-            blocks.case(blocks.climb(str(name), genome, blocks.largest, 1, 0.0, rng)[0], blocks.largest)
-        return
-    if allowed is None:
-        return
-    while _seconds(shared, blocks, [blocks.largest]) > _LONGEST_CALL and items // 2 >= max(
-        least, _FEWEST_ITEMS
-    ):
+        _compiled_seconds(shared, blocks, blocks.largest, 1)
+        return blocks
+    is_open = "blocks.items" in config.open_sizes and items // 2 >= max(least, _FEWEST_ITEMS)
+    while is_open and _seconds(shared, blocks, [blocks.largest]) > _LONGEST_CALL:
         keys.items = items = items // 2
-        blocks = blocks_of(problem, items) or blocks
+        blocks, is_open = blocks_of(problem, items) or blocks, items // 2 >= max(least, _FEWEST_ITEMS)
     if items < most:
         caution(f"Calls on large instances are slow, so the cases in blocks have at most {items} items.")
-    each, asked = _seconds(shared, blocks, blocks.niches(10)), keys.evaluations
-    while keys.evaluations * each > allowed:
-        keys.evaluations //= 2
-    if keys.evaluations < asked:
-        (caution if _MUCH_FEWER * keys.evaluations < asked else log.info)(
-            f"An evaluation takes about {1000 * each:.2g} ms, so there is time for "
-            f"blocks.evaluations={keys.evaluations}. For more, raise blocks.seconds."
-        )
-    if (seconds := config.search.repeats * keys.evaluations * each) > 120:
-        log.info("The search over blocks takes about %s on one CPU.", timedelta(seconds=round(seconds)))
+    return blocks
+
+
+def _pace_in_blocks(shared: WorstSetup, blocks: Blocks) -> float:
+    if not is_compiled(shared.assessor, blocks):
+        return _seconds(shared, blocks, blocks.niches(10))
+    niches = blocks.niches(20)
+    return sum(_compiled_seconds(shared, blocks, niche, _COMPILED_STEPS) for niche in niches) / len(niches)
+
+
+def _compiled_seconds(shared: WorstSetup, blocks: Blocks, niche: Niche, steps: int) -> float:
+    """What a step of a compiled climb takes."""
+    rng, began = Random(0).numpy, time.perf_counter()
+    if (genome := blocks.start(niche, None, rng)) is not None:
+        blocks.case(blocks.climb(shared.setup.portfolio[0], genome, niche, steps, 0.01, rng)[0], niche)
+    return (time.perf_counter() - began) / steps
 
 
 def _seconds(shared: WorstSetup, blocks: Blocks, niches: list[Niche]) -> float:
     """About what an evaluation takes in these `niches`. Calls that fail are left to the search."""
+    if (call := sum(shared.setup.trial.seconds.values())) > _LONGEST_CALL:
+        return call
     random, times, deadline = Random(0), [], time.monotonic() + _TRIAL_SECONDS
     for batch in range(_BATCHES):
         began, cases = time.perf_counter(), []

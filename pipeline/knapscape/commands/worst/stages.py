@@ -27,14 +27,14 @@ from knapscape.search.worst.finds import Find
 from knapscape.search.worst.lasting import Ladder, Rung
 from knapscape.search.worst.racing import longest
 from knapscape.search.worst.recipes import Recipe
-from knapscape.search.worst.shrinking import MOST_TRIES, costly_tries
+from knapscape.search.worst.shrinking import costly_tries
 from knapscape.search.worst.weak_spots import smallest_first
 
 _SHRUNK = 3  # so many finds are shrunk towards each aim, since one may get stuck
 _KEPT = 0.9  # the share of a noisy solver's worst severity that shrinking must keep
 _KEPT_BY_SMALLEST = 0.5  # the same for its smallest counter-example, which must still be told from luck
 _TIMEOUTS_KEPT = 25  # of each search
-_REPEATED, _SOLVED_IN_A_TASK, _MOST_DRAWN = 12, 250, 8000
+_REPEATED, _SOLVED_IN_A_TASK, MOST_DRAWN = 12, 250, 8000
 
 Results = Callable[[str, Callable[..., Any], Sequence[tuple]], list[Any]]
 """From a label, a task's function and each task's arguments to their results."""
@@ -48,7 +48,8 @@ class _Aim(NamedTuple):
     find: Find
     least: float | None
     """The severity to keep."""
-    tries: int = MOST_TRIES
+    tries: int | None = None
+    """In place of `search.shrink_tries`."""
 
 
 def findings_of(shared: WorstSetup, session: Session) -> Findings | None:
@@ -101,10 +102,11 @@ def findings_of(shared: WorstSetup, session: Session) -> Findings | None:
     late = results("Confirming timeouts", timeouts_task, _timeouts(shared, searches))
     failures, counts = _failures([*searches, *in_blocks], samples)
     aims = _aims(shared, finds, failures, sum(search["cost"] for search in searches))
+    aims = [aim._replace(tries=config.search.shrink_tries) if aim.tries is None else aim for aim in aims]
     ends = results("Shrinking", shrink_task, [(*aim[1:], runs) for aim in aims])
     shrunk = [
         Shrunk(
-            aim.name, end["finds"][0], end["shown"] and Shown._make(end["shown"]), aim.tries > 0, end["why"]
+            aim.name, end["finds"][0], end["shown"] and Shown._make(end["shown"]), bool(aim.tries), end["why"]
         )
         for aim, end in zip(aims, ends, strict=True)
     ]
@@ -121,7 +123,7 @@ def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) 
     parts = [(finds[start : start + _SOLVED_IN_A_TASK],) for start in range(0, len(finds), _SOLVED_IN_A_TASK)]
     pairs = [pair for own in results("Solving the finds", solutions_task, parts) for pair in own["solutions"]]
     solutions = {repr(find.instance): pair for find, pair in zip(finds, pairs, strict=True)}
-    count = min(sum(sample["tried"] for sample in findings.samples), _MOST_DRAWN)
+    count = min(sum(sample["tried"] for sample in findings.samples), MOST_DRAWN)
     when = results("Looking for conditions", conditions_task, [(count,)] if held else [])
     arguments = []
     if behind and listed_items(problem.fields) and not problem.near and shared.unit is None:

@@ -63,16 +63,6 @@ def exceeds(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def lowest_bit(typing: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], ir.IntType(1)(1))
-
-    return types.int64(types.int64), build
-
-
-@intrinsic
 def choose(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     """A conditional expression that LLVM will not turn into a branch, for conditions that are coin flips."""
     result = typing.unify_pairs(types.unliteral(if_true), types.unliteral(if_false))

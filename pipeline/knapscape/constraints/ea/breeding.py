@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knapscape.constraints.ea.arithmetic import choose, lowest_bit, multiply
+from knapscape.constraints.ea.arithmetic import choose, multiply
 from knapscape.constraints.ea.state import BITS, FINGERPRINT, LANES, MOST_FLIPS, PROFIT, WEIGHT, Arrays, Run
 from knapscape.kernels.jit import helper
-from knapscape.kernels.vectors import Vector, bits_of, lane, lane_numbers, load, store, where
+from knapscape.kernels.vectors import Vector, bits_of, lane, lane_numbers, load, lowest_bit, store, where
 
 CHANCE_BITS = 53
 

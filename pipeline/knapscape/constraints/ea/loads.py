@@ -6,12 +6,12 @@ the sum of (linear × the constraint's penalty + quadratic × v) × v.
 
 import numpy as np
 
-from knapscape.constraints.ea.arithmetic import choose, lowest_bit
+from knapscape.constraints.ea.arithmetic import choose
 from knapscape.constraints.ea.breeding import Child, change_for, cross
 from knapscape.constraints.ea.state import BITS, COLUMNS, Arrays, Loads, Run, words_for
 from knapscape.errors import require
 from knapscape.kernels.jit import helper
-from knapscape.kernels.vectors import Vector, aligned_empty, filled, load, store, total
+from knapscape.kernels.vectors import Vector, aligned_empty, filled, load, lowest_bit, store, total
 
 MEMORY_ROWS = 4
 MAX_EXACT = 2**53

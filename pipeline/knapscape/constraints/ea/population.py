@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from knapscape.constraints.ea.arithmetic import Wide, choose, exceeds, lowest_bit, multiply, ordinal, subtract
+from knapscape.constraints.ea.arithmetic import Wide, choose, exceeds, multiply, ordinal, subtract
 from knapscape.constraints.ea.breeding import Child, random_word, write_words
 from knapscape.constraints.ea.loads import add_up_loads, are_several, flip_loads, price_members, write_loads
 from knapscape.constraints.ea.state import BITS, FINGERPRINT, LANES, PROFIT, WEIGHT, Arrays, Run
 from knapscape.kernels.jit import helper
 from knapscape.kernels.rng import Stream, random_bits
-from knapscape.kernels.vectors import Vector, filled, lane, lane_numbers, load, store, where
+from knapscape.kernels.vectors import Vector, filled, lane, lane_numbers, load, lowest_bit, store, where
 
 HEAVIEST = 2**62
 """A penalty per unit of violation that outweighs any profit."""

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knapscape.constraints.ea.arithmetic import lowest_bit
 from knapscape.constraints.ea.breeding import is_member
 from knapscape.constraints.ea.engine import Settings, begin, observe
 from knapscape.constraints.ea.loads import violation_at
@@ -23,7 +22,17 @@ from knapscape.constraints.ea.population import (
 from knapscape.constraints.ea.state import BITS, FINGERPRINT, Arrays, Run
 from knapscape.kernels.jit import allocating_kernel, helper, kernel
 from knapscape.kernels.pointers import borrowed, call_linked
-from knapscape.kernels.vectors import BLOCK, bits_of, count_ones, filled, load, mask_of, store, where
+from knapscape.kernels.vectors import (
+    BLOCK,
+    bits_of,
+    count_ones,
+    filled,
+    load,
+    lowest_bit,
+    mask_of,
+    store,
+    where,
+)
 
 AN_ORDER = "each row's index once, best first"
 _MOST_FLIPPED = 16  # by a repair. Beyond that, adding up anew is quicker

@@ -39,6 +39,7 @@ class Genes(Space):
         self._keys, self._ranges = keys, ranges
         self._domain = self.kernels(())
         self._bounds = self._domain.bounds.tolist()
+        self._narrowest = np.min_scalar_type(self._domain.bounds.max())
 
     @abstractmethod
     def kernels(self, features: Sequence[str]) -> Domain:
@@ -92,9 +93,13 @@ class Genes(Space):
 
         return measure
 
+    def detached(self, genomes: Any) -> Any:
+        return genomes if isinstance(genomes, list) else genomes.astype(self._narrowest)
+
     def pack(self, genomes: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
-        narrowest = np.min_scalar_type(self._domain.bounds.max())
-        return {"genomes": np.asarray(genomes).astype(narrowest).reshape(-1, len(self._bounds))}
+        return {
+            "genomes": np.asarray(genomes).astype(self._narrowest, copy=False).reshape(-1, len(self._bounds))
+        }
 
     def _changed(self, change: Compiled, genomes: Sequence[np.ndarray], random: Random) -> np.ndarray:
         """The first of `genomes` after a kernel that works in place, and may read past a genome's end."""
@@ -108,7 +113,7 @@ def list_column(rows: np.ndarray) -> "pa.Array":
     import pyarrow as pa
 
     offsets = np.arange(len(rows) + 1, dtype=np.int32) * rows.shape[1]
-    return pa.ListArray.from_arrays(offsets, rows.astype(np.int32, copy=False).ravel())
+    return pa.ListArray.from_arrays(offsets, np.ascontiguousarray(rows, np.int32).ravel())
 
 
 def with_given_ranges(ranges: Mapping[str, Sequence[float]], config: Any) -> dict[str, Sequence[float]]:

@@ -21,6 +21,7 @@ from knapscape.problems.tsp.solvers import (
     SPARE_ROWS,
     Workspace,
     nearest,
+    put,
     set_row,
     solve,
     tour_length,
@@ -73,8 +74,7 @@ def write_features(x: np.ndarray, y: np.ndarray, workspace: Workspace, values: F
             part = load(workspace, (city, start), LANES)
             distances = convert(where(part < FAR, part, 0), np.float64)
             sums, squares = sums + distances, squares + distances * distances
-        struck[city] = FAR
-        gap, struck[city] = float(nearest(workspace[city], struck)[1]), 0
+        gap = float(nearest(workspace[city], struck, city, -1)[1])
         near, near_squares = near + gap, near_squares + gap * gap
         in_order += workspace[city, city + 1 if city + 1 < cities else 0]
         from_start += workspace[0, city]
@@ -124,12 +124,12 @@ def _spanning_tree(workspace: Workspace, cities: int) -> tuple[float, float, int
     set_row(gaps, cities, FAR)
     set_row(degrees, cities, 0)
     for _ in range(cities - 1):
-        joined[city] = FAR
+        put(joined, city, FAR)
         for start in range(0, len(gaps), LANES):
             new, old = load(workspace, (city, start), LANES), load(gaps, (start,), LANES)
             store(parents, (start,), where(new < old, city, load(parents, (start,), LANES)))
             store(gaps, (start,), min(new, old))
-        city, gap = nearest(gaps, joined)
+        city, gap = nearest(gaps, joined, -1, -1)
         length, squares = length + gap, squares + float(gap) * gap
         degrees[city] += 1
         degrees[parents[city]] += 1

@@ -46,6 +46,8 @@ class Referee:
     """A smaller loss than this could not be confirmed even at home, so it need not be ruled out."""
     counts_failures: bool = True
     """Not if the solver also fails at home, for then no shift is to blame."""
+    curve_samples: int = FIRST_SAMPLES
+    """The fewest of a `sketch`."""
 
     def has_failed(self, trials: Trials) -> bool:
         """Whether these trials are a break, whatever the scores."""
@@ -66,8 +68,9 @@ class Referee:
     def sketch(self, point: Point) -> Steps[Trials]:
         """Enough samples for a curve. A few that all tie would pass for an exact figure."""
         trials = yield from trials_of(point, SURVEY, FIRST_SAMPLES)
-        if len(trials.own) and not trials.failures and not np.ptp(trials.shares):
-            trials = yield from trials_of(point, SURVEY, _FIRST_FRESH)
+        if len(trials.own) and not trials.failures:
+            count = max(self.curve_samples, FIRST_SAMPLES if np.ptp(trials.shares) else _FIRST_FRESH)
+            trials = yield from trials_of(point, SURVEY, count)
         return trials
 
     def hope(self, trials: Trials) -> float:

@@ -3,6 +3,7 @@
 import heapq
 import math
 import statistics
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from knapscape.solvers.solver import Arguments
 _COLDEST, _HOTTEST = 1e-3, 3e-2  # temperatures: the mean share of the severity that a step may lose
 _FROM_THE_MAP = 0.4  # the share of restarts that begin at a find from the map
 _OFFERS = 4000  # about so many of a climb's steps are offered to the map, besides its records
-_USUAL_COSTS = 100  # an evaluation may cost this many times a random instance's before it counts as more
+USUAL_COSTS = 100  # an evaluation may cost this many times a random instance's before it counts as more
 _HANGING_SECONDS = 6  # a search ends once it has waited so long for calls that timed out
 _CRASHES = 100  # or once so many calls have crashed
 _PEAKS, _NEAREST = 50, 2  # that a search keeps of a hard set, and of those that miss a band
@@ -172,7 +173,7 @@ def _cost_unit(assessor: Assessor, patience: Patience, budget: int, random: Rand
         return assessor.band.centre * _CALLS_AT_A_BAND / budget
     costs = [verdict.score for _, verdict in sample(assessor, 20, patience, random) if not verdict.failure]
     usual = statistics.quantiles(costs, n=4)[-1] if len(costs) > 1 else 0
-    return _USUAL_COSTS * usual if usual > 0 else math.inf
+    return USUAL_COSTS * usual if usual > 0 else math.inf
 
 
 def sample(
@@ -186,3 +187,12 @@ def sample(
         for case, verdict in zip(batch, assessor.verdicts(batch, random), strict=True):
             patience.note(verdict)
             yield case, verdict
+
+
+def sample_seconds(assessor: Assessor, enough: float, random: Random) -> float:
+    """How long a random case takes, from a `sample` of about so many seconds."""
+    began, count = time.perf_counter(), 0
+    for count, _ in enumerate(sample(assessor, 10**6, Patience(assessor), random), 1):
+        if count % 10 == 0 and time.perf_counter() > began + enough:
+            break
+    return (time.perf_counter() - began) / max(count, 1)

@@ -23,7 +23,7 @@ from knapscape.solvers.solver import Arguments
 
 _CHOSEN_AT, _CHECKED_AT = (20, 100, 1000, 4000), (4000, 12_000)  # items
 _PROBED_AT, _WIDEST = 4, 1000  # values of k
-_SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
+SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
 _NOISY_RUNS = 10
 _CLOSE = 0.95  # the share of the highest excess over 1 that a recipe needs to be tried further
 _HOLDS, _RISES, _GROWS = 0.9, 1.1, 2  # times the excess over 1 at a tenth of the size
@@ -108,7 +108,7 @@ class Scaling:
 
     def _best(self, recipes: Iterator[Recipe]) -> Recipe | None:
         """The one with the highest severity at the largest of a few sizes that there is time for."""
-        best, left, deadline = None, recipes, time.monotonic() + _SECONDS_TO_CHOOSE
+        best, left, deadline = None, recipes, time.monotonic() + SECONDS_TO_CHOOSE
         for items in _CHOSEN_AT:
             found = []
             for recipe in itertools.takewhile(lambda _: time.monotonic() < deadline, left):

@@ -13,7 +13,7 @@ from knapscape.search.worst.finds import Find
 from knapscape.solvers.outcome import Call
 from knapscape.solvers.solver import Arguments
 
-MOST_TRIES, _MOST_COSTLY_TRIES = 5000, 100
+_MOST_COSTLY_TRIES = 100
 _SHARE_OF_THE_COST = 0.02
 _HANGING_SECONDS = 20
 _NOISY_RUNS, _EASY_ITEMS = 8, 12

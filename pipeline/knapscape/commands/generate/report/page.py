@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from knapscape.analysis.margins import leads, margin_cells, margins, percent
-from knapscape.analysis.stored_instances import families_in
+from knapscape.analysis.stored_instances import families_in, read_table
 from knapscape.commands.generate.report import figures, winners
 from knapscape.commands.generate.report.passes import Passes
 from knapscape.commands.generate.report.text import generation_finding, is_like
@@ -17,9 +18,11 @@ from knapscape.reporting import glossary
 from knapscape.reporting.failures import add_failures
 from knapscape.reporting.given import add_given
 from knapscape.reporting.page import Page
+from knapscape.reporting.style import sample
 from knapscape.reporting.subject import add_subject
 from knapscape.reporting.tables import Cell, Table, counted
 
+_TELLING_SAMPLE = 20_000
 MEASURES = {
     "bins": "Filled bins, summed over the features",
     "published_bins": "The same, counted as Marrero et al. (2024) did: values beyond a range fill a bin too",
@@ -31,7 +34,8 @@ MEASURES = {
 def read_instances(run: Run) -> pd.DataFrame:
     """The labels, features and scores of a run's instances, without the instances themselves."""
     scores = [f"{StoredProblem.of(run).score_prefix}_{solver}" for solver in run.summary["portfolio"]]
-    return run.table("instances", ["name", "target", "repeat", "gap", *run.summary["ranges"], *scores])
+    columns = ["target", "repeat", "gap", *run.summary["ranges"], *scores]
+    return read_table(run, "instances", columns, read_dictionary=["target"]).to_pandas(split_blocks=True)
 
 
 def most_telling(instances: pd.DataFrame, features: Sequence[str], count: int) -> list[str]:
@@ -40,8 +44,9 @@ def most_telling(instances: pd.DataFrame, features: Sequence[str], count: int) -
     A feature's merit is the share of its variance that lies between the winners. Each choice scales the
     others' merits by one minus their squared correlation with it. A constant feature comes last.
     """
+    instances = instances.iloc[np.sort(sample(len(instances), _TELLING_SAMPLE))]
     values = instances[list(features)].astype(float)
-    shares = values.groupby(instances["target"]).transform("mean").var() / values.var()
+    shares = values.groupby(instances["target"], observed=True).transform("mean").var() / values.var()
     merits = (shares + 1e-6).where(values.nunique() > 1, -1)  # with one winner, the correlations decide
     novelty, chosen = 1 - values.corr().fillna(0) ** 2, []
     for _ in features[:count]:
@@ -105,8 +110,8 @@ def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> 
             "of them whose numbers are in almost the same order. Families say better than instances how much "
             "was found. A margin is the winner's lead over the best other solver."
         )
-        families = instances.groupby("target")["family"].nunique().to_dict()
-        found = margins(leads(instances, score, problem.maximise), summary["portfolio"])
+        families = summary["families"] or instances.groupby("target")["family"].nunique().to_dict()
+        found = summary["margins"] or margins(leads(instances, score, problem.maximise), summary["portfolio"])
         header += ["Families", "Median margin", "Median margin, %", "Largest margin", "Largest margin, %"]
         for row, solver in zip(rows, summary["wins"], strict=True):
             row.append(families.get(solver, 0))

@@ -10,7 +10,7 @@ from knapscape.analysis import statistics
 from knapscape.analysis.margins import clearest_wins, leads, percent_cell, relative_lead
 from knapscape.analysis.regions import WinnerMap
 from knapscape.analysis.relatives import ENOUGH_PASSES
-from knapscape.analysis.stored_instances import arguments_in
+from knapscape.analysis.stored_instances import arguments_in, names_in
 from knapscape.commands.generate.report import figures
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
@@ -27,8 +27,8 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
     """Learn where each solver wins on half of the passes, and test that on the others."""
     portfolio, names = run.summary["portfolio"], list(run.summary["ranges"])
     features, repeats = instances[names].to_numpy(float), instances["repeat"].to_numpy()
-    winners = pd.Categorical(instances["target"], portfolio).codes.astype(int)
-    passes = np.unique(repeats)
+    winners = instances["target"].cat.set_categories(portfolio).cat.codes.to_numpy(int)
+    passes = np.flatnonzero(np.bincount(repeats))
     is_seen = np.isin(repeats, passes[::2])
     seen = np.flatnonzero(is_seen & ~instances["family"].duplicated().to_numpy())  # each family counts once
     seen = seen[sample(len(seen), _LEARNED_FROM)]
@@ -99,8 +99,11 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
 
 def _gains(wins: np.ndarray, inside: np.ndarray, repeats: np.ndarray) -> pd.Series:
     """For each pass that has instances `inside` a region, the share of `wins` there less that overall."""
-    flags = pd.Series(wins)
-    return (flags[inside].groupby(repeats[inside]).mean() - flags.groupby(repeats).mean()).dropna()
+    counts = np.bincount(4 * repeats + (2 * inside + wins), minlength=4 * repeats.max() + 4).reshape(-1, 2, 2)
+    counts = counts[counts[:, 1].any(axis=1)]  # by pass, place and win
+    return pd.Series(
+        counts[:, 1, 1] / counts[:, 1].sum(axis=1) - counts[..., 1].sum(axis=1) / counts.sum(axis=(1, 2))
+    )
 
 
 def _share(flags: np.ndarray, repeats: np.ndarray) -> Number | None:
@@ -110,18 +113,21 @@ def _share(flags: np.ndarray, repeats: np.ndarray) -> Number | None:
 def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
     """Each pair of solvers on all the instances."""
     problem, repeats = StoredProblem.of(run), instances["repeat"].to_numpy()
-    sign = 1 if problem.maximise else -1
+    scores = {
+        name: instances[f"{problem.score_prefix}_{name}"].to_numpy(float) for name in run.summary["portfolio"]
+    }
+    # A failure, which is NaN, loses.
+    merits = {name: np.fmax(own if problem.maximise else -own, -np.inf) for name, own in scores.items()}
     rows: list[list[Cell]] = []
     for pair in combinations(run.summary["portfolio"], 2):
-        first, second = (instances[f"{problem.score_prefix}_{name}"].to_numpy(float) for name in pair)
-        # A failure, which is NaN, loses.
-        ones, others = (np.where(np.isnan(own), -np.inf, sign * own) for own in (first, second))
-        sides = np.select([ones > others, ones < others], [1, -1])
-        sizes = relative_lead(first, second)
-        shares = [_share(sides == side, repeats) for side in (1, 0, -1)]
-        row: list[Cell] = [*pair, *shares]
-        for side in (1, -1):
-            ahead = sizes[(sides == side) & (sizes > 0)]
+        ones, others = (merits[name] for name in pair)
+        sides, sizes = (
+            (ones > others, ones == others, ones < others),
+            relative_lead(*(scores[name] for name in pair)),
+        )
+        row: list[Cell] = [*pair, *(_share(side, repeats) for side in sides)]
+        for side in sides[::2]:
+            ahead = sizes[side & (sizes > 0)]
             row += [percent_cell(np.median(ahead)), percent_cell(ahead.max())] if len(ahead) else [None, None]
         rows.append(row)
     page.heading("Head to head")
@@ -146,8 +152,11 @@ def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
 def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     """For each solver, the instance that it wins by the largest share."""
     problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
-    relative = leads(instances, problem.score_prefix, problem.maximise)["relative"].reindex(instances.index)
     clearest = clearest_wins(instances, problem.score_prefix, problem.maximise)
+    relative = leads(instances.loc[clearest], problem.score_prefix, problem.maximise)["relative"].reindex(
+        clearest
+    )
+    names = dict(zip(clearest.index, names_in(run, clearest.to_numpy()), strict=True))
     examples = dict(zip(clearest.index, arguments_in(run, clearest.to_numpy()), strict=True))
     winners = [solver for solver in portfolio if solver in examples]
 
@@ -157,7 +166,7 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     )
     drawings, at_hand = [], problem.at_hand
     for solver in winners:
-        solution = run.summary["solutions"].get(instances["name"][clearest[solver]])
+        solution = run.summary["solutions"].get(names[solver])
         if at_hand and solver in at_hand.definition.compiled_solvers and solver not in own_solvers(run):
             solution = at_hand.alone(solver)(*examples[solver])
         instance = dict(zip(problem.parameters, examples[solver], strict=True))
@@ -168,7 +177,7 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
         row, margin = instances.loc[clearest[solver]], relative[clearest[solver]]
         scores = [_score_cell(row[f"{problem.score_prefix}_{name}"]) for name in portfolio]
         lead: Cell = "the others failed" if np.isnan(margin) else percent_cell(margin)
-        rows.append([solver, row["name"], lead, *scores])
+        rows.append([solver, names[solver], lead, *scores])
     caption = (
         f"Each solver's {problem.score_prefix} on the examples. Their names are those in instances.parquet."
     )

@@ -96,11 +96,13 @@ class KnapsackGenes(Genes):
     def columns(self, packed: Mapping[str, np.ndarray]) -> dict[str, Any]:
         import pyarrow as pa
 
-        genomes = packed["genomes"].astype(np.int32, copy=False)
+        genomes, capacities = (
+            np.require(packed["genomes"], None, ["C", "W"]),
+            np.empty(len(packed["genomes"]), np.int64),
+        )
         profits, weights = map(list_column, layout.items_of(genomes, self._keys.items))
-        # In parts that fit the cache, since only the capacities are wanted.
-        capacities = [self._unpacked(part)[2] for part in np.array_split(genomes, 1 + genomes.size // 2**14)]
-        return {"profits": profits, "weights": weights, "capacity": pa.array(np.concatenate(capacities))}
+        layout.write_capacities(genomes, self._domain.settings, capacities)
+        return {"profits": profits, "weights": weights, "capacity": pa.array(capacities)}
 
     def domain(
         self, problem: CheckedProblem, features: Sequence[str], solvers: Sequence[Solver]

@@ -1,5 +1,7 @@
 """A knapsack instance as genes: N profits, N weights and, if the capacity evolves, its ratio."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,7 +24,7 @@ def capacity_of(genomes: Genomes, row: int, settings: Integers, total_weight: in
     """The capacity of one genome."""
     if settings[FIXED]:
         return settings[FIXED]
-    ratio = settings[RATIO] if settings[RATIO] else genomes[row, 2 * settings[ITEMS]]
+    ratio: Any = settings[RATIO] if settings[RATIO] else np.int64(genomes[row, 2 * settings[ITEMS]])
     return max(1, ratio * total_weight // RATIO_UNIT)
 
 
@@ -37,6 +39,16 @@ def unpack(
         for item in range(items):
             profits[row, item], weights[row, item] = genomes[row, item], genomes[row, items + item]
             total_weight += genomes[row, items + item]
+        capacities[row] = capacity_of(genomes, row, settings, total_weight)
+
+
+@kernel
+def write_capacities(genomes: np.ndarray, settings: Integers, capacities: Integers) -> None:
+    """That of each genome, which may be packed."""
+    for row in range(len(genomes)):
+        total_weight: Any = 0
+        for weight in genomes[row][settings[ITEMS] : 2 * settings[ITEMS]]:
+            total_weight += np.int64(weight)
         capacities[row] = capacity_of(genomes, row, settings, total_weight)
 
 

@@ -19,7 +19,7 @@ import psutil
 import pytest
 
 import knapscape
-from knapscape.commands.common import trial
+from knapscape.commands.common import setup
 from knapscape.commands.common.reports import report
 from tests.commands import unruly
 from tests.execution.work import wait_until
@@ -81,7 +81,8 @@ def started(*words, command=("generate", *SMALL, "out=run")):
 def test_call_by_call_gives_the_tables_of_whole_passes(monkeypatch, command, keys):
     runs = []
     for threshold in (np.inf, 0):
-        monkeypatch.setattr(trial, "COSTLY_SECONDS", threshold)
+        monkeypatch.setattr(setup, "COSTLY_SECONDS", threshold)
+        monkeypatch.setattr(setup, "_LONGEST_BATCH", threshold)
         runs.append(getattr(knapscape, command)(*SMALL, **{"portfolio": ["Def", unruly.tail]} | keys))
     assert_same_tables(*runs)
     assert runs[1].summary["timing"]["tasks"] > 5 * runs[0].summary["timing"]["tasks"]

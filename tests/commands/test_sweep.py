@@ -25,6 +25,7 @@ from knapscape.constraints.ranking import rank
 from knapscape.constraints.switching.policies import candidates, load_rules
 from knapscape.execution.journal import Journal
 from knapscape.execution.results import Finished, encode
+from knapscape.execution.tasks import Tasks
 from knapscape.kernels.seeds import seed_for
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -39,12 +40,13 @@ SMALL = [
     "ea.runs=3",
     "strategies=[RS,LP,QP,FR,BO]",
 ]
+FOUR_INSTANCES = 150_000 * batches.EVALUATION_SECONDS
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:  # several tasks and several row groups, as in a large sweep
-        patch.setattr(batches, "TASK_WORK", 150_000)
+        patch.setattr(Tasks, "seconds_a_task", lambda *_: FOUR_INSTANCES)
         patch.setattr(sweep_tables, "BUFFER_BYTES", 60_000)
         return knapscape.sweep(*LOCAL, *SMALL, f"out={tmp_path_factory.mktemp('sweep') / 'run'}")
 
@@ -138,21 +140,21 @@ def test_the_four_techniques_alone_share_their_seeds_as_train_needs(tmp_path, ca
     assert "luck" in caplog.text
 
 
-@pytest.mark.parametrize("work_after", [1, 100_000, 250_000, 10**9])
+@pytest.mark.parametrize("work_after", [1e-9, 0.005, 0.0125, 50])
 def test_a_sweep_resumes_under_another_batch_size_and_redoes_nothing(run, tmp_path, monkeypatch, work_after):
-    swept = []
+    swept, seconds = [], FOUR_INSTANCES
 
     def until_the_fourth_batch(batch, *arguments):
-        if batches.TASK_WORK == 150_000 and len(swept) == 12:
+        if seconds == FOUR_INSTANCES and len(swept) == 12:
             raise knapscape.RunError("stopped")
         swept.extend(recipe.name for recipe in batch)
         return sweep_batch(batch, *arguments)
 
     monkeypatch.setattr(batches, "sweep_batch", until_the_fourth_batch)
-    monkeypatch.setattr(batches, "TASK_WORK", 150_000)  # four instances a batch
+    monkeypatch.setattr(Tasks, "seconds_a_task", lambda *_: seconds)
     with pytest.raises(knapscape.RunError, match="stopped"):
         knapscape.sweep(*LOCAL, *SMALL, f"out={tmp_path}")
-    monkeypatch.setattr(batches, "TASK_WORK", work_after)
+    seconds = work_after
     resumed = knapscape.resume(tmp_path)
     for name in ("instances", "runs", "ranks", "solutions"):
         pd.testing.assert_frame_equal(resumed.table(name), run.table(name))

@@ -183,7 +183,7 @@ def test_a_slow_solver_gets_the_sizes_that_fit_and_is_told_so():
         time.sleep(5 if len(sizes) > 1500 else 0)
         return known_limits.harmonic_50(sizes, capacity)
 
-    run = knapscape.worst(slow, *HERE, "solver.timeout=0.3", "blocks.seconds=0.1", problem="binpacking")
+    run = knapscape.worst(slow, *HERE, "solver.timeout=0.3", "minutes=0.1", problem="binpacking")
     assert run.config["blocks"]["items"] == 60 and "at most 60 items" in " ".join(run.summary["warnings"])
     assert "too slow" in recipes_of(run)["worst"]["end"] and not run.summary["failures"]
 

@@ -175,3 +175,23 @@ def test_an_address_where_nobody_listens_is_named(monkeypatch):
         with closing(RayExecutor(address=address)) as executor, pytest.raises(RunError, match=address):
             executor.width(1, 1)
     assert psutil.Process().children() == before
+
+
+def test_tasks_that_travel_together_are_journalled_one_by_one(tmp_path, ray):
+    with tasks_on(ray, tmp_path) as tasks:
+        tasks.submit_together(list(squares([1, 2, 3])))
+        assert {key: own["square"] for key, own in tasks.completed()} == {"1": 1, "2": 4, "3": 9}
+    with tasks_on(ray, tmp_path) as tasks:
+        assert set(tasks.earlier_keys()) == {"1", "2", "3"}
+        tasks.submit_together([Task("2", work.divide, (0,)), *squares([4, 5])])
+        assert {key: own["square"] for key, own in tasks.completed()} == {"2": 4, "4": 16, "5": 25}
+
+
+def test_tasks_grow_with_the_cluster_but_each_cpu_gets_one(tmp_path):
+    def last_and_first(cpus, whole):
+        with tasks_on(SimpleNamespace(cpus=cpus), tmp_path) as tasks:
+            return tasks.seconds_a_task(0, whole), tasks.seconds_a_task(whole, whole)
+
+    assert last_and_first(2, 10**6) == (0.05, 3)
+    assert last_and_first(1000, 10**6) == (2, 3) and last_and_first(4000, 10**6) == (8, 8)
+    assert last_and_first(1000, 500) == (0.5, 0.5)

@@ -10,12 +10,18 @@ from typing import Any
 
 import numba
 
+from knapscape.kernels.inlined import PartCompiler
 from knapscape.kernels.stored import keep_on_disk
 
 Compiled = Any
 """A numba dispatcher. Kernels mix machine types freely, which a type checker cannot follow."""
 
-_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+_INTERNAL: dict[str, Any] = {
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+    "pipeline_class": PartCompiler,
+}
 
 
 def _cached(function: Callable[..., Any], **options: Any) -> Compiled:

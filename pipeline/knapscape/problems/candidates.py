@@ -127,8 +127,7 @@ class Candidates:
             self.close()
             with _forking:
                 solvers = [] if held is None else [candidate_solver(self._problem, name, held, self._folder)]
-                Caller(self._problem, solvers).compile()
-                self._problem.warm_up()
+                Caller(self._problem, solvers).compile(for_any_solver=True)
                 self._held = held
                 self._guard, self._held = Guard(self), None
             self._state = os.getpid(), surroundings()

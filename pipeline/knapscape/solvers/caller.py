@@ -238,13 +238,14 @@ class Caller:
             self._guards[type(context)] = Guard(context)
         return self._guards[type(context)]
 
-    def compile(self) -> None:
+    def compile(self, for_any_solver: bool = False) -> None:
         """Do before the fork what each new process would repeat. A mistake shows in the first call."""
         generators.load_kernels()
         instance = self.rules.small_instance()
-        if any(solver.has_form for solver in self.solvers):
+        if for_any_solver or any(solver.has_form for solver in self.solvers):
             self.rules.warm_up()
-        if self.rules.has_bounds and not self.are_costs:
+        has_claims = for_any_solver or any(solver.habits.claims for solver in self.solvers)
+        if has_claims and self.rules.has_bounds and not self.are_costs:
             self.rules.possible(instance, math.inf if self.rules.maximise else 0)
         for solver, function in zip(self.solvers, self._functions, strict=True):
             arguments = (*instance, 0) if solver.takes_seed else instance

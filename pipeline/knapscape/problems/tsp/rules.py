@@ -18,7 +18,7 @@ from knapscape.problems.tsp.solvers import Given, distances_of, write_distances
 from knapscape.solvers.answers import is_number
 from knapscape.solvers.outcome import Failed
 
-_ALWAYS_COPIED = 200  # cities
+_ALWAYS_COPIED, _MOST_COUNTED = 200, 500  # cities
 
 
 def on_distances(function: Callable[..., Any], x: np.ndarray, y: np.ndarray, given: Given = None) -> Any:
@@ -97,11 +97,12 @@ def _build_in_python(tour: list[int], select: Callable[..., Any], kind: str, dis
     is_open[0] = False
 
     def next_city() -> Any:
-        offered = (
-            set(is_open.nonzero()[0].tolist())
-            if kind == "set"
-            else _nearest_first(distances, tour[-1], is_open)
-        )
+        if kind == "set":
+            offered: Any = set(is_open.nonzero()[0].tolist())
+        elif len(is_open) - len(tour) > _MOST_COUNTED:
+            offered = is_open.nonzero()[0][distances[tour[-1], is_open].argsort(kind="stable")]
+        else:
+            offered = _nearest_first(distances, tour[-1], is_open)
         return select(tour[-1], 0, offered, distances.copy() if is_copied else shown)
 
     with np.errstate(all="ignore"):  # such rules often divide by a distance of 0
@@ -151,8 +152,6 @@ def _nearest_first(distances: Floats, city: int, is_open: np.ndarray) -> Integer
     for other in range(len(is_open)):
         others[count], lengths[count] = other, distances[city, other]
         count += is_open[other]
-    if count > _ALWAYS_COPIED:
-        return others[np.argsort(lengths[:count], kind="mergesort")]
     ordered = np.empty(count, np.int64)
     for place in range(count):  # counting has no branch to mispredict
         rank = 0

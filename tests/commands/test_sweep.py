@@ -140,7 +140,7 @@ def test_the_four_techniques_alone_share_their_seeds_as_train_needs(tmp_path, ca
     assert "luck" in caplog.text
 
 
-@pytest.mark.parametrize("work_after", [1e-9, 0.005, 0.0125, 50])
+@pytest.mark.parametrize("work_after", [1e-9, 0.0025, 0.00625, 50])
 def test_a_sweep_resumes_under_another_batch_size_and_redoes_nothing(run, tmp_path, monkeypatch, work_after):
     swept, seconds = [], FOUR_INSTANCES
 

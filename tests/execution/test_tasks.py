@@ -187,11 +187,10 @@ def test_tasks_that_travel_together_are_journalled_one_by_one(tmp_path, ray):
         assert {key: own["square"] for key, own in tasks.completed()} == {"2": 4, "4": 16, "5": 25}
 
 
-def test_tasks_grow_with_the_cluster_but_each_cpu_gets_one(tmp_path):
+def test_tasks_grow_with_the_cluster(tmp_path):
     def last_and_first(cpus, whole):
         with tasks_on(SimpleNamespace(cpus=cpus), tmp_path) as tasks:
-            return tasks.seconds_a_task(0, whole), tasks.seconds_a_task(whole, whole)
+            return tasks.seconds_a_task(0), tasks.seconds_a_task(whole)
 
     assert last_and_first(2, 10**6) == (0.05, 3)
     assert last_and_first(1000, 10**6) == (2, 3) and last_and_first(4000, 10**6) == (8, 8)
-    assert last_and_first(1000, 500) == (0.5, 0.5)

@@ -92,13 +92,13 @@ class Tasks:
         """How many unfinished tasks keep them busy."""
         return self._executor.window
 
-    def seconds_a_task(self, left: float, whole: float) -> float:
-        """How long the next task should be, of work that takes so many seconds on one CPU.
+    def seconds_a_task(self, left: float) -> float:
+        """How long the next task should be, if the work that is `left` takes so many seconds on one CPU.
 
         Tasks shrink towards the end, so that no worker ends alone. But the more CPUs there are, the less they
-        do, or handing them out would be the limit. Still each CPU gets one.
+        do, or handing them out would be the limit.
         """
-        least = max(_LEAST_SECONDS, min(_SECONDS_A_CPU * self.cpus, whole / self.cpus))
+        least = max(_LEAST_SECONDS, _SECONDS_A_CPU * self.cpus)
         return max(least, min(left / (3 * self.cpus), _MOST_SECONDS))
 
     def submit_together(self, tasks: Sequence[Task]) -> None:

@@ -50,7 +50,6 @@ class Dispatcher:
         )
         self._queue: deque[tuple[int, int, int]] = deque()  # a solver's place, and a stretch of its calls
         self._pace, self._left = np.zeros((2, len(comparison.solvers)))
-        self._whole = 0.0
         self._under_way: dict[str, Callable[[Result], None]] = {}
         self._numbers_before = np.append(0, self._given.sizes.cumsum())
         self._by_size = np.argsort(self._given.sizes, kind="stable")
@@ -146,8 +145,7 @@ class Dispatcher:
         place, start, end = self._queue.popleft()
         calls = self._calls[self._comparison.solvers[place].name]
         left = float(self._pace @ self._left)
-        self._whole = max(self._whole, left)
-        seconds = self._tasks.seconds_a_task(left, self._whole)
+        seconds = self._tasks.seconds_a_task(left)
         full = np.searchsorted(
             self._numbers_before, self._numbers_before[start // calls.runs] + _MOST_NUMBERS
         )

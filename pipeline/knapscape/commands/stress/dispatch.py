@@ -174,7 +174,7 @@ class Dispatcher:
         """Small tasks of a known pace travel together. While the workers have enough, they wait for more."""
         busy, cpus = len(self._under_way) - len(self._unsent), self._tasks.cpus
         known = sum(seconds for _, seconds in self._unsent if seconds < math.inf)
-        wanted = self._tasks.seconds_a_task(0, known)
+        wanted = self._tasks.seconds_a_task(0)
         if busy > _QUEUED_A_CPU * cpus and known < wanted:
             return
         wanted, together, spent = wanted if busy >= cpus else min(wanted, known / cpus), list[Task](), 0.0

@@ -13,7 +13,7 @@ from knapscape.execution.results import Task
 from knapscape.execution.tasks import Tasks
 from knapscape.problems.knapsack.instance import Instance
 
-EVALUATION_SECONDS = 5e-8  # in the engine
+EVALUATION_SECONDS = 2.5e-8  # in the engine, on a quick machine
 _RUN_OVERHEAD = 2_000  # evaluations
 _STATE_SECONDS = 5e-10  # the optimum takes up to items × capacity states, so a hard file gets its own task
 
@@ -26,7 +26,7 @@ def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Ta
     """
     finished, batch, work = _finished_batches(tasks, len(sources)), [], 0.0
     seconds = [_seconds(participants, source) for source in sources]
-    left = whole = sum(seconds)
+    left = sum(seconds)
     for index, source in enumerate(sources):
         batch.append(source)
         work += seconds[index]
@@ -35,7 +35,7 @@ def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Ta
             complete = index == finished[first]
         else:
             complete = (
-                work >= tasks.seconds_a_task(left, whole)
+                work >= tasks.seconds_a_task(left)
                 or index + 1 in finished
                 or index + 1 == len(sources)
             )

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from knapscape.commands.sweep.task import concatenate
@@ -111,7 +110,9 @@ class SweepTables:
         table = pa.table(columns)
         if name not in self._writers:
             path = self._files.enter_context(replacing(self._folder / f"{name}.parquet"))
-            writer = pq.ParquetWriter(path, table.schema, use_dictionary=DICTIONARY_COLUMNS)
+            # Without its Arrow schema, the dictionaries in `runs` are read back as plain text.
+            options: Columns = {"store_schema": name != "runs", "write_statistics": False, "write_batch_size": 2**14}
+            writer = pq.ParquetWriter(path, table.schema, use_dictionary=DICTIONARY_COLUMNS, **options)
             self._writers[name] = self._files.enter_context(writer)
         self._writers[name].write_table(table)
 
@@ -135,15 +136,19 @@ class SweepTables:
         return columns | {"optimum": pa.array(bound, mask=~results["proved"]), "upper_bound": bound}
 
     def _runs_table(self, known: pa.Table, results: Result) -> Columns:
-        labels = _product(
-            instance=known["name"], strategy=self._strategies, run=self._runs, budget=self._budgets
-        )
+        instances, strategies = known["name"].combine_chunks(), self._strategies
+        places = (np.arange(len(names), dtype=np.int32) for names in (instances, strategies))
+        labels = _product(instance=next(places), strategy=next(places), run=self._runs, budget=self._budgets)
         # Any other technique has the name of its strategy.
-        techniques = pa.array([*TECHNIQUE_NAMES, None]).take(results["run_technique"])
+        codes, names = results["run_technique"], [*TECHNIQUE_NAMES, *strategies.to_pylist()]
+        codes = np.where(codes < len(TECHNIQUE_NAMES), codes, len(TECHNIQUE_NAMES) + labels["strategy"])
+        techniques = pa.array(names).dictionary_encode().take(codes)
         return labels | {
+            "instance": instances.dictionary_encode().take(labels["instance"]),
+            "strategy": strategies.dictionary_encode().take(labels["strategy"]),
             "profit": self._real(results, "run_profit"),
             "violation": self._real(results, "run_violation"),
-            "technique": pc.coalesce(techniques, labels["strategy"]),
+            "technique": techniques,
             **dict(zip(LANDSCAPE, results["run_landscape"].T, strict=True)),
             "gap": results["run_gap"],
         }
@@ -214,5 +219,5 @@ def _lists(values: Any, sizes: Any) -> pa.ListArray:
 
 def _product(**axes: Any) -> Columns:
     """A row for each combination of the values of the `axes`. The last axis changes fastest."""
-    places = np.indices([len(axis) for axis in axes.values()]).reshape(len(axes), -1)
+    places = np.indices([len(axis) for axis in axes.values()], np.int32).reshape(len(axes), -1)
     return {name: axis.take(place) for (name, axis), place in zip(axes.items(), places, strict=True)}

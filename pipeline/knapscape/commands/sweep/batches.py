@@ -35,9 +35,7 @@ def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Ta
             complete = index == finished[first]
         else:
             complete = (
-                work >= tasks.seconds_a_task(left)
-                or index + 1 in finished
-                or index + 1 == len(sources)
+                work >= tasks.seconds_a_task(left) or index + 1 in finished or index + 1 == len(sources)
             )
         if complete:
             yield Task(_batch_key(index), sweep_batch, (batch, participants))

@@ -111,7 +111,11 @@ class SweepTables:
         if name not in self._writers:
             path = self._files.enter_context(replacing(self._folder / f"{name}.parquet"))
             # Without its Arrow schema, the dictionaries in `runs` are read back as plain text.
-            options: Columns = {"store_schema": name != "runs", "write_statistics": False, "write_batch_size": 2**14}
+            options: Columns = {
+                "store_schema": name != "runs",
+                "write_statistics": False,
+                "write_batch_size": 2**14,
+            }
             writer = pq.ParquetWriter(path, table.schema, use_dictionary=DICTIONARY_COLUMNS, **options)
             self._writers[name] = self._files.enter_context(writer)
         self._writers[name].write_table(table)

@@ -44,7 +44,7 @@ def feasibility_rules(
     profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Generator
 ) -> np.ndarray:
     """`FR`: by the violation, and where that is equal, by the profit."""
-    return _least_violation_first(profits, violations.sum(axis=1))
+    return _least_violation_first(profits, _totals(violations))
 
 
 def bi_objective(profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Generator) -> np.ndarray:
@@ -75,7 +75,7 @@ def stochastic_ranking(
     profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Generator
 ) -> np.ndarray:
     """`SR` (Runarsson and Yao 2000, Figure 2): a bubble sort that sometimes ignores the violation."""
-    total, order = violations.sum(axis=1), np.arange(len(profits))
+    total, order = _totals(violations), np.arange(len(profits))
     for _ in range(len(order)):
         swaps, upper = 0, order[0]
         for place in range(1, len(order)):  # without branches, since no processor can foresee these
@@ -97,7 +97,7 @@ def epsilon_constrained(
     profits: np.ndarray, violations: np.ndarray, evaluations: int, rng: Generator, state: np.ndarray
 ) -> np.ndarray:
     """`EPS` (Takahama and Sakai 2006): as `FR`, but a violation up to ε counts as none, and ε falls to 0."""
-    total, members = violations.sum(axis=1), len(profits) - 1
+    total, members = _totals(violations), len(profits) - 1
     if evaluations == members:  # ε starts at the violation that a fifth of the first population keeps to
         state[0] = np.sort(total[:members])[max(1, round(EPSILON_SHARE * members)) - 1]
     epsilon = state[0] * max(0, 1 - evaluations / EPSILON_END) ** EPSILON_POWER
@@ -187,6 +187,18 @@ def _next_light(packed: np.ndarray, places: np.ndarray, after: int, weights: np.
             place if ~packed[item] & (weights[item] <= np.int32(most)) & (place > np.int32(after)) else none,
         )
     return np.int64(first)  # type: ignore[return-value]
+
+
+@allocating_kernel
+def _totals(violations: np.ndarray) -> np.ndarray:
+    """`violations.sum(axis=1)`, which numba makes several times slower."""
+    total = np.empty(len(violations))
+    for row in range(len(total)):
+        own = violations[row, 0]
+        for constraint in range(1, violations.shape[1]):
+            own += violations[row, constraint]
+        total[row] = own
+    return total
 
 
 @allocating_kernel

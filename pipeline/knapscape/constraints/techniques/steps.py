@@ -7,7 +7,7 @@ import numpy as np
 
 from knapscape.constraints.ea.breeding import is_member
 from knapscape.constraints.ea.engine import Settings, begin, observe
-from knapscape.constraints.ea.loads import violation_at
+from knapscape.constraints.ea.loads import are_several, violation_at
 from knapscape.constraints.ea.penalties import next_child
 from knapscape.constraints.ea.population import (
     add_up,
@@ -159,7 +159,7 @@ def _show(run: Run, arrays: Arrays, rows: Rows) -> None:
     for row in range(len(rows.profits)):
         slot = run.order[row]
         rows.profits[row] = run.profit[slot]
-        for constraint in range(rows.violations.shape[1]):
+        for constraint in range(rows.violations.shape[1] if are_several(arrays.loads) else 1):
             rows.violations[row, constraint] = violation_at(run, arrays.loads, slot, constraint)
     if rows.unit != 1:
         for row in range(len(rows.profits)):

@@ -43,10 +43,18 @@ SERIAL = ["ray=serial", "tracking=none"]
 DRIVER = """
 import sys
 from knapscape.commands.main import main
-from knapscape.execution import journal
+from knapscape.execution import journal, tasks
 journal.FLUSH_SECONDS = 0.01
+tasks._MOST_SECONDS = 0
 sys.exit(main())
 """
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _short_tasks():
+    """As in `DRIVER`, so that a sweep has a task for each instance, on any number of CPUs."""
+    with patch("knapscape.execution.tasks._MOST_SECONDS", 0):
+        yield
 
 
 @contextmanager

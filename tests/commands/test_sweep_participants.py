@@ -190,7 +190,7 @@ def test_a_long_sweep_is_announced(caplog):
         time.sleep(0.001)
         return np.random.default_rng().permutation(len(profits))
 
-    words, objects = from_keywords({"strategies": [slow], **LOCAL})
+    words, objects = from_keywords({"strategies": [slow], "ea": {"runs": 10}, **LOCAL})
     with caplog.at_level(logging.INFO):
         sweep.prepare(configure("sweep", words, objects=objects))
     assert "two results for one seed" in caplog.text and "numba.njit" in caplog.text

@@ -73,7 +73,7 @@ class Config:
     names_ray: bool = False
     """Whether the user has typed a `ray` option. If not, a brief run does without Ray."""
     minutes: float | None = None
-    open_sizes: list[str] = field(default_factory=list)
+    open_sizes: list[str] = field(default_factory=list, compare=False)
     """The keys that may still be changed for the sake of the run's length. No run records this."""
     cpus: int | None = None
     """Those of a cluster or a job, for the same purpose."""

@@ -98,12 +98,12 @@ class SweepTables:
         if len(self._references):
             self._write("references", self._references_table(known, results))
             gaps = results["reference_gap"].reshape(len(known), len(self._references), -1)
-            self._reference_gaps += gaps.mean(axis=2).sum(axis=0)
+            self._reference_gaps = _added(self._reference_gaps, gaps.mean(axis=2))
 
         self.proved += int(results["proved"].sum())
         measures = np.stack([ranks[measure.removeprefix("mean_")] for measure in MEASURES])
         measures = measures.reshape(len(MEASURES), len(known), len(self._strategies), len(self._budgets))
-        self._totals += np.nansum(measures, axis=1)
+        self._totals = _added(self._totals, np.nan_to_num(measures).swapaxes(0, 1))
         self._counts += np.isfinite(measures).sum(axis=1)
 
     def _write(self, name: str, columns: Columns) -> None:
@@ -209,6 +209,11 @@ class SweepTables:
     def _references_table(self, known: pa.Table, results: Result) -> Columns:
         labels = _product(instance=known["name"], solver=self._references, run=self._runs)
         return labels | {"profit": _unscaled(results, "reference_profit"), "gap": results["reference_gap"]}
+
+
+def _added(total: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """One instance after the other, so that the rounding does not depend on how they were batched."""
+    return np.concatenate([total[None], terms]).cumsum(axis=0)[-1]
 
 
 def _unscaled(results: Result, key: str) -> np.ndarray:

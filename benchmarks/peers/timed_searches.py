@@ -26,5 +26,7 @@ if __name__ == "__main__":
         seed, command, *words = line.split()
         with tempfile.TemporaryDirectory() as folder:
             common = (f"seed={seed}", "search.repeats=5", "ray=serial", "tracking=none", f"out={folder}")
+            if command == "worst" and not is_release:  # which has no blocks
+                words.append("blocks.evaluations=0")
             run = getattr(knapscape, command)(*words, *common)
             print(run.summary["timing"]["task_seconds"], flush=True)

@@ -93,7 +93,8 @@ class KeyRules:
         if config.minutes is None:
             return left if len(left) == len(self.sizes) and "preset" not in given else []
         require(
-            left or not self.sizes, f"minutes has nothing to choose: leave out one of {', '.join(self.sizes)}"
+            left or not self.sizes,
+            f"minutes has nothing to choose: leave out {' or '.join(('minutes', *self.sizes))}",
         )
         return left
 

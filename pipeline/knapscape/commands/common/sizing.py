@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 USUAL_MINUTES, _MOST_USUAL_MINUTES = 4, 6
 """A run of a user's code with no sizes given is cut to the first, if it would take over the second."""
-_START_AND_REPORT_SECONDS = 12
+_START_AND_REPORT_SECONDS, _MOST_OFF = 12, 0.4
 _AIM = 0.92  # a share of the time, since a run may end later by more than it may end sooner
 
 
@@ -73,7 +73,7 @@ def fit(
             break
     expected, config.minutes = seconds() + _START_AND_REPORT_SECONDS, None
     changed = {key: value for key, old in before.items() if (value := _get(config, key)) != old}
-    _tell(changed, expected, allowed + _START_AND_REPORT_SECONDS, minutes)
+    _tell(changed, expected, minutes)
 
 
 def _take(
@@ -104,7 +104,7 @@ def _get(config: Config, key: str) -> Any:
     return functools.reduce(getattr, key.split("."), config)
 
 
-def _tell(changed: dict[str, Any], seconds: float, allowed: float, minutes: float | None) -> None:
+def _tell(changed: dict[str, Any], seconds: float, minutes: float | None) -> None:
     words = " ".join(f"{key}={value}".replace(" ", "").replace("'", "") for key, value in changed.items())
     length = timedelta(seconds=round(seconds, -1) if seconds > 30 else round(seconds))
     if not changed:
@@ -115,11 +115,11 @@ def _tell(changed: dict[str, Any], seconds: float, allowed: float, minutes: floa
             "sizes of your own."
         )
     else:
-        log.info("At the pace of a short trial, the run takes about %s with %s", length, words)
-    if not 1 / 2 < seconds / allowed < 3 / 2 and minutes is not None:
-        reach = "shorter" if seconds > allowed else "longer"
+        log.info("At the pace of a short trial, the run and its report take about %s with %s", length, words)
+    if minutes is None:
+        if seconds > 60 * _MOST_USUAL_MINUTES:
+            log.warning("Even so it should take about %s.", length)
+    elif abs(seconds / 60 - minutes) > _MOST_OFF * minutes:
         caution(
-            f"minutes={minutes:g} is out of reach: no open size makes the run {reach} than about {length}."
+            f"minutes={minutes:g} is out of reach: the nearest sizes that it may choose take about {length}."
         )
-    elif seconds > 3 / 2 * allowed:
-        log.warning("Even so it should take about %s.", length)

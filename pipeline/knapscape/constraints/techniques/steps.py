@@ -43,7 +43,9 @@ class WrongAnswer(Exception):
 
     def __str__(self) -> str:
         expected, answer = self.args
-        return f"it returned {reprlib.repr(getattr(answer, 'tolist', lambda: answer)())}, not {expected}"
+        answer = getattr(answer, "tolist", lambda: answer)()
+        length = f" ({len(answer):,} values)" if isinstance(answer, list) and len(answer) > 6 else ""
+        return f"it returned {reprlib.repr(answer)}{length}, not {expected}"
 
 
 class Rows(NamedTuple):

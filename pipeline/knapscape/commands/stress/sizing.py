@@ -1,5 +1,6 @@
 """How long `stress` takes, and its sizes for its `minutes`."""
 
+import math
 import statistics
 import time
 from collections.abc import Sequence
@@ -94,10 +95,12 @@ def _paces(setup: StressSetup, contestants: Sequence[Contestant], ladder: Ladder
 
 
 def _seconds_at(setup: StressSetup, contestants: Sequence[Contestant], point: Point, enough: float) -> float:
-    """At home, the first sample also starts the solvers, and is left out."""
-    times: list[float] = []
-    while len(times) < 1 + (not point) or sum(times[not point :]) < enough:
+    """From ever more samples at once. The first warms things up, so it counts only if it is slow."""
+    rows = range(1)
+    while True:
         began = time.perf_counter()
-        samples_task(setup, contestants, point, SURVEY, range(len(times), len(times) + 1), False)
-        times.append(time.perf_counter() - began)
-    return statistics.fmean(times[not point :])
+        samples_task(setup, contestants, point, SURVEY, rows, False)
+        took = time.perf_counter() - began
+        if took > (enough / 2 if rows.start else _LONGEST_TRIED / 3 if point else math.inf):
+            return took / len(rows)
+        rows = range(rows.stop, 2 * rows.stop)

@@ -4,6 +4,7 @@ import dataclasses
 import math
 import statistics
 import time
+from collections.abc import Callable
 
 from knapscape.cautions import caution
 from knapscape.commands.common.sizing import Step, cpus_of, fit, is_wanted
@@ -15,12 +16,12 @@ from knapscape.problems.blocks import Blocks, Niche
 from knapscape.problems.steps import blocks_of
 from knapscape.search.parameters import MAX_EVALUATIONS, MAX_REPEATS
 from knapscape.search.worst.band import Band
-from knapscape.search.worst.blocks.schedule import is_compiled
-from knapscape.search.worst.climbing import USUAL_COSTS, band_cost, climb, sample_seconds
+from knapscape.search.worst.blocks.schedule import BlockSearch, is_compiled
+from knapscape.search.worst.climbing import USUAL_COSTS, Patience, band_cost, climb, sample
 from knapscape.search.worst.lasting import SECONDS_TO_CHOOSE
 
 _LONGEST_CALL, _TRIAL_SECONDS, _BATCH, _BATCHES = 0.05, 1.5, 5, 12
-_FEWEST_ITEMS, _COMPILED_STEPS = 8, 20_000
+_FEWEST_ITEMS = 8
 _QUICK_CALL = 0.01  # seconds. With slower ones, there is no time for a trial climb
 # What the later stages usually take:
 _FINDS, _AIMS, _TRIES, _CALLS_TO_CHOOSE, _OTHER_CALLS = 300, 6, 600, 300, 50
@@ -33,8 +34,7 @@ def fit_sizes(shared: WorstSetup) -> None:
     if not is_wanted(config, shared.setup.has_users_solvers):
         return
     call, cpus = sum(shared.setup.trial.seconds.values()), cpus_of(config)
-    climbing, sampling = _paces(shared, call)
-    in_blocks = _pace_in_blocks(shared, blocks) if blocks else 0.0
+    climbing, sampling, in_blocks = _paces(shared, blocks, call)
     runs = (search.timing_runs if assessor.timed else search.confirmation_runs) if assessor.is_noisy else 1
 
     def seconds() -> float:
@@ -69,25 +69,48 @@ def fit_sizes(shared: WorstSetup) -> None:
     fit(config, seconds, lower, [*higher, Step("search.repeats", MAX_REPEATS)])
 
 
-def _paces(shared: WorstSetup, call: float) -> tuple[float, float]:
-    """The seconds of an evaluation in a climb, and of one at random. A `call` takes about so long."""
-    config, assessor = shared.setup.config, shared.new_assessor(searches=True)
+def _paces(shared: WorstSetup, blocks: Blocks | None, call: float) -> tuple[float, float, float]:
+    """The seconds of an evaluation in a climb, at random and in `blocks`. A `call` takes about so long."""
+    config, shared = shared.setup.config, WorstSetup(shared.setup, unit=1.0)  # on which no search gives up
+    assessor, enough = shared.new_assessor(searches=True), 1.0 if config.minutes else 0.1
+
+    def climbs(evaluations: int) -> int:
+        parameters = dataclasses.replace(
+            config.search, generations=evaluations // config.search.population + 1
+        )
+        return climb(assessor, shared.new_spots(), parameters, Random(evaluations)).evaluations
+
+    def samples(count: int) -> int:
+        return sum(1 for _ in sample(assessor, count, Patience(assessor), Random(count)))
+
+    def in_blocks(evaluations: int) -> int:
+        assert blocks
+        return (
+            BlockSearch(assessor, blocks, shared.new_spots(), evaluations, Random(evaluations))
+            .run()
+            .evaluations
+        )
+
     climbing = sampling = call
-    if call < _QUICK_CALL and not config.band:
-        enough, generations, took = 1.0 if config.minutes else 0.1, 1, 0.0
-        while took < enough / 2 and generations < config.search.generations:
-            generations = max(int(generations * min(enough / max(took, 1e-3), 8)), generations + 1)
-            parameters, began = (
-                dataclasses.replace(config.search, generations=generations),
-                time.perf_counter(),
-            )
-            climb(assessor, shared.new_spots(), parameters, Random(generations))
-            took = time.perf_counter() - began
-            climbing = took / parameters.evaluations
-        sampling = sample_seconds(assessor, enough / 4, Random(0))
+    building = _seconds(shared, blocks, blocks.niches(10)) if blocks else 0.0
+    has_failed = any(math.isnan(score) for own in shared.setup.trial.scores.values() for score in own)
+    if call < _QUICK_CALL and not (config.band or has_failed):
+        climbing, sampling = _pace(climbs, enough), _pace(samples, enough / 4)
+    if blocks and (is_compiled(assessor, blocks) or (config.minutes and building < _QUICK_CALL)):
+        building = _pace(in_blocks, 2 * enough)
     if assessor.measures_cost and config.minutes:  # a climb makes its instances costlier, up to a limit
         climbing = max(climbing, USUAL_COSTS / 2 * call)
-    return climbing, sampling
+    return climbing, sampling, building
+
+
+def _pace(evaluate: Callable[[int], int], enough: float) -> float:
+    """From ever longer tries, up to `enough` seconds. `evaluate(count)` says how many it has made."""
+    count = 10
+    while True:
+        began, made = time.perf_counter(), max(evaluate(count), 1)
+        if (took := time.perf_counter() - began) > enough / 2 or count > MAX_EVALUATIONS // 20:
+            return took / made
+        count = int(count * min(enough / took, 8))
 
 
 def _settled_blocks(shared: WorstSetup) -> Blocks | None:
@@ -101,7 +124,9 @@ def _settled_blocks(shared: WorstSetup) -> Blocks | None:
     least, items = problem.sizes[0], (most := keys.items or problem.sizes[1])
     require(items >= least, f"blocks.items={items} is below the least size of an instance, {least}")
     if is_compiled(assessor, blocks):
-        _compiled_seconds(shared, blocks, blocks.largest, 1)
+        if (genome := blocks.start(blocks.largest, None, rng := Random(0).numpy)) is not None:
+            name, niche = shared.setup.portfolio[0], blocks.largest
+            blocks.case(blocks.climb(name, genome, niche, 1, 0.0, rng)[0], niche)
         return blocks
     is_open = "blocks.items" in config.open_sizes and items // 2 >= max(least, _FEWEST_ITEMS)
     while is_open and _seconds(shared, blocks, [blocks.largest]) > _LONGEST_CALL:
@@ -110,21 +135,6 @@ def _settled_blocks(shared: WorstSetup) -> Blocks | None:
     if items < most:
         caution(f"Calls on large instances are slow, so the cases in blocks have at most {items} items.")
     return blocks
-
-
-def _pace_in_blocks(shared: WorstSetup, blocks: Blocks) -> float:
-    if not is_compiled(shared.assessor, blocks):
-        return _seconds(shared, blocks, blocks.niches(10))
-    niches = blocks.niches(20)
-    return sum(_compiled_seconds(shared, blocks, niche, _COMPILED_STEPS) for niche in niches) / len(niches)
-
-
-def _compiled_seconds(shared: WorstSetup, blocks: Blocks, niche: Niche, steps: int) -> float:
-    """What a step of a compiled climb takes."""
-    rng, began = Random(0).numpy, time.perf_counter()
-    if (genome := blocks.start(niche, None, rng)) is not None:
-        blocks.case(blocks.climb(shared.setup.portfolio[0], genome, niche, steps, 0.01, rng)[0], niche)
-    return (time.perf_counter() - began) / steps
 
 
 def _seconds(shared: WorstSetup, blocks: Blocks, niches: list[Niche]) -> float:

@@ -3,7 +3,6 @@
 import heapq
 import math
 import statistics
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -187,12 +186,3 @@ def sample(
         for case, verdict in zip(batch, assessor.verdicts(batch, random), strict=True):
             patience.note(verdict)
             yield case, verdict
-
-
-def sample_seconds(assessor: Assessor, enough: float, random: Random) -> float:
-    """How long a random case takes, from a `sample` of about so many seconds."""
-    began, count = time.perf_counter(), 0
-    for count, _ in enumerate(sample(assessor, 10**6, Patience(assessor), random), 1):
-        if count % 10 == 0 and time.perf_counter() > began + enough:
-            break
-    return (time.perf_counter() - began) / max(count, 1)

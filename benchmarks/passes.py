@@ -78,7 +78,7 @@ def own_rules(rounds: int) -> dict[str, Any]:
     result, evaluations = {}, 2 * 10 * (_RULE_GENERATIONS + 1)
     for rule in RULES:
         figures = [
-            (*_further_pass(f"timed_{rule}", 3, seed), _further_pass(f"compiled_{rule}", 40, seed)[0])
+            (*_further_pass(f"timed_{rule}", 2, seed), _further_pass(f"compiled_{rule}", 30, seed)[0])
             for seed in range(rounds)
         ]
         python, inside, compiled = np.transpose(figures)

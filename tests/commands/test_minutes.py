@@ -35,7 +35,7 @@ def sized(each, *words):
 
 
 def test_keys_are_taken_in_turn_to_the_largest_round_sizes_that_fit():
-    allowed = 0.92 * 120 - 12
+    allowed = 0.8 * 120 - 12
     assert sized(allowed / 3456, "minutes=2") == (340, 10)
     assert sized(allowed / 456, "minutes=2") == (100, 4)
     assert sized(allowed / 56.5, "minutes=2") == (28, 2)
@@ -45,7 +45,7 @@ def test_keys_are_taken_in_turn_to_the_largest_round_sizes_that_fit():
 
 def test_without_minutes_only_a_long_run_is_changed_and_says_how_to_ask_for_more(caplog):
     assert sized(1e-6) == sized(350 / 10_000) == (1000, 10) and not caplog.text
-    assert sized(1800 / 10_000) == (100, 10) and "give minutes=N" in caplog.text
+    assert sized(1500 / 10_000) == (100, 10) and "give minutes=N" in caplog.text
 
 
 def test_minutes_that_cannot_be_met_are_said_to_be_so(caplog):

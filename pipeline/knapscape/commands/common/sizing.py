@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 USUAL_MINUTES, _MOST_USUAL_MINUTES = 4, 6
 """A run of a user's code with no sizes given is cut to the first, if it would take over the second."""
 _START_AND_REPORT_SECONDS, _MOST_OFF = 12, 0.4
-_AIM = 0.92  # a share of the time, since a run may end later by more than it may end sooner
+_AIM = 0.8  # a share of the time, since CPUs are often slower when all are busy than in a trial
 
 
 class Step(NamedTuple):

@@ -193,4 +193,4 @@ def test_tasks_grow_with_the_cluster(tmp_path):
             return tasks.seconds_a_task(0), tasks.seconds_a_task(whole)
 
     assert last_and_first(2, 10**6) == (0.05, 3)
-    assert last_and_first(1000, 10**6) == (2, 3) and last_and_first(4000, 10**6) == (8, 8)
+    assert last_and_first(500, 10**6) == (2, 3) and last_and_first(2000, 10**6) == (8, 8)

@@ -1,5 +1,7 @@
 """Users' numba functions run inside the compiled loops, and give what they give in Python."""
 
+import time
+
 import numba
 import numpy as np
 import pandas as pd
@@ -141,6 +143,7 @@ def test_an_instance_that_has_been_answered_is_not_solved_again(tmp_path, monkey
     monkeypatch.chdir(tmp_path)
 
     def counted(sizes, capacity):
+        time.sleep(2e-5)  # a quicker one is not worth remembering
         with (tmp_path / "calls").open("a") as file:
             file.write(f"{sizes.tolist()}\n")
         return np.arange(len(sizes))

@@ -13,7 +13,7 @@ from knapscape.execution.worker import perform_all
 __all__ = ["Result", "Task", "Tasks"]
 
 _LEAST_SECONDS, _MOST_SECONDS = 0.05, 3.0  # of a task. The second is what an interruption may lose
-_SECONDS_A_CPU = 0.002  # handing a task out takes about half as long
+_SECONDS_A_CPU = 0.004  # handing a task out takes 1 to 3 ms
 _TOGETHER = "together from "
 
 

@@ -16,7 +16,7 @@ from benchmarks.tools import ROOT, SERIAL, ask_peer, cpu_seconds_of, on_cores
 from knapscape.search.descriptor import to_dict
 
 _MORE_PASSES = {"knapsack": 100, "binpacking": 30, "tsp": 8}
-_RULE_GENERATIONS = 200
+_RULE_GENERATIONS = 300
 
 
 def _digneapy(peer_python: Path, problem: str, searches: Searches, seed: int) -> tuple[float, str]:

@@ -1,7 +1,6 @@
 """Online packing rules as users paste them. Each also comes under `numba.njit`, and with a stopwatch."""
 
 import functools
-import itertools
 import mmap
 import os
 import time
@@ -9,8 +8,6 @@ from pathlib import Path
 
 import numba
 import numpy as np
-
-_TIMED_ONE_IN = 17  # which has no factor in common with the number of items
 
 
 def formula(item, bins):
@@ -41,16 +38,11 @@ def _seconds_inside() -> memoryview:
 
 
 def _with_stopwatch(rule):
-    """It times few of the calls, since it takes a tenth as long as one."""
-    is_timed = itertools.cycle([False] * (_TIMED_ONE_IN - 1) + [True])
-
     def timed(item, bins):
-        if not next(is_timed):
-            return rule(item, bins)
         began = time.perf_counter()
         priorities = rule(item, bins)
         spent = time.perf_counter() - began
-        _seconds_inside()[0] += _TIMED_ONE_IN * spent
+        _seconds_inside()[0] += spent
         return priorities
 
     return timed

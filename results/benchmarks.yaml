@@ -38,16 +38,6 @@ search:
       spread: 277.5
       dominated: 12.14
 
-search-growth:
-  search.generations=10000:
-    paper: 13.62
-    improved: 13.8
-    spread: 11.6
-  knapsack.items=500:
-    paper: 3.181
-    improved: 3.148
-    spread: 6.762
-
 search-parts:
   paper:
     features and keys: 101.8
@@ -427,19 +417,6 @@ plugin:
   numba: 3.677
   python: 14.6
 
-release:
-  paper: 1.027
-  improved: 1.009
-  spread: 0.997
-  dominated: 0.7856
-  bin packing: 1.011
-  TSP: 0.9812
-  worst MPW: 0.8629
-  worst FF: 0.9718
-  worst NN: 0.8715
-  with a numba solver: 1.267
-  with a Python solver: 1.562
-
 verdicts:
   the same, seeded:
     runs: 100
@@ -764,48 +741,6 @@ diversity-own:
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
 
-spread-growth:
-  evaluations:
-    task time: 10.07
-    whole command: 2.231
-    memory: 6.269
-    peak MB:
-    - 415.092736
-    - 852.877312
-  passes:
-    task time: 7.62
-    whole command: 1.989
-    memory: 2.182
-    peak MB:
-    - 415.092736
-    - 513.3312
-
-problems:
-  binpacking:
-    microseconds: 11.08
-    digneapy: 50370.0
-    speedup: 4543.0
-  tsp:
-    microseconds: 46.69
-    digneapy: 19200.0
-    speedup: 397.7
-
-problems-growth:
-  binpacking:
-    microseconds:
-    - 8.9
-    - 422.7
-    peak MB:
-    - 415
-    - 724
-  tsp:
-    microseconds:
-    - 46.5
-    - 2849.3
-    peak MB:
-    - 421
-    - 564
-
 problems-wins:
   binpacking:
     spread:
@@ -864,85 +799,6 @@ own-problem:
   at ten times the evaluations:
     time: 9.367
     memory: 9.251
-
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 58.21
-      QP: 65.87
-      FR: 62.41
-      BO: 113.5
-      auto: 76.16
-    deap:
-      LP: 413900.0
-      QP: 383200.0
-      FR: 363700.0
-      BO: 610700.0
-    pymoo:
-      FR: 1540000.0
-  speedup:
-    deap:
-      LP: 6949.0
-      QP: 5763.0
-      FR: 6735.0
-      BO: 5297.0
-    pymoo:
-      FR: 23630.0
-  auto_over_qp: 1.142
-
-techniques:
-  numba function:
-    nanoseconds: 2740.0
-    speedup: 147.1
-  Python function:
-    nanoseconds: 25360.0
-    speedup: 18.48
-  SR:
-    nanoseconds: 4668.0
-    speedup: 105.8
-  EPS:
-    nanoseconds: 2044.0
-    speedup: 216.1
-  repair:
-    nanoseconds: 10590.0
-    speedup: 46.39
-  numba function, 5 constraints:
-    nanoseconds: 2488.0
-    speedup: 152.5
-  Python function, 5 constraints:
-    nanoseconds: 31840.0
-    speedup: 15.15
-  SR, 5 constraints:
-    nanoseconds: 4490.0
-    speedup: 86.63
-  EPS, 5 constraints:
-    nanoseconds: 2634.0
-    speedup: 165.8
-  repair, 5 constraints:
-    nanoseconds: 14580.0
-    speedup: 27.32
-  LP, 5 constraints:
-    nanoseconds: 113.3
-    speedup: 3174.0
-  QP, 5 constraints:
-    nanoseconds: 95.35
-    speedup: 3282.0
-  auto, 5 constraints:
-    nanoseconds: 132.6
-    speedup: 2356.0
-  FR, 5 constraints:
-    nanoseconds: 100.3
-    speedup: 2959.0
-  BO, 5 constraints:
-    nanoseconds: 184.5
-    speedup: 2886.0
 
 constraints-growth:
   LP:
@@ -1158,3 +1014,202 @@ compare-growth:
     ratio: 10.51
 
 compare-same: 5 of 200
+
+---
+machine:
+  version: 0.2.0
+  commit: 86ac1884c5fa8859e956536a472b7b051287fc6f
+  source: a0790827e7373b527200d28e3b8d14ceed0d2320b198e9523c41ee71d5917eae
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+passes:
+  digneapy: 0.3.0
+  knapsack:
+    ms: 158.5
+    digneapy, s: 16.9
+    speedup: 109.0
+    by round:
+    - 126
+    - 109
+    - 107
+  binpacking:
+    ms: 360.4
+    digneapy, s: 544.9
+    speedup: 1901.0
+    by round:
+    - 1404
+    - 1968
+    - 1901
+  tsp:
+    ms: 735.9
+    digneapy, s: 199.0
+    speedup: 270.4
+    by round:
+    - 261
+    - 270
+    - 288
+techniques:
+  numba function:
+    nanoseconds: 384.6
+    speedup: 278.9
+  Python function:
+    nanoseconds: 6658.0
+    speedup: 15.99
+  SR:
+    nanoseconds: 999.2
+    speedup: 102.0
+  EPS:
+    nanoseconds: 216.5
+    speedup: 481.9
+  repair:
+    nanoseconds: 731.0
+    speedup: 142.5
+  numba function, 5 constraints:
+    nanoseconds: 438.0
+    speedup: 232.3
+  Python function, 5 constraints:
+    nanoseconds: 7555.0
+    speedup: 14.21
+  SR, 5 constraints:
+    nanoseconds: 1011.0
+    speedup: 101.4
+  EPS, 5 constraints:
+    nanoseconds: 264.9
+    speedup: 387.8
+  repair, 5 constraints:
+    nanoseconds: 2147.0
+    speedup: 48.5
+  LP, 5 constraints:
+    nanoseconds: 30.32
+    speedup: 3421.0
+  QP, 5 constraints:
+    nanoseconds: 30.19
+    speedup: 3383.0
+  auto, 5 constraints:
+    nanoseconds: 44.75
+    speedup: 2311.0
+  FR, 5 constraints:
+    nanoseconds: 30.09
+    speedup: 3459.0
+  BO, 5 constraints:
+    nanoseconds: 59.92
+    speedup: 3044.0
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 30.81
+      QP: 31.2
+      FR: 31.41
+      BO: 66.67
+      auto: 38.9
+    deap:
+      LP: 184200.0
+      QP: 184300.0
+      FR: 182800.0
+      BO: 304100.0
+    pymoo:
+      FR: 468000.0
+  speedup:
+    deap:
+      LP: 5986.0
+      QP: 5908.0
+      FR: 5822.0
+      BO: 4562.0
+    pymoo:
+      FR: 14900.0
+  auto_over_qp: 1.247
+large-sweep:
+  in a task: 20.15
+  ms of work: 122.9
+  ms:
+    driver: 0.8567
+    relay: 0.1767
+    Ray's head: 0
+    raylet: 0.1469
+  cores:
+    driver: 143.5
+    relay: 695.5
+large-compare:
+  in a task: 37.26
+  ms of work: 119.0
+  ms:
+    driver: 0.08323
+    relay: 0.07696
+    Ray's head: 0
+    raylet: 0.0334
+  cores:
+    driver: 1429.0
+    relay: 1546.0
+spread-growth:
+  evaluations:
+    task time: 12.2
+    whole command: 1.678
+    memory: 4.1
+    peak MB:
+    - 431.222784
+    - 705.482752
+  passes:
+    task time: 9.953
+    whole command: 1.576
+    memory: 2.024
+    peak MB:
+    - 431.222784
+    - 521.793536
+search-growth:
+  search.generations=10000:
+    paper: 13.66
+    improved: 13.34
+    spread: 11.78
+  knapsack.items=500:
+    paper: 4.104
+    improved: 4.027
+    spread: 8.246
+problems-growth:
+  binpacking:
+    microseconds:
+    - 5.9
+    - 206.4
+    peak MB:
+    - 422
+    - 611
+  tsp:
+    microseconds:
+    - 18.1
+    - 1210.5
+    peak MB:
+    - 425
+    - 525
+rules:
+  formula:
+    microseconds an evaluation in Python: 1234.0
+    share inside the rule: 0.8044
+    microseconds an evaluation in numba: 40.76
+    speedup: 29.77
+  cases:
+    microseconds an evaluation in Python: 1309.0
+    share inside the rule: 0.7752
+    microseconds an evaluation in numba: 175.4
+    speedup: 7.38
+  loop:
+    microseconds an evaluation in Python: 4010.0
+    share inside the rule: 0.9244
+    microseconds an evaluation in numba: 29.7
+    speedup: 129.7

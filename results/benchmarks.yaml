@@ -1213,3 +1213,39 @@ rules:
     share inside the rule: 0.9244
     microseconds an evaluation in numba: 29.7
     speedup: 129.7
+
+---
+machine:
+  version: 0.2.0
+  commit: 1ad908e8283ce2ec412c588b13bcfbfc540fe128
+  source: aa4cffa631a7168f0a406fed7727156f48f8050f49ff5ddb579c6dfeea5edc5d
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: Intel(R) Xeon(R) Processor @ 2.60GHz
+  cores: 2
+
+minutes-generate:
+  built in: 1.754
+  quick: 2.014
+  slow: 1.731
+
+minutes-worst:
+  quick: 1.919
+  slow: 1.872
+
+minutes-stress:  # after the sizing of stress was mended
+  quick: 1.725
+  slow: 1.183
+
+minutes-sweep:
+  quick: 1.753
+  slow: 1.72

@@ -11,7 +11,7 @@ from knapscape.solvers.caller import Caller
 from knapscape.solvers.known import Known
 from knapscape.solvers.solver import Solver
 
-_QUICK_SECONDS = 1e-5  # a call. Looking its answer up would add a sixth
+_QUICK_SECONDS = 4e-5  # a call. Looking its answer up would add over a twentieth
 
 
 class Scorer:

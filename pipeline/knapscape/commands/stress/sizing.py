@@ -19,7 +19,7 @@ from knapscape.solvers.solver import Solver
 
 _FEW_NUMBERS, _SLOW_SECONDS = 350, 0.1
 _LONGEST_TRIED, _TRIED_SECONDS = 3.0, 0.15
-_TASK_SECONDS = 1e-3  # for each of the first samples of a point, whose tasks are small
+_TASK_SECONDS = 1e-3  # for each sample, as the tasks are small
 _CALLS_BEFORE = 25  # to examine a solver, one after another
 
 
@@ -58,7 +58,7 @@ def fit_sizes(setup: StressSetup, solvers: Sequence[Solver]) -> None:
             pace for ladder, pace in zip(ladders, paces, strict=True) if ladder.name in (keys.shifts or ())
         ]
         samples, means = usual_samples(keys.most_samples or 0), [statistics.median(pace) for pace in tried]
-        curves = keys.curve_samples * sum(map(sum, tried))
+        curves = keys.curve_samples * sum(own + _TASK_SECONDS for pace in tried for own in pace)
         alone = (samples - 16) * sum(mean + _TASK_SECONDS for mean in means)
         combined = (
             samples * (keys.combinations or 0) / 8 * (statistics.fmean(means or [home]) + _TASK_SECONDS)
@@ -96,6 +96,7 @@ def _paces(setup: StressSetup, contestants: Sequence[Contestant], ladder: Ladder
 
 def _seconds_at(setup: StressSetup, contestants: Sequence[Contestant], point: Point, enough: float) -> float:
     """From ever more samples at once. The first warms things up, so it counts only if it is slow."""
+    setup.sample(point, SURVEY, 0)  # the first that is drawn prepares the resampling, which may take seconds
     rows = range(1)
     while True:
         began = time.perf_counter()

@@ -12,6 +12,7 @@ gc.set_threshold(50_000)  # as the command line does
 LONGEST_FILES = [
     "release/test_release.py",
     "test_docs.py",
+    "reporting/reproduction/test_reproduction_page.py",
     "cluster/test_jobs.py",
     "commands/test_worst.py",
     "solvers/test_habits.py",
@@ -24,8 +25,8 @@ LONGEST_FILES = [
     "problems/test_own.py",
     "config/test_compose.py",
     "commands/test_shared_server.py",
-    "reporting/reproduction/test_reproduction_page.py",
     "reporting/exports/test_readers.py",
+    "reporting/test_every_page.py",
     "problems/test_files.py",
     "commands/test_sweep_participants.py",
     "comparison/test_compare.py",

@@ -24,7 +24,8 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "results/README.md",
-    *sorted(ROOT.glob("docs/*.md")),
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
 ]
 
 
@@ -201,12 +202,28 @@ def test_an_own_problem_gives_the_same_tables_from_a_script_a_notebook_and_in_pr
 
 @pytest.mark.slow
 def test_the_python_api(tmp_path):
-    run_script(blocks("docs/python-api.md", "python")[0], tmp_path)
+    run_script(blocks("docs/reference/python-api.md", "python")[0], tmp_path)
     assert len(finished(tmp_path)) == 2
 
 
+@pytest.mark.slow
+def test_the_example_runs(cli):
+    run_commands("docs/runs.md", cli)
+
+
+def test_the_manual_stays_short():
+    words = {page: len(page.read_text().split()) for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
+    apart = [
+        page
+        for page in words
+        if page.parent.name == "reference" or page.stem in ("measurements", "architecture")
+    ]
+    assert sum(words.values()) <= 24_000
+    assert sum(count for page, count in words.items() if page not in apart) <= 12_000
+
+
 def test_each_public_name_is_documented():
-    page = (ROOT / "docs/python-api.md").read_text()
+    page = (ROOT / "docs/reference/python-api.md").read_text()
     for name in knapscape.__all__:
         assert getattr(knapscape, name).__doc__
         assert f"`{name}" in page

@@ -3,7 +3,7 @@
 portfolio: null  # set by the argument SOLVER
 
 search:
-  generations: auto  # of one search; docs/worst.md gives the number for each problem and kind of solver
+  generations: auto  # of one search; docs/reference/searches.md gives the number for each problem and kind of solver
   repeats: 4  # searches, each of which is one task
   population: 10  # climbs that one search makes side by side
 

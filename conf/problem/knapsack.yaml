@@ -2,7 +2,7 @@
 problem: knapsack
 
 portfolio: [Def, MaP, MiW, MPW]  # the solvers; these four are greedy; also optimum, LP, QP, FR, BO, or module.function
-features: null  # what describes an instance: names in docs/features.md, or module.function; by default the method's
+features: null  # what describes an instance: names in docs/reference/problems.md, or module.function; by default the method's
 
 knapsack:
   items: 50  # of each instance

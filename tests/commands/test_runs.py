@@ -35,6 +35,35 @@ def test_runs_are_listed_by_age_with_their_results_and_differences(home):
     assert f"A{swept['headline'][1:]}." in describe(knapscape.Run(home / "swept"))
 
 
+def test_a_filter_asks_for_settings_and_for_text(home):
+    def names(*conditions):
+        return [record["path"].rpartition("/")[2] for record in knapscape.runs(home, filter=conditions)]
+
+    assert names("command=generate") == names("portfolio=mpw") == ["first", "second"]
+    assert names("status=finished", "seed=4.0") == names("GRID") == ["second"]
+    assert names("strategies=[LP, QP, FR, BO]") == ["swept"] and names("seed=5") == []
+    with pytest.raises(InputError, match="Did you mean seed"):
+        names("sed=4")
+
+
+def test_a_note_stays_with_its_run(home, tmp_path, caplog):
+    shutil.copytree(home, tmp_path / "runs")
+    with pytest.raises(InputError, match="for one run"):
+        knapscape.runs(tmp_path, note="mine")
+    knapscape.runs(tmp_path, filter="seed=4", note="Für Tabelle 2")
+    (found,) = knapscape.runs(tmp_path, filter="tabelle")
+    assert (found["note"], found["path"]) == ("Für Tabelle 2", str(tmp_path / "runs/grid/second"))
+    with caplog.at_level("INFO", "knapscape"):
+        assert knapscape.runs(found["path"], note="")[0]["note"] == ""
+    assert "Für Tabelle 2" in caplog.text
+
+
+def test_the_descriptor_is_the_one_that_ran(home, tmp_path):
+    knapscape.generate(*SMALL, method="spread", out=tmp_path)
+    kinds = [record["settings"]["descriptor.kind"] for record in knapscape.runs(home / "first", tmp_path)]
+    assert kinds == ["network", "scaled"]
+
+
 def test_the_command_skips_a_damaged_run_and_names_it(home, cli, tmp_path):
     assert "There is no run" in cli("runs").stderr
     assert "is not a folder" in cli("runs", "nowhere", status=2).stderr

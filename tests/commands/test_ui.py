@@ -174,6 +174,10 @@ def test_a_sweep_has_its_tables_a_curve_for_each_strategy_and_a_description(serv
     curves = {child["info"]["run_name"]: server.steps(child, "mean_rank") for child in server.children(run)}
     assert curves == dict.fromkeys(["LP", "QP"], swept.summary["budgets"])
     assert {"command", "ea.budget"} <= set(pairs("params")) and "ea.auto.patience" not in pairs("params")
+    assert run["info"]["run_name"] == f"sweep {tmp_path.name}"
+    assert set(pairs("metrics")) == {"instances", "mean_rank/LP", "mean_rank/QP"}
+    knapscape.runs(swept, note="To keep")
+    assert pairs("tags")["note"] == "To keep"
     assert pairs("tags")[note] == describe(swept).splitlines()[0]
 
     server.ask("runs/set-tag", {"run_id": run_id, "key": note, "value": "Mine."})

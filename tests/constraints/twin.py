@@ -121,7 +121,7 @@ class AdaptivePenalty:
 
 
 class Multipliers(AdaptivePenalty):
-    """The same for several constraints, from its description in docs/methods-constraints.md."""
+    """The same for several constraints, as ea/multipliers.py describes it."""
 
     def __init__(self, parameters, spent, constraints, items):
         super().__init__(parameters, spent)

@@ -47,9 +47,14 @@ def instance_columns(run: Run, wanted: Iterable[str]) -> pa.Table:
     return read_table(run, "instances", [column for column in wanted if column in stored])
 
 
-def batches(run: Run, rows: np.ndarray) -> Iterator[tuple[Path, pa.Table, np.ndarray]]:
-    """The file, the names and instances of some of the ascending `rows`, and those rows."""
-    columns = ["name", *StoredProblem.of(run).parameters]
+def batches(
+    run: Run, rows: np.ndarray, keys: Sequence[str] | None = None
+) -> Iterator[tuple[Path, pa.Table, np.ndarray]]:
+    """The file, the names and instances of some of the ascending `rows`, and those rows.
+
+    The instances' `keys` are by default those that the summary gives.
+    """
+    columns = ["name", *(StoredProblem.of(run).parameters if keys is None else keys)]
     with reading(run, "instances") as path, pq.ParquetFile(path) as file:
         end = 0
         for group in range(file.num_row_groups):
@@ -63,15 +68,15 @@ def batches(run: Run, rows: np.ndarray) -> Iterator[tuple[Path, pa.Table, np.nda
                 start += len(batch)
 
 
-def arguments_in(run: Run, rows: np.ndarray) -> Iterator[Arguments]:
-    """The instance in each of the ascending `rows`."""
-    for path, table, _ in batches(run, rows):
+def arguments_in(run: Run, rows: np.ndarray, keys: Sequence[str] | None = None) -> Iterator[Arguments]:
+    """The instance in each of the ascending `rows`. The `keys` are as for `batches`."""
+    for path, table, _ in batches(run, rows, keys):
         yield from zip(*(values_in(path, table, key) for key in table.column_names[1:]), strict=True)
 
 
 def names_in(run: Run, rows: np.ndarray) -> list[str]:
     """The name in each of the ascending `rows`."""
-    return [name for _, table, _ in batches(run, rows) for name in table["name"].to_pylist()]
+    return [name for _, table, _ in batches(run, rows, ()) for name in table["name"].to_pylist()]
 
 
 def is_search(run: Run) -> bool:

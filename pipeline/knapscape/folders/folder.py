@@ -22,6 +22,9 @@ SUMMARY = "summary.json"
 CONFIG = "config.yaml"
 HANDED_IN = "given.parquet"
 """Where a run keeps instances that it may not find elsewhere."""
+EXAMPLES = "examples.json"
+"""Instances with two solvers' solutions, which the page works through."""
+NOTE = "note.txt"
 RUNS = Path("results/runs")
 
 _parsed = functools.lru_cache(yaml.safe_load)  # a report asks for the configuration dozens of times
@@ -74,6 +77,12 @@ class Run:
     def config_as_written(self) -> dict[str, Any]:
         """`config` without what opening an earlier format adds."""
         return self._mapping(CONFIG, lambda text: copy.deepcopy(_parsed(text)))
+
+    @property
+    def note(self) -> str:
+        """What the user has written about the run, if anything."""
+        file = self.path / NOTE
+        return file.read_text(encoding="utf-8-sig", errors="replace").strip() if file.is_file() else ""
 
     def table(self, name: str, columns: list[str] | None = None) -> "pd.DataFrame":
         """The table `name`, such as "instances" or "runs": all of it, or only `columns`."""

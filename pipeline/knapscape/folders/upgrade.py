@@ -11,6 +11,7 @@ from typing import Any
 
 from knapscape.constraints.parameters import STRATEGIES
 from knapscape.problems import registry
+from knapscape.problems.plain import noun_of
 
 _SEARCHES = ("generate", "evolve", "worst")
 _RESULT_OF = {
@@ -49,7 +50,7 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
         added |= _of_instances(summary, config) if command in (*_SEARCHES, "sweep") else {}
         added |= {"given": None} if command in _SEARCHES else {}
         if command in ("generate", "evolve"):
-            added |= {"families": None, "margins": None, "random_instances": None, "solutions": {}}
+            added |= {"families": None, "margins": None, "random_instances": None}
         if command == "worst":
             added |= {"shortfall_unit": None, "timeouts": 0, "band": None, "block_evaluations": 0}
             added |= {"race_runs": 0, "by_size": {}, "lasting": [], "when": None}
@@ -89,8 +90,15 @@ def _of_instances(summary: Mapping[str, Any], config: Mapping[str, Any]) -> dict
         "stochastic": summary.get("strategies")
         or [name for name in summary["portfolio"] if name not in exact],
         "claims": [],
+        "item_noun": _item_noun(summary),
         "failures": {},
     }
+
+
+def _item_noun(summary: Mapping[str, Any]) -> str:
+    if (problem := summary.get("problem", registry.DEFAULT)) in registry.BUILT_IN:
+        return registry.glossary(problem).item_noun
+    return noun_of(summary["examples"][0]["instance"]) if summary.get("examples") else "items"
 
 
 def _with_keys_of_sweeps(summary: dict[str, Any]) -> dict[str, Any]:
@@ -99,7 +107,7 @@ def _with_keys_of_sweeps(summary: dict[str, Any]) -> dict[str, Any]:
         return {"constraints": 1, "not_black_box": [], "reference_gaps": {}} | summary
     if summary["command"] == "train":
         unknown = {"unit": "instance", "observations": None, "warning": None}
-        return summary | {"held_out": unknown | summary.get("held_out", {})}
+        return {"example": None} | summary | {"held_out": unknown | summary.get("held_out", {})}
     return summary
 
 

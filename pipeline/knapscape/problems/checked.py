@@ -24,6 +24,7 @@ from knapscape.problems.checks.members import as_problem, overridden
 from knapscape.problems.checks.trying import FEATURES_FORM, examples_without_fields, try_out
 from knapscape.problems.fields.graph import Graph
 from knapscape.problems.fields.together import Fields, Values
+from knapscape.problems.plain import noun_of
 from knapscape.problems.problem import Planted, PlantedArguments, Problem
 from knapscape.problems.space import PlainSpace, Space
 from knapscape.problems.storage import INSTANCE_FORM, Storage, as_array
@@ -134,7 +135,15 @@ class CheckedProblem:
             "instance_columns": list(self.parameters),
             "graph_columns": self.graphs,
             "score_prefix": self.score_prefix,
+            "item_noun": self.item_noun,
         }
+
+    @property
+    def item_noun(self) -> str:
+        """What `items_of` counts, in the plural."""
+        if self.is_trusted:
+            return self.definition.glossary.item_noun
+        return noun_of(self.written(self.first_random))
 
     # The forms of an instance.
 

@@ -21,10 +21,11 @@ class Glossary(NamedTuple):
     about_features: str = ""
     planes: tuple[tuple[str, str], ...] = ()
     """For runs with the standard features, the two on the axes of each panel."""
-    axis_titles: Mapping[str, str] = {}
+    sketch_axes: tuple[str, ...] = ()
+    """The lists that a page draws across and up, for the instance that its reader picks."""
     about_drawings: str = "Each is drawn by the problem's own draw()."
     item_noun: str = "instance"
-    """What an instance consists of."""
+    """What an instance consists of, in the plural."""
     score_noun: str = "score"
     """A solver's scores are stored in the column `NOUN_SOLVER`."""
     solutions_noun: str = "solutions"
@@ -35,6 +36,8 @@ class Glossary(NamedTuple):
     """A pattern that the first lines of its files match, to tell a user who has named the wrong problem."""
     scoring_keys: tuple[str, ...] = ()
     """Those of its keys that change the score of a given solution."""
+    about_scores: Mapping[str, str] = {}
+    """For each value of those keys, what the score then is."""
     bound: str = "the problem's bound"
     """What `Problem.bound` gives."""
     about_sorted: str = "which may favour a solver that takes them in order"

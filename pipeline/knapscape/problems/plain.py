@@ -3,7 +3,7 @@
 Shrinking lowers its size.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,3 +31,15 @@ def size_of(instance: Sequence[Any]) -> tuple[int, float]:
 def items_of(instance: Sequence[Any]) -> int:
     """The length of the instance's first list."""
     return next((len(value) for value in instance if isinstance(value, list | np.ndarray)), len(instance))
+
+
+def noun_of(instance: Mapping[str, Any]) -> str:
+    """What `items_of` counts in a user's instance as JSON holds it, such as "nodes" or "edges"."""
+    for key, value in instance.items():
+        if isinstance(value, dict):  # a graph
+            return "nodes"
+        if isinstance(value, list):
+            has_nodes = any(isinstance(own, dict) and own["nodes"] == len(value) for own in instance.values())
+            has_rows = key.endswith("s") and value and isinstance(value[0], list) and len(value[0]) <= 3
+            return "nodes" if has_nodes else key if has_rows else "items"
+    return "numbers"

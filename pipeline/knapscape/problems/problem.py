@@ -351,6 +351,10 @@ class Problem:
         """A `solution` as a phrase, from which a reader can work out its score."""
         raise NotImplementedError
 
+    def contrast(self, instance: Values, solution: Any, other: Any) -> str:
+        """What sets `solution` apart from an `other`, as a phrase that shows why one is better."""
+        raise NotImplementedError
+
     def first_mistake(
         self, instance: Values, solution: Any, best: float, solver: str | None
     ) -> Mistake | None:

@@ -68,7 +68,7 @@ def program_files(name: str, command: str, folder: str) -> list[Path]:
     found = [file for file in first if os.path.isfile(file) and os.access(file, os.R_OK)]  # noqa: PTH113
     texts = [
         (Path(folder), command),
-        *((file.parent, _text_in(file)) for file in found if file.is_relative_to(folder)),
+        *((file.parent, text_in(file)) for file in found if file.is_relative_to(folder)),
     ]
     while texts:
         place, text = texts.pop()
@@ -78,7 +78,7 @@ def program_files(name: str, command: str, folder: str) -> list[Path]:
                 file = Path(os.path.normpath(Path(near, spelling)))
                 if file.is_relative_to(folder) and file not in found and _is_code(file):
                     found.append(file)
-                    texts.append((file.parent, _text_in(file)))
+                    texts.append((file.parent, text_in(file)))
     return found
 
 
@@ -87,7 +87,7 @@ def _is_code(file: Path) -> bool:
     return is_readable and (file.suffix.lower() in _CODE or (not file.suffix and os.access(file, os.X_OK)))
 
 
-def _text_in(file: Path) -> str:
+def text_in(file: Path) -> str:
     """Nothing for a compiled program."""
     with file.open("rb") as stream:
         start = stream.read(2**20)

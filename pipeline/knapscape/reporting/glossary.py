@@ -78,5 +78,5 @@ def features(run: Run) -> dict[str, str]:
     known, own = registry.glossary(run.summary["problem"]).features, run.summary["added_features"]
     return {
         name: known[name] if name in known and name not in own else "your own feature"
-        for name in run.summary["ranges"]
+        for name in run.summary["features"]
     }

@@ -15,6 +15,7 @@ from knapscape.files import write_text
 from knapscape.folders.folder import Run
 from knapscape.folders.record import FREE_GROUPS, flatten
 from knapscape.reporting.glossary import terms_in
+from knapscape.reporting.picker import Picker, scripts
 from knapscape.reporting.saving import FigureSaver
 from knapscape.reporting.tables import Number, Table, on_page
 
@@ -58,6 +59,7 @@ class Page:
         self._sections: list[Block] = []
         self._blocks = self._sections  # where the next block goes
         self._below_finding: list[str] = []
+        self._picker = ""
 
     def heading(self, text: str) -> None:
         self.unfold()
@@ -91,6 +93,15 @@ class Page:
 
     def paragraph(self, text: str) -> None:
         self._blocks.append({"kind": "paragraph", "text": text})
+
+    def links(self, pages: Mapping[str, str]) -> None:
+        """A list of other pages, by their paths within the run folder, each with what it says."""
+        self._blocks.append({"kind": "links", "pages": pages})
+
+    def picker(self, picker: Picker) -> None:
+        """The map from which a reader picks an instance."""
+        self._picker = picker.packed()
+        self._blocks.append({"kind": "picker"})
 
     def code(self, text: str) -> None:
         self._blocks.append({"kind": "code", "text": text})
@@ -157,6 +168,8 @@ class Page:
             configuration=yaml.safe_dump(_shareable(self._run.config), sort_keys=False, allow_unicode=True),
             blocks=self._sections,
             files=files,
+            picker=self._picker,
+            scripts=scripts() if self._picker else {},
             rows_shown=_ROWS_SHOWN,
         )
         write_text(folder / "report.html", page)

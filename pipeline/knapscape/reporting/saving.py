@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import warnings
 from collections import deque
 from contextlib import suppress
@@ -21,7 +22,8 @@ class FigureSaver:
     """Saves each figure as PNG and PDF in a forked copy of this process, which has nothing to import."""
 
     def __init__(self) -> None:
-        self._may_fork = usable_cpus() > 1 and not multiprocessing.current_process().daemon
+        is_safe = sys.platform == "linux"  # the system libraries of macOS may crash after a fork
+        self._may_fork = is_safe and usable_cpus() > 1 and not multiprocessing.current_process().daemon
         self._under_way: deque[tuple[ForkProcess, Figure, Path]] = deque()
 
     def save(self, figure: Figure, stem: Path) -> None:

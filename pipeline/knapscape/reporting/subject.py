@@ -39,20 +39,16 @@ def add_subject(page: Page, run: Run, solvers: Sequence[str] = ()) -> None:
     if run.summary.get("against") == "none":
         better = "This run looks at what an instance costs the solver, and not at its score."
     about = problem.glossary.about or f"The problem is your own: {problem.name}."
-    page.paragraph(f"{about} {better}")
+    keys = [(problem.settings or {})[key] for key in problem.glossary.scoring_keys]
+    page.paragraph(" ".join([about, *(problem.glossary.about_scores[value] for value in keys), better]))
     page.key(glossary.solvers(run, solvers or run.summary["portfolio"]))
-    if "ranges" in run.summary:
+    if run.summary["features"]:
         page.fold("The features: numbers that describe an instance")
         page.key(glossary.features(run))
 
 
-def add_drawings(
-    page: Page, run: Run, name: str, drawings: Sequence[Drawing], are_rivals: bool = False
-) -> None:
-    """A figure by the problem's `draw`. Where its code is not at hand, the one that the run made stays.
-
-    If the drawings `are_rivals` on one instance, what `draw` adds under the id "rival" is left out.
-    """
+def add_drawings(page: Page, run: Run, name: str, drawings: Sequence[Drawing]) -> None:
+    """A figure by the problem's `draw`. Where its code is not at hand, the one that the run made stays."""
     stored = StoredProblem.of(run)
     problem, caption = page.problem or stored.at_hand, stored.glossary.about_drawings
     if not (problem and problem.can("draw") and drawings):
@@ -70,8 +66,6 @@ def add_drawings(
         except InputError as error:  # which must not cost the run its report
             page.warning(f"There are no drawings, because {error}")
             return
-        for rival in panel.findobj(lambda artist: are_rivals and artist.get_gid() == "rival"):
-            rival.set_visible(False)
         if mark:
             panel.scatter(
                 *mark, 420, facecolors="none", edgecolors="#D55E00", linewidths=1.8, zorder=5, clip_on=False
@@ -88,5 +82,5 @@ def titled_panels(titles: Sequence[str], **options: Any) -> tuple[Figure, list[A
     for spare in axes[len(titles) :]:
         spare.set_visible(False)
     for panel, title in zip(axes, titles, strict=False):
-        panel.set_title(short(title))
+        panel.set_title(short(title, 120 // columns))
     return figure, axes[: len(titles)]

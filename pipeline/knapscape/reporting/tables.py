@@ -1,17 +1,14 @@
 """A table of results, and its spellings as page text, CSV and LaTeX."""
 
-import itertools
 import math
 import re
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from knapscape.io.names import csv_text
+from knapscape.reporting.latex import latex_table
 
 _NUMBERS_ON_PAGE = 60
-_PAGE_POINTS, _SMALL_LETTER_POINTS = 345, 4.45  # the width of an article's text, and of a footnote's letter
-_BREAK = re.compile(r"\\_|[./](?=[^\W\d])|[a-z](?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -81,31 +78,6 @@ class Array:
 
 Cell = str | int | float | Number | Formatted | Array | None
 
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # After the \\ that ends a row, a bare [ or * would be read as its argument.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "\n": " ",
-        "\r": " ",
-        "ρ": r"$\rho$",
-        "×": r"$\times$",
-        "−": "$-$",
-        "≥": r"$\geq$",
-        "≤": r"$\leq$",
-        "⌈": r"$\lceil$",
-        "⌉": r"$\rceil$",
-    }
-)
-
 
 def shown(cell: Cell) -> str:
     """The cell as people read it."""
@@ -134,6 +106,11 @@ def plural(noun: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 pass" or "1,080 instances"."""
     return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def counted_in(count: int, nouns: str) -> str:
+    """As `counted`, from a plural such as "cities"."""
+    return f"1 {re.sub('ies$', 'y', nouns).removesuffix('s')}" if count == 1 else f"{count:,} {nouns}"
 
 
 def listed(names: Sequence[str]) -> str:
@@ -200,46 +177,9 @@ class Table:
         return "".join(",".join(map(_stored, line)) + "\n" for line in zip(*columns, strict=True))
 
     def latex(self) -> str:
-        """A `tabular` for the booktabs package. pandas' writer would leave `<`, `[` and `ρ` as they are.
-
-        One that is too wide for an article's page gets smaller type, stacked titles and wrapped text.
-        """
-        lines = [[shown(cell) for cell in cells] for cells in (self.header, *self.rows)]
-        lengths = [max(map(len, texts)) for texts in zip(*lines, strict=True)]
-        rows = [[text.translate(_LATEX) for text in texts] for texts in lines]
-        columns = ["r" if numeric else "l" for numeric in self.numeric]
-        if is_wide := sum(5.5 * length + 12 for length in lengths) > _PAGE_POINTS:
-            columns = self._narrow_columns(lines, rows)
-        header, *body = (" & ".join(row) + r" \\" for row in rows)
-        tabular = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", header, r"\midrule", *body]
-        tabular += [r"\bottomrule", r"\end{tabular}"]
-        if is_wide:
-            tabular = [r"{\footnotesize\setlength{\tabcolsep}{3pt}%", *tabular[:-1], tabular[-1] + "}"]
-        return "\n".join([f"% {self.caption.translate(_LATEX)}", *tabular]) + "\n"
-
-    def _narrow_columns(self, lines: list[list[str]], rows: list[list[str]]) -> list[str]:
-        """The kinds of columns for these `lines` of text. It adds breaks to `rows`, which are their LaTeX."""
-        widths = []
-        for place, (title, *texts) in enumerate(zip(*lines, strict=True)):
-            parts = [title]
-            if self.numeric[place] and len(parts := textwrap.wrap(title, max([10, *map(len, texts)]))) > 1:
-                stack = r"\\".join(part.translate(_LATEX) for part in parts)
-                rows[0][place] = rf"\shortstack[r]{{{stack}}}"
-            widths.append(_SMALL_LETTER_POINTS * max(map(len, [*texts, *parts]), default=0))
-        columns = ["r" if numeric else "l" for numeric in self.numeric]
-        texts_first = sorted(
-            (place for place, kind in enumerate(columns) if kind == "l"), key=widths.__getitem__
-        )
-        room = _PAGE_POINTS - 6 * len(widths) - sum(itertools.compress(widths, self.numeric))
-        for left, place in zip(range(len(texts_first), 0, -1), texts_first, strict=True):
-            if widths[place] > (share := max(room / left, 50)):
-                columns[place], widths[place] = f"p{{{int(share)}pt}}", share
-                for row in rows:
-                    row[place] = r"\raggedright\let\\\tabularnewline " + _BREAK.sub(
-                        r"\g<0>\\allowbreak{}", row[place]
-                    )
-            room -= widths[place]
-        return columns
+        """For the package booktabs, and the page of an article."""
+        rows = [list(map(shown, cells)) for cells in (self.header, *self.rows)]
+        return latex_table(self.caption, rows, self.numeric)
 
 
 def share_text(share: float | None, digits: int = 1) -> str:

@@ -23,31 +23,20 @@ from knapscape.credentials import without_credentials
 from knapscape.errors import RunError
 from knapscape.execution import helper_process
 from knapscape.execution.parameters import with_storable_uri
-from knapscape.folders.folder import CONFIG, SUMMARY, Run
+from knapscape.folders.folder import CONFIG, EXAMPLES, SUMMARY, Run
 from knapscape.folders.metrics import read_metrics
-from knapscape.folders.record import flatten, settings_in_use
+from knapscape.folders.record import settings_in_use
 from knapscape.tracking import database
 from knapscape.tracking.experiments import ID_TAG, Experiments, chosen_name
+from knapscape.tracking.headlines import headlines
 
 SYNC_SECONDS = 5
 RETRY_SECONDS = 30
 
 _STATUS = {"queued": "SCHEDULED", "running": "RUNNING", "interrupted": "KILLED", "finished": "FINISHED"}
-_ARTIFACTS = (SUMMARY, "descriptor.json", "rules.yaml", "figures/[!.]*", "tables/[!.]*")
+_ARTIFACTS = (SUMMARY, EXAMPLES, "descriptor.json", "rules.yaml", "figures/[!.]*", "tables/[!.]*")
 _DESCRIPTION = "mlflow.note.content"
 _OUR_DESCRIPTION = "knapscape.description"
-_NOT_HEADLINES = (
-    "format",
-    "created",
-    "provenance",
-    "fingerprint",
-    "timing",
-    "ranks",
-    "ceilings",
-    "habits",
-    "reuse",
-    "shift_homes",
-)
 _RENAMED_CURVES = {"severity": "search/severity"}  # under its first name, it hid the headline figure
 _LONGEST_PARAMETER = 6000
 
@@ -167,6 +156,7 @@ class Mirror:
         provenance = summary["provenance"]
         new = {
             **_description(folder, self._client.get_run(run_id).data.tags),
+            **({"note": note} if (note := Run(folder).note) or "note" in tags else {}),
             "knapscape.command": summary["command"],
             "knapscape.folder": str(folder),
             "knapscape.version": provenance["version"],
@@ -256,14 +246,10 @@ class Mirror:
         # MLflow shows the end less the start as the duration, which leaves out any wait in a queue this way.
         ended = round(1000 * summary["created"]) + round(1000 * summary["seconds"])
         if status == "FINISHED":
-            figures = flatten({key: value for key, value in summary.items() if key not in _NOT_HEADLINES})
             # A headline figure must not become one more point of a curve with the same name.
             curves = self._client.get_run(run_id).data.metrics
-            metrics = [
-                Metric(_name(key), value, ended, 0)
-                for key, value in figures.items()
-                if isinstance(value, int | float) and _name(key) not in curves
-            ]
+            figures = {_name(key): value for key, value in headlines(summary).items()}
+            metrics = [Metric(key, value, ended, 0) for key, value in figures.items() if key not in curves]
             self._client.log_batch(run_id, metrics)
             files = (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern)))
             for file in filter(Path.is_file, files):
@@ -286,9 +272,9 @@ class Mirror:
 
 
 def _run_name(folder: Path, command: str) -> str:
-    """The folder's name, with the command first if it has one: MLflow's list cuts names short."""
+    """The folder's name, with the command first: MLflow's list cuts names short."""
     name = f"{folder.parent.name}/{folder.name}" if folder.name.isdigit() else folder.name  # --multirun
-    return re.sub(rf"^(\d+-\d+)-{command}-", rf"{command} \1-", name)
+    return f"{command} " + re.sub(rf"^(\d+-\d+)-{command}-", r"\1-", name)
 
 
 def _public_config(folder: Path) -> str:
@@ -305,8 +291,9 @@ def _page(folder: Path) -> str:
 
 def _without_links(page: str) -> str:
     """MLflow shows a page in a frame where no link works. So the menu goes, and a file is given by name."""
-    page = re.sub(r"<nav>.*?</nav>", "", page, flags=re.DOTALL)
-    return re.sub(r'<a href="(?:\./)?([^"]+)">.*?</a>', r"<code>\1</code>", page)
+    text, end, scripts = page.partition("</main>")
+    text = re.sub(r"<nav>.*?</nav>", "", text, flags=re.DOTALL)
+    return re.sub(r'<a href="(?:\./)?([^"]+)">.*?</a>', r"<code>\1</code>", text) + end + scripts
 
 
 def _description(folder: Path, tags: dict[str, str]) -> dict[str, str]:
@@ -319,8 +306,8 @@ def _description(folder: Path, tags: dict[str, str]) -> dict[str, str]:
 
 
 def _digest(folder: Path, summary: dict[str, Any]) -> str:
-    """It changes with the summary, the configuration, the report and the folder's place."""
-    return _short_hash(repr((summary, folder)) + _public_config(folder) + _page(folder))
+    """It changes with the summary, the configuration, the report, the note and the folder's place."""
+    return _short_hash(repr((summary, folder)) + _public_config(folder) + _page(folder) + Run(folder).note)
 
 
 def _short_hash(text: str | None) -> str:

@@ -10,7 +10,7 @@ import inspect
 import sys
 import sysconfig
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
 from numbers import Number
@@ -23,6 +23,7 @@ import numpy as np
 from knapscape.constraints.techniques.technique import Technique
 
 _PLAIN = (type(None), Number, str, bytes, range, PurePath, Enum, np.bool_)
+_LONGEST_PATH = 1000
 _KEPT_DUNDERS = ("__call__", "__init__")
 
 
@@ -37,6 +38,8 @@ class Fingerprint:
         """The text of each of the user's functions and classes, and each number that they use by name."""
         self.modules: list[str] = []
         """The names in its code that may be modules which it imports when it is called."""
+        self.texts: set[str] = set()
+        """The short texts and the paths in it, some of which may name files that it reads."""
         self._seen: dict[int, Any] = {}
         self._add("", value)
 
@@ -51,6 +54,8 @@ class Fingerprint:
         return ""
 
     def _text(self, path: str, value: Any) -> str:
+        if isinstance(value, str | PurePath) and len(str(value)) <= _LONGEST_PATH:
+            self.texts.add(str(value))
         if isinstance(value, _PLAIN):
             return repr(value)
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
@@ -105,6 +110,7 @@ class Fingerprint:
         self._keep_source(function)
         code = function.__code__
         names = names_in(code)
+        self.texts.update(text for text in _texts_in(code) if len(text) <= _LONGEST_PATH)
         members = {name: function.__globals__[name] for name in names if name in function.__globals__}
         self.modules += [name for name in names if name not in members]
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
@@ -138,6 +144,18 @@ def names_in(code: CodeType) -> list[str]:
         name for constant in code.co_consts if isinstance(constant, CodeType) for name in names_in(constant)
     ]
     return sorted({*code.co_names, *inner})
+
+
+def _texts_in(code: CodeType) -> Iterator[str]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _texts_in(constant)
+        else:
+            yield from (
+                own
+                for own in (constant if isinstance(constant, tuple) else [constant])
+                if isinstance(own, str)
+            )
 
 
 def _text_of_bytecode(code: CodeType) -> str:

@@ -3,7 +3,7 @@ import pytest
 
 import knapscape
 from tests.manual import assert_shown, commands
-from tests.reporting.pages import QUIET, Report
+from tests.reporting.pages import QUIET, Report, assert_latex_fits
 
 
 @pytest.mark.slow
@@ -80,6 +80,12 @@ def test_a_quick_reproduction(cli, tmp_path):
 
     files = [*(run.path / "figures").glob("*.png"), *(run.path / "tables").iterdir()]
     assert sum(file.stat().st_size for file in files) < 4_000_000
+
+    assert {f"./{stage}/report.html" for stage in run.summary["stages"]} <= report.links
+    assert "Pick an instance" in Report(run.path / "evolve-paper").text
+    findings = report.table("findings")
+    assert len(findings) == 7 and set(findings["Verdict"]) == {"not tested"}
+    assert_latex_fits(sorted(run.path.glob("**/tables/*.tex")), tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from knapscape.analysis.stored_instances import read_table
 from knapscape.commands.common.setup import digest_of
 from knapscape.commands.compare.calls import Calls
+from knapscape.commands.compare.data_files import Stamps, unchanged
 from knapscape.commands.compare.given import Given
 from knapscape.commands.compare.tasks import Character
 from knapscape.config.schema import Config
@@ -88,6 +89,8 @@ class Earlier:
     """Those of them that return numbers."""
     optima: Mapping[str, float | None]
     """By an instance's row, what the exact solver has proved, or None where it has tried in vain."""
+    data: Mapping[str, Stamps]
+    """By name, the files that those solvers read."""
 
     @classmethod
     def find(
@@ -102,21 +105,27 @@ class Earlier:
         paths = [config.like] if config.like else config.files[:100]
         for run in (run for path in paths for run in runs_in(expanded(path))):
             if run.summary["command"] == "compare" and run.summary["status"] == "finished":
-                return cls._of(run, given, digests, effort)
+                return cls._of(run, given, digests, effort, config.plugin_dir or ".")
         return None
 
     @classmethod
-    def _of(cls, run: Run, given: Given, digests: Mapping[str, str], effort: str | None) -> "Earlier":
+    def _of(
+        cls, run: Run, given: Given, digests: Mapping[str, str], effort: str | None, folder: str
+    ) -> "Earlier":
         summary = run.summary
         before, same_known = summary["reuse"], summary["reuse"]["known"] == known_digest(given)
         common = [name for name in summary["portfolio"] if name in digests]
         names = [
             name
             for name in common
-            if before["digests"][name] == digests[name] and (same_known or name not in summary["claims"])
+            if before["digests"][name] == digests[name]
+            and (same_known or name not in summary["claims"])
+            and unchanged(before["data"][name], folder) == before["data"][name]
         ]
         if changed := [name for name in common if name not in names]:
-            log.info("The code or the settings have changed, so these run again: %s", ", ".join(changed))
+            log.info(
+                "The code, its data or the settings have changed, so these run again: %s", ", ".join(changed)
+            )
         theirs = run.table("instances", ["name", "identity", "optimum"]).drop_duplicates("identity")
         ours = pd.DataFrame({"identity": given.identities, "row": np.arange(len(given))})
         shared = ours.merge(theirs, on="identity")
@@ -139,11 +148,17 @@ class Earlier:
                 for row, best in zip(settled["row"], settled["optimum"], strict=True)
             }
         characters = {name: before["characters"][name] for name in names}
-        return cls(calls.drop_columns("name"), characters, summary["claims"], optima)
+        return cls(
+            calls.drop_columns("name"),
+            characters,
+            summary["claims"],
+            optima,
+            {name: before["data"][name] for name in names},
+        )
 
     def keep(self, folder: Path) -> None:
         """Write it into a new run's `folder`."""
-        rest = json.dumps([self.characters, self.claims, self.optima])
+        rest = json.dumps([self.characters, self.claims, self.optima, self.data])
         (folder / CHECKPOINT).mkdir(exist_ok=True)
         with replacing(folder / REUSED) as temporary:
             pq.write_table(self.calls.replace_schema_metadata({"earlier": rest}), temporary)

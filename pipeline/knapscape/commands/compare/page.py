@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from knapscape.analysis import statistics
+from knapscape.commands.common.picking import NOBODY, add_picker
 from knapscape.commands.compare import figures, text
 from knapscape.folders.folder import Run
+from knapscape.reporting.examples import Example, add_worked_examples, score_text, stored_examples
 from knapscape.reporting.failures import add_failures
 from knapscape.reporting.page import Page
 from knapscape.reporting.subject import add_subject
@@ -47,6 +49,10 @@ def write(page: Page, run: Run) -> str:
             ]
             page.table(Table("gaps-by-set", "The mean gap (%) in each set.", ["Solver", *gaps.columns], rows))
         page.table(_standings(summary, "sets", "The figures of each set.", by_set))
+    examples = stored_examples(run)
+    if examples:
+        _add_example(page, run, examples[0])
+    _add_picker(page, run, names, [example["row"] for example in examples])
     if summary["instances"] <= _MOST_INSTANCES:
         _add_instances(page, run, names[:_SIDE_BY_SIDE])
     add_failures(page, run)
@@ -153,6 +159,50 @@ def _add_profile(page: Page, run: Run, names: list[str]) -> None:
         {name: distances[:, names.index(name)] for name in shown}, are_ratios
     )
     page.figure("performance-profile", profile, caption)
+
+
+def _add_example(page: Page, run: Run, example: Example) -> None:
+    summary, solvers = run.summary, [answer["solver"] for answer in example["answers"]]
+    columns = [f"{summary['score_prefix']}_{name}" for name in solvers]
+    yardstick, *scores = run.table("instances", ["yardstick", *columns]).iloc[example["row"]].tolist()
+    page.heading("An example")
+    sentences = ["This is one of the smallest instances."]
+    if len({*scores}) > 1 and (scores[0] > scores[1]) == summary["maximise"]:
+        sentences = [
+            f"Of the smallest instances on which {solvers[0]} beats {solvers[1]}, this is the clearest."
+        ]
+    if summary["has_gaps"]:
+        sentences.append(f"Its yardstick is {score_text(yardstick)}.")
+        for name, score in zip(solvers, scores, strict=True):
+            high, low = (yardstick, score) if summary["maximise"] else (score, yardstick)
+            sentences.append(
+                f"The gap of {name} is ({score_text(high)} − {score_text(low)}) / "
+                f"{score_text(abs(yardstick))} = "
+                f"{(high - low) / abs(yardstick):z.{text.gap_digits(summary)}%}."
+            )
+    if run.config["compare"]["shuffles"] or {*solvers} & {*summary["stochastic"]}:
+        sentences.append("The tables hold means over several calls, and below is the first call.")
+    if example["scale"] != 1:
+        sentences.append(
+            f"Below, its numbers are {example['scale']:,} times those of its file, as the solvers got them."
+        )
+    page.paragraph(" ".join(sentences))
+    add_worked_examples(page, run, [example])
+
+
+def _add_picker(page: Page, run: Run, names: list[str], first: list[int]) -> None:
+    summary = run.summary
+    columns = [f"{summary['score_prefix']}_{name}" for name in names]
+    table = run.table("instances", [*summary["features"], "yardstick", *columns])
+    merits = table[columns].to_numpy(float) * (1 if summary["maximise"] else -1)
+    is_best = merits == np.fmax.reduce(merits, axis=1, keepdims=True)
+    best = np.where(is_best.sum(axis=1) == 1, np.array(names)[is_best.argmax(axis=1)], NOBODY)
+    unlisted = [column for name, column in zip(names, columns, strict=True) if name != summary["mine"]]
+    meanings = {"yardstick": "the score from which gaps are measured"}
+    groups = pd.Series(best, name="best solver")
+    add_picker(
+        page, run, table.drop(columns=unlisted[_IN_DIAGRAM:]), groups, summary["features"], first, meanings
+    )
 
 
 def _add_instances(page: Page, run: Run, names: list[str]) -> None:

@@ -16,13 +16,16 @@ from knapscape.analysis import statistics
 from knapscape.analysis.relatives import Relatives
 from knapscape.analysis.standings import Standings
 from knapscape.cautions import caution
+from knapscape.commands.common.answers import write_examples
 from knapscape.commands.common.failures import by_solver_and_kind
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.compare import checks, tables, yardsticks
 from knapscape.commands.compare.calls import Calls
+from knapscape.commands.compare.data_files import Stamps, data_of, unchanged
 from knapscape.commands.compare.dispatch import Comparison, Dispatcher
 from knapscape.commands.compare.earlier import Earlier, code_digests, known_digest
+from knapscape.commands.compare.example import worked_instance
 from knapscape.commands.compare.given import Given, read_given
 from knapscape.commands.compare.sizing import fit_runs
 from knapscape.commands.compare.tasks import CompareSetup
@@ -61,6 +64,9 @@ def prepare(config: Config) -> Plan:
     if effort == "full" and np.isnan(given.known).any():
         log.info("The exact solver looks for each optimum. compare.yardstick=bound or best does without it.")
     digests = code_digests(config, given, solvers)
+    data = {
+        solver.name: {} if solver.trusted else data_of(config, problem, solver.name) for solver in solvers
+    }
     light = without_instances(config)
     light.files = []
     setup = CompareSetup(light, problem.tolerance_on(given.instances), uuid.uuid4().hex)
@@ -78,7 +84,7 @@ def prepare(config: Config) -> Plan:
 
     def run(session: Session) -> dict[str, Any]:
         with closing(setup):
-            return _run(session, comparison, digests)
+            return _run(session, comparison, digests, data)
 
     return Plan(run, given.digest(), is_brief=_is_brief(comparison, config), problem=problem, keep=keep)
 
@@ -118,7 +124,9 @@ def _is_brief(comparison: Comparison, config: Config) -> bool:
     return bool(are_quick and not comparison.effort and config.solver.timeout is None and work < _BRIEF_WORK)
 
 
-def _run(session: Session, comparison: Comparison, digests: Mapping[str, str]) -> dict[str, Any]:
+def _run(
+    session: Session, comparison: Comparison, digests: Mapping[str, str], data: Mapping[str, Stamps]
+) -> dict[str, Any]:
     config, given, problem = session.config, comparison.given, comparison.given.problem
     all_calls, measures = Dispatcher(session, comparison).results()
     names = [calls.solver.name for calls in all_calls]
@@ -154,6 +162,12 @@ def _run(session: Session, comparison: Comparison, digests: Mapping[str, str]) -
     session.write_table("failures", tables.failures_table(all_calls, given, config.seed))
     session.write_table("pairs", tables.pairs_table(contest))
     session.write_table("standings", by_set := tables.standings_table(standings, all_calls, given))
+    # The example sets `mine` against the best of the others.
+    ranked = np.argsort(standings.mean_ranks, kind="stable").tolist()
+    rival = next((place for place in ranked if names[place] != mine), None)
+    pair = [place for place in ranked if place == rival or names[place] == mine]
+    examples = worked_instance(session, comparison, [all_calls[place] for place in pair], scores[:, pair])
+    write_examples(session.path, examples)
 
     figures = ["mean_score", "mean_gap", "total_gap", "mean_rank", "mean_seconds", "failures"]
     overall = by_set[by_set["set"].isna()].set_index("solver")[figures].astype(object)
@@ -171,6 +185,8 @@ def _run(session: Session, comparison: Comparison, digests: Mapping[str, str]) -
         "best": standings.best_single_and_each(),
         "reuse": {
             "digests": dict(digests),
+            "data": {name: unchanged(own, config.plugin_dir or ".") for name, own in data.items()}
+            | dict(comparison.earlier.data if comparison.earlier else {}),
             "known": known_digest(given),
             "effort": comparison.effort,
             "characters": {calls.solver.name: calls.character for calls in all_calls},

@@ -16,6 +16,7 @@ from knapscape.problems.checked import CheckedProblem, Feature, find_problem
 from knapscape.problems.functions import find_feature
 from knapscape.problems.problem import Effort
 from knapscape.problems.programs import solver_named
+from knapscape.solvers.answers import plain_solution
 from knapscape.solvers.caller import Caller, Options
 from knapscape.solvers.examination import Patience, Probe, examine
 from knapscape.solvers.outcome import Call, Outcome
@@ -156,6 +157,23 @@ def calls_task(setup: CompareSetup, name: str, character: Character, batch: Batc
         "elapsed": np.array(time.monotonic() - began),
         **to_plain([outcome.failure[:2] for outcome in found if outcome.failure]),
     }
+
+
+def answer_task(
+    setup: CompareSetup,
+    name: str,
+    character: Character,
+    instance: Arguments,
+    seed: int,
+    timeout: float | None = None,
+) -> Result:
+    """The score and the solution of one call, or None if it fails."""
+    caller = setup.caller(name, character)
+    if character.is_unknown:
+        caller.renew()
+    (outcome,) = caller.outcomes([Call(0, instance, seed)], Options(solutions=True, timeout=timeout))
+    answer = {"score": outcome.score, "solution": plain_solution(outcome.solution)}
+    return to_plain(None if outcome.failure else answer)
 
 
 def measures_task(

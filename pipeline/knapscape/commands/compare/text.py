@@ -65,14 +65,15 @@ def standing(summary: Mapping[str, Any]) -> str:
 def order_sentence(run: Run) -> str:
     """In which order the solvers got the items."""
     summary, shuffles = run.summary, run.config["compare"]["shuffles"]
+    nouns = summary["item_noun"]
     if shuffles:
-        return f"The items came in {counted(shuffles, 'random order')}, in place of the given one."
+        return f"The {nouns} came in {counted(shuffles, 'random order')}, in place of the given one."
     kind, count = max(summary["sorted"].items(), key=lambda pair: pair[1])
     if not count:
-        return "The items came in their given order."
+        return f"The {nouns} came in their given order."
     share = "every instance" if count == summary["instances"] else f"{count:,} of the instances"
     return (
-        f"The items of {share} come {_ORDERS[kind]}, {registry.glossary(summary['problem']).about_sorted}. "
+        f"The {nouns} of {share} come {_ORDERS[kind]}, {registry.glossary(summary['problem']).about_sorted}. "
         "compare.shuffles=10 tests random orders."
     )
 

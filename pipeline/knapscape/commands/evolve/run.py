@@ -152,7 +152,6 @@ def _run(session: Session, setup: Setup) -> dict[str, Any]:
 def _observe(session: Session, advance: Callable[[], None], generation: Generation) -> None:
     metrics = {
         "fitness/mean": float(generation.fitness.mean()),
-        "fitness/max": float(generation.fitness.max()),
         "fitness/best_so_far": generation.best_so_far,
         "sigma": generation.sigma,
     }

@@ -11,20 +11,26 @@ import pandas as pd
 
 from knapscape.analysis.coverage import Footprint, pooled
 from knapscape.analysis.margins import leads, margins
+from knapscape.commands.common.answers import write_examples
 from knapscape.commands.common.failures import FailureLog
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
 from knapscape.commands.common.trial import reexamined
 from knapscape.commands.generate.dispatch import Dispatcher, Pass
+from knapscape.commands.generate.examples import Scoring, worked_wins
 from knapscape.commands.generate.instance_table import instance_table, instance_writer
 from knapscape.commands.generate.passes import baselines, pass_result, run_pass
 from knapscape.commands.generate.report.advice import advice_without_wins
 from knapscape.commands.generate.win_sample import WinSample
 from knapscape.config.compose import to_dict
 from knapscape.execution.results import Result, Task
+from knapscape.folders.folder import Run
 from knapscape.kernels.seeds import seed_for
 from knapscape.search.descriptor import Descriptor
 from knapscape.search.parameters import MEASURES
+from knapscape.solvers.caller import Options
+from knapscape.solvers.outcome import Call, Outcome
+from knapscape.solvers.solver import Arguments
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +54,8 @@ def generate_instances(
             headlines, table = _run_passes(session, dispatcher, setup, descriptors, sample)
         probes = {place: sample.probes(place) for place in setup.runs} if sample else {}
         edition, setup = setup.edition, reexamined(session, setup, probes)
-        solutions = sample.solutions(setup.caller) if sample and setup.edition == edition else {}
+        if setup.edition == edition and setup.config.search.store:
+            write_examples(session.path, _examples(Run(session.path), setup))
         setup.caller.close()
         if setup.edition == edition:
             break
@@ -66,7 +73,6 @@ def generate_instances(
         | headlines
         | {
             "failures": dispatcher.failures.figures(),
-            "solutions": solutions,
             "given": setup.origin.summary() if setup.origin else None,
         }
     )
@@ -74,6 +80,20 @@ def generate_instances(
         advice = advice_without_wins(to_dict(session.config), losers)
         log.warning("No instance was found that %s wins. %s", " or ".join(losers), advice)
     return headlines, table
+
+
+def _examples(run: Run, setup: Setup) -> list[dict[str, Any]]:
+    caller, evaluator = setup.caller, setup.study.evaluator
+
+    def solve(name: str, instance: Arguments, seed: int) -> Outcome | None:
+        place = setup.portfolio.index(name)
+        if caller.solvers[place].habits.claims:
+            return None
+        return caller.outcomes([Call(place, instance, seed)], Options(solutions=True))[0]
+
+    stochastic = {solver.name for solver in setup.study.solvers if solver.stochastic}
+    scoring = Scoring(setup.portfolio, evaluator.score_prefix, evaluator.maximise, stochastic)
+    return worked_wins(run, setup.study.problem, scoring, solve)
 
 
 def _run_passes(
@@ -145,7 +165,7 @@ def _figures_of(setup: Setup, result: Result) -> dict[str, Any]:
 
 
 def _log_pass(session: Session, row: Mapping[str, Any]) -> None:
-    names = [*MEASURES, *(_RANDOM + name for name in MEASURES), "families"]
+    names = ["bins", "pair_cells", "families"]
     session.log(row["repeat"], {f"pass/{name}": row[name] for name in names if name in row})
 
 

@@ -1,7 +1,6 @@
 """The wins that are solved again before a run reports: those that its page shows, and a few others."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,7 @@ import pyarrow as pa
 from knapscape.analysis.margins import clearest_wins
 from knapscape.commands.generate.instance_table import instances_in
 from knapscape.search.study import Study
-from knapscape.solvers.answers import plain_solution
-from knapscape.solvers.caller import Caller, Options
 from knapscape.solvers.examination import Probe
-from knapscape.solvers.outcome import Call
 
 _LEAST = 8  # with fewer wins, each is solved more often
 _OTHERS_A_PASS = 4  # of each winner
@@ -47,22 +43,6 @@ class WinSample:
                 probes.append(Probe(study.problem.restored(instance), seed, expected, is_shown=row in shown))
         repeats = [probe._replace(is_shown=False) for probe in probes] * _LEAST
         return probes + repeats[: max(0, _LEAST - len(probes))]
-
-    def solutions(self, caller: Caller) -> dict[str, Any]:
-        """For the drawings: by the name of each clearest win that a user's solver has, its solution."""
-        problem, solutions = self._study.problem, {}
-        if self._kept is None or not problem.can("draw"):
-            return {}
-        shown = self._kept.take(self._clearest(self._labels(self._kept)))
-        places = {solver.name: place for place, solver in enumerate(self._study.solvers)}
-        wins = shown.select(["name", "target"]).to_pylist()
-        for win, instance in zip(wins, instances_in(self._study, shown), strict=True):
-            call = Call(places[win["target"]], problem.restored(instance))
-            solver = caller.solvers[call.solver]
-            if not (solver.trusted or solver.habits.claims):
-                (outcome,) = caller.outcomes([call], Options(solutions=True))
-                solutions[win["name"]] = plain_solution(outcome.solution)
-        return solutions
 
     def _labels(self, table: pa.Table) -> pd.DataFrame:
         return table.select(["target", "gap", *self._scores]).to_pandas()

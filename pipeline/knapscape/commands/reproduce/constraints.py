@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from knapscape.analysis import statistics
 from knapscape.commands.reproduce import published
+from knapscape.commands.reproduce.findings import rank_findings
 from knapscape.commands.reproduce.verdicts import PERCENTAGE_SLACK, UNKNOWN, Comparison, Ledger
 from knapscape.commands.sweep import figures as sweep_figures
 from knapscape.commands.sweep import page as sweep
@@ -133,6 +134,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
     ledgers = written, fitted
     train = [Ranks(stages[f"sweep-train{suffix}"], TECHNIQUES) for suffix in _READINGS]
     test = [Ranks(stages[f"sweep-test{suffix}"]) for suffix in _READINGS]
+    written.findings = rank_findings(train, test, published.TRAINING_RANKS, published.TEST_RANKS)
     page.heading("Constraint handling")
     page.paragraph(f"The paper: {published.CONSTRAINTS_PAPER}")
     page.paragraph(f"{glossary.ABOUT_SWEEPS} The paper claims that switching by the landscape does best.")

@@ -11,11 +11,12 @@ from knapscape.commands.generate.report.page import add_learning_curve, read_ins
 from knapscape.commands.generate.report.passes import Passes, most_wins
 from knapscape.commands.reproduce import published
 from knapscape.commands.reproduce.embedding import add_embedding
+from knapscape.commands.reproduce.findings import FAILS, Finding, lead_of, verdict_on
 from knapscape.commands.reproduce.verdicts import UNKNOWN, Comparison, Ledger
 from knapscape.folders.folder import Run
 from knapscape.reporting import glossary
 from knapscape.reporting.page import Page
-from knapscape.reporting.tables import Cell, Number, shown
+from knapscape.reporting.tables import Number
 
 _STAGES = {
     "NS_NN": "evolve-paper",
@@ -124,24 +125,30 @@ def _overlaps(methods: Mapping[str, _Passes], features: list[str]) -> list[Compa
     return comparisons
 
 
-def _claims(methods: Mapping[str, _Passes]) -> str:
-    """The paper's two conclusions from Table 3, in its numbers and in ours."""
-
-    def compared(table: Mapping[str, Mapping[str, Cell]]) -> str:
-        network, features, pca = (table[method] for method in ("NS_NN", "NS_f8D", "NS_PCAc"))
-        return (
-            f"NS_NN finds {shown(network['all'])} instances to NS_f8D's {shown(features['all'])}, "
-            f"and fills {network['bins']} bins to NS_PCAc's {pca['bins']}"
-        )
-
-    ours = {
-        method: {"all": _total(passes, "all"), "bins": _shared_bins(passes.filled)}
-        for method, passes in methods.items()
-    }
-    return (
-        "The paper concludes that the learned descriptor finds far more instances than the features, and "
-        f"covers more than PCA: there {compared(published.COVERAGE)}. Here {compared(ours)}."
-    )
+def _findings(methods: Mapping[str, _Passes], gain: Number) -> list[Finding]:
+    """`gain` is that of the learned network over random ones, in bins."""
+    theirs = published.COVERAGE
+    counts = [_total(methods[name], "all") for name in ("NS_NN", "NS_f8D")]
+    bins = [_shared_bins(methods[name].filled) for name in ("NS_NN", "NS_PCAc")]
+    return [
+        Finding(
+            "The learned descriptor finds far more instances than the features do",
+            verdict_on([lead_of(counts[0], counts[1], factor=2)]),
+            f"Here {counts[0]} to {counts[1]}. Published: {theirs['NS_NN']['all']:,} to "
+            f"{theirs['NS_f8D']['all']:,}.",
+        ),
+        Finding(
+            "The learned descriptor covers more than the three PCAs together",
+            verdict_on([lead_of(bins[0], bins[1])]) if bins[0].value > bins[1].value else FAILS,
+            f"Here {bins[0]} bins to {bins[1]}. Published: {theirs['NS_NN']['bins']} to "
+            f"{theirs['NS_PCAc']['bins']}.",
+        ),
+        Finding(
+            "Learning improves the descriptor",
+            verdict_on([gain]),
+            f"On unseen seeds, the learned network fills {gain} bins a pass more than random networks.",
+        ),
+    ]
 
 
 def _best_fitness(run: Run) -> list[Comparison]:
@@ -208,7 +215,7 @@ def write(page: Page, stages: Mapping[str, Run]) -> Ledger:
         "(published_bins). Intervals come from leaving out one pass at a time, so they do not cover the "
         "learning of another network. The paper's row “Best” is the maximum fitness above."
     )
-    page.paragraph(_claims(methods))
+    ledger.findings = _findings(methods, gain)
     ledger.add(
         "novelty-table-3", "Table 3: bins filled and instances found", ", over all passes", _coverage(methods)
     )

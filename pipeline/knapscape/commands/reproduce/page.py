@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 
+from knapscape.commands.common import reports
 from knapscape.commands.common.text import headline
-from knapscape.commands.reproduce import beyond, constraints, novelty
+from knapscape.commands.reproduce import beyond, constraints, findings, novelty
 from knapscape.commands.reproduce.verdicts import PLURALS, RULE, Ledger
 from knapscape.folders.folder import Run
 from knapscape.reporting.glossary import CONSTRAINTS_AUTHORS, NOVELTY_AUTHORS
 from knapscape.reporting.page import Page
-from knapscape.reporting.tables import Cell, Table
+from knapscape.reporting.tables import Cell, Table, counted
 
 
 def write(page: Page, run: Run) -> str:
-    """Fill the page, and return the finding."""
+    """Fill the page, write those of the stages, and return the finding."""
     stages = {name: Run.open(run.path / name) for name in run.summary["stages"]}
     ledgers = {
         NOVELTY_AUTHORS: novelty.write(page, stages),
@@ -20,19 +21,42 @@ def write(page: Page, run: Run) -> str:
     }
     page.add_to_finding(f"{beyond.write_improved(page, stages)} {beyond.write_auto(page, stages)}")
     _add_stages(page, stages)
+    is_miniature = any(ledger.departures for ledger in ledgers.values())
     with page.at_top():
+        _add_findings(page, ledgers)
         _add_verdicts(page, ledgers)
-    if any(ledger.departures for ledger in ledgers.values()):
-        verdict = "This run's sizes are not the papers', so it tests the pipeline and not their claims."
-    elif any(ledger.counts["differs"] for ledger in ledgers.values()):
-        verdict = "The papers reproduce only in part."
-    else:
-        verdict = "No result of this run is worse than the published one."
-    return " ".join([verdict, *(f"For {paper}, of {ledger.tally()}." for paper, ledger in ledgers.items())])
+    if is_miniature:
+        return "This run's sizes are not the papers', so it tests the pipeline and not their claims."
+    return " ".join(_about_findings(paper, ledger) for paper, ledger in ledgers.items())
+
+
+def _about_findings(paper: str, ledger: Ledger) -> str:
+    verdicts = [finding.verdict for finding in ledger.findings]
+    held = verdicts.count(findings.HOLDS)
+    verb = "hold" if held > 1 else "holds"
+    sentence = f"Of {counted(len(verdicts), 'finding')} of {paper}, {held or 'none'} {verb}"
+    if undecided := len(verdicts) - held - verdicts.count(findings.FAILS):
+        sentence += f", and {undecided} {'are' if undecided > 1 else 'is'} undecided"
+    failed = [
+        own.claim[0].lower() + own.claim[1:] for own in ledger.findings if own.verdict == findings.FAILS
+    ]
+    return f"{sentence}." + (f" It does not hold that {'; nor that '.join(failed)}." if failed else "")
+
+
+def _add_findings(page: Page, ledgers: Mapping[str, Ledger]) -> None:
+    page.heading("Which findings hold")
+    rows: list[list[Cell]] = [
+        [f"{paper}: {claim}", findings.UNTESTED if ledger.departures else verdict, evidence]
+        for paper, ledger in ledgers.items()
+        for claim, verdict, evidence in ledger.findings
+    ]
+    page.table(Table("findings", findings.RULE, ["Finding", "Verdict", "Evidence"], rows))
 
 
 def _add_verdicts(page: Page, ledgers: Mapping[str, Ledger]) -> None:
-    page.heading("What matches")
+    page.heading("Which numbers match")
+    tallies = [f"For {paper}, of {ledger.tally()}." for paper, ledger in ledgers.items()]
+    page.paragraph(" ".join([*tallies, "A finding can hold although its numbers differ."]))
     rows: list[list[Cell]] = [
         [f"{paper}, {subject}", *(counts[verdict] or None for verdict in PLURALS)]
         for paper, ledger in ledgers.items()
@@ -46,7 +70,15 @@ def _add_verdicts(page: Page, ledgers: Mapping[str, Ledger]) -> None:
 
 def _add_stages(page: Page, stages: Mapping[str, Run]) -> None:
     page.heading("Stages")
-    page.fold(f"The {len(stages)} runs behind this page")
-    rows = [[name, run.summary["command"], headline(run)] for name, run in stages.items()]
-    caption = "Each stage is a run in a folder of its name. knapscape report FOLDER writes its own page."
-    page.table(Table("stages", caption, ["Stage", "Command", "Result"], rows))
+    page.paragraph(
+        f"Each of the {len(stages)} stages is a run with a page of its own. Those that keep their instances, "
+        "such as evolve-paper and sweep-train, work through an example, and let you pick and save an "
+        "instance."
+    )
+    rows = []
+    for name, run in stages.items():
+        reports.report(run.path)
+        rows.append([name, run.summary["command"], headline(run)])
+    page.links({f"{name}/report.html": f"{command}: {result}" for name, command, result in rows})
+    page.fold("The same as a table")
+    page.table(Table("stages", "The runs behind this page.", ["Stage", "Command", "Result"], rows))

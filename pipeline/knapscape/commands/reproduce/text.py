@@ -6,7 +6,7 @@ from knapscape.reporting.tables import counted
 
 def closing_parts(run: Run) -> list[str]:
     """For the terminal."""
-    return [f"All {headline(run)} have run. The report sets each published number beside ours."]
+    return [f"All {headline(run)} have run. The report says which findings hold, and links to each."]
 
 
 def headline(run: Run) -> str:

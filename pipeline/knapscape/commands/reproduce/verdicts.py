@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from knapscape.commands.reproduce.findings import Finding
 from knapscape.folders.folder import Run
 from knapscape.folders.record import flatten
 from knapscape.reporting.page import Page
@@ -79,6 +80,8 @@ class Ledger:
         self._page = page
         self.by_subject: dict[str, Counter[str]] = {}
         """The verdicts of each table, under a few words on what it holds."""
+        self.findings: list[Finding] = []
+        """The paper's conclusions."""
         ours = flatten(run.config)
         self.departures = [
             f"{key} is {ours[key]:,} (paper: {size:,})" for key, size in sizes.items() if ours[key] != size

@@ -123,14 +123,15 @@ class Dispatcher:
             for row, solver, kind, cause in (failure for own in told for failure in own["failures"])
             if solver == 0 and not math.isnan(scores[row, 1])
         ]
-        own, rival = scores[~np.isnan(scores).any(axis=1)].T
+        answered = np.flatnonzero(~np.isnan(scores).any(axis=1))
+        own, rival = scores[answered].T
         shortfalls = self.tolerance.difference(own, rival) * (-1 if self._setup.problem.maximise else 1)
         shares = defaultdict(list)
         for mine, theirs in (pair for own in told for pair in own["decisions"]):
             for name in (name for name in mine if name in theirs):
                 shares[name].append((mine[name], theirs[name]))
         decisions = {name: tuple(np.mean(pairs, axis=0).tolist()) for name, pairs in shares.items()}
-        return Trials(request, shortfalls, own, rival, failures, decisions)
+        return Trials(request, shortfalls, own, rival, failures, decisions, answered.tolist())
 
     def all_trials(self) -> list[Trials]:
         """All samples of each stream at each point that has been tried."""

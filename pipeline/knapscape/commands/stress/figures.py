@@ -85,6 +85,7 @@ def beside_home(
     graphs: Sequence[str],
     shifts: Sequence[str],
     title: str,
+    nouns: str,
 ) -> Figure | None:
     """The distribution that has moved most, and one sample of each. None if instances hold no lists."""
     at_home, shifted = ([_lists_of(own, graphs) for own in instances] for instances in (home, broken))
@@ -97,6 +98,7 @@ def beside_home(
     figure, (together, *axes) = panels(1, 3, 2.7)
     figure.suptitle(short(title, 90), x=0.01, ha="left", fontsize="large")
     _histograms(together, moved, *pooled[moved])
+    together.set_ylabel(f"{nouns.capitalize()} (%)")
     linked = [key for key, values in at_home[0].items() if len(values) == len(at_home[0][moved])]
     keys = linked[:2] if moved in linked[:2] else [linked[0], moved]
     if any(name.endswith(("order", "runs")) for name in shifts):
@@ -109,7 +111,7 @@ def beside_home(
     ):
         _one_sample(panel, lists, keys, colour)
         singles = [f"{key} {value:,.6g}" for key, value in instance.items() if not np.ndim(value)]
-        panel.set_title(f"{side}: {short(', '.join([f'{len(lists[moved]):,} items', *singles[:1]]), 34)}")
+        panel.set_title(f"{side}: {short(', '.join([f'{len(lists[moved]):,} {nouns}', *singles[:1]]), 34)}")
     return figure
 
 
@@ -137,7 +139,7 @@ def _histograms(panel: Axes, key: str, home: np.ndarray, broken: np.ndarray) -> 
     panel.hist(home, edges, weights=np.full(len(home), 100 / len(home)), color=MUTED, alpha=0.5, label="Home")
     weights = np.full(len(broken), 100 / len(broken))
     panel.hist(broken, edges, weights=weights, histtype="step", color=_BREAK, label="Break")
-    panel.set(xlabel=short(key), ylabel="Items (%)", title="All samples")
+    panel.set(xlabel=short(key), title="All samples")
     panel.legend()
 
 

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from knapscape.analysis.stored_instances import arguments_in
+from knapscape.commands.common.picking import add_picker
 from knapscape.commands.stress import figures, text
 from knapscape.commands.stress.text import Entry
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
+from knapscape.reporting.examples import Example, add_worked_examples, score_text, stored_examples
 from knapscape.reporting.failures import add_failures
 from knapscape.reporting.page import Page
 from knapscape.reporting.subject import add_subject
@@ -57,6 +59,11 @@ def write(page: Page, run: Run) -> str:
         page.figure("shifts", curves, caption)
     if summary["breaks"]:
         _add_breaks(page, run)
+    for example in stored_examples(run):
+        _add_example(page, run, example)
+    samples = run.table("instances", ["set", "break", *summary["features"]])
+    first = np.flatnonzero(samples.pop("break").notna())[:1].tolist()
+    add_picker(page, run, samples, samples.pop("set").rename("shifts"), summary["features"], first)
     add_failures(page, run)
     add_subject(page, run)
     return text.finding(run)
@@ -85,8 +92,31 @@ def _results(summary: Entry) -> Table:
         rows.append([f"Break {place}", shifts, _behind(found), found["samples"] + found["failed"], *worst])
     header = ["Where", "Shifts", "Behind (%)", "Samples", "Worst at", "There (%)"]
     return Table(
-        "breaks", "Home, the least change of each kind that breaks the solver, and the worst.", header, rows
+        "breaks",
+        "Home, the least change of each kind that breaks the solver, and the worst. The top of this page "
+        "quotes home as given. Shifts change fresh samples like it, whose figure can differ.",
+        header,
+        rows,
     )
+
+
+def _add_example(page: Page, run: Run, example: Example) -> None:
+    summary, place = run.summary, example["break"]
+    origin = "a median sample from home"
+    if place is not None:
+        shifts = text.shifts_text(summary["breaks"][place])
+        origin = f"a sample of break {place} ({shifts}), with the median of the losses that confirmed it"
+    rival, own = (answer["score"] for answer in example["answers"])
+    high, low = (rival, own) if summary["maximise"] else (own, rival)
+    sum_text = f"({score_text(high)} − {score_text(low)}) / {score_text(abs(rival))}"
+    behind = (
+        f" Here {summary['solver']} is {sum_text} = {text.percent((high - low) / abs(rival))} behind."
+        if rival
+        else ""
+    )
+    page.heading("An example")
+    page.paragraph(f"This is {origin}.{behind} The table of results has the mean over all samples.")
+    add_worked_examples(page, run, [example])
 
 
 def _add_breaks(page: Page, run: Run) -> None:
@@ -109,11 +139,20 @@ def _add_breaks(page: Page, run: Run) -> None:
             and broken
             and (
                 figure := figures.beside_home(
-                    home, broken, problem.graphs, list(found["shifts"]), text.shifts_text(found)
+                    home,
+                    broken,
+                    problem.graphs,
+                    list(found["shifts"]),
+                    text.shifts_text(found),
+                    summary["item_noun"],
                 )
             )
         ):
-            page.figure(f"break-{place}", figure, f"{caption} The square marks the first item.")
+            page.figure(
+                f"break-{place}",
+                figure,
+                f"{caption} The square marks the first of the {summary['item_noun']}.",
+            )
         else:
             page.paragraph(caption)
     if summary["home"]["decisions"]:

@@ -13,11 +13,13 @@ import numpy as np
 import pandas as pd
 
 from knapscape.cautions import caution
+from knapscape.commands.common.answers import write_examples
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
 from knapscape.commands.compare.given import Given, read_given
 from knapscape.commands.stress import summary, tables
 from knapscape.commands.stress.dispatch import Dispatcher
+from knapscape.commands.stress.example import worked_sample
 from knapscape.commands.stress.rival import Pair, candidates_for, is_known_stepwise, pair_up
 from knapscape.commands.stress.sizing import efforts, fit_sizes
 from knapscape.commands.stress.tasks import StressSetup, screen_task
@@ -183,6 +185,9 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
         seed = seed_for(config.seed, "combinations")
         found = explore(home.referee, shifts, combinations, earlier, seed, dispatcher.together)
 
+    write_examples(
+        session.path, worked_sample(session, setup, pair.contestants, found.breaks, home.resampled)
+    )
     features = tables.write_samples(session, setup, found.breaks)
     session.write_table("shifts", tables.shifts_table(dispatcher.all_trials(), found.breaks, names))
     session.write_table(

@@ -142,8 +142,9 @@ def _qualifications(summary: Entry) -> list[str]:
         sentences.append(f"The rival is the best at home of {listed(candidates)}.")
     if home["instances"] == 1:
         sentences.append(
-            "Home is a single instance. Every sample is drawn from its items, so the findings hold for "
-            "data like that one, and a small break could not be told from an accident of those items."
+            f"Home is a single instance. Every sample is drawn from its {summary['item_noun']}, so the "
+            "findings hold for data like that one, and a small break could not be told from an accident of "
+            "those."
         )
     elif home["instances_used"] < home["instances"]:
         sentences.append(

@@ -10,6 +10,7 @@ from knapscape.analysis.relatives import INFERENCE
 from knapscape.analysis.stored_instances import read_table
 from knapscape.commands.sweep import figures
 from knapscape.commands.sweep.contest import contests_at
+from knapscape.commands.sweep.example import add_instances
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.commands.sweep.text import OUTSIDE, marked, sweep_finding, sweep_winners
 from knapscape.constraints.parameters import LANDSCAPE, TECHNIQUES, can_share_seeds
@@ -136,8 +137,8 @@ def add_tests(page: Page, ranks: Ranks, name: str) -> None:
             test: list[Cell] = [duel.wins, duel.losses, duel.p_value, duel.corrected, duel.ahead or "neither"]
             rows.append([budget, f"{duel.first} − {duel.second}", duel.difference, *test])
     caption = (
-        "The sign test for each pair. The difference ranks only these two: it is −1 if the first does better "
-        "on every instance, and 1 if the second does."
+        "The sign test for each pair. The difference ranks only these two, so it is not that of their mean "
+        "ranks among all. It is −1 if the first does better on every instance, and 1 if the second does."
     )
     of_test = ["First wins", "Second wins", "p-value", "Corrected p-value", "Ahead"]
     page.table(Table(name, caption, ["Evaluations", "Pair", "Difference in mean rank", *of_test], rows))
@@ -260,6 +261,7 @@ def write(page: Page, run: Run) -> str:
     elif rivals:
         page.heading("Ranks by kind of instance")
         add_winner_map(page, ranks, "winners")
+    add_instances(page, ranks)
     if rivals:
         page.heading("Significance")
         add_tests(page, ranks, "pairwise-tests")

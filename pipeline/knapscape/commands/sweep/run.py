@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,8 @@ MOST_ROWS = 2_000_000_000
 _EXAMPLES = 4
 
 Sources = InstanceSet | list[Recipe]
+
+_CURVES = ("mean_rank", "success", "gap")
 
 
 def prepare(config: Config) -> Plan:
@@ -126,7 +129,6 @@ def _run(
     config, constraints = session.config, max(_constraint_counts(sources))
     if participants.rules is not None:  # the record stays whole if the policy's run goes
         save_rules(session.path / "policy.yaml", participants.rules)
-    checkpoints = budgets(config.ea)
     tables = SweepTables(session.path, catalogue, config, are_several=constraints > 1)
     with ExitStack() as stack:
         stack.callback(participants.dismiss_guard)
@@ -137,26 +139,20 @@ def _run(
             advance(len(result["items"]))
 
     ranks = tables.mean_ranks()
-    for budget in checkpoints:
-        known = {
-            strategy: {measure: value for measure, value in measures.items() if value is not None}
-            for strategy, measures in ranks[str(budget)].items()
-        }
-        session.log(budget, {f"{key}/{name}": value for name in known for key, value in known[name].items()})
-        for strategy, measures in known.items():  # MLflow draws equal names in one chart
-            session.log(budget, measures, child=strategy)
+    _log_curves(session, ranks)
     return {
         "problem": "knapsack",
         "maximise": True,
         "instance_columns": ["profits", "weights", "capacity"],
         "graph_columns": [],
         "score_prefix": "profit",
+        "item_noun": "items",
         "features": list(CONSTRAINT_FEATURES if constraints > 1 else STANDARD_FEATURES),
         "added_features": [],
         "stochastic": list(config.strategies),
         "instances": len(sources),
         "strategies": list(config.strategies),
-        "budgets": checkpoints,
+        "budgets": budgets(config.ea),
         "proved": tables.proved,
         "ranks": ranks,
         "constraints": constraints,
@@ -165,6 +161,18 @@ def _run(
         ],
         "reference_gaps": tables.mean_reference_gaps(),
     }
+
+
+def _log_curves(session: Session, ranks: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> None:
+    """Each strategy is a child run, as MLflow draws equal names in one chart. `ranks` are by budget."""
+    last = [*ranks.values()][-1]
+    # MLflow's charts open with the latest few runs, so the best come last.
+    for strategy in sorted(last, key=lambda name: -last[name]["mean_rank"]):
+        for budget, figures in ranks.items():
+            own = figures[strategy]
+            session.log(int(budget), {key: own[key] for key in _CURVES if own[key] is not None}, strategy)
+    for budget, figures in ranks.items():
+        session.log(int(budget), {f"mean_rank/{name}": own["mean_rank"] for name, own in figures.items()})
 
 
 def _catalogue(sources: Sources) -> pa.Table:

@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections.abc import Mapping
 from itertools import count
+from typing import Any
 
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -87,6 +89,26 @@ def accuracy_table(run: Run, name: str) -> Table:
     return Table(name, caption, header, rows)
 
 
+def _add_example(page: Page, run: Run, example: Mapping[str, Any]) -> None:
+    rows: list[list[Cell]] = []
+    for technique, node in json.loads((run.path / "trees.json").read_bytes()).items():
+        seen, steps = example["techniques"][technique], []
+        while "best" not in node:
+            feature, threshold = node["feature"], node["threshold"]
+            is_below = seen[feature] <= threshold
+            steps.append(f"{feature} = {seen[feature]:,.6g} {'≤' if is_below else '>'} {threshold:,.6g}")
+            node = node["below" if is_below else "above"]
+        verdicts = ["best" if flag else "not best" for flag in (node["best"], seen["best"])]
+        rows.append([technique, "; ".join(steps) or "the tree is one leaf", *verdicts])
+    page.heading("An example")
+    page.paragraph(
+        f"Each tree is followed for {example['instance']}, one of the instances that it learned from. The "
+        f"report of the sweep {example['sweep']} has that instance's numbers, and those of the others."
+    )
+    header = ["Technique", "The way through its tree", "The tree says", "It was"]
+    page.table(Table("example", "One training example of each tree, at the last budget.", header, rows))
+
+
 def write(page: Page, run: Run) -> str:
     """Fill the page, and return the finding."""
     page.heading("What was learned")
@@ -102,6 +124,8 @@ def write(page: Page, run: Run) -> str:
     page.table(accuracy_table(run, "accuracy"))
     page.heading("Trees")
     add_trees(page, run, "tree")
+    if run.summary["example"]:
+        _add_example(page, run, run.summary["example"])
     page.heading("Rules")
     rules = load_rules(run.path / "rules.yaml")
     rows = [[technique, rule] for technique, lines in rules.items() for rule in lines or ["never"]]

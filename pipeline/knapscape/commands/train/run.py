@@ -104,10 +104,19 @@ def _run(sweep: Run, examples: pd.DataFrame, session: Session) -> dict[str, Any]
                 "majority_accuracy": float(max(best.mean(), 1 - best.mean())),
             }
             figures[technique] = {"root": tree.get("feature"), "leaves": count_leaves(tree), **accuracies}
-            metrics |= {f"{key}/{technique}": value for key, value in accuracies.items() if value is not None}
+            if (held_out_share := accuracies["held_out_accuracy"]) is not None:
+                metrics[f"held_out_accuracy/{technique}"] = held_out_share
             advance()
     session.log(0, metrics)
     write_json(session.path / "trees.json", trees)
     save_rules(session.path / "rules.yaml", {technique: to_rules(tree) for technique, tree in trees.items()})
     held_out = {"unit": relatives.unit, "observations": relatives.count, "warning": warning}
-    return {"trees": figures, "held_out": held_out}
+    return {"trees": figures, "held_out": held_out, "example": _example(sweep, examples)}
+
+
+def _example(sweep: Run, examples: pd.DataFrame) -> dict[str, Any]:
+    """For the page: what each tree learned from at the last budget of the middle instance."""
+    last = examples[examples["budget"] == examples["budget"].max()]
+    name = last["instance"].iloc[len(last) // 2]
+    own = last[last["instance"] == name].set_index("strategy")[[*PREDICTORS, "best"]]
+    return {"sweep": sweep.path.name, "instance": name, "techniques": own.to_dict("index")}

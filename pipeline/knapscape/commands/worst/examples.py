@@ -9,7 +9,7 @@ from typing import Any
 from knapscape.constraints.parameters import TECHNIQUES
 from knapscape.folders.folder import Run
 from knapscape.problems import registry
-from knapscape.reporting.tables import aligned, counted
+from knapscape.reporting.tables import aligned, counted_in
 
 Example = Mapping[str, Any]
 
@@ -33,9 +33,9 @@ def number(value: float) -> str:
     )
 
 
-def title_of(example: Example) -> str:
+def title_of(run: Run, example: Example) -> str:
     """A line to head the example."""
-    items = counted(example["items"], "item")
+    items = counted_in(example["items"], run.summary["item_noun"])
     if example["kind"] in FAILURES:
         return (
             f"The smallest instance found on which {example['solver']} {FAILURES[example['kind']]} ({items})"

@@ -9,8 +9,10 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
+from knapscape.analysis.stored_instances import instance_columns
+from knapscape.commands.common.picking import add_picker
 from knapscape.commands.worst.examples import Example, described, number, pasted_test, title_of, why
 from knapscape.commands.worst.scale import about_lasting, recipe_function, recipe_text, worth_showing
 from knapscape.commands.worst.text import about_conditions, worst_finding, yardstick
@@ -23,7 +25,7 @@ from knapscape.reporting.style import FAINT, colours, panels, short
 from knapscape.reporting.subject import Drawing, add_drawings, add_subject
 from knapscape.reporting.tables import Cell, Formatted, Table, counted
 
-_BINS, _MOST_PANELS, _MOST_OPEN_ROWS = 10, 8, 25
+_BINS, _MOST_PANELS, _MOST_OPEN_ROWS, _WORST_ON_MAP = 10, 8, 25, 100
 _RECIPES = {"worst": "The worst case, repeated", "lasting": "The worst that lasts", "range": "A wider range"}
 
 
@@ -52,7 +54,10 @@ def write(page: Page, run: Run) -> str:
         )
         table = run.table("instances", ["severity", *axes])
         if summary["instances"] > summary["timeouts"]:
-            page.figure("weaknesses", _weaknesses(table[np.isfinite(table["severity"])], axes), caption)
+            page.figure(
+                "weaknesses", _weaknesses(summary, table[np.isfinite(table["severity"])], axes), caption
+            )
+        _add_picker(page, run, list(axes))
         add_given(page, run, table)
     if (sampled := summary["random"]) and not summary["band"]:
         page.heading("Beside random instances")
@@ -86,7 +91,7 @@ def write(page: Page, run: Run) -> str:
 
 
 def _add_example(page: Page, run: Run, example: Example, figure: str) -> None:
-    page.heading(title_of(example))
+    page.heading(title_of(run, example))
     page.code(described(run, example))
     if meanings := StoredProblem.of(run).glossary.values:
         page.key(meanings)
@@ -103,9 +108,20 @@ def _add_example(page: Page, run: Run, example: Example, figure: str) -> None:
         drawings.append(
             Drawing(title, example["instance"], solution, palette[name], None if drawings else mark)
         )
-    add_drawings(page, run, figure, drawings, are_rivals=True)
+    add_drawings(page, run, figure, drawings)
     page.fold("A test to paste")
     page.code(pasted_test(run, example))
+
+
+def _add_picker(page: Page, run: Run, axes: list[str]) -> None:
+    summary = run.summary
+    scores = [f"{summary['score_prefix']}_{name}" for name in (summary["portfolio"][0], summary["against"])]
+    table = instance_columns(run, ["severity", *axes, *scores, "family", "shrunk"]).to_pandas()
+    kinds = table.pop("shrunk").map({True: "shrunk", False: "as found"})
+    kinds = kinds.where(np.isfinite(table["severity"]), "timed out").rename("kind")
+    worst = np.argsort(-table["severity"].to_numpy(), kind="stable")[:_WORST_ON_MAP].tolist()
+    meanings = {"severity": yardstick(run), "items": f"the number of {summary['item_noun']}"}
+    add_picker(page, run, table, kinds, [axes[0], "severity"], worst, meanings)
 
 
 def _add_sizes(page: Page, run: Run) -> None:
@@ -116,20 +132,21 @@ def _add_sizes(page: Page, run: Run) -> None:
     figure, axes = panels(1, len(sizes), 2.8)
     for panel, (axis, rows) in zip(axes, sizes.items(), strict=True):
         panel.plot([row["size"] for row in rows], [row["severity"] for row in rows], "o", markersize=4)
-        panel.set(xlabel=short(axis), ylabel="Severity")
+        panel.set(xlabel=_axis_title(summary, axis), ylabel="severity")
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     page.figure(
         "by-size", figure, "The highest severity found at each size. A size without a dot had no find."
     )
     for place, (axis, rows) in enumerate(sizes.items()):
+        title = summary["item_noun"] if axis == "items" else axis
         if place or len(rows) > _MOST_OPEN_ROWS:
-            page.fold(f"By {axis}")
+            page.fold(f"By {title}")
         cells = [
             [Formatted(row["size"], number(row["size"])), *_figures(summary, row), row["name"]]
             for row in rows
         ]
-        caption = f"By {axis}. Each name is that of a row of instances.parquet."
-        page.table(Table(f"by-size-{place + 1}", caption, [axis, *_titles(summary), "Name"], cells))
+        caption = f"By {title}. Each name is that of a row of instances.parquet."
+        page.table(Table(f"by-size-{place + 1}", caption, [title, *_titles(summary), "Name"], cells))
 
 
 def _add_lasting(page: Page, run: Run) -> None:
@@ -152,7 +169,7 @@ def _add_lasting(page: Page, run: Run) -> None:
 
 def _titles(summary: dict[str, Any]) -> list[str]:
     scores = [] if summary["against"] == "none" else [summary["portfolio"][0], summary["against"]]
-    return ["Severity", *(f"Score of {name}" for name in scores), "Items"]
+    return ["Severity", *(f"Score of {name}" for name in scores), summary["item_noun"].capitalize()]
 
 
 def _figures(summary: dict[str, Any], row: dict[str, Any]) -> list[Cell]:
@@ -162,7 +179,13 @@ def _figures(summary: dict[str, Any], row: dict[str, Any]) -> list[Cell]:
     return [severity, *(Formatted(score, number(score)) for score in scores), row["items"]]
 
 
-def _weaknesses(table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:
+def _axis_title(summary: dict[str, Any], column: str) -> str:
+    """The column `items` counts whatever an instance consists of."""
+    nouns = summary["item_noun"]
+    return f"{nouns} (column items)" if column == "items" != nouns else short(column)
+
+
+def _weaknesses(summary: dict[str, Any], table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:
     """A grid for the first pairs of axes. With the number of items, those set it against each feature."""
     pairs = list(itertools.combinations(ranges, 2))[:_MOST_PANELS] or [(name, name) for name in ranges]
     rows, severity = math.ceil(len(pairs) / 4), table["severity"]
@@ -180,9 +203,11 @@ def _weaknesses(table: pd.DataFrame, ranges: dict[str, list[float]]) -> Figure:
         worst = np.full(counts, np.nan)
         np.fmax.at(worst, tuple(places), severity.to_numpy())
         mesh = panel.pcolormesh(*edges, worst.T, cmap=paint, norm=scale)
-        panel.set(xlabel=short(pair[0]), ylabel=short(pair[1]))
+        panel.set(xlabel=_axis_title(summary, pair[0]), ylabel=_axis_title(summary, pair[1]))
         panel.grid(False)
     for spare in axes[len(pairs) :]:
         spare.set_visible(False)
-    figure.colorbar(mesh, ax=axes, label="Severity", pad=0.015)
+    bar = figure.colorbar(mesh, ax=axes, label="severity", pad=0.015)
+    if isinstance(scale, LogNorm):  # whose own labels are mathematics, which our figures do not parse
+        bar.ax.yaxis.set(major_formatter=StrMethodFormatter("{x:,g}"), minor_formatter=NullFormatter())
     return figure

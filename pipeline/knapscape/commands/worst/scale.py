@@ -14,7 +14,7 @@ Ladder = Mapping[str, Any]
 _COLUMNS = 20
 
 
-def by_size_rows(sizes: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[str]:
+def by_size_rows(sizes: Mapping[str, Sequence[Mapping[str, Any]]], nouns: str) -> Iterator[str]:
     """For the terminal. Where there are many sizes, a column has the worst of several."""
     for axis, rows in sizes.items():
         if axis == "items" and "optimum" in sizes:
@@ -23,7 +23,10 @@ def by_size_rows(sizes: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[s
         groups = [rows[start : start + step] for start in range(0, len(rows), step)]
         spans = ["-".join(dict.fromkeys(f"{row['size']:g}" for row in (own[0], own[-1]))) for own in groups]
         worst = [max(own, key=lambda row: row["severity"]) for own in groups]
-        lines = [[axis, *spans], ["severity", *(number(float(f"{row['severity']:.4g}")) for row in worst)]]
+        lines = [
+            [nouns if axis == "items" else axis, *spans],
+            ["severity", *(number(float(f"{row['severity']:.4g}")) for row in worst)],
+        ]
         if axis == "optimum":
             lines.insert(1, ["solver", *(number(row["score"]) for row in worst)])
         for start in range(1, len(spans) + 1, _COLUMNS // 2):
@@ -32,12 +35,12 @@ def by_size_rows(sizes: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterator[s
 
 def about_lasting(summary: Mapping[str, Any]) -> Iterator[str]:
     """The sentences of the finding."""
-    ladders = summary["lasting"]
+    ladders, nouns = summary["lasting"], summary["item_noun"]
     for ladder in ladders:
         first, last, trend = ladder["sizes"][0], ladder["sizes"][-1], ladder["trend"]
         ratio = "about " * bool(summary["stochastic"]) + number(last["severity"])
         ratio += "" if last["proved"] or trend == "fades" else " or more"
-        reached = f"{ratio} on {last['items']:,} items{_with_grown(ladder)}"
+        reached = f"{ratio} on {last['items']:,} {nouns}{_with_grown(ladder)}"
         if ladder["kind"] == "range":
             if trend == "grows":
                 yield (
@@ -50,7 +53,7 @@ def about_lasting(summary: Mapping[str, Any]) -> Iterator[str]:
             if ladder is ladders[0]:
                 yield f"Whether it lasts on large instances is not known. {ladder['end']}."
         elif trend == "grows":
-            yield f"It grows with the number of items, with no bound in sight: to {reached}."
+            yield f"It grows with the number of {nouns}, with no bound in sight: to {reached}."
         elif ladder["kind"] == "lasting":
             if trend != "fades":
                 rising = ", and it is still rising" * (trend == "rises")

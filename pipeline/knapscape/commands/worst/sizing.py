@@ -133,7 +133,10 @@ def _settled_blocks(shared: WorstSetup) -> Blocks | None:
         keys.items = items = items // 2
         blocks, is_open = blocks_of(problem, items) or blocks, items // 2 >= max(least, _FEWEST_ITEMS)
     if items < most:
-        caution(f"Calls on large instances are slow, so the cases in blocks have at most {items} items.")
+        caution(
+            f"Calls on large instances are slow, so the cases in blocks have at most {items} "
+            f"{problem.item_noun}."
+        )
     return blocks
 
 

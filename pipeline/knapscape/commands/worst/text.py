@@ -73,7 +73,7 @@ def _about_given(summary: Mapping[str, Any]) -> str:
 
 def _tried(summary: Mapping[str, Any]) -> str:
     least, most = summary["sizes"] or (0, 0)
-    size = f" of {'up to ' if least < most else ''}{most:,} items" if most else ""
+    size = f" of {'up to ' if least < most else ''}{most:,} {summary['item_noun']}" if most else ""
     more = f", and {summary['block_evaluations']:,} in blocks" if summary["block_evaluations"] else ""
     return counted(summary["evaluations"], "instance") + size + more
 
@@ -96,7 +96,8 @@ def _without_examples(summary: Mapping[str, Any]) -> str:
         )
     return (
         f"Nothing was found: on {tried}, {solver} never failed or fell behind {rival}. "
-        "That is no proof. More search.generations, more items or larger numbers may find something."
+        f"That is no proof. More search.generations, more {summary['item_noun']} or larger numbers may find "
+        "something."
     )
 
 
@@ -182,13 +183,13 @@ def closing_parts(run: Run) -> list[str]:
     parts = []
     for place, example in enumerate(run.summary["examples"]):
         if not example["shrunk"] and example["items"] > _MOST_PRINTED:
-            parts.append(f"{title_of(example)} is in the report.")
+            parts.append(f"{title_of(run, example)} is in the report.")
             continue
-        parts += [f"{title_of(example)}:", _indented(described(run, example))]
+        parts += [f"{title_of(run, example)}:", _indented(described(run, example))]
         parts += ["\n".join(sentences)] if (sentences := why(run, example)) else []
         if place == 0:
             parts += ["To paste into a test:", _indented(pasted_test(run, example))]
-    parts += by_size_rows(run.summary["by_size"])
+    parts += by_size_rows(run.summary["by_size"], run.summary["item_noun"])
     for ladder in worth_showing(run.summary["lasting"]):
         last = ladder["sizes"][-1]
         parts.append(

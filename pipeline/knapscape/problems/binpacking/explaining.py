@@ -14,9 +14,21 @@ _STEPS = 20_000_000
 
 
 def in_words(sizes: Integers, packing: Integers) -> str:
-    """Such as "2 × [6 + 6], [51]"."""
+    """Such as "3 bins: 2 × [6 + 6], [51]"."""
     bins = Counter(" + ".join(map(str, sizes[packing == number].tolist())) for number in np.unique(packing))
-    return ", ".join(f"[{held}]" if count == 1 else f"{count} × [{held}]" for held, count in bins.items())
+    loads = ", ".join(f"[{held}]" if count == 1 else f"{count} × [{held}]" for held, count in bins.items())
+    return f"{_bins_text(bins.total())}: {loads}"
+
+
+def loads_in_words(sizes: Integers, packing: Integers) -> str:
+    """Such as "3 bins, with the loads 51, 2 × 12"."""
+    loads = Counter(np.bincount(np.unique(packing, return_inverse=True)[1], sizes).astype(int).tolist())
+    texts = [f"{count} × {load}" if count > 1 else str(load) for load, count in sorted(loads.items())[::-1]]
+    return f"{_bins_text(loads.total())}, with the loads {', '.join(texts)}"
+
+
+def _bins_text(count: int) -> str:
+    return "1 bin" if count == 1 else f"{count:,} bins"
 
 
 def draw(axes: Any, sizes: Integers, capacity: int, solution: Any) -> None:
@@ -39,7 +51,8 @@ def draw(axes: Any, sizes: Integers, capacity: int, solution: Any) -> None:
                 style = {"ha": "center", "va": "center", "fontsize": 7, "rotation": 90 * is_upright}
                 axes.text(number, bottom + size / 2, size, **style)
     axes.axhline(capacity, color="black", linewidth=0.6)
-    axes.set(xlabel="Item" if solution is None else "Bin", ylabel="Load", ylim=(0, 1.04 * capacity))
+    title = "Item" if solution is None else _bins_text(count)
+    axes.set(xlabel=title, ylabel="Load", ylim=(0, 1.04 * capacity))
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     axes.grid(False)
 

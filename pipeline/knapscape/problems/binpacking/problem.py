@@ -246,6 +246,9 @@ class BinPacking(Problem):
     def in_words(self, instance: Values, solution: Any) -> str:
         return explaining.in_words(instance["sizes"], whole_numbers(solution))
 
+    def contrast(self, instance: Values, solution: Any, other: Any) -> str:
+        return explaining.loads_in_words(instance["sizes"], whole_numbers(solution))
+
     def first_mistake(
         self, instance: Values, solution: Any, best: float, solver: str | None
     ) -> Mistake | None:

@@ -20,8 +20,7 @@ GLOSSARY = Glossary(
     title="Bin packing",
     about=(
         "An instance of bin packing is a list of items' sizes, in the order of arrival, and the capacity of "
-        "every bin. A solver puts each item into a bin. The score is the number of bins, or else the fill: "
-        "the mean of the bins' squared loads, as shares of the capacity."
+        "every bin. A solver puts each item into a bin."
     ),
     solvers={
         "FF": "first fit: puts each item into the first bin that has room",
@@ -54,17 +53,9 @@ GLOSSARY = Glossary(
     standard_features=STANDARD_FEATURES,
     about_features="The features are statistics of the items' sizes and of their order",
     planes=(("mean", "std"), ("trend", "autocorrelation"), ("descents", "pair_fill")),
-    axis_titles={
-        "mean": "Mean size / capacity",
-        "std": "Spread of the sizes (std)",
-        "trend": "Trend of the sizes",
-        "autocorrelation": "Likeness of neighbours (autocorrelation)",
-        "descents": "Share of items below the one before",
-        "pair_fill": "Load of neighbours that fit together",
-    },
     about_drawings=(
-        "Each column is a bin of the packing, and later items are paler. Where the packing is not known, "
-        "each column is an item, in the order of arrival."
+        "Each column is a bin of the packing, later items are paler, and the line is the capacity. Where the "
+        "packing is not known, each column is an item, in the order of arrival."
     ),
     item_noun="items",
     first_lines=(
@@ -73,6 +64,13 @@ GLOSSARY = Glossary(
     ),
     formats=("bpp", "digneapy", "orlib"),
     scoring_keys=("score",),
+    about_scores={
+        "bins": "In this run the score is the number of bins (binpacking.score=bins).",
+        "fill": (
+            "In this run the score is the fill (binpacking.score=fill): the mean over the bins of (load / "
+            "capacity)². It rewards full bins, so it tells apart packings with equally many."
+        ),
+    },
     bound="the bound ⌈total size / capacity⌉",
     about_sorted="so an online rule is tested as an offline one",
 )

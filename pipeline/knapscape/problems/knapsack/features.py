@@ -1,4 +1,4 @@
-"""The features of knapsacks. `docs/features.md` defines them."""
+"""The features of knapsacks. The glossary in settings.py says what each means."""
 
 import math
 from collections.abc import Sequence

@@ -212,7 +212,15 @@ class Knapsack(Problem):
         if not (items := self.listed(solution)):
             return "no item"
         names, sums = ", ".join(map(str, items)), " + ".join(map(str, profits[items].tolist()))
-        return f"item{'s' if items[1:] else ''} {names}: profit {sums}, weight {weights[items].sum()}"
+        weight = weights[..., items].sum(axis=-1).tolist()
+        return f"item{'s' if items[1:] else ''} {names}: profit {sums}, weight {weight}"
+
+    def contrast(self, instance: Values, solution: Any, other: Any) -> str:
+        alone = (np.asarray(solution) > 0.5) & (np.asarray(other) <= 0.5)
+        if not alone.any():
+            return "packs nothing that the other leaves out"
+        total = f". That is a profit of {instance['profits'] @ alone:,}" if alone.sum() > 1 else ""
+        return f"alone packs {self.in_words(instance, alone)}{total}"
 
     def first_mistake(
         self, instance: Values, solution: Any, best: float, solver: str | None

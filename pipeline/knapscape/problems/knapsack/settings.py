@@ -72,11 +72,7 @@ GLOSSARY = Glossary(
     standard_features=STANDARD_FEATURES,
     about_features="The eight features are statistics of the items and the capacity",
     planes=(("capacity", "mean"), ("mean", "std"), ("capacity", "std")),
-    axis_titles={
-        "capacity": "Capacity",
-        "mean": "Mean of profits and weights",
-        "std": "Spread of profits and weights (std)",
-    },
+    sketch_axes=("weights", "profits"),
     about_drawings=(
         "Each point is an item. The items that the solver leaves out are hollow. On a small instance, the "
         "line is the capacity, and the cross is the sum of the packed items."

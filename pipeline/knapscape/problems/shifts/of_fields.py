@@ -16,6 +16,7 @@ from knapscape.problems.fields.graph import Graph
 from knapscape.problems.fields.numbers import Number, Numbers
 from knapscape.problems.fields.points import Points
 from knapscape.problems.fields.together import Fields, Items, Values
+from knapscape.problems.plain import noun_of
 from knapscape.problems.shifts.graphs import graph_shifts
 from knapscape.problems.shifts.numbers import NumberList, number_shifts
 from knapscape.problems.shifts.points import PointList
@@ -97,7 +98,9 @@ def _count_shift(fields: Fields, items: Items, instances: Sequence[Values]) -> d
     most = GROWTH * max(counts) if max(counts) > items.most else items.most
     least = max(min(items.least, *counts), 1 + kept_first(fields, items.keys))
     if items == fields.items[0]:
-        return {ITEMS: items_shift(counts, least, most)}
+        stored = fields.stored(instances[0])
+        noun = noun_of({key: fields.by_key[key].written(stored[key]) for key in items.keys})
+        return {ITEMS: items_shift(counts, least, most, noun)}
 
     def resized(instance: Values, count: int, rng: Generator) -> Values:
         stored = fields.stored(instance)

@@ -4,6 +4,7 @@ An instance from a file may have other `distances`. Its `x` and `y` are then onl
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -194,12 +195,7 @@ class TSP(Problem):
     def draw(self, axes: Any, instance: Values, solution: Any) -> None:
         from matplotlib.colors import to_hex
 
-        (x, y, *given), colour = instance.values(), to_hex("C0")
-        tours = {name: tour_of(name, x, y, *given) for name in HEURISTICS}
-        others = [name for name, tour in tours.items() if not np.array_equal(tour, solution)] or list(tours)
-        rival = min(others, key=lambda name: length_of(tours[name], x, y, *given))
-        closed = np.resize(tours[rival], len(x) + 1)
-        axes.plot(x[closed], y[closed], ":", color="grey", linewidth=0.8, gid="rival")
+        x, y, colour = instance["x"], instance["y"], to_hex("C0")
         if solution is not None:
             closed = np.resize(np.asarray(solution, int), len(x) + 1)
             axes.plot(x[closed], y[closed], color=colour, linewidth=1.2)
@@ -207,7 +203,6 @@ class TSP(Problem):
         axes.scatter(x[0], y[0], 30, "black", marker="s", zorder=4)
         for city, point in enumerate(zip(x, y, strict=True) if len(x) <= 30 else ()):
             axes.annotate(city, point, (4, 4), textcoords="offset points", fontsize=7)
-        axes.set_xlabel(f"Dotted: {rival}", gid="rival")
         axes.set(xticks=[], yticks=[])
         axes.set_aspect("equal", "datalim")
 
@@ -261,6 +256,17 @@ class TSP(Problem):
         tour = whole_numbers(solution)[: len(instance["x"])]
         edges = distances_of(*instance.values())[tour, np.roll(tour, -1)].tolist()
         return f"cities {', '.join(map(str, tour.tolist()))} and back: {' + '.join(map(str, edges))}"
+
+    def contrast(self, instance: Values, solution: Any, other: Any) -> str:
+        tours = (whole_numbers(tour)[: len(instance["x"])].tolist() for tour in (solution, other))
+        own, theirs = (
+            {(min(edge), max(edge)) for edge in itertools.pairwise(tour + tour[:1])} for tour in tours
+        )
+        if not (edges := sorted(own - theirs)):
+            return "has no edge that the other lacks"
+        lengths = distances_of(*instance.values())[*np.transpose(edges)].tolist()
+        names = ", ".join(f"{one}–{another}" for one, another in edges)
+        return f"alone has the edges {names}: {' + '.join(map(str, lengths))} = {sum(lengths):,}"
 
     def first_mistake(
         self, instance: Values, solution: Any, best: float, solver: str | None

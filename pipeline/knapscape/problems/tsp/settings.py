@@ -22,7 +22,9 @@ GLOSSARY = Glossary(
     title="TSP",
     about=(
         "An instance of the travelling salesperson problem is a list of cities in the plane. A solver finds "
-        "as short a round trip through all of them as it can."
+        "as short a round trip through all of them as it can, and the score is its length. Each distance is "
+        "rounded to a whole number before it is added, as in TSPLIB, unless the instance has its own "
+        "distances."
     ),
     solvers={
         "NN": "nearest neighbour: starts at city 0, and always goes to the nearest city that is left",
@@ -47,18 +49,8 @@ GLOSSARY = Glossary(
         "The features are statistics of the distances, of the spanning tree and of the cities' order"
     ),
     planes=(("distance_cv", "nearest_mean"), ("tree_cv", "tree_leaves"), ("given_order", "start_offset")),
-    axis_titles={
-        "distance_cv": "Spread of all distances",
-        "nearest_mean": "Distance to the nearest city",
-        "tree_cv": "Spread of the spanning tree's edges",
-        "tree_leaves": "Share of leaves in that tree",
-        "given_order": "Length of the tour in the given order",
-        "start_offset": "Remoteness of city 0",
-    },
-    about_drawings=(
-        "Each point is a city, and the square is city 0. The solver's tour is in colour. Any dotted one is "
-        "that of the best other built-in heuristic."
-    ),
+    sketch_axes=("x", "y"),
+    about_drawings="Each point is a city, the square is city 0, and the line is the solver's tour.",
     item_noun="cities",
     first_lines=r"(?i)NODE_COORD_SECTION|EDGE_WEIGHT_TYPE|\A(.*\n)?.*\bx(_0)?\b.*\by(_0)?\b",
     bound="Held and Karp's bound",

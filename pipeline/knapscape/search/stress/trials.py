@@ -49,6 +49,8 @@ class Trials:
     """Of the solver, where the rival has answered."""
     decisions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """By the problem's name for each, the solver's mean share and the rival's."""
+    rows: Sequence[int] = ()
+    """The number of each of those samples in its stream."""
 
     @property
     def shares(self) -> Floats:

@@ -28,7 +28,6 @@ def instance_space(
     instances: pd.DataFrame,
     portfolio: Sequence[str],
     planes: Sequence[tuple[str, str]],
-    titles: Mapping[str, str],
 ) -> Figure:
     """A sample of the instances, coloured by the solver that wins.
 
@@ -36,14 +35,13 @@ def instance_space(
         instances: Their `target` and features.
         portfolio: The solvers, in the order of the legend.
         planes: For each panel, the feature across and the feature up.
-        titles: The axis labels of those features that are not to be labelled by their names.
     """
     palette = colours(portfolio)
     drawn = instances.iloc[sample(len(instances), POINTS)]
     figure, axes = panels(1, len(planes), 3.7 if len(planes) > 1 else 5.5)
     for plane, (across, up) in zip(axes, planes, strict=True):
         _scatter(plane, drawn[across], drawn[up], [palette[target] for target in drawn["target"]])
-        plane.set(xlabel=titles.get(across, short(across, 40)), ylabel=titles.get(up, short(up, 40)))
+        plane.set(xlabel=short(across, 40), ylabel=short(up, 40))
     add_legend(figure, palette)
     figure.legends[0].set_title("Winning solver")
     return figure

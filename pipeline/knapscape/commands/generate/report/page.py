@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from knapscape.analysis.margins import leads, margin_cells, margins, percent
+from knapscape.analysis.margins import clearest_wins, leads, margin_cells, margins, percent
 from knapscape.analysis.stored_instances import families_in, read_table
+from knapscape.commands.common.picking import add_picker
 from knapscape.commands.generate.report import figures, winners
 from knapscape.commands.generate.report.passes import Passes
 from knapscape.commands.generate.report.text import generation_finding, is_like
@@ -60,14 +61,13 @@ def _instance_space(run: Run, instances: pd.DataFrame) -> tuple[Figure, str]:
     problem, portfolio = StoredProblem.of(run), run.summary["portfolio"]
     features = problem.features
     if problem.has_standard_features:
-        own = problem.glossary
-        return figures.instance_space(instances, portfolio, own.planes, own.axis_titles), ""
+        return figures.instance_space(instances, portfolio, problem.glossary.planes), ""
     if len(features) == 1:
         note = " Within a solver's band, height means nothing."
         return figures.instance_line(instances, portfolio, features[0]), note
     shown = most_telling(instances, features, 3)
     note = f" Of the {len(features)} features, these three tell the winners apart with little overlap."
-    figure = figures.instance_space(instances, portfolio, list(combinations(shown, 2)), {})
+    figure = figures.instance_space(instances, portfolio, list(combinations(shown, 2)))
     return figure, note if len(features) > len(shown) else ""
 
 
@@ -83,6 +83,20 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
         "coverage",
         figures.coverage(instances, summary["portfolio"], summary["ranges"], summary["bins_per_feature"]),
         "The bins of each feature that each solver's instances fill, over all passes. Grey bins are empty.",
+    )
+
+
+def _add_picker(page: Page, run: Run, instances: pd.DataFrame) -> None:
+    problem = StoredProblem.of(run)
+    clearest = clearest_wins(instances, problem.score_prefix, problem.maximise)
+    add_picker(
+        page,
+        run,
+        instances.drop(columns="target"),
+        instances["target"].rename("winner"),
+        most_telling(instances, problem.features, 2),
+        clearest.tolist(),
+        {"gap": "the winner's margin", "repeat": "the number of the pass", "family": "shared by near-copies"},
     )
 
 
@@ -125,11 +139,14 @@ def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> 
 
 def _add_coverage(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> None:
     summary = run.summary
+    filled, most = summary["coverage"]["bins"], summary["ceilings"]["bins"]
     page.heading("Coverage")
     page.paragraph(
         f"Each feature's range is cut into {summary['bins_per_feature']} equal parts, called bins, and an "
         "instance fills one bin of each feature. The search steers by these features, so full bins show "
-        "that it worked, and not that the instances differ in every other way."
+        "that it worked, and not that the instances differ in every other way. All passes together fill "
+        f"{filled:,} of the {most:,} bins, which is the {filled / most:.0%} at the top of this page. A "
+        "single pass fills fewer."
     )
     if len(instances):
         add_instance_space(page, run, instances)
@@ -206,9 +223,10 @@ def write(page: Page, run: Run) -> str:
     _add_wins(page, run, passes, instances)
     add_failures(page, run)
     if len(instances):
+        winners.add_examples(page, run, instances)
+        _add_picker(page, run, instances)
         winners.add_regions(page, run, instances)
         winners.add_head_to_head(page, run, instances)
-        winners.add_examples(page, run, instances)
     _add_coverage(page, run, passes, instances)
     if "objective" in run.summary:
         _add_learning(page, run, {"Learned network": passes, "Random networks": Passes.of(run, "random")})

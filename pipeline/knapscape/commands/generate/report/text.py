@@ -42,7 +42,7 @@ def generation_finding(run: Run) -> str:
     finding += f" It found {counted(sum(wins.values()), 'instance')} with one winner"
     if families := summary["families"]:
         finding += f", or {counted(sum(families.values()), 'family')} if near-copies count once"
-    finding += f". They span {coverage['bins'] / ceilings['bins']:.0%} of the features' ranges"
+    finding += f". Together they span {coverage['bins'] / ceilings['bins']:.0%} of the features' ranges"
     if sampled := summary["random_instances"]:
         others = "resampled" if is_like(summary) else "random"
         finding += (
@@ -53,7 +53,8 @@ def generation_finding(run: Run) -> str:
         finding += f" {given_sentence(run)}"
     if medians := sorted(margin["median_relative"] for margin in (summary["margins"] or {}).values()):
         span = " to ".join(dict.fromkeys(map(percent, (medians[0], medians[-1]))))
-        finding += f" A winner's median lead is {span}."
+        span += ", by solver" if " " in span else ""
+        finding += f" A winner's median margin is {span}."
     if "objective" in summary:
         objective, learned, random = summary["objective"], Passes.of(run), Passes.of(run, "random")
         [outcome] = learned.compared_with(objective, random)

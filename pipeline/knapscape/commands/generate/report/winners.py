@@ -11,14 +11,17 @@ from knapscape.analysis.margins import clearest_wins, leads, percent_cell, relat
 from knapscape.analysis.regions import WinnerMap
 from knapscape.analysis.relatives import ENOUGH_PASSES
 from knapscape.analysis.stored_instances import arguments_in, names_in
+from knapscape.commands.generate.examples import Scoring, worked_wins
 from knapscape.commands.generate.report import figures
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
+from knapscape.reporting.examples import add_worked_examples, stored_examples
 from knapscape.reporting.glossary import own_solvers
 from knapscape.reporting.page import Page
-from knapscape.reporting.style import colours, sample
-from knapscape.reporting.subject import Drawing, add_drawings
-from knapscape.reporting.tables import Array, Cell, Number, Table, exact
+from knapscape.reporting.style import sample
+from knapscape.reporting.tables import Array, Cell, Formatted, Table, exact
+from knapscape.solvers.outcome import Outcome
+from knapscape.solvers.solver import Arguments
 
 _LEARNED_FROM = 50_000
 
@@ -41,7 +44,8 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
     if is_tested:
         page.paragraph(
             f"The regions and the map were learned on half of the {len(passes)} passes. The figures here are "
-            "from the other half, because the instances of one pass are too alike to test each other. "
+            "from the other half, because the instances of one pass are too alike to test each other. So "
+            "they differ a little from those of all passes. "
             "The search looked equally long for each solver's wins, so the "
             "shares describe these instances, and not those of any application."
         )
@@ -106,8 +110,13 @@ def _gains(wins: np.ndarray, inside: np.ndarray, repeats: np.ndarray) -> pd.Seri
     )
 
 
-def _share(flags: np.ndarray, repeats: np.ndarray) -> Number | None:
-    return statistics.percentage(flags, repeats) if len(flags) else None
+def _share(flags: np.ndarray, repeats: np.ndarray) -> Cell:
+    """Where all passes agree in full, an interval would only tell how few passes there were."""
+    if not len(flags):
+        return None
+    if flags.all() or not flags.any():
+        return Formatted(100.0 * flags[0], f"{'all' if flags[0] else 'none of'} {len(flags):,}")
+    return statistics.percentage(flags, repeats)
 
 
 def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
@@ -144,7 +153,8 @@ def add_head_to_head(page: Page, run: Run, instances: pd.DataFrame) -> None:
     ]
     caption = (
         "Each pair of solvers on all instances, whoever wins them, with 95% intervals across passes. A lead "
-        f"is a share of the larger {problem.score_prefix}, on the instances where that solver leads."
+        f"is a share of the larger {problem.score_prefix}, on the instances where that solver leads. It is "
+        "over this one rival, and so is not the margin, which is over the best of all the others."
     )
     page.table(Table("head-to-head", caption, header, rows))
 
@@ -161,17 +171,14 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     winners = [solver for solver in portfolio if solver in examples]
 
     page.heading("An example for each solver")
+    note = ""
+    if problem.stochastic and run.config["measure"] != "seconds":
+        note = " A stochastic solver is shown by one call, so its score differs from its mean in the table."
     page.paragraph(
-        "These are the clearest wins: each has its solver's largest margin, relative to the score."
+        "These are the clearest wins: each has its solver's largest margin, relative to the score. The "
+        f"winner stands beside the rival that comes closest.{note}"
     )
-    drawings, at_hand = [], problem.at_hand
-    for solver in winners:
-        solution = run.summary["solutions"].get(names[solver])
-        if at_hand and solver in at_hand.definition.compiled_solvers and solver not in own_solvers(run):
-            solution = at_hand.alone(solver)(*examples[solver])
-        instance = dict(zip(problem.parameters, examples[solver], strict=True))
-        drawings.append(Drawing(solver, instance, solution, colours(portfolio)[solver]))
-    add_drawings(page, run, "examples", drawings)
+    add_worked_examples(page, run, stored_examples(run) or _worked_now(run))
     rows: list[list[Cell]] = []
     for solver in winners:
         row, margin = instances.loc[clearest[solver]], relative[clearest[solver]]
@@ -184,7 +191,24 @@ def add_examples(page: Page, run: Run, instances: pd.DataFrame) -> None:
     page.table(Table("examples", caption, ["Winner", "Instance", "Margin, %", *portfolio], rows))
     rows = [[solver, *map(_instance_cell, examples[solver])] for solver in winners]
     caption = "The examples themselves. A matrix is given row after row, and the files hold every number."
+    page.fold("The examples as a table")
     page.table(Table("example-instances", caption, ["Winner", *problem.parameters], rows))
+
+
+def _worked_now(run: Run) -> list[dict[str, Any]]:
+    """For a folder without examples.json. Only the built-in heuristics can be run again."""
+    stored = StoredProblem.of(run)
+    if (problem := stored.at_hand) is None:
+        return []
+
+    def solve(name: str, instance: Arguments, seed: int) -> Outcome | None:
+        if name not in problem.definition.compiled_solvers or name in own_solvers(run):
+            return None
+        solution = problem.alone(name)(*instance)
+        return Outcome(problem.score(instance, solution), solution=solution)
+
+    scoring = Scoring(run.summary["portfolio"], stored.score_prefix, stored.maximise, ())
+    return worked_wins(run, problem, scoring, solve)
 
 
 def _score_cell(score: float) -> Cell:

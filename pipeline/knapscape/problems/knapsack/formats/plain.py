@@ -1,6 +1,6 @@
 """Files of bare numbers: the plain, kplib, DIGNEA and Jooken layouts, and failing those, OR-Library's.
 
-`docs/file-formats.md` describes them.
+`docs/reference/file-formats.md` describes them.
 """
 
 import logging

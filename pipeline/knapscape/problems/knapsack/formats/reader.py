@@ -1,4 +1,4 @@
-"""The files of knapsacks, in any of the layouts that docs/file-formats.md describes."""
+"""The files of knapsacks, in any of the layouts that docs/reference/file-formats.md describes."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -175,7 +175,12 @@ def test_a_sweep_has_its_tables_a_curve_for_each_strategy_and_a_description(serv
     assert curves == dict.fromkeys(["LP", "QP"], swept.summary["budgets"])
     assert {"command", "ea.budget"} <= set(pairs("params")) and "ea.auto.patience" not in pairs("params")
     assert run["info"]["run_name"] == f"sweep {tmp_path.name}"
-    assert set(pairs("metrics")) == {"instances", "mean_rank/LP", "mean_rank/QP"}
+    latest = max(server.children(run), key=lambda child: int(child["info"]["start_time"]))["info"]["run_name"]
+    ranks = {name: own["mean_rank"] for name, own in swept.summary["ranks"]["100"].items()}
+    assert ranks[latest] == min(ranks.values()) and set(pairs("metrics")) == {
+        "instances",
+        f"mean_rank/{latest}",
+    }
     knapscape.runs(swept, note="To keep")
     assert pairs("tags")["note"] == "To keep"
     assert pairs("tags")[note] == describe(swept).splitlines()[0]

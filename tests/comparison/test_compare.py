@@ -4,10 +4,10 @@ import functools
 import itertools
 import os
 import shutil
-import subprocess
 import sys
 import time
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ import knapscape
 from knapscape.commands.common.text import describe
 from knapscape.commands.compare import tasks
 from knapscape.execution.journal import Journal
-from tests.reporting.pages import Report
+from tests.reporting.pages import Report, assert_latex_fits
 
 HERE = {"ray": "serial", "tracking": "none"}
 
@@ -219,6 +219,27 @@ def test_a_program_runs_again_if_any_of_its_code_has_changed(compare, tmp_path):
     assert found == [(40, 0), (40, 2), (39, 0)]
 
 
+@pytest.mark.parametrize("is_program", [False, True])
+def test_a_solver_runs_again_if_a_file_that_it_reads_has_changed(compare, tmp_path, is_program):
+    def reader(sizes, capacity):
+        with Path("calls").open("a") as log:
+            log.write("call")
+        return int(Path("bins.txt").read_text())
+
+    (tmp_path / "read.sh").write_text("echo call >> calls\ncat bins.txt\n")
+    (tmp_path / "calls").touch()
+    run, found = None, []
+    for bins in ("40", None, None, "39\n"):
+        if bins:
+            (tmp_path / "bins.txt").write_text(bins)
+        (tmp_path / "calls").write_text("")  # what it writes is no input
+        run = compare(
+            files=run or packings(2), portfolio={"mine": "sh read.sh {instance}" if is_program else reader}
+        )
+        found.append((run.summary["solvers"]["mine"]["mean_score"], run.summary["reused_calls"]))
+    assert found == [(40, 0), (40, 2), (40, 2), (39, 0)]
+
+
 def test_an_interrupted_comparison_of_dicts_resumes_to_the_same_table(compare, tmp_path, monkeypatch):
     keys = {"files": packings(20), "portfolio": ["FF", unseeded], "compare": {"runs": 2, "shuffles": 2}}
     whole, added, add = compare(**keys), [], Journal.add
@@ -339,14 +360,5 @@ def test_the_report_has_the_verdict_the_sets_and_the_figures(reported):
     assert by_set[expected.index].tolist() == pytest.approx(expected.tolist(), nan_ok=True)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_and_fits_an_articles_page(reported, tmp_path):
-    tables = "\n\n".join(rf"\noindent\input{{{file}}}" for file in reported.path.glob("tables/*.tex"))
-    (tmp_path / "paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}"
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0 and r"Overfull \hbox" not in done.stdout and "solvers.tex" in tables, (
-        done.stdout
-    )
+    assert_latex_fits(sorted(reported.path.glob("tables/*.tex")), tmp_path)

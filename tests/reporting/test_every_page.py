@@ -66,6 +66,7 @@ def runs(tmp_path_factory, texts):
         knapscape.generate(*SEARCH, problem="binpacking", out=home / "packing")
         knapscape.generate(*SEARCH, problem="tsp", out=home / "tours")
         knapscape.generate(*SEARCH, problem=VertexCover, out=home / "graphs")
+        knapscape.generate(*SEARCH, portfolio=["MaP", "MPW"], out=home / "pair")
         knapscape.evolve(*SEARCH, *learning, out=home / "evolve")
         knapscape.worst("NN", *SEARCH, "blocks.evaluations=0", problem="tsp", out=home / "worst")
         knapscape.worst(nodes, *SEARCH, against="none", out=home / "cost")
@@ -114,7 +115,7 @@ def test_figures_have_plain_labels_and_the_names_of_columns(runs, texts):
 
 def test_pages_say_how_they_score_and_what_they_count(runs):
     assert "the score is the fill" in Report(runs["packing"].path).text
-    text = Report(runs["worst"].path).text
+    text = Report(runs["worst"].path).text.partition("The settings that decide")[0]
     assert "rounded to a whole number" in text and " cities)" in text and " items" not in text
 
 
@@ -138,9 +139,9 @@ def test_a_tour_example_has_the_edges_that_decide(runs):
 
 
 def test_a_share_that_never_varies_is_a_count(runs):
-    count = len(runs["packing"].table("instances"))
-    assert "0.0 [0.0," not in Report(runs["tours"].path).text.partition("Head to head")[2]
-    assert count and "none of" in Report(runs["evolve"].path).text
+    assert (
+        f"none of {runs['pair'].summary['instances']:,}" in Report(runs["pair"].path).text
+    )  # no win is a tie
 
 
 def test_a_click_on_the_map_picks_that_instance(runs, tab):
@@ -166,7 +167,10 @@ def test_a_click_on_the_map_picks_that_instance(runs, tab):
             break
     expect(tab.locator("#picker-title")).to_have_text(name)
     assert f"winner {table.loc[name, 'target']}" in tab.text_content("#picker-figures")
-    assert json.loads(tab.input_value("#picker-text"))["profits"] == table.loc[name, "profits"].tolist()
+    assert (
+        json.loads(tab.input_value("#picker-text"))["instances"][0]["profits"]
+        == table.loc[name, "profits"].tolist()
+    )
     assert not tab.locator("#picker b:text-is('$$')").count()
 
 
@@ -187,7 +191,8 @@ def test_an_instance_is_drawn_and_saved_on_a_phone(runs, tab, tmp_path, name):
     (saved,) = knapscape.inspect(file, problem=problem, optimum=False).records()
     assert saved["name"] == row["name"]
     if name in ("sweep", "several"):
-        assert saved["total_profit"] == row["profits"].sum()
+        (instance,) = knapscape.read_instances(file)
+        assert np.array_equal(instance.weights, row["weights"].tolist())
     else:
         feature = run.summary["features"][0]
         assert saved["features"][feature] == pytest.approx(row[feature])

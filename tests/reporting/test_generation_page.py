@@ -84,6 +84,7 @@ def test_awkward_solver_names_stay_text(evolved, tmp_path):
     names = dict(zip(summary["portfolio"], AWKWARD, strict=True))
     summary |= {"portfolio": AWKWARD, "wins": {names[name]: count for name, count in summary["wins"].items()}}
     (folder / "summary.json").write_text(json.dumps(summary))
+    (folder / "examples.json").unlink()
     instances = evolved.table("instances")
     columns = {f"{kind}_{old}": f"{kind}_{new}" for old, new in names.items() for kind in ("wins", "profit")}
     renamed = instances.assign(target=instances["target"].map(names)).rename(columns=columns)

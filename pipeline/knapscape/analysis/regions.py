@@ -12,6 +12,7 @@ import numpy as np
 from knapscape.arrays import Floats
 
 BINS = 8
+_PARTS = 5  # into which the passes are dealt
 _DIGITS = 3  # of a cut, so that the rule which is shown is the rule which is tested
 
 
@@ -47,14 +48,17 @@ class WinnerMap:
         features: Shape (instances, features). A single feature is paired with itself.
         winners: The number of each instance's winner.
         solvers: How many solvers there are.
+        passes: Each instance's pass. Those of one pass are alike, so a region must suit several.
     """
 
-    def __init__(self, features: Floats, winners: np.ndarray, solvers: int) -> None:
+    def __init__(self, features: Floats, winners: np.ndarray, solvers: int, passes: np.ndarray) -> None:
         self.cuts = [cuts_of(column) for column in features.T]
         """For each feature, the values at which a new bin starts."""
         self._solvers, bins = solvers, self._bins(features)
         pairs = list(combinations(range(len(self.cuts)), 2)) or [(0, 0)]
-        self._counts = {pair: self._count(bins, winners, pair) for pair in pairs}
+        parts = np.unique(passes, return_inverse=True)[1] % _PARTS
+        self._by_part = {pair: self._count(bins, winners, pair, parts) for pair in pairs}
+        self._counts = {pair: counts.sum(axis=0) for pair, counts in self._by_part.items()}
         self.best_single = int(np.bincount(winners).argmax())
         """The solver that wins most often."""
         self.pair = max(pairs, key=lambda pair: self._counts[pair].max(axis=0).sum())
@@ -62,7 +66,7 @@ class WinnerMap:
 
     def counts(self, features: Floats, winners: np.ndarray) -> np.ndarray:
         """The wins among other instances in each cell of `pair`, shape (solvers, BINS, BINS)."""
-        return self._count(self._bins(features), winners, self.pair)
+        return self._count(self._bins(features), winners, self.pair, np.zeros_like(winners))[0]
 
     def choose(self, features: Floats) -> np.ndarray:
         """For each instance, the solver that won most often in its cell of `pair`, or else overall."""
@@ -71,16 +75,21 @@ class WinnerMap:
         return choices[bins[self.pair[0]], bins[self.pair[1]]]
 
     def region_of(self, solver: int) -> Region:
-        """The box, on any two features, where the solver's wins most exceed chance, in standard errors."""
+        """The box, on any two features, that holds most of the solver's wins and fewest of the others'.
+
+        That difference of shares is taken in each part of the passes, and its mean counts less its error.
+        """
         # The widest spans come first, so a limit that changes nothing is left out.
         widest_first = sorted(combinations(range(BINS + 1), 2), key=lambda span: span[0] - span[1])
         starts, ends = np.array(widest_first).T
         spans = (starts[:, None] <= np.arange(BINS)) & (np.arange(BINS) < ends[:, None])
         best, limits = 1e-9, []
-        for pair, counts in self._counts.items():
-            wins, sizes = spans @ counts[solver] @ spans.T, spans @ counts.sum(axis=0) @ spans.T
-            excess = (wins - sizes * counts[solver].sum() / counts.sum()) / np.sqrt(np.maximum(sizes, 1))
-            if excess.max() > best:
+        for pair, counts in self._by_part.items():
+            sides = counts[:, solver], counts.sum(axis=1) - counts[:, solver]
+            own, others = (side / side.sum(axis=(1, 2), keepdims=True).clip(1) for side in sides)
+            leads = spans @ (own - others) @ spans.T
+            excess = leads.mean(axis=0) - leads.std(axis=0) / np.sqrt(max(len(leads) - 1, 1))
+            if excess.max() > best + 1e-12:
                 best, box = excess.max(), np.unravel_index(excess.argmax(), excess.shape)
                 limits = [
                     self._limit(feature, starts[at], ends[at]) for feature, at in zip(pair, box, strict=True)
@@ -96,9 +105,13 @@ class WinnerMap:
             np.searchsorted(cuts, column, "right") for cuts, column in zip(self.cuts, features.T, strict=True)
         ]
 
-    def _count(self, bins: list[np.ndarray], winners: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
-        cells = (winners * BINS + bins[pair[0]]) * BINS + bins[pair[1]]
-        return np.bincount(cells, minlength=self._solvers * BINS**2).reshape(-1, BINS, BINS).astype(float)
+    def _count(
+        self, bins: list[np.ndarray], winners: np.ndarray, pair: tuple[int, int], parts: np.ndarray
+    ) -> np.ndarray:
+        """Shape (parts, solvers, BINS, BINS)."""
+        shape = (parts.max(initial=0) + 1, self._solvers, BINS, BINS)
+        cells = np.ravel_multi_index((parts, winners, bins[pair[0]], bins[pair[1]]), shape)
+        return np.bincount(cells, minlength=np.prod(shape)).reshape(shape).astype(float)
 
 
 def cuts_of(values: Floats, bins: int = BINS) -> Floats:

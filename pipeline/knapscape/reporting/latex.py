@@ -14,7 +14,7 @@ _PAGE_WIDTH, _PAGE_HEIGHT = 345, 520
 _USUAL_EM, _USUAL_GAP, _USUAL_LINE = 10, 12, 12
 _SMALL_EM, _SMALL_GAP, _SMALL_LINE = 8.5, 6, 9.5  # \footnotesize, whose letters are rather wide
 _NARROWEST_TEXT, _WIDEST_LABELS = 60, 170
-_LONGEST_CELL, _LINES_A_CELL = 1200, 40  # characters, and the lines that they should take at most
+_LONGEST_CELL, _LINES_A_CELL = 400, 25  # ems, and the lines that they should take at most
 
 # Upper bounds on the widths of Computer Modern's characters, in ems.
 _EMS = (
@@ -225,7 +225,11 @@ def _small_tabulars(columns: Sequence[_Column]) -> Iterator[str]:
 
 def _continued(row: Sequence[str]) -> Iterator[Sequence[str]]:
     """A row with a cell that is longer than a page goes on in further rows."""
-    parts = [textwrap.wrap(text, _LONGEST_CELL) if len(text) > _LONGEST_CELL else [text] for text in row]
+    pages = [_ems(text) / _LONGEST_CELL for text in row]
+    parts = [
+        textwrap.wrap(text, int(len(text) / count)) if count > 1 else [text]
+        for text, count in zip(row, pages, strict=True)
+    ]
     return itertools.zip_longest(*parts, fillvalue="")
 
 

@@ -5,6 +5,7 @@
   const plain = (text) => new Bokeh.PlainText({ text }); // or else Bokeh would read $$ as mathematics
   const INK = "#1f2933";
   const MOST_NUMBERED = 30;
+  const MOST_CELLS = 40000;
 
   async function unpacked(base64) {
     const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
@@ -68,10 +69,14 @@
 
   function matrix(key, rows) {
     const plot = figure(`Column of ${key}, darker for more`, "Row", { height: 320 });
-    const [dh, dw] = [rows.length, rows[0].length];
+    const step = Math.ceil(Math.sqrt((rows.length * rows[0].length) / MOST_CELLS)); // of more, some stand for all
+    const cells = rows.flatMap((row, y) => (y % step ? [] : row.flatMap((value, x) => (x % step ? [] : [[x, y, +value]]))));
+    const [x, y, value] = [0, 1, 2].map((place) => cells.map((cell) => cell[place]));
     const palette = Array.from({ length: 64 }, (_, shade) => `hsl(210, 60%, ${97 - 1.2 * shade}%)`);
-    const image = Object.assign(Float64Array.from(rows.flat()), { shape: [dh, dw] });
-    plot.image({ image: [image], x: -0.5, y: -0.5, dw, dh, color_mapper: new Bokeh.LinearColorMapper({ palette }) });
+    const fill_color = { field: "value", transform: new Bokeh.LinearColorMapper({ palette }) };
+    const source = new Bokeh.ColumnDataSource({ data: { x, y, value } });
+    plot.rect({ field: "x" }, { field: "y" }, step, step, { source, fill_color, line_color: null });
+    plot.add_tools(new Bokeh.HoverTool({ tooltips: [["row", "@y"], ["column", "@x"], [key, "@value"]] }));
     return plot;
   }
 
@@ -135,11 +140,14 @@
     part("name").value = name;
     part("title").textContent = name;
     part("figures").replaceChildren();
-    const facts = [[data.groupTitle, group], ...data.columns.map(([title, values]) => [title, values[row]])];
+    const instance = text === null ? {} : JSON.parse(text).instances[0];
+    const facts = new Map([[data.groupTitle, group]]);
+    for (const [key, value] of Object.entries(instance)) if (typeof value === "number") facts.set(key, value);
+    for (const [title, values] of data.columns) facts.set(title, values[row]);
     for (const [title, value] of facts) {
       const fact = add(part("figures"), "span");
       add(fact, "b", title);
-      fact.append(" " + (typeof value === "number" && value % 1 ? +value.toPrecision(10) : value ?? "n/a"));
+      fact.append(" " + (typeof value === "number" && value % 1 ? +value.toPrecision(7) : value ?? "n/a"));
     }
     part("text").value = text ?? "";
     part("whole").hidden = text === null;
@@ -148,7 +156,7 @@
     part("save").href = URL.createObjectURL(new Blob([text ?? ""], { type: "application/json" }));
     part("save").download = name.replace(/[^\w.-]/g, "_") + ".json";
     const earlier = drawings;
-    const plots = text === null ? [] : sketches(JSON.parse(text), colour);
+    const plots = sketches(instance, colour);
     drawings = plots.map((plot) => Bokeh.Plotting.show(plot, part("sketch")));
     for (const view of await Promise.all(earlier)) view.remove();
   }

@@ -227,12 +227,12 @@ class Mirror:
                 Metric(_name(_RENAMED_CURVES.get(name, name)), value, when, line["step"])
                 for name, value in line["metrics"].items()
             ]
+        began = 0
         for child, metrics in by_child.items():
+            began = max(metrics[0].timestamp, began + 1)  # MLflow lists runs by their start
             if child is None:
                 self._client.log_batch(run.run_id, metrics)
-            elif found := self._find_or_create(
-                folder, f"{identity}/{child}", child, metrics[0].timestamp / 1000, run
-            ):
+            elif found := self._find_or_create(folder, f"{identity}/{child}", child, began / 1000, run):
                 self._client.log_batch(found.run_id, metrics)
         if lines:
             self._tag(run.run_id, run.tags, {"knapscape.offset": str(offset)})
@@ -251,6 +251,7 @@ class Mirror:
             figures = {_name(key): value for key, value in headlines(summary).items()}
             metrics = [Metric(key, value, ended, 0) for key, value in figures.items() if key not in curves]
             self._client.log_batch(run_id, metrics)
+        if status in ("FINISHED", "FAILED"):  # the page of a failed run says which call failed
             files = (file for pattern in _ARTIFACTS for file in sorted(folder.glob(pattern)))
             for file in filter(Path.is_file, files):
                 self._client.log_artifact(run_id, file, None if file.parent == folder else file.parent.name)
@@ -260,7 +261,7 @@ class Mirror:
         children = self._client.search_runs([copy.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'")
         last_points = {line["child"]: round(1000 * line["time"]) for line in read_metrics(folder)[0]}
         ends = {
-            run.info.run_id: last_points.get(run.info.run_name, ended)
+            run.info.run_id: max(last_points.get(run.info.run_name, ended), run.info.start_time)
             for run in children
             if "knapscape.summary" not in run.data.tags  # a stage has a folder, and a status, of its own
         }

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from knapscape.analysis.stored_instances import arguments_in, read_table, reading
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
+from knapscape.io.writing import JSON_START
 from knapscape.problems import registry
 from knapscape.problems.checked import as_json
 from knapscape.reporting import glossary
@@ -83,7 +84,7 @@ def add_picker(
 
 
 def _as_text(run: Run, rows: np.ndarray, names: Sequence[str]) -> list[str | None]:
-    """The instances in these `rows` as JSON. Where the page's room runs out, the earlier rows have it."""
+    """The instances in these `rows`, as `export` writes JSON. If room runs out, the earlier rows have it."""
     problem = StoredProblem.of(run)
     wanted = np.sort(rows[: max(1, int(_MOST_NUMBERS / _mean_size(run, problem.parameters)))])
     instances = dict(zip(wanted.tolist(), arguments_in(run, wanted), strict=True))
@@ -94,7 +95,8 @@ def _as_text(run: Run, rows: np.ndarray, names: Sequence[str]) -> list[str | Non
             values = as_json(problem.parameters, instances[row], problem.graphs)
             if problem.name in registry.BUILT_IN:  # an empty list stands for an optional key that is absent
                 values = {key: own for key, own in values.items() if own != []}
-            text = json.dumps({"name": name} | values, separators=(",", ":"))
+            record = json.dumps({"name": name} | values, separators=(",", ":"))
+            text = f'{JSON_START}{json.dumps(problem.name)}, "instances": [{record}]}}'
             room -= len(text)
         texts.append(text if room >= 0 else None)
     return texts

@@ -24,6 +24,7 @@ PERFORMANCE = (
     "Mean rank with its 95% band, and how often each strategy is among the best and the worst. "
     "Strategies that tie share the lower rank."
 )
+_MOST_OPEN_ROWS = 20
 SELECTIONS = "Which technique runs, by the number of evaluations spent."
 
 
@@ -104,7 +105,7 @@ def add_gaps(page: Page, ranks: Ranks, name: str) -> None:
     page.figure(name, figures.gaps(ranks), caption)
 
 
-def add_tests(page: Page, ranks: Ranks, name: str) -> None:
+def add_tests(page: Page, ranks: Ranks, name: str, may_fold: bool = False) -> None:
     """Friedman's test over all strategies, and the sign test for each pair, in the table `name`."""
     relatives = ranks.relatives
     if relatives.count < statistics.FEWEST_FOR_SIGN_TEST:
@@ -140,6 +141,8 @@ def add_tests(page: Page, ranks: Ranks, name: str) -> None:
         "The sign test for each pair. The difference ranks only these two, so it is not that of their mean "
         "ranks among all. It is −1 if the first does better on every instance, and 1 if the second does."
     )
+    if may_fold and len(rows) > _MOST_OPEN_ROWS:
+        page.fold(f"All {len(rows):,} tests")
     of_test = ["First wins", "Second wins", "p-value", "Corrected p-value", "Ahead"]
     page.table(Table(name, caption, ["Evaluations", "Pair", "Difference in mean rank", *of_test], rows))
 
@@ -264,7 +267,7 @@ def write(page: Page, run: Run) -> str:
     add_instances(page, ranks)
     if rivals:
         page.heading("Significance")
-        add_tests(page, ranks, "pairwise-tests")
+        add_tests(page, ranks, "pairwise-tests", may_fold=True)
     page.heading("Landscapes")
     page.paragraph(
         "Five numbers sum up the solutions that a run has seen. Switching strategies decide by them."

@@ -167,12 +167,13 @@ def _log_curves(session: Session, ranks: Mapping[str, Mapping[str, Mapping[str, 
     """Each strategy is a child run, as MLflow draws equal names in one chart. `ranks` are by budget."""
     last = [*ranks.values()][-1]
     # MLflow's charts open with the latest few runs, so the best come last.
-    for strategy in sorted(last, key=lambda name: -last[name]["mean_rank"]):
+    order = sorted(last, key=lambda name: -last[name]["mean_rank"])
+    for strategy in order:
         for budget, figures in ranks.items():
             own = figures[strategy]
             session.log(int(budget), {key: own[key] for key in _CURVES if own[key] is not None}, strategy)
     for budget, figures in ranks.items():
-        session.log(int(budget), {f"mean_rank/{name}": own["mean_rank"] for name, own in figures.items()})
+        session.log(int(budget), {f"mean_rank/{order[-1]}": figures[order[-1]]["mean_rank"]})
 
 
 def _catalogue(sources: Sources) -> pa.Table:

@@ -24,6 +24,7 @@ from knapscape.solvers.outcome import Outcome
 from knapscape.solvers.solver import Arguments
 
 _LEARNED_FROM = 50_000
+_LEAST_GAIN = 0.1
 
 
 def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
@@ -33,9 +34,9 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
     winners = instances["target"].cat.set_categories(portfolio).cat.codes.to_numpy(int)
     passes = np.flatnonzero(np.bincount(repeats))
     is_seen = np.isin(repeats, passes[::2])
-    seen = np.flatnonzero(is_seen & ~instances["family"].duplicated().to_numpy())  # each family counts once
+    seen = np.flatnonzero(is_seen)
     seen = seen[sample(len(seen), _LEARNED_FROM)]
-    found = WinnerMap(features[seen], winners[seen], len(portfolio))
+    found = WinnerMap(features[seen], winners[seen], len(portfolio), repeats[seen])
     is_tested = len(passes) > 1
     tested = ~is_seen if is_tested else is_seen
     features, winners, repeats = features[tested], winners[tested], repeats[tested]
@@ -65,17 +66,22 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
     rows: list[list[Cell]] = []
     for number, solver in enumerate(portfolio):
         region, inside, wins = regions[number], insides[number], winners == number
-        shares = [(wins[inside], repeats[inside]), (wins, repeats), (inside[wins], repeats[wins])]
-        text = region.describe(names)
-        if not gains[number].mean() > 0 or p_values[number] >= statistics.LEVEL:
-            text = f"none that holds (tried: {text})" if region.limits else "none"
-        elif np.isnan(p_values[number]):
-            text += " (untested)"
-        rows.append([solver, text, *(_share(*share) for share in shares)])
-    header = ["Solver", "Its best region", "Wins there, %", "Wins overall, %", "Its wins that lie there, %"]
+        if not gains[number].mean() >= _LEAST_GAIN or p_values[number] >= statistics.LEVEL:
+            rows.append([solver, "none that holds", None, None, None, _share(wins, repeats)])
+            continue
+        text = region.describe(names) + (" (untested)" if np.isnan(p_values[number]) else "")
+        shares = [
+            (inside[wins], repeats[wins]),
+            (inside[~wins], repeats[~wins]),
+            (wins[inside], repeats[inside]),
+        ]
+        rows.append([solver, text, *(_share(*share) for share in shares), _share(wins, repeats)])
+    header = ["Solver", "Its best region", "Its wins that lie there, %", "The others' wins that lie there, %"]
+    header += ["Wins there, %", "Wins overall, %"]
     caption = (
-        "For each solver, the range of at most two features in which it most exceeds its overall share. It "
-        "holds if a t-test across passes, with Holm's correction for the solvers, finds that it does."
+        "For each solver, the range of at most two features that holds most of its wins and fewest of the "
+        f"others'. It holds if the first share is {100 * _LEAST_GAIN:.0f} points above the second, and a "
+        "t-test across passes, with Holm's correction for the solvers, finds that it is higher."
     )
     page.table(Table("regions", f"{caption} Intervals are 95%, across passes.", header, rows))
 
@@ -102,12 +108,11 @@ def add_regions(page: Page, run: Run, instances: pd.DataFrame) -> None:
 
 
 def _gains(wins: np.ndarray, inside: np.ndarray, repeats: np.ndarray) -> pd.Series:
-    """For each pass that has instances `inside` a region, the share of `wins` there less that overall."""
-    counts = np.bincount(4 * repeats + (2 * inside + wins), minlength=4 * repeats.max() + 4).reshape(-1, 2, 2)
-    counts = counts[counts[:, 1].any(axis=1)]  # by pass, place and win
-    return pd.Series(
-        counts[:, 1, 1] / counts[:, 1].sum(axis=1) - counts[..., 1].sum(axis=1) / counts.sum(axis=(1, 2))
-    )
+    """For each pass that has both, the share of `wins` that is `inside` less that of the rest."""
+    counts = np.bincount(4 * repeats + (2 * wins + inside), minlength=4 * repeats.max() + 4).reshape(-1, 2, 2)
+    counts = counts[counts.sum(axis=2).min(axis=1) > 0]  # by pass, win and place
+    shares = counts[..., 1] / counts.sum(axis=2)
+    return pd.Series(shares[:, 1] - shares[:, 0])
 
 
 def _share(flags: np.ndarray, repeats: np.ndarray) -> Cell:

@@ -221,17 +221,18 @@ def test_a_program_runs_again_if_any_of_its_code_has_changed(compare, tmp_path):
 
 @pytest.mark.parametrize("is_program", [False, True])
 def test_a_solver_runs_again_if_a_file_that_it_reads_has_changed(compare, tmp_path, is_program):
-    def reader(sizes, capacity):
+    def reader(sizes, capacity, kind="bins"):
         with Path("calls").open("a") as log:
             log.write("call")
-        return int(Path("bins.txt").read_text())
+        return int((Path("data") / f"{kind}.txt").read_text())
 
-    (tmp_path / "read.sh").write_text("echo call >> calls\ncat bins.txt\n")
+    (tmp_path / "read.sh").write_text("echo call >> calls\ncat data/*\n")
     (tmp_path / "calls").touch()
+    (tmp_path / "data").mkdir()
     run, found = None, []
     for bins in ("40", None, None, "39\n"):
         if bins:
-            (tmp_path / "bins.txt").write_text(bins)
+            (tmp_path / "data/bins.txt").write_text(bins)
         (tmp_path / "calls").write_text("")  # what it writes is no input
         run = compare(
             files=run or packings(2), portfolio={"mine": "sh read.sh {instance}" if is_program else reader}

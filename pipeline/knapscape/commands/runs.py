@@ -59,7 +59,7 @@ def runs(
     keys = {"status", *settings(composed([])), *(key for _, values in found for key in values)}
     for key in (match[1] for text in conditions if (match := _SETTING.match(text))):
         advice = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(key, keys, 1))
-        require(key in keys, f"the filter asks for {key}, which is no setting of a run.{advice}")
+        require(key in keys, f"the filter asks for {key}, which is no key in a run's config.yaml.{advice}")
     records = [record for record, values in found if all(_meets(record, values, own) for own in conditions)]
     if note is not None:
         require(len(records) == 1, f"a note is for one run, and {len(records):,} are listed: name its folder")

@@ -50,7 +50,7 @@ def read_pages(
     if not text or text.isspace():
         raise NotInstances(f"{path}, line 1: the file is empty")
     if text.startswith(writing.JSON_START):
-        return [Page.holding(path, name, _exported(path, text))]
+        return [_exported(path, name, text)]
     # A title may start with a bracket too, so without the suffix it takes an object's first key.
     if re.match(r"\s*[\[{/]" if suffix_of(path) == ".json" else r'[\s\[]*\{\s*"', text):
         return from_json(path, name, text, headers)
@@ -93,9 +93,12 @@ def _parquet(path: Path, file: io.BufferedReader) -> pa.Table:
         raise InputError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
 
 
-def _exported(path: Path, text: str) -> list[Any]:
+def _exported(path: Path, name: str, text: str) -> Page:
     try:
-        return list(json.loads(text)["instances"])
+        export = json.loads(text)
+        page = Page.holding(path, name, list(export["instances"]))
+        page.problem = str(export["knapscape"])
+        return page
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: this export is damaged or cut short ({error})") from None
 

@@ -47,6 +47,8 @@ class Page:
         self.set_text(text, place)
         self.stored: Any = None
         """In place of a text: a Parquet table, or a list with a dict for each instance."""
+        self.problem: str | None = None
+        """The one that the page says it holds."""
         self.choices = Choices()
         self.remarks: dict[str, int] = {}  # what the user should hear of it, and at which level of the log
 

@@ -78,6 +78,7 @@ def _other_problem(page: Page, own: str, first_lines: Mapping[str, str]) -> str:
     """A sentence that names the problem whose file a faulty page seems to be, unless that is our `own`."""
     head = "\n".join(line.strip()[:200] for line in page.head if line.strip()) + "\n"
     likely = [name for name, pattern in first_lines.items() if re.search(pattern, head)]
+    likely = [page.problem] if page.problem else likely
     if own in likely or not likely:
         return ""
     options, keys = (" or ".join(word + name for name in likely) for word in ("--problem ", "problem="))

@@ -136,6 +136,9 @@ class CheckedProblem:
             "graph_columns": self.graphs,
             "score_prefix": self.score_prefix,
             "item_noun": self.item_noun,
+            "about": ""
+            if self.is_trusted
+            else " ".join((type(self.definition).__doc__ or "").split())[:1000],
         }
 
     @property

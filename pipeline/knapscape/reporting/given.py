@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -13,10 +14,20 @@ from knapscape.reporting.page import Page
 from knapscape.reporting.style import INK, add_legend, colours, panels, sample, short
 from knapscape.reporting.tables import Cell, Formatted, Table, counted
 
-WHERE = {"like": "kept within the ranges of", "gaps": "looked in the gaps of", "any": "started from"}
+_WHERE = {"like": "kept within the ranges of", "gaps": "looked in the gaps of", "any": "started from"}
 """For each value of `near`, what the search did with the given instances."""
 
+ENOUGH_FOR_RANGES = 20
+"""Fewer given instances have their ranges widened."""
+
 _POINTS, _IN_A_ROW, _MOST_PANELS = 4000, 3, 15
+
+
+def where_it_looked(given: Mapping[str, Any]) -> str:
+    """A sentence without its full stop, from the summary's `given`."""
+    is_widened = given["near"] == "like" and given["instances"] < ENOUGH_FOR_RANGES
+    where = "kept near" if is_widened else _WHERE[given["near"]]
+    return f"The search {where} your {counted(given['instances'], 'instance')}"
 
 
 def add_given(page: Page, run: Run, instances: pd.DataFrame) -> None:

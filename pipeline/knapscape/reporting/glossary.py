@@ -77,6 +77,6 @@ def features(run: Run) -> dict[str, str]:
     """The meaning of each feature of `run`."""
     known, own = registry.glossary(run.summary["problem"]).features, run.summary["added_features"]
     return {
-        name: known[name] if name in known and name not in own else "your own feature"
+        name: "your own feature" if name in own else known.get(name, "one of your problem's features")
         for name in run.summary["features"]
     }

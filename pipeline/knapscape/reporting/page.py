@@ -169,6 +169,7 @@ class Page:
             blocks=self._sections,
             files=files,
             picker=self._picker,
+            problem=summary.get("problem"),
             scripts=scripts() if self._picker else {},
             rows_shown=_ROWS_SHOWN,
         )

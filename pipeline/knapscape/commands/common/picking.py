@@ -35,6 +35,7 @@ def add_picker(
     axes: Sequence[str],
     first: Sequence[int] = (),
     meanings: Mapping[str, str] | None = None,
+    among: np.ndarray | None = None,
 ) -> None:
     """Add the map, with a sample of the instances if they are many.
 
@@ -46,20 +47,24 @@ def add_picker(
         axes: The columns across and up at first. Others stand in for any that `numbers` lacks.
         first: Rows that must be on the map. It opens with the first of them.
         meanings: Of columns other than the features.
+        among: The rows from which the sample is drawn. By default all.
     """
     numbers = numbers.dropna(axis=1, how="all")
     if numbers.empty:
         return
     count = max(min(_MOST_POINTS, _MOST_FIGURES // numbers.shape[1]), len(first))
-    rows = np.array(list(dict.fromkeys([*first, *sample(len(numbers), count).tolist()]))[:count])
+    among = np.arange(len(numbers)) if among is None else among
+    rows = np.array(list(dict.fromkeys([*first, *among[sample(len(among), count)].tolist()]))[:count])
     names = read_table(run, "instances", ["name"])["name"].take(rows).to_pylist()
     texts = _as_text(run, rows, names)
 
     page.heading("Pick an instance")
+    varies = run.summary["stochastic"] or run.config.get("compare", {}).get("shuffles")
+    means = " Where a solver ran several times, its figure is the mean." if varies else ""
     shown = f"a sample of {len(rows):,} of the " if len(rows) < len(numbers) else "the "
     page.paragraph(
         f"The map shows {shown}{counted(len(numbers), 'instance')} in instances.parquet, coloured by "
-        f"{groups.name}. Click a point to see that instance, and to save it."
+        f"{groups.name}. Click a point to see that instance, and to save it.{means}"
     )
     labels = groups.iloc[rows].astype(str).tolist()
     solvers = run.summary.get("portfolio") or run.summary.get("strategies", [])

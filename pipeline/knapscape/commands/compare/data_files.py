@@ -1,8 +1,9 @@
 """The data files that a user's solver names, such as a model's weights. Its results depend on them."""
 
+import itertools
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
@@ -11,6 +12,9 @@ from knapscape.config.schema import Config
 from knapscape.problems.checked import CheckedProblem
 from knapscape.problems.programs import program_files, text_in
 from knapscape.usercode.fingerprints import Fingerprint
+
+_ENDING = re.compile(r"(?:[\w-]*(?:%\w|\{\w*\}))?(\.\w+)")
+_MOST_IN_A_FOLDER = 1000
 
 Stamps = dict[str, list[int]]
 """By a file's name as the code gives it, its size and the time of its last change."""
@@ -23,11 +27,27 @@ def data_of(config: Config, problem: CheckedProblem, name: str) -> Stamps:
         code = program_files(name, command, folder)
         texts = [command, *(text_in(file) for file in code if file.is_relative_to(folder))]
         words = {word for text in texts for word in re.findall(r"[\w./-]{1,200}", text)}
+        names = _files_named(words, folder)
         return stamps_of(
-            [word for word in words if Path(os.path.normpath(Path(folder, word))) not in code], folder
+            [own for own in names if Path(os.path.normpath(Path(folder, own))) not in code], folder
         )
     found = config.objects.find("solver", name, folder, problem.solvers)
-    return {} if isinstance(found, str) else stamps_of(Fingerprint(found, with_sources=False).texts, folder)
+    texts = () if isinstance(found, str) else Fingerprint(found, with_sources=False).texts
+    return stamps_of(_files_named(texts, folder), folder)
+
+
+def _files_named(texts: Collection[str], folder: str) -> set[str]:
+    """Code joins its paths from parts. So a folder stands for all in it, and "%s.json" for each such file."""
+    names = set(texts)
+    for text in texts:
+        if ending := _ENDING.fullmatch(text):
+            names.update(file.name for file in Path(folder).glob(f"*{ending[1]}"))
+        for place in {text, os.path.dirname(text)}:  # noqa: PTH120
+            if place.strip("./") and not Path(place).is_absolute() and not place.startswith(".."):
+                with suppress(OSError, ValueError):
+                    inside = itertools.islice(Path(folder, place).rglob("*"), _MOST_IN_A_FOLDER)
+                    names.update(str(file.relative_to(folder)) for file in inside)
+    return {name for name in names if name in texts or not name.endswith((".py", ".pyc"))}  # those are code
 
 
 def stamps_of(names: Iterable[str], folder: str) -> Stamps:

@@ -26,9 +26,14 @@ def write(page: Page, run: Run) -> str:
     summary = run.summary
     names, table = text.by_rank(summary), run.table("standings")
     page.add_to_finding(" ".join(text.qualifications(run)))
+    if summary["reused_calls"]:
+        page.add_to_finding(
+            f"{summary['reused_calls']:,} of the {summary['calls']:,} calls were taken over from an earlier "
+            "run."
+        )
     page.heading("Results")
     measure = f"Gaps are to {text.yardstick_text(summary)}. " if summary["has_gaps"] else ""
-    caption = f"{measure}The gap of totals is that of the summed scores. Seconds are those of a mean call."
+    caption = f"{measure}The gap of totals is that of the summed scores. Seconds are those of a mean call. Brackets are 95% intervals."
     overall = table[table["set"].isna()].sort_values("mean_rank", kind="stable")
     page.table(_standings(summary, "solvers", caption, overall))
     if sentence := text.best_sentence(summary):

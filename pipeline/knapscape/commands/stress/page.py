@@ -94,7 +94,8 @@ def _results(summary: Entry) -> Table:
     return Table(
         "breaks",
         "Home, the least change of each kind that breaks the solver, and the worst. The top of this page "
-        "quotes home as given. Shifts change fresh samples like it, whose figure can differ.",
+        "quotes home as given. Shifts change fresh samples like it, whose figure can differ. A stochastic "
+        "solver may get an instance several times.",
         header,
         rows,
     )

@@ -60,6 +60,8 @@ class Stress(NamedTuple):
     """How many instances the user has given. Home is made of at most `_MOST_GIVEN` of them."""
     earlier: Run | None
     """The run whose breaks are tried again."""
+    scales: list[int]
+    """The factors by which the instances' decimals were made whole, if any were."""
 
 
 def prepare(config: Config) -> Plan:
@@ -81,12 +83,13 @@ def prepare(config: Config) -> Plan:
     _check_shifts(setup)
     for solver in solvers:
         _refuse_if_broken(problem, solver, given, config.solver.timeout)
+    scales = np.unique(given.file.factors).tolist() if given.file.factors.max() > 1 else []
     is_sized = config.minutes is not None
     fit_sizes(setup, [solvers[0], rivals[0]])
 
     def run(session: Session) -> dict[str, Any]:
         with closing(setup):
-            return _run(session, Stress(setup, solvers, len(given), earlier))
+            return _run(session, Stress(setup, solvers, len(given), earlier, scales))
 
     are_quick = all(own.trusted and not own.takes_seed and own.name != "optimum" for own in solvers)
     is_brief = are_quick and config.solver.timeout is None and given.sizes.max() <= _BRIEF_NUMBERS
@@ -196,7 +199,7 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
     return (
         summary.about_run(setup, pair, dispatcher)
         | features
-        | {"home": summary.about_home(setup, home, stress.given)}
+        | {"home": summary.about_home(setup, home, stress.given) | {"scales": stress.scales}}
         | summary.about_shifts(setup.home.shifts, found, home, names, left_out, dispatcher.all_trials())
         | {"earlier": stress.earlier and stress.earlier.path.name}
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from knapscape.folders.folder import Run
 from knapscape.problems import registry
-from knapscape.problems.shifts.shift import label_of
+from knapscape.problems.shifts.shift import ITEMS, label_of
 from knapscape.reporting.failures import failure_sentence
 from knapscape.reporting.tables import counted, listed
 from knapscape.solvers.solver import about_claims
@@ -129,7 +129,7 @@ def _reaches(summary: Entry) -> list[str]:
     for name, (first, *others) in ends.items():
         way = "down" if first < summary["shift_homes"][name] else "up"
         reach = f"{first:,.12g} to {others[0]:,.12g}" if others else f"{way} to {first:,.12g}"
-        reaches.append(f"{name} ({reach})")
+        reaches.append(f"{summary['item_noun'] if name == ITEMS else name} ({reach})")
     return reaches
 
 
@@ -137,7 +137,15 @@ def _qualifications(summary: Entry) -> list[str]:
     home, sentences = summary["home"], []
     if summary["could_miss"] and summary["held"]:
         least = percent(summary["could_miss"], "")
-        sentences.append(f"Where it held, a loss below about {least} is not ruled out.")
+        sentences.append(
+            f"Where it held, a {'further ' * is_behind_at_home(summary)}loss below about {least} is not "
+            "ruled out."
+        )
+    if scales := home["scales"]:
+        factors = " to ".join(dict.fromkeys(f"{scale:,}" for scale in (scales[0], scales[-1])))
+        sentences.append(
+            f"Decimals were made whole, so the numbers here are {factors} times those of your files."
+        )
     if len(candidates := summary["rival_candidates"]) > 1:
         sentences.append(f"The rival is the best at home of {listed(candidates)}.")
     if home["instances"] == 1:

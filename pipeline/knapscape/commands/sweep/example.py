@@ -53,9 +53,7 @@ def _add_example(page: Page, ranks: Ranks, name: str, row: int) -> None:
             for value, over in zip(own["profit"], own["violation"], strict=True)
         ]
         results = ", ".join(texts[:_MOST_RUNS] + ["…"] * (len(texts) > _MOST_RUNS))
-        rows.append(
-            [strategy, rank, round(success * len(own)), Number(profit, 1), Number(excess, 1), results]
-        )
+        rows.append([strategy, rank, round(success * len(own)), Number(profit), Number(excess), results])
     page.heading("An example")
     page.paragraph(f"{_RANKING} The ranks on {name} are the nearest to the mean ranks.")
     header = [

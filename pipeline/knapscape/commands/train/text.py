@@ -5,7 +5,7 @@ from typing import Any
 
 from knapscape.commands.train.held_out import HeldOut
 from knapscape.folders.folder import Run
-from knapscape.reporting.tables import aligned, share_text
+from knapscape.reporting.tables import aligned, listed, share_text
 
 
 def training_finding(summary: Mapping[str, Any], held_out: HeldOut) -> str:
@@ -20,10 +20,15 @@ def training_finding(summary: Mapping[str, Any], held_out: HeldOut) -> str:
         return "The trees are untested: all instances are relatives, which leaves none to hold out."
     if held_out.fault:
         return f"Do not quote the stored accuracy of {span('held_out_accuracy')}. {held_out.warning}"
+    worse = [
+        name
+        for name, tree in summary["trees"].items()
+        if tree["held_out_accuracy"] < tree["majority_accuracy"]
+    ]
     return (
         f"The trees tell whether a technique ranks first with {span('held_out_accuracy')} accuracy on "
-        f"held-out {held_out.units}. Always giving the commoner answer scores {span('majority_accuracy')}."
-    )
+        f"held-out {held_out.units}. Always giving the commoner answer scores {span('majority_accuracy')}"
+    ) + (f", which beats the tree of {listed(worse)}." if worse else ".")
 
 
 def closing_parts(run: Run) -> list[str]:

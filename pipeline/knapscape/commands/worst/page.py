@@ -141,12 +141,13 @@ def _add_sizes(page: Page, run: Run) -> None:
         title = summary["item_noun"] if axis == "items" else axis
         if place or len(rows) > _MOST_OPEN_ROWS:
             page.fold(f"By {title}")
+        end = -1 if axis == "items" else None  # the last figure would repeat the size
         cells = [
-            [Formatted(row["size"], number(row["size"])), *_figures(summary, row), row["name"]]
+            [Formatted(row["size"], number(row["size"])), *_figures(summary, row)[:end], row["name"]]
             for row in rows
         ]
         caption = f"By {title}. Each name is that of a row of instances.parquet."
-        page.table(Table(f"by-size-{place + 1}", caption, [title, *_titles(summary), "Name"], cells))
+        page.table(Table(f"by-size-{place + 1}", caption, [title, *_titles(summary)[:end], "Name"], cells))
 
 
 def _add_lasting(page: Page, run: Run) -> None:
@@ -154,12 +155,13 @@ def _add_lasting(page: Page, run: Run) -> None:
     if not (sentences := list(about_lasting(summary))):
         return
     page.heading("Whether it lasts")
-    page.paragraph(
-        f"{' '.join(sentences)} A recipe was chosen at moderate sizes, and the last row of its table "
-        "played no part in that. That is evidence, and no proof. lasting.parquet has each instance, "
-        "with its solutions."
-    )
-    for ladder in worth_showing(summary["lasting"]):
+    if shown := worth_showing(summary["lasting"]):
+        sentences.append(
+            "A recipe was chosen at moderate sizes, and the last row of its table played no part in that."
+        )
+    sentences.append("That is evidence, and no proof. lasting.parquet has each instance, with its solutions.")
+    page.paragraph(" ".join(sentences))
+    for ladder in shown:
         page.paragraph(f"{_RECIPES[ladder['kind']]}. {recipe_text(ladder)}.")
         page.code(recipe_function(ladder))
         rows = [[size["k"], *_figures(summary, size)] for size in ladder["sizes"]]

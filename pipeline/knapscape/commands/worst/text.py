@@ -8,7 +8,7 @@ from knapscape.commands.worst.examples import FAILURES, described, number, paste
 from knapscape.commands.worst.scale import about_lasting, by_size_rows, recipe_text, worth_showing
 from knapscape.folders.folder import Run
 from knapscape.reporting.failures import failed_calls
-from knapscape.reporting.given import WHERE
+from knapscape.reporting.given import where_it_looked
 from knapscape.reporting.tables import counted
 from knapscape.solvers.solver import about_claims
 
@@ -62,7 +62,7 @@ def _about_band(run: Run) -> str:
 def _about_given(summary: Mapping[str, Any]) -> str:
     if not (given := summary["given"]):
         return ""
-    sentences = [f"The search {WHERE[given['near']]} your {counted(given['instances'], 'instance')}."]
+    sentences = [f"{where_it_looked(given)}."]
     which = "those" if given["tried"] == given["instances"] else f"{given['tried']:,} of those"
     if given["severity"] is not None:
         sentences.append(f"The highest severity on {which} themselves is {number(given['severity'])}.")
@@ -74,7 +74,11 @@ def _about_given(summary: Mapping[str, Any]) -> str:
 def _tried(summary: Mapping[str, Any]) -> str:
     least, most = summary["sizes"] or (0, 0)
     size = f" of {'up to ' if least < most else ''}{most:,} {summary['item_noun']}" if most else ""
-    more = f", and {summary['block_evaluations']:,} in blocks" if summary["block_evaluations"] else ""
+    more = (
+        f", and {summary['block_evaluations']:,} with blocks of equal {summary['item_noun']}"
+        if summary["block_evaluations"]
+        else ""
+    )
     return counted(summary["evaluations"], "instance") + size + more
 
 

@@ -20,7 +20,8 @@ GLOSSARY = Glossary(
     title="Bin packing",
     about=(
         "An instance of bin packing is a list of items' sizes, in the order of arrival, and the capacity of "
-        "every bin. A solver puts each item into a bin."
+        "every bin. A solver puts each item into a bin. Decimals in a file are multiplied by ten until they "
+        "are whole."
     ),
     solvers={
         "FF": "first fit: puts each item into the first bin that has room",

@@ -23,7 +23,7 @@ from knapscape.reporting.style import sample
 from knapscape.reporting.subject import add_subject
 from knapscape.reporting.tables import Cell, Table, counted
 
-_TELLING_SAMPLE = 20_000
+_TELLING_SAMPLE, _PASSES_ON_MAP = 20_000, 10
 MEASURES = {
     "bins": "Filled bins, summed over the features",
     "published_bins": "The same, counted as Marrero et al. (2024) did: values beyond a range fill a bin too",
@@ -97,6 +97,10 @@ def _add_picker(page: Page, run: Run, instances: pd.DataFrame) -> None:
         most_telling(instances, problem.features, 2),
         clearest.tolist(),
         {"gap": "the winner's margin", "repeat": "the number of the pass", "family": "shared by near-copies"},
+        # Passes are alike, and each that the sample touches must be decoded.
+        np.arange(
+            max(np.searchsorted(instances["repeat"], _PASSES_ON_MAP), min(len(instances), _TELLING_SAMPLE))
+        ),
     )
 
 
@@ -134,7 +138,15 @@ def _add_wins(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> 
         page.paragraph("The instances were counted but not kept (search.store=false), so they are not drawn.")
     caption = "The instances on which each solver beats all others."
     page.figure("wins", figures.wins(summary["wins"], families), caption)
-    page.table(Table("wins", "Instances won, with 95% intervals.", header, rows))
+    page.table(
+        Table(
+            "wins",
+            "Instances won, with 95% intervals. A margin and its percentage need not be those of one "
+            "instance.",
+            header,
+            rows,
+        )
+    )
 
 
 def _add_coverage(page: Page, run: Run, passes: Passes, instances: pd.DataFrame) -> None:

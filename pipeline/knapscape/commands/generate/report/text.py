@@ -12,7 +12,7 @@ from knapscape.folders.folder import Run
 from knapscape.problems.near.vacancy import Vacancy
 from knapscape.reporting import glossary
 from knapscape.reporting.failures import failure_sentence
-from knapscape.reporting.given import WHERE
+from knapscape.reporting.given import where_it_looked
 from knapscape.reporting.tables import aligned, counted, key_text, listed
 from knapscape.solvers.solver import about_claims
 
@@ -80,7 +80,7 @@ def _place(summary: Mapping[str, Any]) -> str:
 def given_sentence(run: Run) -> str:
     """Where the finds lie beside the given instances."""
     given, features = run.summary["given"], list(run.summary["ranges"])
-    sentence = f"The search {WHERE[given['near']]} your {counted(given['instances'], 'instance')}"
+    sentence = where_it_looked(given)
     if given["near"] != "gaps" or not run.config["search"]["store"]:
         return f"{sentence}."
     vacancy = Vacancy(run.table("given", features).to_numpy(float))

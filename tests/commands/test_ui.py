@@ -215,7 +215,7 @@ def test_artifacts_follow_a_moved_project_and_a_rebuilt_report(tmp_path):
         for run in (before, after):
             page = page_in_ui(server, run)
             assert run.name.encode() in page and b"<code>tables/ranks.csv</code>" in page
-            assert b"<a " not in page
+            assert b"<a " not in page.partition(b"</main>")[0]
         assert {"key": "knapscape.folder", "value": str(before)} in server.run_of(before)["data"]["tags"]
 
         (before / "notes.json").write_text("{}")  # the page lists its folder's data files

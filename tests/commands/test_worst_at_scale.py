@@ -239,4 +239,4 @@ def test_the_first_edge_off_every_shortest_tour_agrees_with_brute_force():
 
 def test_the_terminal_hides_no_size():
     rows = [{"size": size, "severity": 1.81 if size == 99 else 1.0019} for size in range(1, 101)]
-    assert "1.81" in "".join(by_size_rows({"items": rows}))
+    assert "1.81" in "".join(by_size_rows({"items": rows}, "items"))

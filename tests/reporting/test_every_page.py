@@ -198,6 +198,12 @@ def test_an_instance_is_drawn_and_saved_on_a_phone(runs, tab, tmp_path, name):
         assert saved["features"][feature] == pytest.approx(row[feature])
 
 
+def test_a_saved_instance_names_its_problem(runs, tmp_path):
+    knapscape.export(runs["tours"], tmp_path / "one.json", "json", keep=1, solve=0)
+    with pytest.raises(knapscape.InputError, match="--problem tsp"):
+        knapscape.inspect(tmp_path / "one.json")
+
+
 def test_the_map_works_in_a_frame_like_mlflows(runs, tab):
     page = _without_links((runs["packing"].path / "report.html").read_text())
     tab.set_content('<iframe sandbox="allow-scripts" width="900" height="800"></iframe>')

@@ -43,7 +43,7 @@ def test_any_number_of_features_is_drawn(tmp_path, figures, count, planes):
 def test_knapsacks_keep_their_planes_unless_their_features_change(tmp_path, figures):
     run = knapscape.generate(*TINY, out=tmp_path / "default")
     assert "packs the items with the most profit per weight" in Report(run.path).text
-    assert labels(figures["instance-space"])[0] == ("Capacity", "Mean of profits and weights")
+    assert labels(figures["instance-space"])[0] == ("capacity", "mean")
     knapscape.generate(*TINY, features=["max_p", "std"], out=tmp_path / "two")
     assert labels(figures["instance-space"]) == [("max_p", "std")]
 

@@ -90,7 +90,11 @@ def test_true_breaks_show_again_on_the_stored_samples_and_a_mended_solver_passes
         knapscape.export(run, tmp_path / "isa", "isa")
 
     page, curves = Report(run.path), run.table("shifts").dropna(subset="break")
-    assert page.figures == {"shifts", *(f"break-{place}" for place in range(len(summary["breaks"])))}
+    assert page.figures == {
+        "shifts",
+        "examples",
+        *(f"break-{place}" for place in range(len(summary["breaks"]))),
+    }
     assert sorted(curves["behind"]) == sorted(found["behind"] for found in summary["breaks"])
     opened = page.table("decisions-0").set_index("Shifts")
     assert (opened["BF"] == 0).all() and (opened["waiting"] > 0).all()

@@ -90,6 +90,7 @@ def _of_instances(summary: Mapping[str, Any], config: Mapping[str, Any]) -> dict
         "stochastic": summary.get("strategies")
         or [name for name in summary["portfolio"] if name not in exact],
         "claims": [],
+        "about": "",
         "item_noun": _item_noun(summary),
         "failures": {},
     }

@@ -129,6 +129,7 @@ class CheckedProblem:
 
     def summary(self) -> dict[str, Any]:
         """The keys of a run's summary from which `StoredProblem` knows it."""
+        is_ours = self.is_trusted or type(self.definition) is Problem  # which stands in for any other object
         return {
             "problem": self.name,
             "maximise": self.maximise,
@@ -136,9 +137,7 @@ class CheckedProblem:
             "graph_columns": self.graphs,
             "score_prefix": self.score_prefix,
             "item_noun": self.item_noun,
-            "about": ""
-            if self.is_trusted
-            else " ".join((type(self.definition).__doc__ or "").split())[:1000],
+            "about": "" if is_ours else " ".join((type(self.definition).__doc__ or "").split())[:1000],
         }
 
     @property

@@ -10,6 +10,8 @@ INSTANCE, SEED = "{instance}", "{seed}"
 """The placeholders in a solver's command."""
 MOST_SOLVERS = 32
 """In the portfolio of a search."""
+ENOUGH_FOR_RANGES = 20
+"""Fewer given instances show little of their ranges, which are therefore widened."""
 YARDSTICKS = ("auto", "optimum", "bound", "best")
 _MAX_SEARCH_GENES = 250_000_000
 

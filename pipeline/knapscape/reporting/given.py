@@ -10,15 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from knapscape.folders.folder import Run
+from knapscape.problems.parameters import ENOUGH_FOR_RANGES
 from knapscape.reporting.page import Page
 from knapscape.reporting.style import INK, add_legend, colours, panels, sample, short
 from knapscape.reporting.tables import Cell, Formatted, Table, counted
 
 _WHERE = {"like": "kept within the ranges of", "gaps": "looked in the gaps of", "any": "started from"}
 """For each value of `near`, what the search did with the given instances."""
-
-ENOUGH_FOR_RANGES = 20
-"""Fewer given instances have their ranges widened."""
 
 _POINTS, _IN_A_ROW, _MOST_PANELS = 4000, 3, 15
 

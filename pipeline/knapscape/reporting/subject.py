@@ -39,8 +39,7 @@ def add_subject(page: Page, run: Run, solvers: Sequence[str] = ()) -> None:
     if run.summary.get("against") == "none":
         better = "This run looks at what an instance costs the solver, and not at its score."
     about = (
-        problem.glossary.about
-        or f"The problem is your own: {problem.name}. {run.summary.get('about', '')}".strip()
+        problem.glossary.about or f"The problem is your own: {problem.name}. {run.summary['about']}".strip()
     )
     keys = [(problem.settings or {})[key] for key in problem.glossary.scoring_keys]
     page.paragraph(" ".join([about, *(problem.glossary.about_scores[value] for value in keys), better]))

@@ -294,6 +294,7 @@ def _without_links(page: str) -> str:
     """MLflow shows a page in a frame where no link works. So the menu goes, and a file is given by name."""
     text, end, scripts = page.partition("</main>")
     text = re.sub(r"<nav>.*?</nav>", "", text, flags=re.DOTALL)
+    text = re.sub(r'<a (id="picker-save").*?</a>', r"<span \1></span>", text)
     return re.sub(r'<a href="(?:\./)?([^"]+)">.*?</a>', r"<code>\1</code>", text) + end + scripts
 
 

@@ -22,6 +22,7 @@ from knapscape.problems.near.origin import Limits, Origin
 from knapscape.problems.near.roaming import RoamingSpace
 from knapscape.problems.near.space import NearSpace
 from knapscape.problems.near.traits import Traits
+from knapscape.problems.parameters import ENOUGH_FOR_RANGES
 from knapscape.problems.plain import items_of
 from knapscape.problems.shifts.home import most_models
 from knapscape.reporting.tables import listed
@@ -29,7 +30,6 @@ from knapscape.search.study import features_of
 from knapscape.solvers.solver import Arguments
 
 _MOST_GIVEN, _MOST_MODELS, _SAMPLES = 10_000, 500, 60
-_ENOUGH = 20  # given instances, for their range to mean something
 _STEADY = 0.005  # a feature that varies by less than this share of its size does not
 _SELDOM, _NEVER = 0.2, 0.1  # shares of the samples that lie in a trait's range
 
@@ -61,7 +61,11 @@ def read_source(config: Config) -> Source | None:
     values = _traits_of(traits, given)
     if not config.features:
         varies = np.ptp(values, axis=0) > _STEADY * abs(values).max(axis=0)
-        if len(instances) >= _ENOUGH and not varies[: len(features)].all() and varies[: len(features)].any():
+        if (
+            len(instances) >= ENOUGH_FOR_RANGES
+            and not varies[: len(features)].all()
+            and varies[: len(features)].any()
+        ):
             features = [feature for feature, flag in zip(features, varies, strict=False) if flag]
             traits = Traits(problem, features, Fields(limits.fields))
             values = _traits_of(traits, given)
@@ -140,10 +144,10 @@ def _are_ordered(space: NearSpace, samples: Sequence[Arguments]) -> bool:
 
 def _box(names: Sequence[str], given: Floats, sampled: Floats, steered: int) -> Floats:
     """As `Origin.box`. A trait that resampling cannot keep is left free, unless the search steers by it."""
-    if len(given) < _ENOUGH:
+    if len(given) < ENOUGH_FOR_RANGES:
         caution(
-            f"Under {_ENOUGH} instances show little of their range, so it was widened to that of {_SAMPLES} "
-            "samples of their items."
+            f"Under {ENOUGH_FOR_RANGES} instances show little of their range, so it was widened to that of "
+            f"{_SAMPLES} samples of their items."
         )
         given = np.vstack([given, sampled])
     box = np.array([given.min(axis=0), given.max(axis=0)])

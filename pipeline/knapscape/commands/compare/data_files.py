@@ -32,8 +32,8 @@ def data_of(config: Config, problem: CheckedProblem, name: str) -> Stamps:
             [own for own in names if Path(os.path.normpath(Path(folder, own))) not in code], folder
         )
     found = config.objects.find("solver", name, folder, problem.solvers)
-    texts = () if isinstance(found, str) else Fingerprint(found, with_sources=False).texts
-    return stamps_of(_files_named(texts, folder), folder)
+    constants = () if isinstance(found, str) else Fingerprint(found, with_sources=False).texts
+    return stamps_of(_files_named(constants, folder), folder)
 
 
 def _files_named(texts: Collection[str], folder: str) -> set[str]:

@@ -33,7 +33,8 @@ def write(page: Page, run: Run) -> str:
         )
     page.heading("Results")
     measure = f"Gaps are to {text.yardstick_text(summary)}. " if summary["has_gaps"] else ""
-    caption = f"{measure}The gap of totals is that of the summed scores. Seconds are those of a mean call. Brackets are 95% intervals."
+    caption = f"{measure}The gap of totals is that of the summed scores. Seconds are those of a mean call."
+    caption += " Brackets are 95% intervals."
     overall = table[table["set"].isna()].sort_values("mean_rank", kind="stable")
     page.table(_standings(summary, "solvers", caption, overall))
     if sentence := text.best_sentence(summary):

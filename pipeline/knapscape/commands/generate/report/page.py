@@ -89,6 +89,8 @@ def add_instance_space(page: Page, run: Run, instances: pd.DataFrame) -> None:
 def _add_picker(page: Page, run: Run, instances: pd.DataFrame) -> None:
     problem = StoredProblem.of(run)
     clearest = clearest_wins(instances, problem.score_prefix, problem.maximise)
+    # Passes are alike, and each that the sample touches must be decoded.
+    early = int((instances["repeat"] < _PASSES_ON_MAP).sum())
     add_picker(
         page,
         run,
@@ -97,10 +99,7 @@ def _add_picker(page: Page, run: Run, instances: pd.DataFrame) -> None:
         most_telling(instances, problem.features, 2),
         clearest.tolist(),
         {"gap": "the winner's margin", "repeat": "the number of the pass", "family": "shared by near-copies"},
-        # Passes are alike, and each that the sample touches must be decoded.
-        np.arange(
-            max(np.searchsorted(instances["repeat"], _PASSES_ON_MAP), min(len(instances), _TELLING_SAMPLE))
-        ),
+        np.arange(min(max(early, _TELLING_SAMPLE), len(instances))),
     )
 
 

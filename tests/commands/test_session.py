@@ -25,7 +25,7 @@ from knapscape.errors import InputError, RunError
 from knapscape.execution.signals import STOP_SIGNALS, Stopped
 from knapscape.folders.folder import Run
 from knapscape.folders.metrics import read_metrics
-from tests.execution.work import alive, wait_until
+from tests.execution.work import alive, command_lines, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -231,7 +231,8 @@ def test_ctrl_c_while_ray_starts_leaves_no_process_and_no_scratch_folder(tmp_pat
             process, lambda: ray_processes(process, "gcs_server") and (tmp_path / "run/checkpoint").exists()
         )
         family = process.children(recursive=True)
-        scratch = [Path(child.cmdline()[-1]) for child in process.children()]
+        # Beside its two helpers, the driver may be running git just now.
+        scratch = [Path(words[-1]) for words in command_lines(process.children()) if "-c" in words]
         assert [folder.is_dir() for folder in scratch] == [True, True]
         process.send_signal(signal.SIGINT)
         message = process.communicate()[1]

@@ -23,7 +23,7 @@ from knapscape.folders.metrics import MetricsFile
 from knapscape.folders.record import Record
 from knapscape.tracking.tracker import DEFAULT_URI, Tracker
 from tests.commands.tracked import TINY, write_run
-from tests.execution.work import alive, wait_until
+from tests.execution.work import alive, command_lines, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -91,7 +91,7 @@ def server(home):
             assert link.startswith("http://127.0.0.1:"), ui.stderr.read()
             yield Server(link)
             family = ui.children(recursive=True)
-            assert not any("mlflow.db" in " ".join(child.cmdline()) for child in alive(family))
+            assert not any("mlflow.db" in " ".join(words) for words in command_lines(family))
             listening = [each for child in family for each in child.net_connections() if not each.raddr]
             assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
         finally:

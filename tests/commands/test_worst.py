@@ -120,9 +120,8 @@ def test_a_correct_solver_yields_nothing_and_no_proof_is_claimed():
     run = knapscape.worst(suspects.correct, *SHORT)
     assert run.summary["examples"] == [] and len(run.table("instances")) == len(run.table("failures")) == 0
     report(run.path)
-    assert re.search(
-        "on 1,010 instances of up to 12 items, and 1,0.. in blocks.* no proof", Report(run.path).text
-    )
+    claim = "on 1,010 instances of up to 12 items, and 1,0.. with blocks of equal items.* no proof"
+    assert re.search(claim, Report(run.path).text)
 
 
 def test_failures_are_findings_and_are_shrunk():

@@ -60,6 +60,15 @@ def wait_until(condition, seconds=240):
     return value
 
 
+def command_lines(processes):
+    """The words of each of `processes` that has not ended."""
+    lines = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            lines.append(process.cmdline())
+    return lines
+
+
 def alive(processes):
     """Those of `processes` that still run."""
     running = []

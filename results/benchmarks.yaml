@@ -400,14 +400,6 @@ worst:
     search: '1.688'
     random, at most: 1.406
 
-worst-bugs:
-  tie: 2 2 2 2 2 2 2 2 2 2
-  exact_fit: 3 3 3 3 3 3 3 3 3 3
-  overflow: 3 3 3 3 3 3 3 3 3 3
-  repeated_weight: 2 2 2 2 2 2 2 2 2 2
-  never_fits: 2 2 2 2 2 2 2 2 2 2
-  correct: 0 0 0 0 0 0 0 0 0 0
-
 worst-nodes:
   median of the class: 789.0
   families: '[481, 512, 469, 460, 499, 474, 475, 437, 472, 473]'
@@ -416,28 +408,6 @@ worst-nodes:
 plugin:
   numba: 3.677
   python: 14.6
-
-verdicts:
-  the same, seeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, unseeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, summed in another order:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, on seconds:
-    runs: 100
-    generate: 0
-    worst: 0
-  1% better:
-    runs: 40
-    generate: 40
-    worst: 40
 
 several:
   files, 100,000 evaluations:
@@ -708,21 +678,6 @@ costly-speedup:
   - 1.81
   - 1.85
 
-leads:
-  kernels: 53.58
-  ms a candidate:
-    driver: 0.03656
-    relay: 0.09847
-    Ray's head: 0.06097
-    raylet: 0.5469
-    lead: 0.1719
-  cores:
-    driver: 1466.0
-    relay: 544.1
-    Ray's head: 878.7
-    raylet: 97.96
-    lead: 311.6
-
 diversity-own:
   paper:
     families: 179.50 [126.28, 232.72], least 95
@@ -859,20 +814,6 @@ ea-parts:
     features and Python: 30.04
     whole: 104.4
 
-first-minutes:
-  make run:
-    ours: 114.1
-    release: 241.8
-    ratio: 0.4719
-  generate:
-    ours: 18.81
-    release: 29.93
-    ratio: 0.6439
-  generate, creating MLflow's database:
-    ours: 18.28
-    release: 28.6
-    ratio: 0.6438
-
 start-up:
   help: 0.06494
   evolve --help: 0.3419
@@ -962,21 +903,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-first-minutes:
-  make run:
-    ours: 81.01
-    release: 158.7
-    ratio: 0.5105
-  generate:
-    ours: 8.258
-    release: 13.31
-    ratio: 0.6071
-  generate, creating MLflow's database:
-    ours: 8.167
-    release: 12.81
-    ratio: 0.595
-
-# The parts below are from an AMD EPYC.
 evaluator:
   ms added to a function: 13.51
   ms added to a source text: 12.68
@@ -1013,7 +939,19 @@ compare-growth:
     100,000: 882.4
     ratio: 10.51
 
-compare-same: 5 of 200
+first-minutes:
+  make run:
+    ours: 81.01
+    release: 158.7
+    ratio: 0.5105
+  generate:
+    ours: 8.258
+    release: 13.31
+    ratio: 0.6071
+  generate, creating MLflow's database:
+    ours: 8.167
+    release: 12.81
+    ratio: 0.595
 
 ---
 machine:
@@ -1033,6 +971,31 @@ machine:
     mlflow: 3.18.2
   cpu: AMD EPYC
   cores: 2
+
+large-sweep:
+  in a task: 20.15
+  ms of work: 122.9
+  ms:
+    driver: 0.8567
+    relay: 0.1767
+    Ray's head: 0
+    raylet: 0.1469
+  cores:
+    driver: 143.5
+    relay: 695.5
+
+large-compare:
+  in a task: 37.26
+  ms of work: 119.0
+  ms:
+    driver: 0.08323
+    relay: 0.07696
+    Ray's head: 0
+    raylet: 0.0334
+  cores:
+    driver: 1429.0
+    relay: 1546.0
+
 passes:
   digneapy: 0.3.0
   knapsack:
@@ -1059,6 +1022,98 @@ passes:
     - 261
     - 270
     - 288
+
+rules:
+  formula:
+    microseconds an evaluation in Python: 1234.0
+    share inside the rule: 0.8044
+    microseconds an evaluation in numba: 40.76
+    speedup: 29.77
+  cases:
+    microseconds an evaluation in Python: 1309.0
+    share inside the rule: 0.7752
+    microseconds an evaluation in numba: 175.4
+    speedup: 7.38
+  loop:
+    microseconds an evaluation in Python: 4010.0
+    share inside the rule: 0.9244
+    microseconds an evaluation in numba: 29.7
+    speedup: 129.7
+
+search-growth:
+  search.generations=10000:
+    paper: 13.66
+    improved: 13.34
+    spread: 11.78
+  knapsack.items=500:
+    paper: 4.104
+    improved: 4.027
+    spread: 8.246
+
+spread-growth:
+  evaluations:
+    task time: 12.2
+    whole command: 1.678
+    memory: 4.1
+    peak MB:
+    - 431.222784
+    - 705.482752
+  passes:
+    task time: 9.953
+    whole command: 1.576
+    memory: 2.024
+    peak MB:
+    - 431.222784
+    - 521.793536
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 5.9
+    - 206.4
+    peak MB:
+    - 422
+    - 611
+  tsp:
+    microseconds:
+    - 18.1
+    - 1210.5
+    peak MB:
+    - 425
+    - 525
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 30.81
+      QP: 31.2
+      FR: 31.41
+      BO: 66.67
+      auto: 38.9
+    deap:
+      LP: 184200.0
+      QP: 184300.0
+      FR: 182800.0
+      BO: 304100.0
+    pymoo:
+      FR: 468000.0
+  speedup:
+    deap:
+      LP: 5986.0
+      QP: 5908.0
+      FR: 5822.0
+      BO: 4562.0
+    pymoo:
+      FR: 14900.0
+  auto_over_qp: 1.247
+
 techniques:
   numba function:
     nanoseconds: 384.6
@@ -1105,114 +1160,6 @@ techniques:
   BO, 5 constraints:
     nanoseconds: 59.92
     speedup: 3044.0
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 30.81
-      QP: 31.2
-      FR: 31.41
-      BO: 66.67
-      auto: 38.9
-    deap:
-      LP: 184200.0
-      QP: 184300.0
-      FR: 182800.0
-      BO: 304100.0
-    pymoo:
-      FR: 468000.0
-  speedup:
-    deap:
-      LP: 5986.0
-      QP: 5908.0
-      FR: 5822.0
-      BO: 4562.0
-    pymoo:
-      FR: 14900.0
-  auto_over_qp: 1.247
-large-sweep:
-  in a task: 20.15
-  ms of work: 122.9
-  ms:
-    driver: 0.8567
-    relay: 0.1767
-    Ray's head: 0
-    raylet: 0.1469
-  cores:
-    driver: 143.5
-    relay: 695.5
-large-compare:
-  in a task: 37.26
-  ms of work: 119.0
-  ms:
-    driver: 0.08323
-    relay: 0.07696
-    Ray's head: 0
-    raylet: 0.0334
-  cores:
-    driver: 1429.0
-    relay: 1546.0
-spread-growth:
-  evaluations:
-    task time: 12.2
-    whole command: 1.678
-    memory: 4.1
-    peak MB:
-    - 431.222784
-    - 705.482752
-  passes:
-    task time: 9.953
-    whole command: 1.576
-    memory: 2.024
-    peak MB:
-    - 431.222784
-    - 521.793536
-search-growth:
-  search.generations=10000:
-    paper: 13.66
-    improved: 13.34
-    spread: 11.78
-  knapsack.items=500:
-    paper: 4.104
-    improved: 4.027
-    spread: 8.246
-problems-growth:
-  binpacking:
-    microseconds:
-    - 5.9
-    - 206.4
-    peak MB:
-    - 422
-    - 611
-  tsp:
-    microseconds:
-    - 18.1
-    - 1210.5
-    peak MB:
-    - 425
-    - 525
-rules:
-  formula:
-    microseconds an evaluation in Python: 1234.0
-    share inside the rule: 0.8044
-    microseconds an evaluation in numba: 40.76
-    speedup: 29.77
-  cases:
-    microseconds an evaluation in Python: 1309.0
-    share inside the rule: 0.7752
-    microseconds an evaluation in numba: 175.4
-    speedup: 7.38
-  loop:
-    microseconds an evaluation in Python: 4010.0
-    share inside the rule: 0.9244
-    microseconds an evaluation in numba: 29.7
-    speedup: 129.7
 
 ---
 machine:
@@ -1249,3 +1196,136 @@ minutes-stress:  # after the sizing of stress was mended
 minutes-sweep:
   quick: 1.753
   slow: 1.72
+
+---
+machine:
+  version: 0.2.0
+  commit: ed30885562b1f66172bdbe3174724aed82d1afcc
+  source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+worst-bugs:
+  tie:
+    items: '[2, 2, 2, 2, 2, 2, 2, 2, 2, 2]'
+    precisions: '[[], [], [], [], [], [], [], [], [], []]'
+  exact_fit:
+    items: '[3, 3, 3, 3, 3, 3, 3, 3, 3, 3]'
+    precisions: '[[], [], [], [], [], [], [], [], [], []]'
+  overflow:
+    items: '[3, 3, 3, 3, 3, 3, 3, 3, 3, 3]'
+    precisions: '[[''0.975'', ''0.994'', ''0.998''], [''0.969'', ''0.996'', ''0.995''],
+      [''0.977'', ''0.994'', ''0.994''], [''0.960'', ''0.994'', ''0.992''], [''0.967'',
+      ''0.992'', ''0.987''], [''0.965'', ''0.995'', ''0.994''], [''0.977'', ''0.996''],
+      [''0.978'', ''0.990'', ''0.994''], [''0.968'', ''0.994'', ''0.997''], [''0.970'',
+      ''0.999'', ''0.997'']]'
+  repeated_weight:
+    items: '[2, 2, 2, 2, 2, 2, 2, 2, 2, 2]'
+    precisions: '[[], [], [], [], [], [], [], [], [], []]'
+  never_fits:
+    items: '[2, 2, 2, 2, 2, 2, 2, 2, 2, 2]'
+    precisions: '[[], [], [], [], [], [''0.929''], [], [], [''0.962''], []]'
+  correct:
+    items: '[0, 0, 0, 0, 0, 0, 0, 0, 0, 0]'
+    precisions: '[[], [], [], [], [], [], [], [], [], []]'
+  by_profit:
+    items: '[2, 2, 2, 2, 2, 2, 2, 2, 2, 2]'
+    precisions: '[[''0.971'', ''0.964''], [''0.953'', ''0.960''], [''0.948''], [''0.964'',
+      ''0.969'', ''0.964''], [''0.937''], [''0.969'', ''0.977''], [''0.960''], [''0.955''],
+      [''0.959'', ''0.983''], [''0.962'', ''0.982'']]'
+
+compare-same: 5 of 200
+
+stress-truth:
+  breaks: 663
+  with the harness's sign: 661
+  the others:
+  - - spread: 1.35
+    - -0.00063
+  - - order: 0.6
+      scale: 0.9
+    - -0.00402
+  median of the reported loss over the harness's: 1.035
+  runs with a break in:
+    large: 50
+    order: 50
+    scale: 50
+    kinds: 50
+    small: 50
+    spread: 50
+    step: 50
+    items: 50
+    unit: 50
+    runs: 46
+    capacity: 2
+  least break in items:
+    200: 33
+    250: 11
+    150: 6
+
+stress-same:
+  best fit as a rule, against BF: 0 of 50
+  two seeds of one stochastic rule: 0 of 50
+
+stress-grid:
+  16 samples a point:
+    our calls over the grid's: 0.5051
+    breaks of both, ours alone, the grid's alone:
+    - 70
+    - 2
+    - 0
+    rungs by which ours lie further out: -1.086
+  24 samples a point:
+    our calls over the grid's: 0.3367
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.6389
+  32 samples a point:
+    our calls over the grid's: 0.2525
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.3194
+  64 samples a point:
+    our calls over the grid's: 0.1263
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.02778
+
+verdicts:
+  the same, seeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, unseeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, summed in another order:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, on seconds:
+    runs: 100
+    generate: 0
+    worst: 0
+  1% better:
+    runs: 40
+    generate: 40
+    worst: 40

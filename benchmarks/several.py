@@ -73,8 +73,8 @@ def switching() -> dict[str, Any]:
                         for name, each in gap[str(budget)].items()
                     ),
                     **{
-                        f"{first} against {second}": f"{wins} to {losses}, p {p_value:.2g}"
-                        for first, second, _, wins, losses, p_value, _ in duels
+                        f"{d.first} against {d.second}": f"{d.wins} to {d.losses}, p {d.p_value:.2g}"
+                        for d in duels
                     },
                 }
     return result

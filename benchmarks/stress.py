@@ -67,7 +67,7 @@ def _true_loss(shifts: tuple[tuple[str, float], ...]) -> float:
     return packers.behind(packers.waiting, [_plain_sample(dict(shifts), rng) for _ in range(400)])
 
 
-def _checked_run(seed: int) -> list[tuple[dict, float, bool]]:
+def _checked_run(seed: int) -> list[tuple[dict, float, float]]:
     with _stressed(packers.waiting, _home(seed), seed) as run:
         breaks = run.summary["breaks"]
     return [(own["shifts"], own["behind"], _true_loss(tuple(own["shifts"].items()))) for own in breaks]

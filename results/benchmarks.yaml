@@ -56,122 +56,6 @@ search-parts:
     breeding, siblings, copying and Python: 260.3
     whole: 986.5
 
-learning:
-  improved:
-    learned:
-      pair_cells: 28,992.65 [28,758.85, 29,226.45], least 28099
-      held-out cells: 1,175.45 [1,150.31, 1,200.59], least 1052
-    PCA:
-      pair_cells: 29,056.10 [28,833.46, 29,278.74], least 27913
-      held-out cells: 1,235.60 [1,216.29, 1,254.91], least 1180
-    random networks:
-      pair_cells: 25,125.00 [24,354.47, 25,895.53], least 21995
-      held-out cells: 1,073.10 [1,018.54, 1,127.66], least 856
-    all features, scaled:
-      pair_cells: 28,175.80 [28,009.72, 28,341.88], least 27360
-      held-out cells: 1,159.95 [1,144.33, 1,175.57], least 1085
-    random instances:
-      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
-      held-out cells: 809.05 [805.01, 813.09], least 794
-    learned minus PCA:
-      pair_cells: -63.45 [-406.50, 279.60], least -1652
-      held-out cells: -60.15 [-87.46, -32.84], least -169
-    learned minus random networks:
-      pair_cells: 3,867.65 [3,097.16, 4,638.14], least 1608
-      held-out cells: 102.35 [42.67, 162.03], least -95
-    learned minus all features, scaled:
-      pair_cells: 816.85 [476.25, 1,157.45], least -296
-      held-out cells: 15.50 [-18.28, 49.28], least -114
-    learned minus random instances:
-      pair_cells: 16,913.80 [16,672.93, 17,154.67], least 15974
-      held-out cells: 366.40 [341.89, 390.91], least 246
-  spread:
-    learned:
-      pair_cells: 31,524.45 [31,402.20, 31,646.70], least 31152
-      held-out cells: 1,766.35 [1,754.56, 1,778.14], least 1725
-    PCA:
-      pair_cells: 29,458.35 [29,286.13, 29,630.57], least 28749
-      held-out cells: 1,770.05 [1,757.18, 1,782.92], least 1739
-    random networks:
-      pair_cells: 26,710.50 [26,067.64, 27,353.36], least 23701
-      held-out cells: 1,659.00 [1,627.01, 1,690.99], least 1552
-    all features, scaled:
-      pair_cells: 32,019.95 [31,937.63, 32,102.27], least 31736
-      held-out cells: 1,800.00 [1,784.95, 1,815.05], least 1750
-    random instances:
-      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
-      held-out cells: 809.05 [805.01, 813.09], least 794
-    learned minus PCA:
-      pair_cells: 2,066.10 [1,902.03, 2,230.17], least 1301
-      held-out cells: -3.70 [-14.63, 7.23], least -55
-    learned minus random networks:
-      pair_cells: 4,813.95 [4,150.86, 5,477.04], least 2836
-      held-out cells: 107.35 [75.10, 139.60], least -38
-    learned minus all features, scaled:
-      pair_cells: -495.50 [-654.97, -336.03], least -1091
-      held-out cells: -33.65 [-52.10, -15.20], least -144
-    learned minus random instances:
-      pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
-      held-out cells: 957.30 [945.24, 969.36], least 919
-
-learning-binpacking:
-  improved:
-    learned:
-      pair_cells: 19,686.30 [19,575.21, 19,797.39], least 19180
-      held-out cells: 993.35 [984.36, 1,002.34], least 963
-    PCA:
-      pair_cells: 18,589.55 [18,449.51, 18,729.59], least 17996
-      held-out cells: 949.75 [938.32, 961.18], least 908
-    random networks:
-      pair_cells: 17,041.60 [16,523.84, 17,559.36], least 14796
-      held-out cells: 911.25 [890.83, 931.67], least 847
-    all features, scaled:
-      pair_cells: 18,261.75 [18,103.98, 18,419.52], least 17537
-      held-out cells: 942.45 [930.89, 954.01], least 907
-    random instances:
-      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
-      held-out cells: 166.30 [163.81, 168.79], least 159
-    learned minus PCA:
-      pair_cells: 1,096.75 [883.09, 1,310.41], least -97
-      held-out cells: 43.60 [29.14, 58.06], least -19
-    learned minus random networks:
-      pair_cells: 2,644.70 [2,087.26, 3,202.14], least 964
-      held-out cells: 82.10 [60.40, 103.80], least -3
-    learned minus all features, scaled:
-      pair_cells: 1,424.55 [1,222.26, 1,626.84], least 655
-      held-out cells: 50.90 [37.16, 64.64], least -5
-    learned minus random instances:
-      pair_cells: 17,055.15 [16,945.86, 17,164.44], least 16524
-      held-out cells: 827.05 [817.30, 836.80], least 796
-  spread:
-    learned:
-      pair_cells: 20,542.70 [20,451.69, 20,633.71], least 20045
-      held-out cells: 1,062.45 [1,054.23, 1,070.67], least 1024
-    PCA:
-      pair_cells: 20,190.90 [20,079.56, 20,302.24], least 19880
-      held-out cells: 1,075.20 [1,065.82, 1,084.58], least 1045
-    random networks:
-      pair_cells: 18,521.35 [17,951.83, 19,090.87], least 15896
-      held-out cells: 1,019.10 [1,003.62, 1,034.58], least 951
-    all features, scaled:
-      pair_cells: 20,619.25 [20,503.63, 20,734.87], least 20140
-      held-out cells: 1,049.10 [1,041.10, 1,057.10], least 1022
-    random instances:
-      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
-      held-out cells: 166.30 [163.81, 168.79], least 159
-    learned minus PCA:
-      pair_cells: 351.80 [173.36, 530.24], least -780
-      held-out cells: -12.75 [-26.72, 1.22], least -61
-    learned minus random networks:
-      pair_cells: 2,021.35 [1,438.22, 2,604.48], least 113
-      held-out cells: 43.35 [24.18, 62.52], least -39
-    learned minus all features, scaled:
-      pair_cells: -76.55 [-219.67, 66.57], least -771
-      held-out cells: 13.35 [2.89, 23.81], least -43
-    learned minus random instances:
-      pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
-      held-out cells: 896.15 [887.34, 904.96], least 853
-
 learning-tsp:
   improved:
     learned:
@@ -284,190 +168,6 @@ plugin:
   numba: 3.677
   python: 14.6
 
-several:
-  files, 100,000 evaluations:
-    LP:
-      mknapcb1: 1.094
-      mknapcb5: 1.468
-      mknapcb9: 2.26
-      all: 1.608
-      feasible: 1.0
-      rank: 2.3
-    QP:
-      mknapcb1: 1.67
-      mknapcb5: 2.166
-      mknapcb9: 3.376
-      all: 2.404
-      feasible: 1.0
-      rank: 6.467
-    FR:
-      mknapcb1: 1.68
-      mknapcb5: 2.199
-      mknapcb9: 3.328
-      all: 2.403
-      feasible: 1.0
-      rank: 6.311
-    BO:
-      mknapcb1: 5.53
-      mknapcb5: 8.529
-      mknapcb9: 11.01
-      all: 8.357
-      feasible: 1.0
-      rank: 9.0
-    RS:
-      mknapcb1: 1.443
-      mknapcb5: 2.136
-      mknapcb9: 3.417
-      all: 2.332
-      feasible: 1.0
-      rank: 6.0
-    LA:
-      mknapcb1: 1.239
-      mknapcb5: 1.712
-      mknapcb9: 2.767
-      all: 1.906
-      feasible: 1.0
-      rank: 3.667
-    SR:
-      mknapcb1: 1.382
-      mknapcb5: 1.789
-      mknapcb9: 2.322
-      all: 1.831
-      feasible: 1.0
-      rank: 4.189
-    EPS:
-      mknapcb1: 1.463
-      mknapcb5: 2.048
-      mknapcb9: 3.049
-      all: 2.187
-      feasible: 1.0
-      rank: 5.644
-    auto:
-      mknapcb1: 0.7465
-      mknapcb5: 0.5141
-      mknapcb9: 0.6459
-      all: 0.6355
-      feasible: 1.0
-      rank: 1.011
-    repair:
-      mknapcb1: 0.6691
-      mknapcb5: 0.4121
-      mknapcb9: 0.4729
-      all: 0.518
-      feasible: 1.0
-  files, 1,000,000 evaluations:
-    auto:
-      mknapcb1: 0.6616
-      mknapcb5: 0.4489
-      mknapcb9: 0.4486
-      all: 0.5197
-      feasible: 1.0
-      rank: 1.0
-  5 x 100:
-    LP: 1.03, rank 2.00, feasible 1
-    QP: 1.60, rank 3.00, feasible 1
-    auto: 0.70, rank 1.00, feasible 1
-  5 x 250:
-    LP: 0.95, rank 2.00, feasible 1
-    QP: 1.78, rank 3.00, feasible 1
-    auto: 0.27, rank 1.00, feasible 1
-  5 x 500:
-    LP: 1.11, rank 2.00, feasible 1
-    QP: 2.37, rank 3.00, feasible 1
-    auto: 0.13, rank 1.00, feasible 1
-  10 x 100:
-    LP: 1.75, rank 2.00, feasible 1
-    QP: 2.25, rank 3.00, feasible 1
-    auto: 1.25, rank 1.00, feasible 1
-  10 x 250:
-    LP: 1.46, rank 2.00, feasible 1
-    QP: 2.30, rank 3.00, feasible 1
-    auto: 0.53, rank 1.00, feasible 1
-  10 x 500:
-    LP: 1.71, rank 2.00, feasible 1
-    QP: 2.90, rank 3.00, feasible 1
-    auto: 0.30, rank 1.00, feasible 1
-  30 x 100:
-    LP: 2.58, rank 1.97, feasible 1
-    QP: 3.04, rank 3.00, feasible 1
-    auto: 2.01, rank 1.03, feasible 1
-  30 x 250:
-    LP: 2.02, rank 2.00, feasible 1
-    QP: 2.59, rank 3.00, feasible 1
-    auto: 0.94, rank 1.00, feasible 1
-  30 x 500:
-    LP: 2.32, rank 2.00, feasible 1
-    QP: 3.33, rank 3.00, feasible 1
-    auto: 0.62, rank 1.00, feasible 1
-
-switching:
-  5 x 100, 1,000 evaluations:
-    mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
-    gap: LP 7.62, QP 11.03, FR 11.30, BO 14.03, RS 10.36, LA 12.38, trees 8.90, auto
-      6.13
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 4 to 26, p 5.9e-05
-    trees against LP: 2 to 28, p 8.7e-07
-    trees against RS: 28 to 2, p 8.7e-07
-  5 x 100, 10,000 evaluations:
-    mean rank: LP 1.43, QP 5.20, FR 5.60, BO 7.00, RS 4.10, LA 2.80, trees 1.87
-    gap: LP 2.18, QP 3.97, FR 4.15, BO 9.51, RS 3.51, LA 2.76, trees 2.27, auto 0.98
-    LA against LP: 3 to 27, p 8.4e-06
-    LA against RS: 27 to 3, p 8.4e-06
-    trees against LP: 10 to 20, p 0.099
-    trees against RS: 30 to 0, p 1.9e-09
-  5 x 100, 100,000 evaluations:
-    mean rank: LP 1.67, QP 5.10, FR 5.33, BO 7.00, RS 4.47, LA 2.60, trees 1.83
-    gap: LP 1.11, QP 1.61, FR 1.63, BO 5.31, RS 1.39, LA 1.18, trees 1.10, auto 0.70
-    LA against LP: 6 to 24, p 0.0014
-    LA against RS: 28 to 2, p 8.7e-07
-    trees against LP: 14 to 16, p 0.86
-    trees against RS: 29 to 1, p 5.8e-08
-  10 x 250, 1,000 evaluations:
-    mean rank: LP 1.43, QP 4.60, FR 5.07, BO 5.93, RS 3.90, LA 5.33, trees 1.73
-    gap: LP 11.70, QP 13.46, FR 13.61, BO 10.62, RS 13.12, LA 14.12, trees 11.88,
-      auto 10.80
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 8 to 22, p 0.016
-    trees against LP: 13 to 17, p 0.58
-    trees against RS: 27 to 3, p 8.4e-06
-  10 x 250, 10,000 evaluations:
-    mean rank: LP 1.47, QP 5.20, FR 5.53, BO 7.00, RS 4.23, LA 3.00, trees 1.57
-    gap: LP 4.16, QP 6.97, FR 7.11, BO 12.19, RS 6.56, LA 5.32, trees 4.25, auto 1.37
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 29 to 1, p 5.8e-08
-    trees against LP: 14 to 16, p 0.86
-    trees against RS: 30 to 0, p 1.9e-09
-  10 x 250, 100,000 evaluations:
-    mean rank: LP 1.73, QP 5.03, FR 5.20, BO 7.00, RS 4.67, LA 3.03, trees 1.33
-    gap: LP 1.48, QP 2.28, FR 2.31, BO 8.68, RS 2.18, LA 1.73, trees 1.45, auto 0.53
-    LA against LP: 1 to 29, p 5.8e-08
-    LA against RS: 28 to 2, p 8.7e-07
-    trees against LP: 21 to 9, p 0.043
-    trees against RS: 30 to 0, p 1.9e-09
-  30 x 500, 1,000 evaluations:
-    mean rank: LP 2.10, QP 3.83, FR 4.23, BO 5.97, RS 4.07, LA 5.60, trees 2.20
-    gap: LP 15.19, QP 15.42, FR 15.89, BO 12.08, RS 12.83, LA 13.19, trees 15.29,
-      auto 14.38
-    LA against LP: 1 to 29, p 5.8e-08
-    LA against RS: 10 to 20, p 0.099
-    trees against LP: 17 to 13, p 0.58
-    trees against RS: 26 to 4, p 5.9e-05
-  30 x 500, 10,000 evaluations:
-    mean rank: LP 1.40, QP 5.17, FR 5.53, BO 7.00, RS 4.17, LA 3.13, trees 1.60
-    gap: LP 7.09, QP 9.76, FR 9.90, BO 14.42, RS 9.33, LA 8.23, trees 7.13, auto 3.29
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 26 to 4, p 5.9e-05
-    trees against LP: 12 to 18, p 0.36
-    trees against RS: 30 to 0, p 1.9e-09
-  30 x 500, 100,000 evaluations:
-    mean rank: LP 1.47, QP 4.60, FR 4.93, BO 7.00, RS 5.27, LA 3.13, trees 1.60
-    gap: LP 2.29, QP 3.24, FR 3.30, BO 11.16, RS 3.40, LA 2.72, trees 2.32, auto 0.63
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 29 to 1, p 5.8e-08
-    trees against LP: 14 to 16, p 0.86
-    trees against RS: 30 to 0, p 1.9e-09
-
 ---
 machine:
   version: 0.1.0
@@ -552,46 +252,6 @@ costly-speedup:
   - 2.16
   - 1.81
   - 1.85
-
-problems-wins:
-  binpacking:
-    spread:
-      FF: 4873 in 1582 families
-      BF: 8278 in 3453 families
-      WF: 4013 in 1122 families
-      NF: 2331 in 529 families
-    paper:
-      FF: 3787 in 67 families
-      BF: 9522 in 59 families
-      WF: 973 in 7 families
-      NF: 0 in 0 families
-    improved:
-      FF: 5691 in 1681 families
-      BF: 8750 in 3665 families
-      WF: 3956 in 1091 families
-      NF: 0 in 0 families
-    "spread, 128 \xD7 1,000":
-      FF: 72750 in 24771 families
-      BF: 107513 in 45164 families
-      WF: 59281 in 17798 families
-      NF: 41240 in 11028 families
-  tsp:
-    spread:
-      NN: 2291 in 516 families
-      Greedy: 3738 in 1128 families
-      TwoOpt: 9234 in 4649 families
-    paper:
-      NN: 4735 in 13 families
-      Greedy: 8510 in 15 families
-      TwoOpt: 9848 in 61 families
-    improved:
-      NN: 2448 in 526 families
-      Greedy: 3390 in 924 families
-      TwoOpt: 8562 in 4270 families
-    "spread, 128 \xD7 1,000":
-      NN: 43988 in 16859 families
-      Greedy: 54043 in 18500 families
-      TwoOpt: 119096 in 63648 families
 
 worst-seconds:  # on an AMD EPYC; nodes was stopped after 500 s
   greedy_or_single: 21
@@ -1216,6 +876,162 @@ diversity-own:
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
 
+learning:
+  improved:
+    learned:
+      pair_cells: 28,992.65 [28,758.85, 29,226.45], least 28099
+      held-out cells: 1,175.45 [1,150.31, 1,200.59], least 1052
+    PCA:
+      pair_cells: 29,056.10 [28,833.46, 29,278.74], least 27913
+      held-out cells: 1,235.60 [1,216.29, 1,254.91], least 1180
+    random networks:
+      pair_cells: 25,125.00 [24,354.47, 25,895.53], least 21995
+      held-out cells: 1,073.10 [1,018.54, 1,127.66], least 856
+    all features, scaled:
+      pair_cells: 28,175.80 [28,009.72, 28,341.88], least 27360
+      held-out cells: 1,159.95 [1,144.33, 1,175.57], least 1085
+    random instances:
+      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
+      held-out cells: 809.05 [805.01, 813.09], least 794
+    learned minus PCA:
+      pair_cells: -63.45 [-406.50, 279.60], least -1652
+      held-out cells: -60.15 [-87.46, -32.84], least -169
+    learned minus random networks:
+      pair_cells: 3,867.65 [3,097.16, 4,638.14], least 1608
+      held-out cells: 102.35 [42.67, 162.03], least -95
+    learned minus all features, scaled:
+      pair_cells: 816.85 [476.25, 1,157.45], least -296
+      held-out cells: 15.50 [-18.28, 49.28], least -114
+    learned minus random instances:
+      pair_cells: 16,913.80 [16,672.93, 17,154.67], least 15974
+      held-out cells: 366.40 [341.89, 390.91], least 246
+  spread:
+    learned:
+      pair_cells: 31,524.45 [31,402.20, 31,646.70], least 31152
+      held-out cells: 1,766.35 [1,754.56, 1,778.14], least 1725
+    PCA:
+      pair_cells: 29,458.35 [29,286.13, 29,630.57], least 28749
+      held-out cells: 1,770.05 [1,757.18, 1,782.92], least 1739
+    random networks:
+      pair_cells: 26,710.50 [26,067.64, 27,353.36], least 23701
+      held-out cells: 1,659.00 [1,627.01, 1,690.99], least 1552
+    all features, scaled:
+      pair_cells: 32,019.95 [31,937.63, 32,102.27], least 31736
+      held-out cells: 1,800.00 [1,784.95, 1,815.05], least 1750
+    random instances:
+      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
+      held-out cells: 809.05 [805.01, 813.09], least 794
+    learned minus PCA:
+      pair_cells: 2,066.10 [1,902.03, 2,230.17], least 1301
+      held-out cells: -3.70 [-14.63, 7.23], least -55
+    learned minus random networks:
+      pair_cells: 4,813.95 [4,150.86, 5,477.04], least 2836
+      held-out cells: 107.35 [75.10, 139.60], least -38
+    learned minus all features, scaled:
+      pair_cells: -495.50 [-654.97, -336.03], least -1091
+      held-out cells: -33.65 [-52.10, -15.20], least -144
+    learned minus random instances:
+      pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
+      held-out cells: 957.30 [945.24, 969.36], least 919
+
+learning-binpacking:
+  improved:
+    learned:
+      pair_cells: 19,686.30 [19,575.21, 19,797.39], least 19180
+      held-out cells: 993.35 [984.36, 1,002.34], least 963
+    PCA:
+      pair_cells: 18,589.55 [18,449.51, 18,729.59], least 17996
+      held-out cells: 949.75 [938.32, 961.18], least 908
+    random networks:
+      pair_cells: 17,041.60 [16,523.84, 17,559.36], least 14796
+      held-out cells: 911.25 [890.83, 931.67], least 847
+    all features, scaled:
+      pair_cells: 18,261.75 [18,103.98, 18,419.52], least 17537
+      held-out cells: 942.45 [930.89, 954.01], least 907
+    random instances:
+      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
+      held-out cells: 166.30 [163.81, 168.79], least 159
+    learned minus PCA:
+      pair_cells: 1,096.75 [883.09, 1,310.41], least -97
+      held-out cells: 43.60 [29.14, 58.06], least -19
+    learned minus random networks:
+      pair_cells: 2,644.70 [2,087.26, 3,202.14], least 964
+      held-out cells: 82.10 [60.40, 103.80], least -3
+    learned minus all features, scaled:
+      pair_cells: 1,424.55 [1,222.26, 1,626.84], least 655
+      held-out cells: 50.90 [37.16, 64.64], least -5
+    learned minus random instances:
+      pair_cells: 17,055.15 [16,945.86, 17,164.44], least 16524
+      held-out cells: 827.05 [817.30, 836.80], least 796
+  spread:
+    learned:
+      pair_cells: 20,542.70 [20,451.69, 20,633.71], least 20045
+      held-out cells: 1,062.45 [1,054.23, 1,070.67], least 1024
+    PCA:
+      pair_cells: 20,190.90 [20,079.56, 20,302.24], least 19880
+      held-out cells: 1,075.20 [1,065.82, 1,084.58], least 1045
+    random networks:
+      pair_cells: 18,521.35 [17,951.83, 19,090.87], least 15896
+      held-out cells: 1,019.10 [1,003.62, 1,034.58], least 951
+    all features, scaled:
+      pair_cells: 20,619.25 [20,503.63, 20,734.87], least 20140
+      held-out cells: 1,049.10 [1,041.10, 1,057.10], least 1022
+    random instances:
+      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
+      held-out cells: 166.30 [163.81, 168.79], least 159
+    learned minus PCA:
+      pair_cells: 351.80 [173.36, 530.24], least -780
+      held-out cells: -12.75 [-26.72, 1.22], least -61
+    learned minus random networks:
+      pair_cells: 2,021.35 [1,438.22, 2,604.48], least 113
+      held-out cells: 43.35 [24.18, 62.52], least -39
+    learned minus all features, scaled:
+      pair_cells: -76.55 [-219.67, 66.57], least -771
+      held-out cells: 13.35 [2.89, 23.81], least -43
+    learned minus random instances:
+      pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
+      held-out cells: 896.15 [887.34, 904.96], least 853
+
+problems-wins:
+  binpacking:
+    spread:
+      FF: 4873 in 1577 families
+      BF: 8278 in 3447 families
+      WF: 4013 in 1121 families
+      NF: 2331 in 529 families
+    paper:
+      FF: 3787 in 67 families
+      BF: 9522 in 59 families
+      WF: 973 in 7 families
+      NF: 0 in 0 families
+    improved:
+      FF: 5691 in 1680 families
+      BF: 8750 in 3658 families
+      WF: 3956 in 1090 families
+      NF: 0 in 0 families
+    "spread, 128 \xD7 1,000":
+      FF: 72750 in 24307 families
+      BF: 107513 in 44395 families
+      WF: 59281 in 17516 families
+      NF: 41240 in 10811 families
+  tsp:
+    spread:
+      NN: 2291 in 516 families
+      Greedy: 3738 in 1128 families
+      TwoOpt: 9234 in 4647 families
+    paper:
+      NN: 4735 in 13 families
+      Greedy: 8510 in 15 families
+      TwoOpt: 9848 in 61 families
+    improved:
+      NN: 2448 in 525 families
+      Greedy: 3390 in 923 families
+      TwoOpt: 8562 in 4259 families
+    "spread, 128 \xD7 1,000":
+      NN: 43988 in 16732 families
+      Greedy: 54043 in 18372 families
+      TwoOpt: 119096 in 63199 families
+
 worst-bugs:
   tie:
     items: '[2, 2, 2, 2, 2, 2, 2, 2, 2, 2]'
@@ -1465,3 +1281,206 @@ verdicts:
     runs: 40
     generate: 40
     worst: 40
+
+several:
+  files, 100,000 evaluations:
+    LP:
+      mknapcb1: 1.094
+      mknapcb5: 1.468
+      mknapcb9: 2.26
+      all: 1.608
+      feasible: 1.0
+      rank: 2.3
+    QP:
+      mknapcb1: 1.67
+      mknapcb5: 2.166
+      mknapcb9: 3.376
+      all: 2.404
+      feasible: 1.0
+      rank: 6.467
+    FR:
+      mknapcb1: 1.68
+      mknapcb5: 2.199
+      mknapcb9: 3.328
+      all: 2.403
+      feasible: 1.0
+      rank: 6.311
+    BO:
+      mknapcb1: 5.53
+      mknapcb5: 8.529
+      mknapcb9: 11.01
+      all: 8.357
+      feasible: 1.0
+      rank: 9.0
+    RS:
+      mknapcb1: 1.443
+      mknapcb5: 2.136
+      mknapcb9: 3.417
+      all: 2.332
+      feasible: 1.0
+      rank: 6.0
+    LA:
+      mknapcb1: 1.239
+      mknapcb5: 1.712
+      mknapcb9: 2.767
+      all: 1.906
+      feasible: 1.0
+      rank: 3.667
+    SR:
+      mknapcb1: 1.382
+      mknapcb5: 1.789
+      mknapcb9: 2.322
+      all: 1.831
+      feasible: 1.0
+      rank: 4.189
+    EPS:
+      mknapcb1: 1.463
+      mknapcb5: 2.048
+      mknapcb9: 3.049
+      all: 2.187
+      feasible: 1.0
+      rank: 5.644
+    auto:
+      mknapcb1: 0.7465
+      mknapcb5: 0.5141
+      mknapcb9: 0.6459
+      all: 0.6355
+      feasible: 1.0
+      rank: 1.011
+    repair:
+      mknapcb1: 0.6691
+      mknapcb5: 0.4121
+      mknapcb9: 0.4729
+      all: 0.518
+      feasible: 1.0
+  files, 1,000,000 evaluations:
+    auto:
+      mknapcb1: 0.6616
+      mknapcb5: 0.4489
+      mknapcb9: 0.4486
+      all: 0.5197
+      feasible: 1.0
+      rank: 1.0
+  5 x 100:
+    LP: 1.03, rank 2.00, feasible 1
+    QP: 1.60, rank 3.00, feasible 1
+    auto: 0.70, rank 1.00, feasible 1
+  5 x 250:
+    LP: 0.95, rank 2.00, feasible 1
+    QP: 1.78, rank 3.00, feasible 1
+    auto: 0.27, rank 1.00, feasible 1
+  5 x 500:
+    LP: 1.11, rank 2.00, feasible 1
+    QP: 2.37, rank 3.00, feasible 1
+    auto: 0.13, rank 1.00, feasible 1
+  10 x 100:
+    LP: 1.75, rank 2.00, feasible 1
+    QP: 2.25, rank 3.00, feasible 1
+    auto: 1.25, rank 1.00, feasible 1
+  10 x 250:
+    LP: 1.46, rank 2.00, feasible 1
+    QP: 2.30, rank 3.00, feasible 1
+    auto: 0.53, rank 1.00, feasible 1
+  10 x 500:
+    LP: 1.71, rank 2.00, feasible 1
+    QP: 2.90, rank 3.00, feasible 1
+    auto: 0.30, rank 1.00, feasible 1
+  30 x 100:
+    LP: 2.58, rank 1.97, feasible 1
+    QP: 3.04, rank 3.00, feasible 1
+    auto: 2.01, rank 1.03, feasible 1
+  30 x 250:
+    LP: 2.02, rank 2.00, feasible 1
+    QP: 2.59, rank 3.00, feasible 1
+    auto: 0.94, rank 1.00, feasible 1
+  30 x 500:
+    LP: 2.32, rank 2.00, feasible 1
+    QP: 3.33, rank 3.00, feasible 1
+    auto: 0.62, rank 1.00, feasible 1
+
+---
+machine:
+  version: 0.2.0
+  commit: bf8c779196469a6a90f21141ff56699266fd8c1e
+  source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+switching:
+  5 x 100, 1,000 evaluations:
+    mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
+    gap: LP 7.62, QP 11.03, FR 11.30, BO 14.03, RS 10.36, LA 12.38, trees 8.90, auto
+      6.13
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 4 to 26, p 5.9e-05
+    trees against LP: 2 to 28, p 8.7e-07
+    trees against RS: 28 to 2, p 8.7e-07
+  5 x 100, 10,000 evaluations:
+    mean rank: LP 1.43, QP 5.20, FR 5.60, BO 7.00, RS 4.10, LA 2.80, trees 1.87
+    gap: LP 2.18, QP 3.97, FR 4.15, BO 9.51, RS 3.51, LA 2.76, trees 2.27, auto 0.98
+    LA against LP: 3 to 27, p 8.4e-06
+    LA against RS: 27 to 3, p 8.4e-06
+    trees against LP: 10 to 20, p 0.099
+    trees against RS: 30 to 0, p 1.9e-09
+  5 x 100, 100,000 evaluations:
+    mean rank: LP 1.67, QP 5.10, FR 5.33, BO 7.00, RS 4.47, LA 2.60, trees 1.83
+    gap: LP 1.11, QP 1.61, FR 1.63, BO 5.31, RS 1.39, LA 1.18, trees 1.10, auto 0.70
+    LA against LP: 6 to 24, p 0.0014
+    LA against RS: 28 to 2, p 8.7e-07
+    trees against LP: 14 to 16, p 0.86
+    trees against RS: 29 to 1, p 5.8e-08
+  10 x 250, 1,000 evaluations:
+    mean rank: LP 1.43, QP 4.60, FR 5.07, BO 5.93, RS 3.90, LA 5.33, trees 1.73
+    gap: LP 11.70, QP 13.46, FR 13.61, BO 10.62, RS 13.12, LA 14.12, trees 11.88,
+      auto 10.80
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 8 to 22, p 0.016
+    trees against LP: 13 to 17, p 0.58
+    trees against RS: 27 to 3, p 8.4e-06
+  10 x 250, 10,000 evaluations:
+    mean rank: LP 1.47, QP 5.20, FR 5.53, BO 7.00, RS 4.23, LA 3.00, trees 1.57
+    gap: LP 4.16, QP 6.97, FR 7.11, BO 12.19, RS 6.56, LA 5.32, trees 4.25, auto 1.37
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 29 to 1, p 5.8e-08
+    trees against LP: 14 to 16, p 0.86
+    trees against RS: 30 to 0, p 1.9e-09
+  10 x 250, 100,000 evaluations:
+    mean rank: LP 1.73, QP 5.03, FR 5.20, BO 7.00, RS 4.67, LA 3.03, trees 1.33
+    gap: LP 1.48, QP 2.28, FR 2.31, BO 8.68, RS 2.18, LA 1.73, trees 1.45, auto 0.53
+    LA against LP: 1 to 29, p 5.8e-08
+    LA against RS: 28 to 2, p 8.7e-07
+    trees against LP: 21 to 9, p 0.043
+    trees against RS: 30 to 0, p 1.9e-09
+  30 x 500, 1,000 evaluations:
+    mean rank: LP 2.10, QP 3.83, FR 4.23, BO 5.97, RS 4.07, LA 5.60, trees 2.20
+    gap: LP 15.19, QP 15.42, FR 15.89, BO 12.08, RS 12.83, LA 13.19, trees 15.29,
+      auto 14.38
+    LA against LP: 1 to 29, p 5.8e-08
+    LA against RS: 10 to 20, p 0.099
+    trees against LP: 17 to 13, p 0.58
+    trees against RS: 26 to 4, p 5.9e-05
+  30 x 500, 10,000 evaluations:
+    mean rank: LP 1.40, QP 5.17, FR 5.53, BO 7.00, RS 4.17, LA 3.13, trees 1.60
+    gap: LP 7.09, QP 9.76, FR 9.90, BO 14.42, RS 9.33, LA 8.23, trees 7.13, auto 3.29
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 26 to 4, p 5.9e-05
+    trees against LP: 12 to 18, p 0.36
+    trees against RS: 30 to 0, p 1.9e-09
+  30 x 500, 100,000 evaluations:
+    mean rank: LP 1.47, QP 4.60, FR 4.93, BO 7.00, RS 5.27, LA 3.13, trees 1.60
+    gap: LP 2.29, QP 3.24, FR 3.30, BO 11.16, RS 3.40, LA 2.72, trees 2.32, auto 0.63
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 29 to 1, p 5.8e-08
+    trees against LP: 14 to 16, p 0.86
+    trees against RS: 30 to 0, p 1.9e-09

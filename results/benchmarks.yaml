@@ -56,51 +56,6 @@ search-parts:
     breeding, siblings, copying and Python: 260.3
     whole: 986.5
 
-worst:
-  greedy_or_single:
-    search: 1.997 1.997 1.985 1.996 1.997 1.995 1.994 1.994 1.987 1.998
-    random, at most: 1.807
-  Def:
-    search: '1.1e+04'
-    random, at most: 1270.0
-  MaP:
-    search: '11'
-    random, at most: 4.208
-  MiW:
-    search: '1000'
-    random, at most: 485.0
-  MPW:
-    search: '1000'
-    random, at most: 8.724
-  FF:
-    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
-    random, at most: 1.5
-  BF:
-    search: 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667 1.667
-    random, at most: 1.5
-  WF:
-    search: '1.8'
-    random, at most: 1.667
-  NF:
-    search: '1.833'
-    random, at most: 1.75
-  FFD:
-    search: 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5 1.5
-    random, at most: 1.5
-    most bins where six suffice: 7 8 8 7 7 7 7 8 7 7
-  BFD:
-    search: '1.5'
-    random, at most: 1.5
-  NN:
-    search: 1.961 1.945 1.97 1.973 1.963 1.998 1.951 1.946 1.947 1.983
-    random, at most: 1.658
-  Greedy:
-    search: '1.72'
-    random, at most: 1.492
-  TwoOpt:
-    search: '1.688'
-    random, at most: 1.406
-
 worst-nodes:
   median of the class: 789.0
   families: '[481, 512, 469, 460, 499, 474, 475, 437, 472, 473]'
@@ -1416,6 +1371,35 @@ machine:
     mlflow: 3.18.2
   cpu: AMD EPYC
   cores: 2
+
+worst:
+  greedy_or_single:
+    search: 1.998 1.998 1.998 1.996 1.999 1.999 1.998 1.994 1.992 1.998
+    random, at most: 1.807
+  Def:
+    search: '1.1e+04'
+    random, at most: 1270.0
+  MaP:
+    search: '11'
+    random, at most: 4.208
+  MiW:
+    search: '1000'
+    random, at most: 485.0
+  WF:
+    search: '1.95'
+    random, at most: 1.667
+  BFD:
+    search: '1.5'
+    random, at most: 1.5
+  NN:
+    search: 1.961 1.945 1.97 1.973 1.963 1.998 1.951 1.946 1.947 1.983
+    random, at most: 1.658
+  Greedy:
+    search: '1.72'
+    random, at most: 1.492
+  TwoOpt:
+    search: '1.688'
+    random, at most: 1.406
 
 switching:
   5 x 100, 1,000 evaluations:

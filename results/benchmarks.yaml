@@ -317,42 +317,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-evaluator:
-  ms added to a function: 13.51
-  ms added to a source text: 12.68
-  after 10 candidates:
-    processes: 3
-    open files: 7
-    MB: 325.1
-  after 1000 candidates:
-    processes: 3
-    open files: 7
-    MB: 331.2
-  best_fit on 5 x 5,000 items, over the plain loop: 0.9237
-  patient on 5 x 5,000 items, over the plain loop: 0.9446
-  mean gaps there:
-    BF: 0.04131
-    SS: 0.005988
-    Harmonic: 0.3522
-  ms added by score: 16.34
-  ms for a bare fork of this process: 16.4
-
-compare-busy:
-  while they start: 0.2055
-  12,800 calls: 0.9444
-
-compare-growth:
-  seconds:
-    '20': 5.771
-    10,000: 8.998
-    100,000: 37.58
-    ratio: 9.856
-  driver_mb:
-    '20': 362.5
-    10,000: 412.0
-    100,000: 882.4
-    ratio: 10.51
-
 first-minutes:
   make run:
     ours: 81.01
@@ -386,18 +350,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-large-sweep:
-  in a task: 20.15
-  ms of work: 122.9
-  ms:
-    driver: 0.8567
-    relay: 0.1767
-    Ray's head: 0
-    raylet: 0.1469
-  cores:
-    driver: 143.5
-    relay: 695.5
-
 large-compare:
   in a task: 37.26
   ms of work: 119.0
@@ -409,33 +361,6 @@ large-compare:
   cores:
     driver: 1429.0
     relay: 1546.0
-
-passes:
-  digneapy: 0.3.0
-  knapsack:
-    ms: 158.5
-    digneapy, s: 16.9
-    speedup: 109.0
-    by round:
-    - 126
-    - 109
-    - 107
-  binpacking:
-    ms: 360.4
-    digneapy, s: 544.9
-    speedup: 1901.0
-    by round:
-    - 1404
-    - 1968
-    - 1901
-  tsp:
-    ms: 735.9
-    digneapy, s: 199.0
-    speedup: 270.4
-    by round:
-    - 261
-    - 270
-    - 288
 
 rules:
   formula:
@@ -495,85 +420,6 @@ problems-growth:
     peak MB:
     - 425
     - 525
-
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 30.81
-      QP: 31.2
-      FR: 31.41
-      BO: 66.67
-      auto: 38.9
-    deap:
-      LP: 184200.0
-      QP: 184300.0
-      FR: 182800.0
-      BO: 304100.0
-    pymoo:
-      FR: 468000.0
-  speedup:
-    deap:
-      LP: 5986.0
-      QP: 5908.0
-      FR: 5822.0
-      BO: 4562.0
-    pymoo:
-      FR: 14900.0
-  auto_over_qp: 1.247
-
-techniques:
-  numba function:
-    nanoseconds: 384.6
-    speedup: 278.9
-  Python function:
-    nanoseconds: 6658.0
-    speedup: 15.99
-  SR:
-    nanoseconds: 999.2
-    speedup: 102.0
-  EPS:
-    nanoseconds: 216.5
-    speedup: 481.9
-  repair:
-    nanoseconds: 731.0
-    speedup: 142.5
-  numba function, 5 constraints:
-    nanoseconds: 438.0
-    speedup: 232.3
-  Python function, 5 constraints:
-    nanoseconds: 7555.0
-    speedup: 14.21
-  SR, 5 constraints:
-    nanoseconds: 1011.0
-    speedup: 101.4
-  EPS, 5 constraints:
-    nanoseconds: 264.9
-    speedup: 387.8
-  repair, 5 constraints:
-    nanoseconds: 2147.0
-    speedup: 48.5
-  LP, 5 constraints:
-    nanoseconds: 30.32
-    speedup: 3421.0
-  QP, 5 constraints:
-    nanoseconds: 30.19
-    speedup: 3383.0
-  auto, 5 constraints:
-    nanoseconds: 44.75
-    speedup: 2311.0
-  FR, 5 constraints:
-    nanoseconds: 30.09
-    speedup: 3459.0
-  BO, 5 constraints:
-    nanoseconds: 59.92
-    speedup: 3044.0
 
 ---
 machine:
@@ -1372,6 +1218,45 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
+large-sweep:
+  in a task: 20.15
+  ms of work: 127.0
+  ms:
+    driver: 0.6084
+    relay: 0.1463
+    Ray's head: 0
+    raylet: 0
+  cores:
+    driver: 208.8
+    relay: 868.6
+
+passes:
+  digneapy: 0.3.0
+  knapsack:
+    ms: 162.4
+    digneapy, s: 20.5
+    speedup: 127.3
+    by round:
+    - 124
+    - 135
+    - 127
+  binpacking:
+    ms: 301.0
+    digneapy, s: 673.6
+    speedup: 2212.0
+    by round:
+    - 2479
+    - 2212
+    - 2139
+  tsp:
+    ms: 1022.0
+    digneapy, s: 291.5
+    speedup: 284.1
+    by round:
+    - 284
+    - 294
+    - 282
+
 worst:
   greedy_or_single:
     search: 1.998 1.998 1.998 1.996 1.999 1.999 1.998 1.994 1.992 1.998
@@ -1400,6 +1285,133 @@ worst:
   TwoOpt:
     search: '1.688'
     random, at most: 1.406
+
+limit-FF:
+- '{''missed'': [20], ''lasts'': 1.6905} in 35 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 29 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 30 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.69} in 29 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 30 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 30 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 28 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 28 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6901} in 29 s, at random 1.5'
+
+evaluator:
+  ms added to a function: 10.94
+  ms added to a source text: 11.88
+  after 10 candidates:
+    processes: 3
+    open files: 7
+    MB: 359.0
+  after 1000 candidates:
+    processes: 3
+    open files: 7
+    MB: 362.5
+  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.5494
+  patient on 5 x 5,000 items, over the plain loop: 0.8414
+  mean gaps there:
+    BF: 0.04131
+    SS: 0.005988
+    Harmonic: 0.3522
+  ms added by score: 14.65
+  ms for a bare fork of this process: 16.29
+
+compare-busy:
+  while they start: 0.255
+  12,800 calls: 0.9511
+
+compare-growth:
+  seconds:
+    '20': 3.882
+    10,000: 5.517
+    100,000: 21.19
+    ratio: 10.58
+  driver_mb:
+    '20': 379.1
+    10,000: 435.5
+    100,000: 883.9
+    ratio: 8.958
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 22.73
+      QP: 22.96
+      FR: 22.7
+      BO: 52.56
+      auto: 28.93
+    deap:
+      LP: 138100.0
+      QP: 142100.0
+      FR: 140900.0
+      BO: 238200.0
+    pymoo:
+      FR: 524500.0
+  speedup:
+    deap:
+      LP: 6086.0
+      QP: 6177.0
+      FR: 6137.0
+      BO: 4489.0
+    pymoo:
+      FR: 23000.0
+  auto_over_qp: 1.27
+
+techniques:
+  numba function:
+    nanoseconds: 443.1
+    speedup: 307.9
+  Python function:
+    nanoseconds: 10970.0
+    speedup: 12.37
+  SR:
+    nanoseconds: 1142.0
+    speedup: 118.1
+  EPS:
+    nanoseconds: 268.3
+    speedup: 504.7
+  repair:
+    nanoseconds: 1435.0
+    speedup: 97.04
+  numba function, 5 constraints:
+    nanoseconds: 542.3
+    speedup: 255.7
+  Python function, 5 constraints:
+    nanoseconds: 11250.0
+    speedup: 12.47
+  SR, 5 constraints:
+    nanoseconds: 1200.0
+    speedup: 115.9
+  EPS, 5 constraints:
+    nanoseconds: 339.3
+    speedup: 410.4
+  repair, 5 constraints:
+    nanoseconds: 3727.0
+    speedup: 37.14
+  LP, 5 constraints:
+    nanoseconds: 36.92
+    speedup: 3797.0
+  QP, 5 constraints:
+    nanoseconds: 35.67
+    speedup: 3988.0
+  auto, 5 constraints:
+    nanoseconds: 53.23
+    speedup: 2674.0
+  FR, 5 constraints:
+    nanoseconds: 35.11
+    speedup: 3977.0
+  BO, 5 constraints:
+    nanoseconds: 69.8
+    speedup: 3672.0
 
 switching:
   5 x 100, 1,000 evaluations:

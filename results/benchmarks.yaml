@@ -350,18 +350,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-large-compare:
-  in a task: 37.26
-  ms of work: 119.0
-  ms:
-    driver: 0.08323
-    relay: 0.07696
-    Ray's head: 0
-    raylet: 0.0334
-  cores:
-    driver: 1429.0
-    relay: 1546.0
-
 rules:
   formula:
     microseconds an evaluation in Python: 1234.0
@@ -388,22 +376,6 @@ search-growth:
     paper: 4.104
     improved: 4.027
     spread: 8.246
-
-spread-growth:
-  evaluations:
-    task time: 12.2
-    whole command: 1.678
-    memory: 4.1
-    peak MB:
-    - 431.222784
-    - 705.482752
-  passes:
-    task time: 9.953
-    whole command: 1.576
-    memory: 2.024
-    peak MB:
-    - 431.222784
-    - 521.793536
 
 problems-growth:
   binpacking:
@@ -1230,6 +1202,18 @@ large-sweep:
     driver: 208.8
     relay: 868.6
 
+large-compare:
+  in a task: 37.26
+  ms of work: 113.8
+  ms:
+    driver: 0.08383
+    relay: 0.04679
+    Ray's head: 0.003418
+    raylet: 0.03038
+  cores:
+    driver: 1358.0
+    relay: 2432.0
+
 passes:
   digneapy: 0.3.0
   knapsack:
@@ -1256,6 +1240,22 @@ passes:
     - 284
     - 294
     - 282
+
+spread-growth:
+  evaluations:
+    task time: 11.68
+    whole command: 1.69
+    memory: 3.686
+    peak MB:
+    - 452.268032
+    - 724.037632
+  passes:
+    task time: 9.831
+    whole command: 1.621
+    memory: 1.875
+    peak MB:
+    - 452.268032
+    - 540.79488
 
 worst:
   greedy_or_single:

@@ -18,7 +18,7 @@ def search(target: int, ranges: list, seed: int, generations: int) -> dict[str, 
     problem, (low, high) = watch.problem, np.array(ranges).T
     archive = ProximityArchive(solution_dim=20, measure_dim=2, k_neighbors=3, novelty_threshold=1e-4)
     solutions = ProximityArchive(solution_dim=20, measure_dim=2, k_neighbors=1, novelty_threshold=1e-4)
-    children = np.array([problem.space.random(rng)["numbers"] for _ in range(SIZE)])
+    children = np.array([problem.random(rng)["numbers"] for _ in range(SIZE)])
     members, fitness = children.copy(), np.full(SIZE, -np.inf)
     for _ in range(generations + 1):
         features = np.array([list(problem.features({"numbers": child}).values()) for child in children])
@@ -36,7 +36,7 @@ def search(target: int, ranges: list, seed: int, generations: int) -> dict[str, 
         members[better], fitness[better] = children[better], merit[better]
         first, second = rng.integers(SIZE, size=(2, SIZE))
         parents = members[np.where(fitness[first] >= fitness[second], first, second)]
-        children = np.array([problem.space.mutate({"numbers": parent}, rng)["numbers"] for parent in parents])
+        children = np.array([problem.mutate({"numbers": parent}, rng)["numbers"] for parent in parents])
     return {"archive": in_archive, "archive and solution set": in_archive + in_solutions}
 
 

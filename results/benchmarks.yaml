@@ -155,20 +155,6 @@ worst-seconds:  # on an AMD EPYC; nodes was stopped after 500 s
   FF: 35
   NN: 32
 
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 56.61
-    knapscape, spread: 64.83
-    archive: 349.1
-    archive and solution set: 548.4
-  ours over pyribs':
-    archive: 0.1631
-    archive and solution set: 0.1058
-  at ten times the evaluations:
-    time: 9.367
-    memory: 9.251
-
 constraints-growth:
   LP:
     1: 59.16
@@ -1298,6 +1284,30 @@ limit-FF:
 - '{''missed'': [13], ''lasts'': 1.6905} in 28 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6901} in 29 s, at random 1.5'
 
+limit-BF:
+- '{''missed'': [], ''lasts'': 1.6905} in 40 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 35 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 36 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 35 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6925} in 34 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 37 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6905} in 36 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 35 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 35 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 35 s, at random 1.5'
+
+limit-FFD:
+- '{''missed'': [], ''lasts'': 1.2222} in 28 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 24 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
+
 evaluator:
   ms added to a function: 10.94
   ms added to a source text: 11.88
@@ -1480,3 +1490,36 @@ switching:
     LA against RS: 29 to 1, p 5.8e-08
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
+
+---
+machine:
+  version: 0.2.0
+  commit: dad62128c0417ebf154ba17ba262703ea692e6e9
+  source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 51.48
+    knapscape, spread: 70.31
+    archive: 169.7
+    archive and solution set: 258.8
+  ours over pyribs':
+    archive: 0.3029
+    archive and solution set: 0.1981
+  at ten times the evaluations:
+    time: 10.06
+    memory: 8.969

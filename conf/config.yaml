@@ -43,7 +43,7 @@ compare:
 
 stress:
   shifts: null  # the names of those to try, as in 'stress.shifts=[items,spread]'; by default all
-  combinations: null  # of several shifts, to try after each alone: 36, or 144 for small and quick instances
+  combinations: null  # of several shifts, to try after each alone: 36, or 400 for small and quick instances
   most_samples: null  # to confirm a break, where more show smaller ones: 256, or 1024 for small and quick instances
   curve_samples: 4  # at each point of a shift's curve, at least; more narrow its interval
   samples: 20  # the fewest that instances.parquet holds of home, and of each break

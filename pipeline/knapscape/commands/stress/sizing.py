@@ -31,7 +31,7 @@ def efforts(setup: StressSetup, seconds: float) -> tuple[int, int]:
     is_small = np.median([sum(map(np.size, instance)) for instance in setup.instances]) <= _FEW_NUMBERS
     keys, (samples, combinations) = (
         setup.config.stress,
-        (1024, 144) if is_small and seconds < _SLOW_SECONDS else (256, 36),
+        (1024, 400) if is_small and seconds < _SLOW_SECONDS else (256, 36),
     )
     return keys.most_samples or samples, combinations if keys.combinations is None else keys.combinations
 
@@ -68,6 +68,7 @@ def fit_sizes(setup: StressSetup, solvers: Sequence[Solver]) -> None:
         ) / cpus + _CALLS_BEFORE * home
 
     lower = [
+        Step("stress.combinations", 144),
         Step("stress.most_samples", 256),
         Step("stress.combinations", 12),
         Step("stress.most_samples", 64),

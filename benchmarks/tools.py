@@ -72,6 +72,7 @@ def quiet_run(
     """A run without a report, in this process or on an `executor`. Its folder ends with the context."""
     words, objects = rules_of(command).from_python([*arguments, *SERIAL], keys)
     config = configure(command, words, objects=objects, instances=instances)
+    config.cpus = executor and executor.cpus  # which a run's sizes are chosen for
     with tempfile.TemporaryDirectory() as folder, closing(Record(Path(folder))) as record:
         yield Session(config, record, executor or SerialExecutor(), Signals()).stage("run", config)
 

@@ -42,6 +42,11 @@ def is_wanted(config: Config, has_users_code: bool) -> bool:
     return bool(config.open_sizes) and (config.minutes is not None or has_users_code)
 
 
+def will_change(config: Config, seconds: float) -> bool:
+    """Whether `fit` looks for other sizes than those at which a run takes so many `seconds`."""
+    return config.minutes is not None or seconds > 60 * _MOST_USUAL_MINUTES
+
+
 def fit(
     config: Config,
     seconds: Callable[[], float],
@@ -60,7 +65,7 @@ def fit(
     """
     keys = [*(step.key for step in (*lower, *higher)), *derived]
     minutes, before = config.minutes, {key: _get(config, key) for key in keys}
-    if minutes is None and seconds() <= 60 * _MOST_USUAL_MINUTES:
+    if not will_change(config, seconds()):
         return
     allowed = 60 * _AIM * (minutes or USUAL_MINUTES)
     allowed = max(allowed - _START_AND_REPORT_SECONDS, allowed / 4)

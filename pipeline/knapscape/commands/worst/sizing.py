@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from knapscape.cautions import caution
-from knapscape.commands.common.sizing import Step, cpus_of, fit, is_wanted
+from knapscape.commands.common.sizing import Step, cpus_of, fit, is_wanted, will_change
 from knapscape.commands.worst.stages import MOST_DRAWN
 from knapscape.commands.worst.tasks import WorstSetup
 from knapscape.errors import require
@@ -34,7 +34,7 @@ def fit_sizes(shared: WorstSetup) -> None:
     if not is_wanted(config, shared.setup.has_users_solvers):
         return
     call, cpus = sum(shared.setup.trial.seconds.values()), cpus_of(config)
-    climbing, sampling, in_blocks = _paces(shared, blocks, call)
+    climbing, sampling, in_blocks = _paces(shared, blocks, call, is_careful=bool(config.minutes))
     runs = (search.timing_runs if assessor.timed else search.confirmation_runs) if assessor.is_noisy else 1
 
     def seconds() -> float:
@@ -50,6 +50,8 @@ def fit_sizes(shared: WorstSetup) -> None:
         scaling = min(3 * SECONDS_TO_CHOOSE, _CALLS_TO_CHOOSE * call) + _OTHER_CALLS * call
         return searches + shrinking + conditions + scaling
 
+    if not config.minutes and will_change(config, seconds()):  # a glance overrates the cost of blocks
+        climbing, sampling, in_blocks = _paces(shared, blocks, call, is_careful=True)
     lower = [
         Step("blocks.evaluations", keys.evaluations // 8),
         Step("search.generations", 100),
@@ -69,10 +71,15 @@ def fit_sizes(shared: WorstSetup) -> None:
     fit(config, seconds, lower, [*higher, Step("search.repeats", MAX_REPEATS)])
 
 
-def _paces(shared: WorstSetup, blocks: Blocks | None, call: float) -> tuple[float, float, float]:
-    """The seconds of an evaluation in a climb, at random and in `blocks`. A `call` takes about so long."""
+def _paces(
+    shared: WorstSetup, blocks: Blocks | None, call: float, is_careful: bool
+) -> tuple[float, float, float]:
+    """The seconds of an evaluation in a climb, at random and in `blocks`.
+
+    A `call` takes about so long. To be careful takes a few seconds.
+    """
     config, shared = shared.setup.config, WorstSetup(shared.setup, unit=1.0)  # on which no search gives up
-    assessor, enough = shared.new_assessor(searches=True), 1.0 if config.minutes else 0.1
+    assessor, enough = shared.new_assessor(searches=True), 1.0 if is_careful else 0.1
 
     def climbs(evaluations: int) -> int:
         parameters = dataclasses.replace(
@@ -96,7 +103,7 @@ def _paces(shared: WorstSetup, blocks: Blocks | None, call: float) -> tuple[floa
     has_failed = any(math.isnan(score) for own in shared.setup.trial.scores.values() for score in own)
     if call < _QUICK_CALL and not (config.band or has_failed):
         climbing, sampling = _pace(climbs, enough), _pace(samples, enough / 4)
-    if blocks and (is_compiled(assessor, blocks) or (config.minutes and building < _QUICK_CALL)):
+    if blocks and (is_compiled(assessor, blocks) or (is_careful and building < _QUICK_CALL)):
         building = _pace(in_blocks, 2 * enough)
     if assessor.measures_cost and config.minutes:  # a climb makes its instances costlier, up to a limit
         climbing = max(climbing, USUAL_COSTS / 2 * call)

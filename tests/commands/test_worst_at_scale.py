@@ -139,6 +139,19 @@ def test_a_recipe_repeats_the_case_that_is_shown_and_keeps_a_fixed_number():
     assert trend == "rises" and "with machines = " in finding and max(machines) > 1000
 
 
+def test_a_probe_is_kept_as_an_item_only_within_the_fields_count():
+    blocks, rng = (
+        FieldBlocks(problem_named("mine", known_limits.VectorPacking()), 4),
+        np.random.default_rng(0),
+    )
+    genomes = [blocks.start(Niche("optimum", 2), None, rng) for _ in range(30)]
+    assert {len(genome.case[0]) for genome in genomes} == {2, 3, 4}
+    for genome in genomes:
+        kept, probed = blocks.keeping_probe(genome, 1 / 3), [[*own, 34] for own in genome.case]
+        assert np.array_equal(blocks.with_probe(genome, 1 / 3), probed)
+        assert np.array_equal(kept.case, probed) if len(probed[0]) <= 4 else kept is None
+
+
 @pytest.mark.slow
 def test_a_probe_leads_to_a_count_that_no_single_step_changes():
     problem, solver = known_limits.VectorPacking(), known_limits.by_falling_sum

@@ -120,10 +120,19 @@ class FieldBlocks(Blocks):
         It may have one item more than the fields allow. None if it is not valid.
         """
         values = self._problem.keyed(genome.case)
-        for key, field in self._lists.items():
-            number = field.span.nearest(field.low + share * (field.high - field.low))
-            values[key] = np.concatenate([values[key], [number]])
+        values |= self._lengthened(values, share)
         return case if self._problem.is_valid(case := tuple(values.values())) else None
+
+    def keeping_probe(self, genome: Stack, share: float) -> Stack | None:
+        """With the item of `with_probe` as a block of its own, if the fields allow that."""
+        kinds = genome.kinds | self._lengthened(genome.kinds, share)
+        return self._finished(Stack(kinds, [*genome.counts, 1], [*genome.joined, False]))
+
+    def _lengthened(self, values: Values, share: float) -> Values:
+        probe = {
+            key: own.span.nearest(own.low + share * (own.high - own.low)) for key, own in self._lists.items()
+        }
+        return {key: np.concatenate([values[key], [number]]) for key, number in probe.items()}
 
     def _finished(self, stack: Stack) -> Stack | None:
         """With its `case`, or None if that is not valid."""

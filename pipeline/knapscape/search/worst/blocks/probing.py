@@ -1,7 +1,8 @@
 """A climb for scores that are small counts, such as bins. Nearly every step leaves such a score as it is.
 
 So it asks how small one further item, the *probe*, can be and still cost the solver one more. It changes the
-instance at random, keeps its optimum, and favours small probes. Once none is needed, the score has risen.
+instance at random, keeps its optimum, and favours small probes. The score has risen once no probe is needed,
+or the optimum has room for it.
 """
 
 import math
@@ -46,6 +47,13 @@ def probe(blocks: FieldBlocks, genome: Stack, niche: Niche, steps: int, heat: fl
         genome, share, fall = tried, allowed, max(allowed - share, _FINEST)
         while share > 0 and (yield from score_of(genome, share - fall)) > score:
             share, fall = share - fall, 2 * fall
+        kept = blocks.keeping_probe(genome, share) if share > 0 else None
+        if (
+            kept
+            and (yield from score_of(kept, 0, BETTER)) <= niche.value
+            and (yield from score_of(kept, 0)) > score
+        ):
+            genome, share = kept, 0
         if share <= 0:
             score, share = (yield from score_of(genome, 0)), 1.0
             peak = Peak(genome, score)

@@ -14,7 +14,7 @@ blocks:
 
 auto:
   heuristics: [FF, BF, WF, NF, FFD, BFD, SS, Harmonic]
-  blocks: {usual: 10, heuristic: 400}
+  blocks: {usual: 3, heuristic: 400}
   held_by:
     items: [binpacking.items]
     max_capacity: [binpacking.capacity, binpacking.min_size, binpacking.max_size]

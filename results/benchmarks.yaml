@@ -1523,3 +1523,43 @@ own-problem:
   at ten times the evaluations:
     time: 10.06
     memory: 8.969
+
+---
+machine:
+  version: 0.2.0
+  commit: 8f828d957df615f8dd22b940fda62fdbf5de1ece
+  source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+hard-work:
+  seconds: 177.8
+  hardest class: subset_sum, 570,918
+  families above it: 361
+  the hardest family over it: 146.5
+  the twentieth: 14.64
+  median seconds of optimum on the twenty: 0.08253
+  OR-Tools on the twenty:
+    branch_and_bound: 4 of 20 proved, median 5.1 s
+    cp_sat: 10 of 20 proved, median 2.9 s
+  OR-Tools on the hardest of each class:
+    branch_and_bound: 6 of 13 proved, median 5 s
+    cp_sat: 12 of 13 proved, median 0.065 s
+
+hard-band:
+  seconds: 89.3
+  instances: 54
+  families: 54
+  share in the band again: 1.0
+  random instances in the band: 63 of 3610

@@ -12,7 +12,7 @@ from knapscape.search.worst.finds import Verdict
 from knapscape.solvers.solver import Arguments
 
 BOTH, SOLVER, BETTER = range(3)
-_MOST_RUNS = 256
+MOST_RUNS = 256
 
 
 class Ask(NamedTuple):
@@ -48,7 +48,7 @@ def anneal(
     while spent < steps:
         least = height + heat * (1 - spent / steps) * math.log(1 - rng.random())
         case, heights = blocks.case(tried, niche), list[float]()
-        runs = _MOST_RUNS ** min(1.0, 0.2 + spent / steps) if is_noisy else 1
+        runs = most_runs(niche) ** (spent / steps) if is_noisy else 1
         while len(heights) < runs:
             answer = yield Ask(case, max(len(heights), 1))
             heights += [height_of(blocks, tried, niche, case, *run, is_noisy) for run in answer]
@@ -62,6 +62,11 @@ def anneal(
                 peak = Peak(genome, height)
         tried = blocks.vary(genome, niche, rng)
     return peak
+
+
+def most_runs(niche: Niche) -> int:
+    """Of one case, where scores vary. On a large case a run is slow, but its ratio varies less."""
+    return MOST_RUNS // 8 if niche.key == LASTING else MOST_RUNS
 
 
 def height_of(

@@ -14,6 +14,7 @@ from knapscape.search.worst.assessment import Assessor
 from knapscape.search.worst.blocks.annealing import (
     BETTER,
     BOTH,
+    MOST_RUNS,
     SOLVER,
     Answer,
     Ask,
@@ -21,6 +22,7 @@ from knapscape.search.worst.blocks.annealing import (
     Peak,
     anneal,
     height_of,
+    most_runs,
 )
 from knapscape.search.worst.blocks.probing import probe
 from knapscape.search.worst.climbing import Patience
@@ -102,12 +104,16 @@ class BlockSearch:
             if genome is None:
                 left -= _FEWEST_STEPS
                 continue
-            # Counts change only after a long way, and noise takes many calls.
-            share = 2 if niche in self._counted else 1 if self._assessor.is_noisy else 0.2 ** rng.random()
-            steps = min(int(longest * share), left)
+            steps = min(int(longest * self._share(niche)), left)
             left -= steps
             heat = _COLDEST * (_HOTTEST / _COLDEST) ** rng.random()
             yield niche, genome, steps, heat / 3 if peaks else heat
+
+    def _share(self, niche: Niche) -> float:
+        """Of the longest climb's steps. Counts change only after a long way, and noise takes many calls."""
+        if self._assessor.is_noisy:
+            return most_runs(niche) / MOST_RUNS
+        return 2 if niche in self._counted else 0.2 ** self._random.numpy.random()
 
     def _climb(self, niche: Niche, genome: Any, steps: int, heat: float) -> Climb:
         blocks, rng = self._blocks, self._random.numpy

@@ -2,6 +2,7 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,12 @@ from benchmarks import suspects
 from knapscape.commands.common.reports import report
 from knapscape.commands.worst.examples import pasted_test
 from knapscape.commands.worst.text import worst_finding
+from knapscape.problems.checked import problem_named
 from knapscape.problems.knapsack.kinds import CLASSES, Kind
+from knapscape.search.worst.assessment import Assessor
+from knapscape.search.worst.finds import Find, Verdict
+from knapscape.search.worst.shrinking import shrink
+from knapscape.solvers.outcome import Failure, Outcome
 from tests.reporting.pages import Report
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -140,3 +146,18 @@ def test_a_timeout_is_the_hardest_find_and_is_exported_first(tmp_path):
     assert record["timed_out"] and record["scores"] == {"hangs_on_heavy_items": None}
     report(run.path)
     assert "the hardest finds" in Report(run.path).text
+
+
+def test_calls_that_nearly_time_out_end_the_shrinking_of_a_timeout(monkeypatch):
+    def just_in_time(cases, seeds, timeout):
+        tried.append(cases)
+        time.sleep(0.05)
+        return [Verdict(1, 0, 1, 1, True, 0)]
+
+    monkeypatch.setattr("knapscape.search.worst.shrinking._HANGING_SECONDS", 0.2)
+    caller, tried = SimpleNamespace(timed=False, solvers=[], timeout=1), []
+    assessor = Assessor(problem_named("knapsack", "knapsack"), caller, "none", None)
+    assessor.on_seeds = just_in_time
+    late = Verdict.of_failure(0, Outcome(failure=Failure("timeout", "")), 0)
+    find = Find([list(range(100, 130)), list(range(200, 230)), 3000], late)
+    assert shrink(assessor, find, None, 5000, 0) == find and 1 <= len(tried) <= 4

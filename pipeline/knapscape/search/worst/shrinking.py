@@ -1,6 +1,7 @@
 """Shrinking, as in the testing library Hypothesis: simplify an instance for as long as its fault remains."""
 
 import itertools
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -31,7 +32,7 @@ def costly_tries(assessor: Assessor, find: Find, searched: float) -> int:
 
 
 def shrink(assessor: Assessor, find: Find, least: float | None, tries: int, seed: int) -> Find:
-    """The simplest find that keeps the fault of `find`. It stops after a while of calls that time out.
+    """The simplest find that keeps the fault of `find`. It stops after a while of slow calls.
 
     Args:
         assessor: Assesses each simpler instance.
@@ -50,11 +51,14 @@ def shrink(assessor: Assessor, find: Find, least: float | None, tries: int, seed
         if least and solution and not (assessor.is_noisy or _may_reach(assessor, case, least)):
             budget -= 1
             return None
+        began = time.monotonic()
         if failure:
             (verdict,) = assessor.on_seeds([case], [find.verdict.seed], timeout and _CLEARLY_LATE * timeout)
         else:
             verdict = assessor.repeated(case, _NOISY_RUNS, Random(seed))
-        budget -= tries * (timeout or 0) / _HANGING_SECONDS if verdict.has_timed_out else 1
+        # Near a case that times out, one that does not may take nearly as long.
+        waited = time.monotonic() - began if find.verdict.has_timed_out else 0
+        budget -= max(1, tries * ((timeout or 0) if verdict.has_timed_out else waited) / _HANGING_SECONDS)
         if failure:
             return Find(instance, verdict) if verdict.fault == failure else None
         is_bad = verdict.severity > assessor.harmless and (least is None or verdict.severity >= least)

@@ -336,23 +336,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-rules:
-  formula:
-    microseconds an evaluation in Python: 1234.0
-    share inside the rule: 0.8044
-    microseconds an evaluation in numba: 40.76
-    speedup: 29.77
-  cases:
-    microseconds an evaluation in Python: 1309.0
-    share inside the rule: 0.7752
-    microseconds an evaluation in numba: 175.4
-    speedup: 7.38
-  loop:
-    microseconds an evaluation in Python: 4010.0
-    share inside the rule: 0.9244
-    microseconds an evaluation in numba: 29.7
-    speedup: 129.7
-
 search-growth:
   search.generations=10000:
     paper: 13.66
@@ -378,42 +361,6 @@ problems-growth:
     peak MB:
     - 425
     - 525
-
----
-machine:
-  version: 0.2.0
-  commit: 1ad908e8283ce2ec412c588b13bcfbfc540fe128
-  source: aa4cffa631a7168f0a406fed7727156f48f8050f49ff5ddb579c6dfeea5edc5d
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: Intel(R) Xeon(R) Processor @ 2.60GHz
-  cores: 2
-
-minutes-generate:
-  built in: 1.754
-  quick: 2.014
-  slow: 1.731
-
-minutes-worst:
-  quick: 1.919
-  slow: 1.872
-
-minutes-stress:  # after the sizing of stress was mended
-  quick: 1.725
-  slow: 1.183
-
-minutes-sweep:
-  quick: 1.753
-  slow: 1.72
 
 ---
 machine:
@@ -1594,3 +1541,69 @@ limit-harmonic_50:
 - '{''lasts'': 1.6911} in 57 s, at random 7'
 - '{''lasts'': 1.6912} in 56 s, at random 7'
 - '{''lasts'': 1.691} in 60 s, at random 7'
+
+---
+machine:
+  version: 0.2.0
+  commit: ecd88518c40db0b3a3e1580101f31d34c7086088
+  source: 823c39b64a6a01e0a518465effdb36aee080bfdc6236aa1acf7d88377441d80c
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+minutes-generate:
+  built in: 1.621
+  quick: 2.347
+  slow: 1.563
+
+minutes-worst:
+  quick: 1.881
+  slow: 1.801
+
+minutes-stress:
+  quick: 1.458
+  slow: 1.138
+
+minutes-sweep:
+  quick: 1.055
+  slow: 1.367
+
+rules:
+  formula:
+    microseconds an evaluation in Python: 1742.0
+    share inside the rule: 0.7905
+    microseconds an evaluation in numba: 59.26
+    speedup: 29.15
+  cases:
+    microseconds an evaluation in Python: 1907.0
+    share inside the rule: 0.7771
+    microseconds an evaluation in numba: 183.8
+    speedup: 10.13
+  loop:
+    microseconds an evaluation in Python: 6014.0
+    share inside the rule: 0.8158
+    microseconds an evaluation in numba: 46.21
+    speedup: 133.6
+
+release:
+  paper: 0.5528
+  improved: 0.5761
+  spread: 0.5764
+  dominated: 1.038
+  bin packing: 0.7185
+  TSP: 1.015
+  worst MPW: 2.443
+  worst FF: 2.872
+  worst NN: 2.016
+  with a numba solver: 0.9623
+  with a Python solver: 1.718

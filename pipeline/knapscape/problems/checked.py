@@ -151,7 +151,8 @@ class CheckedProblem:
 
     def keyed(self, values: Sequence[Any]) -> Values:
         """The `values` under their keys, neither copied nor checked."""
-        return dict(zip(self.keys[: max(len(values), len(self.parameters))], values, strict=True))
+        keys = self.parameters if len(values) <= len(self.parameters) else self.keys[: len(values)]
+        return dict(zip(keys, values, strict=True))
 
     def instance(self, arguments: Arguments) -> Values:
         """The dict that members take."""

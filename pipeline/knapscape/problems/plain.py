@@ -10,6 +10,8 @@ import numpy as np
 
 Plain = list[Any]
 
+_LISTS = (list, np.ndarray)
+
 
 def plain(arguments: Sequence[Any]) -> Plain:
     """The inverse of `CheckedProblem.restored`."""
@@ -30,7 +32,10 @@ def size_of(instance: Sequence[Any]) -> tuple[int, float]:
 
 def items_of(instance: Sequence[Any]) -> int:
     """The length of the instance's first list."""
-    return next((len(value) for value in instance if isinstance(value, list | np.ndarray)), len(instance))
+    for value in instance:
+        if isinstance(value, _LISTS):
+            return len(value)
+    return len(instance)
 
 
 def noun_of(instance: Mapping[str, Any]) -> str:

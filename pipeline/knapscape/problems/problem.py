@@ -80,8 +80,10 @@ class SizeAxis(NamedTuple):
 class Planted(dict[str, Any]):
     """An instance that was built round a good `solution`, which `vary` keeps and `best_known` may use."""
 
+    __slots__ = ("solution",)
+
     def __init__(self, instance: Values, solution: Any) -> None:
-        super().__init__(instance)
+        self.update(instance)
         self.solution = solution
 
 

@@ -13,6 +13,7 @@ from knapscape.search.worst.finds import Find
 
 BINS = 10
 _FAILURES_KEPT = 50  # of each solver and kind
+_Standing = tuple[float, int]
 
 
 def bins_of(values: Floats, ranges: Floats) -> np.ndarray:
@@ -38,7 +39,7 @@ class WeakSpots:
         wanted: Callable[[Sequence[Plain]], np.ndarray],
         sizes: Callable[[Find], dict[str, float]],
     ) -> None:
-        self._sizes, self._of_size = sizes, dict[tuple[str, float], Find]()
+        self._sizes, self._of_size = sizes, dict[tuple[str, float], tuple[_Standing, Find]]()
         self._describe, self._ranges, self._wanted = describe, ranges, wanted
         self._peaks: list[Find] = []
         self._pairs = np.array(list(itertools.combinations(range(len(ranges)), 2)) or [(0, 0)])
@@ -74,8 +75,8 @@ class WeakSpots:
     def finds(self) -> list[Find]:
         """Those that hold a cell or were kept, the worst first."""
         self._file()
-        finds = _distinct([*self._holders.values(), *self._of_size.values(), *self._peaks])
-        return sorted(finds, key=_standing)
+        of_sizes = (find for _, find in self._of_size.values())
+        return sorted(_distinct([*self._holders.values(), *of_sizes, *self._peaks]), key=_standing)
 
     def _among_wanted(self, finds: Sequence[Find]) -> list[Find]:
         return (
@@ -89,16 +90,17 @@ class WeakSpots:
             across, up = bins[:, self._pairs[:, 0]], bins[:, self._pairs[:, 1]]
             all_cells = (np.arange(len(self._pairs)) * BINS + across) * BINS + up
             for find, cells in zip(finds, all_cells, strict=True):
-                severity = find.verdict.severity
-                standing = severity - 1e-12 * abs(severity) * items_of(find.instance)  # size breaks ties
+                severity, rank = find.verdict.severity, _standing(find)
+                standing = severity - 1e-12 * abs(severity) * rank[1]  # size breaks ties
                 won = cells[self._standings[cells] < standing]
                 self._standings[won] = standing
                 self._holders.update(dict.fromkeys(won.tolist(), find))
                 for size in self._sizes(find).items():
-                    self._of_size[size] = min(self._of_size.get(size, find), find, key=_standing)
+                    if size not in self._of_size or rank < self._of_size[size][0]:
+                        self._of_size[size] = rank, find
 
 
-def _standing(find: Find) -> tuple[float, int]:
+def _standing(find: Find) -> _Standing:
     """Lower is worse, and of equals smaller."""
     return -find.verdict.severity, items_of(find.instance)
 

@@ -150,11 +150,6 @@ costly-speedup:
   - 1.81
   - 1.85
 
-worst-seconds:  # on an AMD EPYC; nodes was stopped after 500 s
-  greedy_or_single: 21
-  FF: 35
-  NN: 32
-
 constraints-growth:
   LP:
     1: 59.16
@@ -1594,6 +1589,12 @@ rules:
     share inside the rule: 0.8158
     microseconds an evaluation in numba: 46.21
     speedup: 133.6
+
+worst-seconds:
+  greedy_or_single: 28.53
+  FF: 39.71
+  NN: 30.27
+  nodes: 349.5
 
 release:
   paper: 0.5528

@@ -61,10 +61,6 @@ worst-nodes:
   families: '[481, 512, 469, 460, 499, 474, 475, 437, 472, 473]'
   most nodes, and at random: '[5.2595133e+07 6.3000000e+02]'
 
-plugin:
-  numba: 3.677
-  python: 14.6
-
 ---
 machine:
   version: 0.1.0
@@ -117,80 +113,12 @@ costly-busy:
     busy: 0.8766
     with the workers' start: 0.5599
 
-costly-call:
-  in real time:
-    calls a second: 31.62
-    calls a task: 1.882
-    ms a call:
-      driver: 0.4723
-      relay: 1.854
-      Ray's head: 0.07626
-      raylet: 0.8556
-  sped up:
-    calls a second: 394.2
-    calls a task: 2.041
-    ms a call:
-      driver: 0.4851
-      relay: 0.8358
-      Ray's head: 0.009159
-      raylet: 0.151
-  sped up, one call a task:
-    calls a second: 235.5
-    calls a task: 1.0
-    ms a call:
-      driver: 0.8304
-      relay: 1.619
-      Ray's head: 0.01069
-      raylet: 0.2398
-
 costly-speedup:
   speedup: 1.846
   by round:
   - 2.16
   - 1.81
   - 1.85
-
-constraints-growth:
-  LP:
-    1: 59.16
-    2: 113.7
-    5: 111.4
-    10: 123.8
-    30: 165.0
-    100: 504.3
-    300: 894.6
-  QP:
-    1: 58.72
-    2: 108.5
-    5: 98.37
-    10: 111.9
-    30: 148.2
-    100: 316.3
-    300: 930.4
-  FR:
-    1: 52.19
-    2: 94.4
-    5: 104.9
-    10: 117.6
-    30: 161.4
-    100: 449.9
-    300: 882.0
-  BO:
-    1: 102.8
-    2: 214.1
-    5: 172.1
-    10: 231.4
-    30: 278.2
-    100: 629.1
-    300: 1812.0
-  auto:
-    1: 65.88
-    2: 177.9
-    5: 142.0
-    10: 182.6
-    30: 238.7
-    100: 828.8
-    300: 1476.0
 
 ea-parts:
   QP:
@@ -208,65 +136,6 @@ ea-parts:
     more accepted children: 18.25
     features and Python: 30.04
     whole: 104.4
-
-start-up:
-  help: 0.06494
-  evolve --help: 0.3419
-  misspelt key: 0.3605
-  wrong type: 0.7158
-  generations past the limit: 1.033
-  items past the limit: 1.048
-  budget past the limit: 0.6793
-  instances past the limit: 0.8383
-  compiling for generate: 26.64
-  compiling for sweep: 21.45
-  reproduce preset=quick: 72.52
-
-growth:
-  search.generations=1000:
-    seconds: 2.157
-    mb: 474.0
-  search.generations=10000:
-    seconds: 25.18
-    mb: 978.5
-  knapsack.items=50:
-    seconds: 2.543
-    mb: 463.1
-  knapsack.items=500:
-    seconds: 7.171
-    mb: 678.1
-  ea.budget=100000:
-    seconds: 0.655
-    mb: 379.0
-  ea.budget=1000000:
-    seconds: 4.436
-    mb: 375.9
-  benchmark.items=1000:
-    seconds: 0.682
-    mb: 378.9
-  benchmark.items=10000:
-    seconds: 2.131
-    mb: 392.9
-  benchmark.seeds=10:
-    seconds: 19.84
-    mb: 433.1
-  benchmark.seeds=100:
-    seconds: 239.4
-    mb: 470.8
-
-inspect:
-  10000 from parquet:
-    seconds: 4.065
-    mb: 307.0
-  10000 from csv:
-    seconds: 4.088
-    mb: 301.0
-  100000 from parquet:
-    seconds: 7.641
-    mb: 539.7
-  100000 from csv:
-    seconds: 9.2
-    mb: 551.9
 
 full-size:
   evolve:
@@ -311,51 +180,6 @@ first-minutes:
     ours: 8.167
     release: 12.81
     ratio: 0.595
-
----
-machine:
-  version: 0.2.0
-  commit: 86ac1884c5fa8859e956536a472b7b051287fc6f
-  source: a0790827e7373b527200d28e3b8d14ceed0d2320b198e9523c41ee71d5917eae
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-search-growth:
-  search.generations=10000:
-    paper: 13.66
-    improved: 13.34
-    spread: 11.78
-  knapsack.items=500:
-    paper: 4.104
-    improved: 4.027
-    spread: 8.246
-
-problems-growth:
-  binpacking:
-    microseconds:
-    - 5.9
-    - 206.4
-    peak MB:
-    - 422
-    - 611
-  tsp:
-    microseconds:
-    - 18.1
-    - 1210.5
-    peak MB:
-    - 425
-    - 525
 
 ---
 machine:
@@ -1608,3 +1432,194 @@ release:
   worst NN: 2.016
   with a numba solver: 0.9623
   with a Python solver: 1.718
+
+---
+machine:
+  version: 0.2.0
+  commit: 1eff14005f0b5c71f3e913dcbae4efcfded31cae
+  source: 2df79ae63a84ea2f4dda90e025f39db8c0ab0652eea95e789838091cee5fd2a4
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+costly-call:
+  in real time:
+    calls a second: 31.54
+    calls a task: 1.879
+    ms a call:
+      driver: 0.3733
+      relay: 1.051
+      Ray's head: 0.03104
+      raylet: 0.5251
+  sped up:
+    calls a second: 526.3
+    calls a task: 2.021
+    ms a call:
+      driver: 0.2507
+      relay: 0.4605
+      Ray's head: 0.003747
+      raylet: 0.07618
+  sped up, one call a task:
+    calls a second: 381.2
+    calls a task: 1.001
+    ms a call:
+      driver: 0.3274
+      relay: 0.7366
+      Ray's head: 0.003017
+      raylet: 0.09945
+
+coordinators:
+  kernels: 39.63
+  ms a candidate:
+    driver: 0.0526
+    relay: 0.05869
+    Ray's head: 0.02536
+    raylet: 0.3051
+    coordinator: 0.1089
+  cores:
+    driver: 753.5
+    relay: 675.3
+    Ray's head: 1563.0
+    raylet: 129.9
+    coordinator: 364.0
+
+search-growth:
+  search.generations=10000:
+    paper: 13.49
+    improved: 13.36
+    spread: 11.2
+  knapsack.items=500:
+    paper: 3.881
+    improved: 3.496
+    spread: 5.431
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 4.0
+    - 190.8
+    peak MB:
+    - 462
+    - 640
+  tsp:
+    microseconds:
+    - 26.0
+    - 1827.6
+    peak MB:
+    - 439
+    - 617
+
+plugin:
+  numba: 4.017
+  python: 15.3
+
+constraints-growth:
+  LP:
+    1: 22.72
+    2: 38.28
+    5: 37.26
+    10: 44.7
+    30: 67.06
+    100: 145.1
+    300: 376.7
+  QP:
+    1: 22.49
+    2: 35.73
+    5: 35.81
+    10: 44.73
+    30: 63.64
+    100: 137.1
+    300: 370.4
+  FR:
+    1: 22.21
+    2: 35.69
+    5: 35.69
+    10: 44.29
+    30: 62.97
+    100: 141.6
+    300: 374.9
+  BO:
+    1: 52.54
+    2: 69.82
+    5: 70.07
+    10: 82.74
+    30: 115.5
+    100: 243.0
+    300: 593.0
+  auto:
+    1: 28.74
+    2: 54.88
+    5: 54.62
+    10: 66.15
+    30: 101.4
+    100: 243.9
+    300: 671.3
+
+start-up:
+  help: 0.1196
+  evolve --help: 0.3603
+  misspelt key: 0.353
+  wrong type: 0.5188
+  generations past the limit: 0.5404
+  items past the limit: 0.5563
+  budget past the limit: 0.5365
+  instances past the limit: 0.5496
+  compiling for generate: 10.2
+  compiling for sweep: 9.142
+  reproduce preset=quick: 80.97
+
+growth:
+  search.generations=1000:
+    seconds: 1.022
+    mb: 566.5
+  search.generations=10000:
+    seconds: 9.181
+    mb: 1013.0
+  knapsack.items=50:
+    seconds: 1.06
+    mb: 552.3
+  knapsack.items=500:
+    seconds: 2.977
+    mb: 690.9
+  ea.budget=100000:
+    seconds: 0.361
+    mb: 399.7
+  ea.budget=1000000:
+    seconds: 2.375
+    mb: 401.2
+  benchmark.items=1000:
+    seconds: 0.352
+    mb: 400.5
+  benchmark.items=10000:
+    seconds: 0.961
+    mb: 431.9
+  benchmark.seeds=10:
+    seconds: 8.741
+    mb: 561.4
+  benchmark.seeds=100:
+    seconds: 84.41
+    mb: 772.5
+
+inspect:
+  10000 from parquet:
+    seconds: 5.519
+    mb: 365.1
+  10000 from csv:
+    seconds: 1.611
+    mb: 318.6
+  100000 from parquet:
+    seconds: 4.784
+    mb: 772.7
+  100000 from csv:
+    seconds: 5.271
+    mb: 701.8

@@ -134,6 +134,21 @@ def test_a_large_set_is_summarised(command, tmp_path):
     assert len(json.loads(command(path, "--json", "--no-optimum").out)) == 2500
 
 
+def test_a_set_that_is_read_in_parts_keeps_each_instance_with_its_figures(tmp_path):
+    rng = np.random.default_rng(0)
+    profits, weights = zip(
+        *(rng.integers(1, 50, (2, size)) for size in rng.integers(2, 9, 9000)), strict=True
+    )
+    pd.DataFrame({"profits": profits, "weights": weights, "capacity": 60}).to_parquet(
+        tmp_path / "set.parquet"
+    )
+    table = inspect(tmp_path / "set.parquet", optimum=False).table
+    assert table["total_weight"].tolist() == list(map(sum, weights))
+    assert table["max_p"].tolist() == list(map(max, profits))
+    expected = [heuristic_profit("MPW", *items, 60) for items in zip(profits, weights, strict=True)]
+    assert table["profit_MPW"].tolist() == expected
+
+
 def test_a_name_cannot_steer_the_terminal(command, table):
     table.write_text(TARGETED.replace("a,map", "\x1b[2Ja,map"))
     output = command(table).out

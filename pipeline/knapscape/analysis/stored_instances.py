@@ -40,6 +40,14 @@ def read_table(run: Run, name: str, columns: Sequence[str] | None = None, **opti
         return pq.read_table(path, columns=columns, **options)
 
 
+def rows_where(run: Run, name: str, columns: Sequence[str], /, **values: Any) -> pa.Table:
+    """The rows of the table `name` with these `values`. It is read in parts, so it may be of any length."""
+    wanted = pq.filters_to_expression([(column, "==", value) for column, value in values.items()])
+    with reading(run, name) as path, pq.ParquetFile(path, pre_buffer=False) as file:
+        parts = file.iter_batches(BATCH_ROWS, columns=[*columns, *values], use_threads=False)
+        return pa.concat_tables(pa.table(part).filter(wanted) for part in parts).select(columns)
+
+
 def instance_columns(run: Run, wanted: Iterable[str]) -> pa.Table:
     """Those of the `wanted` columns that instances.parquet has."""
     with reading(run, "instances") as path:

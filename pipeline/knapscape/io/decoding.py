@@ -21,6 +21,7 @@ from knapscape.io.tables.table import Headers
 
 SUFFIXES = {".bpp", ".csv", ".dat", ".in", ".json", ".kp", ".parquet", ".tsp", ".tsv", ".txt", ".xlsx"}
 _MOST_BYTES = 10**9
+_PARQUET_ROWS = 4096  # decoding all rows at once takes twice the memory
 
 
 def read_pages(
@@ -88,7 +89,7 @@ def _opened(path: Path) -> io.BufferedReader:
 def _parquet(path: Path, file: io.BufferedReader) -> pa.Table:
     try:
         with pq.ParquetFile(file if path.suffix.lower() == ".gz" else path) as parquet:
-            return parquet.read()
+            return pa.Table.from_batches(parquet.iter_batches(_PARQUET_ROWS), parquet.schema_arrow)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
 

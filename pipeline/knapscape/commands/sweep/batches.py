@@ -9,12 +9,14 @@ from collections.abc import Iterator, Sequence
 from knapscape.commands.sweep.participants import Participants
 from knapscape.commands.sweep.task import Source, sweep_batch
 from knapscape.constraints.benchmark import Recipe
+from knapscape.constraints.parameters import budgets
 from knapscape.execution.results import Task
 from knapscape.execution.tasks import Tasks
 from knapscape.problems.knapsack.instance import Instance
 
 EVALUATION_SECONDS = 2.5e-8  # in the engine, on a quick machine
 _RUN_OVERHEAD = 2_000  # evaluations
+_MANY_ROWS = 50_000  # about 4 MB. A task with so large a result is kept as short as tasks may be
 _STATE_SECONDS = 5e-10  # the optimum takes up to items × capacity states, so a hard file gets its own task
 
 
@@ -26,7 +28,8 @@ def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Ta
     """
     finished, batch, work = _finished_batches(tasks, len(sources)), [], 0.0
     seconds = [_seconds(participants, source) for source in sources]
-    left = sum(seconds)
+    left, config = sum(seconds), participants.config
+    rows = len(config.strategies) * config.ea.runs * len(budgets(config.ea))  # for each instance
     for index, source in enumerate(sources):
         batch.append(source)
         work += seconds[index]
@@ -34,9 +37,8 @@ def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Ta
         if first in finished:
             complete = index == finished[first]
         else:
-            complete = (
-                work >= tasks.seconds_a_task(left) or index + 1 in finished or index + 1 == len(sources)
-            )
+            enough = tasks.seconds_a_task(left if len(batch) * rows < _MANY_ROWS else 0)
+            complete = work >= enough or index + 1 in finished or index + 1 == len(sources)
         if complete:
             yield Task(_batch_key(index), sweep_batch, (batch, participants))
             batch, work, left = [], 0.0, left - work

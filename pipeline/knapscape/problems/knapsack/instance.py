@@ -3,7 +3,7 @@
 All arithmetic is on integers. An instance with decimal values holds them multiplied by `10**decimals`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ MAX_ITEMS = 10**7
 MAX_DECIMALS = 12
 MAX_TOTAL = 10**15
 """The limit of the capacity, total profit and total weight, as integers. A double holds 15 digits exactly."""
+_PART = 4096  # instances
 _NOT_WHOLE = "profits, weights and capacity must be integers: multiply decimal values by 10**decimals"
 
 
@@ -98,6 +99,12 @@ def end_to_end(instances: Sequence[Arguments]) -> tuple[Integers, Integers, Inte
     profits, weights, capacities = zip(*instances, strict=True)
     offsets = offsets_of(list(map(len, profits)))
     return np.concatenate(profits), np.concatenate(weights), offsets, np.array(capacities)
+
+
+def in_parts(instances: Sequence[Arguments]) -> Iterator[tuple[Integers, Integers, Integers, Integers]]:
+    """`end_to_end` for a few thousand at a time, so that a large set is not held twice."""
+    for start in range(0, len(instances), _PART):
+        yield end_to_end(instances[start : start + _PART])
 
 
 def offsets_of(sizes: ArrayLike) -> Integers:

@@ -22,7 +22,7 @@ from knapscape.problems.knapsack.compiled.genes import KnapsackGenes
 from knapscape.problems.knapsack.drawing import draw
 from knapscape.problems.knapsack.features import constraint_features, features_of
 from knapscape.problems.knapsack.heuristics import greedy_solution, heuristic_profits, order_of
-from knapscape.problems.knapsack.instance import MAX_TOTAL, Instance, end_to_end, has_several
+from knapscape.problems.knapsack.instance import MAX_TOTAL, Instance, has_several, in_parts
 from knapscape.problems.knapsack.moves import Moves
 from knapscape.problems.knapsack.optimum.bounds import linear_bound
 from knapscape.problems.knapsack.optimum.claims import most_profit
@@ -123,7 +123,7 @@ class Knapsack(Problem):
         if tuple(names) == CONSTRAINT_FEATURES:
             return np.array([constraint_features(*instance) for instance in instances], float)
         require(not has_several(instances), "only sweep, compare and inspect take several constraints")
-        return features_of(*end_to_end(instances), names)
+        return np.concatenate([features_of(*part, names) for part in in_parts(instances)])
 
     def details(self, instances: Sequence[Arguments]) -> dict[str, Sequence[Any]]:
         profits, _, capacities = zip(*instances, strict=True)
@@ -131,8 +131,8 @@ class Knapsack(Problem):
             rows = [(np.atleast_2d(own), np.atleast_1d(capacity)) for _, own, capacity in instances]
             bounds = [relax(own, *row).bound for own, row in zip(profits, rows, strict=True)]
             return {"capacity": [capacity for _, capacity in rows], "lp_bound": bounds}
-        all_profits, all_weights, offsets, _ = end_to_end(instances)
-        totals = [np.add.reduceat(values, offsets[:-1]).tolist() for values in (all_profits, all_weights)]
+        sums = [np.add.reduceat(items, starts[:-1], axis=1) for *items, starts, _ in in_parts(instances)]
+        totals = np.hstack(sums).tolist()
         return {"capacity": capacities, "total_profit": totals[0], "total_weight": totals[1]}
 
     def score(self, instance: Values, solution: Any) -> float:
@@ -141,7 +141,9 @@ class Knapsack(Problem):
     def heuristic_scores(self, instances: Sequence[Arguments], name: str) -> Sequence[Any]:
         if has_several(instances):
             return super().heuristic_scores(instances, name)
-        return heuristic_profits(*end_to_end(instances), [name])[:, 0].tolist()
+        return [
+            score for part in in_parts(instances) for score in heuristic_profits(*part, [name])[:, 0].tolist()
+        ]
 
     def totals(self, instance: Values, solution: Any) -> dict[str, float]:
         weights = instance["weights"]

@@ -113,8 +113,9 @@ def _packing_figures(run: Run, limit: Callable[[int], int] | None) -> dict[str, 
 
 
 def _shuffled_figures(run: Run) -> dict[str, Any]:
-    """The expected ratio on the worst find, from 100,000 other orders."""
-    row = run.table("instances").sort_values("severity", ascending=False, kind="stable").iloc[0]
+    """The expected ratio on the worst case, from 100,000 other orders."""
+    example = run.summary["examples"][-1]
+    row = example | example["instance"]
     sizes, capacity, seeds = np.array(row["sizes"]), int(row["capacity"]), range(2**31, 2**31 + 100_000)
     used = np.mean([max(known_limits.best_fit_shuffled(sizes, capacity, seed)) + 1 for seed in seeds])
     ratio = float(used) / _bins(sizes, capacity, row["better_solution"])

@@ -22,6 +22,8 @@ from knapscape.problems.tsp.optimum import first_edge_off_every_optimum
 from knapscape.search.worst.blocks.annealing import SOLVER
 from knapscape.search.worst.blocks.probing import probe
 from knapscape.search.worst.finds import Verdict
+from knapscape.search.worst.lasting import Ladder, Rung
+from knapscape.search.worst.recipes import Recipe
 from tests.problems.binpacking.test_packing import plain_packing
 from tests.reporting.pages import Report
 
@@ -183,10 +185,93 @@ def test_a_probe_leads_to_a_count_that_no_single_step_changes():
 def test_an_expectation_is_reported_as_fresh_runs_give_it():
     solver = known_limits.best_fit_shuffled
     run = knapscape.worst(solver, *HERE, "blocks.evaluations=20000", "blocks.items=20", problem="binpacking")
-    row = run.table("instances").sort_values("severity").iloc[-1]
-    used = np.mean([max(solver(row["sizes"], row["capacity"], seed)) + 1 for seed in range(10_000)])
-    assert run.summary["race_runs"] > 500 and row["severity"] > 1.45
+    example = run.summary["examples"][-1]
+    row = example | example["instance"]
+    used = np.mean([max(solver(np.array(row["sizes"]), row["capacity"], seed)) + 1 for seed in range(10_000)])
+    assert run.summary["standard_error"] < 0.01 and run.summary["severity"] == row["severity"] > 1.45
     assert row["severity"] == pytest.approx(used / bins_of(row, "better_solution"), abs=0.01)
+
+
+@pytest.mark.slow
+def test_noise_is_no_trend_and_a_lucky_mean_is_no_headline():
+    def either(profits, weights, capacity, heads):
+        packed = np.zeros(len(profits), bool)
+        for item in np.argsort(-profits / (weights if heads else 1), kind="stable").tolist():
+            packed[item] = weights[item] <= capacity
+            capacity -= weights[item] * packed[item]
+        return packed
+
+    def coin(profits, weights, capacity, seed):
+        """In expectation, it has half of the optimum or more."""
+        return either(profits, weights, capacity, np.random.default_rng(seed).integers(2))
+
+    def assert_true(said, row):
+        profits, weights = np.array(row["profits"]), np.array(row["weights"])
+        mean = np.mean([profits @ either(profits, weights, row["capacity"], heads) for heads in (0, 1)])
+        assert said["severity"] == pytest.approx(
+            said["better"] / mean, abs=3.5 * said["standard_error"] + 1e-9
+        )
+
+    run = knapscape.worst(coin, *HERE, "search.generations=400", "blocks.evaluations=0")
+    example, table = run.summary["examples"][-1], run.table("instances").set_index("name")
+    assert_true(run.summary | {"better": example["better"]}, example["instance"])
+    for said in run.summary["by_size"]["items"]:
+        assert_true(said, table.loc[said["name"]])
+    assert recipes_of(run) and "grows" not in {own["trend"] for own in recipes_of(run).values()}
+    assert "two standard errors" in worst_finding(run)
+    report(run.path)
+    assert " ± " in Report(run.path).text
+
+
+@pytest.mark.parametrize(
+    ("severities", "error", "trend"),
+    [
+        ((2, 1.7, 4.8), 0, "grows"),
+        ((2, 1.7, 4.8), 1, "unknown"),
+        ((2, 2, 1.88), 0, "fades"),
+        ((2, 2, 1.88), 0.03, "holds"),
+        ((2, 2, 1.5), 0.03, "fades"),
+        ((2, 1.004, 1.005), 0.001, "fades"),
+    ],
+)
+def test_a_trend_must_be_beyond_the_errors(severities, error, trend):
+    rungs = [Rung(10**at, (), own, 0, 0, True, None, None, error) for at, own in enumerate(severities)]
+    assert Ladder("worst", Recipe(()), rungs, None).trend == trend
+
+
+@pytest.mark.slow
+def test_a_case_is_not_said_to_fade_when_the_way_that_lasts_cannot_be_judged():
+    class OnlyTheScore(known_limits.Scheduling):
+        def optimum(self, instance):
+            times, machines = instance["times"], instance["machines"]
+            if machines > 12:
+                raise MemoryError
+            if len(times) > 7:  # copies of the worst case can be shared out evenly
+                return -(-times.sum() // machines)
+            return self.score(instance, super().optimum(instance))
+
+    keys = (
+        "blocks.evaluations=0",
+        "search.generations=100",
+        "fields.machines=[3,4]",
+        "fields.times.count=[2,7]",
+    )
+    run = knapscape.worst(known_limits.longest_first, *HERE, *keys, problem=OnlyTheScore)
+    assert "Whether it lasts on large instances is not known" in worst_finding(run)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("looks_ahead", [False, True])
+def test_only_a_solver_that_takes_the_items_as_they_come_has_a_first_mistake(looks_ahead):
+    def next_fit(sizes, capacity):
+        bins, room = np.zeros(len(sizes), int), capacity
+        for item in np.argsort(-sizes * looks_ahead, kind="stable"):
+            bins[item] = bins.max() + (sizes[item] > room)
+            room = (capacity if sizes[item] > room else room) - sizes[item]
+        return bins
+
+    run = knapscape.worst(next_fit, *HERE, "blocks.evaluations=0", problem="binpacking", seed=2)
+    assert {example["mistake"] is None for example in run.summary["examples"]} == {looks_ahead}
 
 
 @pytest.mark.slow
@@ -252,4 +337,5 @@ def test_the_first_edge_off_every_shortest_tour_agrees_with_brute_force():
 
 def test_the_terminal_hides_no_size():
     rows = [{"size": size, "severity": 1.81 if size == 99 else 1.0019} for size in range(1, 101)]
+    rows = [row | {"proved": True, "standard_error": 0} for row in rows]
     assert "1.81" in "".join(by_size_rows({"items": rows}, "items"))

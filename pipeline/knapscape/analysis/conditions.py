@@ -36,7 +36,7 @@ def measures_of_lists(fields: Fields, values: Values) -> dict[str, float]:
 def conditions(measures: Mapping[str, Floats], is_behind: np.ndarray) -> list[dict[str, Any]]:
     """Up to three, from the first half of some random instances. Their figures are those of the second."""
     names, table, half = list(measures), np.column_stack(list(measures.values())), len(is_behind) // 2
-    held = []
+    held: list[tuple[np.ndarray, dict[str, Any]]] = []
     is_open = np.ones(half, bool)
     for _ in range(_MOST_CONDITIONS):
         region = _widest(table[:half][is_open], is_behind[:half][is_open])
@@ -50,8 +50,10 @@ def conditions(measures: Mapping[str, Floats], is_behind: np.ndarray) -> list[di
                 for place, *ends in region.limits
             ]
             figures = {"instances": len(met), "behind": int(met.sum())}
-            held.append({"text": region.describe(names), "limits": limits} | figures)
-    return held
+            inside = region.holds(table)
+            held = [own for own in held if (own[0] & ~inside).any()]  # a wider one takes another's place
+            held.append((inside, {"text": region.describe(names), "limits": limits} | figures))
+    return [condition for _, condition in held]
 
 
 def _least_share(hits: int, count: int) -> float:

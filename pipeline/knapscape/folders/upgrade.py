@@ -53,7 +53,7 @@ def upgraded_summary(summary: dict[str, Any], config: Mapping[str, Any]) -> dict
             added |= {"families": None, "margins": None, "random_instances": None}
         if command == "worst":
             added |= {"shortfall_unit": None, "timeouts": 0, "band": None, "block_evaluations": 0}
-            added |= {"race_runs": 0, "by_size": {}, "lasting": [], "when": None}
+            added |= {"standard_error": None, "by_size": {}, "lasting": [], "when": None}
             summary = summary | {"examples": list(map(_upgraded_example, summary["examples"]))}
     # Those runs did not allow for how many candidates were tried, and took any number for a score.
     predates_checks = "source" not in summary.get("provenance", {})

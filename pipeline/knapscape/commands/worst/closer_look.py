@@ -8,6 +8,7 @@ from knapscape.execution.results import Result
 from knapscape.kernels.rng import Random
 from knapscape.problems.plain import plain
 from knapscape.search.worst.climbing import Patience, sample
+from knapscape.search.worst.confirming import remeasured
 from knapscape.search.worst.finds import Find
 from knapscape.search.worst.lasting import Scaling
 from knapscape.search.worst.racing import raced
@@ -20,6 +21,14 @@ def race_task(shared: WorstSetup, finds: list[Find], budget: int, seed: int) -> 
     """The `finds`, of which the worst have had many more runs."""
     assessor, runs = shared.new_assessor(), shared.setup.config.search.confirmation_runs
     return packed(assessor, finds=raced(assessor, finds, runs, budget, Random(seed)))
+
+
+def measure_task(shared: WorstSetup, finds: list[Find], runs: list[int], seed: int) -> Result:
+    """The `finds` on so many fresh `runs` each, with the standard `errors` of their severities."""
+    assessor, random = shared.new_assessor(), Random(seed)
+    fresh = [remeasured(assessor, find, count, random) for find, count in zip(finds, runs, strict=True)]
+    finds = [find._replace(verdict=verdict) for find, (verdict, _) in zip(finds, fresh, strict=True)]
+    return packed(assessor, finds=finds, errors=[error for _, error in fresh])
 
 
 def solutions_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
@@ -43,10 +52,12 @@ def solutions_task(shared: WorstSetup, finds: list[Find], seed: int) -> Result:
     return packed(assessor, solutions=found)
 
 
-def lasting_task(shared: WorstSetup, finds: list[Find], recipes: list[Recipe], seed: int) -> Result:
+def lasting_task(
+    shared: WorstSetup, finds: list[Find], recipes: list[Recipe], runs: int, seed: int
+) -> Result:
     """The `ladders` from the worst case, which is the first of the `finds`, and from the rest."""
     assessor = shared.new_assessor()
-    ladders = Scaling(assessor, Random(seed)).ladders(finds[0], finds[1:], recipes)
+    ladders = Scaling(assessor, runs, Random(seed)).ladders(finds[0], finds[1:], recipes)
     return packed(assessor, ladders=ladders)
 
 

@@ -17,7 +17,7 @@ _SWEEP_ONLY = ("runs", "shared_seeds", "auto")
 FAILURES = {
     "timeout": "times out",
     "crash": "crashes",
-    "error": "raises an error",
+    "standard_error": "raises an error",
     "invalid": "answers wrongly",
 }
 
@@ -31,6 +31,14 @@ def number(value: float) -> str:
         if value % 1 == 0 or abs(value) > 10**5
         else f"{value:.5g}"
     )
+
+
+def estimate(figures: Mapping[str, Any]) -> str:
+    """The `severity`. Where that is a mean, two standard errors follow, and decide its digits."""
+    if not (error := figures.get("standard_error")):
+        return number(figures["severity"])
+    digits = min(max(1 - math.floor(math.log10(2 * error)), 0), 6)
+    return f"{figures['severity']:,.{digits}f} ± {2 * error:,.{digits}f}"
 
 
 def title_of(run: Run, example: Example) -> str:
@@ -71,7 +79,7 @@ def described(run: Run, example: Example) -> str:
         table = aligned([row[:2] for row in rows]).splitlines()
         lines += [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
     if example["severity"] is not None:
-        lines.append(f"\nseverity = {number(example['severity'])}")
+        lines.append(f"\nseverity {'=' if example['proved'] else '≥'} {number(example['severity'])}")
         if "mean_score" in example:
             means = [
                 number(example[key]) for key in ("mean_score", "mean_better") if example[key] is not None

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from knapscape.analysis.stored_instances import instance_columns
 from knapscape.commands.common.picking import add_picker
-from knapscape.commands.worst.examples import Example, described, number, pasted_test, title_of, why
+from knapscape.commands.worst.examples import Example, described, estimate, number, pasted_test, title_of, why
 from knapscape.commands.worst.scale import about_lasting, recipe_function, recipe_text, worth_showing
 from knapscape.commands.worst.text import about_conditions, worst_finding, yardstick
 from knapscape.folders.folder import Run
@@ -47,6 +47,8 @@ def write(page: Page, run: Run) -> str:
             f"The severity of an instance is {yardstick(run)}, so higher is worse. The search keeps the "
             f"worst case of each region of the features: {counted(summary['instances'], 'instance')} in "
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
+            + " Most rest on few runs, so the highest are high by luck."
+            * (summary["standard_error"] is not None)
         )
         axes = summary["counts"] | summary["ranges"]
         caption = (
@@ -63,15 +65,22 @@ def write(page: Page, run: Run) -> str:
         page.heading("Beside random instances")
         failed = failed_calls(summary)
         rows: list[list[Cell]] = [
-            [name, tried, calls, None if severity is None else Formatted(severity, number(severity))]
-            for name, tried, calls, severity in (
+            [
+                name,
+                tried,
+                calls,
+                None if own["severity"] is None else Formatted(own["severity"], estimate(own)),
+            ]
+            for name, tried, calls, own in (
                 (
                     "The search",
                     summary["evaluations"] + summary["block_evaluations"],
                     failed,
-                    summary["search_severity"],
+                    {"severity": summary["search_severity"]}
+                    if summary["standard_error"] is None
+                    else summary,
                 ),
-                ("Random sampling", sampled["tried"], sampled["failed"], sampled["severity"]),
+                ("Random sampling", sampled["tried"], sampled["failed"], sampled),
             )
         ]
         caption = (
@@ -83,7 +92,8 @@ def write(page: Page, run: Run) -> str:
             caption += (
                 f" The solver fell behind on {sampled['harmful'] / max(sampled['tried'], 1):.1%} of them."
             )
-        if (summary["severity"] or 0) > max(summary["search_severity"] or 0, sampled["severity"] or 0):
+        highest = max(summary["search_severity"] or 0, sampled["severity"] or 0)
+        if (summary["severity"] or 0) > highest and summary["standard_error"] is None:
             caption += " The highest severity of the run came later, from shrinking or from further runs."
         page.table(Table("severity", caption, ["", "Instances", "Failed calls", "Highest severity"], rows))
     add_failures(page, run)
@@ -131,7 +141,10 @@ def _add_sizes(page: Page, run: Run) -> None:
     page.heading("The worst case of each size")
     figure, axes = panels(1, len(sizes), 2.8)
     for panel, (axis, rows) in zip(axes, sizes.items(), strict=True):
-        panel.plot([row["size"] for row in rows], [row["severity"] for row in rows], "o", markersize=4)
+        size, severity, error = (
+            np.array([row[key] for row in rows]) for key in ("size", "severity", "standard_error")
+        )
+        panel.errorbar(size, severity, 2 * error if error.any() else None, fmt="o", markersize=4)
         panel.set(xlabel=_axis_title(summary, axis), ylabel="severity")
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     page.figure(
@@ -165,7 +178,8 @@ def _add_lasting(page: Page, run: Run) -> None:
         page.paragraph(f"{_RECIPES[ladder['kind']]}. {recipe_text(ladder)}.")
         page.code(recipe_function(ladder))
         rows = [[size["k"], *_figures(summary, size)] for size in ladder["sizes"]]
-        caption = f"The severity {ladder['trend']}." + (f" {ladder['end']}." if ladder["end"] else "")
+        trend = "varies too much to show a trend" if ladder["trend"] == "unknown" else ladder["trend"]
+        caption = f"The severity {trend}." + (f" {ladder['end']}." if ladder["end"] else "")
         page.table(Table(f"recipe-{ladder['kind']}", caption, ["k", *_titles(summary)], rows))
 
 
@@ -177,7 +191,7 @@ def _titles(summary: dict[str, Any]) -> list[str]:
 def _figures(summary: dict[str, Any], row: dict[str, Any]) -> list[Cell]:
     """Where the optimum is not proved, the severity is a lower bound."""
     scores = [] if summary["against"] == "none" else [row["score"], row["better"]]
-    severity = Formatted(row["severity"], ("" if row["proved"] else "at least ") + number(row["severity"]))
+    severity = Formatted(row["severity"], ("" if row["proved"] else "at least ") + estimate(row))
     return [severity, *(Formatted(score, number(score)) for score in scores), row["items"]]
 
 

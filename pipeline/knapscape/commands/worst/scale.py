@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from knapscape.commands.worst.examples import number
+from knapscape.commands.worst.examples import estimate, number
 from knapscape.reporting.tables import aligned, listed
 
 Ladder = Mapping[str, Any]
@@ -25,8 +25,13 @@ def by_size_rows(sizes: Mapping[str, Sequence[Mapping[str, Any]]], nouns: str) -
         worst = [max(own, key=lambda row: row["severity"]) for own in groups]
         lines = [
             [nouns if axis == "items" else axis, *spans],
-            ["severity", *(number(float(f"{row['severity']:.4g}")) for row in worst)],
+            [
+                "severity",
+                *("≥" * (not row["proved"]) + number(float(f"{row['severity']:.4g}")) for row in worst),
+            ],
         ]
+        if any(row["standard_error"] for row in worst):
+            lines.append(["±", *(f"{2 * row['standard_error']:.2g}" for row in worst)])
         if axis == "optimum":
             lines.insert(1, ["solver", *(number(row["score"]) for row in worst)])
         for start in range(1, len(spans) + 1, _COLUMNS // 2):
@@ -38,7 +43,7 @@ def about_lasting(summary: Mapping[str, Any]) -> Iterator[str]:
     ladders, nouns = summary["lasting"], summary["item_noun"]
     for ladder in ladders:
         first, last, trend = ladder["sizes"][0], ladder["sizes"][-1], ladder["trend"]
-        ratio = "about " * bool(summary["stochastic"]) + number(last["severity"])
+        ratio = estimate(last)
         ratio += "" if last["proved"] or trend == "fades" else " or more"
         reached = f"{ratio} on {last['items']:,} {nouns}{_with_grown(ladder)}"
         if ladder["kind"] == "range":
@@ -51,7 +56,10 @@ def about_lasting(summary: Mapping[str, Any]) -> Iterator[str]:
                 yield "No wider range of numbers was found to make it grow without bound."
         elif trend == "unknown":
             if ladder is ladders[0]:
-                yield f"Whether it lasts on large instances is not known. {ladder['end']}."
+                cause = ladder["end"] or f"The scores vary too much to tell: repeated, it has {reached}"
+                yield f"Whether it lasts on large instances is not known. {cause}."
+            elif not ladder["end"]:
+                yield f"Another recipe has {reached}, but its scores vary too much to show a trend."
         elif trend == "grows":
             yield f"It grows with the number of {nouns}, with no bound in sight: to {reached}."
         elif ladder["kind"] == "lasting":
@@ -67,6 +75,17 @@ def about_lasting(summary: Mapping[str, Any]) -> Iterator[str]:
             yield f"Repeated, the worst case falls, and then holds at {reached}."
         else:
             yield f"Repeated, the worst case holds at {reached}."
+    yield from _beyond_the_search(summary)
+
+
+def _beyond_the_search(summary: Mapping[str, Any]) -> Iterator[str]:
+    """A recipe's smaller instances may be worse than both its largest and all that the search has kept."""
+    shown = [ladder["sizes"] for ladder in worth_showing(summary["lasting"]) if ladder["cuts"]]
+    if shown and not summary["stochastic"]:
+        top = max((size for sizes in shown for size in sizes), key=lambda size: size["severity"])
+        if top["severity"] > max(summary["severity"], *(sizes[-1]["severity"] for sizes in shown)):
+            ratio = estimate(top) + ("" if top["proved"] else " or more")
+            yield f"On {top['items']:,} {summary['item_noun']}, a recipe goes higher, to {ratio}."
 
 
 def _with_grown(ladder: Ladder) -> str:
@@ -78,9 +97,10 @@ def _with_grown(ladder: Ladder) -> str:
 
 def worth_showing(ladders: Sequence[Ladder]) -> list[Ladder]:
     """The worst case, and those that do not fade. A wider range is news only if it grows."""
-    lasts = ("holds", "rises", "grows")
+    lasts = ("holds", "rises", "grows", "unknown")
     trends = {"worst": (*lasts, "fades"), "lasting": lasts, "range": ("grows",)}
-    return [ladder for ladder in ladders if ladder["trend"] in trends[ladder["kind"]]]
+    told = [ladder for ladder in ladders if not (ladder["trend"] == "unknown" and ladder["end"])]
+    return [ladder for ladder in told if ladder["trend"] in trends[ladder["kind"]]]
 
 
 def recipe_text(ladder: Ladder) -> str:

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import digest_of
-from knapscape.commands.worst.closer_look import conditions_task, lasting_task, race_task, solutions_task
+from knapscape.commands.worst.closer_look import (
+    conditions_task,
+    lasting_task,
+    measure_task,
+    race_task,
+    solutions_task,
+)
+from knapscape.commands.worst.leaders import with_leaders_measured
 from knapscape.commands.worst.summary import Findings, Shrunk
 from knapscape.commands.worst.tasks import (
     WorstSetup,
@@ -112,7 +119,16 @@ def findings_of(shared: WorstSetup, session: Session) -> Findings | None:
     ]
     timeouts = [find for own in late for find in own["finds"]]
     findings = Findings(searches, in_blocks, samples, given, finds, timeouts, failures, counts, shrunk, runs)
-    return findings if assessor.measures_cost else _with_closer_look(shared, findings, results)
+    if assessor.measures_cost:
+        return findings
+
+    def measure(finds: list[Find], runs: list[int]) -> tuple[list[Find], list[float]]:
+        (result,) = results("Measuring the worst", measure_task, [(finds, runs)])
+        return result["finds"], result["errors"]
+
+    if assessor.stochastic:
+        findings = with_leaders_measured(shared, findings, evaluations // 8, measure)
+    return _with_closer_look(shared, findings, results)
 
 
 def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) -> Findings:
@@ -133,9 +149,8 @@ def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) 
         others = list({id(find): find for find in of_sizes.values()}.values())
         others = sorted(others, key=lambda find: -find.verdict.severity)[:_REPEATED]
         repeated = [find._replace(solution=solutions[repr(find.instance)][1]) for find in (worst, *others)]
-        arguments = [
-            (repeated, [Recipe._make(own) for search in findings.in_blocks for own in search["recipes"]])
-        ]
+        recipes = [Recipe._make(own) for search in findings.in_blocks for own in search["recipes"]]
+        arguments = [(repeated, recipes, max(findings.runs, shared.setup.config.search.confirmation_runs))]
     ladders = [own for result in results("Scaling up", lasting_task, arguments) for own in result["ladders"]]
     ladders = [
         Ladder(kind, Recipe._make(recipe), list(map(Rung._make, rungs)), end)

@@ -12,7 +12,7 @@ from knapscape.commands.worst.tables import table_of_failures, table_of_finds, t
 from knapscape.commands.worst.tasks import WorstSetup
 from knapscape.problems.plain import items_of, size_of
 from knapscape.search.worst.examples import TEST_SEEDS, Shown
-from knapscape.search.worst.finds import Find
+from knapscape.search.worst.finds import Find, Verdict
 from knapscape.search.worst.lasting import Ladder
 from knapscape.search.worst.recipes import repeated_keys
 
@@ -27,6 +27,16 @@ class Shrunk(NamedTuple):
     is_shrunk: bool
     """False if it was to stay as it is."""
     why: dict[str, Any]
+
+
+class Measured(NamedTuple):
+    """A stochastic solver's figures on runs that played no part in choosing the find."""
+
+    verdict: Verdict
+    error: float
+    """The standard error of its severity."""
+    earlier: float
+    """The severity for which the find was chosen."""
 
 
 class Findings(NamedTuple):
@@ -51,6 +61,8 @@ class Findings(NamedTuple):
     """By the `repr` of a find's instance, the solver's and the better one."""
     when: dict[str, Any] | None = None
     ladders: Sequence[Ladder] = ()
+    measured: Mapping[str, Measured] = {}
+    """By the `repr` of a find's instance, for those that lead."""
 
     def held(self) -> list[Shrunk]:
         """The shrunk finds whose fault appeared again, in the order of the examples."""
@@ -89,7 +101,7 @@ def write_results(session: Session, shared: WorstSetup, findings: Findings) -> d
         "instances": len(table),
         "families": len(table["family"].unique()),
         "timeouts": len(findings.timeouts),
-        "by_size": _by_size(shared, rows),
+        "by_size": _by_size(shared, rows, findings.measured),
         "lasting": [_about_ladder(shared, ladder) for ladder in findings.ladders],
         "when": findings.when and {key: findings.when[key] for key in ("tried", "behind", "conditions")},
     }
@@ -131,12 +143,27 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
     }
 
 
-def _by_size(shared: WorstSetup, rows: list[Find]) -> dict[str, list[dict[str, Any]]]:
-    """For each measure of size, the worst of the table's `rows` at each of its values."""
+def _by_size(
+    shared: WorstSetup, rows: list[Find], measured: Mapping[str, Measured]
+) -> dict[str, list[dict[str, Any]]]:
+    """For each measure of size, the worst of the table's `rows` at each of its values.
+
+    If any have been `measured`, only those count.
+    """
     worst: dict[str, dict[float, dict[str, Any]]] = {}
-    for row, find in sorted(enumerate(rows), key=lambda pair: (-pair[1].verdict.severity, pair[0])):
-        verdict = find.verdict
-        figures = {"severity": verdict.severity, "score": verdict.score, "better": verdict.better}
+    known = measured or {
+        repr(find.instance): Measured(find.verdict, 0, find.verdict.severity) for find in rows
+    }
+    candidates = [
+        (own, row, find) for row, find in enumerate(rows) if (own := known.get(repr(find.instance)))
+    ]
+    for (verdict, error, _), row, find in sorted(candidates, key=lambda own: -own[0].earlier):
+        figures = {
+            "severity": verdict.severity,
+            "standard_error": error,
+            "score": verdict.score,
+            "better": verdict.better,
+        }
         about: dict[str, Any] = {
             key: value if math.isfinite(value) else None for key, value in figures.items()
         }
@@ -151,7 +178,7 @@ def _about_ladder(shared: WorstSetup, ladder: Ladder) -> dict[str, Any]:
     assert problem.fields
     sizes = [
         {"k": rung.k, "items": items_of(rung.instance)}
-        | {key: getattr(rung, key) for key in ("severity", "score", "better", "proved")}
+        | {key: getattr(rung, key) for key in ("severity", "standard_error", "score", "better", "proved")}
         for rung in ladder.rungs
     ]
     return {
@@ -171,13 +198,23 @@ def _highest(finds: Iterable[Find]) -> float | None:
     return max((find.verdict.severity for find in finds), default=None)
 
 
+def _reported(findings: Findings, finds: list[Find]) -> dict[str, float | None]:
+    """The `severity` of the worst of the `finds`, and its `standard_error` if it was measured afresh."""
+    worst = sorted(finds, key=lambda find: find.verdict.severity)[-1:]
+    if worst and (own := findings.measured.get(repr(worst[0].instance))):
+        return {"severity": own.verdict.severity, "standard_error": own.error}
+    return {"severity": _highest(worst), "standard_error": None}
+
+
 def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dict[str, Any]:
     searches, samples = findings.searches, findings.samples
     searched = [find for search in (*searches, *findings.in_blocks) for find in search["finds"]]
     sampled: dict[str, Any] = {
         key: sum(sample[key] for sample in samples) for key in ("tried", "failed", "harmful")
     }
-    sampled["severity"] = _highest(find for sample in samples for find in sample["finds"])
+    sampled |= _reported(findings, [find for sample in samples for find in sample["finds"]])
+    if findings.measured:
+        finds = [own.find for own in findings.held() if own.aim == "worst"]
     return {
         **shared.setup.summary(),
         "against": shared.assessor.against,
@@ -187,9 +224,8 @@ def _headlines(shared: WorstSetup, findings: Findings, finds: list[Find]) -> dic
         "counts": {name: shared.axes[name] for name in shared.size_axes},
         "evaluations": sum(search["evaluations"] for search in searches),
         "block_evaluations": sum(search["evaluations"] for search in findings.in_blocks),
-        "race_runs": findings.runs,
         "shortfall_unit": shared.unit,
-        "severity": _highest(finds),
+        **_reported(findings, finds),
         "search_severity": _highest(searched),
         "unconfirmed": sum(not shared.assessor.is_finding(find.verdict) for find in searched),
         "random": sampled if samples else None,

@@ -228,7 +228,7 @@ def shrink_task(
             (candidate,) = confirmed(assessor, [candidate], config.search, RISK, seed_for(seed, "fresh"))
             if runs and assessor.is_finding(candidate.verdict, 1):
                 random = Random(seed_for(seed, "more"))
-                candidate = candidate._replace(verdict=remeasured(assessor, candidate, runs, random))
+                candidate = candidate._replace(verdict=remeasured(assessor, candidate, runs, random)[0])
             if not assessor.is_finding(candidate.verdict, 1):
                 continue
         candidate = _against_exact_solver(assessor, candidate)

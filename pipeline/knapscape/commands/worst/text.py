@@ -4,7 +4,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from knapscape.analysis.conditions import PRECISION
-from knapscape.commands.worst.examples import FAILURES, described, number, pasted_test, title_of, why
+from knapscape.commands.worst.examples import (
+    FAILURES,
+    described,
+    estimate,
+    number,
+    pasted_test,
+    title_of,
+    why,
+)
 from knapscape.commands.worst.scale import about_lasting, by_size_rows, recipe_text, worth_showing
 from knapscape.folders.folder import Run
 from knapscape.reporting.failures import failed_calls
@@ -139,21 +147,20 @@ def _with_examples(run: Run) -> Iterator[str]:
         return
     is_bound = not all(example["proved"] for example in summary["examples"] if example["kind"] == "worst")
     tie = "" if against == "none" else ", where 1 is a tie"
-    highest = ("at least " if is_bound else "") + number(summary["severity"])
+    highest = ("at least " if is_bound else "") + estimate(summary)
     apart = "Timeouts aside, the" if summary["timeouts"] else "The"
     yield f"{apart} highest severity, {yardstick(run)}, is {highest}{tie}."
     if sampled["severity"] is not None:
         tried = counted(sampled["tried"], _random_noun(run))
-        yield f"The highest of {tried} is {number(sampled['severity'])}."
+        yield f"The highest of {tried} is {estimate(sampled)}."
     if summary["shortfall_unit"]:
         yield "A score can be zero or less, so no severity of this run is a ratio."
     elif summary["predates_checks"] and against != "none":
         yield "Where a score is zero or less, it is 1 plus the shortfall."
     if is_bound:
         yield "The optimum is not proved there, so the best known solution stands in for it."
-    if summary["race_runs"]:
-        yield f"The leading finds had up to {summary['race_runs']:,} fresh runs each."
-        yield "The random instances had fewer, so their figure errs upwards."
+    if summary["standard_error"] is not None:
+        yield "Those instances were chosen first, and measured on fresh runs. ± is two standard errors."
     elif summary["stochastic"]:
         yield "Both figures are from fresh runs, and as the highest of several they err upwards."
     yield from about_lasting(summary)
@@ -196,9 +203,7 @@ def closing_parts(run: Run) -> list[str]:
     parts += by_size_rows(run.summary["by_size"], run.summary["item_noun"])
     for ladder in worth_showing(run.summary["lasting"]):
         last = ladder["sizes"][-1]
-        parts.append(
-            f"For k = {last['k']:,}, this gives {number(last['severity'])}:\n    {recipe_text(ladder)}"
-        )
+        parts.append(f"For k = {last['k']:,}, this gives {estimate(last)}:\n    {recipe_text(ladder)}")
     if (lines := about_conditions(run.summary))[1:]:
         parts.append("\n    ".join(lines))
     return [*parts, worst_finding(run)]

@@ -159,7 +159,10 @@ class Assessor:
 
     def repeated(self, case: Arguments, runs: int, random: Random) -> Verdict:
         """The verdict on the mean scores, or median times, of some runs. Without noise, one run does."""
-        found = self.verdicts([case] * (runs if self.is_noisy else 1), random)
+        return self.averaged(self.verdicts([case] * (runs if self.is_noisy else 1), random))
+
+    def averaged(self, found: Sequence[Verdict]) -> Verdict:
+        """The verdict on the mean scores, or median times, of those runs on one case that did not fail."""
         done = [run for run in found if not run.failure]
         if len(found) == 1 or not done:
             return found[0]

@@ -51,14 +51,23 @@ def confirmed(
     return found
 
 
-def remeasured(assessor: Assessor, find: Find, runs: int, random: Random) -> Verdict:
-    """As `repeated`, for a confirmed `find`. It keeps its verdict if every run fails."""
-    old, fresh = find.verdict, assessor.repeated(assessor.case_of(find.instance, find.solution), runs, random)
-    if fresh.failure:
-        return old
-    return assessor.verdict(
+def remeasured(assessor: Assessor, find: Find, runs: int, random: Random) -> tuple[Verdict, float]:
+    """The verdict on so many fresh `runs` on a confirmed `find`, and the standard error of its severity.
+
+    It keeps its verdict if every run fails.
+    """
+    old, made = (
+        find.verdict,
+        assessor.verdicts([assessor.case_of(find.instance, find.solution)] * runs, random),
+    )
+    done = [run if assessor.has_rival else run._replace(better=old.better) for run in made if not run.failure]
+    if not done:
+        return old, 0.0
+    fresh = assessor.averaged(done)
+    verdict = assessor.verdict(
         fresh.score, fresh.better if assessor.has_rival else old.better, old.proved, old.seed
     )
+    return verdict, assessor.scale.error([(run.score, run.better) for run in done])
 
 
 def is_more_than_rounding(

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from knapscape.errors import InputError
+from knapscape.kernels.rng import Random
+from knapscape.problems import steps
 from knapscape.problems.fields.numbers import Numbers
 from knapscape.problems.fields.together import Values
 from knapscape.problems.functions import is_known_stepwise
@@ -21,6 +23,7 @@ from knapscape.solvers.solver import Arguments
 
 _KEPT, _LOST = 0.8, 0.5  # of the shortfall
 _NUDGES, _REACH = 12, 2
+_TRIED_FOR_STEPS = 20
 
 
 def explained(assessor: Assessor, find: Find, shown: Shown) -> dict[str, Any]:
@@ -53,7 +56,9 @@ def _mistake(assessor: Assessor, case: Arguments, shown: Shown) -> dict[str, Any
 
     is_stepwise = solver.trusted or is_known_stepwise(problem, solver)
     if not is_stepwise and problem.can("is_stepwise") and not solver.stochastic:
-        is_stepwise = problem.call("is_stepwise", problem.instance(case), solve)
+        random = Random(0)  # a shrunk case alone is too small to show that a solver looks ahead
+        cases = [case, *(steps.sampled(problem, random) for _ in range(_TRIED_FOR_STEPS))]
+        is_stepwise = all(problem.call("is_stepwise", problem.instance(own), solve) for own in cases)
     if not is_stepwise:
         return None
     name = solver.name if solver.trusted else None
@@ -131,8 +136,8 @@ def _nudged(values: Values, spans: dict[str, Any]) -> Iterator[Values]:
         for key, span in spans.items():
             count = len(values[key])
             if span.is_whole:
-                steps = rng.integers(_REACH + 1, size=count)
+                moves = rng.integers(_REACH + 1, size=count)
             else:
-                steps = 1e-7 * abs(values[key]).max() * rng.random(count)
-            nudged[key] = values[key] + (1 if turn % 2 else -1) * steps * (values[key] > steps)
+                moves = 1e-7 * abs(values[key]).max() * rng.random(count)
+            nudged[key] = values[key] + (1 if turn % 2 else -1) * moves * (values[key] > moves)
         yield nudged

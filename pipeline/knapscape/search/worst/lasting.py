@@ -24,13 +24,16 @@ from knapscape.solvers.solver import Arguments
 _CHOSEN_AT, _CHECKED_AT = (20, 100, 1000, 4000), (4000, 12_000)  # items
 _PROBED_AT, _WIDEST = 4, 1000  # values of k
 SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
-_NOISY_RUNS = 10
+_FEWEST_RUNS, _SECONDS_OF_RUNS = 10, 3  # on one instance, where scores vary
+_PRECISE = 0.01  # the standard error at which runs end, as a share of the excess over 1
+_ITEMS_OF_RUNS = 10_000  # on small instances, runs go on to so many items even if they seem precise
+_SURE, _SPREAD = 3, 0.25  # standard errors that a change must pass, and how far one that holds may be off
 _CLOSE = 0.95  # the share of the highest excess over 1 that a recipe needs to be tried further
 _HOLDS, _RISES, _GROWS = 0.9, 1.1, 2  # times the excess over 1 at a tenth of the size
 
 
 class Rung(NamedTuple):
-    """One instance of a recipe, and how the solver did. Scores that vary are means of a few runs."""
+    """One instance of a recipe, and how the solver did. Scores that vary are means of several runs."""
 
     k: int
     instance: Plain
@@ -40,6 +43,8 @@ class Rung(NamedTuple):
     proved: bool
     solution: Any
     better_solution: Any
+    standard_error: float
+    """The standard error of the severity."""
 
 
 class Ladder(NamedTuple):
@@ -54,30 +59,49 @@ class Ladder(NamedTuple):
 
     @property
     def trend(self) -> str:
-        """It "fades", "holds", "rises", "grows" or is "unknown", by the last rung and a tenth its size."""
+        """It "fades", "holds", "rises", "grows" or is "unknown", by the last rung and a tenth its size.
+
+        Where scores vary, only a change beyond their errors counts, and it holds only if those are small.
+        """
         last = self.rungs[-1]
         earlier = [rung for rung in self.rungs if 8 * rung.k <= last.k]
         if not earlier:
             return "unknown"
         excess, before = last.severity - 1, earlier[-1].severity - 1
-        if excess > 0 and excess >= _GROWS * max(before, 0.5) and last.severity > self.rungs[-2].severity:
+        error = math.hypot(last.standard_error, earlier[-1].standard_error)
+        least, most = excess - _SURE * error, excess + _SURE * error
+        if least >= _GROWS * max(before, 0.5) and last.severity > self.rungs[-2].severity:
             return "grows"
-        if excess <= 0 or excess < _HOLDS * before:
+        if most <= 0 or most < _HOLDS * before:
             return "fades"
-        return "rises" if excess > _RISES * before else "holds"
+        if least > max(_RISES * before, 0):
+            return "rises"
+        if abs(excess - before) + 2 * error <= _SPREAD * before:
+            return "holds"
+        first = self.rungs[0]
+        return "fades" if 10 * most < first.severity - 1 - _SURE * first.standard_error else "unknown"
 
 
 class _Ends(Exception):
     """A rung cannot be had. Its text says why."""
 
 
-class Scaling:
-    """Makes and assesses the instances of recipes. Those may lie beyond the limits of the search."""
+class _Invalid(_Ends):
+    """The recipe gives no instance of the problem."""
 
-    def __init__(self, assessor: Assessor, random: Random) -> None:
+
+class Scaling:
+    """Makes and assesses the instances of recipes. Those may lie beyond the limits of the search.
+
+    Where scores vary, an instance that is reported gets up to so many `runs`.
+    """
+
+    def __init__(self, assessor: Assessor, runs: int, random: Random) -> None:
         assert assessor.problem.fields
         self._assessor, self._problem, self._fields = assessor, assessor.problem, assessor.problem.fields
-        self._random = random
+        self._runs, self._random = runs, random
+        self._unjudged: list[Recipe] = []
+        """Those that dropped out of a choice since a larger instance could not be assessed."""
         self._too_large = math.inf
         """The fewest items on which a user's optimum has given no answer."""
 
@@ -86,6 +110,10 @@ class Scaling:
         own = self._growing(repeating(self._fields, worst.instance, worst.solution))
         rest = (recipe for find in others for recipe in repeating(self._fields, find.instance, find.solution))
         ladders = [self._ladder("worst", best)] if (best := self._best(own)) else []
+        if ladders and ladders[0].rungs and ladders[0].trend == "fades":  # only if no other way may last
+            tried = (self._ladder("worst", recipe) for recipe in self._unjudged if recipe != best)
+            ladders = [next((own for own in tried if own.rungs and own.trend != "fades"), ladders[0])]
+            best = ladders[0].recipe
         lasting = self._best(itertools.chain([best] if best else [], recipes, self._growing(rest)))
         if lasting and lasting != best:
             ladders.append(self._ladder("lasting", lasting))
@@ -113,8 +141,10 @@ class Scaling:
             found = []
             for recipe in itertools.takewhile(lambda _: time.monotonic() < deadline, left):
                 k = max(items // items_of(recipe.instance), 2) if recipe.cuts else _PROBED_AT
-                with suppress(_Ends):
+                try:
                     found.append((self._rung(recipe, k).severity, recipe))
+                except _Ends as end:
+                    self._unjudged += [] if isinstance(end, _Invalid) else [recipe]
             best = max(found, key=lambda pair: pair[0])[1] if found else best
             # On small instances, the order still says little.
             least = 1 + _CLOSE * (max(own for own, _ in found) - 1) if found and items >= 1000 else 1
@@ -132,44 +162,61 @@ class Scaling:
         rungs: list[Rung] = []
         try:
             for k in sizes:
-                rungs.append(self._rung(recipe, k))
+                rungs.append(self._rung(recipe, k, self._runs if k in sizes[-4:] else self._runs // 8))
         except _Ends as end:
             return Ladder(kind, recipe, rungs, f"At k = {k:,}, {end}")
         return Ladder(kind, recipe, rungs, None)
 
-    def _rung(self, recipe: Recipe, k: int) -> Rung:
+    def _rung(self, recipe: Recipe, k: int, runs: int = 0) -> Rung:
         assessor, problem = self._assessor, self._problem
         try:
             case = problem.if_valid("repair", self._fields.handed(recipe.values(self._fields, k)))
         except InputError:  # a user's members need not work beyond the fields
             case = None
         if case is None:
-            raise _Ends("the instance is not valid")
+            raise _Invalid("the instance is not valid")
         if assessor.against == "optimum":
             best = self._best_known(case, self._planted(recipe, case, k))
         else:
             better, solution = self._solved(1, case)
             best = BestKnown(better, better, solution)
-        score, solution = self._solved(0, case)
+        (score, solution), error = self._solved(0, case), 0.0
+        if assessor.stochastic:
+            made = self._runs_on(case, [score, best.score], runs)
+            (score, better), error = np.mean(made, axis=0).tolist(), assessor.scale.error(made)
+            best = BestKnown(better, better, best.solution) if assessor.has_rival else best
         severity = assessor.scale.severity(score, best.score)
         if severity == math.inf:
             raise _Ends("the scores have no ratio")
         if severity < 1 and assessor.against == "optimum":
             best, severity = BestKnown(score, best.bound, solution), 1.0
-        better_solution = plain_solution(best.solution)
-        return Rung(k, plain(case), severity, score, best.score, bool(best.proved), solution, better_solution)
+        solutions = solution, plain_solution(best.solution)
+        return Rung(k, plain(case), severity, score, best.score, bool(best.proved), *solutions, error)
+
+    def _runs_on(self, case: Arguments, first: list[float], most: int) -> list[list[float]]:
+        """Both scores of each run from the `first` on, until their means are precise or time is up."""
+        assessor, made = self._assessor, [first]
+        solvers = assessor.caller.solvers
+        varies = solvers[0].stochastic, assessor.has_rival and solvers[1].stochastic
+        deadline, enough = time.monotonic() + _SECONDS_OF_RUNS, _ITEMS_OF_RUNS // items_of(case)
+        while len(made) < _FEWEST_RUNS or (len(made) < most and time.monotonic() < deadline):
+            if len(made) >= max(enough, _FEWEST_RUNS):
+                excess = assessor.scale.severity(*np.mean(made, axis=0).tolist()) - 1
+                if assessor.scale.error(made) <= _PRECISE * abs(excess):
+                    break
+                enough = 2 * len(made)
+            made.append([self._solved(place, case)[0] if varies[place] else first[place] for place in (0, 1)])
+        return made
 
     def _solved(self, place: int, case: Arguments) -> tuple[float, Any]:
-        """The score and the solution of the solver or its rival. Where scores vary, only their mean."""
-        solver, outcomes = self._assessor.caller.solvers[place], []
-        for _ in range(_NOISY_RUNS if solver.stochastic else 1):
-            call = Call(place, case, self._random.bits() >> 33 if solver.stochastic else 0)
-            outcomes += self._assessor.caller.outcomes([call], Options(solutions=True))
-            if failure := outcomes[-1].failure:
-                slow = failure.kind == "timeout"
-                raise _Ends(f"{solver.name} {'is too slow for solver.timeout' if slow else 'fails'}")
-        solution = None if solver.stochastic else plain_solution(outcomes[0].solution)
-        return float(np.mean([outcome.score for outcome in outcomes])), solution
+        """The score of one call of the solver or its rival, and the solution unless that varies."""
+        solver = self._assessor.caller.solvers[place]
+        call = Call(place, case, self._random.bits() >> 33 if solver.stochastic else 0)
+        (outcome,) = self._assessor.caller.outcomes([call], Options(solutions=True))
+        if outcome.failure:
+            slow = outcome.failure.kind == "timeout"
+            raise _Ends(f"{solver.name} {'is too slow for solver.timeout' if slow else 'fails'}")
+        return outcome.score, None if solver.stochastic else plain_solution(outcome.solution)
 
     def _planted(self, recipe: Recipe, case: Arguments, k: int) -> BestKnown | None:
         """The recipe's solution k times over, if the problem accepts that.

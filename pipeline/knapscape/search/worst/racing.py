@@ -23,7 +23,7 @@ def raced(assessor: Assessor, finds: Sequence[Find], runs: int, budget: int, ran
     while queue and queue[0][2] < most and budget > 0:
         _, place, done = heapq.heappop(queue)
         more, find = min(2 * done, most), finds[place]
-        verdict = remeasured(assessor, find, more, random)
+        verdict, _ = remeasured(assessor, find, more, random)
         if more < most:
             old, share = find.verdict, more / (done + more)
             score, better = (

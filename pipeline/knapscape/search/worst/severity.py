@@ -1,7 +1,10 @@
 """How far a score is behind a better one. That number is the *severity*: 1 is a tie, and higher is worse."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from knapscape.solvers.tolerance import Tolerance
 
@@ -30,3 +33,11 @@ class Scale(NamedTuple):
         if min(high, low) > self.tolerance.floor:
             return high / low
         return math.inf if shortfall > 0 else _FAR_AHEAD
+
+    def error(self, runs: Sequence[Sequence[float]]) -> float:
+        """The standard error of the severity of mean scores, from each run's two scores (the jackknife)."""
+        scores, count = np.array(runs, float), len(runs)
+        if count < 2 or (scores == scores[0]).all():
+            return 0.0
+        without = [self.severity(*means) for means in ((scores.sum(axis=0) - scores) / (count - 1)).tolist()]
+        return math.sqrt(count - 1) * float(np.std([own for own in without if own < math.inf] or [0]))

@@ -223,6 +223,29 @@ def test_noise_is_no_trend_and_a_lucky_mean_is_no_headline():
     assert " ± " in Report(run.path).text
 
 
+@pytest.mark.slow
+def test_a_rare_fault_does_not_fade_where_few_runs_miss_it():
+    class Cheapest(knapscape.Problem):
+        maximise = False
+        fields = {"costs": knapscape.Numbers(1, 20, count=(2, 4))}
+
+        def score(self, instance, taken):
+            return instance["costs"][taken].sum() if len(set(taken)) == len(instance["costs"]) // 2 else None
+
+        def optimum(self, instance):
+            return np.sort(instance["costs"])[: len(instance["costs"]) // 2].sum()
+
+    def slips(costs, seed):
+        is_large = len(costs) > 6000
+        time.sleep(0.3 * is_large)  # so that it gets ten runs, which all miss the fault
+        is_wrong = np.random.default_rng(seed).random() < 0.1 and not is_large
+        return np.argsort(-costs if is_wrong else costs)[: len(costs) // 2].tolist()
+
+    run = knapscape.worst(slips, *HERE, "search.generations=100", "blocks.evaluations=0", problem=Cheapest)
+    ladder = recipes_of(run)["worst"]
+    assert ladder["sizes"][-1]["severity"] == 1 and ladder["trend"] == "unknown"
+
+
 @pytest.mark.parametrize(
     ("severities", "error", "trend"),
     [

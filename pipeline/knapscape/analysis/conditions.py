@@ -91,4 +91,10 @@ def _widest(table: Floats, is_behind: np.ndarray) -> Region | None:
             if len(chosen) == _BEAM:
                 break
         beam = [([*beam[row][0], column], beam[row][1] * masks[column]) for row, column in chosen.values()]
-    return None if best is None else Region([limits[place] for place in best])
+    if best is None:
+        return None
+    ends: dict[int, tuple[float, float]] = {}
+    for measure, low, high in (limits[place] for place in best):
+        was_low, was_high = ends.get(measure, (low, high))
+        ends[measure] = max(low, was_low), min(high, was_high)
+    return Region([(measure, *own) for measure, own in ends.items()])

@@ -17,7 +17,7 @@ _SWEEP_ONLY = ("runs", "shared_seeds", "auto")
 FAILURES = {
     "timeout": "times out",
     "crash": "crashes",
-    "standard_error": "raises an error",
+    "error": "raises an error",
     "invalid": "answers wrongly",
 }
 

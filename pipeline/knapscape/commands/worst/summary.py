@@ -125,6 +125,7 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
         figures |= {"mean_score": verdict.score, "mean_better": verdict.better}
     yardstick = verdict.score if math.isnan(verdict.better) else verdict.better
     tolerance = assessor.scale.tolerance
+    rounding = 0.0 if math.isnan(yardstick) else max(tolerance.share * abs(yardstick), tolerance.floor)
     return {
         "kind": "band" if kind == "worst" and assessor.band else kind,
         "solver": study.solvers[place].name,
@@ -138,7 +139,7 @@ def _example(shared: WorstSetup, shrunk: Shrunk) -> dict[str, Any]:
         "solution": shown.solution,
         "better_solution": shown.better_solution,
         "test_seeds": TEST_SEEDS if shown.is_tested_by_mean else 1,
-        "rounding": 0.0 if math.isnan(yardstick) else max(tolerance.share * abs(yardstick), tolerance.floor),
+        "rounding": max(rounding, shown.allowance),
         **why,
     }
 

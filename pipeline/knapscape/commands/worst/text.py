@@ -161,6 +161,13 @@ def _with_examples(run: Run) -> Iterator[str]:
         yield "The optimum is not proved there, so the best known solution stands in for it."
     if summary["standard_error"] is not None:
         yield "Those instances were chosen first, and measured on fresh runs. ± is two standard errors."
+        rows = [row for own in summary["by_size"].values() for row in own]
+        top = max(rows, key=lambda row: row["severity"] - 2 * row["standard_error"], default=None)
+        if (
+            top
+            and top["severity"] - 2 * top["standard_error"] > summary["severity"] + summary["standard_error"]
+        ):
+            yield f"On those runs, {top['name']} of instances.parquet did worse still, with {estimate(top)}."
     elif summary["stochastic"]:
         yield "Both figures are from fresh runs, and as the highest of several they err upwards."
     yield from about_lasting(summary)

@@ -67,7 +67,9 @@ def remeasured(assessor: Assessor, find: Find, runs: int, random: Random) -> tup
     verdict = assessor.verdict(
         fresh.score, fresh.better if assessor.has_rival else old.better, old.proved, old.seed
     )
-    return verdict, assessor.scale.error([(run.score, run.better) for run in done])
+    error = assessor.scale.error([(run.score, run.better) for run in done])
+    # Runs that are all alike may have missed what the earlier ones met.
+    return verdict, error or abs(verdict.severity - old.severity) / 2
 
 
 def is_more_than_rounding(

@@ -29,6 +29,8 @@ class Shown(NamedTuple):
     """Whether its test takes the mean over `TEST_SEEDS`, and not this one call."""
     failure: tuple[Any, ...] = ()
     """As `Verdict.failure`."""
+    allowance: float = 0.0
+    """What its test of a mean concedes to a rival's luck: half of the shortfall."""
 
 
 def shown(assessor: Assessor, find: Find) -> Shown | None:
@@ -82,6 +84,7 @@ def shown(assessor: Assessor, find: Find) -> Shown | None:
     if not assessor.is_noisy and assessor.scale.tolerance.difference(one.score, verdict.score):
         return None
     rivals = plain_solution(outcomes[1].solution) if assessor.has_rival else None
-    return Shown(
-        one.seed, one.score, better_than(one), plain_solution(outcomes[0].solution), rivals, needs_mean
-    )
+    is_lenient = needs_mean and is_repeatable and assessor.has_rival and caller.solvers[1].stochastic
+    allowance = abs(float(np.mean(scores)) - verdict.better) / 2 if is_lenient else 0.0
+    solution = plain_solution(outcomes[0].solution)
+    return Shown(one.seed, one.score, better_than(one), solution, rivals, needs_mean, (), allowance)

@@ -24,10 +24,11 @@ from knapscape.solvers.solver import Arguments
 _CHOSEN_AT, _CHECKED_AT = (20, 100, 1000, 4000), (4000, 12_000)  # items
 _PROBED_AT, _WIDEST = 4, 1000  # values of k
 SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
-_FEWEST_RUNS, _SECONDS_OF_RUNS = 10, 3  # on one instance, where scores vary
+_FEWEST_RUNS, _USUAL_RUNS = 10, 300  # on one instance, where scores vary
+_SECONDS_OF_RUNS, _SECONDS_IF_PRECISE = 3, 0.5
 _PRECISE = 0.01  # the standard error at which runs end, as a share of the excess over 1
-_ITEMS_OF_RUNS = 10_000  # on small instances, runs go on to so many items even if they seem precise
-_SURE, _SPREAD = 3, 0.25  # standard errors that a change must pass, and how far one that holds may be off
+_MISSED = 0.95  # the chance that a run misses a rare outcome
+_SURE, _FAR = 3, 0.25  # standard errors that a change must pass, and how far one that holds may be off
 _CLOSE = 0.95  # the share of the highest excess over 1 that a recipe needs to be tried further
 _HOLDS, _RISES, _GROWS = 0.9, 1.1, 2  # times the excess over 1 at a tenth of the size
 
@@ -44,7 +45,9 @@ class Rung(NamedTuple):
     solution: Any
     better_solution: Any
     standard_error: float
-    """The standard error of the severity."""
+    """Of the severity."""
+    spread: float = 0.0
+    """How far a single run may lie from the rest, as a severity."""
 
 
 class Ladder(NamedTuple):
@@ -76,7 +79,7 @@ class Ladder(NamedTuple):
             return "fades"
         if least > max(_RISES * before, 0):
             return "rises"
-        if abs(excess - before) + 2 * error <= _SPREAD * before:
+        if abs(excess - before) + 2 * error <= _FAR * before:
             return "holds"
         first = self.rungs[0]
         return "fades" if 10 * most < first.severity - 1 - _SURE * first.standard_error else "unknown"
@@ -162,12 +165,14 @@ class Scaling:
         rungs: list[Rung] = []
         try:
             for k in sizes:
-                rungs.append(self._rung(recipe, k, self._runs if k in sizes[-4:] else self._runs // 8))
+                runs = self._runs if k in sizes[-4:] else min(self._runs, _USUAL_RUNS)
+                rungs.append(self._rung(recipe, k, runs, rungs[-1].spread if rungs else 0.0))
         except _Ends as end:
             return Ladder(kind, recipe, rungs, f"At k = {k:,}, {end}")
         return Ladder(kind, recipe, rungs, None)
 
-    def _rung(self, recipe: Recipe, k: int, runs: int = 0) -> Rung:
+    def _rung(self, recipe: Recipe, k: int, runs: int = 0, spread: float = 0.0) -> Rung:
+        """Its runs may miss a rare outcome, so its error allows for one run with the last rung's `spread`."""
         assessor, problem = self._assessor, self._problem
         try:
             case = problem.if_valid("repair", self._fields.handed(recipe.values(self._fields, k)))
@@ -182,8 +187,10 @@ class Scaling:
             best = BestKnown(better, better, solution)
         (score, solution), error = self._solved(0, case), 0.0
         if assessor.stochastic:
-            made = self._runs_on(case, [score, best.score], runs)
-            (score, better), error = np.mean(made, axis=0).tolist(), assessor.scale.error(made)
+            made = self._runs_on(case, [score, best.score], runs, spread)
+            score, better = np.mean(made, axis=0).tolist()
+            error = max(assessor.scale.error(made), spread / len(made))
+            spread = max(float(assessor.scale.deviations(made).max()), spread * _MISSED ** len(made))
             best = BestKnown(better, better, best.solution) if assessor.has_rival else best
         severity = assessor.scale.severity(score, best.score)
         if severity == math.inf:
@@ -191,21 +198,25 @@ class Scaling:
         if severity < 1 and assessor.against == "optimum":
             best, severity = BestKnown(score, best.bound, solution), 1.0
         solutions = solution, plain_solution(best.solution)
-        return Rung(k, plain(case), severity, score, best.score, bool(best.proved), *solutions, error)
+        return Rung(k, plain(case), severity, score, best.score, bool(best.proved), *solutions, error, spread)
 
-    def _runs_on(self, case: Arguments, first: list[float], most: int) -> list[list[float]]:
+    def _runs_on(self, case: Arguments, first: list[float], most: int, spread: float) -> list[list[float]]:
         """Both scores of each run from the `first` on, until their means are precise or time is up."""
-        assessor, made = self._assessor, [first]
-        solvers = assessor.caller.solvers
+        assessor, made, began = self._assessor, [first], time.monotonic()
+        solvers, scale = assessor.caller.solvers, assessor.scale
         varies = solvers[0].stochastic, assessor.has_rival and solvers[1].stochastic
-        deadline, enough = time.monotonic() + _SECONDS_OF_RUNS, _ITEMS_OF_RUNS // items_of(case)
-        while len(made) < _FEWEST_RUNS or (len(made) < most and time.monotonic() < deadline):
-            if len(made) >= max(enough, _FEWEST_RUNS):
-                excess = assessor.scale.severity(*np.mean(made, axis=0).tolist()) - 1
-                if assessor.scale.error(made) <= _PRECISE * abs(excess):
-                    break
-                enough = 2 * len(made)
-            made.append([self._solved(place, case)[0] if varies[place] else first[place] for place in (0, 1)])
+
+        def extend(count: int, seconds: float) -> None:
+            while len(made) < count and time.monotonic() < began + seconds:
+                made.append([self._solved(at, case)[0] if varies[at] else first[at] for at in (0, 1)])
+
+        extend(_FEWEST_RUNS, math.inf)
+        extend(min(_USUAL_RUNS, most), _SECONDS_IF_PRECISE)
+        while len(made) < most and time.monotonic() < began + _SECONDS_OF_RUNS:
+            excess = scale.severity(*np.mean(made, axis=0).tolist()) - 1
+            if max(scale.error(made), spread / len(made)) <= _PRECISE * abs(excess):
+                break
+            extend(min(2 * len(made), most), _SECONDS_OF_RUNS)
         return made
 
     def _solved(self, place: int, case: Arguments) -> tuple[float, Any]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knapscape.arrays import Floats
 from knapscape.solvers.tolerance import Tolerance
 
 _FAR_AHEAD = 1e-9
@@ -35,9 +36,14 @@ class Scale(NamedTuple):
         return math.inf if shortfall > 0 else _FAR_AHEAD
 
     def error(self, runs: Sequence[Sequence[float]]) -> float:
-        """The standard error of the severity of mean scores, from each run's two scores (the jackknife)."""
+        """The standard error of the severity of mean scores, from each run's two scores."""
+        return math.sqrt(np.mean(self.deviations(runs) ** 2) / max(len(runs) - 1, 1))
+
+    def deviations(self, runs: Sequence[Sequence[float]]) -> Floats:
+        """How far each of the `runs` lies from the others, as a severity (the jackknife)."""
         scores, count = np.array(runs, float), len(runs)
-        if count < 2 or (scores == scores[0]).all():
-            return 0.0
+        if (scores == scores[0]).all():
+            return np.zeros(1)
         without = [self.severity(*means) for means in ((scores.sum(axis=0) - scores) / (count - 1)).tolist()]
-        return math.sqrt(count - 1) * float(np.std([own for own in without if own < math.inf] or [0]))
+        finite = np.array([own for own in without if own < math.inf] or [0])
+        return (count - 1) * abs(finite - finite.mean())

@@ -118,7 +118,7 @@ def _shuffled_figures(run: Run) -> dict[str, Any]:
     row = example | example["instance"]
     sizes, capacity, seeds = np.array(row["sizes"]), int(row["capacity"]), range(2**31, 2**31 + 100_000)
     used = np.mean([max(known_limits.best_fit_shuffled(sizes, capacity, seed)) + 1 for seed in seeds])
-    ratio = float(used) / _bins(sizes, capacity, row["better_solution"])
+    ratio = float(used) / _bins(sizes, capacity, np.array(row["better_solution"]))
     return {"reported": round(float(row["severity"]), 4), "measured again": round(ratio, 4)}
 
 

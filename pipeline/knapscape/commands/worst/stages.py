@@ -41,7 +41,8 @@ _SHRUNK = 3  # so many finds are shrunk towards each aim, since one may get stuc
 _KEPT = 0.9  # the share of a noisy solver's worst severity that shrinking must keep
 _KEPT_BY_SMALLEST = 0.5  # the same for its smallest counter-example, which must still be told from luck
 _TIMEOUTS_KEPT = 25  # of each search
-_REPEATED, _SOLVED_IN_A_TASK, MOST_DRAWN = 12, 250, 8000
+_REPEATED, MOST_DRAWN = 12, 8000
+_SOLVED_IN_A_TASK, _MEASURED_IN_A_TASK = 250, 8
 
 Results = Callable[[str, Callable[..., Any], Sequence[tuple]], list[Any]]
 """From a label, a task's function and each task's arguments to their results."""
@@ -123,8 +124,13 @@ def findings_of(shared: WorstSetup, session: Session) -> Findings | None:
         return findings
 
     def measure(finds: list[Find], runs: list[int]) -> tuple[list[Find], list[float]]:
-        (result,) = results("Measuring the worst", measure_task, [(finds, runs)])
-        return result["finds"], result["errors"]
+        parts = [
+            slice(start, start + _MEASURED_IN_A_TASK) for start in range(0, len(finds), _MEASURED_IN_A_TASK)
+        ]
+        made = results("Measuring the worst", measure_task, [(finds[part], runs[part]) for part in parts])
+        return [find for own in made for find in own["finds"]], [
+            error for own in made for error in own["errors"]
+        ]
 
     if assessor.stochastic:
         findings = with_leaders_measured(shared, findings, evaluations // 8, measure)

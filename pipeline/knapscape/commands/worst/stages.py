@@ -156,7 +156,7 @@ def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) 
         others = sorted(others, key=lambda find: -find.verdict.severity)[:_REPEATED]
         repeated = [find._replace(solution=solutions[repr(find.instance)][1]) for find in (worst, *others)]
         recipes = [Recipe._make(own) for search in findings.in_blocks for own in search["recipes"]]
-        arguments = [(repeated, recipes, max(findings.runs, shared.setup.config.search.confirmation_runs))]
+        arguments = [(repeated, recipes, findings.runs)]
     ladders = [own for result in results("Scaling up", lasting_task, arguments) for own in result["ladders"]]
     ladders = [
         Ladder(kind, Recipe._make(recipe), list(map(Rung._make, rungs)), end)

@@ -25,8 +25,8 @@ _CHOSEN_AT, _CHECKED_AT = (20, 100, 1000, 4000), (4000, 12_000)  # items
 _PROBED_AT, _WIDEST = 4, 1000  # values of k
 SECONDS_TO_CHOOSE, _OPTIMUM_SECONDS = 10, 2
 _FEWEST_RUNS, _USUAL_RUNS = 10, 300  # on one instance, where scores vary
-_SECONDS_OF_RUNS, _SECONDS_IF_PRECISE = 3, 0.5
-_PRECISE = 0.01  # the standard error at which runs end, as a share of the excess over 1
+_SECONDS_OF_RUNS, _SECONDS_IF_PRECISE = 3, 0.3
+_PRECISE = 0.03  # the standard error at which runs end, as a share of the excess over 1
 _MISSED = 0.95  # the chance that a run misses a rare outcome
 _SURE, _FAR = 3, 0.25  # standard errors that a change must pass, and how far one that holds may be off
 _CLOSE = 0.95  # the share of the highest excess over 1 that a recipe needs to be tried further
@@ -96,7 +96,7 @@ class _Invalid(_Ends):
 class Scaling:
     """Makes and assesses the instances of recipes. Those may lie beyond the limits of the search.
 
-    Where scores vary, an instance that is reported gets up to so many `runs`.
+    Where scores vary, the instances that decide a trend get up to so many `runs`, or else a few hundred.
     """
 
     def __init__(self, assessor: Assessor, runs: int, random: Random) -> None:
@@ -165,7 +165,7 @@ class Scaling:
         rungs: list[Rung] = []
         try:
             for k in sizes:
-                runs = self._runs if k in sizes[-4:] else min(self._runs, _USUAL_RUNS)
+                runs = max(self._runs, _USUAL_RUNS) if k in sizes[-4:] else _USUAL_RUNS
                 rungs.append(self._rung(recipe, k, runs, rungs[-1].spread if rungs else 0.0))
         except _Ends as end:
             return Ladder(kind, recipe, rungs, f"At k = {k:,}, {end}")

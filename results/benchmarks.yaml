@@ -1578,48 +1578,89 @@ start-up:
   compiling for sweep: 9.142
   reproduce preset=quick: 80.97
 
+---
+machine:
+  version: 0.2.0
+  commit: 6e8e1d8e2c133f99e2c3aaf32e723cd984ddbb82
+  source: acc2c76663065d495b9c251c78ed4f95e106aa809bbab7a27fd010f70b7563f1
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+limit-MPW:
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 38 s, at
+  random 8.724'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 25 s, at
+  random 9.966'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 25 s, at
+  random 9.25'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 23 s, at
+  random 13.78'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 27 s, at
+  random 20.57'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 26 s, at
+  random 8.605'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 21 s, at
+  random 10.98'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 23 s, at
+  random 28.19'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 25 s, at
+  random 10.52'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 22 s, at
+  random 9'
+
 growth:
   search.generations=1000:
-    seconds: 1.022
-    mb: 566.5
+    seconds: 2.455
+    mb: 622.8
   search.generations=10000:
-    seconds: 9.181
-    mb: 1013.0
+    seconds: 10.77
+    mb: 995.1
   knapsack.items=50:
-    seconds: 1.06
-    mb: 552.3
+    seconds: 1.263
+    mb: 555.0
   knapsack.items=500:
-    seconds: 2.977
-    mb: 690.9
+    seconds: 3.414
+    mb: 611.5
   ea.budget=100000:
-    seconds: 0.361
-    mb: 399.7
+    seconds: 0.363
+    mb: 410.6
   ea.budget=1000000:
-    seconds: 2.375
-    mb: 401.2
+    seconds: 2.485
+    mb: 399.2
   benchmark.items=1000:
-    seconds: 0.352
-    mb: 400.5
+    seconds: 0.388
+    mb: 398.5
   benchmark.items=10000:
-    seconds: 0.961
-    mb: 431.9
+    seconds: 1.062
+    mb: 427.5
   benchmark.seeds=10:
-    seconds: 8.741
-    mb: 561.4
+    seconds: 8.746
+    mb: 498.1
   benchmark.seeds=100:
-    seconds: 84.41
-    mb: 772.5
+    seconds: 88.87
+    mb: 574.7
 
 inspect:
   10000 from parquet:
-    seconds: 5.519
-    mb: 365.1
+    seconds: 6.06
+    mb: 372.0
   10000 from csv:
-    seconds: 1.611
-    mb: 318.6
+    seconds: 2.008
+    mb: 314.2
   100000 from parquet:
-    seconds: 4.784
-    mb: 772.7
+    seconds: 5.043
+    mb: 648.8
   100000 from csv:
-    seconds: 5.271
-    mb: 701.8
+    seconds: 5.542
+    mb: 713.4

@@ -258,6 +258,29 @@ def test_a_rare_shortfall_that_fresh_runs_miss_is_not_called_nothing():
     assert "fresh runs confirmed none" in worst_finding(run)
 
 
+def test_the_pasted_test_accepts_a_solver_as_good_as_a_stochastic_rival():
+    def shuffled(offset):
+        def solver(profits, weights, capacity, seed):
+            packed = np.zeros(len(profits), bool)
+            for item in np.random.default_rng([offset, seed]).permutation(len(profits)).tolist():
+                packed[item] = weights[item] <= capacity
+                capacity -= weights[item] * packed[item]
+            return packed
+
+        return solver
+
+    def first_only(profits, weights, capacity, seed):
+        return shuffled(0)(profits, weights, capacity, seed) & (np.arange(len(profits)) == 0)
+
+    keys = (*SHORT, "search.generations=20", "blocks.evaluations=0")
+    run = knapscape.worst(first_only, *keys, against=shuffled(1))
+    example = run.summary["examples"][-1]
+    with pytest.raises(AssertionError):
+        run_pasted(run, example, first_only=first_only)
+    for offset in range(2, 8):
+        run_pasted(run, example, first_only=shuffled(offset))
+
+
 def test_the_pasted_test_of_a_technique_keeps_its_budget():
     run = knapscape.worst(
         "QP", *SHORT, "search.generations=2", "search.confirmation_runs=5", ea={"budget": 20}

@@ -4,7 +4,7 @@ The instances' arrays are large, so they are read in parts.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -34,18 +34,28 @@ def reading(run: Run, name: str) -> Iterator[Path]:
         raise InputError(f"{path} is missing or damaged; restore it, or run the experiment again") from error
 
 
-def read_table(run: Run, name: str, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
-    """The table `name`. The `options` are those of `pyarrow.parquet.read_table`."""
+def read_table(
+    run: Run,
+    name: str,
+    columns: Sequence[str] | None = None,
+    where: Mapping[str, Sequence[Any]] | None = None,
+    **options: Any,
+) -> pa.Table:
+    """The table `name`. The `options` are those of `pyarrow.parquet.read_table`.
+
+    `where` gives the values that some columns must have. Then it is read in parts, and may be of any length.
+    """
     with reading(run, name) as path:
-        return pq.read_table(path, columns=columns, **options)
-
-
-def rows_where(run: Run, name: str, columns: Sequence[str], /, **values: Any) -> pa.Table:
-    """The rows of the table `name` with these `values`. It is read in parts, so it may be of any length."""
-    wanted = pq.filters_to_expression([(column, "==", value) for column, value in values.items()])
-    with reading(run, name) as path, pq.ParquetFile(path, pre_buffer=False) as file:
-        parts = file.iter_batches(BATCH_ROWS, columns=[*columns, *values], use_threads=False)
-        return pa.concat_tables(pa.table(part).filter(wanted) for part in parts).select(columns)
+        if not where:
+            return pq.read_table(path, columns=columns, **options)
+        wanted = pq.filters_to_expression([(column, "in", values) for column, values in where.items()])
+        with pq.ParquetFile(path, pre_buffer=False, **options) as file:
+            columns = list(columns or file.schema_arrow.names)
+            parts = file.iter_batches(
+                BATCH_ROWS, columns=list(dict.fromkeys([*columns, *where])), use_threads=False
+            )
+            kept = [pa.table(part).filter(wanted).select(columns) for part in parts]
+            return pa.concat_tables([file.schema_arrow.empty_table().select(columns), *kept]).combine_chunks()
 
 
 def instance_columns(run: Run, wanted: Iterable[str]) -> pa.Table:

@@ -206,7 +206,7 @@ class ArrayReader(Reader):
         capacities = known.pop("capacity", np.full(len(rows), np.nan))
         others = other_cells(table, rows, {*itertools.chain(*blocks), *singles.values()}, name)
         names = row_names(others, table.page.name, np.arange(len(rows)))
-        values = [array.values[inside] for array in arrays]
+        values = [array.values if inside.all() else array.values[inside] for array in arrays]
         stated = Column(capacities, lambda row: table.place(rows[row]))
         return self.finished(self._by_rows(names, values, sizes, stated, others.assign(**known)), table.page)
 

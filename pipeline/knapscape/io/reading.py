@@ -66,6 +66,7 @@ class Reader(ABC):
         found = read_paths(paths, self.pages_of, choices, self._from_page, problem, other_problems)
         named = [(file, page.table) for file, page in found if page.instances is not None]
         files, tables = [file for file, _ in named], [table for _, table in named]
+        pa.default_memory_pool().release_unused()  # a large file's cells would otherwise stay with Arrow
         names = iter(unique_names(files, [table["name"].tolist() for table in tables]))
         for table in tables:
             table["name"] = [next(names) for _ in range(len(table))]

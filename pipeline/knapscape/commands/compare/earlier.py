@@ -130,7 +130,7 @@ class Earlier:
         ours = pd.DataFrame({"identity": given.identities, "row": np.arange(len(given))})
         shared = ours.merge(theirs, on="identity")
         columns = ["solver", "name", "run", "score", "seconds", "failure", "message"]
-        calls = read_table(run, "results", columns, filters=[("solver", "in", names or [""])])
+        calls = read_table(run, "results", columns, {"solver": names or [""]})
         calls = calls.join(
             pa.table(shared[["name", "row"]]).cast(
                 pa.schema([calls.schema.field("name"), ("row", pa.int64())])

@@ -79,7 +79,7 @@ class Selection:
         A run that has found no feasible solution scores 0, the profit of packing nothing. The profit
         that it does hold is mostly above the optimum, and would make it the winner.
         """
-        table = read_table(self.run, "runs", ["profit", "violation"], filters=[("budget", "in", budgets)])
+        table = read_table(self.run, "runs", ["profit", "violation"], {"budget": budgets})
         profit = np.where(table["violation"].to_numpy() == 0, table["profit"].to_numpy(), 0)
         shape = self.run.summary["instances"], len(self.algorithms), -1, len(budgets)
         return profit.reshape(shape)[self.rows]

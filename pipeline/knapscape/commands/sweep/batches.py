@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from knapscape.commands.sweep.participants import Participants
 from knapscape.commands.sweep.task import Source, sweep_batch
+from knapscape.config.schema import Config
 from knapscape.constraints.benchmark import Recipe
 from knapscape.constraints.parameters import budgets
 from knapscape.execution.results import Task
@@ -20,6 +21,11 @@ _MANY_ROWS = 50_000  # about 4 MB. A task with so large a result is kept as shor
 _STATE_SECONDS = 5e-10  # the optimum takes up to items × capacity states, so a hard file gets its own task
 
 
+def rows_an_instance(config: Config) -> int:
+    """In runs.parquet."""
+    return len(config.strategies) * config.ea.runs * len(budgets(config.ea))
+
+
 def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Tasks) -> Iterator[Task]:
     """The task of each batch, in order.
 
@@ -28,8 +34,7 @@ def batch_tasks(sources: Sequence[Source], participants: Participants, tasks: Ta
     """
     finished, batch, work = _finished_batches(tasks, len(sources)), [], 0.0
     seconds = [_seconds(participants, source) for source in sources]
-    left, config = sum(seconds), participants.config
-    rows = len(config.strategies) * config.ea.runs * len(budgets(config.ea))  # for each instance
+    left, rows = sum(seconds), rows_an_instance(participants.config)
     for index, source in enumerate(sources):
         batch.append(source)
         work += seconds[index]

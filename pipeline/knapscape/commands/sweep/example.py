@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from knapscape.analysis.stored_instances import arguments_in, instance_columns, rows_where
+from knapscape.analysis.stored_instances import arguments_in, instance_columns, read_table
 from knapscape.commands.common.picking import NOBODY, add_picker
 from knapscape.commands.sweep.ranks import Ranks
 from knapscape.reporting.page import Page
@@ -40,8 +40,8 @@ def add_instances(page: Page, ranks: Ranks) -> None:
 
 def _add_example(page: Page, ranks: Ranks, name: str, row: int) -> None:
     run, budget, place = ranks.run, ranks.budgets[-1], ranks.names.index(name)
-    runs = rows_where(
-        run, "runs", ["strategy", "profit", "violation"], instance=name, budget=budget
+    runs = read_table(
+        run, "runs", ["strategy", "profit", "violation"], {"instance": [name], "budget": [budget]}
     ).to_pandas()
     means = [ranks[column][place, -1] for column in ("success", "profit", "violation")]
     rows: list[list[Cell]] = []
@@ -69,7 +69,7 @@ def _add_example(page: Page, ranks: Ranks, name: str, row: int) -> None:
 
     if not (run.path / "best.parquet").is_file():
         return
-    (best,) = rows_where(run, "best", ["items", "strategy"], instance=name).to_pylist()
+    (best,) = read_table(run, "best", ["items", "strategy"], {"instance": [name]}).to_pylist()
     ((profits, weights, capacity),), items = arguments_in(run, np.array([row])), best["items"]
     if 0 < len(items) <= _MOST_SUMMED:
         page.fold(f"The best solution of any run, which {best['strategy']} found")

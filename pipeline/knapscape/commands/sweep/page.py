@@ -7,7 +7,7 @@ import numpy as np
 
 from knapscape.analysis import statistics
 from knapscape.analysis.relatives import INFERENCE
-from knapscape.analysis.stored_instances import rows_where
+from knapscape.analysis.stored_instances import read_table
 from knapscape.commands.sweep import figures
 from knapscape.commands.sweep.contest import contests_at
 from knapscape.commands.sweep.example import add_instances
@@ -152,8 +152,8 @@ def switching_table(ranks: Ranks, strategy: str, name: str) -> Table:
     run, column = ranks.run, ranks.strategies.index(strategy)
     usage = [ranks[f"share_{technique}"][:, :, column].mean(axis=1) for technique in TECHNIQUES]
     instance = ranks.names[int(np.argmin(np.max(usage, axis=0)))]
-    first_run = {"instance": instance, "strategy": strategy, "run": 0}
-    steps = rows_where(run, "runs", ["budget", "technique", *LANDSCAPE], **first_run).sort_by("budget")
+    first_run: dict[str, list] = {"instance": [instance], "strategy": [strategy], "run": [0]}
+    steps = read_table(run, "runs", ["budget", "technique", *LANDSCAPE], first_run).sort_by("budget")
     rules = published_rules() if strategy == "LA" else load_rules(run.path / "policy.yaml")
     # A row holds the technique that ran up to its budget, so the choice made there is in the next row.
     rows: list[list[Cell]] = [

@@ -15,7 +15,7 @@ from knapscape.analysis.relatives import INFERENCE, Relatives, group_labels, sta
 from knapscape.cautions import caution
 from knapscape.commands.common.plan import Plan
 from knapscape.commands.common.session import Session
-from knapscape.commands.sweep.batches import batch_tasks
+from knapscape.commands.sweep.batches import batch_tasks, rows_an_instance
 from knapscape.commands.sweep.participants import Participants
 from knapscape.commands.sweep.sizing import fit_sizes
 from knapscape.commands.sweep.tables import SweepTables
@@ -81,7 +81,7 @@ def prepare(config: Config) -> Plan:
 
 
 def _require_few_rows(config: Config, instances: int) -> None:
-    rows = instances * len(config.strategies) * config.ea.runs * len(budgets(config.ea))
+    rows = instances * rows_an_instance(config)
     require(
         rows <= MOST_ROWS,
         f"instances × strategies × ea.runs × checkpoints is {rows:,}, and the limit is {MOST_ROWS:,}; "

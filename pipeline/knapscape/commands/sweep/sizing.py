@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from knapscape.commands.common.sizing import Step, cpus_of, fit, is_wanted
+from knapscape.commands.sweep.batches import rows_an_instance
 from knapscape.commands.sweep.participants import Participants
 from knapscape.commands.sweep.task import bound_of
 from knapscape.constraints.benchmark import MOST_INSTANCES
-from knapscape.constraints.parameters import MAX_RUNS, STRATEGIES, budgets
+from knapscape.constraints.parameters import MAX_RUNS, STRATEGIES
 from knapscape.problems.knapsack.instance import Instance
 
 _ROW_SECONDS = 4e-6  # for a row of runs.parquet, from the task to the report
@@ -33,9 +34,8 @@ def fit_sizes(participants: Participants, examples: Sequence[Instance], given: i
 
     def seconds() -> float:
         count = given or benchmark.seeds * len(benchmark.rhos) * len(benchmark.capacity_ratios)
-        rows = len(config.strategies) * ea.runs * len(budgets(ea))
         each = once + an_evaluation * ea.runs * ea.budget + participants.reference_seconds()
-        return math.ceil(count / cpus) * each + count * rows * _ROW_SECONDS
+        return math.ceil(count / cpus) * each + count * rows_an_instance(config) * _ROW_SECONDS
 
     cells = len(benchmark.rhos) * len(benchmark.capacity_ratios)
     lower = [

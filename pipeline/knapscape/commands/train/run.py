@@ -68,10 +68,8 @@ def read_examples(run: Run) -> pd.DataFrame:
     require(
         summary["instances"] >= 2, f"the sweep {run.path} has one instance, which leaves none to hold out"
     )
-    filters = [("strategy", "in", TECHNIQUES), ("budget", "in", DECADES)]
-    examples = read_table(
-        run, "ranks", ["instance", "strategy", "rank", *PREDICTORS], filters=filters
-    ).to_pandas()
+    where = {"strategy": TECHNIQUES, "budget": DECADES}
+    examples = read_table(run, "ranks", ["instance", "strategy", "rank", *PREDICTORS], where).to_pandas()
     # Other strategies of the sweep may have come first, and must not take the label from the techniques.
     examples["best"] = examples["rank"] == examples.groupby(["instance", "budget"])["rank"].transform("min")
     return examples

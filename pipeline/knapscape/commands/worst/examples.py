@@ -79,7 +79,8 @@ def described(run: Run, example: Example) -> str:
         table = aligned([row[:2] for row in rows]).splitlines()
         lines += [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
     if example["severity"] is not None:
-        lines.append(f"\nseverity {'=' if example['proved'] else '≥'} {number(example['severity'])}")
+        is_bound = summary["against"] == "optimum" and not example["proved"]
+        lines.append(f"\nseverity {'≥' if is_bound else '='} {number(example['severity'])}")
         if "mean_score" in example:
             means = [
                 number(example[key]) for key in ("mean_score", "mean_better") if example[key] is not None

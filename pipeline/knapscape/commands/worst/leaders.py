@@ -32,14 +32,14 @@ def with_leaders_measured(shared: WorstSetup, findings: Findings, budget: int, m
     # An example has had more runs than the find that it came from.
     finds = {repr(find.instance): find for find in [*findings.finds, *shown]}
     ranked = sorted(finds.values(), key=lambda find: find.verdict.severity)
-    of_sizes = {size: find for find in ranked for size in shared.sizes_of(find).items()}
+    of_sizes = shared.worst_of_sizes(ranked)
     sampled = [find for sample in findings.samples for find in sample["finds"]]
     random = sorted(sampled, key=lambda find: find.verdict.severity)[-1:]
 
     fewest, each = shared.setup.config.search.confirmation_runs, budget // max(len(of_sizes), 1)
     plan = {
         repr(find.instance): (find, min(each * _SMALL // max(items_of(find.instance), _SMALL), MOST_RUNS))
-        for find in of_sizes.values()
+        for find in of_sizes
     } | {repr(find.instance): (find, findings.runs) for find in [*random, worst.find]}
     before = [find for find, _ in plan.values()]
     after, errors = measure(before, [max(runs, fewest) for _, runs in plan.values()])

@@ -43,12 +43,12 @@ def write(page: Page, run: Run) -> str:
             page.paragraph(sentence)
     if summary["instances"]:
         page.heading("Where it is weak")
+        is_mean = summary["standard_error"] is not None
         page.paragraph(
             f"The severity of an instance is {yardstick(run)}, so higher is worse. The search keeps the "
             f"worst case of each region of the features: {counted(summary['instances'], 'instance')} in "
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
-            + " Most rest on few runs, so the highest are high by luck."
-            * (summary["standard_error"] is not None)
+            + (" Most rest on few runs, so the highest are high by luck." if is_mean else "")
         )
         axes = summary["counts"] | summary["ranges"]
         caption = (
@@ -147,9 +147,10 @@ def _add_sizes(page: Page, run: Run) -> None:
         panel.errorbar(size, severity, 2 * error if error.any() else None, fmt="o", markersize=4)
         panel.set(xlabel=_axis_title(summary, axis), ylabel="severity")
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    page.figure(
-        "by-size", figure, "The highest severity found at each size. A size without a dot had no find."
-    )
+    caption = "The highest severity found at each size. A size without a dot had no find."
+    if summary["standard_error"] is not None:
+        caption += " A bar reaches two standard errors each way."
+    page.figure("by-size", figure, caption)
     for place, (axis, rows) in enumerate(sizes.items()):
         title = summary["item_noun"] if axis == "items" else axis
         if place or len(rows) > _MOST_OPEN_ROWS:

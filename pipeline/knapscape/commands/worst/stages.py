@@ -151,8 +151,7 @@ def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) 
     if behind and listed_items(problem.fields) and not problem.near and shared.unit is None:
         shown = (own.find for own in held if own.aim == "worst" and not own.find.verdict.failure)
         worst = next(shown, behind[0])
-        of_sizes = {size: find for find in findings.finds[::-1] for size in shared.sizes_of(find).items()}
-        others = list({id(find): find for find in of_sizes.values()}.values())
+        others = list({id(find): find for find in shared.worst_of_sizes(findings.finds[::-1])}.values())
         others = sorted(others, key=lambda find: -find.verdict.severity)[:_REPEATED]
         repeated = [find._replace(solution=solutions[repr(find.instance)][1]) for find in (worst, *others)]
         recipes = [Recipe._make(own) for search in findings.in_blocks for own in search["recipes"]]

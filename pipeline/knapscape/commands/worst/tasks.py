@@ -105,6 +105,10 @@ class WorstSetup(SharedArgument):
             sizes |= {key: values[key] for key in self._few_valued}
         return sizes | ({"items": items_of(find.instance)} if self.problem.sizes else {})
 
+    def worst_of_sizes(self, ranked: Sequence[Find]) -> list[Find]:
+        """For each value of each size, the last of the `ranked` finds that has it. One may come twice."""
+        return list({size: find for find in ranked for size in self.sizes_of(find).items()}.values())
+
     @functools.cached_property
     def _few_valued(self) -> list[str]:
         fields = self.problem.fields

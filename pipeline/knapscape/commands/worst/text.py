@@ -207,7 +207,8 @@ def closing_parts(run: Run) -> list[str]:
         parts += ["\n".join(sentences)] if (sentences := why(run, example)) else []
         if place == 0:
             parts += ["To paste into a test:", _indented(pasted_test(run, example))]
-    parts += by_size_rows(run.summary["by_size"], run.summary["item_noun"])
+    if not run.summary["band"]:  # as on the page
+        parts += by_size_rows(run.summary["by_size"], run.summary["item_noun"])
     for ladder in worth_showing(run.summary["lasting"]):
         last = ladder["sizes"][-1]
         parts.append(f"For k = {last['k']:,}, this gives {estimate(last)}:\n    {recipe_text(ladder)}")

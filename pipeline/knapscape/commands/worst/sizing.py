@@ -48,7 +48,7 @@ def fit_sizes(shared: WorstSetup) -> None:
         shrinking = math.ceil(_AIMS / cpus) * min(search.shrink_tries, _TRIES) * min(runs, 8) * sampling
         conditions = min(search.repeats * search.evaluations, MOST_DRAWN) * sampling
         scaling = min(3 * SECONDS_TO_CHOOSE, _CALLS_TO_CHOOSE * call) + _OTHER_CALLS * call
-        return searches + shrinking + conditions + scaling
+        return searches + shrinking + (max(conditions, scaling) if cpus > 1 else conditions + scaling)
 
     if not config.minutes and will_change(config, seconds()):  # a glance overrates the cost of blocks
         climbing, sampling, in_blocks = _paces(shared, blocks, call, is_careful=True)

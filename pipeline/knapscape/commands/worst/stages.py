@@ -44,8 +44,8 @@ _TIMEOUTS_KEPT = 25  # of each search
 _REPEATED, MOST_DRAWN = 12, 8000
 _SOLVED_IN_A_TASK, _MEASURED_IN_A_TASK = 250, 8
 
-Results = Callable[[str, Callable[..., Any], Sequence[tuple]], list[Any]]
-"""From a label, a task's function and each task's arguments to their results."""
+Stage = tuple[str, Callable[..., Any], Sequence[tuple]]
+"""A label, a task's function, and each task's arguments."""
 
 
 class _Aim(NamedTuple):
@@ -64,20 +64,7 @@ def findings_of(shared: WorstSetup, session: Session) -> Findings | None:
     """One attempt at the whole run. None if it meets a case whose scores have no ratio."""
 
     def results(label: str, function: Callable[..., Any], arguments: Sequence[tuple]) -> list[Any]:
-        tasks = []
-        for number, own in enumerate(arguments):
-            takes_finds = function not in (search_task, blocks_task, sample_task, given_task)
-            digest = f"/{digest_of(own)}" if takes_finds else ""
-            seed = seed_for(session.config.seed, label, number)
-            tasks.append(Task(f"{label}/{number}{digest}{shared.edition}", function, (shared, *own, seed)))
-        found: list[Any] = []
-        if not tasks:
-            return found
-        with session.progress(label, len(tasks)) as advance:
-            for result in session.tasks.map(tasks):
-                found.append(unpacked(result))
-                advance()
-        return found
+        return _side_by_side(shared, session, (label, function, arguments))[0]
 
     config, assessor = session.config, shared.assessor
     searches = results("Searching", search_task, [()] * config.search.repeats)
@@ -134,19 +121,37 @@ def findings_of(shared: WorstSetup, session: Session) -> Findings | None:
 
     if assessor.stochastic:
         findings = with_leaders_measured(shared, findings, evaluations // 8, measure)
-    return _with_closer_look(shared, findings, results)
+    return _with_closer_look(shared, session, findings)
 
 
-def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) -> Findings:
+def _side_by_side(shared: WorstSetup, session: Session, *stages: Stage) -> list[list[Any]]:
+    """The results of each of the `stages`. Their progress has the label of the first that has a task."""
+    tasks, found = [], []
+    for label, function, arguments in stages:
+        for number, own in enumerate(arguments):
+            takes_finds = function not in (search_task, blocks_task, sample_task, given_task)
+            digest = f"/{digest_of(own)}" if takes_finds else ""
+            seed = seed_for(session.config.seed, label, number)
+            tasks.append(Task(f"{label}/{number}{digest}{shared.edition}", function, (shared, *own, seed)))
+    if tasks:
+        with session.progress(next(label for label, _, own in stages if own), len(tasks)) as advance:
+            for result in session.tasks.map(tasks):
+                found.append(unpacked(result))
+                advance()
+    left = iter(found)
+    return [[next(left) for _ in arguments] for _, _, arguments in stages]
+
+
+def _with_closer_look(shared: WorstSetup, session: Session, findings: Findings) -> Findings:
     """With the finds' solutions, the conditions of falling behind, and whether the worst case lasts."""
     problem, held = shared.problem, findings.held()
     behind = [own.find for own in held if not own.find.verdict.failure]
     finds = [*behind, *findings.finds] if behind else []
     parts = [(finds[start : start + _SOLVED_IN_A_TASK],) for start in range(0, len(finds), _SOLVED_IN_A_TASK)]
-    pairs = [pair for own in results("Solving the finds", solutions_task, parts) for pair in own["solutions"]]
+    (solved,) = _side_by_side(shared, session, ("Solving the finds", solutions_task, parts))
+    pairs = [pair for own in solved for pair in own["solutions"]]
     solutions = {repr(find.instance): pair for find, pair in zip(finds, pairs, strict=True)}
     count = min(sum(sample["tried"] for sample in findings.samples), MOST_DRAWN)
-    when = results("Looking for conditions", conditions_task, [(count,)] if held else [])
     arguments = []
     if behind and listed_items(problem.fields) and not problem.near and shared.unit is None:
         shown = (own.find for own in held if own.aim == "worst" and not own.find.verdict.failure)
@@ -156,10 +161,16 @@ def _with_closer_look(shared: WorstSetup, findings: Findings, results: Results) 
         repeated = [find._replace(solution=solutions[repr(find.instance)][1]) for find in (worst, *others)]
         recipes = [Recipe._make(own) for search in findings.in_blocks for own in search["recipes"]]
         arguments = [(repeated, recipes, findings.runs)]
-    ladders = [own for result in results("Scaling up", lasting_task, arguments) for own in result["ladders"]]
+    scaled, when = _side_by_side(
+        shared,
+        session,
+        ("Scaling up", lasting_task, arguments),
+        ("Looking for conditions", conditions_task, [(count,)] if held else []),
+    )
     ladders = [
         Ladder(kind, Recipe._make(recipe), list(map(Rung._make, rungs)), end)
-        for kind, recipe, rungs, end in ladders
+        for result in scaled
+        for kind, recipe, rungs, end in result["ladders"]
     ]
     return findings._replace(solutions=solutions, when=when[0] if when else None, ladders=ladders)
 

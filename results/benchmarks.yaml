@@ -1038,18 +1038,6 @@ worst:
     search: '1.688'
     random, at most: 1.406
 
-limit-FF:
-- '{''missed'': [20], ''lasts'': 1.6905} in 35 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 29 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 30 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.69} in 29 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 30 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 30 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 28 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 28 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6901} in 29 s, at random 1.5'
-
 limit-BF:
 - '{''missed'': [], ''lasts'': 1.6905} in 40 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 35 s, at random 1.5'
@@ -1664,3 +1652,34 @@ inspect:
   100000 from csv:
     seconds: 5.542
     mb: 713.4
+
+---
+machine:
+  version: 0.2.0
+  commit: 3da2af376e44b58d45bedde07d2787326abf3267
+  source: a24898c0c97edaabc8760e446aac6955caf8d8190d53bb07134368d12d28d4b5
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+limit-FF:
+- '{''missed'': [20], ''lasts'': 1.6905} in 30 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 19 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 19 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 19 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.69} in 19 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 21 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 19 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 18 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 18 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6901} in 19 s, at random 1.5'

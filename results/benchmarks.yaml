@@ -1038,18 +1038,6 @@ worst:
     search: '1.688'
     random, at most: 1.406
 
-limit-BF:
-- '{''missed'': [], ''lasts'': 1.6905} in 40 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 35 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 36 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 35 s, at random 1.5'
-- '{''missed'': [13, 20], ''lasts'': 1.6925} in 34 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 37 s, at random 1.5'
-- '{''missed'': [13, 20], ''lasts'': 1.6905} in 36 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 35 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 35 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 35 s, at random 1.5'
-
 limit-FFD:
 - '{''missed'': [], ''lasts'': 1.2222} in 28 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
@@ -1683,3 +1671,15 @@ limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 18 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 18 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6901} in 19 s, at random 1.5'
+
+limit-BF:
+- '{''missed'': [], ''lasts'': 1.6905} in 26 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 28 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 24 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 24 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6925} in 24 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 26 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6905} in 25 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 23 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 23 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 24 s, at random 1.5'

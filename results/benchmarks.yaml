@@ -1038,18 +1038,6 @@ worst:
     search: '1.688'
     random, at most: 1.406
 
-limit-FFD:
-- '{''missed'': [], ''lasts'': 1.2222} in 28 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 24 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 23 s, at random 1.5'
-
 evaluator:
   ms added to a function: 10.94
   ms added to a source text: 11.88
@@ -1683,3 +1671,15 @@ limit-BF:
 - '{''missed'': [], ''lasts'': 1.6905} in 23 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 23 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 24 s, at random 1.5'
+
+limit-FFD:
+- '{''missed'': [], ''lasts'': 1.2222} in 18 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 18 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 18 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'

@@ -1683,3 +1683,15 @@ limit-FFD:
 - '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
+
+limit-Harmonic:
+- '{''lasts'': 1.6908} in 28 s, at random 6'
+- '{''lasts'': 1.6908} in 29 s, at random 6'
+- '{''lasts'': 1.6908} in 26 s, at random 6'
+- '{''lasts'': 1.6909} in 24 s, at random 6'
+- '{''lasts'': 1.6908} in 27 s, at random 6'
+- '{''lasts'': 1.6908} in 28 s, at random 6'
+- '{''lasts'': 1.6908} in 26 s, at random 6'
+- '{''lasts'': 1.6908} in 27 s, at random 6'
+- '{''lasts'': 1.6908} in 27 s, at random 6'
+- '{''lasts'': 1.6912} in 25 s, at random 6'

@@ -1297,37 +1297,6 @@ hard-band:
 ---
 machine:
   version: 0.2.0
-  commit: 8635198a653cbb455c99320d83e3b6c0d2dca6ca
-  source: 6d54d4b9ae9b09fd90558a885bf20d22bff1b40fbdf8863cafb8c13d5d642296
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-limit-harmonic_50:
-- '{''lasts'': 1.69} in 63 s, at random 8'
-- '{''lasts'': 1.6908} in 57 s, at random 6'
-- '{''lasts'': 1.6895} in 59 s, at random 7'
-- '{''lasts'': 1.6908} in 58 s, at random 7'
-- '{''lasts'': 1.6902} in 56 s, at random 8'
-- '{''lasts'': 1.6906} in 56 s, at random 7'
-- '{''lasts'': 1.6912} in 58 s, at random 6'
-- '{''lasts'': 1.6911} in 57 s, at random 7'
-- '{''lasts'': 1.6912} in 56 s, at random 7'
-- '{''lasts'': 1.691} in 60 s, at random 7'
-
----
-machine:
-  version: 0.2.0
   commit: ecd88518c40db0b3a3e1580101f31d34c7086088
   source: 823c39b64a6a01e0a518465effdb36aee080bfdc6236aa1acf7d88377441d80c
   python: 3.11.7
@@ -1695,3 +1664,15 @@ limit-Harmonic:
 - '{''lasts'': 1.6908} in 27 s, at random 6'
 - '{''lasts'': 1.6908} in 27 s, at random 6'
 - '{''lasts'': 1.6912} in 25 s, at random 6'
+
+limit-harmonic_50:
+- '{''lasts'': 1.69} in 33 s, at random 8'
+- '{''lasts'': 1.6908} in 27 s, at random 6'
+- '{''lasts'': 1.6895} in 27 s, at random 7'
+- '{''lasts'': 1.6908} in 31 s, at random 7'
+- '{''lasts'': 1.6902} in 28 s, at random 8'
+- '{''lasts'': 1.6906} in 31 s, at random 7'
+- '{''lasts'': 1.6912} in 28 s, at random 6'
+- '{''lasts'': 1.6911} in 33 s, at random 7'
+- '{''lasts'': 1.6912} in 33 s, at random 7'
+- '{''lasts'': 1.691} in 32 s, at random 7'

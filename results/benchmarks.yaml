@@ -1530,28 +1530,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-MPW:
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 38 s, at
-  random 8.724'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 25 s, at
-  random 9.966'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 25 s, at
-  random 9.25'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 23 s, at
-  random 13.78'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 27 s, at
-  random 20.57'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 26 s, at
-  random 8.605'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 21 s, at
-  random 10.98'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 23 s, at
-  random 28.19'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 25 s, at
-  random 10.52'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 22 s, at
-  random 9'
-
 growth:
   search.generations=1000:
     seconds: 2.455
@@ -1676,3 +1654,25 @@ limit-harmonic_50:
 - '{''lasts'': 1.6911} in 33 s, at random 7'
 - '{''lasts'': 1.6912} in 33 s, at random 7'
 - '{''lasts'': 1.691} in 32 s, at random 7'
+
+limit-MPW:
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 22 s, at
+  random 8.724'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
+  random 9.966'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
+  random 9.25'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 13.78'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
+  random 20.57'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 15 s, at
+  random 8.605'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
+  random 10.98'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 13 s, at
+  random 28.19'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 13 s, at
+  random 10.52'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 9'

@@ -1688,3 +1688,15 @@ worst-bugs:
     precisions: '[[''0.971'', ''0.964''], [''0.953'', ''0.960''], [''0.948''], [''0.964'',
       ''0.969'', ''0.964''], [''0.937''], [''0.969'', ''0.977''], [''0.960''], [''0.955''],
       [''0.959'', ''0.983''], [''0.962'', ''0.982'']]'
+
+limit-shuffled:
+- '{''reported'': 1.5, ''measured again'': 1.4999} in 65 s, at random 1.419'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 51 s, at random 1.418'
+- '{''reported'': 1.5, ''measured again'': 1.4999} in 46 s, at random 1.467'
+- '{''reported'': 1.4989, ''measured again'': 1.4994} in 55 s, at random 1.423'
+- '{''reported'': 1.4996, ''measured again'': 1.4992} in 59 s, at random 1.418'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 65 s, at random 1.426'
+- '{''reported'': 1.4991, ''measured again'': 1.4992} in 58 s, at random 1.478'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 52 s, at random 1.434'
+- '{''reported'': 1.4996, ''measured again'': 1.4996} in 64 s, at random 1.39'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 49 s, at random 1.424'

@@ -1700,3 +1700,15 @@ limit-shuffled:
 - '{''reported'': 1.5, ''measured again'': 1.5} in 52 s, at random 1.434'
 - '{''reported'': 1.4996, ''measured again'': 1.4996} in 64 s, at random 1.39'
 - '{''reported'': 1.5, ''measured again'': 1.5} in 49 s, at random 1.424'
+
+limit-NF:
+- '{''missed'': [], ''lasts'': 1.9995} in 31 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 25 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 26 s, at random 1.667'
+- '{''missed'': [], ''lasts'': 1.9995} in 24 s, at random 1.667'
+- '{''missed'': [], ''lasts'': 1.9995} in 23 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9997} in 27 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 24 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 25 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 24 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 24 s, at random 1.667'

@@ -1382,21 +1382,6 @@ costly-call:
       Ray's head: 0.003017
       raylet: 0.09945
 
-coordinators:
-  kernels: 39.63
-  ms a candidate:
-    driver: 0.0526
-    relay: 0.05869
-    Ray's head: 0.02536
-    raylet: 0.3051
-    coordinator: 0.1089
-  cores:
-    driver: 753.5
-    relay: 675.3
-    Ray's head: 1563.0
-    raylet: 129.9
-    coordinator: 364.0
-
 search-growth:
   search.generations=10000:
     paper: 13.49
@@ -1724,3 +1709,18 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 149 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
+
+coordinators:
+  kernels: 24.14
+  ms a candidate:
+    driver: 0.04332
+    relay: 0.07739
+    Ray's head: 0.00478
+    raylet: 0.1846
+    coordinator: 0.07322
+  cores:
+    driver: 557.2
+    relay: 311.9
+    Ray's head: 5050.0
+    raylet: 130.8
+    coordinator: 329.6

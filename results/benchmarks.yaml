@@ -913,18 +913,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-large-sweep:
-  in a task: 20.15
-  ms of work: 127.0
-  ms:
-    driver: 0.6084
-    relay: 0.1463
-    Ray's head: 0
-    raylet: 0
-  cores:
-    driver: 208.8
-    relay: 868.6
-
 large-compare:
   in a task: 37.26
   ms of work: 113.8
@@ -1724,3 +1712,15 @@ coordinators:
     Ray's head: 5050.0
     raylet: 130.8
     coordinator: 329.6
+
+large-sweep:
+  in a task: 20.15
+  ms of work: 105.3
+  ms:
+    driver: 0.6931
+    relay: 0.1139
+    Ray's head: 0
+    raylet: 0.04603
+  cores:
+    driver: 151.9
+    relay: 923.9

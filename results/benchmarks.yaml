@@ -913,18 +913,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-large-compare:
-  in a task: 37.26
-  ms of work: 113.8
-  ms:
-    driver: 0.08383
-    relay: 0.04679
-    Ray's head: 0.003418
-    raylet: 0.03038
-  cores:
-    driver: 1358.0
-    relay: 2432.0
-
 passes:
   digneapy: 0.3.0
   knapsack:
@@ -1724,3 +1712,15 @@ large-sweep:
   cores:
     driver: 151.9
     relay: 923.9
+
+large-compare:
+  in a task: 37.12
+  ms of work: 115.6
+  ms:
+    driver: 0.07218
+    relay: 0.0573
+    Ray's head: 0.002538
+    raylet: 0.02548
+  cores:
+    driver: 1601.0
+    relay: 2017.0

@@ -1053,53 +1053,6 @@ ea:
       FR: 23000.0
   auto_over_qp: 1.27
 
-techniques:
-  numba function:
-    nanoseconds: 443.1
-    speedup: 307.9
-  Python function:
-    nanoseconds: 10970.0
-    speedup: 12.37
-  SR:
-    nanoseconds: 1142.0
-    speedup: 118.1
-  EPS:
-    nanoseconds: 268.3
-    speedup: 504.7
-  repair:
-    nanoseconds: 1435.0
-    speedup: 97.04
-  numba function, 5 constraints:
-    nanoseconds: 542.3
-    speedup: 255.7
-  Python function, 5 constraints:
-    nanoseconds: 11250.0
-    speedup: 12.47
-  SR, 5 constraints:
-    nanoseconds: 1200.0
-    speedup: 115.9
-  EPS, 5 constraints:
-    nanoseconds: 339.3
-    speedup: 410.4
-  repair, 5 constraints:
-    nanoseconds: 3727.0
-    speedup: 37.14
-  LP, 5 constraints:
-    nanoseconds: 36.92
-    speedup: 3797.0
-  QP, 5 constraints:
-    nanoseconds: 35.67
-    speedup: 3988.0
-  auto, 5 constraints:
-    nanoseconds: 53.23
-    speedup: 2674.0
-  FR, 5 constraints:
-    nanoseconds: 35.11
-    speedup: 3977.0
-  BO, 5 constraints:
-    nanoseconds: 69.8
-    speedup: 3672.0
-
 switching:
   5 x 100, 1,000 evaluations:
     mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
@@ -1724,3 +1677,50 @@ large-compare:
   cores:
     driver: 1601.0
     relay: 2017.0
+
+techniques:
+  numba function:
+    nanoseconds: 320.1
+    speedup: 264.2
+  Python function:
+    nanoseconds: 5508.0
+    speedup: 15.22
+  SR:
+    nanoseconds: 800.4
+    speedup: 103.9
+  EPS:
+    nanoseconds: 172.6
+    speedup: 481.9
+  repair:
+    nanoseconds: 612.3
+    speedup: 137.6
+  numba function, 5 constraints:
+    nanoseconds: 363.1
+    speedup: 235.5
+  Python function, 5 constraints:
+    nanoseconds: 5830.0
+    speedup: 14.68
+  SR, 5 constraints:
+    nanoseconds: 855.0
+    speedup: 101.5
+  EPS, 5 constraints:
+    nanoseconds: 208.9
+    speedup: 412.3
+  repair, 5 constraints:
+    nanoseconds: 1875.0
+    speedup: 46.15
+  LP, 5 constraints:
+    nanoseconds: 25.49
+    speedup: 3427.0
+  QP, 5 constraints:
+    nanoseconds: 24.11
+    speedup: 3552.0
+  auto, 5 constraints:
+    nanoseconds: 35.81
+    speedup: 2418.0
+  FR, 5 constraints:
+    nanoseconds: 24.43
+    speedup: 3600.0
+  BO, 5 constraints:
+    nanoseconds: 49.5
+    speedup: 3220.0

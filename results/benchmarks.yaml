@@ -1285,32 +1285,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-costly-call:
-  in real time:
-    calls a second: 31.54
-    calls a task: 1.879
-    ms a call:
-      driver: 0.3733
-      relay: 1.051
-      Ray's head: 0.03104
-      raylet: 0.5251
-  sped up:
-    calls a second: 526.3
-    calls a task: 2.021
-    ms a call:
-      driver: 0.2507
-      relay: 0.4605
-      Ray's head: 0.003747
-      raylet: 0.07618
-  sped up, one call a task:
-    calls a second: 381.2
-    calls a task: 1.001
-    ms a call:
-      driver: 0.3274
-      relay: 0.7366
-      Ray's head: 0.003017
-      raylet: 0.09945
-
 search-growth:
   search.generations=10000:
     paper: 13.49
@@ -1724,3 +1698,29 @@ techniques:
   BO, 5 constraints:
     nanoseconds: 49.5
     speedup: 3220.0
+
+costly-call:
+  in real time:
+    calls a second: 32.29
+    calls a task: 1.882
+    ms a call:
+      driver: 0.1764
+      relay: 0.9835
+      Ray's head: 0.06278
+      raylet: 0.4674
+  sped up:
+    calls a second: 643.4
+    calls a task: 2.027
+    ms a call:
+      driver: 0.1683
+      relay: 0.3116
+      Ray's head: 0.003219
+      raylet: 0.05852
+  sped up, one call a task:
+    calls a second: 240.4
+    calls a task: 1.001
+    ms a call:
+      driver: 0.5938
+      relay: 1.178
+      Ray's head: 0.02141
+      raylet: 0.2176

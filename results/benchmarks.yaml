@@ -1021,38 +1021,6 @@ compare-growth:
     100,000: 883.9
     ratio: 8.958
 
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 22.73
-      QP: 22.96
-      FR: 22.7
-      BO: 52.56
-      auto: 28.93
-    deap:
-      LP: 138100.0
-      QP: 142100.0
-      FR: 140900.0
-      BO: 238200.0
-    pymoo:
-      FR: 524500.0
-  speedup:
-    deap:
-      LP: 6086.0
-      QP: 6177.0
-      FR: 6137.0
-      BO: 4489.0
-    pymoo:
-      FR: 23000.0
-  auto_over_qp: 1.27
-
 switching:
   5 x 100, 1,000 evaluations:
     mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
@@ -1724,3 +1692,35 @@ costly-call:
       relay: 1.178
       Ray's head: 0.02141
       raylet: 0.2176
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 22.83
+      QP: 22.45
+      FR: 21.12
+      BO: 45.31
+      auto: 26.48
+    deap:
+      LP: 114600.0
+      QP: 118300.0
+      FR: 110900.0
+      BO: 197700.0
+    pymoo:
+      FR: 303200.0
+  speedup:
+    deap:
+      LP: 4955.0
+      QP: 5228.0
+      FR: 4958.0
+      BO: 4096.0
+    pymoo:
+      FR: 13260.0
+  auto_over_qp: 1.229

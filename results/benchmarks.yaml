@@ -1279,10 +1279,6 @@ problems-growth:
     - 439
     - 617
 
-plugin:
-  numba: 4.017
-  python: 15.3
-
 constraints-growth:
   LP:
     1: 22.72
@@ -1724,3 +1720,7 @@ ea:
     pymoo:
       FR: 13260.0
   auto_over_qp: 1.229
+
+plugin:
+  numba: 4.009
+  python: 12.58

@@ -1005,10 +1005,6 @@ evaluator:
   ms added by score: 14.65
   ms for a bare fork of this process: 16.29
 
-compare-busy:
-  while they start: 0.255
-  12,800 calls: 0.9511
-
 compare-growth:
   seconds:
     '20': 3.882
@@ -1724,3 +1720,7 @@ ea:
 plugin:
   numba: 4.009
   python: 12.58
+
+compare-busy:
+  while they start: 0.2333
+  12,800 calls: 0.9416

@@ -913,33 +913,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-passes:
-  digneapy: 0.3.0
-  knapsack:
-    ms: 162.4
-    digneapy, s: 20.5
-    speedup: 127.3
-    by round:
-    - 124
-    - 135
-    - 127
-  binpacking:
-    ms: 301.0
-    digneapy, s: 673.6
-    speedup: 2212.0
-    by round:
-    - 2479
-    - 2212
-    - 2139
-  tsp:
-    ms: 1022.0
-    digneapy, s: 291.5
-    speedup: 284.1
-    by round:
-    - 284
-    - 294
-    - 282
-
 spread-growth:
   evaluations:
     task time: 11.68
@@ -1724,3 +1697,30 @@ plugin:
 compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
+
+passes:
+  digneapy: 0.3.0
+  knapsack:
+    ms: 151.7
+    digneapy, s: 19.86
+    speedup: 129.8
+    by round:
+    - 128
+    - 132
+    - 130
+  binpacking:
+    ms: 295.8
+    digneapy, s: 677.6
+    speedup: 2297.0
+    by round:
+    - 2297
+    - 2405
+    - 2261
+  tsp:
+    ms: 1011.0
+    digneapy, s: 290.2
+    speedup: 288.2
+    by round:
+    - 269
+    - 290
+    - 288

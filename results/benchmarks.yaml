@@ -1167,23 +1167,6 @@ minutes-sweep:
   quick: 1.055
   slow: 1.367
 
-rules:
-  formula:
-    microseconds an evaluation in Python: 1742.0
-    share inside the rule: 0.7905
-    microseconds an evaluation in numba: 59.26
-    speedup: 29.15
-  cases:
-    microseconds an evaluation in Python: 1907.0
-    share inside the rule: 0.7771
-    microseconds an evaluation in numba: 183.8
-    speedup: 10.13
-  loop:
-    microseconds an evaluation in Python: 6014.0
-    share inside the rule: 0.8158
-    microseconds an evaluation in numba: 46.21
-    speedup: 133.6
-
 worst-seconds:
   greedy_or_single: 28.53
   FF: 39.71
@@ -1724,3 +1707,20 @@ passes:
     - 269
     - 290
     - 288
+
+rules:
+  formula:
+    microseconds an evaluation in Python: 1672.0
+    share inside the rule: 0.8007
+    microseconds an evaluation in numba: 55.92
+    speedup: 30.48
+  cases:
+    microseconds an evaluation in Python: 1779.0
+    share inside the rule: 0.7876
+    microseconds an evaluation in numba: 177.4
+    speedup: 10.05
+  loop:
+    microseconds an evaluation in Python: 5592.0
+    share inside the rule: 0.8545
+    microseconds an evaluation in numba: 46.3
+    speedup: 122.2

@@ -1150,11 +1150,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-generate:
-  built in: 1.621
-  quick: 2.347
-  slow: 1.563
-
 minutes-worst:
   quick: 1.881
   slow: 1.801
@@ -1724,3 +1719,8 @@ rules:
     share inside the rule: 0.8545
     microseconds an evaluation in numba: 46.3
     speedup: 122.2
+
+minutes-generate:
+  built in: 1.388
+  quick: 2.275
+  slow: 1.556

@@ -1150,10 +1150,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-worst:
-  quick: 1.881
-  slow: 1.801
-
 minutes-stress:
   quick: 1.458
   slow: 1.138
@@ -1724,3 +1720,7 @@ minutes-generate:
   built in: 1.388
   quick: 2.275
   slow: 1.556
+
+minutes-worst:
+  quick: 1.87
+  slow: 1.739

@@ -1150,10 +1150,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-stress:
-  quick: 1.458
-  slow: 1.138
-
 minutes-sweep:
   quick: 1.055
   slow: 1.367
@@ -1724,3 +1720,7 @@ minutes-generate:
 minutes-worst:
   quick: 1.87
   slow: 1.739
+
+minutes-stress:
+  quick: 1.392
+  slow: 1.159

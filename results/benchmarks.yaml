@@ -1150,10 +1150,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-sweep:
-  quick: 1.055
-  slow: 1.367
-
 worst-seconds:
   greedy_or_single: 28.53
   FF: 39.71
@@ -1724,3 +1720,7 @@ minutes-worst:
 minutes-stress:
   quick: 1.392
   slow: 1.159
+
+minutes-sweep:
+  quick: 1.599
+  slow: 1.587

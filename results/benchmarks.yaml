@@ -1156,19 +1156,6 @@ worst-seconds:
   NN: 30.27
   nodes: 349.5
 
-release:
-  paper: 0.5528
-  improved: 0.5761
-  spread: 0.5764
-  dominated: 1.038
-  bin packing: 0.7185
-  TSP: 1.015
-  worst MPW: 2.443
-  worst FF: 2.872
-  worst NN: 2.016
-  with a numba solver: 0.9623
-  with a Python solver: 1.718
-
 ---
 machine:
   version: 0.2.0
@@ -1724,3 +1711,16 @@ minutes-stress:
 minutes-sweep:
   quick: 1.599
   slow: 1.587
+
+release:
+  paper: 0.5766
+  improved: 0.5908
+  spread: 0.6199
+  dominated: 1.031
+  bin packing: 0.7234
+  TSP: 1.008
+  worst MPW: 2.472
+  worst FF: 2.521
+  worst NN: 2.003
+  with a numba solver: 0.884
+  with a Python solver: 1.563

@@ -1275,38 +1275,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-growth:
-  search.generations=1000:
-    seconds: 2.455
-    mb: 622.8
-  search.generations=10000:
-    seconds: 10.77
-    mb: 995.1
-  knapsack.items=50:
-    seconds: 1.263
-    mb: 555.0
-  knapsack.items=500:
-    seconds: 3.414
-    mb: 611.5
-  ea.budget=100000:
-    seconds: 0.363
-    mb: 410.6
-  ea.budget=1000000:
-    seconds: 2.485
-    mb: 399.2
-  benchmark.items=1000:
-    seconds: 0.388
-    mb: 398.5
-  benchmark.items=10000:
-    seconds: 1.062
-    mb: 427.5
-  benchmark.seeds=10:
-    seconds: 8.746
-    mb: 498.1
-  benchmark.seeds=100:
-    seconds: 88.87
-    mb: 574.7
-
 inspect:
   10000 from parquet:
     seconds: 6.06
@@ -1724,3 +1692,35 @@ release:
   worst NN: 2.003
   with a numba solver: 0.884
   with a Python solver: 1.563
+
+growth:
+  search.generations=1000:
+    seconds: 0.986
+    mb: 568.5
+  search.generations=10000:
+    seconds: 8.595
+    mb: 1040.0
+  knapsack.items=50:
+    seconds: 0.881
+    mb: 585.1
+  knapsack.items=500:
+    seconds: 2.498
+    mb: 667.2
+  ea.budget=100000:
+    seconds: 0.323
+    mb: 397.0
+  ea.budget=1000000:
+    seconds: 2.251
+    mb: 395.7
+  benchmark.items=1000:
+    seconds: 0.325
+    mb: 399.5
+  benchmark.items=10000:
+    seconds: 0.901
+    mb: 424.3
+  benchmark.seeds=10:
+    seconds: 8.002
+    mb: 486.9
+  benchmark.seeds=100:
+    seconds: 80.23
+    mb: 571.0

@@ -1259,39 +1259,6 @@ start-up:
 ---
 machine:
   version: 0.2.0
-  commit: 6e8e1d8e2c133f99e2c3aaf32e723cd984ddbb82
-  source: acc2c76663065d495b9c251c78ed4f95e106aa809bbab7a27fd010f70b7563f1
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-inspect:
-  10000 from parquet:
-    seconds: 6.06
-    mb: 372.0
-  10000 from csv:
-    seconds: 2.008
-    mb: 314.2
-  100000 from parquet:
-    seconds: 5.043
-    mb: 648.8
-  100000 from csv:
-    seconds: 5.542
-    mb: 713.4
-
----
-machine:
-  version: 0.2.0
   commit: 3da2af376e44b58d45bedde07d2787326abf3267
   source: a24898c0c97edaabc8760e446aac6955caf8d8190d53bb07134368d12d28d4b5
   python: 3.11.7
@@ -1724,3 +1691,17 @@ growth:
   benchmark.seeds=100:
     seconds: 80.23
     mb: 571.0
+
+inspect:
+  10000 from parquet:
+    seconds: 2.034
+    mb: 325.2
+  10000 from csv:
+    seconds: 1.497
+    mb: 280.6
+  100000 from parquet:
+    seconds: 4.189
+    mb: 555.7
+  100000 from csv:
+    seconds: 4.808
+    mb: 632.3

@@ -913,22 +913,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-spread-growth:
-  evaluations:
-    task time: 11.68
-    whole command: 1.69
-    memory: 3.686
-    peak MB:
-    - 452.268032
-    - 724.037632
-  passes:
-    task time: 9.831
-    whole command: 1.621
-    memory: 1.875
-    peak MB:
-    - 452.268032
-    - 540.79488
-
 worst:
   greedy_or_single:
     search: 1.998 1.998 1.998 1.996 1.999 1.999 1.998 1.994 1.992 1.998
@@ -1705,3 +1689,19 @@ inspect:
   100000 from csv:
     seconds: 4.808
     mb: 632.3
+
+spread-growth:
+  evaluations:
+    task time: 10.65
+    whole command: 1.707
+    memory: 3.59
+    peak MB:
+    - 454.8608
+    - 727.20384
+  passes:
+    task time: 9.766
+    whole command: 1.635
+    memory: 2.07
+    peak MB:
+    - 454.8608
+    - 567.320576

@@ -1159,16 +1159,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-search-growth:
-  search.generations=10000:
-    paper: 13.49
-    improved: 13.36
-    spread: 11.2
-  knapsack.items=500:
-    paper: 3.881
-    improved: 3.496
-    spread: 5.431
-
 problems-growth:
   binpacking:
     microseconds:
@@ -1705,3 +1695,13 @@ spread-growth:
     peak MB:
     - 454.8608
     - 567.320576
+
+search-growth:
+  search.generations=10000:
+    paper: 13.19
+    improved: 13.14
+    spread: 11.14
+  knapsack.items=500:
+    paper: 3.897
+    improved: 3.574
+    spread: 5.638

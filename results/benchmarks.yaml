@@ -1159,22 +1159,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-problems-growth:
-  binpacking:
-    microseconds:
-    - 4.0
-    - 190.8
-    peak MB:
-    - 462
-    - 640
-  tsp:
-    microseconds:
-    - 26.0
-    - 1827.6
-    peak MB:
-    - 439
-    - 617
-
 constraints-growth:
   LP:
     1: 22.72
@@ -1705,3 +1689,19 @@ search-growth:
     paper: 3.897
     improved: 3.574
     spread: 5.638
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 4.0
+    - 186.7
+    peak MB:
+    - 466
+    - 686
+  tsp:
+    microseconds:
+    - 25.6
+    - 1815.2
+    peak MB:
+    - 444
+    - 600

@@ -962,18 +962,6 @@ evaluator:
   ms added by score: 14.65
   ms for a bare fork of this process: 16.29
 
-compare-growth:
-  seconds:
-    '20': 3.882
-    10,000: 5.517
-    100,000: 21.19
-    ratio: 10.58
-  driver_mb:
-    '20': 379.1
-    10,000: 435.5
-    100,000: 883.9
-    ratio: 8.958
-
 switching:
   5 x 100, 1,000 evaluations:
     mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
@@ -1705,3 +1693,15 @@ problems-growth:
     peak MB:
     - 444
     - 600
+
+compare-growth:
+  seconds:
+    '20': 3.911
+    10,000: 5.587
+    100,000: 21.17
+    ratio: 10.3
+  driver_mb:
+    '20': 370.6
+    10,000: 448.7
+    100,000: 875.8
+    ratio: 6.468

@@ -1131,38 +1131,6 @@ worst-seconds:
 ---
 machine:
   version: 0.2.0
-  commit: 1eff14005f0b5c71f3e913dcbae4efcfded31cae
-  source: 2df79ae63a84ea2f4dda90e025f39db8c0ab0652eea95e789838091cee5fd2a4
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-start-up:
-  help: 0.1196
-  evolve --help: 0.3603
-  misspelt key: 0.353
-  wrong type: 0.5188
-  generations past the limit: 0.5404
-  items past the limit: 0.5563
-  budget past the limit: 0.5365
-  instances past the limit: 0.5496
-  compiling for generate: 10.2
-  compiling for sweep: 9.142
-  reproduce preset=quick: 80.97
-
----
-machine:
-  version: 0.2.0
   commit: 3da2af376e44b58d45bedde07d2787326abf3267
   source: a24898c0c97edaabc8760e446aac6955caf8d8190d53bb07134368d12d28d4b5
   python: 3.11.7
@@ -1705,3 +1673,16 @@ constraints-growth:
     30: 102.3
     100: 248.5
     300: 668.1
+
+start-up:
+  help: 0.1055
+  evolve --help: 0.3298
+  misspelt key: 0.3343
+  wrong type: 0.504
+  generations past the limit: 0.5425
+  items past the limit: 0.5444
+  budget past the limit: 0.519
+  instances past the limit: 0.5405
+  compiling for generate: 8.927
+  compiling for sweep: 8.919
+  reproduce preset=quick: 61.4

@@ -15,29 +15,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-search:
-  versions:
-    digneapy: 0.3.0
-    pyribs: 0.12.2
-  milliseconds:
-    digneapy: 5373.0
-    paper: 7.093
-    spread: 11.53
-    pyribs: 3199.0
-    improved: 9.367
-    dominated: 285.5
-  speedup:
-    digneapy:
-      paper: 724.4
-      improved: 573.6
-      spread: 452.6
-      dominated: 18.24
-    pyribs:
-      paper: 431.3
-      improved: 352.9
-      spread: 277.5
-      dominated: 12.14
-
 search-parts:
   paper:
     features and keys: 101.8
@@ -1686,3 +1663,26 @@ start-up:
   compiling for generate: 8.927
   compiling for sweep: 8.919
   reproduce preset=quick: 61.4
+
+search:
+  versions:
+    digneapy: 0.3.0
+    pyribs: 0.12.2
+  milliseconds:
+    digneapy: 4133.0
+    paper: 5.841
+    spread: 9.731
+    pyribs: 2666.0
+    improved: 7.804
+    dominated: 215.1
+  speedup:
+    digneapy:
+      paper: 680.1
+      improved: 529.6
+      spread: 416.2
+      dominated: 19.12
+    pyribs:
+      paper: 498.1
+      improved: 341.6
+      spread: 268.5
+      dominated: 12.85

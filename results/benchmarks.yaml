@@ -15,24 +15,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-search-parts:
-  paper:
-    features and keys: 101.8
-    descriptor: 27.11
-    four heuristics: 199.2
-    archive: 170.4
-    spacing test: 16.48
-    breeding, siblings, copying and Python: 93.29
-    whole: 608.3
-  improved:
-    features and keys: 106.5
-    descriptor: 37.28
-    four heuristics: 328.9
-    archive: 235.8
-    spacing test: 17.67
-    breeding, siblings, copying and Python: 260.3
-    whole: 986.5
-
 worst-nodes:
   median of the class: 789.0
   families: '[481, 512, 469, 460, 499, 474, 475, 437, 472, 473]'
@@ -1686,3 +1668,21 @@ search:
       improved: 341.6
       spread: 268.5
       dominated: 12.85
+
+search-parts:
+  paper:
+    features and keys: 62.79
+    descriptor: 26.74
+    four heuristics: 187.8
+    archive: 147.2
+    spacing test: 14.54
+    breeding, siblings, copying and Python: 57.92
+    whole: 497.0
+  improved:
+    features and keys: 64.66
+    descriptor: 24.39
+    four heuristics: 265.6
+    archive: 160.8
+    spacing test: 10.83
+    breeding, siblings, copying and Python: 107.9
+    whole: 634.2

@@ -79,23 +79,6 @@ costly-speedup:
   - 1.81
   - 1.85
 
-ea-parts:
-  QP:
-    as in a converged run: 47.62
-    more accepted children: 12.0
-    features and Python: 23.34
-    whole: 82.96
-  BO:
-    as in a converged run: 98.03
-    more accepted children: 24.93
-    features and Python: 31.09
-    whole: 154.0
-  auto:
-    as in a converged run: 56.15
-    more accepted children: 18.25
-    features and Python: 30.04
-    whole: 104.4
-
 full-size:
   evolve:
     seconds: 191.9
@@ -1686,3 +1669,20 @@ search-parts:
     spacing test: 10.83
     breeding, siblings, copying and Python: 107.9
     whole: 634.2
+
+ea-parts:
+  QP:
+    as in a converged run: 13.67
+    more accepted children: 4.169
+    features and Python: 3.58
+    whole: 21.42
+  BO:
+    as in a converged run: 36.62
+    more accepted children: 9.671
+    features and Python: 5.276
+    whole: 51.57
+  auto:
+    as in a converged run: 16.85
+    more accepted children: 6.819
+    features and Python: 6.182
+    whole: 29.85

@@ -12,29 +12,6 @@ machine:
     scipy: 1.17.1
     scikit-learn: 1.9.1
     mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-worst-nodes:
-  median of the class: 789.0
-  families: '[481, 512, 469, 460, 499, 474, 475, 437, 472, 473]'
-  most nodes, and at random: '[5.2595133e+07 6.3000000e+02]'
-
----
-machine:
-  version: 0.1.0
-  commit: b1edc17955bffd27db264a21c45f0b6ed7a5ea4f
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
   cpu: Intel(R) Xeon(R) Processor @ 2.00GHz
   cores: 2
 
@@ -1686,3 +1663,8 @@ ea-parts:
     more accepted children: 6.819
     features and Python: 6.182
     whole: 29.85
+
+worst-nodes:
+  median of the class: 789.0
+  families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
+  most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'

@@ -41,14 +41,6 @@ two-workers:
     task_ms: 261.2
     driver_ms_per_task: 4.947
 
-costly-busy:
-  16 workers:
-    busy: 0.9483
-    with the workers' start: 0.7776
-  32 workers:
-    busy: 0.8766
-    with the workers' start: 0.5599
-
 costly-speedup:
   speedup: 1.846
   by round:
@@ -1668,3 +1660,11 @@ worst-nodes:
   median of the class: 789.0
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
+
+costly-busy:
+  16 workers:
+    busy: 0.6579
+    with the workers' start: 0.4881
+  32 workers:
+    busy: 0.5442
+    with the workers' start: 0.3211

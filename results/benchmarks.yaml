@@ -41,13 +41,6 @@ two-workers:
     task_ms: 261.2
     driver_ms_per_task: 4.947
 
-costly-speedup:
-  speedup: 1.846
-  by round:
-  - 2.16
-  - 1.81
-  - 1.85
-
 full-size:
   evolve:
     seconds: 191.9
@@ -1668,3 +1661,10 @@ costly-busy:
   32 workers:
     busy: 0.5442
     with the workers' start: 0.3211
+
+costly-speedup:
+  speedup: 1.493
+  by round:
+  - 1.46
+  - 1.56
+  - 1.49

@@ -15,32 +15,6 @@ machine:
   cpu: Intel(R) Xeon(R) Processor @ 2.00GHz
   cores: 2
 
-two-workers:
-  evolve:
-    speedup: 1.697
-    speedup_by_round:
-    - 1.74
-    - 1.75
-    - 1.66
-    - 1.63
-    - 1.69
-    - 1.7
-    speedup_of_two_serial_runs: 1.909
-    task_ms: 65.85
-    driver_ms_per_task: 2.77
-  sweep:
-    speedup: 1.755
-    speedup_by_round:
-    - 1.73
-    - 1.58
-    - 1.74
-    - 1.82
-    - 1.78
-    - 1.89
-    speedup_of_two_serial_runs: 1.89
-    task_ms: 261.2
-    driver_ms_per_task: 4.947
-
 full-size:
   evolve:
     seconds: 191.9
@@ -1668,3 +1642,29 @@ costly-speedup:
   - 1.46
   - 1.56
   - 1.49
+
+two-workers:
+  evolve:
+    speedup: 1.583
+    speedup_by_round:
+    - 1.44
+    - 1.62
+    - 1.52
+    - 1.63
+    - 1.56
+    - 1.71
+    speedup_of_two_serial_runs: 1.931
+    task_ms: 29.05
+    driver_ms_per_task: 2.133
+  sweep:
+    speedup: 3.414
+    speedup_by_round:
+    - 3.59
+    - 3.18
+    - 3.56
+    - 3.28
+    - 3.55
+    - 3.36
+    speedup_of_two_serial_runs: 1.875
+    task_ms: 780.5
+    driver_ms_per_task: 5.319

@@ -29,38 +29,6 @@ full-size:
 
 ---
 machine:
-  version: 0.1.0
-  commit: e45e7cb528e1a4256cdf0bac78a67c0694bc455a
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-first-minutes:
-  make run:
-    ours: 81.01
-    release: 158.7
-    ratio: 0.5105
-  generate:
-    ours: 8.258
-    release: 13.31
-    ratio: 0.6071
-  generate, creating MLflow's database:
-    ours: 8.167
-    release: 12.81
-    ratio: 0.595
-
----
-machine:
   version: 0.2.0
   commit: ed30885562b1f66172bdbe3174724aed82d1afcc
   source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
@@ -1668,3 +1636,17 @@ two-workers:
     speedup_of_two_serial_runs: 1.875
     task_ms: 780.5
     driver_ms_per_task: 5.319
+
+first-minutes:
+  make run:
+    ours: 67.82
+    release: 69.04
+    ratio: 0.9823
+  generate:
+    ours: 6.384
+    release: 6.66
+    ratio: 0.9527
+  generate, creating MLflow's database:
+    ours: 7.111
+    release: 7.17
+    ratio: 0.9939

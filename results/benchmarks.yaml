@@ -1,34 +1,4 @@
 machine:
-  version: 0.1.0
-  commit: b1edc17955bffd27db264a21c45f0b6ed7a5ea4f
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: Intel(R) Xeon(R) Processor @ 2.00GHz
-  cores: 2
-
-full-size:
-  evolve:
-    seconds: 191.9
-    total_mb: 1467.0
-    kernel_share: 0.7638
-    kernel_share_while_working: 0.8282
-    best_fitness: 134
-  sweep:
-    seconds: 178.8
-    driver_mb: 430.1
-    total_mb: 1079.0
-
----
-machine:
   version: 0.2.0
   commit: ed30885562b1f66172bdbe3174724aed82d1afcc
   source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
@@ -1650,3 +1620,15 @@ first-minutes:
     ours: 7.111
     release: 7.17
     ratio: 0.9939
+
+full-size:
+  evolve:
+    seconds: 86.68
+    total_mb: 1565.0
+    kernel_share: 0.6455
+    kernel_share_while_working: 0.7391
+    best_fitness: 134
+  sweep:
+    seconds: 78.15
+    driver_mb: 575.8
+    total_mb: 1121.0

@@ -53,7 +53,8 @@ def _round(command: str, ray: Executor, cores: list[ProcessPoolExecutor]) -> dic
     # The last two share no work, so what they lack of a speed-up of 2 is the machine's loss.
     runs = {"serial": serial, "ray": parallel, "pair": _side_by_side(command, cores)}
     return {
-        **{name: fmean(run["tasks"] / run["work_seconds"] for run in each) for name, each in runs.items()},
+        # Runs a second, not tasks: more workers cut the same work into more tasks.
+        **{name: fmean(1 / run["work_seconds"] for run in each) for name, each in runs.items()},
         "task_ms": fmean(1e3 * run["task_seconds"] / run["tasks"] for run in serial),
         "driver_ms_per_task": fmean(1e3 * run["driver_cpu_seconds"] / run["tasks"] for run in parallel),
     }

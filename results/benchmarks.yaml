@@ -922,31 +922,6 @@ hard-band:
 ---
 machine:
   version: 0.2.0
-  commit: ecd88518c40db0b3a3e1580101f31d34c7086088
-  source: 823c39b64a6a01e0a518465effdb36aee080bfdc6236aa1acf7d88377441d80c
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-worst-seconds:
-  greedy_or_single: 28.53
-  FF: 39.71
-  NN: 30.27
-  nodes: 349.5
-
----
-machine:
-  version: 0.2.0
   commit: 3da2af376e44b58d45bedde07d2787326abf3267
   source: a24898c0c97edaabc8760e446aac6955caf8d8190d53bb07134368d12d28d4b5
   python: 3.11.7
@@ -1632,3 +1607,9 @@ full-size:
     seconds: 78.15
     driver_mb: 575.8
     total_mb: 1121.0
+
+worst-seconds:
+  greedy_or_single: 27.87
+  FF: 35.64
+  NN: 32.2
+  nodes: 380.7

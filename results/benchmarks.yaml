@@ -758,26 +758,6 @@ worst:
     search: '1.688'
     random, at most: 1.406
 
-evaluator:
-  ms added to a function: 10.94
-  ms added to a source text: 11.88
-  after 10 candidates:
-    processes: 3
-    open files: 7
-    MB: 359.0
-  after 1000 candidates:
-    processes: 3
-    open files: 7
-    MB: 362.5
-  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.5494
-  patient on 5 x 5,000 items, over the plain loop: 0.8414
-  mean gaps there:
-    BF: 0.04131
-    SS: 0.005988
-    Harmonic: 0.3522
-  ms added by score: 14.65
-  ms for a bare fork of this process: 16.29
-
 switching:
   5 x 100, 1,000 evaluations:
     mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
@@ -1613,3 +1593,23 @@ worst-seconds:
   FF: 35.64
   NN: 32.2
   nodes: 380.7
+
+evaluator:
+  ms added to a function: 9.751
+  ms added to a source text: 14.07
+  after 10 candidates:
+    processes: 3
+    open files: 7
+    MB: 378.5
+  after 1000 candidates:
+    processes: 3
+    open files: 7
+    MB: 381.9
+  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.5406
+  patient on 5 x 5,000 items, over the plain loop: 0.856
+  mean gaps there:
+    BF: 0.04131
+    SS: 0.005988
+    Harmonic: 0.3522
+  ms added by score: 14.22
+  ms for a bare fork of this process: 17.07

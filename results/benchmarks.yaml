@@ -829,39 +829,6 @@ switching:
 ---
 machine:
   version: 0.2.0
-  commit: dad62128c0417ebf154ba17ba262703ea692e6e9
-  source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 51.48
-    knapscape, spread: 70.31
-    archive: 169.7
-    archive and solution set: 258.8
-  ours over pyribs':
-    archive: 0.3029
-    archive and solution set: 0.1981
-  at ten times the evaluations:
-    time: 10.06
-    memory: 8.969
-
----
-machine:
-  version: 0.2.0
   commit: 8f828d957df615f8dd22b940fda62fdbf5de1ece
   source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
   python: 3.11.7
@@ -1613,3 +1580,17 @@ evaluator:
     Harmonic: 0.3522
   ms added by score: 14.22
   ms for a bare fork of this process: 17.07
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 42.55
+    knapscape, spread: 54.62
+    archive: 143.3
+    archive and solution set: 218.1
+  ours over pyribs':
+    archive: 0.2623
+    archive and solution set: 0.1725
+  at ten times the evaluations:
+    time: 8.847
+    memory: 8.969

@@ -845,20 +845,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-hard-work:
-  seconds: 177.8
-  hardest class: subset_sum, 570,918
-  families above it: 361
-  the hardest family over it: 146.5
-  the twentieth: 14.64
-  median seconds of optimum on the twenty: 0.08253
-  OR-Tools on the twenty:
-    branch_and_bound: 4 of 20 proved, median 5.1 s
-    cp_sat: 10 of 20 proved, median 2.9 s
-  OR-Tools on the hardest of each class:
-    branch_and_bound: 6 of 13 proved, median 5 s
-    cp_sat: 12 of 13 proved, median 0.065 s
-
 hard-band:
   seconds: 89.3
   instances: 54
@@ -1594,3 +1580,17 @@ own-problem:
   at ten times the evaluations:
     time: 8.847
     memory: 8.969
+
+hard-work:
+  seconds: 148.5
+  hardest class: subset_sum, 570,918
+  families above it: 361
+  the hardest family over it: 146.5
+  the twentieth: 14.64
+  median seconds of optimum on the twenty: 0.07688
+  OR-Tools on the twenty:
+    branch_and_bound: 4 of 20 proved, median 5 s
+    cp_sat: 10 of 20 proved, median 3.1 s
+  OR-Tools on the hardest of each class:
+    branch_and_bound: 6 of 13 proved, median 5 s
+    cp_sat: 12 of 13 proved, median 0.04 s

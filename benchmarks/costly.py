@@ -19,7 +19,7 @@ import psutil
 from benchmarks.packers import weibull
 from benchmarks.tools import SERIAL
 from knapscape.commands.common.session import Session
-from knapscape.commands.generate import call_queue
+from knapscape.commands.generate import call_queue, results
 from knapscape.config.compose import configure
 from knapscape.execution.executors import Executor, RayExecutor
 from knapscape.execution.signals import Signals
@@ -93,15 +93,31 @@ def _milliseconds(short: Any, long: Any, idle: dict[tuple[str, int], float], cou
 
 
 def busy_workers() -> dict[str, Any]:
-    """The share of the workers' time that one pass spends in a sleeping solver."""
+    """The share of the workers' time that one pass spends in a sleeping solver.
+
+    A run ends by solving some wins again, in one task for each solver, which further workers cannot shorten.
+    """
     result: dict[str, Any] = {}
     words = ("portfolio=[Def,benchmarks.costly.sleeping]", "search.population=64")
+    reexamined, closings = results.reexamined, []
+
+    def timed(*arguments: Any) -> Any:
+        began = time.monotonic()
+        setup = reexamined(*arguments)
+        closings.append(time.monotonic() - began)
+        return setup
+
     for workers in (16, 32):
-        with closing(RayExecutor(cpus=workers)) as ray:
+        with closing(RayExecutor(cpus=workers)) as ray, patch.object(results, "reexamined", timed):
             runs = [_run(ray, "generate", *words, f"search.generations={workers // 2}") for _ in range(2)]
-            calls = 2 * 64 * (workers // 2 + 1)
-            cold, warm = (calls * _SLEEP / workers / run["timing"]["work_seconds"] for run, _ in runs)
-            result[f"{workers} workers"] = {"busy": warm, "with the workers' start": cold}
+        ideal = 2 * 64 * (workers // 2 + 1) * _SLEEP / workers
+        cold, warm = (run["timing"]["work_seconds"] for run, _ in runs)
+        result[f"{workers} workers"] = {
+            "busy": ideal / warm,
+            "with the workers' start": ideal / cold,
+            "during the search": ideal / (warm - closings[-1]),
+            "solving wins again, as so many calls": closings[-1] / _SLEEP,
+        }
     return result
 
 

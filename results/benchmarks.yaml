@@ -829,32 +829,6 @@ switching:
 ---
 machine:
   version: 0.2.0
-  commit: 8f828d957df615f8dd22b940fda62fdbf5de1ece
-  source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-hard-band:
-  seconds: 89.3
-  instances: 54
-  families: 54
-  share in the band again: 1.0
-  random instances in the band: 63 of 3610
-
----
-machine:
-  version: 0.2.0
   commit: 3da2af376e44b58d45bedde07d2787326abf3267
   source: a24898c0c97edaabc8760e446aac6955caf8d8190d53bb07134368d12d28d4b5
   python: 3.11.7
@@ -1594,3 +1568,10 @@ hard-work:
   OR-Tools on the hardest of each class:
     branch_and_bound: 6 of 13 proved, median 5 s
     cp_sat: 12 of 13 proved, median 0.04 s
+
+hard-band:
+  seconds: 87.93
+  instances: 17
+  families: 17
+  share in the band again: 0.8235
+  random instances in the band: 66 of 4410

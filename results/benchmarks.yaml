@@ -1463,32 +1463,6 @@ costly-speedup:
   - 1.56
   - 1.49
 
-two-workers:
-  evolve:
-    speedup: 1.583
-    speedup_by_round:
-    - 1.44
-    - 1.62
-    - 1.52
-    - 1.63
-    - 1.56
-    - 1.71
-    speedup_of_two_serial_runs: 1.931
-    task_ms: 29.05
-    driver_ms_per_task: 2.133
-  sweep:
-    speedup: 3.414
-    speedup_by_round:
-    - 3.59
-    - 3.18
-    - 3.56
-    - 3.28
-    - 3.55
-    - 3.36
-    speedup_of_two_serial_runs: 1.875
-    task_ms: 780.5
-    driver_ms_per_task: 5.319
-
 first-minutes:
   make run:
     ours: 67.82
@@ -1575,3 +1549,29 @@ hard-band:
   families: 17
   share in the band again: 0.8235
   random instances in the band: 66 of 4410
+
+two-workers:
+  evolve:
+    speedup: 1.582
+    speedup_by_round:
+    - 1.8
+    - 1.66
+    - 1.64
+    - 1.66
+    - 1.47
+    - 1.14
+    speedup_of_two_serial_runs: 1.932
+    task_ms: 27.76
+    driver_ms_per_task: 1.945
+  sweep:
+    speedup: 1.773
+    speedup_by_round:
+    - 1.67
+    - 1.64
+    - 1.71
+    - 1.89
+    - 1.83
+    - 1.93
+    speedup_of_two_serial_runs: 1.963
+    task_ms: 758.1
+    driver_ms_per_task: 4.735

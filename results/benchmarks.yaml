@@ -1448,14 +1448,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-costly-busy:
-  16 workers:
-    busy: 0.6579
-    with the workers' start: 0.4881
-  32 workers:
-    busy: 0.5442
-    with the workers' start: 0.3211
-
 costly-speedup:
   speedup: 1.493
   by round:
@@ -1575,3 +1567,15 @@ two-workers:
     speedup_of_two_serial_runs: 1.963
     task_ms: 758.1
     driver_ms_per_task: 4.735
+
+costly-busy:
+  16 workers:
+    busy: 0.68
+    with the workers' start: 0.4761
+    during the search: 0.9201
+    solving wins again, as so many calls: 27.63
+  32 workers:
+    busy: 0.6031
+    with the workers' start: 0.2908
+    during the search: 0.7732
+    solving wins again, as so many calls: 24.81

@@ -1535,13 +1535,6 @@ hard-work:
     branch_and_bound: 6 of 13 proved, median 5 s
     cp_sat: 12 of 13 proved, median 0.04 s
 
-hard-band:
-  seconds: 87.93
-  instances: 17
-  families: 17
-  share in the band again: 0.8235
-  random instances in the band: 66 of 4410
-
 two-workers:
   evolve:
     speedup: 1.582
@@ -1579,3 +1572,10 @@ costly-busy:
     with the workers' start: 0.2908
     during the search: 0.7732
     solving wins again, as so many calls: 24.81
+
+hard-band:
+  seconds: 81.14
+  instances: 22
+  families: 22
+  share in the band again: 0.9091
+  random instances in the band: 50 of 3700

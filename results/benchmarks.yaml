@@ -1574,8 +1574,8 @@ costly-busy:
     solving wins again, as so many calls: 24.81
 
 hard-band:
-  seconds: 81.14
-  instances: 22
-  families: 22
-  share in the band again: 0.9091
-  random instances in the band: 50 of 3700
+  seconds: 86.41
+  instances: 10
+  families: 10
+  share in the band again: 0.8
+  random instances in the band: 61 of 4510

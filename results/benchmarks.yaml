@@ -317,33 +317,6 @@ problems-wins:
 
 compare-same: 5 of 200
 
-stress-truth:
-  breaks: 663
-  with the harness's sign: 661
-  the others:
-  - - spread: 1.35
-    - -0.00063
-  - - order: 0.6
-      scale: 0.9
-    - -0.00402
-  median of the reported loss over the harness's: 1.035
-  runs with a break in:
-    large: 50
-    order: 50
-    scale: 50
-    kinds: 50
-    small: 50
-    spread: 50
-    step: 50
-    items: 50
-    unit: 50
-    runs: 46
-    capacity: 2
-  least break in items:
-    200: 33
-    250: 11
-    150: 6
-
 stress-same:
   best fit as a rule, against BF: 0 of 50
   two seeds of one stochastic rule: 0 of 50
@@ -1579,3 +1552,30 @@ learning:
     learned minus random instances:
       pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
       held-out cells: 957.30 [945.24, 969.36], least 919
+
+stress-truth:
+  breaks: 663
+  with the harness's sign: 661
+  the others:
+  - - spread: 1.35
+    - -0.00063
+  - - order: 0.6
+      scale: 0.9
+    - -0.00402
+  median of the reported loss over the harness's: 1.035
+  runs with a break in:
+    items: 50
+    large: 50
+    spread: 50
+    step: 50
+    kinds: 50
+    scale: 50
+    small: 50
+    unit: 50
+    order: 50
+    runs: 46
+    capacity: 2
+  least break in items:
+    200: 33
+    250: 11
+    150: 6

@@ -226,28 +226,6 @@ stress-grid:
     - 0
     rungs by which ours lie further out: -0.02778
 
-stress-training:
-  tuned at home:
-    at home: -2.709
-    unseen, mean: 2.241
-    unseen, worst: 8.494
-  tuned on the samples:
-    at home: -1.81
-    unseen, mean: 0.754
-    unseen, worst: 4.818
-  tuned on random instances:
-    at home: -0.9315
-    unseen, mean: 0.2322
-    unseen, worst: 2.297
-  unseen, the samples less tuned at home:
-  - -1.487
-  - -1.761
-  - -1.212
-  unseen, the samples less tuned on random instances:
-  - 0.522
-  - 0.216
-  - 0.827
-
 near-like:
   binpacking, set 3000:
     finds: 13028
@@ -1579,3 +1557,25 @@ diversity:
   spread over improved:
     held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
     held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
+
+stress-training:
+  tuned at home:
+    at home: -2.709
+    unseen, mean: 2.241
+    unseen, worst: 8.494
+  tuned on the samples:
+    at home: -1.81
+    unseen, mean: 0.754
+    unseen, worst: 4.818
+  tuned on random instances:
+    at home: -0.9315
+    unseen, mean: 0.2322
+    unseen, worst: 2.297
+  unseen, the samples less tuned at home:
+  - -1.487
+  - -1.761
+  - -1.212
+  unseen, the samples less tuned on random instances:
+  - 0.522
+  - 0.216
+  - 0.827

@@ -296,28 +296,6 @@ near-gaps:
     with method=random: 0.07166
     and with near=like: 0.2899
 
-verdicts:
-  the same, seeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, unseeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, summed in another order:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, on seconds:
-    runs: 100
-    generate: 0
-    worst: 0
-  1% better:
-    runs: 40
-    generate: 40
-    worst: 40
-
 several:
   files, 100,000 evaluations:
     LP:
@@ -1579,3 +1557,25 @@ stress-training:
   - 0.522
   - 0.216
   - 0.827
+
+verdicts:
+  the same, seeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, unseeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, summed in another order:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, on seconds:
+    runs: 100
+    generate: 0
+    worst: 0
+  1% better:
+    runs: 40
+    generate: 40
+    worst: 40

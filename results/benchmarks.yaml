@@ -431,35 +431,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-worst:
-  greedy_or_single:
-    search: 1.998 1.998 1.998 1.996 1.999 1.999 1.998 1.994 1.992 1.998
-    random, at most: 1.807
-  Def:
-    search: '1.1e+04'
-    random, at most: 1270.0
-  MaP:
-    search: '11'
-    random, at most: 4.208
-  MiW:
-    search: '1000'
-    random, at most: 485.0
-  WF:
-    search: '1.95'
-    random, at most: 1.667
-  BFD:
-    search: '1.5'
-    random, at most: 1.5
-  NN:
-    search: 1.961 1.945 1.97 1.973 1.963 1.998 1.951 1.946 1.947 1.983
-    random, at most: 1.658
-  Greedy:
-    search: '1.72'
-    random, at most: 1.492
-  TwoOpt:
-    search: '1.688'
-    random, at most: 1.406
-
 switching:
   5 x 100, 1,000 evaluations:
     mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
@@ -1579,3 +1550,32 @@ verdicts:
     runs: 40
     generate: 40
     worst: 40
+
+worst:
+  greedy_or_single:
+    search: 1.998 1.998 1.998 1.996 1.999 1.999 1.998 1.994 1.992 1.998
+    random, at most: 1.807
+  Def:
+    search: '1.1e+04'
+    random, at most: 1270.0
+  MaP:
+    search: '11'
+    random, at most: 4.208
+  MiW:
+    search: '1000'
+    random, at most: 485.0
+  WF:
+    search: '1.95'
+    random, at most: 1.667
+  BFD:
+    search: '1.5'
+    random, at most: 1.5
+  NN:
+    search: 1.961 1.945 1.97 1.973 1.963 1.998 1.951 1.946 1.947 1.983
+    random, at most: 1.658
+  Greedy:
+    search: '1.72'
+    random, at most: 1.492
+  TwoOpt:
+    search: '1.688'
+    random, at most: 1.406

@@ -132,8 +132,6 @@ problems-wins:
       Greedy: 54043 in 18372 families
       TwoOpt: 119096 in 63199 families
 
-compare-same: 5 of 200
-
 stress-same:
   best fit as a rule, against BF: 0 of 50
   two seeds of one stochastic rule: 0 of 50
@@ -1560,3 +1558,5 @@ switching:
     LA against RS: 29 to 1, p 5.8e-08
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
+
+compare-same: 5 of 200

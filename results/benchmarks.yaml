@@ -78,36 +78,6 @@ stress-same:
   best fit as a rule, against BF: 0 of 50
   two seeds of one stochastic rule: 0 of 50
 
-stress-grid:
-  16 samples a point:
-    our calls over the grid's: 0.5051
-    breaks of both, ours alone, the grid's alone:
-    - 70
-    - 2
-    - 0
-    rungs by which ours lie further out: -1.086
-  24 samples a point:
-    our calls over the grid's: 0.3367
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.6389
-  32 samples a point:
-    our calls over the grid's: 0.2525
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.3194
-  64 samples a point:
-    our calls over the grid's: 0.1263
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.02778
-
 near-like:
   binpacking, set 3000:
     finds: 13028
@@ -1560,3 +1530,33 @@ learning-tsp:
     learned minus random instances:
       pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
       held-out cells: 656.80 [649.98, 663.62], least 633
+
+stress-grid:
+  16 samples a point:
+    our calls over the grid's: 0.5051
+    breaks of both, ours alone, the grid's alone:
+    - 70
+    - 2
+    - 0
+    rungs by which ours lie further out: -1.086
+  24 samples a point:
+    our calls over the grid's: 0.3367
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.6389
+  32 samples a point:
+    our calls over the grid's: 0.2525
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.3194
+  64 samples a point:
+    our calls over the grid's: 0.1263
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.02778

@@ -74,10 +74,6 @@ problems-wins:
       Greedy: 54043 in 18372 families
       TwoOpt: 119096 in 63199 families
 
-stress-same:
-  best fit as a rule, against BF: 0 of 50
-  two seeds of one stochastic rule: 0 of 50
-
 near-gaps:
   binpacking, middle:
     cells emptied: 116
@@ -1560,3 +1556,7 @@ near-like:
     least share within a steered feature: 1.0
     least share within an unseen one: 0.9317
     which is: fifth over second neighbour
+
+stress-same:
+  best fit as a rule, against BF: 0 of 50
+  two seeds of one stochastic rule: 0 of 50

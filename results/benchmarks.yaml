@@ -34,46 +34,6 @@ diversity-own:
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
 
-problems-wins:
-  binpacking:
-    spread:
-      FF: 4873 in 1577 families
-      BF: 8278 in 3447 families
-      WF: 4013 in 1121 families
-      NF: 2331 in 529 families
-    paper:
-      FF: 3787 in 67 families
-      BF: 9522 in 59 families
-      WF: 973 in 7 families
-      NF: 0 in 0 families
-    improved:
-      FF: 5691 in 1680 families
-      BF: 8750 in 3658 families
-      WF: 3956 in 1090 families
-      NF: 0 in 0 families
-    "spread, 128 \xD7 1,000":
-      FF: 72750 in 24307 families
-      BF: 107513 in 44395 families
-      WF: 59281 in 17516 families
-      NF: 41240 in 10811 families
-  tsp:
-    spread:
-      NN: 2291 in 516 families
-      Greedy: 3738 in 1128 families
-      TwoOpt: 9234 in 4647 families
-    paper:
-      NN: 4735 in 13 families
-      Greedy: 8510 in 15 families
-      TwoOpt: 9848 in 61 families
-    improved:
-      NN: 2448 in 525 families
-      Greedy: 3390 in 923 families
-      TwoOpt: 8562 in 4259 families
-    "spread, 128 \xD7 1,000":
-      NN: 43988 in 16732 families
-      Greedy: 54043 in 18372 families
-      TwoOpt: 119096 in 63199 families
-
 near-gaps:
   binpacking, middle:
     cells emptied: 116
@@ -1560,3 +1520,43 @@ near-like:
 stress-same:
   best fit as a rule, against BF: 0 of 50
   two seeds of one stochastic rule: 0 of 50
+
+problems-wins:
+  binpacking:
+    spread:
+      FF: 4873 in 1577 families
+      BF: 8278 in 3447 families
+      WF: 4013 in 1121 families
+      NF: 2331 in 529 families
+    paper:
+      FF: 3787 in 67 families
+      BF: 9522 in 59 families
+      WF: 973 in 7 families
+      NF: 0 in 0 families
+    improved:
+      FF: 5691 in 1680 families
+      BF: 8750 in 3658 families
+      WF: 3956 in 1090 families
+      NF: 0 in 0 families
+    "spread, 128 \xD7 1,000":
+      FF: 72750 in 24307 families
+      BF: 107513 in 44395 families
+      WF: 59281 in 17516 families
+      NF: 41240 in 10811 families
+  tsp:
+    spread:
+      NN: 2291 in 516 families
+      Greedy: 3738 in 1128 families
+      TwoOpt: 9234 in 4647 families
+    paper:
+      NN: 4735 in 13 families
+      Greedy: 8510 in 15 families
+      TwoOpt: 9848 in 61 families
+    improved:
+      NN: 2448 in 525 families
+      Greedy: 3390 in 923 families
+      TwoOpt: 8562 in 4259 families
+    "spread, 128 \xD7 1,000":
+      NN: 43988 in 16732 families
+      Greedy: 54043 in 18372 families
+      TwoOpt: 119096 in 63199 families

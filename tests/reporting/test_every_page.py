@@ -119,6 +119,14 @@ def test_pages_say_how_they_score_and_what_they_count(runs):
     assert "rounded to a whole number" in text and " cities)" in text and " items" not in text
 
 
+def test_the_page_of_a_stopped_run_holds_the_instance_that_stopped_it(tmp_path):
+    with pytest.raises(knapscape.InputError):
+        knapscape.generate(*SEARCH, portfolio=["MPW", fussy], out=tmp_path / "run")
+    text, call = Report(tmp_path / "run").text, knapscape.Run(tmp_path / "run").table("failures").iloc[0]
+    assert str(call["profits"].tolist()) in text and str(call["weights"].tolist()) in text
+    assert "stopped this run" in text and "loses where" not in text
+
+
 @pytest.mark.parametrize("name", ["generate", "compare", "stress"])
 def test_a_knapsack_example_adds_up(runs, name):
     examples, text = json.loads((runs[name].path / "examples.json").read_text()), Report(runs[name].path).text
@@ -180,7 +188,10 @@ def test_an_instance_is_drawn_and_saved_on_a_phone(runs, tab, tmp_path, name):
     row = run.table("instances").iloc[-1]
     tab.set_viewport_size({"width": 390, "height": 800})
     tab.goto((run.path / "report.html").as_uri())
+    tab.fill("#picker-name", row["name"][1:])  # only a part of one
+    expect(tab.locator("#picker-unknown")).to_be_visible()
     tab.fill("#picker-name", row["name"])
+    expect(tab.locator("#picker-unknown")).to_be_hidden()
     expect(tab.locator("#picker-title")).to_have_text(row["name"])
     expect(tab.locator("#picker-sketch canvas").first).to_be_visible()
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390

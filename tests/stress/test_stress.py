@@ -53,8 +53,8 @@ def test_it_finds_the_least_change_on_each_side_and_names_what_held(stress):
     assert said.startswith("Level with BF on your data. Behind ")
     assert "at 80 items or less (+" in said and "with sizes in multiples of 7 (+" in said
     assert (
-        "It held at all values tried of items (up to 1,200), order (-1 to 1) and capacity (down to 90)."
-        in said
+        "It held at all values tried of items from 300 to 1,200, order from -1 to 1 and capacity from 90 to "
+        "100." in said
     )
     assert 80 in run.summary["left_out"]["invalid"]["capacity"] and not run.summary["failures"]
 

@@ -51,7 +51,7 @@ def add_worked_examples(page: Page, run: Run, examples: Sequence[Example]) -> No
                 page.fold(f"How the two solutions of {example['name']} differ")
             page.key(contrasts)
         page.fold(f"The numbers of {example['name']}, and the whole solutions")
-        values = {key: _cut(json.dumps(value)) for key, value in example["instance"].items()}
+        values = {key: shortened(json.dumps(value)) for key, value in example["instance"].items()}
         page.key(
             {f"{key}, {meanings[key]}" if key in meanings else key: text for key, text in values.items()}
         )
@@ -68,8 +68,9 @@ def _outcome(run: Run, example: Example) -> str:
 def _solution_text(answer: Mapping[str, Any]) -> str:
     if answer["solution"] is None:
         return "No solution is at hand."
-    return _cut(answer["words"] or str(answer["solution"]))
+    return shortened(answer["words"] or str(answer["solution"]))
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} … The rest is in {EXAMPLES}."
+def shortened(text: str, file: str = EXAMPLES) -> str:
+    """As much of `text` as a page should hold, and if that is not all, the `file` that has the rest."""
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} … The rest is in {file}."

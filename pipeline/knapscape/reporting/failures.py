@@ -1,5 +1,6 @@
 """The part of a page about the solver calls that failed."""
 
+import json
 import shlex
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -46,15 +47,15 @@ def failure_sentence(summary: Mapping[str, Any]) -> str:
     )
 
 
-def add_failures(page: "Page", run: Run) -> None:
-    """The failures by solver and kind, and the first few of each with the line that replays it."""
+def add_failures(page: "Page", run: Run, effect: str = "A solver loses where its call fails.") -> None:
+    """The failures by solver and kind, their `effect`, and the first few with the lines that replay them."""
     if not (figures := run.summary["failures"]):
         return
     page.heading("Failed calls")
     page.paragraph(
-        "A call fails if it times out, crashes its process, raises an error, or gives an invalid answer. A "
-        "solver loses where its call fails. The instances are in failures.parquet, which holds up to "
-        f"{MOST_FAILURES:,}. In the lines below, RUN stands for this run's folder."
+        "A call fails if it times out, crashes its process, raises an error, or gives an invalid answer. "
+        f"{effect} The instances are in failures.parquet, which holds up to {MOST_FAILURES:,}. In the lines "
+        "below, RUN stands for this run's folder."
     )
     rows: list[list[Cell]] = [
         [solver, *entry] for solver, kinds in figures.items() for entry in kinds.items()
@@ -68,8 +69,16 @@ def add_failures(page: "Page", run: Run) -> None:
 
 def write_stopped(page: "Page", run: Run) -> str:
     """Fill the page of a run that a failed call has stopped, and return the finding."""
-    add_failures(page, run)
-    solver, message = run.table("failures", ["solver", "message"]).iloc[0]
+    import pyarrow.parquet as pq
+
+    from knapscape.reporting.examples import shortened
+
+    add_failures(page, run, "The first such call stopped this run.")
+    (call,) = pq.read_table(run.path / "failures.parquet").slice(0, 1).to_pylist()
+    solver, message = call["solver"], call["message"]
+    page.heading("The instance")
+    values = {key: own for key, own in call.items() if key not in LABELS and own is not None}
+    page.key({key: shortened(json.dumps(own), "failures.parquet") for key, own in values.items()})
     return (
         f"The run stopped because solver {solver} failed: {message}. Mend the solver, or resume the run with "
         "solver.on_failure=lose."

@@ -138,6 +138,7 @@
     placeRing();
     const [name, text, [group, colour]] = [data.names[row], data.instances[row], data.legend[data.groups[row]]];
     part("name").value = name;
+    part("unknown").hidden = true;
     part("title").textContent = name;
     part("figures").replaceChildren();
     const instance = text === null ? {} : JSON.parse(text).instances[0];
@@ -174,8 +175,8 @@
   for (const name of data.names) add(part("names"), "option").value = name;
   part("name").addEventListener("input", () => {
     const row = data.names.indexOf(part("name").value.trim());
-    part("unknown").hidden = row >= 0 || data.names.some((name) => name.includes(part("name").value.trim()));
     if (row >= 0) pick(row);
+    else part("unknown").hidden = !part("name").value.trim();
   });
 
   picked = data.first;

@@ -1,6 +1,7 @@
 """The parts of a page that show a run's problem: what it is, and drawings of its instances."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -84,5 +85,5 @@ def titled_panels(titles: Sequence[str], **options: Any) -> tuple[Figure, list[A
     for spare in axes[len(titles) :]:
         spare.set_visible(False)
     for panel, title in zip(axes, titles, strict=False):
-        panel.set_title(short(title, 120 // columns))
+        panel.set_title(textwrap.fill(short(title, 120 // columns), 88 // columns, break_long_words=False))
     return figure, axes[: len(titles)]

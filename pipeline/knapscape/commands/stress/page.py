@@ -64,6 +64,7 @@ def write(page: Page, run: Run) -> str:
     samples = run.table("instances", ["set", "break", *summary["features"]])
     first = np.flatnonzero(samples.pop("break").notna())[:1].tolist()
     add_picker(page, run, samples, samples.pop("set").rename("shifts"), summary["features"], first)
+    page.paragraph("No solver has seen these samples, so they have no scores. knapscape compare gives them.")
     add_failures(page, run)
     add_subject(page, run)
     return text.finding(run)
@@ -90,12 +91,13 @@ def _results(summary: Entry) -> Table:
             [text.shifts_text(found["worst"]), _behind(found["worst"])] if found["worst"] else [None, None]
         )
         rows.append([f"Break {place}", shifts, _behind(found), found["samples"] + found["failed"], *worst])
-    header = ["Where", "Shifts", "Behind (%)", "Samples", "Worst at", "There (%)"]
+    header = ["Where", "Shifts", "Behind (%)", "Samples", "Worse at", "There (%)"]
     return Table(
         "breaks",
-        "Home, the least change of each kind that breaks the solver, and the worst. The top of this page "
-        "quotes home as given. Shifts change fresh samples like it, whose figure can differ. A stochastic "
-        "solver may get an instance several times.",
+        "Home, the least change of each kind that breaks the solver, and the one that seemed worst. That was "
+        "measured again on fresh samples, so another may be higher. The top of this page quotes home as "
+        "given. Shifts change fresh samples like it, whose figure can differ. A stochastic solver may get an "
+        "instance several times.",
         header,
         rows,
     )
@@ -106,7 +108,7 @@ def _add_example(page: Page, run: Run, example: Example) -> None:
     origin = "a median sample from home"
     if place is not None:
         shifts = text.shifts_text(summary["breaks"][place])
-        origin = f"a sample of break {place} ({shifts}), with the median of the losses that confirmed it"
+        origin = f"a sample of break {place} ({shifts}), the median one of those on which the solver lost"
     rival, own = (answer["score"] for answer in example["answers"])
     high, low = (rival, own) if summary["maximise"] else (own, rival)
     sum_text = f"({score_text(high)} − {score_text(low)}) / {score_text(abs(rival))}"

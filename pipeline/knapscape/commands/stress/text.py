@@ -77,7 +77,7 @@ def by_harm(breaks: Sequence[Entry]) -> list[Entry]:
 def _clauses(entries: Sequence[Entry]) -> list[str]:
     clauses = []
     for entry in entries:
-        worst = f", at worst {percent(entry['worst']['behind'])}" if entry.get("worst") else ""
+        worst = f", rising to {percent(entry['worst']['behind'])}" if entry.get("worst") else ""
         clauses.append(f"{entry['text']} ({percent(entry['behind'])}{worst})")
     return clauses
 
@@ -121,15 +121,14 @@ def further_sentences(run: Run) -> list[str]:
 
 
 def _reaches(summary: Entry) -> list[str]:
-    """Each shift under which it held, and how far that went."""
+    """Each shift under which it held, and over what range. If that is on one side only, it starts at home."""
     ends: dict[str, list[float]] = {}
     for ((name, value),) in (entry["shifts"].items() for entry in summary["held"]):
         ends.setdefault(name, []).append(value)
     reaches = []
-    for name, (first, *others) in ends.items():
-        way = "down" if first < summary["shift_homes"][name] else "up"
-        reach = f"{first:,.12g} to {others[0]:,.12g}" if others else f"{way} to {first:,.12g}"
-        reaches.append(f"{summary['item_noun'] if name == ITEMS else name} ({reach})")
+    for name, values in ends.items():
+        low, *_, high = sorted([*values, round(summary["shift_homes"][name], 6)])
+        reaches.append(f"{summary['item_noun'] if name == ITEMS else name} from {low:,.12g} to {high:,.12g}")
     return reaches
 
 

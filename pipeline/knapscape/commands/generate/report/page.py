@@ -156,8 +156,8 @@ def _add_coverage(page: Page, run: Run, passes: Passes, instances: pd.DataFrame)
         f"Each feature's range is cut into {summary['bins_per_feature']} equal parts, called bins, and an "
         "instance fills one bin of each feature. The search steers by these features, so full bins show "
         "that it worked, and not that the instances differ in every other way. All passes together fill "
-        f"{filled:,} of the {most:,} bins, which is the {filled / most:.0%} at the top of this page. A "
-        "single pass fills fewer."
+        f"{filled:,} of the {most:,} bins, which is the {filled / most:.0%} at the top of this page. The "
+        "table also has the mean of a single pass."
     )
     if len(instances):
         add_instance_space(page, run, instances)

@@ -1,56 +1,5 @@
 machine:
   version: 0.2.0
-  commit: ed30885562b1f66172bdbe3174724aed82d1afcc
-  source: f7b65807f8e63808c0f3726c3ac09f02b5116b061a7a4955f119cb135576bc46
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-near-gaps:
-  binpacking, middle:
-    cells emptied: 116
-    filled by near=gaps: 1.0
-    with method=random: 0.2672
-    and with near=like: 0.9052
-  binpacking, top:
-    cells emptied: 207
-    filled by near=gaps: 1.0
-    with method=random: 0.4734
-    and with near=like: 0.3478
-  knapsack, middle:
-    cells emptied: 41
-    filled by near=gaps: 1.0
-    with method=random: 0.0
-    and with near=like: 1.0
-  knapsack, top:
-    cells emptied: 234
-    filled by near=gaps: 0.9444
-    with method=random: 0.0
-    and with near=like: 0.1667
-  tsp, middle:
-    cells emptied: 99
-    filled by near=gaps: 1.0
-    with method=random: 0.5455
-    and with near=like: 0.899
-  tsp, top:
-    cells emptied: 307
-    filled by near=gaps: 0.9935
-    with method=random: 0.07166
-    and with near=like: 0.2899
-
----
-machine:
-  version: 0.2.0
   commit: 3da2af376e44b58d45bedde07d2787326abf3267
   source: a24898c0c97edaabc8760e446aac6955caf8d8190d53bb07134368d12d28d4b5
   python: 3.11.7
@@ -1560,3 +1509,35 @@ diversity-own:
     families: 4,867.70 [4,843.85, 4,891.55], least 4789
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
+
+near-gaps:
+  binpacking, middle:
+    cells emptied: 116
+    filled by near=gaps: 1.0
+    with method=random: 0.2672
+    and with near=like: 0.9052
+  binpacking, top:
+    cells emptied: 207
+    filled by near=gaps: 1.0
+    with method=random: 0.4734
+    and with near=like: 0.3478
+  knapsack, middle:
+    cells emptied: 41
+    filled by near=gaps: 1.0
+    with method=random: 0.0
+    and with near=like: 1.0
+  knapsack, top:
+    cells emptied: 234
+    filled by near=gaps: 0.9444
+    with method=random: 0.0
+    and with near=like: 0.1667
+  tsp, middle:
+    cells emptied: 99
+    filled by near=gaps: 1.0
+    with method=random: 0.5455
+    and with near=like: 0.899
+  tsp, top:
+    cells emptied: 307
+    filled by near=gaps: 0.9935
+    with method=random: 0.07166
+    and with near=like: 0.2899

@@ -327,33 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-passes:
-  digneapy: 0.3.0
-  knapsack:
-    ms: 151.7
-    digneapy, s: 19.86
-    speedup: 129.8
-    by round:
-    - 128
-    - 132
-    - 130
-  binpacking:
-    ms: 295.8
-    digneapy, s: 677.6
-    speedup: 2297.0
-    by round:
-    - 2297
-    - 2405
-    - 2261
-  tsp:
-    ms: 1011.0
-    digneapy, s: 290.2
-    speedup: 288.2
-    by round:
-    - 269
-    - 290
-    - 288
-
 rules:
   formula:
     microseconds an evaluation in Python: 1672.0
@@ -1541,3 +1514,49 @@ near-gaps:
     filled by near=gaps: 0.9935
     with method=random: 0.07166
     and with near=like: 0.2899
+
+---
+machine:
+  version: 0.2.0
+  commit: 21e3f0d7d25fb50e63c74a2f169b274c5a797dc6
+  source: cf25d4325ded45b98f845e10d059706f65cb04ee0e848a1e8851c858559d8ae1
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+passes:
+  digneapy: 0.3.0
+  knapsack:
+    ms: 108.7
+    digneapy, s: 8.42
+    speedup: 78.42
+    by round:
+    - 73
+    - 82
+    - 78
+  binpacking:
+    ms: 219.1
+    digneapy, s: 390.1
+    speedup: 1780.0
+    by round:
+    - 1727
+    - 1780
+    - 1855
+  tsp:
+    ms: 591.4
+    digneapy, s: 146.5
+    speedup: 253.6
+    by round:
+    - 254
+    - 258
+    - 224

@@ -327,23 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-rules:
-  formula:
-    microseconds an evaluation in Python: 1672.0
-    share inside the rule: 0.8007
-    microseconds an evaluation in numba: 55.92
-    speedup: 30.48
-  cases:
-    microseconds an evaluation in Python: 1779.0
-    share inside the rule: 0.7876
-    microseconds an evaluation in numba: 177.4
-    speedup: 10.05
-  loop:
-    microseconds an evaluation in Python: 5592.0
-    share inside the rule: 0.8545
-    microseconds an evaluation in numba: 46.3
-    speedup: 122.2
-
 minutes-generate:
   built in: 1.388
   quick: 2.275
@@ -1560,3 +1543,20 @@ passes:
     - 254
     - 258
     - 224
+
+rules:
+  formula:
+    microseconds an evaluation in Python: 896.9
+    share inside the rule: 0.8164
+    microseconds an evaluation in numba: 29.47
+    speedup: 28.87
+  cases:
+    microseconds an evaluation in Python: 875.0
+    share inside the rule: 0.8033
+    microseconds an evaluation in numba: 123.6
+    speedup: 7.004
+  loop:
+    microseconds an evaluation in Python: 3049.0
+    share inside the rule: 0.9252
+    microseconds an evaluation in numba: 22.49
+    speedup: 136.5

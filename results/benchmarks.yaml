@@ -327,11 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-minutes-generate:
-  built in: 1.388
-  quick: 2.275
-  slow: 1.556
-
 minutes-worst:
   quick: 1.87
   slow: 1.739
@@ -1560,3 +1555,8 @@ rules:
     share inside the rule: 0.9252
     microseconds an evaluation in numba: 22.49
     speedup: 136.5
+
+minutes-generate:
+  built in: 1.468
+  quick: 1.841
+  slow: 1.536

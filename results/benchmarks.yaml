@@ -327,10 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-minutes-worst:
-  quick: 1.87
-  slow: 1.739
-
 minutes-stress:
   quick: 1.392
   slow: 1.159
@@ -1560,3 +1556,7 @@ minutes-generate:
   built in: 1.468
   quick: 1.841
   slow: 1.536
+
+minutes-worst:
+  quick: 1.75
+  slow: 1.696

@@ -327,10 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-minutes-stress:
-  quick: 1.392
-  slow: 1.159
-
 minutes-sweep:
   quick: 1.599
   slow: 1.587
@@ -1560,3 +1556,7 @@ minutes-generate:
 minutes-worst:
   quick: 1.75
   slow: 1.696
+
+minutes-stress:
+  quick: 0.9318
+  slow: 1.073

@@ -327,10 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-minutes-sweep:
-  quick: 1.599
-  slow: 1.587
-
 release:
   paper: 0.5766
   improved: 0.5908
@@ -1560,3 +1556,7 @@ minutes-worst:
 minutes-stress:
   quick: 0.9318
   slow: 1.073
+
+minutes-sweep:
+  quick: 1.279
+  slow: 1.468

@@ -327,19 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-release:
-  paper: 0.5766
-  improved: 0.5908
-  spread: 0.6199
-  dominated: 1.031
-  bin packing: 0.7234
-  TSP: 1.008
-  worst MPW: 2.472
-  worst FF: 2.521
-  worst NN: 2.003
-  with a numba solver: 0.884
-  with a Python solver: 1.563
-
 growth:
   search.generations=1000:
     seconds: 0.986
@@ -1560,3 +1547,16 @@ minutes-stress:
 minutes-sweep:
   quick: 1.279
   slow: 1.468
+
+release:
+  paper: 0.6125
+  improved: 0.6033
+  spread: 0.6042
+  dominated: 1.03
+  bin packing: 0.7995
+  TSP: 0.8546
+  worst MPW: 2.826
+  worst FF: 2.697
+  worst NN: 2.097
+  with a numba solver: 0.9253
+  with a Python solver: 1.557

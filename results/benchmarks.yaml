@@ -327,38 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-growth:
-  search.generations=1000:
-    seconds: 0.986
-    mb: 568.5
-  search.generations=10000:
-    seconds: 8.595
-    mb: 1040.0
-  knapsack.items=50:
-    seconds: 0.881
-    mb: 585.1
-  knapsack.items=500:
-    seconds: 2.498
-    mb: 667.2
-  ea.budget=100000:
-    seconds: 0.323
-    mb: 397.0
-  ea.budget=1000000:
-    seconds: 2.251
-    mb: 395.7
-  benchmark.items=1000:
-    seconds: 0.325
-    mb: 399.5
-  benchmark.items=10000:
-    seconds: 0.901
-    mb: 424.3
-  benchmark.seeds=10:
-    seconds: 8.002
-    mb: 486.9
-  benchmark.seeds=100:
-    seconds: 80.23
-    mb: 571.0
-
 inspect:
   10000 from parquet:
     seconds: 2.034
@@ -1560,3 +1528,35 @@ release:
   worst NN: 2.097
   with a numba solver: 0.9253
   with a Python solver: 1.557
+
+growth:
+  search.generations=1000:
+    seconds: 0.743
+    mb: 605.8
+  search.generations=10000:
+    seconds: 5.823
+    mb: 1076.0
+  knapsack.items=50:
+    seconds: 0.475
+    mb: 601.1
+  knapsack.items=500:
+    seconds: 1.91
+    mb: 694.9
+  ea.budget=100000:
+    seconds: 0.247
+    mb: 387.4
+  ea.budget=1000000:
+    seconds: 1.524
+    mb: 398.6
+  benchmark.items=1000:
+    seconds: 0.212
+    mb: 401.7
+  benchmark.items=10000:
+    seconds: 0.561
+    mb: 423.7
+  benchmark.seeds=10:
+    seconds: 4.758
+    mb: 496.8
+  benchmark.seeds=100:
+    seconds: 48.81
+    mb: 555.0

@@ -327,20 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-inspect:
-  10000 from parquet:
-    seconds: 2.034
-    mb: 325.2
-  10000 from csv:
-    seconds: 1.497
-    mb: 280.6
-  100000 from parquet:
-    seconds: 4.189
-    mb: 555.7
-  100000 from csv:
-    seconds: 4.808
-    mb: 632.3
-
 spread-growth:
   evaluations:
     task time: 10.65
@@ -1560,3 +1546,17 @@ growth:
   benchmark.seeds=100:
     seconds: 48.81
     mb: 555.0
+
+inspect:
+  10000 from parquet:
+    seconds: 1.158
+    mb: 324.2
+  10000 from csv:
+    seconds: 0.8405
+    mb: 282.1
+  100000 from parquet:
+    seconds: 2.861
+    mb: 552.3
+  100000 from csv:
+    seconds: 3.27
+    mb: 633.4

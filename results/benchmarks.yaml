@@ -327,22 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-spread-growth:
-  evaluations:
-    task time: 10.65
-    whole command: 1.707
-    memory: 3.59
-    peak MB:
-    - 454.8608
-    - 727.20384
-  passes:
-    task time: 9.766
-    whole command: 1.635
-    memory: 2.07
-    peak MB:
-    - 454.8608
-    - 567.320576
-
 search-growth:
   search.generations=10000:
     paper: 13.19
@@ -1560,3 +1544,19 @@ inspect:
   100000 from csv:
     seconds: 3.27
     mb: 633.4
+
+spread-growth:
+  evaluations:
+    task time: 11.51
+    whole command: 1.674
+    memory: 3.599
+    peak MB:
+    - 461.08672
+    - 775.917568
+  passes:
+    task time: 10.0
+    whole command: 1.66
+    memory: 2.072
+    peak MB:
+    - 461.08672
+    - 590.925824

@@ -327,16 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-search-growth:
-  search.generations=10000:
-    paper: 13.19
-    improved: 13.14
-    spread: 11.14
-  knapsack.items=500:
-    paper: 3.897
-    improved: 3.574
-    spread: 5.638
-
 problems-growth:
   binpacking:
     microseconds:
@@ -1560,3 +1550,13 @@ spread-growth:
     peak MB:
     - 461.08672
     - 590.925824
+
+search-growth:
+  search.generations=10000:
+    paper: 12.58
+    improved: 12.43
+    spread: 11.27
+  knapsack.items=500:
+    paper: 4.198
+    improved: 4.258
+    spread: 9.119

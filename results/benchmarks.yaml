@@ -327,22 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-problems-growth:
-  binpacking:
-    microseconds:
-    - 4.0
-    - 186.7
-    peak MB:
-    - 466
-    - 686
-  tsp:
-    microseconds:
-    - 25.6
-    - 1815.2
-    peak MB:
-    - 444
-    - 600
-
 compare-growth:
   seconds:
     '20': 3.911
@@ -1560,3 +1544,19 @@ search-growth:
     paper: 4.198
     improved: 4.258
     spread: 9.119
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 3.3
+    - 151.1
+    peak MB:
+    - 488
+    - 648
+  tsp:
+    microseconds:
+    - 13.2
+    - 876.8
+    peak MB:
+    - 438
+    - 589

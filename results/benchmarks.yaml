@@ -327,18 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-compare-growth:
-  seconds:
-    '20': 3.911
-    10,000: 5.587
-    100,000: 21.17
-    ratio: 10.3
-  driver_mb:
-    '20': 370.6
-    10,000: 448.7
-    100,000: 875.8
-    ratio: 6.468
-
 constraints-growth:
   LP:
     1: 22.93
@@ -1560,3 +1548,15 @@ problems-growth:
     peak MB:
     - 438
     - 589
+
+compare-growth:
+  seconds:
+    '20': 2.312
+    10,000: 3.298
+    100,000: 12.11
+    ratio: 9.93
+  driver_mb:
+    '20': 380.0
+    10,000: 446.4
+    100,000: 881.5
+    ratio: 7.548

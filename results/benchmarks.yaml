@@ -327,19 +327,6 @@ compare-busy:
   while they start: 0.2333
   12,800 calls: 0.9416
 
-start-up:
-  help: 0.1055
-  evolve --help: 0.3298
-  misspelt key: 0.3343
-  wrong type: 0.504
-  generations past the limit: 0.5425
-  items past the limit: 0.5444
-  budget past the limit: 0.519
-  instances past the limit: 0.5405
-  compiling for generate: 8.927
-  compiling for sweep: 8.919
-  reproduce preset=quick: 61.4
-
 search:
   versions:
     digneapy: 0.3.0
@@ -1560,3 +1547,16 @@ constraints-growth:
     30: 55.11
     100: 140.7
     300: 397.4
+
+start-up:
+  help: 0.07077
+  evolve --help: 0.1988
+  misspelt key: 0.2204
+  wrong type: 0.3058
+  generations past the limit: 0.3141
+  items past the limit: 0.295
+  budget past the limit: 0.2895
+  instances past the limit: 0.2839
+  compiling for generate: 4.811
+  compiling for sweep: 5.278
+  reproduce preset=quick: 35.19

@@ -175,21 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-coordinators:
-  kernels: 24.14
-  ms a candidate:
-    driver: 0.04332
-    relay: 0.07739
-    Ray's head: 0.00478
-    raylet: 0.1846
-    coordinator: 0.07322
-  cores:
-    driver: 557.2
-    relay: 311.9
-    Ray's head: 5050.0
-    raylet: 130.8
-    coordinator: 329.6
-
 large-sweep:
   in a task: 20.15
   ms of work: 105.3
@@ -1560,3 +1545,18 @@ start-up:
   compiling for generate: 4.811
   compiling for sweep: 5.278
   reproduce preset=quick: 35.19
+
+coordinators:
+  kernels: 21.5
+  ms a candidate:
+    driver: 0.03966
+    relay: 0.0512
+    Ray's head: 0.02143
+    raylet: 0.1893
+    coordinator: 0.07977
+  cores:
+    driver: 542.3
+    relay: 420.0
+    Ray's head: 1003.0
+    raylet: 113.6
+    coordinator: 269.6

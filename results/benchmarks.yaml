@@ -175,18 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-large-sweep:
-  in a task: 20.15
-  ms of work: 105.3
-  ms:
-    driver: 0.6931
-    relay: 0.1139
-    Ray's head: 0
-    raylet: 0.04603
-  cores:
-    driver: 151.9
-    relay: 923.9
-
 large-compare:
   in a task: 37.12
   ms of work: 115.6
@@ -1560,3 +1548,15 @@ coordinators:
     Ray's head: 1003.0
     raylet: 113.6
     coordinator: 269.6
+
+large-sweep:
+  in a task: 20.15
+  ms of work: 85.61
+  ms:
+    driver: 0.4047
+    relay: 0.1441
+    Ray's head: 0.05985
+    raylet: 0.1946
+  cores:
+    driver: 211.5
+    relay: 594.0

@@ -175,18 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-large-compare:
-  in a task: 37.12
-  ms of work: 115.6
-  ms:
-    driver: 0.07218
-    relay: 0.0573
-    Ray's head: 0.002538
-    raylet: 0.02548
-  cores:
-    driver: 1601.0
-    relay: 2017.0
-
 techniques:
   numba function:
     nanoseconds: 320.1
@@ -1560,3 +1548,15 @@ large-sweep:
   cores:
     driver: 211.5
     relay: 594.0
+
+large-compare:
+  in a task: 37.26
+  ms of work: 104.8
+  ms:
+    driver: 0.05767
+    relay: 0.03324
+    Ray's head: 0.001099
+    raylet: 0.01849
+  cores:
+    driver: 1817.0
+    relay: 3153.0

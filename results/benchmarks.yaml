@@ -175,53 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-techniques:
-  numba function:
-    nanoseconds: 320.1
-    speedup: 264.2
-  Python function:
-    nanoseconds: 5508.0
-    speedup: 15.22
-  SR:
-    nanoseconds: 800.4
-    speedup: 103.9
-  EPS:
-    nanoseconds: 172.6
-    speedup: 481.9
-  repair:
-    nanoseconds: 612.3
-    speedup: 137.6
-  numba function, 5 constraints:
-    nanoseconds: 363.1
-    speedup: 235.5
-  Python function, 5 constraints:
-    nanoseconds: 5830.0
-    speedup: 14.68
-  SR, 5 constraints:
-    nanoseconds: 855.0
-    speedup: 101.5
-  EPS, 5 constraints:
-    nanoseconds: 208.9
-    speedup: 412.3
-  repair, 5 constraints:
-    nanoseconds: 1875.0
-    speedup: 46.15
-  LP, 5 constraints:
-    nanoseconds: 25.49
-    speedup: 3427.0
-  QP, 5 constraints:
-    nanoseconds: 24.11
-    speedup: 3552.0
-  auto, 5 constraints:
-    nanoseconds: 35.81
-    speedup: 2418.0
-  FR, 5 constraints:
-    nanoseconds: 24.43
-    speedup: 3600.0
-  BO, 5 constraints:
-    nanoseconds: 49.5
-    speedup: 3220.0
-
 costly-call:
   in real time:
     calls a second: 32.29
@@ -1560,3 +1513,50 @@ large-compare:
   cores:
     driver: 1817.0
     relay: 3153.0
+
+techniques:
+  numba function:
+    nanoseconds: 299.7
+    speedup: 245.7
+  Python function:
+    nanoseconds: 4786.0
+    speedup: 15.27
+  SR:
+    nanoseconds: 714.9
+    speedup: 101.8
+  EPS:
+    nanoseconds: 149.0
+    speedup: 495.5
+  repair:
+    nanoseconds: 535.3
+    speedup: 138.5
+  numba function, 5 constraints:
+    nanoseconds: 339.4
+    speedup: 220.8
+  Python function, 5 constraints:
+    nanoseconds: 5009.0
+    speedup: 14.93
+  SR, 5 constraints:
+    nanoseconds: 717.2
+    speedup: 103.7
+  EPS, 5 constraints:
+    nanoseconds: 179.7
+    speedup: 410.9
+  repair, 5 constraints:
+    nanoseconds: 1552.0
+    speedup: 48.56
+  LP, 5 constraints:
+    nanoseconds: 22.01
+    speedup: 3434.0
+  QP, 5 constraints:
+    nanoseconds: 20.66
+    speedup: 3612.0
+  auto, 5 constraints:
+    nanoseconds: 31.21
+    speedup: 2407.0
+  FR, 5 constraints:
+    nanoseconds: 20.87
+    speedup: 3593.0
+  BO, 5 constraints:
+    nanoseconds: 41.88
+    speedup: 3080.0

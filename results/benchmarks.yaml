@@ -201,38 +201,6 @@ costly-call:
       Ray's head: 0.02141
       raylet: 0.2176
 
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 22.83
-      QP: 22.45
-      FR: 21.12
-      BO: 45.31
-      auto: 26.48
-    deap:
-      LP: 114600.0
-      QP: 118300.0
-      FR: 110900.0
-      BO: 197700.0
-    pymoo:
-      FR: 303200.0
-  speedup:
-    deap:
-      LP: 4955.0
-      QP: 5228.0
-      FR: 4958.0
-      BO: 4096.0
-    pymoo:
-      FR: 13260.0
-  auto_over_qp: 1.229
-
 plugin:
   numba: 4.009
   python: 12.58
@@ -1560,3 +1528,35 @@ techniques:
   BO, 5 constraints:
     nanoseconds: 41.88
     speedup: 3080.0
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 14.9
+      QP: 15.07
+      FR: 14.99
+      BO: 34.67
+      auto: 19.16
+    deap:
+      LP: 73410.0
+      QP: 73880.0
+      FR: 73600.0
+      BO: 120800.0
+    pymoo:
+      FR: 197300.0
+  speedup:
+    deap:
+      LP: 4940.0
+      QP: 4897.0
+      FR: 4888.0
+      BO: 3472.0
+    pymoo:
+      FR: 13220.0
+  auto_over_qp: 1.272

@@ -175,32 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-costly-call:
-  in real time:
-    calls a second: 32.29
-    calls a task: 1.882
-    ms a call:
-      driver: 0.1764
-      relay: 0.9835
-      Ray's head: 0.06278
-      raylet: 0.4674
-  sped up:
-    calls a second: 643.4
-    calls a task: 2.027
-    ms a call:
-      driver: 0.1683
-      relay: 0.3116
-      Ray's head: 0.003219
-      raylet: 0.05852
-  sped up, one call a task:
-    calls a second: 240.4
-    calls a task: 1.001
-    ms a call:
-      driver: 0.5938
-      relay: 1.178
-      Ray's head: 0.02141
-      raylet: 0.2176
-
 plugin:
   numba: 4.009
   python: 12.58
@@ -1560,3 +1534,29 @@ ea:
     pymoo:
       FR: 13220.0
   auto_over_qp: 1.272
+
+costly-call:
+  in real time:
+    calls a second: 32.25
+    calls a task: 1.882
+    ms a call:
+      driver: 0.2265
+      relay: 0.5998
+      Ray's head: 0
+      raylet: 0.2551
+  sped up:
+    calls a second: 868.1
+    calls a task: 2.014
+    ms a call:
+      driver: 0.1234
+      relay: 0.2583
+      Ray's head: 0.0009605
+      raylet: 0.03288
+  sped up, one call a task:
+    calls a second: 521.9
+    calls a task: 1.001
+    ms a call:
+      driver: 0.2189
+      relay: 0.5044
+      Ray's head: 0.00218
+      raylet: 0.05426

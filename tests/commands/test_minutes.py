@@ -1,6 +1,7 @@
 """`minutes`, and the length of a default run. How long runs really take is for the benchmarks."""
 
 import logging
+import re
 import time
 
 import numpy as np
@@ -115,6 +116,17 @@ def test_a_default_run_of_a_slow_solver_fits_a_few_minutes():
 def test_more_minutes_give_a_larger_run(command, arguments, keys, section, name):
     short, long = (planned(command, *arguments, minutes=minutes, **keys)[1] for minutes in (0.5, 120))
     assert getattr(getattr(short, section), name) < getattr(getattr(long, section), name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("most_samples", "combinations"), [(64, 0), (256, 36), (1024, 0)])
+def test_stress_takes_about_the_samples_that_it_expects(caplog, most_samples, combinations):
+    """Too many expected, and `minutes` would drop shifts for which there is time."""
+    caplog.set_level(logging.INFO)
+    efforts = {"most_samples": most_samples, "combinations": combinations}
+    run = knapscape.stress("MaP", *HERE, against="MPW", stress=efforts)
+    expected = int(re.search(r"takes about ([\d,]+) samples", caplog.text)[1].replace(",", ""))
+    assert 2 / 3 < run.summary["calls"] / expected < 3 / 2
 
 
 @pytest.mark.slow

@@ -35,7 +35,13 @@ from knapscape.problems.programs import solver_named
 from knapscape.problems.shifts.home import most_models, random_instance
 from knapscape.problems.shifts.shift import ITEMS, Point, Shift, label_of
 from knapscape.reporting.tables import counted
-from knapscape.search.stress.exploration import AtHome, at_home, explore, usual_samples
+from knapscape.search.stress.exploration import (
+    USUAL_FOR_A_COMBINATION,
+    AtHome,
+    at_home,
+    explore,
+    usual_samples,
+)
 from knapscape.search.stress.following import Followed, ladders_of
 from knapscape.search.stress.referee import Referee
 from knapscape.search.stress.trials import GIVEN, trials_of
@@ -171,7 +177,7 @@ def _run(session: Session, stress: Stress) -> dict[str, Any]:
     usual = usual_samples(most_samples)
     ladders = ladders_of({name: setup.home.shifts[name] for name in names})
     alone = sum(max(usual, config.stress.curve_samples * len(ladder.surveyed)) for ladder in ladders)
-    combined = usual * combinations // 8
+    combined = USUAL_FOR_A_COMBINATION * combinations
     _announce(pair, len(names), usual + alone + combined, session.tasks.cpus)
     # The order in which a solution was built shows only in that of a stepwise solver.
     tells_steps = pair.is_stepwise or not setup.problem.definition.stepwise_solvers

@@ -12,14 +12,13 @@ from knapscape.commands.common.sizing import Step, cpus_of, fit, is_wanted
 from knapscape.commands.compare.tasks import Character
 from knapscape.commands.stress.tasks import Contestant, StressSetup, samples_task
 from knapscape.problems.shifts.shift import ITEMS, Point
-from knapscape.search.stress.exploration import usual_samples
+from knapscape.search.stress.exploration import USUAL_FOR_A_COMBINATION, usual_samples
 from knapscape.search.stress.following import Ladder, ladders_of
 from knapscape.search.stress.trials import SURVEY
 from knapscape.solvers.solver import Solver
 
 _FEW_NUMBERS, _SLOW_SECONDS = 350, 0.1
 _LONGEST_TRIED, _TRIED_SECONDS = 3.0, 0.15
-_TASK_SECONDS = 1e-3  # for each sample, as the tasks are small
 _CALLS_BEFORE = 25  # to examine a solver, one after another
 
 
@@ -58,14 +57,11 @@ def fit_sizes(setup: StressSetup, solvers: Sequence[Solver]) -> None:
             pace for ladder, pace in zip(ladders, paces, strict=True) if ladder.name in (keys.shifts or ())
         ]
         samples, means = usual_samples(keys.most_samples or 0), [statistics.median(pace) for pace in tried]
-        curves = keys.curve_samples * sum(own + _TASK_SECONDS for pace in tried for own in pace)
-        alone = (samples - 16) * sum(mean + _TASK_SECONDS for mean in means)
-        combined = (
-            samples * (keys.combinations or 0) / 8 * (statistics.fmean(means or [home]) + _TASK_SECONDS)
-        )
-        return (
-            curves + alone + combined + (len(setup.instances) + samples / 2) * home
-        ) / cpus + _CALLS_BEFORE * home
+        curves = keys.curve_samples * sum(map(sum, tried))
+        alone = (samples - 16) * sum(means)
+        combined = USUAL_FOR_A_COMBINATION * (keys.combinations or 0) * statistics.fmean(means or [home])
+        at_home = (len(setup.instances) + samples / 2) * home
+        return (curves + alone + combined + at_home) / cpus + _CALLS_BEFORE * home
 
     lower = [
         Step("stress.combinations", 144),

@@ -1,5 +1,6 @@
 """The whole search: home, each shift alone, and then combinations."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ RISK = 0.01
 """The most that the chance may be that a run reports a break between two solvers that are really the same."""
 WORSE_THAN_HOME = 2
 """If the solver is behind at home, a break is where it is so many times as far behind."""
+USUAL_FOR_A_COMBINATION = 26
+"""About how many samples one combination takes, with its share of shrinking and confirming."""
 
 _AGAIN = 32
 
@@ -42,8 +45,8 @@ class Exploration(NamedTuple):
 
 
 def usual_samples(most_samples: int) -> int:
-    """About how many one ladder takes, or the shrinking of one combination."""
-    return 48 + most_samples // 8
+    """About how many one ladder takes. Few of its points need the most."""
+    return 16 + 2 * math.isqrt(most_samples)
 
 
 def at_home(referee: Referee, given: Trials) -> Steps[AtHome]:

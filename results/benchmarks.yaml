@@ -1241,10 +1241,6 @@ minutes-worst:
   quick: 1.75
   slow: 1.696
 
-minutes-stress:
-  quick: 0.9318
-  slow: 1.073
-
 minutes-sweep:
   quick: 1.279
   slow: 1.468
@@ -1560,3 +1556,26 @@ costly-call:
       relay: 0.5044
       Ray's head: 0.00218
       raylet: 0.05426
+
+---
+machine:
+  version: 0.2.0
+  commit: 270cd03ef85a107843f678195fdd3c4a5ff34058
+  source: 5e355f253ccca684aac7b0dcceb27f742b0a3c55bf5390444567efe857d284d3
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+minutes-stress:
+  quick: 2.152
+  slow: 1.562

@@ -253,20 +253,6 @@ costly-speedup:
   - 1.56
   - 1.49
 
-first-minutes:
-  make run:
-    ours: 67.82
-    release: 69.04
-    ratio: 0.9823
-  generate:
-    ours: 6.384
-    release: 6.66
-    ratio: 0.9527
-  generate, creating MLflow's database:
-    ours: 7.111
-    release: 7.17
-    ratio: 0.9939
-
 full-size:
   evolve:
     seconds: 86.68
@@ -1579,3 +1565,17 @@ machine:
 minutes-stress:
   quick: 2.152
   slow: 1.562
+
+first-minutes:
+  make run:
+    ours: 41.68
+    release: 44.78
+    ratio: 0.9306
+  generate:
+    ours: 4.009
+    release: 4.211
+    ratio: 0.9795
+  generate, creating MLflow's database:
+    ours: 4.121
+    release: 4.302
+    ratio: 0.955

@@ -357,13 +357,6 @@ costly-busy:
     during the search: 0.7732
     solving wins again, as so many calls: 24.81
 
-hard-band:
-  seconds: 86.41
-  instances: 10
-  families: 10
-  share in the band again: 0.8
-  random instances in the band: 61 of 4510
-
 learning:
   improved:
     learned:
@@ -1579,3 +1572,10 @@ first-minutes:
     ours: 4.121
     release: 4.302
     ratio: 0.955
+
+hard-band:
+  seconds: 83.88
+  instances: 54
+  families: 54
+  share in the band again: 1.0
+  random instances in the band: 61 of 4640

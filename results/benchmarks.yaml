@@ -265,12 +265,6 @@ full-size:
     driver_mb: 575.8
     total_mb: 1121.0
 
-worst-seconds:
-  greedy_or_single: 27.87
-  FF: 35.64
-  NN: 32.2
-  nodes: 380.7
-
 evaluator:
   ms added to a function: 9.751
   ms added to a source text: 14.07
@@ -1579,3 +1573,9 @@ hard-work:
   OR-Tools on the hardest of each class:
     branch_and_bound: 8 of 13 proved, median 4.5 s
     cp_sat: 12 of 13 proved, median 0.035 s
+
+worst-seconds:
+  greedy_or_single: 16.26
+  FF: 27.28
+  NN: 16.32
+  nodes: 262.6

@@ -325,18 +325,6 @@ two-workers:
     task_ms: 758.1
     driver_ms_per_task: 4.735
 
-costly-busy:
-  16 workers:
-    busy: 0.68
-    with the workers' start: 0.4761
-    during the search: 0.9201
-    solving wins again, as so many calls: 27.63
-  32 workers:
-    busy: 0.6031
-    with the workers' start: 0.2908
-    during the search: 0.7732
-    solving wins again, as so many calls: 24.81
-
 learning:
   improved:
     learned:
@@ -1579,3 +1567,15 @@ worst-seconds:
   FF: 27.28
   NN: 16.32
   nodes: 262.6
+
+costly-busy:
+  16 workers:
+    busy: 0.7015
+    with the workers' start: 0.5022
+    during the search: 0.9569
+    solving wins again, as so many calls: 27.39
+  32 workers:
+    busy: 0.6761
+    with the workers' start: 0.3955
+    during the search: 0.8937
+    solving wins again, as so many calls: 24.49

@@ -246,13 +246,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-costly-speedup:
-  speedup: 1.493
-  by round:
-  - 1.46
-  - 1.56
-  - 1.49
-
 full-size:
   evolve:
     seconds: 86.68
@@ -1579,3 +1572,10 @@ costly-busy:
     with the workers' start: 0.3955
     during the search: 0.8937
     solving wins again, as so many calls: 24.49
+
+costly-speedup:
+  speedup: 1.598
+  by round:
+  - 1.54
+  - 1.74
+  - 1.6

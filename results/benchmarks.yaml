@@ -1471,32 +1471,6 @@ ea:
       FR: 13220.0
   auto_over_qp: 1.272
 
-costly-call:
-  in real time:
-    calls a second: 32.25
-    calls a task: 1.882
-    ms a call:
-      driver: 0.2265
-      relay: 0.5998
-      Ray's head: 0
-      raylet: 0.2551
-  sped up:
-    calls a second: 868.1
-    calls a task: 2.014
-    ms a call:
-      driver: 0.1234
-      relay: 0.2583
-      Ray's head: 0.0009605
-      raylet: 0.03288
-  sped up, one call a task:
-    calls a second: 521.9
-    calls a task: 1.001
-    ms a call:
-      driver: 0.2189
-      relay: 0.5044
-      Ray's head: 0.00218
-      raylet: 0.05426
-
 ---
 machine:
   version: 0.2.0
@@ -1579,3 +1553,29 @@ costly-speedup:
   - 1.54
   - 1.74
   - 1.6
+
+costly-call:
+  in real time:
+    calls a second: 31.99
+    calls a task: 1.882
+    ms a call:
+      driver: 0.2981
+      relay: 0.8561
+      Ray's head: 0.1041
+      raylet: 0.4394
+  sped up:
+    calls a second: 729.5
+    calls a task: 2.026
+    ms a call:
+      driver: 0.1374
+      relay: 0.3035
+      Ray's head: 0.006116
+      raylet: 0.04523
+  sped up, one call a task:
+    calls a second: 418.9
+    calls a task: 1.001
+    ms a call:
+      driver: 0.2748
+      relay: 0.6277
+      Ray's head: 0.006102
+      raylet: 0.07039

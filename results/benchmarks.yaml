@@ -292,32 +292,6 @@ own-problem:
     time: 8.847
     memory: 8.969
 
-two-workers:
-  evolve:
-    speedup: 1.582
-    speedup_by_round:
-    - 1.8
-    - 1.66
-    - 1.64
-    - 1.66
-    - 1.47
-    - 1.14
-    speedup_of_two_serial_runs: 1.932
-    task_ms: 27.76
-    driver_ms_per_task: 1.945
-  sweep:
-    speedup: 1.773
-    speedup_by_round:
-    - 1.67
-    - 1.64
-    - 1.71
-    - 1.89
-    - 1.83
-    - 1.93
-    speedup_of_two_serial_runs: 1.963
-    task_ms: 758.1
-    driver_ms_per_task: 4.735
-
 learning:
   improved:
     learned:
@@ -1579,3 +1553,29 @@ costly-call:
       relay: 0.6277
       Ray's head: 0.006102
       raylet: 0.07039
+
+two-workers:
+  evolve:
+    speedup: 1.631
+    speedup_by_round:
+    - 1.56
+    - 1.67
+    - 1.67
+    - 1.63
+    - 1.61
+    - 1.64
+    speedup_of_two_serial_runs: 1.995
+    task_ms: 21.2
+    driver_ms_per_task: 1.346
+  sweep:
+    speedup: 1.801
+    speedup_by_round:
+    - 1.79
+    - 1.79
+    - 1.82
+    - 1.77
+    - 1.83
+    - 1.8
+    speedup_of_two_serial_runs: 1.919
+    task_ms: 573.8
+    driver_ms_per_task: 3.706

@@ -241,11 +241,6 @@ ea-parts:
     features and Python: 6.182
     whole: 29.85
 
-worst-nodes:
-  median of the class: 789.0
-  families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
-  most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
-
 full-size:
   evolve:
     seconds: 86.68
@@ -1579,3 +1574,8 @@ two-workers:
     speedup_of_two_serial_runs: 1.919
     task_ms: 573.8
     driver_ms_per_task: 3.706
+
+worst-nodes:
+  median of the class: 789.0
+  families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
+  most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'

@@ -241,18 +241,6 @@ ea-parts:
     features and Python: 6.182
     whole: 29.85
 
-full-size:
-  evolve:
-    seconds: 86.68
-    total_mb: 1565.0
-    kernel_share: 0.6455
-    kernel_share_while_working: 0.7391
-    best_fitness: 134
-  sweep:
-    seconds: 78.15
-    driver_mb: 575.8
-    total_mb: 1121.0
-
 evaluator:
   ms added to a function: 9.751
   ms added to a source text: 14.07
@@ -1579,3 +1567,15 @@ worst-nodes:
   median of the class: 789.0
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
+
+full-size:
+  evolve:
+    seconds: 52.59
+    total_mb: 1461.0
+    kernel_share: 0.7631
+    kernel_share_while_working: 0.7928
+    best_fitness: 134
+  sweep:
+    seconds: 53.68
+    driver_mb: 484.4
+    total_mb: 1049.0

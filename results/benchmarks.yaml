@@ -241,26 +241,6 @@ ea-parts:
     features and Python: 6.182
     whole: 29.85
 
-evaluator:
-  ms added to a function: 9.751
-  ms added to a source text: 14.07
-  after 10 candidates:
-    processes: 3
-    open files: 7
-    MB: 378.5
-  after 1000 candidates:
-    processes: 3
-    open files: 7
-    MB: 381.9
-  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.5406
-  patient on 5 x 5,000 items, over the plain loop: 0.856
-  mean gaps there:
-    BF: 0.04131
-    SS: 0.005988
-    Harmonic: 0.3522
-  ms added by score: 14.22
-  ms for a bare fork of this process: 17.07
-
 own-problem:
   pyribs: 0.12.2
   microseconds:
@@ -1579,3 +1559,23 @@ full-size:
     seconds: 53.68
     driver_mb: 484.4
     total_mb: 1049.0
+
+evaluator:
+  ms added to a function: 7.163
+  ms added to a source text: 7.258
+  after 10 candidates:
+    processes: 3
+    open files: 7
+    MB: 359.3
+  after 1000 candidates:
+    processes: 3
+    open files: 7
+    MB: 362.8
+  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.4983
+  patient on 5 x 5,000 items, over the plain loop: 0.8454
+  mean gaps there:
+    BF: 0.04131
+    SS: 0.005988
+    Harmonic: 0.3522
+  ms added by score: 10.46
+  ms for a bare fork of this process: 12.62

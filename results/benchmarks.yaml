@@ -241,20 +241,6 @@ ea-parts:
     features and Python: 6.182
     whole: 29.85
 
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 42.55
-    knapscape, spread: 54.62
-    archive: 143.3
-    archive and solution set: 218.1
-  ours over pyribs':
-    archive: 0.2623
-    archive and solution set: 0.1725
-  at ten times the evaluations:
-    time: 8.847
-    memory: 8.969
-
 learning:
   improved:
     learned:
@@ -1579,3 +1565,17 @@ evaluator:
     Harmonic: 0.3522
   ms added by score: 10.46
   ms for a bare fork of this process: 12.62
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 23.35
+    knapscape, spread: 29.94
+    archive: 108.1
+    archive and solution set: 164.2
+  ours over pyribs':
+    archive: 0.2006
+    archive and solution set: 0.1323
+  at ten times the evaluations:
+    time: 9.778
+    memory: 8.969

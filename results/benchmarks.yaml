@@ -175,10 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-compare-busy:
-  while they start: 0.2333
-  12,800 calls: 0.9416
-
 search:
   versions:
     digneapy: 0.3.0
@@ -1579,3 +1575,7 @@ own-problem:
 plugin:
   numba: 4.108
   python: 12.69
+
+compare-busy:
+  while they start: 0.2806
+  12,800 calls: 0.95

@@ -175,29 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-search:
-  versions:
-    digneapy: 0.3.0
-    pyribs: 0.12.2
-  milliseconds:
-    digneapy: 4133.0
-    paper: 5.841
-    spread: 9.731
-    pyribs: 2666.0
-    improved: 7.804
-    dominated: 215.1
-  speedup:
-    digneapy:
-      paper: 680.1
-      improved: 529.6
-      spread: 416.2
-      dominated: 19.12
-    pyribs:
-      paper: 498.1
-      improved: 341.6
-      spread: 268.5
-      dominated: 12.85
-
 search-parts:
   paper:
     features and keys: 62.79
@@ -1579,3 +1556,26 @@ plugin:
 compare-busy:
   while they start: 0.2806
   12,800 calls: 0.95
+
+search:
+  versions:
+    digneapy: 0.3.0
+    pyribs: 0.12.2
+  milliseconds:
+    digneapy: 2053.0
+    paper: 4.318
+    spread: 6.524
+    pyribs: 1819.0
+    improved: 5.557
+    dominated: 121.7
+  speedup:
+    digneapy:
+      paper: 475.5
+      improved: 368.9
+      spread: 316.4
+      dominated: 16.62
+    pyribs:
+      paper: 435.0
+      improved: 332.9
+      spread: 286.5
+      dominated: 14.99

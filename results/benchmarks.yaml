@@ -175,24 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-search-parts:
-  paper:
-    features and keys: 62.79
-    descriptor: 26.74
-    four heuristics: 187.8
-    archive: 147.2
-    spacing test: 14.54
-    breeding, siblings, copying and Python: 57.92
-    whole: 497.0
-  improved:
-    features and keys: 64.66
-    descriptor: 24.39
-    four heuristics: 265.6
-    archive: 160.8
-    spacing test: 10.83
-    breeding, siblings, copying and Python: 107.9
-    whole: 634.2
-
 ea-parts:
   QP:
     as in a converged run: 13.67
@@ -1579,3 +1561,21 @@ search:
       improved: 332.9
       spread: 286.5
       dominated: 14.99
+
+search-parts:
+  paper:
+    features and keys: 58.39
+    descriptor: 25.45
+    four heuristics: 180.6
+    archive: 136.1
+    spacing test: 15.17
+    breeding, siblings, copying and Python: 74.02
+    whole: 489.7
+  improved:
+    features and keys: 56.17
+    descriptor: 26.06
+    four heuristics: 239.7
+    archive: 148.2
+    spacing test: 10.52
+    breeding, siblings, copying and Python: 96.05
+    whole: 576.7

@@ -175,23 +175,6 @@ limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 145 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''6/5''} in 158 s, at random 1.5'
 
-ea-parts:
-  QP:
-    as in a converged run: 13.67
-    more accepted children: 4.169
-    features and Python: 3.58
-    whole: 21.42
-  BO:
-    as in a converged run: 36.62
-    more accepted children: 9.671
-    features and Python: 5.276
-    whole: 51.57
-  auto:
-    as in a converged run: 16.85
-    more accepted children: 6.819
-    features and Python: 6.182
-    whole: 29.85
-
 learning:
   improved:
     learned:
@@ -1579,3 +1562,20 @@ search-parts:
     spacing test: 10.52
     breeding, siblings, copying and Python: 96.05
     whole: 576.7
+
+ea-parts:
+  QP:
+    as in a converged run: 13.23
+    more accepted children: 3.07
+    features and Python: 2.704
+    whole: 19.0
+  BO:
+    as in a converged run: 34.18
+    more accepted children: 7.639
+    features and Python: 4.138
+    whole: 45.96
+  auto:
+    as in a converged run: 13.69
+    more accepted children: 5.007
+    features and Python: 3.939
+    whole: 22.64

@@ -985,33 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-passes:
-  digneapy: 0.3.0
-  knapsack:
-    ms: 108.7
-    digneapy, s: 8.42
-    speedup: 78.42
-    by round:
-    - 73
-    - 82
-    - 78
-  binpacking:
-    ms: 219.1
-    digneapy, s: 390.1
-    speedup: 1780.0
-    by round:
-    - 1727
-    - 1780
-    - 1855
-  tsp:
-    ms: 591.4
-    digneapy, s: 146.5
-    speedup: 253.6
-    by round:
-    - 254
-    - 258
-    - 224
-
 rules:
   formula:
     microseconds an evaluation in Python: 896.9
@@ -1579,3 +1552,30 @@ ea-parts:
     more accepted children: 5.007
     features and Python: 3.939
     whole: 22.64
+
+passes:
+  digneapy: 0.3.0
+  knapsack:
+    ms: 117.4
+    digneapy, s: 8.461
+    speedup: 76.36
+    by round:
+    - 85
+    - 76
+    - 71
+  binpacking:
+    ms: 194.1
+    digneapy, s: 384.0
+    speedup: 1978.0
+    by round:
+    - 1706
+    - 1978
+    - 2006
+  tsp:
+    ms: 541.3
+    digneapy, s: 135.5
+    speedup: 250.2
+    by round:
+    - 250
+    - 258
+    - 245

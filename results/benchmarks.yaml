@@ -1222,53 +1222,6 @@ large-compare:
     driver: 1817.0
     relay: 3153.0
 
-techniques:
-  numba function:
-    nanoseconds: 299.7
-    speedup: 245.7
-  Python function:
-    nanoseconds: 4786.0
-    speedup: 15.27
-  SR:
-    nanoseconds: 714.9
-    speedup: 101.8
-  EPS:
-    nanoseconds: 149.0
-    speedup: 495.5
-  repair:
-    nanoseconds: 535.3
-    speedup: 138.5
-  numba function, 5 constraints:
-    nanoseconds: 339.4
-    speedup: 220.8
-  Python function, 5 constraints:
-    nanoseconds: 5009.0
-    speedup: 14.93
-  SR, 5 constraints:
-    nanoseconds: 717.2
-    speedup: 103.7
-  EPS, 5 constraints:
-    nanoseconds: 179.7
-    speedup: 410.9
-  repair, 5 constraints:
-    nanoseconds: 1552.0
-    speedup: 48.56
-  LP, 5 constraints:
-    nanoseconds: 22.01
-    speedup: 3434.0
-  QP, 5 constraints:
-    nanoseconds: 20.66
-    speedup: 3612.0
-  auto, 5 constraints:
-    nanoseconds: 31.21
-    speedup: 2407.0
-  FR, 5 constraints:
-    nanoseconds: 20.87
-    speedup: 3593.0
-  BO, 5 constraints:
-    nanoseconds: 41.88
-    speedup: 3080.0
-
 ea:
   versions:
     deap: 1.4.4
@@ -1579,3 +1532,50 @@ passes:
     - 250
     - 258
     - 245
+
+techniques:
+  numba function:
+    nanoseconds: 271.9
+    speedup: 262.2
+  Python function:
+    nanoseconds: 4742.0
+    speedup: 15.14
+  SR:
+    nanoseconds: 697.8
+    speedup: 102.4
+  EPS:
+    nanoseconds: 143.7
+    speedup: 497.0
+  repair:
+    nanoseconds: 511.0
+    speedup: 139.8
+  numba function, 5 constraints:
+    nanoseconds: 307.0
+    speedup: 239.8
+  Python function, 5 constraints:
+    nanoseconds: 4971.0
+    speedup: 14.86
+  SR, 5 constraints:
+    nanoseconds: 704.0
+    speedup: 104.5
+  EPS, 5 constraints:
+    nanoseconds: 179.4
+    speedup: 414.8
+  repair, 5 constraints:
+    nanoseconds: 1566.0
+    speedup: 47.66
+  LP, 5 constraints:
+    nanoseconds: 21.48
+    speedup: 3384.0
+  QP, 5 constraints:
+    nanoseconds: 20.53
+    speedup: 3585.0
+  auto, 5 constraints:
+    nanoseconds: 31.05
+    speedup: 2387.0
+  FR, 5 constraints:
+    nanoseconds: 20.48
+    speedup: 3559.0
+  BO, 5 constraints:
+    nanoseconds: 41.5
+    speedup: 3062.0

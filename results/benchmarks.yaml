@@ -1222,38 +1222,6 @@ large-compare:
     driver: 1817.0
     relay: 3153.0
 
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 14.9
-      QP: 15.07
-      FR: 14.99
-      BO: 34.67
-      auto: 19.16
-    deap:
-      LP: 73410.0
-      QP: 73880.0
-      FR: 73600.0
-      BO: 120800.0
-    pymoo:
-      FR: 197300.0
-  speedup:
-    deap:
-      LP: 4940.0
-      QP: 4897.0
-      FR: 4888.0
-      BO: 3472.0
-    pymoo:
-      FR: 13220.0
-  auto_over_qp: 1.272
-
 ---
 machine:
   version: 0.2.0
@@ -1579,3 +1547,35 @@ techniques:
   BO, 5 constraints:
     nanoseconds: 41.5
     speedup: 3062.0
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 15.18
+      QP: 15.47
+      FR: 15.45
+      BO: 35.46
+      auto: 19.5
+    deap:
+      LP: 75490.0
+      QP: 75900.0
+      FR: 75710.0
+      BO: 123300.0
+    pymoo:
+      FR: 201600.0
+  speedup:
+    deap:
+      LP: 4962.0
+      QP: 4926.0
+      FR: 4862.0
+      BO: 3473.0
+    pymoo:
+      FR: 12970.0
+  auto_over_qp: 1.26

@@ -1183,21 +1183,6 @@ start-up:
   compiling for sweep: 5.278
   reproduce preset=quick: 35.19
 
-coordinators:
-  kernels: 21.5
-  ms a candidate:
-    driver: 0.03966
-    relay: 0.0512
-    Ray's head: 0.02143
-    raylet: 0.1893
-    coordinator: 0.07977
-  cores:
-    driver: 542.3
-    relay: 420.0
-    Ray's head: 1003.0
-    raylet: 113.6
-    coordinator: 269.6
-
 large-sweep:
   in a task: 20.15
   ms of work: 85.61
@@ -1579,3 +1564,18 @@ ea:
     pymoo:
       FR: 12970.0
   auto_over_qp: 1.26
+
+coordinators:
+  kernels: 21.18
+  ms a candidate:
+    driver: 0.03681
+    relay: 0.06353
+    Ray's head: 0.002057
+    raylet: 0.1739
+    coordinator: 0.07603
+  cores:
+    driver: 575.4
+    relay: 333.4
+    Ray's head: 10300.0
+    raylet: 121.8
+    coordinator: 278.6

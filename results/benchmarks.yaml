@@ -1183,18 +1183,6 @@ start-up:
   compiling for sweep: 5.278
   reproduce preset=quick: 35.19
 
-large-sweep:
-  in a task: 20.15
-  ms of work: 85.61
-  ms:
-    driver: 0.4047
-    relay: 0.1441
-    Ray's head: 0.05985
-    raylet: 0.1946
-  cores:
-    driver: 211.5
-    relay: 594.0
-
 large-compare:
   in a task: 37.26
   ms of work: 104.8
@@ -1579,3 +1567,15 @@ coordinators:
     Ray's head: 10300.0
     raylet: 121.8
     coordinator: 278.6
+
+large-sweep:
+  in a task: 20.15
+  ms of work: 83.55
+  ms:
+    driver: 0.5635
+    relay: 0.1459
+    Ray's head: 0
+    raylet: 0
+  cores:
+    driver: 148.3
+    relay: 572.8

@@ -1183,18 +1183,6 @@ start-up:
   compiling for sweep: 5.278
   reproduce preset=quick: 35.19
 
-large-compare:
-  in a task: 37.26
-  ms of work: 104.8
-  ms:
-    driver: 0.05767
-    relay: 0.03324
-    Ray's head: 0.001099
-    raylet: 0.01849
-  cores:
-    driver: 1817.0
-    relay: 3153.0
-
 ---
 machine:
   version: 0.2.0
@@ -1579,3 +1567,15 @@ large-sweep:
   cores:
     driver: 148.3
     relay: 572.8
+
+large-compare:
+  in a task: 37.26
+  ms of work: 105.6
+  ms:
+    driver: 0.05633
+    relay: 0.04696
+    Ray's head: 0.004115
+    raylet: 0.02964
+  cores:
+    driver: 1875.0
+    relay: 2249.0

@@ -985,23 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-rules:
-  formula:
-    microseconds an evaluation in Python: 896.9
-    share inside the rule: 0.8164
-    microseconds an evaluation in numba: 29.47
-    speedup: 28.87
-  cases:
-    microseconds an evaluation in Python: 875.0
-    share inside the rule: 0.8033
-    microseconds an evaluation in numba: 123.6
-    speedup: 7.004
-  loop:
-    microseconds an evaluation in Python: 3049.0
-    share inside the rule: 0.9252
-    microseconds an evaluation in numba: 22.49
-    speedup: 136.5
-
 minutes-generate:
   built in: 1.468
   quick: 1.841
@@ -1579,3 +1562,20 @@ large-compare:
   cores:
     driver: 1875.0
     relay: 2249.0
+
+rules:
+  formula:
+    microseconds an evaluation in Python: 846.0
+    share inside the rule: 0.8119
+    microseconds an evaluation in numba: 29.68
+    speedup: 28.83
+  cases:
+    microseconds an evaluation in Python: 899.9
+    share inside the rule: 0.8125
+    microseconds an evaluation in numba: 122.0
+    speedup: 7.323
+  loop:
+    microseconds an evaluation in Python: 2828.0
+    share inside the rule: 0.9336
+    microseconds an evaluation in numba: 23.9
+    speedup: 116.8

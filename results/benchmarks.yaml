@@ -985,11 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-generate:
-  built in: 1.468
-  quick: 1.841
-  slow: 1.536
-
 minutes-worst:
   quick: 1.75
   slow: 1.696
@@ -1579,3 +1574,8 @@ rules:
     share inside the rule: 0.9336
     microseconds an evaluation in numba: 23.9
     speedup: 116.8
+
+minutes-generate:
+  built in: 1.019
+  quick: 1.811
+  slow: 1.501

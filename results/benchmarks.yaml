@@ -985,10 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-worst:
-  quick: 1.75
-  slow: 1.696
-
 minutes-sweep:
   quick: 1.279
   slow: 1.468
@@ -1579,3 +1575,7 @@ minutes-generate:
   built in: 1.019
   quick: 1.811
   slow: 1.501
+
+minutes-worst:
+  quick: 1.676
+  slow: 1.694

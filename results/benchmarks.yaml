@@ -985,10 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-sweep:
-  quick: 1.279
-  slow: 1.468
-
 release:
   paper: 0.6125
   improved: 0.6033
@@ -1579,3 +1575,7 @@ minutes-generate:
 minutes-worst:
   quick: 1.676
   slow: 1.694
+
+minutes-sweep:
+  quick: 1.292
+  slow: 1.54

@@ -985,19 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-release:
-  paper: 0.6125
-  improved: 0.6033
-  spread: 0.6042
-  dominated: 1.03
-  bin packing: 0.7995
-  TSP: 0.8546
-  worst MPW: 2.826
-  worst FF: 2.697
-  worst NN: 2.097
-  with a numba solver: 0.9253
-  with a Python solver: 1.557
-
 growth:
   search.generations=1000:
     seconds: 0.743
@@ -1579,3 +1566,16 @@ minutes-worst:
 minutes-sweep:
   quick: 1.292
   slow: 1.54
+
+release:
+  paper: 0.6527
+  improved: 0.6293
+  spread: 0.6451
+  dominated: 1.019
+  bin packing: 0.7942
+  TSP: 0.8602
+  worst MPW: 2.789
+  worst FF: 2.763
+  worst NN: 2.268
+  with a numba solver: 0.9852
+  with a Python solver: 1.561

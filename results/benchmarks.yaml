@@ -985,38 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-growth:
-  search.generations=1000:
-    seconds: 0.743
-    mb: 605.8
-  search.generations=10000:
-    seconds: 5.823
-    mb: 1076.0
-  knapsack.items=50:
-    seconds: 0.475
-    mb: 601.1
-  knapsack.items=500:
-    seconds: 1.91
-    mb: 694.9
-  ea.budget=100000:
-    seconds: 0.247
-    mb: 387.4
-  ea.budget=1000000:
-    seconds: 1.524
-    mb: 398.6
-  benchmark.items=1000:
-    seconds: 0.212
-    mb: 401.7
-  benchmark.items=10000:
-    seconds: 0.561
-    mb: 423.7
-  benchmark.seeds=10:
-    seconds: 4.758
-    mb: 496.8
-  benchmark.seeds=100:
-    seconds: 48.81
-    mb: 555.0
-
 inspect:
   10000 from parquet:
     seconds: 1.158
@@ -1579,3 +1547,35 @@ release:
   worst NN: 2.268
   with a numba solver: 0.9852
   with a Python solver: 1.561
+
+growth:
+  search.generations=1000:
+    seconds: 0.752
+    mb: 593.2
+  search.generations=10000:
+    seconds: 5.91
+    mb: 1047.0
+  knapsack.items=50:
+    seconds: 0.532
+    mb: 593.8
+  knapsack.items=500:
+    seconds: 1.95
+    mb: 642.5
+  ea.budget=100000:
+    seconds: 0.249
+    mb: 399.2
+  ea.budget=1000000:
+    seconds: 1.78
+    mb: 400.8
+  benchmark.items=1000:
+    seconds: 0.256
+    mb: 401.2
+  benchmark.items=10000:
+    seconds: 0.679
+    mb: 413.0
+  benchmark.seeds=10:
+    seconds: 5.488
+    mb: 515.5
+  benchmark.seeds=100:
+    seconds: 55.12
+    mb: 598.8

@@ -985,20 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-inspect:
-  10000 from parquet:
-    seconds: 1.158
-    mb: 324.2
-  10000 from csv:
-    seconds: 0.8405
-    mb: 282.1
-  100000 from parquet:
-    seconds: 2.861
-    mb: 552.3
-  100000 from csv:
-    seconds: 3.27
-    mb: 633.4
-
 spread-growth:
   evaluations:
     task time: 11.51
@@ -1579,3 +1565,17 @@ growth:
   benchmark.seeds=100:
     seconds: 55.12
     mb: 598.8
+
+inspect:
+  10000 from parquet:
+    seconds: 1.169
+    mb: 306.6
+  10000 from csv:
+    seconds: 1.065
+    mb: 281.6
+  100000 from parquet:
+    seconds: 3.337
+    mb: 545.9
+  100000 from csv:
+    seconds: 3.994
+    mb: 633.4

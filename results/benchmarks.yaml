@@ -985,22 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-spread-growth:
-  evaluations:
-    task time: 11.51
-    whole command: 1.674
-    memory: 3.599
-    peak MB:
-    - 461.08672
-    - 775.917568
-  passes:
-    task time: 10.0
-    whole command: 1.66
-    memory: 2.072
-    peak MB:
-    - 461.08672
-    - 590.925824
-
 search-growth:
   search.generations=10000:
     paper: 12.58
@@ -1579,3 +1563,19 @@ inspect:
   100000 from csv:
     seconds: 3.994
     mb: 633.4
+
+spread-growth:
+  evaluations:
+    task time: 11.97
+    whole command: 1.555
+    memory: 3.658
+    peak MB:
+    - 459.853824
+    - 747.851776
+  passes:
+    task time: 9.168
+    whole command: 1.301
+    memory: 1.786
+    peak MB:
+    - 459.853824
+    - 545.021952

@@ -985,16 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-search-growth:
-  search.generations=10000:
-    paper: 12.58
-    improved: 12.43
-    spread: 11.27
-  knapsack.items=500:
-    paper: 4.198
-    improved: 4.258
-    spread: 9.119
-
 problems-growth:
   binpacking:
     microseconds:
@@ -1579,3 +1569,13 @@ spread-growth:
     peak MB:
     - 459.853824
     - 545.021952
+
+search-growth:
+  search.generations=10000:
+    paper: 13.41
+    improved: 13.24
+    spread: 11.24
+  knapsack.items=500:
+    paper: 3.966
+    improved: 4.253
+    spread: 9.094

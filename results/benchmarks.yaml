@@ -985,22 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-problems-growth:
-  binpacking:
-    microseconds:
-    - 3.3
-    - 151.1
-    peak MB:
-    - 488
-    - 648
-  tsp:
-    microseconds:
-    - 13.2
-    - 876.8
-    peak MB:
-    - 438
-    - 589
-
 compare-growth:
   seconds:
     '20': 2.312
@@ -1579,3 +1563,19 @@ search-growth:
     paper: 3.966
     improved: 4.253
     spread: 9.094
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 3.7
+    - 173.2
+    peak MB:
+    - 470
+    - 663
+  tsp:
+    microseconds:
+    - 15.9
+    - 1003.9
+    peak MB:
+    - 450
+    - 591

@@ -985,18 +985,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-compare-growth:
-  seconds:
-    '20': 2.312
-    10,000: 3.298
-    100,000: 12.11
-    ratio: 9.93
-  driver_mb:
-    '20': 380.0
-    10,000: 446.4
-    100,000: 881.5
-    ratio: 7.548
-
 constraints-growth:
   LP:
     1: 14.4
@@ -1579,3 +1567,15 @@ problems-growth:
     peak MB:
     - 450
     - 591
+
+compare-growth:
+  seconds:
+    '20': 3.436
+    10,000: 4.582
+    100,000: 14.07
+    ratio: 9.278
+  driver_mb:
+    '20': 379.7
+    10,000: 436.3
+    100,000: 877.3
+    ratio: 8.802

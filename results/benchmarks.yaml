@@ -969,38 +969,6 @@ near-gaps:
 ---
 machine:
   version: 0.2.0
-  commit: 21e3f0d7d25fb50e63c74a2f169b274c5a797dc6
-  source: cf25d4325ded45b98f845e10d059706f65cb04ee0e848a1e8851c858559d8ae1
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-start-up:
-  help: 0.07077
-  evolve --help: 0.1988
-  misspelt key: 0.2204
-  wrong type: 0.3058
-  generations past the limit: 0.3141
-  items past the limit: 0.295
-  budget past the limit: 0.2895
-  instances past the limit: 0.2839
-  compiling for generate: 4.811
-  compiling for sweep: 5.278
-  reproduce preset=quick: 35.19
-
----
-machine:
-  version: 0.2.0
   commit: 270cd03ef85a107843f678195fdd3c4a5ff34058
   source: 5e355f253ccca684aac7b0dcceb27f742b0a3c55bf5390444567efe857d284d3
   python: 3.11.7
@@ -1579,3 +1547,16 @@ constraints-growth:
     30: 66.17
     100: 156.5
     300: 390.5
+
+start-up:
+  help: 0.1056
+  evolve --help: 0.3128
+  misspelt key: 0.2745
+  wrong type: 0.3788
+  generations past the limit: 0.3936
+  items past the limit: 0.3881
+  budget past the limit: 0.383
+  instances past the limit: 0.3964
+  compiling for generate: 6.838
+  compiling for sweep: 5.962
+  reproduce preset=quick: 39.39

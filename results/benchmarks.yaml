@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-FF:
-- '{''missed'': [20], ''lasts'': 1.6905} in 30 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 19 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 19 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 19 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.69} in 19 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 21 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 19 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 18 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 18 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6901} in 19 s, at random 1.5'
-
 limit-BF:
 - '{''missed'': [], ''lasts'': 1.6905} in 26 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 28 s, at random 1.5'
@@ -1560,3 +1548,15 @@ start-up:
   compiling for generate: 6.838
   compiling for sweep: 5.962
   reproduce preset=quick: 39.39
+
+limit-FF:
+- '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.69} in 19 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 19 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6901} in 21 s, at random 1.5'

@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-BF:
-- '{''missed'': [], ''lasts'': 1.6905} in 26 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 28 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 24 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 24 s, at random 1.5'
-- '{''missed'': [13, 20], ''lasts'': 1.6925} in 24 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 26 s, at random 1.5'
-- '{''missed'': [13, 20], ''lasts'': 1.6905} in 25 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 23 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 23 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 24 s, at random 1.5'
-
 limit-FFD:
 - '{''missed'': [], ''lasts'': 1.2222} in 18 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
@@ -1560,3 +1548,15 @@ limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 20 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 20 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6901} in 21 s, at random 1.5'
+
+limit-BF:
+- '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 25 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 25 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6925} in 28 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 29 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6905} in 29 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 25 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 23 s, at random 1.5'

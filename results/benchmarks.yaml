@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-FFD:
-- '{''missed'': [], ''lasts'': 1.2222} in 18 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 18 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 18 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 15 s, at random 1.5'
-
 limit-Harmonic:
 - '{''lasts'': 1.6908} in 28 s, at random 6'
 - '{''lasts'': 1.6908} in 29 s, at random 6'
@@ -1560,3 +1548,15 @@ limit-BF:
 - '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 25 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 23 s, at random 1.5'
+
+limit-FFD:
+- '{''missed'': [], ''lasts'': 1.2222} in 20 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'

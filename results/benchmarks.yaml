@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-Harmonic:
-- '{''lasts'': 1.6908} in 28 s, at random 6'
-- '{''lasts'': 1.6908} in 29 s, at random 6'
-- '{''lasts'': 1.6908} in 26 s, at random 6'
-- '{''lasts'': 1.6909} in 24 s, at random 6'
-- '{''lasts'': 1.6908} in 27 s, at random 6'
-- '{''lasts'': 1.6908} in 28 s, at random 6'
-- '{''lasts'': 1.6908} in 26 s, at random 6'
-- '{''lasts'': 1.6908} in 27 s, at random 6'
-- '{''lasts'': 1.6908} in 27 s, at random 6'
-- '{''lasts'': 1.6912} in 25 s, at random 6'
-
 limit-harmonic_50:
 - '{''lasts'': 1.69} in 33 s, at random 8'
 - '{''lasts'': 1.6908} in 27 s, at random 6'
@@ -1560,3 +1548,15 @@ limit-FFD:
 - '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
+
+limit-Harmonic:
+- '{''lasts'': 1.6908} in 32 s, at random 6'
+- '{''lasts'': 1.6908} in 31 s, at random 6'
+- '{''lasts'': 1.6908} in 27 s, at random 6'
+- '{''lasts'': 1.6909} in 26 s, at random 6'
+- '{''lasts'': 1.6908} in 25 s, at random 6'
+- '{''lasts'': 1.6908} in 24 s, at random 6'
+- '{''lasts'': 1.6908} in 24 s, at random 6'
+- '{''lasts'': 1.6908} in 24 s, at random 6'
+- '{''lasts'': 1.6908} in 24 s, at random 6'
+- '{''lasts'': 1.6912} in 24 s, at random 6'

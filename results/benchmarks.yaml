@@ -16,28 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-MPW:
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 22 s, at
-  random 8.724'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
-  random 9.966'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
-  random 9.25'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
-  random 13.78'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
-  random 20.57'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 15 s, at
-  random 8.605'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
-  random 10.98'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 13 s, at
-  random 28.19'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 13 s, at
-  random 10.52'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
-  random 9'
-
 limit-scheduling:
 - '{2: ''7/6'', 3: ''11/9'', 4: ''5/4'', 5: ''19/15''} in 183 s, at random 1.193'
 - '{2: ''7/6'', 3: ''11/9'', 4: ''5/4'', 5: ''19/15''} in 183 s, at random 1.201'
@@ -1560,3 +1538,25 @@ limit-harmonic_50:
 - '{''lasts'': 1.6911} in 29 s, at random 7'
 - '{''lasts'': 1.6912} in 26 s, at random 7'
 - '{''lasts'': 1.691} in 27 s, at random 7'
+
+limit-MPW:
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 18 s, at
+  random 8.724'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
+  random 9.966'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
+  random 9.25'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 13.78'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
+  random 20.57'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 12 s, at
+  random 8.605'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 8 s, at
+  random 10.98'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
+  random 28.19'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
+  random 10.52'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 9'

@@ -57,18 +57,6 @@ worst-bugs:
       ''0.969'', ''0.964''], [''0.937''], [''0.969'', ''0.977''], [''0.960''], [''0.955''],
       [''0.959'', ''0.983''], [''0.962'', ''0.982'']]'
 
-limit-shuffled:
-- '{''reported'': 1.5, ''measured again'': 1.4999} in 65 s, at random 1.419'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 51 s, at random 1.418'
-- '{''reported'': 1.5, ''measured again'': 1.4999} in 46 s, at random 1.467'
-- '{''reported'': 1.4989, ''measured again'': 1.4994} in 55 s, at random 1.423'
-- '{''reported'': 1.4996, ''measured again'': 1.4992} in 59 s, at random 1.418'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 65 s, at random 1.426'
-- '{''reported'': 1.4991, ''measured again'': 1.4992} in 58 s, at random 1.478'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 52 s, at random 1.434'
-- '{''reported'': 1.4996, ''measured again'': 1.4996} in 64 s, at random 1.39'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 49 s, at random 1.424'
-
 limit-NF:
 - '{''missed'': [], ''lasts'': 1.9995} in 31 s, at random 1.75'
 - '{''missed'': [], ''lasts'': 1.9995} in 25 s, at random 1.75'
@@ -1560,3 +1548,15 @@ limit-MPW:
   random 10.52'
 - '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
   random 9'
+
+limit-shuffled:
+- '{''reported'': 1.5, ''measured again'': 1.4999} in 51 s, at random 1.419'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 45 s, at random 1.418'
+- '{''reported'': 1.5, ''measured again'': 1.4999} in 43 s, at random 1.467'
+- '{''reported'': 1.4989, ''measured again'': 1.4994} in 41 s, at random 1.423'
+- '{''reported'': 1.4996, ''measured again'': 1.4992} in 43 s, at random 1.418'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 47 s, at random 1.426'
+- '{''reported'': 1.4991, ''measured again'': 1.4992} in 43 s, at random 1.478'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 42 s, at random 1.434'
+- '{''reported'': 1.4996, ''measured again'': 1.4996} in 46 s, at random 1.39'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 42 s, at random 1.424'

@@ -57,18 +57,6 @@ worst-bugs:
       ''0.969'', ''0.964''], [''0.937''], [''0.969'', ''0.977''], [''0.960''], [''0.955''],
       [''0.959'', ''0.983''], [''0.962'', ''0.982'']]'
 
-limit-NF:
-- '{''missed'': [], ''lasts'': 1.9995} in 31 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9995} in 25 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9995} in 26 s, at random 1.667'
-- '{''missed'': [], ''lasts'': 1.9995} in 24 s, at random 1.667'
-- '{''missed'': [], ''lasts'': 1.9995} in 23 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9997} in 27 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9996} in 24 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9996} in 25 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9996} in 24 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9995} in 24 s, at random 1.667'
-
 limit-vectors:
 - '{2: ''2'', 3: ''2'', 4: ''2'', 5: ''7/5''} in 146 s, at random 1.5'
 - '{2: ''2'', 3: ''2'', 4: ''7/4'', 5: ''6/5''} in 150 s, at random 1.5'
@@ -1560,3 +1548,15 @@ limit-shuffled:
 - '{''reported'': 1.5, ''measured again'': 1.5} in 42 s, at random 1.434'
 - '{''reported'': 1.4996, ''measured again'': 1.4996} in 46 s, at random 1.39'
 - '{''reported'': 1.5, ''measured again'': 1.5} in 42 s, at random 1.424'
+
+limit-NF:
+- '{''missed'': [], ''lasts'': 1.9995} in 26 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 25 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 23 s, at random 1.667'
+- '{''missed'': [], ''lasts'': 1.9995} in 22 s, at random 1.667'
+- '{''missed'': [], ''lasts'': 1.9995} in 24 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9997} in 24 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 22 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 22 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 22 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 22 s, at random 1.667'

@@ -292,28 +292,6 @@ stress-training:
   - 0.216
   - 0.827
 
-verdicts:
-  the same, seeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, unseeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, summed in another order:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, on seconds:
-    runs: 100
-    generate: 0
-    worst: 0
-  1% better:
-    runs: 40
-    generate: 40
-    worst: 40
-
 several:
   files, 100,000 evaluations:
     LP:
@@ -1560,3 +1538,25 @@ worst:
   TwoOpt:
     search: '1.688'
     random, at most: 1.406
+
+verdicts:
+  the same, seeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, unseeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, summed in another order:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, on seconds:
+    runs: 100
+    generate: 0
+    worst: 0
+  1% better:
+    runs: 40
+    generate: 40
+    worst: 40

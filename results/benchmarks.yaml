@@ -666,38 +666,6 @@ diversity-own:
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
 
-near-gaps:
-  binpacking, middle:
-    cells emptied: 116
-    filled by near=gaps: 1.0
-    with method=random: 0.2672
-    and with near=like: 0.9052
-  binpacking, top:
-    cells emptied: 207
-    filled by near=gaps: 1.0
-    with method=random: 0.4734
-    and with near=like: 0.3478
-  knapsack, middle:
-    cells emptied: 41
-    filled by near=gaps: 1.0
-    with method=random: 0.0
-    and with near=like: 1.0
-  knapsack, top:
-    cells emptied: 234
-    filled by near=gaps: 0.9444
-    with method=random: 0.0
-    and with near=like: 0.1667
-  tsp, middle:
-    cells emptied: 99
-    filled by near=gaps: 1.0
-    with method=random: 0.5455
-    and with near=like: 0.899
-  tsp, top:
-    cells emptied: 307
-    filled by near=gaps: 0.9935
-    with method=random: 0.07166
-    and with near=like: 0.2899
-
 ---
 machine:
   version: 0.2.0
@@ -1560,3 +1528,35 @@ verdicts:
     runs: 40
     generate: 40
     worst: 40
+
+near-gaps:
+  binpacking, middle:
+    cells emptied: 116
+    filled by near=gaps: 1.0
+    with method=random: 0.2672
+    and with near=like: 0.9052
+  binpacking, top:
+    cells emptied: 207
+    filled by near=gaps: 1.0
+    with method=random: 0.4734
+    and with near=like: 0.3478
+  knapsack, middle:
+    cells emptied: 41
+    filled by near=gaps: 1.0
+    with method=random: 0.0
+    and with near=like: 1.0
+  knapsack, top:
+    cells emptied: 234
+    filled by near=gaps: 0.9444
+    with method=random: 0.0
+    and with near=like: 0.1667
+  tsp, middle:
+    cells emptied: 99
+    filled by near=gaps: 1.0
+    with method=random: 0.5455
+    and with near=like: 0.899
+  tsp, top:
+    cells emptied: 307
+    filled by near=gaps: 0.9935
+    with method=random: 0.07166
+    and with near=like: 0.2899

@@ -604,10 +604,6 @@ near-like:
     least share within an unseen one: 0.9317
     which is: fifth over second neighbour
 
-stress-same:
-  best fit as a rule, against BF: 0 of 50
-  two seeds of one stochastic rule: 0 of 50
-
 problems-wins:
   binpacking:
     spread:
@@ -1560,3 +1556,7 @@ near-gaps:
     filled by near=gaps: 0.9935
     with method=random: 0.07166
     and with near=like: 0.2899
+
+stress-same:
+  best fit as a rule, against BF: 0 of 50
+  two seeds of one stochastic rule: 0 of 50

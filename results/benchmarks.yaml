@@ -16,33 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-stress-truth:
-  breaks: 663
-  with the harness's sign: 661
-  the others:
-  - - spread: 1.35
-    - -0.00063
-  - - order: 0.6
-      scale: 0.9
-    - -0.00402
-  median of the reported loss over the harness's: 1.035
-  runs with a break in:
-    items: 50
-    large: 50
-    spread: 50
-    step: 50
-    kinds: 50
-    scale: 50
-    small: 50
-    unit: 50
-    order: 50
-    runs: 46
-    capacity: 2
-  least break in items:
-    200: 33
-    250: 11
-    150: 6
-
 diversity:
   paper:
     wins Def: 4,815.85 [4,416.85, 5,214.85], least 3436
@@ -1560,3 +1533,30 @@ several:
     LP: 2.32, rank 2.00, feasible 1
     QP: 3.33, rank 3.00, feasible 1
     auto: 0.62, rank 1.00, feasible 1
+
+stress-truth:
+  breaks: 663
+  with the harness's sign: 661
+  the others:
+  - - spread: 1.35
+    - -0.00063
+  - - order: 0.6
+      scale: 0.9
+    - -0.00402
+  median of the reported loss over the harness's: 1.035
+  runs with a break in:
+    order: 50
+    unit: 50
+    step: 50
+    spread: 50
+    scale: 50
+    small: 50
+    kinds: 50
+    large: 50
+    items: 50
+    runs: 46
+    capacity: 2
+  least break in items:
+    200: 33
+    250: 11
+    150: 6

@@ -163,8 +163,6 @@ stress-training:
   - 0.216
   - 0.827
 
-compare-same: 5 of 200
-
 stress-grid:
   16 samples a point:
     our calls over the grid's: 0.5051
@@ -1560,3 +1558,5 @@ stress-truth:
     200: 33
     250: 11
     150: 6
+
+compare-same: 5 of 200

@@ -193,44 +193,6 @@ stress-grid:
     - 0
     rungs by which ours lie further out: -0.02778
 
-near-like:
-  binpacking, set 3000:
-    finds: 13028
-    families without a given instance: 11405
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.906
-    which is: kurtosis
-  binpacking, set 3001:
-    finds: 12961
-    families without a given instance: 11458
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9414
-    which is: correlation two apart
-  knapsack, set 3000:
-    finds: 13049
-    families without a given instance: 11509
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.8923
-    which is: scatter round it
-  knapsack, set 3001:
-    finds: 12701
-    families without a given instance: 11326
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9158
-    which is: scatter round it
-  tsp, set 3000:
-    finds: 11290
-    families without a given instance: 10283
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9637
-    which is: area of the hull
-  tsp, set 3001:
-    finds: 12305
-    families without a given instance: 11116
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9317
-    which is: fifth over second neighbour
-
 problems-wins:
   binpacking:
     spread:
@@ -1560,3 +1522,41 @@ stress-truth:
     150: 6
 
 compare-same: 5 of 200
+
+near-like:
+  binpacking, set 3000:
+    finds: 13028
+    families without a given instance: 11405
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.906
+    which is: kurtosis
+  binpacking, set 3001:
+    finds: 12961
+    families without a given instance: 11458
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9414
+    which is: correlation two apart
+  knapsack, set 3000:
+    finds: 13049
+    families without a given instance: 11509
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.8923
+    which is: scatter round it
+  knapsack, set 3001:
+    finds: 12701
+    families without a given instance: 11326
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9158
+    which is: scatter round it
+  tsp, set 3000:
+    finds: 11290
+    families without a given instance: 10283
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9637
+    which is: area of the hull
+  tsp, set 3001:
+    finds: 12305
+    families without a given instance: 11116
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9317
+    which is: fifth over second neighbour

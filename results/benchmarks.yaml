@@ -141,36 +141,6 @@ diversity:
     held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
     held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
 
-stress-grid:
-  16 samples a point:
-    our calls over the grid's: 0.5051
-    breaks of both, ours alone, the grid's alone:
-    - 70
-    - 2
-    - 0
-    rungs by which ours lie further out: -1.086
-  24 samples a point:
-    our calls over the grid's: 0.3367
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.6389
-  32 samples a point:
-    our calls over the grid's: 0.2525
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.3194
-  64 samples a point:
-    our calls over the grid's: 0.1263
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.02778
-
 problems-wins:
   binpacking:
     spread:
@@ -1560,3 +1530,33 @@ stress-training:
   - 0.522
   - 0.216
   - 0.827
+
+stress-grid:
+  16 samples a point:
+    our calls over the grid's: 0.5051
+    breaks of both, ours alone, the grid's alone:
+    - 70
+    - 2
+    - 0
+    rungs by which ours lie further out: -1.086
+  24 samples a point:
+    our calls over the grid's: 0.3367
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.6389
+  32 samples a point:
+    our calls over the grid's: 0.2525
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.3194
+  64 samples a point:
+    our calls over the grid's: 0.1263
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.02778

@@ -14,8 +14,8 @@ from knapscape.search.stress.trials import Request, Trials
 SHIFTS = {name: Shift(None, list(range(1, 13))) for name in "abcd"}
 
 
-def explored(behind, seed, noise=1.0, independent=math.inf):
-    """The breaks of a solver that is `behind(shifts)` a rival's 100, and the samples that it took."""
+def explored(behind, seed, noise=1.0, independent=math.inf, told=lambda found: dict(found.point)):
+    """What is `told` of each break of a solver that is `behind(shifts)` a rival's 100, and the samples."""
     counts = {}
 
     def answer(request):
@@ -35,7 +35,7 @@ def explored(behind, seed, noise=1.0, independent=math.inf):
 
     home = finished(at_home(Referee(256, lambda point: independent), answer(Request((), "given", 5))))
     found = explore(home.referee, SHIFTS, 12, [], seed, lambda searches: list(map(finished, searches)))
-    return [dict(own.point) for own in found.breaks], sum(counts.values()), home
+    return list(map(told, found.breaks)), sum(counts.values()), home
 
 
 def test_equal_solvers_get_no_break_and_no_standing():
@@ -49,6 +49,15 @@ def test_a_break_lies_just_past_the_crossing_and_costs_few_samples():
     least = [next(shifts["a"] for shifts in breaks if len(shifts) == 1) for breaks, _, _ in runs]
     assert set(least) <= {6, 7} and all(shifts["a"] > 5 for breaks, _, _ in runs for shifts in breaks)
     assert np.mean([samples for _, samples, _ in runs]) < 48 * 64 / 8  # an even grid, at 64 a point
+
+
+@pytest.mark.parametrize(("at_the_end", "least", "most"), [(0, 0, 12), (1, 90, 100)])
+def test_a_break_goes_on_only_if_the_loss_shows_at_the_far_end(at_the_end, least, most):
+    def behind(shifts):
+        return {0: -3, 12: at_the_end}.get(shifts.get("a", 0), 3)
+
+    runs = [explored(behind, seed, told=lambda found: found.goes_on)[0] for seed in range(100)]
+    assert least <= sum(goes_on[0] for goes_on in runs) <= most
 
 
 @pytest.mark.parametrize(("independent", "is_found"), [(100, True), (1, False)])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 
 import numpy as np
@@ -50,7 +51,9 @@ def test_it_finds_the_least_change_on_each_side_and_names_what_held(stress):
     run = stress(solver, ["items", "capacity", "step", "order"])
     assert shifts_of(run) == [{"items": 80}, {"step": 7}, {"capacity": 250}]
     said = describe(run)
-    assert said.startswith("Level with BF on your data. Behind ")
+    assert said.startswith(
+        f"{run.summary['solver']} was put under stress. Level with BF on your data. Behind "
+    )
     assert "at 80 items or less (+" in said and "with sizes in multiples of 7 (+" in said
     assert (
         "It held at all values tried of items from 300 to 1,200, order from -1 to 1 and capacity from 90 to "
@@ -96,6 +99,12 @@ def test_true_breaks_show_again_on_the_stored_samples_and_a_mended_solver_passes
         *(f"break-{place}" for place in range(len(summary["breaks"]))),
     }
     assert sorted(curves["behind"]) == sorted(found["behind"] for found in summary["breaks"])
+    (example,) = json.loads((run.path / "examples.json").read_text())
+    (tmp_path / "sample.json").write_text(re.search(r'\{"knapscape": .*\}', page.text)[0])
+    saved = knapscape.compare(files="sample.json", problem="binpacking", portfolio=[waiting, "BF"], **HERE)
+    assert {name: own["mean_score"] for name, own in saved.summary["solvers"].items()} == {
+        own["solver"]: own["score"] for own in example["answers"]
+    }
     opened = page.table("decisions-0").set_index("Shifts")
     assert (opened["BF"] == 0).all() and (opened["waiting"] > 0).all()
 
@@ -136,7 +145,7 @@ def test_no_shift_is_blamed_for_a_failure_at_home_or_of_the_rival(stress):
         return best_fit(sizes, capacity)
 
     run = stress(fussy, ["items"])
-    assert not run.summary["breaks"] and describe(run).startswith("It already fails on ")
+    assert not run.summary["breaks"] and "stress. It already fails on " in describe(run)
     run = stress(wasting(lambda sizes, capacity: capacity >= 200), ["capacity"], against=small_bins_only)
     assert not run.summary["breaks"] and 500 in run.summary["left_out"]["rival"]["capacity"]
 
@@ -150,12 +159,12 @@ def test_without_a_score_at_home_no_shift_is_tried(stress, is_rival):
     solver, rival = ("NF", slow) if is_rival else (slow, "NF")
     run = stress(solver, ["large"], against=rival, files=HOME[:2], solver={"timeout": 0.02}, report=True)
     start = "slow failed on your data" if is_rival else "It already fails on your data"
-    assert describe(run).startswith(start) and "No shift could be tried." in Report(run.path).text
+    assert f"stress. {start}" in describe(run) and "No shift could be tried." in Report(run.path).text
 
 
 def test_being_behind_at_home_is_the_headline_and_one_instance_is_named(stress):
     run = stress("NF", ["order"], files=HOME[:1])
-    assert describe(run).startswith("Already ") and "Home is a single instance" in describe(run)
+    assert "stress. Already " in describe(run) and "Home is a single instance" in describe(run)
     assert all(
         found["behind"] > 2 * run.summary["home"]["resampled"]["behind"] for found in run.summary["breaks"]
     )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,8 +60,12 @@ def add_picker(
     texts = _as_text(run, rows, names)
 
     page.heading("Pick an instance")
-    varies = run.summary["stochastic"] or run.config.get("compare", {}).get("shuffles")
-    means = " Where a solver ran several times, its figure is the mean." if varies else ""
+    means = " Where a solver ran several times, its figure is the mean." if run.summary["stochastic"] else ""
+    if run.summary["command"] == "compare" and (shuffles := run.config["compare"]["shuffles"]):
+        means = (
+            f" The scores are means over {counted(shuffles, 'random order')}. The sketch and the saved "
+            "instance have the given order, in which a solver may score otherwise."
+        )
     shown = f"a sample of {len(rows):,} of the " if len(rows) < len(numbers) else "the "
     page.paragraph(
         f"The map shows {shown}{counted(len(numbers), 'instance')} in instances.parquet, coloured by "
@@ -88,8 +93,16 @@ def add_picker(
     )
 
 
+def as_file(problem: StoredProblem, name: str, values: dict[str, Any]) -> str:
+    """One instance, as `export` writes JSON."""
+    if problem.name in registry.BUILT_IN:  # an empty list stands for an optional key that is absent
+        values = {key: own for key, own in values.items() if own != []}
+    record = json.dumps({"name": name} | values, separators=(",", ":"))
+    return f'{JSON_START}{json.dumps(problem.name)}, "instances": [{record}]}}'
+
+
 def _as_text(run: Run, rows: np.ndarray, names: Sequence[str]) -> list[str | None]:
-    """The instances in these `rows`, as `export` writes JSON. If room runs out, the earlier rows have it."""
+    """The instances in these `rows`, each as a file. If room runs out, the earlier rows have it."""
     problem = StoredProblem.of(run)
     wanted = np.sort(rows[: max(1, int(_MOST_NUMBERS / _mean_size(run, problem.parameters)))])
     instances = dict(zip(wanted.tolist(), arguments_in(run, wanted), strict=True))
@@ -97,11 +110,7 @@ def _as_text(run: Run, rows: np.ndarray, names: Sequence[str]) -> list[str | Non
     for row, name in zip(rows.tolist(), names, strict=True):
         text = None
         if row in instances and 2 * sum(map(np.size, instances[row])) < room:
-            values = as_json(problem.parameters, instances[row], problem.graphs)
-            if problem.name in registry.BUILT_IN:  # an empty list stands for an optional key that is absent
-                values = {key: own for key, own in values.items() if own != []}
-            record = json.dumps({"name": name} | values, separators=(",", ":"))
-            text = f'{JSON_START}{json.dumps(problem.name)}, "instances": [{record}]}}'
+            text = as_file(problem, name, as_json(problem.parameters, instances[row], problem.graphs))
             room -= len(text)
         texts.append(text if room >= 0 else None)
     return texts

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from knapscape.analysis.stored_instances import arguments_in
-from knapscape.commands.common.picking import add_picker
+from knapscape.commands.common.picking import add_picker, as_file
 from knapscape.commands.stress import figures, text
 from knapscape.commands.stress.text import Entry
 from knapscape.folders.folder import Run
@@ -53,6 +53,11 @@ def write(page: Page, run: Run) -> str:
             "samples settled the sign. shifts.parquet has these points, and "
             f"{counted(summary['combinations'], 'combination')} with the steps that shrank some of them."
         )
+        if summary["could_miss"] and summary["held"]:
+            caption += (
+                " Whether a shift held is a one-sided test, so a bar may reach above the loss that it rules "
+                "out."
+            )
         curves = figures.curves(
             run.table("shifts"), summary["shift_homes"], summary["jagged_shifts"], summary["break_level"]
         )
@@ -120,6 +125,10 @@ def _add_example(page: Page, run: Run, example: Example) -> None:
     page.heading("An example")
     page.paragraph(f"This is {origin}.{behind} The table of results has the mean over all samples.")
     add_worked_examples(page, run, [example])
+    page.fold("This sample as a file")
+    page.paragraph("It is not on the map. Every command reads this text from a .json file.")
+    page.code(as_file(StoredProblem.of(run), "sample", example["instance"]))
+    page.unfold()
 
 
 def _add_breaks(page: Page, run: Run) -> None:

@@ -77,8 +77,9 @@ def by_harm(breaks: Sequence[Entry]) -> list[Entry]:
 def _clauses(entries: Sequence[Entry]) -> list[str]:
     clauses = []
     for entry in entries:
-        worst = f", rising to {percent(entry['worst']['behind'])}" if entry.get("worst") else ""
-        clauses.append(f"{entry['text']} ({percent(entry['behind'])}{worst})")
+        worst = entry.get("worst")
+        rising = f", rising to {percent(worst['behind'])} at {shifts_text(worst)}" if worst else ""
+        clauses.append(f"{entry['text']} ({percent(entry['behind'])}{rising})")
     return clauses
 
 
@@ -102,7 +103,7 @@ def finding(run: Run) -> str:
         sentences.insert(
             1, f"Of the {counted(len(again), 'break')} of {summary['earlier']}, {still} showed again."
         )
-    return " ".join(sentences)
+    return " ".join([f"{summary['solver']} was put under stress.", *sentences])
 
 
 def further_sentences(run: Run) -> list[str]:

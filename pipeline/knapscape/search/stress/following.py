@@ -38,7 +38,7 @@ class Break(NamedTuple):
     worst: Trials | None = None
     """Fresh samples where the same shift did most harm, if that is elsewhere."""
     goes_on: bool = False
-    """Whether it was behind at all further values that were tried."""
+    """Whether all further values that were tried show a loss too, or for a failure, a failure."""
 
     @property
     def point(self) -> Point:
@@ -136,10 +136,13 @@ def _fails(referee: Referee, point: Point) -> Steps[Surveyed]:
 
 def _with_worst(referee: Referee, found: Break, further: Sequence[Trials], is_smooth: bool) -> Steps[Break]:
     """The survey's worst is the luckiest of several, so it is measured again."""
-    found = found._replace(goes_on=is_smooth and bool(further) and min(map(referee.harm, further)) > 0)
-    worst = max((trials for trials in further if not trials.failures), key=referee.harm, default=None)
+    goes_on = is_smooth and bool(further)
     if referee.has_failed(found.trials):
-        return found._replace(goes_on=found.goes_on and worst is None)
+        return found._replace(goes_on=goes_on and all(map(referee.has_failed, further)))
+    for trials in further:
+        goes_on = goes_on and (yield from referee.shows_loss(trials))
+    found = found._replace(goes_on=goes_on)
+    worst = max((trials for trials in further if not trials.failures), key=referee.harm, default=None)
     if worst is None or referee.harm(worst) <= referee.harm(found.trials):
         return found
     again = yield from trials_of(worst.request.point, "worst", _WORST_SAMPLES)

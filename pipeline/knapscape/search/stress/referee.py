@@ -19,6 +19,7 @@ from knapscape.solvers.confirmation import least_effect, log_winnings_on
 FIRST_SAMPLES = 4
 
 _FIRST_FRESH, _SURVEY_SHARE, _TIES_SHARE = 16, 1 / 8, 1 / 16  # the shares are of `most_samples`
+_MOST_FOR_A_LOSS, _SURE_AT_A_LOOK = 32, 1 - 0.05 / 4  # up to 32 samples take four looks
 _USUAL_RISK = 1e-4  # of one confirmation
 _DISTINCT = 1.7  # times the weakest effect
 _CLEAR, _UNLIKELY = 2.5, 1.65  # standard errors
@@ -72,6 +73,19 @@ class Referee:
             count = max(self.curve_samples, FIRST_SAMPLES if np.ptp(trials.shares) else _FIRST_FRESH)
             trials = yield from trials_of(point, SURVEY, count)
         return trials
+
+    def shows_loss(self, sketched: Trials) -> Steps[bool]:
+        """Whether the solver fails there, or is behind with 95% confidence. In doubt, it samples on."""
+        trials = sketched
+        while not self.has_failed(trials):
+            if len(trials.own) < 2 or self.harm(trials) <= 0:
+                return False
+            if self.harm(trials) > trials.reach(_SURE_AT_A_LOOK):
+                break
+            if trials.request.size >= _MOST_FOR_A_LOSS:
+                return False
+            trials = yield from trials_of(trials.request.point, SURVEY, 2 * trials.request.size)
+        return True
 
     def hope(self, trials: Trials) -> float:
         """Orders trials by their effect. Where the solvers always tie, no further shift is likely to help."""

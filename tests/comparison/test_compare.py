@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import json
 import os
 import shutil
 import sys
@@ -37,6 +38,10 @@ def next_fit(sizes, capacity, order=None):
             number, room = number + 1, capacity
         bins[item], room = number, room - sizes[item]
     return bins
+
+
+def a_bin_each(sizes, capacity):
+    return np.arange(len(sizes))
 
 
 def unseeded(sizes, capacity):
@@ -129,6 +134,14 @@ def test_a_failing_solver_loses_that_instance_and_no_more(compare, tmp_path):
     assert [runs.count(f",{status}\n") for status in ("ok", "timeout", "crash", "other")] == [20, 1, 2, 1]
     table = pd.read_csv(knapscape.export(run, tmp_path / "isa", "isa") / "metadata.csv")
     assert table["algo_NF"].tolist() == built_in["score"].tolist() and set(table["source"]) == {"given"}
+
+
+def test_the_example_passes_over_a_rival_that_always_ties(compare):
+    run = compare(files=packings(8), portfolio=["NF", next_fit, a_bin_each])
+    (example,) = json.loads((run.path / "examples.json").read_text())
+    assert run.summary["mine"] == "next_fit"
+    assert [own["solver"] for own in example["answers"]] == ["next_fit", "a_bin_each"]
+    assert example["answers"][0]["score"] < example["answers"][1]["score"]
 
 
 def test_a_stochastic_solver_gets_runs_and_the_same_seed_the_same_table(compare):

@@ -15,6 +15,15 @@ from knapscape.execution.results import Task, from_plain
 from knapscape.solvers.outcome import Outcome
 
 
+def pair_to_show(scores: Floats, mean_ranks: Floats, mine: int) -> list[int]:
+    """`mine` and the best rival that scores otherwise somewhere, or else the best, in the order of rank."""
+    ranked = np.argsort(mean_ranks, kind="stable").tolist()
+    rivals = [place for place in ranked if place != mine]
+    differing = (place for place in rivals if (abs(scores[:, place] - scores[:, mine]) > 0).any())
+    rival = next(differing, rivals[0] if rivals else mine)
+    return [place for place in ranked if place in (mine, rival)]
+
+
 def worked_instance(
     session: Session, comparison: Comparison, pair: Sequence[Calls], scores: Floats
 ) -> list[dict[str, Any]]:

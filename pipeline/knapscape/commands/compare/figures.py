@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -25,14 +25,22 @@ def untold_stretches(names: list[str], told_apart: Collection[frozenset[str]]) -
     return stretches
 
 
-def critical_differences(ranks: Mapping[str, float], told_apart: Collection[frozenset[str]]) -> Figure:
+def _palette(shown: Collection[str], portfolio: Sequence[str]) -> dict[str, str]:
+    """The colours of the rest of the page, unless two of the `shown` solvers would share one."""
+    palette = colours(portfolio)
+    return palette if len({palette[name] for name in shown}) == len(shown) else colours(list(shown))
+
+
+def critical_differences(
+    ranks: Mapping[str, float], told_apart: Collection[frozenset[str]], portfolio: Sequence[str]
+) -> Figure:
     """The solvers on a line of mean `ranks`, which must rise. A bar joins those that are not `told_apart`."""
     names, values = list(ranks), list(ranks.values())
     bars, half = untold_stretches(names, told_apart), math.ceil(len(names) / 2)
     depth = 0.4 * len(bars) + half + 0.6
     figure, [axes] = panels(1, 1, 0.9 + 0.25 * depth)
     low, high = math.floor(values[0]), max(math.ceil(values[-1]), math.floor(values[0]) + 1)
-    margin, palette = 0.03 * (high - low), colours(names)
+    margin, palette = 0.03 * (high - low), _palette(names, portfolio)
     for place, (name, rank) in enumerate(ranks.items()):
         is_left = place < half
         row = 0.4 * len(bars) + 1 + (place if is_left else len(names) - 1 - place)
@@ -64,10 +72,12 @@ def shortfalls(scores: Floats, maximise: bool) -> tuple[Floats, bool]:
     return np.nan_to_num(abs(scores - best), nan=np.inf), False
 
 
-def performance_profile(distances: Mapping[str, Floats], are_ratios: bool) -> Figure:
+def performance_profile(
+    distances: Mapping[str, Floats], are_ratios: bool, portfolio: Sequence[str]
+) -> Figure:
     """For each solver, the share of instances on which it is within a distance of the best."""
     figure, [axes] = panels(1, 1, 3.8)
-    start, palette = float(are_ratios), colours(list(distances))
+    start, palette = float(are_ratios), _palette(distances, portfolio)
     furthest = max(own[np.isfinite(own)].max(initial=start) for own in distances.values())
     end = start + 1.05 * ((furthest - start) or 0.01)
     for (name, own), dashes in zip(distances.items(), itertools.cycle(["-", "--", "-.", ":"]), strict=False):

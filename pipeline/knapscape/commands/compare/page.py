@@ -118,6 +118,11 @@ def _add_tests(page: Page, run: Run, names: list[str]) -> None:
         f"{mine} against each other solver. A negative difference favours it, and a tie is no win or loss. "
         "A verdict is open where the test does not tell the two apart."
     )
+    if summary["failures"]:
+        caption += (
+            " The difference leaves out the instances on which either solver failed. The other columns count "
+            "a failure as a loss, so they may point the other way."
+        )
     page.table(
         Table("mine", caption, ["Rival", title, "Wins", "Losses", "Effect", "Corrected p", "Verdict"], rows)
     )
@@ -134,7 +139,7 @@ def _add_tests(page: Page, run: Run, names: list[str]) -> None:
     caption = f"The critical-difference diagram. A bar joins solvers that the tests do not tell apart.{best}"
     page.figure(
         "critical-difference",
-        figures.critical_differences(ranks, set(map(frozenset, summary["ahead"]))),
+        figures.critical_differences(ranks, set(map(frozenset, summary["ahead"])), summary["portfolio"]),
         caption,
     )
     page.fold("All tested pairs")
@@ -162,7 +167,7 @@ def _add_profile(page: Page, run: Run, names: list[str]) -> None:
     page.heading("How far from the best")
     caption = "The performance profile. A higher curve is better. Failures keep it below 100%."
     profile = figures.performance_profile(
-        {name: distances[:, names.index(name)] for name in shown}, are_ratios
+        {name: distances[:, names.index(name)] for name in shown}, are_ratios, summary["portfolio"]
     )
     page.figure("performance-profile", profile, caption)
 
@@ -188,6 +193,8 @@ def _add_example(page: Page, run: Run, example: Example) -> None:
             )
     if run.config["compare"]["shuffles"] or {*solvers} & {*summary["stochastic"]}:
         sentences.append("The tables hold means over several calls, and below is the first call.")
+    if run.config["compare"]["shuffles"]:
+        sentences.append(f"Its {summary['item_noun']} are in the random order of that call.")
     if example["scale"] != 1:
         sentences.append(
             f"Below, its numbers are {example['scale']:,} times those of its file, as the solvers got them."

@@ -25,7 +25,7 @@ from knapscape.commands.compare.calls import Calls
 from knapscape.commands.compare.data_files import Stamps, data_of, unchanged
 from knapscape.commands.compare.dispatch import Comparison, Dispatcher
 from knapscape.commands.compare.earlier import Earlier, code_digests, known_digest
-from knapscape.commands.compare.example import worked_instance
+from knapscape.commands.compare.example import pair_to_show, worked_instance
 from knapscape.commands.compare.given import Given, read_given
 from knapscape.commands.compare.sizing import fit_runs
 from knapscape.commands.compare.tasks import CompareSetup
@@ -162,10 +162,7 @@ def _run(
     session.write_table("failures", tables.failures_table(all_calls, given, config.seed))
     session.write_table("pairs", tables.pairs_table(contest))
     session.write_table("standings", by_set := tables.standings_table(standings, all_calls, given))
-    # The example sets `mine` against the best of the others.
-    ranked = np.argsort(standings.mean_ranks, kind="stable").tolist()
-    rival = next((place for place in ranked if names[place] != mine), None)
-    pair = [place for place in ranked if place == rival or names[place] == mine]
+    pair = pair_to_show(scores, standings.mean_ranks, names.index(mine))
     examples = worked_instance(session, comparison, [all_calls[place] for place in pair], scores[:, pair])
     write_examples(session.path, examples)
 

@@ -130,7 +130,7 @@ def best_sentence(summary: Mapping[str, Any]) -> str:
         return ""
     noun, form = ("gap", f".{gap_digits(summary)}%") if summary["has_gaps"] else ("score", ".6g")
     is_lucky = summary["stochastic"] and best["share"] < 1
-    luck = " Part of that gain is the luck of stochastic solvers." if is_lucky else ""
+    luck = " Part of that gain may be the luck of stochastic solvers." if is_lucky else ""
     return (
         f"The best single solver by its mean {noun} is {best['solver']}, with {best['single']:{form}}. "
         f"It is among the best on {best['share']:.0%} of the instances. The best solver for each instance "

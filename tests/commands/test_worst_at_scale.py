@@ -12,7 +12,7 @@ from benchmarks.worst import precisions
 from knapscape.analysis.conditions import conditions
 from knapscape.commands.common.reports import report
 from knapscape.commands.worst.scale import by_size_rows, recipe_function
-from knapscape.commands.worst.text import worst_finding
+from knapscape.commands.worst.text import headline, worst_finding
 from knapscape.problems.binpacking.explaining import first_mistake
 from knapscape.problems.binpacking.solvers import packing
 from knapscape.problems.blocks import Niche
@@ -103,11 +103,13 @@ def test_a_ratio_that_grows_with_the_range_is_told_from_one_that_fades():
     assert recipes_of(run)["range"]["trend"] == "grows" and "grows with the numbers' range" in worst_finding(
         run
     )
+    assert "Before any case is scaled up" in worst_finding(run) and "when scaled up" in headline(run)
     assert_recipes_make_the_stored_instances(run)
     row = run.table("lasting").query("recipe == 'range'").iloc[-1]
     assert row["profits"] @ row["better_solution"] > 1000 * (row["profits"] @ row["solution"])
     run = knapscape.worst(suspects.greedy_or_single, *HERE, "search.generations=200")
     assert "grows" not in {own["trend"] for own in run.summary["lasting"]}
+    assert "scaled up" not in worst_finding(run) + headline(run)
 
 
 @pytest.mark.slow

@@ -76,6 +76,7 @@ def described(run: Run, example: Example) -> str:
             rows.append([name, number(score), "" if solution is None else str(solution)])
     lines = [text]
     if len(rows) > 1:
+        rows[0][2] *= any(row[2] for row in rows[1:])
         table = aligned([row[:2] for row in rows]).splitlines()
         lines += [f"{line}  {row[2]}".rstrip() for line, row in zip(table, rows, strict=True)]
     if example["severity"] is not None:

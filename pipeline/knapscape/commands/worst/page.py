@@ -14,7 +14,13 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from knapscape.analysis.stored_instances import instance_columns
 from knapscape.commands.common.picking import add_picker
 from knapscape.commands.worst.examples import Example, described, estimate, number, pasted_test, title_of, why
-from knapscape.commands.worst.scale import about_lasting, recipe_function, recipe_text, worth_showing
+from knapscape.commands.worst.scale import (
+    about_lasting,
+    recipe_function,
+    recipe_text,
+    scaled_higher,
+    worth_showing,
+)
 from knapscape.commands.worst.text import about_conditions, worst_finding, yardstick
 from knapscape.folders.folder import Run
 from knapscape.folders.stored_problem import StoredProblem
@@ -50,7 +56,7 @@ def write(page: Page, run: Run) -> str:
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
             + (" Most rest on few runs, so the highest are high by luck." if is_mean else "")
         )
-        axes = summary["counts"] | summary["ranges"]
+        axes = _varying_counts(summary) | summary["ranges"] or summary["counts"]
         caption = (
             "The highest severity found in each region. In a grey one nothing was found, or no instance lies."
         )
@@ -95,9 +101,16 @@ def write(page: Page, run: Run) -> str:
         highest = max(summary["search_severity"] or 0, sampled["severity"] or 0)
         if (summary["severity"] or 0) > highest and summary["standard_error"] is None:
             caption += " The highest severity of the run came later, from shrinking or from further runs."
+        if scaled_higher(summary):
+            caption += " The recipes, which go higher, are not counted here."
         page.table(Table("severity", caption, ["", "Instances", "Failed calls", "Highest severity"], rows))
     add_failures(page, run)
     return worst_finding(run)
+
+
+def _varying_counts(summary: dict[str, Any]) -> dict[str, list[float]]:
+    """The range of each size, unless the run has only one number of items."""
+    return {name: ends for name, ends in summary["counts"].items() if name != "items" or np.ptp(ends) > 1}
 
 
 def _add_example(page: Page, run: Run, example: Example, figure: str) -> None:
@@ -126,6 +139,7 @@ def _add_example(page: Page, run: Run, example: Example, figure: str) -> None:
 def _add_picker(page: Page, run: Run, axes: list[str]) -> None:
     summary = run.summary
     scores = [f"{summary['score_prefix']}_{name}" for name in (summary["portfolio"][0], summary["against"])]
+    scores = [] if summary["against"] == "none" else scores  # the severity is then the solver's cost
     table = instance_columns(run, ["severity", *axes, *scores, "family", "shrunk"]).to_pandas()
     kinds = table.pop("shrunk").map({True: "shrunk", False: "as found"})
     kinds = kinds.where(np.isfinite(table["severity"]), "timed out").rename("kind")
@@ -136,7 +150,9 @@ def _add_picker(page: Page, run: Run, axes: list[str]) -> None:
 
 def _add_sizes(page: Page, run: Run) -> None:
     summary = run.summary
-    if not (sizes := summary["by_size"]) or summary["band"]:
+    fixed = summary["counts"].keys() - _varying_counts(summary)
+    sizes = {axis: rows for axis, rows in summary["by_size"].items() if axis not in fixed}
+    if not sizes or summary["band"]:
         return
     page.heading("The worst case of each size")
     figure, axes = panels(1, len(sizes), 2.8)

@@ -88,6 +88,17 @@ def _beyond_the_search(summary: Mapping[str, Any]) -> Iterator[str]:
             yield f"On {top['items']:,} {summary['item_noun']}, a recipe goes higher, to {ratio}."
 
 
+def scaled_higher(summary: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    """The worst size of any recipe that is shown, if it lies above the run's severity."""
+    first = -1 if summary["stochastic"] else 0  # the highest of several means would be high by luck
+    sizes = [size for ladder in worth_showing(summary["lasting"]) for size in ladder["sizes"][first:]]
+    top = max(sizes, key=lambda size: size["severity"], default=None)
+    if not top or summary["severity"] is None:
+        return None
+    noise = 2 * math.hypot(top["standard_error"] or 0, summary["standard_error"] or 0)
+    return top if top["severity"] - summary["severity"] > noise + 1e-4 else None
+
+
 def _with_grown(ladder: Ladder) -> str:
     """The single numbers that grow with the items, at the last size."""
     k = ladder["sizes"][-1]["k"]

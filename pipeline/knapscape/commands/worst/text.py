@@ -13,7 +13,13 @@ from knapscape.commands.worst.examples import (
     title_of,
     why,
 )
-from knapscape.commands.worst.scale import about_lasting, by_size_rows, recipe_text, worth_showing
+from knapscape.commands.worst.scale import (
+    about_lasting,
+    by_size_rows,
+    recipe_text,
+    scaled_higher,
+    worth_showing,
+)
 from knapscape.folders.folder import Run
 from knapscape.reporting.failures import failed_calls
 from knapscape.reporting.given import where_it_looked
@@ -148,7 +154,8 @@ def _with_examples(run: Run) -> Iterator[str]:
     is_bound = not all(example["proved"] for example in summary["examples"] if example["kind"] == "worst")
     tie = "" if against == "none" else ", where 1 is a tie"
     highest = ("at least " if is_bound else "") + estimate(summary)
-    apart = "Timeouts aside, the" if summary["timeouts"] else "The"
+    apart = "Before any case is scaled up, the" if scaled_higher(summary) else "The"
+    apart = "Timeouts aside, the" if summary["timeouts"] else apart
     yield f"{apart} highest severity, {yardstick(run)}, is {highest}{tie}."
     if sampled["severity"] is not None:
         tried = counted(sampled["tried"], _random_noun(run))
@@ -221,6 +228,8 @@ def headline(run: Run) -> str:
     """For a list of runs."""
     summary = run.summary
     parts = [] if summary["severity"] is None else [f"severity {summary['severity']:.4g}"]
+    if top := scaled_higher(summary):
+        parts.append(f"{estimate(top)} when scaled up")
     if failed := failed_calls(summary):
         parts.append(counted(failed, "failed call"))
     return f"{summary['portfolio'][0]}: {', '.join(parts) if summary['examples'] else 'nothing found'}"

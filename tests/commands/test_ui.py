@@ -120,6 +120,17 @@ def test_the_ui_follows_a_run_that_has_no_tracker(home, server):
     assert server.steps(server.run_of(path), "best___") == [0, 1, 2]
 
 
+def test_an_interrupted_run_says_how_to_go_on_until_it_does(server, tmp_path):
+    def description(status):
+        write_run(tmp_path, 1, status)
+        Tracker(TrackingParameters("mlflow", server.uri), tmp_path).follow(tmp_path).close(240)
+        tags = {each["key"]: each["value"] for each in server.run_of(tmp_path)["data"]["tags"]}
+        return tags.get("mlflow.note.content")
+
+    assert "knapscape resume " in description("interrupted")
+    assert not description("finished")
+
+
 def test_the_severity_is_the_runs_and_not_its_last_searchs(home, server):
     metrics = server.run_of(home / "results/runs/worst")["data"]["metrics"]
     found = {each["key"]: each["value"] for each in metrics}

@@ -64,7 +64,7 @@ def add_failures(page: "Page", run: Run, effect: str = "A solver loses where its
     first = run.table("failures", ["solver", "kind", "message"]).groupby(["solver", "kind"]).head(_SHOWN)
     rows = [[*labels, replay_line(run.config, "RUN", row)] for row, *labels in first.itertuples()]
     header = ["Solver", "Kind", "Message", "To replay it"]
-    page.table(Table("failed-calls", "The first of each.", header, rows))
+    page.table(Table("failed-calls", f"Up to {_SHOWN} of each solver and kind.", header, rows))
 
 
 def write_stopped(page: "Page", run: Run) -> str:

@@ -19,9 +19,10 @@ def write(page: Page, run: Run) -> str:
         NOVELTY_AUTHORS: novelty.write(page, stages),
         CONSTRAINTS_AUTHORS: constraints.write(page, stages),
     }
-    page.add_to_finding(f"{beyond.write_improved(page, stages)} {beyond.write_auto(page, stages)}")
-    _add_stages(page, stages)
     is_miniature = any(ledger.departures for ledger in ledgers.values())
+    scope = "What follows holds only for this run's sizes. " * is_miniature
+    page.add_to_finding(f"{scope}{beyond.write_improved(page, stages)} {beyond.write_auto(page, stages)}")
+    _add_stages(page, stages)
     with page.at_top():
         _add_findings(page, ledgers)
         _add_verdicts(page, ledgers)
@@ -50,7 +51,10 @@ def _add_findings(page: Page, ledgers: Mapping[str, Ledger]) -> None:
         for paper, ledger in ledgers.items()
         for claim, verdict, evidence in ledger.findings
     ]
-    page.table(Table("findings", findings.RULE, ["Finding", "Verdict", "Evidence"], rows))
+    caption = findings.RULE
+    if any(verdict == findings.UNTESTED for _, verdict, _ in rows):
+        caption += " It is not tested where this run's sizes are not the paper's."
+    page.table(Table("findings", caption, ["Finding", "Verdict", "Evidence"], rows))
 
 
 def _add_verdicts(page: Page, ledgers: Mapping[str, Ledger]) -> None:

@@ -217,7 +217,10 @@ def _worked_now(run: Run) -> list[dict[str, Any]]:
 
 
 def _score_cell(score: float) -> Cell:
-    return "failed" if np.isnan(score) else exact(score)
+    """Its last two digits would be the rounding of a sum."""
+    if np.isnan(score):
+        return "failed"
+    return Formatted(score, f"{score:.15g}") if score % 1 else exact(score)
 
 
 def _instance_cell(value: Any) -> Cell:

@@ -25,6 +25,7 @@ from knapscape.errors import InputError, RunError
 from knapscape.execution.signals import STOP_SIGNALS, Stopped
 from knapscape.folders.folder import Run
 from knapscape.folders.metrics import read_metrics
+from knapscape.folders.stopped import about_stop
 from tests.execution.work import alive, command_lines, wait_until
 
 pytestmark = pytest.mark.slow
@@ -319,4 +320,6 @@ def test_a_failed_run_says_how_to_go_on(tmp_path, monkeypatch):
     with pytest.raises(RunError, match=r"(?s)Cannot join .* knapscape resume"):
         knapscape.sweep(*TINY, "ray=cluster", "ray.address=127.0.0.1:1", "tracking=none", f"out={tmp_path}")
     assert Run(tmp_path).summary["status"] == "failed"
-    assert resume(tmp_path, "ray=serial").summary["status"] == "finished"
+    assert re.match("It failed: Cannot join .*: knapscape resume ", about_stop(Run(tmp_path)))
+    summary = resume(tmp_path, "ray=serial").summary
+    assert summary["status"] == "finished" and "error" not in summary

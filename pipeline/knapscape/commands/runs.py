@@ -20,7 +20,8 @@ from knapscape.config.loading import composed
 from knapscape.errors import InputError, require
 from knapscape.files import expanded, write_text
 from knapscape.folders.folder import NOTE, RUNS, Run, find_runs
-from knapscape.folders.record import flatten, how_to_resume, settings
+from knapscape.folders.record import flatten, settings
+from knapscape.folders.stopped import about_stop
 from knapscape.tracking.tracker import renew
 
 log = logging.getLogger(__name__)
@@ -169,7 +170,7 @@ def _described(record: dict[str, Any]) -> str:
     lines = [
         *note,
         record["headline"],
-        how_to_resume(record["path"]) if record["status"] == "interrupted" else "",
+        about_stop(Run(Path(record["path"]))),
         *textwrap.wrap(words, 106, break_long_words=False, break_on_hyphens=False),
     ]
     return "\n    ".join([title, *filter(None, lines)])

@@ -1,6 +1,5 @@
 """Writing a run folder: claiming it, locking it, and keeping its summary true."""
 
-import shlex
 import shutil
 import time
 import uuid
@@ -36,11 +35,6 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """The dotted keys that decide a run's results."""
     return flatten({key: value for key, value in config.items() if key not in ("out", *FREE_GROUPS)})
-
-
-def how_to_resume(folder: str | Path) -> str:
-    """What to tell the user of an interrupted run."""
-    return f"Its finished tasks are saved. To continue it: knapscape resume {shlex.quote(str(folder))}"
 
 
 def settings_in_use(run: Run) -> dict[str, Any]:
@@ -161,7 +155,7 @@ class Record:
     def finish(self, **values: Any) -> None:
         """Mark the run as finished, then drop what only resuming needs."""
         summary = self.summary | values | {"status": "finished"}
-        for key in ("fingerprint", "tracked_from"):
+        for key in ("fingerprint", "tracked_from", "error"):
             summary.pop(key, None)
         write_json(self.path / SUMMARY, summary)
         self.summary = summary

@@ -25,7 +25,8 @@ from knapscape.execution import helper_process
 from knapscape.execution.parameters import with_storable_uri
 from knapscape.folders.folder import CONFIG, EXAMPLES, SUMMARY, Run
 from knapscape.folders.metrics import read_metrics
-from knapscape.folders.record import how_to_resume, settings_in_use
+from knapscape.folders.record import settings_in_use
+from knapscape.folders.stopped import about_stop
 from knapscape.tracking import database
 from knapscape.tracking.experiments import ID_TAG, Experiments, chosen_name
 from knapscape.tracking.headlines import headlines
@@ -155,7 +156,7 @@ class Mirror:
         self._copy_status(folder, summary, found)
         provenance = summary["provenance"]
         new = {
-            **_description(folder, summary["status"], self._client.get_run(run_id).data.tags),
+            **_description(folder, self._client.get_run(run_id).data.tags),
             **({"note": note} if (note := Run(folder).note) or "note" in tags else {}),
             "knapscape.command": summary["command"],
             "knapscape.folder": str(folder),
@@ -298,12 +299,12 @@ def _without_links(page: str) -> str:
     return re.sub(r'<a href="(?:\./)?([^"]+)">.*?</a>', r"<code>\1</code>", text) + end + scripts
 
 
-def _description(folder: Path, status: str, tags: dict[str, str]) -> dict[str, str]:
+def _description(folder: Path, tags: dict[str, str]) -> dict[str, str]:
     """The tags that make the report's finding the run's description, unless the user has written one."""
     finding = re.search(r'<p class="finding">(.*?)</p>', _page(folder), re.DOTALL)
-    text = html.unescape(finding[1]) if finding else ""
-    if status == "interrupted":
-        text = f"This run was interrupted. {how_to_resume(folder)}"
+    run = Run(folder)
+    is_told = finding and run.summary["status"] != "interrupted"  # or else its page is of an earlier attempt
+    text = html.unescape(finding[1]) if finding and is_told else about_stop(run)
     is_ours = tags.get(_OUR_DESCRIPTION, "") == _short_hash(tags.get(_DESCRIPTION))
     if not is_ours or not (text or _DESCRIPTION in tags):
         return {}

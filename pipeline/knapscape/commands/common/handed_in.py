@@ -1,7 +1,6 @@
 """The objects of a run that goes on in another process: handed in again, or left in its folder for a job."""
 
 import pickle
-import shlex
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -11,8 +10,9 @@ from knapscape.execution.helper_process import import_path
 from knapscape.files import replacing
 from knapscape.folders.folder import Run
 from knapscape.folders.record import OBJECTS
+from knapscape.folders.stopped import python_call
 from knapscape.folders.upgrade import unpickled
-from knapscape.usercode.objects import Objects, named, names_under, placeholders, received
+from knapscape.usercode.objects import Objects, named, names_under, received
 
 
 def leave_for_job(run: Run, objects: Objects) -> None:
@@ -40,18 +40,6 @@ def objects_for(run: Run, keys: Mapping[str, Any], function: str = "knapscape.re
         sys.path += [folder for folder in folders if folder not in sys.path]
         return Objects(received(pickled, unpickled).by_label | given)
     if lacking:
-        how = _python_call(run, function)
+        how = python_call(run, function)
         raise InputError(f"{run.path} was made with objects: {', '.join(lacking)}. To go on: {how}")
     return Objects({label: given[label] for label in config.get("objects", ())})
-
-
-def resume_line(run: Run, *overrides: str) -> str:
-    """What to type to resume `run`: a command, or Python if its objects must be handed in again."""
-    if (run.path / OBJECTS).is_file() or not run.config.get("objects"):
-        return shlex.join(["knapscape", "resume", str(run.path), *overrides])
-    return _python_call(run, "knapscape.resume", *overrides)
-
-
-def _python_call(run: Run, function: str, *overrides: str) -> str:
-    arguments = [*map(repr, (str(run.path), *overrides)), placeholders(run.config["objects"])]
-    return f"{function}({', '.join(arguments)})"

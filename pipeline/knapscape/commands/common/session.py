@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import threadpool_limits
 
 from knapscape.cautions import keeping_cautions
-from knapscape.commands.common.handed_in import leave_for_job, objects_for, resume_line
+from knapscape.commands.common.handed_in import leave_for_job, objects_for
 from knapscape.commands.common.plan import Plan, create_run, prepare, prepare_again, require_same_inputs
 from knapscape.commands.table import experiment_named
 from knapscape.errors import RunError, require
@@ -42,6 +42,7 @@ from knapscape.folders.record import (
     new_path,
     require_vacant,
 )
+from knapscape.folders.stopped import error_line, resume_line
 from knapscape.solvers.printing import MOST_BYTES, take_printed
 from knapscape.tracking.tracker import PATIENCE_SECONDS, Tracker
 from knapscape.usercode.objects import NOUNS
@@ -172,6 +173,7 @@ class Session:
                     journal.close()
                     record.update(
                         status="interrupted" if stopped else "failed",
+                        error=None if stopped else error_line(error),
                         timing=timing or self._timing(journal, began),
                         seconds=self._seconds(began),
                     )

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from knapscape.commands.common.failures import FailedCall, FailureLog, Tally, as_arrays
-from knapscape.commands.common.handed_in import resume_line
 from knapscape.commands.common.session import Session
 from knapscape.commands.common.setup import Setup
 from knapscape.commands.generate import call_queue
@@ -22,6 +21,7 @@ from knapscape.commands.generate.passes import target_seeds
 from knapscape.errors import InputError
 from knapscape.execution.results import Result, Task
 from knapscape.folders.folder import Run
+from knapscape.folders.stopped import resume_line
 from knapscape.reporting.failures import replay_line
 from knapscape.search.descriptor import Descriptor
 from knapscape.search.evaluator import Steps

@@ -60,6 +60,16 @@ def test_a_break_goes_on_only_if_the_loss_shows_at_the_far_end(at_the_end, least
     assert least <= sum(goes_on[0] for goes_on in runs) <= most
 
 
+def test_a_loss_that_ends_says_where_it_held_again():
+    def ends(last):
+        def behind(shifts):
+            return 3 if 0 < shifts.get("a", 0) <= last else -3
+
+        return {explored(behind, seed, told=lambda found: found.held_again)[0][0] for seed in range(10)}
+
+    assert ends(7) == {(("a", 9),)} and ends(12) == {None}
+
+
 @pytest.mark.parametrize(("independent", "is_found"), [(100, True), (1, False)])
 def test_a_small_effect_needs_enough_of_the_users_data(independent, is_found):
     runs = [explored(lambda shifts: 0.6 if "a" in shifts else -3, seed, 1, independent) for seed in range(20)]

@@ -105,6 +105,7 @@ def test_true_breaks_show_again_on_the_stored_samples_and_a_mended_solver_passes
     assert {name: own["mean_score"] for name, own in saved.summary["solvers"].items()} == {
         own["solver"]: own["score"] for own in example["answers"]
     }
+    assert "times the spread of the sizes" in page.text.partition("what each shift means")[2][:600]
     opened = page.table("decisions-0").set_index("Shifts")
     assert (opened["BF"] == 0).all() and (opened["waiting"] > 0).all()
 

@@ -35,7 +35,10 @@ def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str
         values, behind = rows[name].to_numpy(), 100 * rows["behind"].to_numpy(float)
         reach = np.nan_to_num(100 * rows["high"].to_numpy(float) - behind)
         panel.axhline(0, color=INK, linewidth=0.7)
-        panel.errorbar(values, behind, reach, fmt=".:" if name in jagged else ".-", color=_CURVE, linewidth=1)
+        is_home = (rows["shifts"] == "home").to_numpy()
+        style = ".:" if name in jagged else ".-"
+        panel.errorbar(values, np.where(is_home, np.nan, behind), reach, fmt=style, color=_CURVE, linewidth=1)
+        panel.errorbar(values[is_home], behind[is_home], reach[is_home], fmt="s", color=MUTED, markersize=4)
         is_break, has_failed = rows["break"].notna().to_numpy(), rows["failures"].to_numpy() > 0
         panel.plot(values[is_break], behind[is_break], "o", color=_BREAK, zorder=3)
         panel.plot(
@@ -67,7 +70,7 @@ def curves(table: pd.DataFrame, homes: Mapping[str, float], jagged: Sequence[str
     add_legend(
         figure,
         {},
-        Line2D([], [], color=MUTED, linestyle="--", label="Home"),
+        Line2D([], [], color=MUTED, linestyle="--", marker="s", label="Home"),
         Line2D([], [], color=_BREAK, marker="o", linestyle="", label="The least break"),
         Line2D([], [], color=_BREAK, marker="x", linestyle="", label="The solver failed"),
         *(

@@ -48,9 +48,12 @@ def write(page: Page, run: Run) -> str:
         )
     if summary["shift_homes"]:
         page.heading("Each shift alone")
+        page.paragraph("Here is what each shift means, by one of its values.")
+        page.key(text.shift_meanings(summary))
         caption = (
             "Above the line, the solver is behind. Bars are 95% intervals, which are wide where a few "
-            "samples settled the sign. shifts.parquet has these points, and "
+            "samples settled the sign. The shifts all start from the same samples and home has others, so a "
+            "step at home may be chance. shifts.parquet has these points, and "
             f"{counted(summary['combinations'], 'combination')} with the steps that shrank some of them."
         )
         if summary["could_miss"] and summary["held"]:
@@ -126,7 +129,10 @@ def _add_example(page: Page, run: Run, example: Example) -> None:
     page.paragraph(f"This is {origin}.{behind} The table of results has the mean over all samples.")
     add_worked_examples(page, run, [example])
     page.fold("This sample as a file")
-    page.paragraph("It is not on the map. Every command reads this text from a .json file.")
+    page.paragraph(
+        "It is not on the map. Every command reads this text from a .json file, once you name its problem: "
+        f"{summary['problem']}."
+    )
     page.code(as_file(StoredProblem.of(run), "sample", example["instance"]))
     page.unfold()
 

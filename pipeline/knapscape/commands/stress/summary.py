@@ -123,6 +123,7 @@ def _about_break(shifts: Mapping[str, Shift], found: Break, referee: Referee) ->
         entry |= dict.fromkeys(("behind", "low", "high"))
     else:
         entry["failure"] = None
+    entry["held_again"] = found.held_again and dict(found.held_again)
     return entry | {"worst": found.worst and _at(shifts, found.worst), "decisions": _decisions(found.trials)}
 
 

@@ -1,6 +1,7 @@
 """What `stress` found, as plain text."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -79,7 +80,9 @@ def _clauses(entries: Sequence[Entry]) -> list[str]:
     for entry in entries:
         worst = entry.get("worst")
         rising = f", rising to {percent(worst['behind'])} at {shifts_text(worst)}" if worst else ""
-        clauses.append(f"{entry['text']} ({percent(entry['behind'])}{rising})")
+        again = entry.get("held_again")
+        end = f", but it held again at {label_of(tuple(again.items()))}" if again else ""
+        clauses.append(f"{entry['text']} ({percent(entry['behind'])}{rising}{end})")
     return clauses
 
 
@@ -206,6 +209,17 @@ def reasons(summary: Entry, found: Entry) -> list[str]:
 def shifts_text(entry: Entry) -> str:
     """As the keys of a point are spelt in the tables."""
     return label_of(tuple(entry["shifts"].items()))
+
+
+def shift_meanings(summary: Entry) -> dict[str, str]:
+    """For each shift that was followed, one of its values and the words for that."""
+    entries = [*summary["breaks"], *summary["close"], *summary["held"]]
+    alone = {next(iter(own["shifts"])): own for own in entries if len(own["shifts"]) == 1}
+    return {
+        shifts_text(alone[name]): re.sub(" or (less|more)$", "", alone[name]["text"])
+        for name in summary["shift_homes"]
+        if name in alone
+    }
 
 
 def verdict_again(entry: Entry) -> str:

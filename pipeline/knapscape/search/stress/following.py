@@ -1,5 +1,6 @@
 """Following one shift away from home, to the least change that breaks the solver."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -39,6 +40,8 @@ class Break(NamedTuple):
     """Fresh samples where the same shift did most harm, if that is elsewhere."""
     goes_on: bool = False
     """Whether all further values that were tried show a loss too, or for a failure, a failure."""
+    held_again: Point | None = None
+    """If the loss ends, the nearest point from which on all that were tried have held."""
 
     @property
     def point(self) -> Point:
@@ -141,7 +144,9 @@ def _with_worst(referee: Referee, found: Break, further: Sequence[Trials], is_sm
         return found._replace(goes_on=goes_on and all(map(referee.has_failed, further)))
     for trials in further:
         goes_on = goes_on and (yield from referee.shows_loss(trials))
-    found = found._replace(goes_on=goes_on)
+    held = list(itertools.takewhile(referee.has_held, further[::-1])) if is_smooth and not goes_on else []
+    is_over = held and not any(trials.failures for trials in held)
+    found = found._replace(goes_on=goes_on, held_again=held[-1].request.point if is_over else None)
     worst = max((trials for trials in further if not trials.failures), key=referee.harm, default=None)
     if worst is None or referee.harm(worst) <= referee.harm(found.trials):
         return found

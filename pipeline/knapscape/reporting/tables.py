@@ -94,8 +94,13 @@ def on_page(cell: Cell) -> str:
 
 
 def exact(value: float) -> Cell:
-    """A number that is data, such as a score, and so keeps all its digits everywhere."""
+    """A number that is data, such as a capacity, and so keeps all its digits everywhere."""
     return int(value) if value % 1 == 0 else Formatted(value, str(value))
+
+
+def computed(value: float) -> Cell:
+    """As `exact`, but only the CSV file has the last digits, which are those of rounding."""
+    return int(value) if value % 1 == 0 else Formatted(value, f"{value:.12g}")
 
 
 def plural(noun: str) -> str:

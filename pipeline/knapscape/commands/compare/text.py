@@ -131,8 +131,9 @@ def best_sentence(summary: Mapping[str, Any]) -> str:
     noun, form = ("gap", f".{gap_digits(summary)}%") if summary["has_gaps"] else ("score", ".6g")
     is_lucky = summary["stochastic"] and best["share"] < 1
     luck = " Part of that gain may be the luck of stochastic solvers." if is_lucky else ""
+    which = "Of the solvers that failed least, the best" if summary["failures"] else "The best single solver"
     return (
-        f"The best single solver by its mean {noun} is {best['solver']}, with {best['single']:{form}}. "
+        f"{which} by its mean {noun} is {best['solver']}, with {best['single']:{form}}. "
         f"It is among the best on {best['share']:.0%} of the instances. The best solver for each instance "
         f"would give {best['each']:{form}}.{luck}"
     )

@@ -18,7 +18,7 @@ from knapscape.constraints.switching.policies import candidates, load_rules, pub
 from knapscape.folders.folder import Run
 from knapscape.reporting import glossary
 from knapscape.reporting.page import Page
-from knapscape.reporting.tables import Cell, Number, Table, counted, exact, listed
+from knapscape.reporting.tables import Cell, Number, Table, computed, counted, listed
 
 PERFORMANCE = (
     "Mean rank with its 95% band, and how often each strategy is among the best and the worst. "
@@ -187,7 +187,7 @@ def _instance_table(ranks: Ranks) -> Table:
         [
             name,
             ", ".join(np.array(ranks.strategies)[best[index]]),
-            exact(bound),
+            computed(bound),
             "proved" if proved else "upper bound",
             *(Number(value, digits) for value in profit[index]),
             *(Number(values[index], digits) for values in references.values()),

@@ -40,7 +40,11 @@ def write(page: Page, run: Run) -> str:
     summary = run.summary
     add_subject(page, run)
     for place, example in enumerate(summary["examples"]):
-        _add_example(page, run, example, f"examples-{place + 1}" if place else "examples")
+        if place and described(run, example) == described(run, summary["examples"][place - 1]):
+            page.heading(title_of(run, example))
+            page.paragraph("It is the case above.")
+        else:
+            _add_example(page, run, example, f"examples-{place + 1}" if place else "examples")
     _add_sizes(page, run)
     _add_lasting(page, run)
     if sentences := about_conditions(summary):
@@ -51,7 +55,7 @@ def write(page: Page, run: Run) -> str:
         page.heading("Where it is weak")
         is_mean = summary["standard_error"] is not None
         page.paragraph(
-            f"The severity of an instance is {yardstick(run)}, so higher is worse. The search keeps the "
+            f"The severity of an instance is {yardstick(run)}, so higher is worse. The run keeps the "
             f"worst case of each region of the features: {counted(summary['instances'], 'instance')} in "
             f"{counted(summary['families'], 'family')} of near-copies, all in instances.parquet."
             + (" Most rest on few runs, so the highest are high by luck." if is_mean else "")
@@ -101,6 +105,8 @@ def write(page: Page, run: Run) -> str:
         highest = max(summary["search_severity"] or 0, sampled["severity"] or 0)
         if (summary["severity"] or 0) > highest and summary["standard_error"] is None:
             caption += " The highest severity of the run came later, from shrinking or from further runs."
+        if (sampled["severity"] or 0) > (summary["search_severity"] or 0) and not summary["stochastic"]:
+            caption += " Random sampling went higher than the search, and its finds are among the run's."
         if scaled_higher(summary):
             caption += " The recipes, which go higher, are not counted here."
         page.table(Table("severity", caption, ["", "Instances", "Failed calls", "Highest severity"], rows))
@@ -196,7 +202,7 @@ def _add_lasting(page: Page, run: Run) -> None:
         page.code(recipe_function(ladder))
         rows = [[size["k"], *_figures(summary, size)] for size in ladder["sizes"]]
         trend = "varies too much to show a trend" if ladder["trend"] == "unknown" else ladder["trend"]
-        caption = f"The severity {trend}." + (f" {ladder['end']}." if ladder["end"] else "")
+        caption = f"At the largest k, the severity {trend}." + (f" {ladder['end']}." if ladder["end"] else "")
         page.table(Table(f"recipe-{ladder['kind']}", caption, ["k", *_titles(summary)], rows))
 
 

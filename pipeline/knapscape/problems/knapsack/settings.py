@@ -74,8 +74,8 @@ GLOSSARY = Glossary(
     planes=(("capacity", "mean"), ("mean", "std"), ("capacity", "std")),
     sketch_axes=("weights", "profits"),
     about_drawings=(
-        "Each point is an item. Any that the solver leaves out are hollow. On a small instance, those "
-        "that stand apart are numbered. A line marks the capacity, if that is near enough."
+        "Each point is an item. Any that the solver leaves out are hollow. On a small instance they are "
+        "numbered, and close ones share a label. A line marks the capacity, if that is near enough."
     ),
     item_noun="items",
     first_lines=(

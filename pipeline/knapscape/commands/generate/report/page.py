@@ -26,7 +26,10 @@ from knapscape.reporting.tables import Cell, Table, counted
 _TELLING_SAMPLE, _PASSES_ON_MAP = 20_000, 10
 MEASURES = {
     "bins": "Filled bins, summed over the features",
-    "published_bins": "The same, counted as Marrero et al. (2024) did: values beyond a range fill a bin too",
+    "published_bins": (
+        "Filled bins as Marrero et al. (2024) counted them: a range is cut into one bin fewer, and values "
+        "beyond it fill a bin too"
+    ),
     "solver_bins": "The bins of each solver's instances, summed over the solvers",
     "pair_cells": "Filled cells in the grid of each pair of features; not all can be reached",
 }
@@ -66,7 +69,10 @@ def _instance_space(run: Run, instances: pd.DataFrame) -> tuple[Figure, str]:
         note = " Within a solver's band, height means nothing."
         return figures.instance_line(instances, portfolio, features[0]), note
     shown = most_telling(instances, features, 3)
-    note = f" Of the {len(features)} features, these three tell the winners apart with little overlap."
+    note = (
+        f" Of the {len(features)} features, these three were chosen to differ between the winners, and not "
+        "to repeat each other."
+    )
     figure = figures.instance_space(instances, portfolio, list(combinations(shown, 2)))
     return figure, note if len(features) > len(shown) else ""
 

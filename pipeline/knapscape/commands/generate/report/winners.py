@@ -19,7 +19,7 @@ from knapscape.reporting.examples import add_worked_examples, stored_examples
 from knapscape.reporting.glossary import own_solvers
 from knapscape.reporting.page import Page
 from knapscape.reporting.style import sample
-from knapscape.reporting.tables import Array, Cell, Formatted, Table, exact
+from knapscape.reporting.tables import Array, Cell, Formatted, Table, computed, exact
 from knapscape.solvers.outcome import Outcome
 from knapscape.solvers.solver import Arguments
 
@@ -217,10 +217,7 @@ def _worked_now(run: Run) -> list[dict[str, Any]]:
 
 
 def _score_cell(score: float) -> Cell:
-    """Its last two digits would be the rounding of a sum."""
-    if np.isnan(score):
-        return "failed"
-    return Formatted(score, f"{score:.15g}") if score % 1 else exact(score)
+    return "failed" if np.isnan(score) else computed(score)
 
 
 def _instance_cell(value: Any) -> Cell:

@@ -152,4 +152,7 @@ def _with_worst(referee: Referee, found: Break, further: Sequence[Trials], is_sm
         return found
     again = yield from trials_of(worst.request.point, "worst", _WORST_SAMPLES)
     is_worse = referee.harm(again) > referee.harm(found.trials) and not again.estimate.low <= 0
-    return found._replace(worst=again) if is_worse and not again.failures else found
+    if not is_worse or again.failures:
+        return found
+    is_refuted = any(trials is worst for trials in held)
+    return found._replace(worst=again, held_again=None if is_refuted else found.held_again)

@@ -1240,33 +1240,6 @@ several:
     QP: 3.33, rank 3.00, feasible 1
     auto: 0.62, rank 1.00, feasible 1
 
-stress-truth:
-  breaks: 663
-  with the harness's sign: 661
-  the others:
-  - - spread: 1.35
-    - -0.00063
-  - - order: 0.6
-      scale: 0.9
-    - -0.00402
-  median of the reported loss over the harness's: 1.035
-  runs with a break in:
-    order: 50
-    unit: 50
-    step: 50
-    spread: 50
-    scale: 50
-    small: 50
-    kinds: 50
-    large: 50
-    items: 50
-    runs: 46
-    capacity: 2
-  least break in items:
-    200: 33
-    250: 11
-    150: 6
-
 compare-same: 5 of 200
 
 near-like:
@@ -1541,3 +1514,49 @@ diversity:
   spread over improved:
     held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
     held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
+
+---
+machine:
+  version: 0.2.0
+  commit: f69bf0d677b48a8a281e4d992af1963ea33ed86f
+  source: 56d829f4d9a70a54c042fe1b54b5c0126f8e586f7827c4aa685329cab6240722
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+stress-truth:
+  breaks: 663
+  with the harness's sign: 661
+  the others:
+  - - spread: 1.35
+    - -0.00063
+  - - order: 0.6
+      scale: 0.9
+    - -0.00402
+  median of the reported loss over the harness's: 1.035
+  runs with a break in:
+    order: 50
+    large: 50
+    spread: 50
+    unit: 50
+    kinds: 50
+    step: 50
+    small: 50
+    scale: 50
+    items: 50
+    runs: 46
+    capacity: 2
+  least break in items:
+    200: 33
+    250: 11
+    150: 6

@@ -892,10 +892,6 @@ near-gaps:
     with method=random: 0.07166
     and with near=like: 0.2899
 
-stress-same:
-  best fit as a rule, against BF: 0 of 50
-  two seeds of one stochastic rule: 0 of 50
-
 near-selectors:
   binpacking:
     best single solver: 52.71
@@ -1560,3 +1556,7 @@ stress-truth:
     200: 33
     250: 11
     150: 6
+
+stress-same:
+  best fit as a rule, against BF: 0 of 50
+  two seeds of one stochastic rule: 0 of 50

@@ -1316,36 +1316,6 @@ stress-training:
   - 0.216
   - 0.827
 
-stress-grid:
-  16 samples a point:
-    our calls over the grid's: 0.5051
-    breaks of both, ours alone, the grid's alone:
-    - 70
-    - 2
-    - 0
-    rungs by which ours lie further out: -1.086
-  24 samples a point:
-    our calls over the grid's: 0.3367
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.6389
-  32 samples a point:
-    our calls over the grid's: 0.2525
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.3194
-  64 samples a point:
-    our calls over the grid's: 0.1263
-    breaks of both, ours alone, the grid's alone:
-    - 72
-    - 0
-    - 0
-    rungs by which ours lie further out: -0.02778
-
 problems-wins:
   binpacking:
     spread:
@@ -1560,3 +1530,33 @@ stress-truth:
 stress-same:
   best fit as a rule, against BF: 0 of 50
   two seeds of one stochastic rule: 0 of 50
+
+stress-grid:
+  16 samples a point:
+    our calls over the grid's: 0.5371
+    breaks of both, ours alone, the grid's alone:
+    - 70
+    - 2
+    - 0
+    rungs by which ours lie further out: -1.086
+  24 samples a point:
+    our calls over the grid's: 0.3581
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.6389
+  32 samples a point:
+    our calls over the grid's: 0.2686
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.3194
+  64 samples a point:
+    our calls over the grid's: 0.1343
+    breaks of both, ours alone, the grid's alone:
+    - 72
+    - 0
+    - 0
+    rungs by which ours lie further out: -0.02778

@@ -1294,28 +1294,6 @@ diversity-own:
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
 
-stress-training:
-  tuned at home:
-    at home: -2.709
-    unseen, mean: 2.241
-    unseen, worst: 8.494
-  tuned on the samples:
-    at home: -1.81
-    unseen, mean: 0.754
-    unseen, worst: 4.818
-  tuned on random instances:
-    at home: -0.9315
-    unseen, mean: 0.2322
-    unseen, worst: 2.297
-  unseen, the samples less tuned at home:
-  - -1.487
-  - -1.761
-  - -1.212
-  unseen, the samples less tuned on random instances:
-  - 0.522
-  - 0.216
-  - 0.827
-
 problems-wins:
   binpacking:
     spread:
@@ -1560,3 +1538,25 @@ stress-grid:
     - 0
     - 0
     rungs by which ours lie further out: -0.02778
+
+stress-training:
+  tuned at home:
+    at home: -2.709
+    unseen, mean: 2.241
+    unseen, worst: 8.494
+  tuned on the samples:
+    at home: -1.81
+    unseen, mean: 0.754
+    unseen, worst: 4.818
+  tuned on random instances:
+    at home: -0.9315
+    unseen, mean: 0.2322
+    unseen, worst: 2.297
+  unseen, the samples less tuned at home:
+  - -1.487
+  - -1.761
+  - -1.212
+  unseen, the samples less tuned on random instances:
+  - 0.522
+  - 0.216
+  - 0.827

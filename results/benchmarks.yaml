@@ -1236,8 +1236,6 @@ several:
     QP: 3.33, rank 3.00, feasible 1
     auto: 0.62, rank 1.00, feasible 1
 
-compare-same: 5 of 200
-
 near-like:
   binpacking, set 3000:
     finds: 13028
@@ -1560,3 +1558,5 @@ stress-training:
   - 0.522
   - 0.216
   - 0.827
+
+compare-same: 5 of 200

@@ -860,38 +860,6 @@ verdicts:
     generate: 40
     worst: 40
 
-near-gaps:
-  binpacking, middle:
-    cells emptied: 116
-    filled by near=gaps: 1.0
-    with method=random: 0.2672
-    and with near=like: 0.9052
-  binpacking, top:
-    cells emptied: 207
-    filled by near=gaps: 1.0
-    with method=random: 0.4734
-    and with near=like: 0.3478
-  knapsack, middle:
-    cells emptied: 41
-    filled by near=gaps: 1.0
-    with method=random: 0.0
-    and with near=like: 1.0
-  knapsack, top:
-    cells emptied: 234
-    filled by near=gaps: 0.9444
-    with method=random: 0.0
-    and with near=like: 0.1667
-  tsp, middle:
-    cells emptied: 99
-    filled by near=gaps: 1.0
-    with method=random: 0.5455
-    and with near=like: 0.899
-  tsp, top:
-    cells emptied: 307
-    filled by near=gaps: 0.9935
-    with method=random: 0.07166
-    and with near=like: 0.2899
-
 near-selectors:
   binpacking:
     best single solver: 52.71
@@ -1560,3 +1528,35 @@ stress-training:
   - 0.827
 
 compare-same: 5 of 200
+
+near-gaps:
+  binpacking, middle:
+    cells emptied: 116
+    filled by near=gaps: 1.0
+    with method=random: 0.2672
+    and with near=like: 0.9052
+  binpacking, top:
+    cells emptied: 207
+    filled by near=gaps: 1.0
+    with method=random: 0.4734
+    and with near=like: 0.3478
+  knapsack, middle:
+    cells emptied: 41
+    filled by near=gaps: 1.0
+    with method=random: 0.0
+    and with near=like: 1.0
+  knapsack, top:
+    cells emptied: 234
+    filled by near=gaps: 0.9444
+    with method=random: 0.0
+    and with near=like: 0.1667
+  tsp, middle:
+    cells emptied: 99
+    filled by near=gaps: 1.0
+    with method=random: 0.5455
+    and with near=like: 0.899
+  tsp, top:
+    cells emptied: 307
+    filled by near=gaps: 0.9935
+    with method=random: 0.07166
+    and with near=like: 0.2899

@@ -1204,44 +1204,6 @@ several:
     QP: 3.33, rank 3.00, feasible 1
     auto: 0.62, rank 1.00, feasible 1
 
-near-like:
-  binpacking, set 3000:
-    finds: 13028
-    families without a given instance: 11405
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.906
-    which is: kurtosis
-  binpacking, set 3001:
-    finds: 12961
-    families without a given instance: 11458
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9414
-    which is: correlation two apart
-  knapsack, set 3000:
-    finds: 13049
-    families without a given instance: 11509
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.8923
-    which is: scatter round it
-  knapsack, set 3001:
-    finds: 12701
-    families without a given instance: 11326
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9158
-    which is: scatter round it
-  tsp, set 3000:
-    finds: 11290
-    families without a given instance: 10283
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9637
-    which is: area of the hull
-  tsp, set 3001:
-    finds: 12305
-    families without a given instance: 11116
-    least share within a steered feature: 1.0
-    least share within an unseen one: 0.9317
-    which is: fifth over second neighbour
-
 diversity-own:
   paper:
     families: 178.90 [126.03, 231.77], least 95
@@ -1560,3 +1522,41 @@ near-gaps:
     filled by near=gaps: 0.9935
     with method=random: 0.07166
     and with near=like: 0.2899
+
+near-like:
+  binpacking, set 3000:
+    finds: 13028
+    families without a given instance: 11405
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.906
+    which is: kurtosis
+  binpacking, set 3001:
+    finds: 12961
+    families without a given instance: 11458
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9414
+    which is: correlation two apart
+  knapsack, set 3000:
+    finds: 13049
+    families without a given instance: 11509
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.8923
+    which is: scatter round it
+  knapsack, set 3001:
+    finds: 12701
+    families without a given instance: 11326
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9158
+    which is: scatter round it
+  tsp, set 3000:
+    finds: 11290
+    families without a given instance: 10283
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9637
+    which is: area of the hull
+  tsp, set 3001:
+    finds: 12305
+    families without a given instance: 11116
+    least share within a steered feature: 1.0
+    least share within an unseen one: 0.9317
+    which is: fifth over second neighbour

@@ -860,50 +860,6 @@ verdicts:
     generate: 40
     worst: 40
 
-near-selectors:
-  binpacking:
-    best single solver: 52.71
-    alone: 52.65
-    method=spread: 53.2
-    method=random: 54.45
-    uniform: 54.12
-    from the source: 55.65
-    method=spread, weighted: 52.98
-    additions: 1180.0
-    method=spread less alone: +0.5 [-0.6, +1.7]
-    method=spread, weighted less alone: +0.3 [-0.9, +1.5]
-    method=random less alone: +1.8 [+0.6, +3.0]
-    from the source less alone: +3.0 [+1.9, +4.1]
-    method=random less uniform: +0.3 [-0.7, +1.3]
-  knapsack:
-    best single solver: 53.46
-    alone: 81.63
-    method=spread: 76.42
-    method=random: 84.26
-    uniform: 79.2
-    from the source: 86.7
-    method=spread, weighted: 77.93
-    additions: 2078.0
-    method=spread less alone: -5.2 [-7.1, -3.3]
-    method=spread, weighted less alone: -3.7 [-5.6, -1.8]
-    method=random less alone: +2.6 [+1.8, +3.4]
-    from the source less alone: +5.1 [+4.2, +5.9]
-    method=random less uniform: +5.1 [+3.7, +6.4]
-  tsp:
-    best single solver: 64.17
-    alone: 62.47
-    method=spread: 59.47
-    method=random: 63.04
-    uniform: 63.57
-    from the source: 66.22
-    method=spread, weighted: 60.29
-    additions: 1601.0
-    method=spread less alone: -3.0 [-5.0, -1.0]
-    method=spread, weighted less alone: -2.2 [-4.0, -0.3]
-    method=random less alone: +0.6 [-0.2, +1.3]
-    from the source less alone: +3.8 [+3.0, +4.5]
-    method=random less uniform: -0.5 [-1.2, +0.2]
-
 learning-binpacking:
   improved:
     learned:
@@ -1560,3 +1516,47 @@ near-like:
     least share within a steered feature: 1.0
     least share within an unseen one: 0.9317
     which is: fifth over second neighbour
+
+near-selectors:
+  binpacking:
+    best single solver: 52.71
+    alone: 52.65
+    method=spread: 53.2
+    method=random: 54.45
+    uniform: 54.12
+    from the source: 55.65
+    method=spread, weighted: 52.98
+    additions: 1180.0
+    method=spread less alone: +0.5 [-0.6, +1.7]
+    method=spread, weighted less alone: +0.3 [-0.9, +1.5]
+    method=random less alone: +1.8 [+0.6, +3.0]
+    from the source less alone: +3.0 [+1.9, +4.1]
+    method=random less uniform: +0.3 [-0.7, +1.3]
+  knapsack:
+    best single solver: 53.46
+    alone: 81.63
+    method=spread: 76.42
+    method=random: 84.26
+    uniform: 79.2
+    from the source: 86.7
+    method=spread, weighted: 77.93
+    additions: 2078.0
+    method=spread less alone: -5.2 [-7.1, -3.3]
+    method=spread, weighted less alone: -3.7 [-5.6, -1.8]
+    method=random less alone: +2.6 [+1.8, +3.4]
+    from the source less alone: +5.1 [+4.2, +5.9]
+    method=random less uniform: +5.1 [+3.7, +6.4]
+  tsp:
+    best single solver: 64.17
+    alone: 62.47
+    method=spread: 59.47
+    method=random: 63.04
+    uniform: 63.57
+    from the source: 66.22
+    method=spread, weighted: 60.29
+    additions: 1601.0
+    method=spread less alone: -3.0 [-5.0, -1.0]
+    method=spread, weighted less alone: -2.2 [-4.0, -0.3]
+    method=random less alone: +0.6 [-0.2, +1.3]
+    from the source less alone: +3.8 [+3.0, +4.5]
+    method=random less uniform: -0.5 [-1.2, +0.2]

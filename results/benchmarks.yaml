@@ -976,74 +976,6 @@ learning:
       pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
       held-out cells: 957.30 [945.24, 969.36], least 919
 
-switching:
-  5 x 100, 1,000 evaluations:
-    mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
-    gap: LP 7.62, QP 11.03, FR 11.30, BO 14.03, RS 10.36, LA 12.38, trees 8.90, auto
-      6.13
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 4 to 26, p 5.9e-05
-    trees against LP: 2 to 28, p 8.7e-07
-    trees against RS: 28 to 2, p 8.7e-07
-  5 x 100, 10,000 evaluations:
-    mean rank: LP 1.43, QP 5.20, FR 5.60, BO 7.00, RS 4.10, LA 2.80, trees 1.87
-    gap: LP 2.18, QP 3.97, FR 4.15, BO 9.51, RS 3.51, LA 2.76, trees 2.27, auto 0.98
-    LA against LP: 3 to 27, p 8.4e-06
-    LA against RS: 27 to 3, p 8.4e-06
-    trees against LP: 10 to 20, p 0.099
-    trees against RS: 30 to 0, p 1.9e-09
-  5 x 100, 100,000 evaluations:
-    mean rank: LP 1.67, QP 5.10, FR 5.33, BO 7.00, RS 4.47, LA 2.60, trees 1.83
-    gap: LP 1.11, QP 1.61, FR 1.63, BO 5.31, RS 1.39, LA 1.18, trees 1.10, auto 0.70
-    LA against LP: 6 to 24, p 0.0014
-    LA against RS: 28 to 2, p 8.7e-07
-    trees against LP: 14 to 16, p 0.86
-    trees against RS: 29 to 1, p 5.8e-08
-  10 x 250, 1,000 evaluations:
-    mean rank: LP 1.43, QP 4.60, FR 5.07, BO 5.93, RS 3.90, LA 5.33, trees 1.73
-    gap: LP 11.70, QP 13.46, FR 13.61, BO 10.62, RS 13.12, LA 14.12, trees 11.88,
-      auto 10.80
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 8 to 22, p 0.016
-    trees against LP: 13 to 17, p 0.58
-    trees against RS: 27 to 3, p 8.4e-06
-  10 x 250, 10,000 evaluations:
-    mean rank: LP 1.47, QP 5.20, FR 5.53, BO 7.00, RS 4.23, LA 3.00, trees 1.57
-    gap: LP 4.16, QP 6.97, FR 7.11, BO 12.19, RS 6.56, LA 5.32, trees 4.25, auto 1.37
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 29 to 1, p 5.8e-08
-    trees against LP: 14 to 16, p 0.86
-    trees against RS: 30 to 0, p 1.9e-09
-  10 x 250, 100,000 evaluations:
-    mean rank: LP 1.73, QP 5.03, FR 5.20, BO 7.00, RS 4.67, LA 3.03, trees 1.33
-    gap: LP 1.48, QP 2.28, FR 2.31, BO 8.68, RS 2.18, LA 1.73, trees 1.45, auto 0.53
-    LA against LP: 1 to 29, p 5.8e-08
-    LA against RS: 28 to 2, p 8.7e-07
-    trees against LP: 21 to 9, p 0.043
-    trees against RS: 30 to 0, p 1.9e-09
-  30 x 500, 1,000 evaluations:
-    mean rank: LP 2.10, QP 3.83, FR 4.23, BO 5.97, RS 4.07, LA 5.60, trees 2.20
-    gap: LP 15.19, QP 15.42, FR 15.89, BO 12.08, RS 12.83, LA 13.19, trees 15.29,
-      auto 14.38
-    LA against LP: 1 to 29, p 5.8e-08
-    LA against RS: 10 to 20, p 0.099
-    trees against LP: 17 to 13, p 0.58
-    trees against RS: 26 to 4, p 5.9e-05
-  30 x 500, 10,000 evaluations:
-    mean rank: LP 1.40, QP 5.17, FR 5.53, BO 7.00, RS 4.17, LA 3.13, trees 1.60
-    gap: LP 7.09, QP 9.76, FR 9.90, BO 14.42, RS 9.33, LA 8.23, trees 7.13, auto 3.29
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 26 to 4, p 5.9e-05
-    trees against LP: 12 to 18, p 0.36
-    trees against RS: 30 to 0, p 1.9e-09
-  30 x 500, 100,000 evaluations:
-    mean rank: LP 1.47, QP 4.60, FR 4.93, BO 7.00, RS 5.27, LA 3.13, trees 1.60
-    gap: LP 2.29, QP 3.24, FR 3.30, BO 11.16, RS 3.40, LA 2.72, trees 2.32, auto 0.63
-    LA against LP: 0 to 30, p 1.9e-09
-    LA against RS: 29 to 1, p 5.8e-08
-    trees against LP: 14 to 16, p 0.86
-    trees against RS: 30 to 0, p 1.9e-09
-
 several:
   files, 100,000 evaluations:
     LP:
@@ -1560,3 +1492,71 @@ near-selectors:
     method=random less alone: +0.6 [-0.2, +1.3]
     from the source less alone: +3.8 [+3.0, +4.5]
     method=random less uniform: -0.5 [-1.2, +0.2]
+
+switching:
+  5 x 100, 1,000 evaluations:
+    mean rank: LP 1.07, QP 4.53, FR 5.20, BO 5.77, RS 3.70, LA 5.63, trees 2.10
+    gap: LP 7.62, QP 11.03, FR 11.30, BO 14.03, RS 10.36, LA 12.38, trees 8.90, auto
+      6.13
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 4 to 26, p 5.9e-05
+    trees against LP: 2 to 28, p 8.7e-07
+    trees against RS: 28 to 2, p 8.7e-07
+  5 x 100, 10,000 evaluations:
+    mean rank: LP 1.43, QP 5.20, FR 5.60, BO 7.00, RS 4.10, LA 2.80, trees 1.87
+    gap: LP 2.18, QP 3.97, FR 4.15, BO 9.51, RS 3.51, LA 2.76, trees 2.27, auto 0.98
+    LA against LP: 3 to 27, p 8.4e-06
+    LA against RS: 27 to 3, p 8.4e-06
+    trees against LP: 10 to 20, p 0.099
+    trees against RS: 30 to 0, p 1.9e-09
+  5 x 100, 100,000 evaluations:
+    mean rank: LP 1.67, QP 5.10, FR 5.33, BO 7.00, RS 4.47, LA 2.60, trees 1.83
+    gap: LP 1.11, QP 1.61, FR 1.63, BO 5.31, RS 1.39, LA 1.18, trees 1.10, auto 0.70
+    LA against LP: 6 to 24, p 0.0014
+    LA against RS: 28 to 2, p 8.7e-07
+    trees against LP: 14 to 16, p 0.86
+    trees against RS: 29 to 1, p 5.8e-08
+  10 x 250, 1,000 evaluations:
+    mean rank: LP 1.43, QP 4.60, FR 5.07, BO 5.93, RS 3.90, LA 5.33, trees 1.73
+    gap: LP 11.70, QP 13.46, FR 13.61, BO 10.62, RS 13.12, LA 14.12, trees 11.88,
+      auto 10.80
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 8 to 22, p 0.016
+    trees against LP: 13 to 17, p 0.58
+    trees against RS: 27 to 3, p 8.4e-06
+  10 x 250, 10,000 evaluations:
+    mean rank: LP 1.47, QP 5.20, FR 5.53, BO 7.00, RS 4.23, LA 3.00, trees 1.57
+    gap: LP 4.16, QP 6.97, FR 7.11, BO 12.19, RS 6.56, LA 5.32, trees 4.25, auto 1.37
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 29 to 1, p 5.8e-08
+    trees against LP: 14 to 16, p 0.86
+    trees against RS: 30 to 0, p 1.9e-09
+  10 x 250, 100,000 evaluations:
+    mean rank: LP 1.73, QP 5.03, FR 5.20, BO 7.00, RS 4.67, LA 3.03, trees 1.33
+    gap: LP 1.48, QP 2.28, FR 2.31, BO 8.68, RS 2.18, LA 1.73, trees 1.45, auto 0.53
+    LA against LP: 1 to 29, p 5.8e-08
+    LA against RS: 28 to 2, p 8.7e-07
+    trees against LP: 21 to 9, p 0.043
+    trees against RS: 30 to 0, p 1.9e-09
+  30 x 500, 1,000 evaluations:
+    mean rank: LP 2.10, QP 3.83, FR 4.23, BO 5.97, RS 4.07, LA 5.60, trees 2.20
+    gap: LP 15.19, QP 15.42, FR 15.89, BO 12.08, RS 12.83, LA 13.19, trees 15.29,
+      auto 14.38
+    LA against LP: 1 to 29, p 5.8e-08
+    LA against RS: 10 to 20, p 0.099
+    trees against LP: 17 to 13, p 0.58
+    trees against RS: 26 to 4, p 5.9e-05
+  30 x 500, 10,000 evaluations:
+    mean rank: LP 1.40, QP 5.17, FR 5.53, BO 7.00, RS 4.17, LA 3.13, trees 1.60
+    gap: LP 7.09, QP 9.76, FR 9.90, BO 14.42, RS 9.33, LA 8.23, trees 7.13, auto 3.29
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 26 to 4, p 5.9e-05
+    trees against LP: 12 to 18, p 0.36
+    trees against RS: 30 to 0, p 1.9e-09
+  30 x 500, 100,000 evaluations:
+    mean rank: LP 1.47, QP 4.60, FR 4.93, BO 7.00, RS 5.27, LA 3.13, trees 1.60
+    gap: LP 2.29, QP 3.24, FR 3.30, BO 11.16, RS 3.40, LA 2.72, trees 2.32, auto 0.63
+    LA against LP: 0 to 30, p 1.9e-09
+    LA against RS: 29 to 1, p 5.8e-08
+    trees against LP: 14 to 16, p 0.86
+    trees against RS: 30 to 0, p 1.9e-09

@@ -976,122 +976,6 @@ learning:
       pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
       held-out cells: 957.30 [945.24, 969.36], least 919
 
-several:
-  files, 100,000 evaluations:
-    LP:
-      mknapcb1: 1.094
-      mknapcb5: 1.468
-      mknapcb9: 2.26
-      all: 1.608
-      feasible: 1.0
-      rank: 2.3
-    QP:
-      mknapcb1: 1.67
-      mknapcb5: 2.166
-      mknapcb9: 3.376
-      all: 2.404
-      feasible: 1.0
-      rank: 6.467
-    FR:
-      mknapcb1: 1.68
-      mknapcb5: 2.199
-      mknapcb9: 3.328
-      all: 2.403
-      feasible: 1.0
-      rank: 6.311
-    BO:
-      mknapcb1: 5.53
-      mknapcb5: 8.529
-      mknapcb9: 11.01
-      all: 8.357
-      feasible: 1.0
-      rank: 9.0
-    RS:
-      mknapcb1: 1.443
-      mknapcb5: 2.136
-      mknapcb9: 3.417
-      all: 2.332
-      feasible: 1.0
-      rank: 6.0
-    LA:
-      mknapcb1: 1.239
-      mknapcb5: 1.712
-      mknapcb9: 2.767
-      all: 1.906
-      feasible: 1.0
-      rank: 3.667
-    SR:
-      mknapcb1: 1.382
-      mknapcb5: 1.789
-      mknapcb9: 2.322
-      all: 1.831
-      feasible: 1.0
-      rank: 4.189
-    EPS:
-      mknapcb1: 1.463
-      mknapcb5: 2.048
-      mknapcb9: 3.049
-      all: 2.187
-      feasible: 1.0
-      rank: 5.644
-    auto:
-      mknapcb1: 0.7465
-      mknapcb5: 0.5141
-      mknapcb9: 0.6459
-      all: 0.6355
-      feasible: 1.0
-      rank: 1.011
-    repair:
-      mknapcb1: 0.6691
-      mknapcb5: 0.4121
-      mknapcb9: 0.4729
-      all: 0.518
-      feasible: 1.0
-  files, 1,000,000 evaluations:
-    auto:
-      mknapcb1: 0.6616
-      mknapcb5: 0.4489
-      mknapcb9: 0.4486
-      all: 0.5197
-      feasible: 1.0
-      rank: 1.0
-  5 x 100:
-    LP: 1.03, rank 2.00, feasible 1
-    QP: 1.60, rank 3.00, feasible 1
-    auto: 0.70, rank 1.00, feasible 1
-  5 x 250:
-    LP: 0.95, rank 2.00, feasible 1
-    QP: 1.78, rank 3.00, feasible 1
-    auto: 0.27, rank 1.00, feasible 1
-  5 x 500:
-    LP: 1.11, rank 2.00, feasible 1
-    QP: 2.37, rank 3.00, feasible 1
-    auto: 0.13, rank 1.00, feasible 1
-  10 x 100:
-    LP: 1.75, rank 2.00, feasible 1
-    QP: 2.25, rank 3.00, feasible 1
-    auto: 1.25, rank 1.00, feasible 1
-  10 x 250:
-    LP: 1.46, rank 2.00, feasible 1
-    QP: 2.30, rank 3.00, feasible 1
-    auto: 0.53, rank 1.00, feasible 1
-  10 x 500:
-    LP: 1.71, rank 2.00, feasible 1
-    QP: 2.90, rank 3.00, feasible 1
-    auto: 0.30, rank 1.00, feasible 1
-  30 x 100:
-    LP: 2.58, rank 1.97, feasible 1
-    QP: 3.04, rank 3.00, feasible 1
-    auto: 2.01, rank 1.03, feasible 1
-  30 x 250:
-    LP: 2.02, rank 2.00, feasible 1
-    QP: 2.59, rank 3.00, feasible 1
-    auto: 0.94, rank 1.00, feasible 1
-  30 x 500:
-    LP: 2.32, rank 2.00, feasible 1
-    QP: 3.33, rank 3.00, feasible 1
-    auto: 0.62, rank 1.00, feasible 1
-
 diversity-own:
   paper:
     families: 178.90 [126.03, 231.77], least 95
@@ -1560,3 +1444,119 @@ switching:
     LA against RS: 29 to 1, p 5.8e-08
     trees against LP: 14 to 16, p 0.86
     trees against RS: 30 to 0, p 1.9e-09
+
+several:
+  files, 100,000 evaluations:
+    LP:
+      mknapcb1: 1.094
+      mknapcb5: 1.468
+      mknapcb9: 2.26
+      all: 1.608
+      feasible: 1.0
+      rank: 2.3
+    QP:
+      mknapcb1: 1.67
+      mknapcb5: 2.166
+      mknapcb9: 3.376
+      all: 2.404
+      feasible: 1.0
+      rank: 6.467
+    FR:
+      mknapcb1: 1.68
+      mknapcb5: 2.199
+      mknapcb9: 3.328
+      all: 2.403
+      feasible: 1.0
+      rank: 6.311
+    BO:
+      mknapcb1: 5.53
+      mknapcb5: 8.529
+      mknapcb9: 11.01
+      all: 8.357
+      feasible: 1.0
+      rank: 9.0
+    RS:
+      mknapcb1: 1.443
+      mknapcb5: 2.136
+      mknapcb9: 3.417
+      all: 2.332
+      feasible: 1.0
+      rank: 6.0
+    LA:
+      mknapcb1: 1.239
+      mknapcb5: 1.712
+      mknapcb9: 2.767
+      all: 1.906
+      feasible: 1.0
+      rank: 3.667
+    SR:
+      mknapcb1: 1.382
+      mknapcb5: 1.789
+      mknapcb9: 2.322
+      all: 1.831
+      feasible: 1.0
+      rank: 4.189
+    EPS:
+      mknapcb1: 1.463
+      mknapcb5: 2.048
+      mknapcb9: 3.049
+      all: 2.187
+      feasible: 1.0
+      rank: 5.644
+    auto:
+      mknapcb1: 0.7465
+      mknapcb5: 0.5141
+      mknapcb9: 0.6459
+      all: 0.6355
+      feasible: 1.0
+      rank: 1.011
+    repair:
+      mknapcb1: 0.6691
+      mknapcb5: 0.4121
+      mknapcb9: 0.4729
+      all: 0.518
+      feasible: 1.0
+  files, 1,000,000 evaluations:
+    auto:
+      mknapcb1: 0.6616
+      mknapcb5: 0.4489
+      mknapcb9: 0.4486
+      all: 0.5197
+      feasible: 1.0
+      rank: 1.0
+  5 x 100:
+    LP: 1.03, rank 2.00, feasible 1
+    QP: 1.60, rank 3.00, feasible 1
+    auto: 0.70, rank 1.00, feasible 1
+  5 x 250:
+    LP: 0.95, rank 2.00, feasible 1
+    QP: 1.78, rank 3.00, feasible 1
+    auto: 0.27, rank 1.00, feasible 1
+  5 x 500:
+    LP: 1.11, rank 2.00, feasible 1
+    QP: 2.37, rank 3.00, feasible 1
+    auto: 0.13, rank 1.00, feasible 1
+  10 x 100:
+    LP: 1.75, rank 2.00, feasible 1
+    QP: 2.25, rank 3.00, feasible 1
+    auto: 1.25, rank 1.00, feasible 1
+  10 x 250:
+    LP: 1.46, rank 2.00, feasible 1
+    QP: 2.30, rank 3.00, feasible 1
+    auto: 0.53, rank 1.00, feasible 1
+  10 x 500:
+    LP: 1.71, rank 2.00, feasible 1
+    QP: 2.90, rank 3.00, feasible 1
+    auto: 0.30, rank 1.00, feasible 1
+  30 x 100:
+    LP: 2.58, rank 1.97, feasible 1
+    QP: 3.04, rank 3.00, feasible 1
+    auto: 2.01, rank 1.03, feasible 1
+  30 x 250:
+    LP: 2.02, rank 2.00, feasible 1
+    QP: 2.59, rank 3.00, feasible 1
+    auto: 0.94, rank 1.00, feasible 1
+  30 x 500:
+    LP: 2.32, rank 2.00, feasible 1
+    QP: 3.33, rank 3.00, feasible 1
+    auto: 0.62, rank 1.00, feasible 1

@@ -860,64 +860,6 @@ verdicts:
     generate: 40
     worst: 40
 
-learning-binpacking:
-  improved:
-    learned:
-      pair_cells: 19,249.45 [19,124.84, 19,374.06], least 18701
-      held-out cells: 991.85 [982.32, 1,001.38], least 945
-    PCA:
-      pair_cells: 18,589.55 [18,449.51, 18,729.59], least 17996
-      held-out cells: 949.75 [938.32, 961.18], least 908
-    random networks:
-      pair_cells: 17,041.60 [16,523.84, 17,559.36], least 14796
-      held-out cells: 911.25 [890.83, 931.67], least 847
-    all features, scaled:
-      pair_cells: 18,261.75 [18,103.98, 18,419.52], least 17537
-      held-out cells: 942.45 [930.89, 954.01], least 907
-    random instances:
-      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
-      held-out cells: 166.30 [163.81, 168.79], least 159
-    learned minus PCA:
-      pair_cells: 659.90 [471.81, 847.99], least -150
-      held-out cells: 42.10 [27.12, 57.08], least -36
-    learned minus random networks:
-      pair_cells: 2,207.85 [1,709.10, 2,706.60], least 545
-      held-out cells: 80.60 [60.21, 100.99], least -2
-    learned minus all features, scaled:
-      pair_cells: 987.70 [756.29, 1,219.11], least -120
-      held-out cells: 49.40 [35.53, 63.27], least -29
-    learned minus random instances:
-      pair_cells: 16,618.30 [16,492.16, 16,744.44], least 16067
-      held-out cells: 825.55 [815.89, 835.21], least 774
-  spread:
-    learned:
-      pair_cells: 20,542.70 [20,451.69, 20,633.71], least 20045
-      held-out cells: 1,062.45 [1,054.23, 1,070.67], least 1024
-    PCA:
-      pair_cells: 20,190.90 [20,079.56, 20,302.24], least 19880
-      held-out cells: 1,075.20 [1,065.82, 1,084.58], least 1045
-    random networks:
-      pair_cells: 18,521.35 [17,951.83, 19,090.87], least 15896
-      held-out cells: 1,019.10 [1,003.62, 1,034.58], least 951
-    all features, scaled:
-      pair_cells: 20,619.25 [20,503.63, 20,734.87], least 20140
-      held-out cells: 1,049.10 [1,041.10, 1,057.10], least 1022
-    random instances:
-      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
-      held-out cells: 166.30 [163.81, 168.79], least 159
-    learned minus PCA:
-      pair_cells: 351.80 [173.36, 530.24], least -780
-      held-out cells: -12.75 [-26.72, 1.22], least -61
-    learned minus random networks:
-      pair_cells: 2,021.35 [1,438.22, 2,604.48], least 113
-      held-out cells: 43.35 [24.18, 62.52], least -39
-    learned minus all features, scaled:
-      pair_cells: -76.55 [-219.67, 66.57], least -771
-      held-out cells: 13.35 [2.89, 23.81], least -43
-    learned minus random instances:
-      pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
-      held-out cells: 896.15 [887.34, 904.96], least 853
-
 learning:
   improved:
     learned:
@@ -1560,3 +1502,61 @@ several:
     LP: 2.32, rank 2.00, feasible 1
     QP: 3.33, rank 3.00, feasible 1
     auto: 0.62, rank 1.00, feasible 1
+
+learning-binpacking:
+  improved:
+    learned:
+      pair_cells: 19,249.45 [19,124.84, 19,374.06], least 18701
+      held-out cells: 991.85 [982.32, 1,001.38], least 945
+    PCA:
+      pair_cells: 18,589.55 [18,449.51, 18,729.59], least 17996
+      held-out cells: 949.75 [938.32, 961.18], least 908
+    random networks:
+      pair_cells: 17,041.60 [16,523.84, 17,559.36], least 14796
+      held-out cells: 911.25 [890.83, 931.67], least 847
+    all features, scaled:
+      pair_cells: 18,261.75 [18,103.98, 18,419.52], least 17537
+      held-out cells: 942.45 [930.89, 954.01], least 907
+    random instances:
+      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
+      held-out cells: 166.30 [163.81, 168.79], least 159
+    learned minus PCA:
+      pair_cells: 659.90 [471.81, 847.99], least -150
+      held-out cells: 42.10 [27.12, 57.08], least -36
+    learned minus random networks:
+      pair_cells: 2,207.85 [1,709.10, 2,706.60], least 545
+      held-out cells: 80.60 [60.21, 100.99], least -2
+    learned minus all features, scaled:
+      pair_cells: 987.70 [756.29, 1,219.11], least -120
+      held-out cells: 49.40 [35.53, 63.27], least -29
+    learned minus random instances:
+      pair_cells: 16,618.30 [16,492.16, 16,744.44], least 16067
+      held-out cells: 825.55 [815.89, 835.21], least 774
+  spread:
+    learned:
+      pair_cells: 20,542.70 [20,451.69, 20,633.71], least 20045
+      held-out cells: 1,062.45 [1,054.23, 1,070.67], least 1024
+    PCA:
+      pair_cells: 20,190.90 [20,079.56, 20,302.24], least 19880
+      held-out cells: 1,075.20 [1,065.82, 1,084.58], least 1045
+    random networks:
+      pair_cells: 18,521.35 [17,951.83, 19,090.87], least 15896
+      held-out cells: 1,019.10 [1,003.62, 1,034.58], least 951
+    all features, scaled:
+      pair_cells: 20,619.25 [20,503.63, 20,734.87], least 20140
+      held-out cells: 1,049.10 [1,041.10, 1,057.10], least 1022
+    random instances:
+      pair_cells: 2,631.15 [2,612.17, 2,650.13], least 2564
+      held-out cells: 166.30 [163.81, 168.79], least 159
+    learned minus PCA:
+      pair_cells: 351.80 [173.36, 530.24], least -780
+      held-out cells: -12.75 [-26.72, 1.22], least -61
+    learned minus random networks:
+      pair_cells: 2,021.35 [1,438.22, 2,604.48], least 113
+      held-out cells: 43.35 [24.18, 62.52], least -39
+    learned minus all features, scaled:
+      pair_cells: -76.55 [-219.67, 66.57], least -771
+      held-out cells: 13.35 [2.89, 23.81], least -43
+    learned minus random instances:
+      pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
+      held-out cells: 896.15 [887.34, 904.96], least 853

@@ -860,64 +860,6 @@ verdicts:
     generate: 40
     worst: 40
 
-learning:
-  improved:
-    learned:
-      pair_cells: 28,992.65 [28,758.85, 29,226.45], least 28099
-      held-out cells: 1,175.45 [1,150.31, 1,200.59], least 1052
-    PCA:
-      pair_cells: 29,056.10 [28,833.46, 29,278.74], least 27913
-      held-out cells: 1,235.60 [1,216.29, 1,254.91], least 1180
-    random networks:
-      pair_cells: 25,125.00 [24,354.47, 25,895.53], least 21995
-      held-out cells: 1,073.10 [1,018.54, 1,127.66], least 856
-    all features, scaled:
-      pair_cells: 28,175.80 [28,009.72, 28,341.88], least 27360
-      held-out cells: 1,159.95 [1,144.33, 1,175.57], least 1085
-    random instances:
-      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
-      held-out cells: 809.05 [805.01, 813.09], least 794
-    learned minus PCA:
-      pair_cells: -63.45 [-406.50, 279.60], least -1652
-      held-out cells: -60.15 [-87.46, -32.84], least -169
-    learned minus random networks:
-      pair_cells: 3,867.65 [3,097.16, 4,638.14], least 1608
-      held-out cells: 102.35 [42.67, 162.03], least -95
-    learned minus all features, scaled:
-      pair_cells: 816.85 [476.25, 1,157.45], least -296
-      held-out cells: 15.50 [-18.28, 49.28], least -114
-    learned minus random instances:
-      pair_cells: 16,913.80 [16,672.93, 17,154.67], least 15974
-      held-out cells: 366.40 [341.89, 390.91], least 246
-  spread:
-    learned:
-      pair_cells: 31,524.45 [31,402.20, 31,646.70], least 31152
-      held-out cells: 1,766.35 [1,754.56, 1,778.14], least 1725
-    PCA:
-      pair_cells: 29,458.35 [29,286.13, 29,630.57], least 28749
-      held-out cells: 1,770.05 [1,757.18, 1,782.92], least 1739
-    random networks:
-      pair_cells: 26,710.50 [26,067.64, 27,353.36], least 23701
-      held-out cells: 1,659.00 [1,627.01, 1,690.99], least 1552
-    all features, scaled:
-      pair_cells: 32,019.95 [31,937.63, 32,102.27], least 31736
-      held-out cells: 1,800.00 [1,784.95, 1,815.05], least 1750
-    random instances:
-      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
-      held-out cells: 809.05 [805.01, 813.09], least 794
-    learned minus PCA:
-      pair_cells: 2,066.10 [1,902.03, 2,230.17], least 1301
-      held-out cells: -3.70 [-14.63, 7.23], least -55
-    learned minus random networks:
-      pair_cells: 4,813.95 [4,150.86, 5,477.04], least 2836
-      held-out cells: 107.35 [75.10, 139.60], least -38
-    learned minus all features, scaled:
-      pair_cells: -495.50 [-654.97, -336.03], least -1091
-      held-out cells: -33.65 [-52.10, -15.20], least -144
-    learned minus random instances:
-      pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
-      held-out cells: 957.30 [945.24, 969.36], least 919
-
 diversity-own:
   paper:
     families: 178.90 [126.03, 231.77], least 95
@@ -1560,3 +1502,61 @@ learning-binpacking:
     learned minus random instances:
       pair_cells: 17,911.55 [17,812.46, 18,010.64], least 17411
       held-out cells: 896.15 [887.34, 904.96], least 853
+
+learning:
+  improved:
+    learned:
+      pair_cells: 28,992.65 [28,758.85, 29,226.45], least 28099
+      held-out cells: 1,175.45 [1,150.31, 1,200.59], least 1052
+    PCA:
+      pair_cells: 29,056.10 [28,833.46, 29,278.74], least 27913
+      held-out cells: 1,235.60 [1,216.29, 1,254.91], least 1180
+    random networks:
+      pair_cells: 25,125.00 [24,354.47, 25,895.53], least 21995
+      held-out cells: 1,073.10 [1,018.54, 1,127.66], least 856
+    all features, scaled:
+      pair_cells: 28,175.80 [28,009.72, 28,341.88], least 27360
+      held-out cells: 1,159.95 [1,144.33, 1,175.57], least 1085
+    random instances:
+      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
+      held-out cells: 809.05 [805.01, 813.09], least 794
+    learned minus PCA:
+      pair_cells: -63.45 [-406.50, 279.60], least -1652
+      held-out cells: -60.15 [-87.46, -32.84], least -169
+    learned minus random networks:
+      pair_cells: 3,867.65 [3,097.16, 4,638.14], least 1608
+      held-out cells: 102.35 [42.67, 162.03], least -95
+    learned minus all features, scaled:
+      pair_cells: 816.85 [476.25, 1,157.45], least -296
+      held-out cells: 15.50 [-18.28, 49.28], least -114
+    learned minus random instances:
+      pair_cells: 16,913.80 [16,672.93, 17,154.67], least 15974
+      held-out cells: 366.40 [341.89, 390.91], least 246
+  spread:
+    learned:
+      pair_cells: 31,524.45 [31,402.20, 31,646.70], least 31152
+      held-out cells: 1,766.35 [1,754.56, 1,778.14], least 1725
+    PCA:
+      pair_cells: 29,458.35 [29,286.13, 29,630.57], least 28749
+      held-out cells: 1,770.05 [1,757.18, 1,782.92], least 1739
+    random networks:
+      pair_cells: 26,710.50 [26,067.64, 27,353.36], least 23701
+      held-out cells: 1,659.00 [1,627.01, 1,690.99], least 1552
+    all features, scaled:
+      pair_cells: 32,019.95 [31,937.63, 32,102.27], least 31736
+      held-out cells: 1,800.00 [1,784.95, 1,815.05], least 1750
+    random instances:
+      pair_cells: 12,078.85 [12,041.20, 12,116.50], least 11944
+      held-out cells: 809.05 [805.01, 813.09], least 794
+    learned minus PCA:
+      pair_cells: 2,066.10 [1,902.03, 2,230.17], least 1301
+      held-out cells: -3.70 [-14.63, 7.23], least -55
+    learned minus random networks:
+      pair_cells: 4,813.95 [4,150.86, 5,477.04], least 2836
+      held-out cells: 107.35 [75.10, 139.60], least -38
+    learned minus all features, scaled:
+      pair_cells: -495.50 [-654.97, -336.03], least -1091
+      held-out cells: -33.65 [-52.10, -15.20], least -144
+    learned minus random instances:
+      pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
+      held-out cells: 957.30 [945.24, 969.36], least 919

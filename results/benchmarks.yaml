@@ -860,24 +860,6 @@ verdicts:
     generate: 40
     worst: 40
 
-diversity-own:
-  paper:
-    families: 178.90 [126.03, 231.77], least 95
-    pair_cells: 47.30 [41.64, 52.96], least 36
-    random_pair_cells: 114.30 [112.45, 116.15], least 110
-  improved:
-    families: 2,132.40 [2,037.49, 2,227.31], least 1924
-    pair_cells: 277.90 [267.87, 287.93], least 261
-    random_pair_cells: 113.70 [111.46, 115.94], least 108
-  spread:
-    families: 4,890.60 [4,842.94, 4,938.26], least 4741
-    pair_cells: 208.50 [202.18, 214.82], least 198
-    random_pair_cells: 113.40 [111.13, 115.67], least 108
-  dominated:
-    families: 4,867.70 [4,843.85, 4,891.55], least 4789
-    pair_cells: 185.10 [181.02, 189.18], least 173
-    random_pair_cells: 113.40 [111.13, 115.67], least 108
-
 problems-wins:
   binpacking:
     spread:
@@ -1560,3 +1542,21 @@ learning:
     learned minus random instances:
       pair_cells: 19,445.60 [19,330.70, 19,560.50], least 19087
       held-out cells: 957.30 [945.24, 969.36], least 919
+
+diversity-own:
+  paper:
+    families: 178.90 [126.03, 231.77], least 95
+    pair_cells: 47.30 [41.64, 52.96], least 36
+    random_pair_cells: 114.30 [112.45, 116.15], least 110
+  improved:
+    families: 2,132.40 [2,037.49, 2,227.31], least 1924
+    pair_cells: 277.90 [267.87, 287.93], least 261
+    random_pair_cells: 113.70 [111.46, 115.94], least 108
+  spread:
+    families: 4,890.60 [4,842.94, 4,938.26], least 4741
+    pair_cells: 208.50 [202.18, 214.82], least 198
+    random_pair_cells: 113.40 [111.13, 115.67], least 108
+  dominated:
+    families: 4,867.70 [4,843.85, 4,891.55], least 4789
+    pair_cells: 185.10 [181.02, 189.18], least 173
+    random_pair_cells: 113.40 [111.13, 115.67], least 108

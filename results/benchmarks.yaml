@@ -900,131 +900,6 @@ problems-wins:
       Greedy: 54043 in 18372 families
       TwoOpt: 119096 in 63199 families
 
-diversity:
-  paper:
-    wins Def: 4,815.85 [4,416.85, 5,214.85], least 3436
-    families Def: 28.35 [20.69, 36.01], least 5
-    correlation bins Def: 5.55 [5.01, 6.09], least 3
-    wins MaP: 7,446.15 [7,092.84, 7,799.46], least 5697
-    families MaP: 45.00 [38.80, 51.20], least 15
-    correlation bins MaP: 6.90 [6.56, 7.24], least 6
-    wins MiW: 4,932.25 [4,581.17, 5,283.33], least 2538
-    families MiW: 34.45 [26.49, 42.41], least 13
-    correlation bins MiW: 5.85 [5.47, 6.23], least 4
-    wins MPW: 9,782.75 [9,615.57, 9,949.93], least 8597
-    families MPW: 108.65 [96.76, 120.54], least 60
-    correlation bins MPW: 7.60 [7.11, 8.09], least 5
-    held-out cells, 10 bins: 600.50 [583.48, 617.52], least 541
-    held-out cells, 20 bins: 1,749.80 [1,694.66, 1,804.94], least 1534
-    median margin: 234.35 [203.10, 265.60], least 68
-    bins: 109.25 [105.25, 113.25], least 92
-    published_bins: 109.20 [105.32, 113.08], least 92
-    solver_bins: 263.90 [253.24, 274.56], least 232
-    pair_cells: 2,375.55 [2,239.86, 2,511.24], least 1865
-  improved:
-    wins Def: 4,924.50 [4,543.10, 5,305.90], least 3625
-    families Def: 89.55 [70.93, 108.17], least 30
-    correlation bins Def: 6.80 [6.33, 7.27], least 5
-    wins MaP: 7,370.55 [7,208.03, 7,533.07], least 6719
-    families MaP: 358.20 [326.25, 390.15], least 257
-    correlation bins MaP: 8.20 [7.81, 8.59], least 7
-    wins MiW: 3,831.60 [3,625.58, 4,037.62], least 3045
-    families MiW: 67.20 [56.39, 78.01], least 29
-    correlation bins MiW: 6.75 [6.35, 7.15], least 5
-    wins MPW: 8,970.30 [8,861.94, 9,078.66], least 8314
-    families MPW: 601.65 [560.90, 642.40], least 430
-    correlation bins MPW: 8.65 [8.30, 9.00], least 7
-    held-out cells, 10 bins: 1,033.30 [1,011.04, 1,055.56], least 973
-    held-out cells, 20 bins: 3,237.05 [3,148.61, 3,325.49], least 2974
-    median margin: 75.30 [69.64, 80.96], least 54
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 631.80 [628.11, 635.49], least 616
-    pair_cells: 10,391.65 [10,359.76, 10,423.54], least 10245
-  spread:
-    wins Def: 2,671.75 [2,627.85, 2,715.65], least 2451
-    families Def: 1,170.75 [1,148.14, 1,193.36], least 1071
-    correlation bins Def: 19.95 [19.85, 20.05], least 19
-    wins MaP: 3,878.10 [3,828.27, 3,927.93], least 3695
-    families MaP: 2,242.35 [2,214.04, 2,270.66], least 2130
-    correlation bins MaP: 20.00, least 20
-    wins MiW: 1,965.40 [1,914.90, 2,015.90], least 1772
-    families MiW: 1,131.65 [1,097.04, 1,166.26], least 1005
-    correlation bins MiW: 19.95 [19.85, 20.05], least 19
-    wins MPW: 6,063.90 [6,032.07, 6,095.73], least 5938
-    families MPW: 3,596.90 [3,566.39, 3,627.41], least 3498
-    correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,847.05 [1,838.57, 1,855.53], least 1818
-    held-out cells, 20 bins: 6,760.30 [6,731.05, 6,789.55], least 6668
-    median margin: 39.40 [37.61, 41.19], least 33
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 633.40 [631.89, 634.91], least 625
-    pair_cells: 8,991.00 [8,937.66, 9,044.34], least 8823
-  dominated:
-    wins Def: 1,313.75 [1,249.56, 1,377.94], least 997
-    families Def: 636.60 [603.97, 669.23], least 487
-    correlation bins Def: 20.00, least 20
-    wins MaP: 3,075.30 [3,025.83, 3,124.77], least 2884
-    families MaP: 1,881.55 [1,854.28, 1,908.82], least 1772
-    correlation bins MaP: 20.00, least 20
-    wins MiW: 685.50 [634.31, 736.69], least 483
-    families MiW: 404.75 [373.62, 435.88], least 286
-    correlation bins MiW: 20.00, least 20
-    wins MPW: 4,030.80 [3,971.92, 4,089.68], least 3754
-    families MPW: 2,481.20 [2,441.32, 2,521.08], least 2309
-    correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,858.65 [1,849.00, 1,868.30], least 1826
-    held-out cells, 20 bins: 6,693.30 [6,653.90, 6,732.70], least 6548
-    median margin: 32.65 [31.21, 34.09], least 28
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 615.75 [613.53, 617.97], least 608
-    pair_cells: 7,535.50 [7,462.94, 7,608.06], least 7197
-  spread on the paper's features:
-    wins Def: 2,468.30 [2,414.67, 2,521.93], least 2251
-    families Def: 1,030.15 [991.60, 1,068.70], least 893
-    correlation bins Def: 19.55 [19.08, 20.02], least 16
-    wins MaP: 3,640.85 [3,594.44, 3,687.26], least 3396
-    families MaP: 2,153.40 [2,122.26, 2,184.54], least 1982
-    correlation bins MaP: 20.00, least 20
-    wins MiW: 1,762.25 [1,692.51, 1,831.99], least 1369
-    families MiW: 1,050.75 [1,011.59, 1,089.91], least 899
-    correlation bins MiW: 19.80 [19.61, 19.99], least 19
-    wins MPW: 6,483.60 [6,450.58, 6,516.62], least 6379
-    families MPW: 3,910.30 [3,884.19, 3,936.41], least 3786
-    correlation bins MPW: 20.00, least 20
-    held-out cells, 10 bins: 1,654.65 [1,647.58, 1,661.72], least 1621
-    held-out cells, 20 bins: 5,973.60 [5,952.84, 5,994.36], least 5872
-    median margin: 115.35 [111.40, 119.30], least 100
-    bins: 160.00, least 160
-    published_bins: 166.00, least 166
-    solver_bins: 637.25 [635.88, 638.62], least 630
-    pair_cells: 10,426.05 [10,405.77, 10,446.33], least 10357
-  random sampling:
-    wins Def: 0.05 [-0.05, 0.15], least 0
-    families Def: 0.05 [-0.05, 0.15], least 0
-    correlation bins Def: 0.05 [-0.05, 0.15], least 0
-    wins MaP: 7,440.10 [7,396.18, 7,484.02], least 7258
-    families MaP: 7,440.10 [7,396.18, 7,484.02], least 7258
-    correlation bins MaP: 10.95 [10.63, 11.27], least 10
-    wins MiW: 0.60 [0.19, 1.01], least 0
-    families MiW: 0.60 [0.19, 1.01], least 0
-    correlation bins MiW: 0.55 [0.19, 0.91], least 0
-    wins MPW: 26,650.10 [26,593.37, 26,706.83], least 26427
-    families MPW: 26,650.10 [26,593.37, 26,706.83], least 26427
-    correlation bins MPW: 11.90 [11.69, 12.11], least 11
-    held-out cells, 10 bins: 802.50 [797.56, 807.44], least 786
-    held-out cells, 20 bins: 2,538.00 [2,528.41, 2,547.59], least 2505
-    median margin: 91.95 [91.56, 92.34], least 90
-    bins: 145.40 [144.68, 146.12], least 142
-    published_bins: 147.60 [146.91, 148.29], least 145
-    solver_bins: 287.95 [284.90, 291.00], least 279
-    pair_cells: 6,216.60 [6,196.66, 6,236.54], least 6152
-  spread over improved:
-    held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
-    held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
-
 ---
 machine:
   version: 0.2.0
@@ -1560,3 +1435,128 @@ diversity-own:
     families: 4,867.70 [4,843.85, 4,891.55], least 4789
     pair_cells: 185.10 [181.02, 189.18], least 173
     random_pair_cells: 113.40 [111.13, 115.67], least 108
+
+diversity:
+  paper:
+    wins Def: 4,815.85 [4,416.85, 5,214.85], least 3436
+    families Def: 28.35 [20.69, 36.01], least 5
+    correlation bins Def: 5.55 [5.01, 6.09], least 3
+    wins MaP: 7,446.15 [7,092.84, 7,799.46], least 5697
+    families MaP: 45.00 [38.80, 51.20], least 15
+    correlation bins MaP: 6.90 [6.56, 7.24], least 6
+    wins MiW: 4,932.25 [4,581.17, 5,283.33], least 2538
+    families MiW: 34.45 [26.49, 42.41], least 13
+    correlation bins MiW: 5.85 [5.47, 6.23], least 4
+    wins MPW: 9,782.75 [9,615.57, 9,949.93], least 8597
+    families MPW: 108.65 [96.76, 120.54], least 60
+    correlation bins MPW: 7.60 [7.11, 8.09], least 5
+    held-out cells, 10 bins: 600.50 [583.48, 617.52], least 541
+    held-out cells, 20 bins: 1,749.80 [1,694.66, 1,804.94], least 1534
+    median margin: 234.35 [203.10, 265.60], least 68
+    bins: 109.25 [105.25, 113.25], least 92
+    published_bins: 109.20 [105.32, 113.08], least 92
+    solver_bins: 263.90 [253.24, 274.56], least 232
+    pair_cells: 2,375.55 [2,239.86, 2,511.24], least 1865
+  improved:
+    wins Def: 4,924.50 [4,543.10, 5,305.90], least 3625
+    families Def: 89.55 [70.93, 108.17], least 30
+    correlation bins Def: 6.80 [6.33, 7.27], least 5
+    wins MaP: 7,370.55 [7,208.03, 7,533.07], least 6719
+    families MaP: 358.20 [326.25, 390.15], least 257
+    correlation bins MaP: 8.20 [7.81, 8.59], least 7
+    wins MiW: 3,831.60 [3,625.58, 4,037.62], least 3045
+    families MiW: 67.20 [56.39, 78.01], least 29
+    correlation bins MiW: 6.75 [6.35, 7.15], least 5
+    wins MPW: 8,970.30 [8,861.94, 9,078.66], least 8314
+    families MPW: 601.65 [560.90, 642.40], least 430
+    correlation bins MPW: 8.65 [8.30, 9.00], least 7
+    held-out cells, 10 bins: 1,033.30 [1,011.04, 1,055.56], least 973
+    held-out cells, 20 bins: 3,237.05 [3,148.61, 3,325.49], least 2974
+    median margin: 75.30 [69.64, 80.96], least 54
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 631.80 [628.11, 635.49], least 616
+    pair_cells: 10,391.65 [10,359.76, 10,423.54], least 10245
+  spread:
+    wins Def: 2,671.75 [2,627.85, 2,715.65], least 2451
+    families Def: 1,170.75 [1,148.14, 1,193.36], least 1071
+    correlation bins Def: 19.95 [19.85, 20.05], least 19
+    wins MaP: 3,878.10 [3,828.27, 3,927.93], least 3695
+    families MaP: 2,242.35 [2,214.04, 2,270.66], least 2130
+    correlation bins MaP: 20.00, least 20
+    wins MiW: 1,965.40 [1,914.90, 2,015.90], least 1772
+    families MiW: 1,131.65 [1,097.04, 1,166.26], least 1005
+    correlation bins MiW: 19.95 [19.85, 20.05], least 19
+    wins MPW: 6,063.90 [6,032.07, 6,095.73], least 5938
+    families MPW: 3,596.90 [3,566.39, 3,627.41], least 3498
+    correlation bins MPW: 20.00, least 20
+    held-out cells, 10 bins: 1,847.05 [1,838.57, 1,855.53], least 1818
+    held-out cells, 20 bins: 6,760.30 [6,731.05, 6,789.55], least 6668
+    median margin: 39.40 [37.61, 41.19], least 33
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 633.40 [631.89, 634.91], least 625
+    pair_cells: 8,991.00 [8,937.66, 9,044.34], least 8823
+  dominated:
+    wins Def: 1,313.75 [1,249.56, 1,377.94], least 997
+    families Def: 636.60 [603.97, 669.23], least 487
+    correlation bins Def: 20.00, least 20
+    wins MaP: 3,075.30 [3,025.83, 3,124.77], least 2884
+    families MaP: 1,881.55 [1,854.28, 1,908.82], least 1772
+    correlation bins MaP: 20.00, least 20
+    wins MiW: 685.50 [634.31, 736.69], least 483
+    families MiW: 404.75 [373.62, 435.88], least 286
+    correlation bins MiW: 20.00, least 20
+    wins MPW: 4,030.80 [3,971.92, 4,089.68], least 3754
+    families MPW: 2,481.20 [2,441.32, 2,521.08], least 2309
+    correlation bins MPW: 20.00, least 20
+    held-out cells, 10 bins: 1,858.65 [1,849.00, 1,868.30], least 1826
+    held-out cells, 20 bins: 6,693.30 [6,653.90, 6,732.70], least 6548
+    median margin: 32.65 [31.21, 34.09], least 28
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 615.75 [613.53, 617.97], least 608
+    pair_cells: 7,535.50 [7,462.94, 7,608.06], least 7197
+  spread on the paper's features:
+    wins Def: 2,468.30 [2,414.67, 2,521.93], least 2251
+    families Def: 1,030.15 [991.60, 1,068.70], least 893
+    correlation bins Def: 19.55 [19.08, 20.02], least 16
+    wins MaP: 3,640.85 [3,594.44, 3,687.26], least 3396
+    families MaP: 2,153.40 [2,122.26, 2,184.54], least 1982
+    correlation bins MaP: 20.00, least 20
+    wins MiW: 1,762.25 [1,692.51, 1,831.99], least 1369
+    families MiW: 1,050.75 [1,011.59, 1,089.91], least 899
+    correlation bins MiW: 19.80 [19.61, 19.99], least 19
+    wins MPW: 6,483.60 [6,450.58, 6,516.62], least 6379
+    families MPW: 3,910.30 [3,884.19, 3,936.41], least 3786
+    correlation bins MPW: 20.00, least 20
+    held-out cells, 10 bins: 1,654.65 [1,647.58, 1,661.72], least 1621
+    held-out cells, 20 bins: 5,973.60 [5,952.84, 5,994.36], least 5872
+    median margin: 115.35 [111.40, 119.30], least 100
+    bins: 160.00, least 160
+    published_bins: 166.00, least 166
+    solver_bins: 637.25 [635.88, 638.62], least 630
+    pair_cells: 10,426.05 [10,405.77, 10,446.33], least 10357
+  random sampling:
+    wins Def: 0.05 [-0.05, 0.15], least 0
+    families Def: 0.05 [-0.05, 0.15], least 0
+    correlation bins Def: 0.05 [-0.05, 0.15], least 0
+    wins MaP: 7,440.10 [7,396.18, 7,484.02], least 7258
+    families MaP: 7,440.10 [7,396.18, 7,484.02], least 7258
+    correlation bins MaP: 10.95 [10.63, 11.27], least 10
+    wins MiW: 0.60 [0.19, 1.01], least 0
+    families MiW: 0.60 [0.19, 1.01], least 0
+    correlation bins MiW: 0.55 [0.19, 0.91], least 0
+    wins MPW: 26,650.10 [26,593.37, 26,706.83], least 26427
+    families MPW: 26,650.10 [26,593.37, 26,706.83], least 26427
+    correlation bins MPW: 11.90 [11.69, 12.11], least 11
+    held-out cells, 10 bins: 802.50 [797.56, 807.44], least 786
+    held-out cells, 20 bins: 2,538.00 [2,528.41, 2,547.59], least 2505
+    median margin: 91.95 [91.56, 92.34], least 90
+    bins: 145.40 [144.68, 146.12], least 142
+    published_bins: 147.60 [146.91, 148.29], least 145
+    solver_bins: 287.95 [284.90, 291.00], least 279
+    pair_cells: 6,216.60 [6,196.66, 6,236.54], least 6152
+  spread over improved:
+    held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
+    held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336

@@ -860,46 +860,6 @@ verdicts:
     generate: 40
     worst: 40
 
-problems-wins:
-  binpacking:
-    spread:
-      FF: 4873 in 1577 families
-      BF: 8278 in 3447 families
-      WF: 4013 in 1121 families
-      NF: 2331 in 529 families
-    paper:
-      FF: 3787 in 67 families
-      BF: 9522 in 59 families
-      WF: 973 in 7 families
-      NF: 0 in 0 families
-    improved:
-      FF: 5691 in 1680 families
-      BF: 8750 in 3658 families
-      WF: 3956 in 1090 families
-      NF: 0 in 0 families
-    "spread, 128 \xD7 1,000":
-      FF: 72750 in 24307 families
-      BF: 107513 in 44395 families
-      WF: 59281 in 17516 families
-      NF: 41240 in 10811 families
-  tsp:
-    spread:
-      NN: 2291 in 516 families
-      Greedy: 3738 in 1128 families
-      TwoOpt: 9234 in 4647 families
-    paper:
-      NN: 4735 in 13 families
-      Greedy: 8510 in 15 families
-      TwoOpt: 9848 in 61 families
-    improved:
-      NN: 2448 in 525 families
-      Greedy: 3390 in 923 families
-      TwoOpt: 8562 in 4259 families
-    "spread, 128 \xD7 1,000":
-      NN: 43988 in 16732 families
-      Greedy: 54043 in 18372 families
-      TwoOpt: 119096 in 63199 families
-
 ---
 machine:
   version: 0.2.0
@@ -1560,3 +1520,43 @@ diversity:
   spread over improved:
     held-out cells, 10 bins: 1.79 [1.75, 1.83], least 1.59965
     held-out cells, 20 bins: 2.10 [2.04, 2.15], least 1.85336
+
+problems-wins:
+  binpacking:
+    spread:
+      FF: 4873 in 1577 families
+      BF: 8278 in 3447 families
+      WF: 4013 in 1121 families
+      NF: 2331 in 529 families
+    paper:
+      FF: 3787 in 67 families
+      BF: 9522 in 59 families
+      WF: 973 in 7 families
+      NF: 0 in 0 families
+    improved:
+      FF: 5691 in 1680 families
+      BF: 8750 in 3658 families
+      WF: 3956 in 1090 families
+      NF: 0 in 0 families
+    "spread, 128 \xD7 1,000":
+      FF: 72750 in 24307 families
+      BF: 107513 in 44395 families
+      WF: 59281 in 17516 families
+      NF: 41240 in 10811 families
+  tsp:
+    spread:
+      NN: 2291 in 516 families
+      Greedy: 3738 in 1128 families
+      TwoOpt: 9234 in 4647 families
+    paper:
+      NN: 4735 in 13 families
+      Greedy: 8510 in 15 families
+      TwoOpt: 9848 in 61 families
+    improved:
+      NN: 2448 in 525 families
+      Greedy: 3390 in 923 families
+      TwoOpt: 8562 in 4259 families
+    "spread, 128 \xD7 1,000":
+      NN: 43988 in 16732 families
+      Greedy: 54043 in 18372 families
+      TwoOpt: 119096 in 63199 families

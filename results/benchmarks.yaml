@@ -809,35 +809,6 @@ learning-tsp:
       pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
       held-out cells: 656.80 [649.98, 663.62], least 633
 
-worst:
-  greedy_or_single:
-    search: 1.998 1.998 1.998 1.996 1.999 1.999 1.998 1.994 1.992 1.998
-    random, at most: 1.807
-  Def:
-    search: '1.1e+04'
-    random, at most: 1270.0
-  MaP:
-    search: '11'
-    random, at most: 4.208
-  MiW:
-    search: '1000'
-    random, at most: 485.0
-  WF:
-    search: '1.95'
-    random, at most: 1.667
-  BFD:
-    search: '1.5'
-    random, at most: 1.5
-  NN:
-    search: 1.961 1.945 1.97 1.973 1.963 1.998 1.951 1.946 1.947 1.983
-    random, at most: 1.658
-  Greedy:
-    search: '1.72'
-    random, at most: 1.492
-  TwoOpt:
-    search: '1.688'
-    random, at most: 1.406
-
 verdicts:
   the same, seeded:
     runs: 100
@@ -1560,3 +1531,32 @@ problems-wins:
       NN: 43988 in 16732 families
       Greedy: 54043 in 18372 families
       TwoOpt: 119096 in 63199 families
+
+worst:
+  greedy_or_single:
+    search: 1.998 1.998 1.998 1.996 1.999 1.999 1.998 1.994 1.992 1.998
+    random, at most: 1.807
+  Def:
+    search: '1.1e+04'
+    random, at most: 1270.0
+  MaP:
+    search: '11'
+    random, at most: 4.208
+  MiW:
+    search: '1000'
+    random, at most: 485.0
+  WF:
+    search: '1.95'
+    random, at most: 1.667
+  BFD:
+    search: '1.5'
+    random, at most: 1.5
+  NN:
+    search: 1.961 1.945 1.97 1.973 1.963 1.998 1.951 1.946 1.947 1.983
+    random, at most: 1.658
+  Greedy:
+    search: '1.72'
+    random, at most: 1.492
+  TwoOpt:
+    search: '1.688'
+    random, at most: 1.406

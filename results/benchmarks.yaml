@@ -751,64 +751,6 @@ limit-scheduling:
 - '{2: ''7/6'', 3: ''11/9'', 4: ''5/4'', 5: ''19/15''} in 157 s, at random 1.186'
 - '{2: ''7/6'', 3: ''11/9'', 4: ''5/4'', 5: ''19/15''} in 163 s, at random 1.187'
 
-learning-tsp:
-  improved:
-    learned:
-      pair_cells: 11,211.35 [11,158.99, 11,263.71], least 11032
-      held-out cells: 845.40 [838.36, 852.44], least 814
-    PCA:
-      pair_cells: 10,497.85 [10,410.21, 10,585.49], least 10175
-      held-out cells: 802.60 [795.18, 810.02], least 773
-    random networks:
-      pair_cells: 9,981.70 [9,776.26, 10,187.14], least 9217
-      held-out cells: 762.10 [748.45, 775.75], least 697
-    all features, scaled:
-      pair_cells: 10,545.45 [10,465.04, 10,625.86], least 10187
-      held-out cells: 792.45 [787.47, 797.43], least 777
-    random instances:
-      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
-      held-out cells: 173.80 [171.62, 175.98], least 168
-    learned minus PCA:
-      pair_cells: 713.50 [601.29, 825.71], least 333
-      held-out cells: 42.80 [32.49, 53.11], least -2
-    learned minus random networks:
-      pair_cells: 1,229.65 [1,031.92, 1,427.38], least 305
-      held-out cells: 83.30 [69.78, 96.82], least 16
-    learned minus all features, scaled:
-      pair_cells: 665.90 [580.13, 751.67], least 235
-      held-out cells: 52.95 [43.94, 61.96], least 7
-    learned minus random instances:
-      pair_cells: 9,742.90 [9,691.88, 9,793.92], least 9604
-      held-out cells: 671.60 [664.70, 678.50], least 638
-  spread:
-    learned:
-      pair_cells: 11,436.90 [11,392.47, 11,481.33], least 11316
-      held-out cells: 830.60 [824.89, 836.31], least 806
-    PCA:
-      pair_cells: 10,902.15 [10,850.41, 10,953.89], least 10647
-      held-out cells: 815.90 [809.22, 822.58], least 788
-    random networks:
-      pair_cells: 10,208.20 [10,060.70, 10,355.70], least 9557
-      held-out cells: 767.30 [754.64, 779.96], least 714
-    all features, scaled:
-      pair_cells: 11,621.05 [11,562.67, 11,679.43], least 11444
-      held-out cells: 826.35 [817.77, 834.93], least 799
-    random instances:
-      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
-      held-out cells: 173.80 [171.62, 175.98], least 168
-    learned minus PCA:
-      pair_cells: 534.75 [456.97, 612.53], least 295
-      held-out cells: 14.70 [7.49, 21.91], least -29
-    learned minus random networks:
-      pair_cells: 1,228.70 [1,076.43, 1,380.97], least 656
-      held-out cells: 63.30 [50.18, 76.42], least 14
-    learned minus all features, scaled:
-      pair_cells: -184.15 [-254.38, -113.92], least -464
-      held-out cells: 4.25 [-3.93, 12.43], least -36
-    learned minus random instances:
-      pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
-      held-out cells: 656.80 [649.98, 663.62], least 633
-
 verdicts:
   the same, seeded:
     runs: 100
@@ -1560,3 +1502,61 @@ worst:
   TwoOpt:
     search: '1.688'
     random, at most: 1.406
+
+learning-tsp:
+  improved:
+    learned:
+      pair_cells: 11,211.35 [11,158.99, 11,263.71], least 11032
+      held-out cells: 845.40 [838.36, 852.44], least 814
+    PCA:
+      pair_cells: 10,497.85 [10,410.21, 10,585.49], least 10175
+      held-out cells: 802.60 [795.18, 810.02], least 773
+    random networks:
+      pair_cells: 9,981.70 [9,776.26, 10,187.14], least 9217
+      held-out cells: 762.10 [748.45, 775.75], least 697
+    all features, scaled:
+      pair_cells: 10,545.45 [10,465.04, 10,625.86], least 10187
+      held-out cells: 792.45 [787.47, 797.43], least 777
+    random instances:
+      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
+      held-out cells: 173.80 [171.62, 175.98], least 168
+    learned minus PCA:
+      pair_cells: 713.50 [601.29, 825.71], least 333
+      held-out cells: 42.80 [32.49, 53.11], least -2
+    learned minus random networks:
+      pair_cells: 1,229.65 [1,031.92, 1,427.38], least 305
+      held-out cells: 83.30 [69.78, 96.82], least 16
+    learned minus all features, scaled:
+      pair_cells: 665.90 [580.13, 751.67], least 235
+      held-out cells: 52.95 [43.94, 61.96], least 7
+    learned minus random instances:
+      pair_cells: 9,742.90 [9,691.88, 9,793.92], least 9604
+      held-out cells: 671.60 [664.70, 678.50], least 638
+  spread:
+    learned:
+      pair_cells: 11,436.90 [11,392.47, 11,481.33], least 11316
+      held-out cells: 830.60 [824.89, 836.31], least 806
+    PCA:
+      pair_cells: 10,902.15 [10,850.41, 10,953.89], least 10647
+      held-out cells: 815.90 [809.22, 822.58], least 788
+    random networks:
+      pair_cells: 10,208.20 [10,060.70, 10,355.70], least 9557
+      held-out cells: 767.30 [754.64, 779.96], least 714
+    all features, scaled:
+      pair_cells: 11,621.05 [11,562.67, 11,679.43], least 11444
+      held-out cells: 826.35 [817.77, 834.93], least 799
+    random instances:
+      pair_cells: 1,468.45 [1,455.79, 1,481.11], least 1421
+      held-out cells: 173.80 [171.62, 175.98], least 168
+    learned minus PCA:
+      pair_cells: 534.75 [456.97, 612.53], least 295
+      held-out cells: 14.70 [7.49, 21.91], least -29
+    learned minus random networks:
+      pair_cells: 1,228.70 [1,076.43, 1,380.97], least 656
+      held-out cells: 63.30 [50.18, 76.42], least 14
+    learned minus all features, scaled:
+      pair_cells: -184.15 [-254.38, -113.92], least -464
+      held-out cells: 4.25 [-3.93, 12.43], least -36
+    learned minus random instances:
+      pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
+      held-out cells: 656.80 [649.98, 663.62], least 633

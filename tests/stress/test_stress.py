@@ -42,6 +42,13 @@ def stress(tmp_path, monkeypatch):
     return run
 
 
+def verdict_of(run):
+    """What is said after the solver is named."""
+    said, start = describe(run), f"{run.summary['solver']} was put under stress. "
+    assert said.startswith(start)
+    return said.removeprefix(start)
+
+
 def shifts_of(run):
     return [found["shifts"] for found in run.summary["breaks"]]
 
@@ -50,10 +57,8 @@ def test_it_finds_the_least_change_on_each_side_and_names_what_held(stress):
     solver = wasting(lambda sizes, capacity: len(sizes) < 90 or capacity > 220 or not (sizes % 7).any())
     run = stress(solver, ["items", "capacity", "step", "order"])
     assert shifts_of(run) == [{"items": 80}, {"step": 7}, {"capacity": 250}]
-    said = describe(run)
-    assert said.startswith(
-        f"{run.summary['solver']} was put under stress. Level with BF on your data. Behind "
-    )
+    said = verdict_of(run)
+    assert said.startswith("Level with BF on your data. Behind ")
     assert "at 80 items or less (+" in said and "with sizes in multiples of 7 (+" in said
     assert (
         "It held at all values tried of items from 300 to 1,200, order from -1 to 1 and capacity from 90 to "
@@ -146,7 +151,7 @@ def test_no_shift_is_blamed_for_a_failure_at_home_or_of_the_rival(stress):
         return best_fit(sizes, capacity)
 
     run = stress(fussy, ["items"])
-    assert not run.summary["breaks"] and "stress. It already fails on " in describe(run)
+    assert not run.summary["breaks"] and verdict_of(run).startswith("It already fails on ")
     run = stress(wasting(lambda sizes, capacity: capacity >= 200), ["capacity"], against=small_bins_only)
     assert not run.summary["breaks"] and 500 in run.summary["left_out"]["rival"]["capacity"]
 
@@ -160,12 +165,12 @@ def test_without_a_score_at_home_no_shift_is_tried(stress, is_rival):
     solver, rival = ("NF", slow) if is_rival else (slow, "NF")
     run = stress(solver, ["large"], against=rival, files=HOME[:2], solver={"timeout": 0.02}, report=True)
     start = "slow failed on your data" if is_rival else "It already fails on your data"
-    assert f"stress. {start}" in describe(run) and "No shift could be tried." in Report(run.path).text
+    assert verdict_of(run).startswith(start) and "No shift could be tried." in Report(run.path).text
 
 
 def test_being_behind_at_home_is_the_headline_and_one_instance_is_named(stress):
     run = stress("NF", ["order"], files=HOME[:1])
-    assert "stress. Already " in describe(run) and "Home is a single instance" in describe(run)
+    assert verdict_of(run).startswith("Already ") and "Home is a single instance" in describe(run)
     assert all(
         found["behind"] > 2 * run.summary["home"]["resampled"]["behind"] for found in run.summary["breaks"]
     )

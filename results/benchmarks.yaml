@@ -579,19 +579,6 @@ constraints-growth:
     100: 156.5
     300: 390.5
 
-start-up:
-  help: 0.1056
-  evolve --help: 0.3128
-  misspelt key: 0.2745
-  wrong type: 0.3788
-  generations past the limit: 0.3936
-  items past the limit: 0.3881
-  budget past the limit: 0.383
-  instances past the limit: 0.3964
-  compiling for generate: 6.838
-  compiling for sweep: 5.962
-  reproduce preset=quick: 39.39
-
 limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
@@ -1560,3 +1547,35 @@ learning-tsp:
     learned minus random instances:
       pair_cells: 9,968.45 [9,920.60, 10,016.30], least 9820
       held-out cells: 656.80 [649.98, 663.62], least 633
+
+---
+machine:
+  version: 0.2.0
+  commit: 472da238f68a2ae756915ce58717d55f2137516a
+  source: 56d829f4d9a70a54c042fe1b54b5c0126f8e586f7827c4aa685329cab6240722
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+start-up:
+  help: 0.08197
+  evolve --help: 0.2548
+  misspelt key: 0.2328
+  wrong type: 0.3305
+  generations past the limit: 0.3253
+  items past the limit: 0.3292
+  budget past the limit: 0.3571
+  instances past the limit: 0.3564
+  compiling for generate: 6.136
+  compiling for sweep: 5.941
+  reproduce preset=quick: 47.81

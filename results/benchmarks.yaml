@@ -20,20 +20,6 @@ minutes-stress:
   quick: 2.152
   slow: 1.562
 
-first-minutes:
-  make run:
-    ours: 41.68
-    release: 44.78
-    ratio: 0.9306
-  generate:
-    ours: 4.009
-    release: 4.211
-    ratio: 0.9795
-  generate, creating MLflow's database:
-    ours: 4.121
-    release: 4.302
-    ratio: 0.955
-
 hard-band:
   seconds: 83.88
   instances: 54
@@ -1579,3 +1565,17 @@ start-up:
   compiling for generate: 6.136
   compiling for sweep: 5.941
   reproduce preset=quick: 47.81
+
+first-minutes:
+  make run:
+    ours: 38.91
+    release: 40.93
+    ratio: 0.9505
+  generate:
+    ours: 4.002
+    release: 3.928
+    ratio: 0.9929
+  generate, creating MLflow's database:
+    ours: 4.264
+    release: 4.351
+    ratio: 0.98

@@ -410,19 +410,6 @@ minutes-sweep:
   quick: 1.292
   slow: 1.54
 
-release:
-  paper: 0.6527
-  improved: 0.6293
-  spread: 0.6451
-  dominated: 1.019
-  bin packing: 0.7942
-  TSP: 0.8602
-  worst MPW: 2.789
-  worst FF: 2.763
-  worst NN: 2.268
-  with a numba solver: 0.9852
-  with a Python solver: 1.561
-
 growth:
   search.generations=1000:
     seconds: 0.752
@@ -1579,3 +1566,16 @@ first-minutes:
     ours: 4.264
     release: 4.351
     ratio: 0.98
+
+release:
+  paper: 0.6123
+  improved: 0.5898
+  spread: 0.5992
+  dominated: 1.025
+  bin packing: 0.8008
+  TSP: 0.799
+  worst MPW: 2.718
+  worst FF: 2.834
+  worst NN: 2.436
+  with a numba solver: 1.022
+  with a Python solver: 1.703

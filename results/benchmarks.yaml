@@ -169,10 +169,6 @@ own-problem:
     time: 9.778
     memory: 8.969
 
-plugin:
-  numba: 4.108
-  python: 12.69
-
 compare-busy:
   while they start: 0.2806
   12,800 calls: 0.95
@@ -1579,3 +1575,7 @@ release:
   worst NN: 2.436
   with a numba solver: 1.022
   with a Python solver: 1.703
+
+plugin:
+  numba: 4.088
+  python: 12.5

@@ -173,29 +173,6 @@ compare-busy:
   while they start: 0.2806
   12,800 calls: 0.95
 
-search:
-  versions:
-    digneapy: 0.3.0
-    pyribs: 0.12.2
-  milliseconds:
-    digneapy: 2053.0
-    paper: 4.318
-    spread: 6.524
-    pyribs: 1819.0
-    improved: 5.557
-    dominated: 121.7
-  speedup:
-    digneapy:
-      paper: 475.5
-      improved: 368.9
-      spread: 316.4
-      dominated: 16.62
-    pyribs:
-      paper: 435.0
-      improved: 332.9
-      spread: 286.5
-      dominated: 14.99
-
 search-parts:
   paper:
     features and keys: 58.39
@@ -1579,3 +1556,26 @@ release:
 plugin:
   numba: 4.088
   python: 12.5
+
+search:
+  versions:
+    digneapy: 0.3.0
+    pyribs: 0.12.2
+  milliseconds:
+    digneapy: 1979.0
+    paper: 4.104
+    spread: 6.216
+    pyribs: 1668.0
+    improved: 5.093
+    dominated: 113.1
+  speedup:
+    digneapy:
+      paper: 460.0
+      improved: 369.2
+      spread: 302.4
+      dominated: 16.88
+    pyribs:
+      paper: 417.2
+      improved: 331.0
+      spread: 269.6
+      dominated: 14.94

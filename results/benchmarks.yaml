@@ -208,33 +208,6 @@ ea-parts:
     features and Python: 3.939
     whole: 22.64
 
-passes:
-  digneapy: 0.3.0
-  knapsack:
-    ms: 117.4
-    digneapy, s: 8.461
-    speedup: 76.36
-    by round:
-    - 85
-    - 76
-    - 71
-  binpacking:
-    ms: 194.1
-    digneapy, s: 384.0
-    speedup: 1978.0
-    by round:
-    - 1706
-    - 1978
-    - 2006
-  tsp:
-    ms: 541.3
-    digneapy, s: 135.5
-    speedup: 250.2
-    by round:
-    - 250
-    - 258
-    - 245
-
 techniques:
   numba function:
     nanoseconds: 271.9
@@ -1579,3 +1552,30 @@ search:
       improved: 331.0
       spread: 269.6
       dominated: 14.94
+
+passes:
+  digneapy: 0.3.0
+  knapsack:
+    ms: 103.3
+    digneapy, s: 7.773
+    speedup: 74.23
+    by round:
+    - 72
+    - 78
+    - 74
+  binpacking:
+    ms: 202.2
+    digneapy, s: 359.5
+    speedup: 1805.0
+    by round:
+    - 1747
+    - 1805
+    - 1833
+  tsp:
+    ms: 517.1
+    digneapy, s: 135.7
+    speedup: 259.4
+    by round:
+    - 249
+    - 259
+    - 278

@@ -326,23 +326,6 @@ large-compare:
     driver: 1875.0
     relay: 2249.0
 
-rules:
-  formula:
-    microseconds an evaluation in Python: 846.0
-    share inside the rule: 0.8119
-    microseconds an evaluation in numba: 29.68
-    speedup: 28.83
-  cases:
-    microseconds an evaluation in Python: 899.9
-    share inside the rule: 0.8125
-    microseconds an evaluation in numba: 122.0
-    speedup: 7.323
-  loop:
-    microseconds an evaluation in Python: 2828.0
-    share inside the rule: 0.9336
-    microseconds an evaluation in numba: 23.9
-    speedup: 116.8
-
 minutes-generate:
   built in: 1.019
   quick: 1.811
@@ -1579,3 +1562,20 @@ passes:
     - 249
     - 259
     - 278
+
+rules:
+  formula:
+    microseconds an evaluation in Python: 897.0
+    share inside the rule: 0.8102
+    microseconds an evaluation in numba: 29.31
+    speedup: 30.6
+  cases:
+    microseconds an evaluation in Python: 886.2
+    share inside the rule: 0.8137
+    microseconds an evaluation in numba: 122.4
+    speedup: 7.144
+  loop:
+    microseconds an evaluation in Python: 2695.0
+    share inside the rule: 0.9344
+    microseconds an evaluation in numba: 22.03
+    speedup: 121.7

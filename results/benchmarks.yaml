@@ -155,20 +155,6 @@ evaluator:
   ms added by score: 10.46
   ms for a bare fork of this process: 12.62
 
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 23.35
-    knapscape, spread: 29.94
-    archive: 108.1
-    archive and solution set: 164.2
-  ours over pyribs':
-    archive: 0.2006
-    archive and solution set: 0.1323
-  at ten times the evaluations:
-    time: 9.778
-    memory: 8.969
-
 compare-busy:
   while they start: 0.2806
   12,800 calls: 0.95
@@ -1579,3 +1565,17 @@ rules:
     share inside the rule: 0.9344
     microseconds an evaluation in numba: 22.03
     speedup: 121.7
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 19.78
+    knapscape, spread: 26.94
+    archive: 100.1
+    archive and solution set: 150.9
+  ours over pyribs':
+    archive: 0.1976
+    archive and solution set: 0.1311
+  at ten times the evaluations:
+    time: 10.54
+    memory: 8.969

@@ -241,38 +241,6 @@ techniques:
     nanoseconds: 41.5
     speedup: 3062.0
 
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 15.18
-      QP: 15.47
-      FR: 15.45
-      BO: 35.46
-      auto: 19.5
-    deap:
-      LP: 75490.0
-      QP: 75900.0
-      FR: 75710.0
-      BO: 123300.0
-    pymoo:
-      FR: 201600.0
-  speedup:
-    deap:
-      LP: 4962.0
-      QP: 4926.0
-      FR: 4862.0
-      BO: 3473.0
-    pymoo:
-      FR: 12970.0
-  auto_over_qp: 1.26
-
 coordinators:
   kernels: 21.18
   ms a candidate:
@@ -1579,3 +1547,35 @@ own-problem:
   at ten times the evaluations:
     time: 10.54
     memory: 8.969
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 14.62
+      QP: 14.96
+      FR: 14.85
+      BO: 34.15
+      auto: 18.78
+    deap:
+      LP: 72610.0
+      QP: 72480.0
+      FR: 72760.0
+      BO: 117900.0
+    pymoo:
+      FR: 194000.0
+  speedup:
+    deap:
+      LP: 4947.0
+      QP: 4848.0
+      FR: 4887.0
+      BO: 3462.0
+    pymoo:
+      FR: 13100.0
+  auto_over_qp: 1.252

@@ -194,53 +194,6 @@ ea-parts:
     features and Python: 3.939
     whole: 22.64
 
-techniques:
-  numba function:
-    nanoseconds: 271.9
-    speedup: 262.2
-  Python function:
-    nanoseconds: 4742.0
-    speedup: 15.14
-  SR:
-    nanoseconds: 697.8
-    speedup: 102.4
-  EPS:
-    nanoseconds: 143.7
-    speedup: 497.0
-  repair:
-    nanoseconds: 511.0
-    speedup: 139.8
-  numba function, 5 constraints:
-    nanoseconds: 307.0
-    speedup: 239.8
-  Python function, 5 constraints:
-    nanoseconds: 4971.0
-    speedup: 14.86
-  SR, 5 constraints:
-    nanoseconds: 704.0
-    speedup: 104.5
-  EPS, 5 constraints:
-    nanoseconds: 179.4
-    speedup: 414.8
-  repair, 5 constraints:
-    nanoseconds: 1566.0
-    speedup: 47.66
-  LP, 5 constraints:
-    nanoseconds: 21.48
-    speedup: 3384.0
-  QP, 5 constraints:
-    nanoseconds: 20.53
-    speedup: 3585.0
-  auto, 5 constraints:
-    nanoseconds: 31.05
-    speedup: 2387.0
-  FR, 5 constraints:
-    nanoseconds: 20.48
-    speedup: 3559.0
-  BO, 5 constraints:
-    nanoseconds: 41.5
-    speedup: 3062.0
-
 coordinators:
   kernels: 21.18
   ms a candidate:
@@ -1579,3 +1532,50 @@ ea:
     pymoo:
       FR: 13100.0
   auto_over_qp: 1.252
+
+techniques:
+  numba function:
+    nanoseconds: 293.5
+    speedup: 259.6
+  Python function:
+    nanoseconds: 5074.0
+    speedup: 15.05
+  SR:
+    nanoseconds: 751.2
+    speedup: 101.2
+  EPS:
+    nanoseconds: 162.9
+    speedup: 467.8
+  repair:
+    nanoseconds: 565.3
+    speedup: 135.3
+  numba function, 5 constraints:
+    nanoseconds: 333.3
+    speedup: 233.3
+  Python function, 5 constraints:
+    nanoseconds: 5361.0
+    speedup: 14.56
+  SR, 5 constraints:
+    nanoseconds: 751.3
+    speedup: 102.0
+  EPS, 5 constraints:
+    nanoseconds: 192.9
+    speedup: 400.3
+  repair, 5 constraints:
+    nanoseconds: 1712.0
+    speedup: 45.93
+  LP, 5 constraints:
+    nanoseconds: 23.19
+    speedup: 3375.0
+  QP, 5 constraints:
+    nanoseconds: 22.23
+    speedup: 3555.0
+  auto, 5 constraints:
+    nanoseconds: 33.33
+    speedup: 2378.0
+  FR, 5 constraints:
+    nanoseconds: 22.17
+    speedup: 3525.0
+  BO, 5 constraints:
+    nanoseconds: 44.74
+    speedup: 3069.0

@@ -135,26 +135,6 @@ full-size:
     driver_mb: 484.4
     total_mb: 1049.0
 
-evaluator:
-  ms added to a function: 7.163
-  ms added to a source text: 7.258
-  after 10 candidates:
-    processes: 3
-    open files: 7
-    MB: 359.3
-  after 1000 candidates:
-    processes: 3
-    open files: 7
-    MB: 362.8
-  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.4983
-  patient on 5 x 5,000 items, over the plain loop: 0.8454
-  mean gaps there:
-    BF: 0.04131
-    SS: 0.005988
-    Harmonic: 0.3522
-  ms added by score: 10.46
-  ms for a bare fork of this process: 12.62
-
 compare-busy:
   while they start: 0.2806
   12,800 calls: 0.95
@@ -1579,3 +1559,23 @@ techniques:
   BO, 5 constraints:
     nanoseconds: 44.74
     speedup: 3069.0
+
+evaluator:
+  ms added to a function: 12.27
+  ms added to a source text: 11.07
+  after 10 candidates:
+    processes: 3
+    open files: 7
+    MB: 359.6
+  after 1000 candidates:
+    processes: 3
+    open files: 7
+    MB: 362.1
+  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.4939
+  patient on 5 x 5,000 items, over the plain loop: 0.8539
+  mean gaps there:
+    BF: 0.04131
+    SS: 0.005988
+    Harmonic: 0.3522
+  ms added by score: 11.77
+  ms for a bare fork of this process: 13.29

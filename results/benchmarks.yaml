@@ -123,18 +123,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-full-size:
-  evolve:
-    seconds: 52.59
-    total_mb: 1461.0
-    kernel_share: 0.7631
-    kernel_share_while_working: 0.7928
-    best_fitness: 134
-  sweep:
-    seconds: 53.68
-    driver_mb: 484.4
-    total_mb: 1049.0
-
 compare-busy:
   while they start: 0.2806
   12,800 calls: 0.95
@@ -1579,3 +1567,15 @@ evaluator:
     Harmonic: 0.3522
   ms added by score: 11.77
   ms for a bare fork of this process: 13.29
+
+full-size:
+  evolve:
+    seconds: 52.43
+    total_mb: 1480.0
+    kernel_share: 0.746
+    kernel_share_while_working: 0.7818
+    best_fitness: 134
+  sweep:
+    seconds: 52.62
+    driver_mb: 501.2
+    total_mb: 1050.0

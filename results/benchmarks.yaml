@@ -92,32 +92,6 @@ costly-call:
       Ray's head: 0.006102
       raylet: 0.07039
 
-two-workers:
-  evolve:
-    speedup: 1.631
-    speedup_by_round:
-    - 1.56
-    - 1.67
-    - 1.67
-    - 1.63
-    - 1.61
-    - 1.64
-    speedup_of_two_serial_runs: 1.995
-    task_ms: 21.2
-    driver_ms_per_task: 1.346
-  sweep:
-    speedup: 1.801
-    speedup_by_round:
-    - 1.79
-    - 1.79
-    - 1.82
-    - 1.77
-    - 1.83
-    - 1.8
-    speedup_of_two_serial_runs: 1.919
-    task_ms: 573.8
-    driver_ms_per_task: 3.706
-
 worst-nodes:
   median of the class: 789.0
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
@@ -1579,3 +1553,29 @@ full-size:
     seconds: 52.62
     driver_mb: 501.2
     total_mb: 1050.0
+
+two-workers:
+  evolve:
+    speedup: 1.662
+    speedup_by_round:
+    - 1.69
+    - 1.64
+    - 1.66
+    - 1.67
+    - 1.64
+    - 1.67
+    speedup_of_two_serial_runs: 1.957
+    task_ms: 20.5
+    driver_ms_per_task: 1.237
+  sweep:
+    speedup: 1.838
+    speedup_by_round:
+    - 1.86
+    - 1.86
+    - 1.84
+    - 1.79
+    - 1.84
+    - 1.83
+    speedup_of_two_serial_runs: 1.951
+    task_ms: 532.1
+    driver_ms_per_task: 3.24

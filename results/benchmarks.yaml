@@ -47,18 +47,6 @@ worst-seconds:
   NN: 16.32
   nodes: 262.6
 
-costly-busy:
-  16 workers:
-    busy: 0.7015
-    with the workers' start: 0.5022
-    during the search: 0.9569
-    solving wins again, as so many calls: 27.39
-  32 workers:
-    busy: 0.6761
-    with the workers' start: 0.3955
-    during the search: 0.8937
-    solving wins again, as so many calls: 24.49
-
 costly-speedup:
   speedup: 1.598
   by round:
@@ -1579,3 +1567,15 @@ two-workers:
     speedup_of_two_serial_runs: 1.951
     task_ms: 532.1
     driver_ms_per_task: 3.24
+
+costly-busy:
+  16 workers:
+    busy: 0.6979
+    with the workers' start: 0.5541
+    during the search: 0.9504
+    solving wins again, as so many calls: 27.42
+  32 workers:
+    busy: 0.6801
+    with the workers' start: 0.3764
+    during the search: 0.9006
+    solving wins again, as so many calls: 24.48

@@ -54,32 +54,6 @@ costly-speedup:
   - 1.74
   - 1.6
 
-costly-call:
-  in real time:
-    calls a second: 31.99
-    calls a task: 1.882
-    ms a call:
-      driver: 0.2981
-      relay: 0.8561
-      Ray's head: 0.1041
-      raylet: 0.4394
-  sped up:
-    calls a second: 729.5
-    calls a task: 2.026
-    ms a call:
-      driver: 0.1374
-      relay: 0.3035
-      Ray's head: 0.006116
-      raylet: 0.04523
-  sped up, one call a task:
-    calls a second: 418.9
-    calls a task: 1.001
-    ms a call:
-      driver: 0.2748
-      relay: 0.6277
-      Ray's head: 0.006102
-      raylet: 0.07039
-
 worst-nodes:
   median of the class: 789.0
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
@@ -1579,3 +1553,29 @@ costly-busy:
     with the workers' start: 0.3764
     during the search: 0.9006
     solving wins again, as so many calls: 24.48
+
+costly-call:
+  in real time:
+    calls a second: 32.16
+    calls a task: 1.882
+    ms a call:
+      driver: 0.2571
+      relay: 0.7783
+      Ray's head: 0.0556
+      raylet: 0.3621
+  sped up:
+    calls a second: 759.0
+    calls a task: 2.01
+    ms a call:
+      driver: 0.1264
+      relay: 0.2532
+      Ray's head: 0.004525
+      raylet: 0.0455
+  sped up, one call a task:
+    calls a second: 541.0
+    calls a task: 1.001
+    ms a call:
+      driver: 0.2093
+      relay: 0.4707
+      Ray's head: 0.007
+      raylet: 0.05964

@@ -47,13 +47,6 @@ worst-seconds:
   NN: 16.32
   nodes: 262.6
 
-costly-speedup:
-  speedup: 1.598
-  by round:
-  - 1.54
-  - 1.74
-  - 1.6
-
 worst-nodes:
   median of the class: 789.0
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
@@ -1579,3 +1572,10 @@ costly-call:
       relay: 0.4707
       Ray's head: 0.007
       raylet: 0.05964
+
+costly-speedup:
+  speedup: 1.651
+  by round:
+  - 1.61
+  - 1.66
+  - 1.65

@@ -91,21 +91,6 @@ ea-parts:
     features and Python: 3.939
     whole: 22.64
 
-coordinators:
-  kernels: 21.18
-  ms a candidate:
-    driver: 0.03681
-    relay: 0.06353
-    Ray's head: 0.002057
-    raylet: 0.1739
-    coordinator: 0.07603
-  cores:
-    driver: 575.4
-    relay: 333.4
-    Ray's head: 10300.0
-    raylet: 121.8
-    coordinator: 278.6
-
 large-sweep:
   in a task: 20.15
   ms of work: 83.55
@@ -1579,3 +1564,17 @@ costly-speedup:
   - 1.61
   - 1.66
   - 1.65
+
+coordinators:
+  kernels: 20.04
+  ms a candidate:
+    driver: 0.03502
+    relay: 0.075
+    Ray's head: 0
+    raylet: 0.1628
+    coordinator: 0.09167
+  cores:
+    driver: 572.2
+    relay: 267.1
+    raylet: 123.0
+    coordinator: 218.6

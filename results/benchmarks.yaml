@@ -91,18 +91,6 @@ ea-parts:
     features and Python: 3.939
     whole: 22.64
 
-large-sweep:
-  in a task: 20.15
-  ms of work: 83.55
-  ms:
-    driver: 0.5635
-    relay: 0.1459
-    Ray's head: 0
-    raylet: 0
-  cores:
-    driver: 148.3
-    relay: 572.8
-
 large-compare:
   in a task: 37.26
   ms of work: 105.6
@@ -1578,3 +1566,15 @@ coordinators:
     relay: 267.1
     raylet: 123.0
     coordinator: 218.6
+
+large-sweep:
+  in a task: 20.15
+  ms of work: 83.78
+  ms:
+    driver: 0.468
+    relay: 0.1451
+    Ray's head: 0
+    raylet: 0.0559
+  cores:
+    driver: 179.0
+    relay: 577.6

@@ -91,18 +91,6 @@ ea-parts:
     features and Python: 3.939
     whole: 22.64
 
-large-compare:
-  in a task: 37.26
-  ms of work: 105.6
-  ms:
-    driver: 0.05633
-    relay: 0.04696
-    Ray's head: 0.004115
-    raylet: 0.02964
-  cores:
-    driver: 1875.0
-    relay: 2249.0
-
 minutes-generate:
   built in: 1.019
   quick: 1.811
@@ -1578,3 +1566,15 @@ large-sweep:
   cores:
     driver: 179.0
     relay: 577.6
+
+large-compare:
+  in a task: 37.26
+  ms of work: 105.1
+  ms:
+    driver: 0.0586
+    relay: 0.03987
+    Ray's head: 0
+    raylet: 0.02106
+  cores:
+    driver: 1794.0
+    relay: 2637.0

@@ -52,10 +52,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-compare-busy:
-  while they start: 0.2806
-  12,800 calls: 0.95
-
 search-parts:
   paper:
     features and keys: 58.39
@@ -1578,3 +1574,7 @@ large-compare:
   cores:
     driver: 1794.0
     relay: 2637.0
+
+compare-busy:
+  while they start: 0.3582
+  12,800 calls: 0.957

@@ -188,18 +188,6 @@ problems-growth:
     - 450
     - 591
 
-compare-growth:
-  seconds:
-    '20': 3.436
-    10,000: 4.582
-    100,000: 14.07
-    ratio: 9.278
-  driver_mb:
-    '20': 379.7
-    10,000: 436.3
-    100,000: 877.3
-    ratio: 8.802
-
 constraints-growth:
   LP:
     1: 15.83
@@ -1578,3 +1566,15 @@ large-compare:
 compare-busy:
   while they start: 0.3582
   12,800 calls: 0.957
+
+compare-growth:
+  seconds:
+    '20': 2.302
+    10,000: 3.189
+    100,000: 13.06
+    ratio: 12.13
+  driver_mb:
+    '20': 379.4
+    10,000: 458.5
+    100,000: 877.4
+    ratio: 6.296

@@ -146,22 +146,6 @@ inspect:
     seconds: 3.994
     mb: 633.4
 
-spread-growth:
-  evaluations:
-    task time: 11.97
-    whole command: 1.555
-    memory: 3.658
-    peak MB:
-    - 459.853824
-    - 747.851776
-  passes:
-    task time: 9.168
-    whole command: 1.301
-    memory: 1.786
-    peak MB:
-    - 459.853824
-    - 545.021952
-
 search-growth:
   search.generations=10000:
     paper: 13.41
@@ -1578,3 +1562,19 @@ compare-growth:
     10,000: 458.5
     100,000: 877.4
     ratio: 6.296
+
+spread-growth:
+  evaluations:
+    task time: 10.09
+    whole command: 1.596
+    memory: 3.528
+    peak MB:
+    - 457.854976
+    - 756.371456
+  passes:
+    task time: 9.465
+    whole command: 1.545
+    memory: 2.277
+    peak MB:
+    - 457.854976
+    - 608.591872

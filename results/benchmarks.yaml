@@ -146,16 +146,6 @@ inspect:
     seconds: 3.994
     mb: 633.4
 
-search-growth:
-  search.generations=10000:
-    paper: 13.41
-    improved: 13.24
-    spread: 11.24
-  knapsack.items=500:
-    paper: 3.966
-    improved: 4.253
-    spread: 9.094
-
 problems-growth:
   binpacking:
     microseconds:
@@ -1578,3 +1568,13 @@ spread-growth:
     peak MB:
     - 457.854976
     - 608.591872
+
+search-growth:
+  search.generations=10000:
+    paper: 12.71
+    improved: 12.71
+    spread: 11.44
+  knapsack.items=500:
+    paper: 4.184
+    improved: 4.25
+    spread: 9.261

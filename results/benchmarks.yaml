@@ -52,24 +52,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-search-parts:
-  paper:
-    features and keys: 58.39
-    descriptor: 25.45
-    four heuristics: 180.6
-    archive: 136.1
-    spacing test: 15.17
-    breeding, siblings, copying and Python: 74.02
-    whole: 489.7
-  improved:
-    features and keys: 56.17
-    descriptor: 26.06
-    four heuristics: 239.7
-    archive: 148.2
-    spacing test: 10.52
-    breeding, siblings, copying and Python: 96.05
-    whole: 576.7
-
 ea-parts:
   QP:
     as in a converged run: 13.23
@@ -1578,3 +1560,21 @@ search-growth:
     paper: 4.184
     improved: 4.25
     spread: 9.261
+
+search-parts:
+  paper:
+    features and keys: 47.5
+    descriptor: 20.01
+    four heuristics: 162.8
+    archive: 122.4
+    spacing test: 12.19
+    breeding, siblings, copying and Python: 52.01
+    whole: 416.9
+  improved:
+    features and keys: 47.75
+    descriptor: 20.43
+    four heuristics: 222.4
+    archive: 133.5
+    spacing test: 8.783
+    breeding, siblings, copying and Python: 76.12
+    whole: 508.9

@@ -128,22 +128,6 @@ inspect:
     seconds: 3.994
     mb: 633.4
 
-problems-growth:
-  binpacking:
-    microseconds:
-    - 3.7
-    - 173.2
-    peak MB:
-    - 470
-    - 663
-  tsp:
-    microseconds:
-    - 15.9
-    - 1003.9
-    peak MB:
-    - 450
-    - 591
-
 constraints-growth:
   LP:
     1: 15.83
@@ -1578,3 +1562,19 @@ search-parts:
     spacing test: 8.783
     breeding, siblings, copying and Python: 76.12
     whole: 508.9
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 2.5
+    - 148.5
+    peak MB:
+    - 481
+    - 662
+  tsp:
+    microseconds:
+    - 13.2
+    - 839.3
+    peak MB:
+    - 451
+    - 599

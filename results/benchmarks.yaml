@@ -52,23 +52,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-ea-parts:
-  QP:
-    as in a converged run: 13.23
-    more accepted children: 3.07
-    features and Python: 2.704
-    whole: 19.0
-  BO:
-    as in a converged run: 34.18
-    more accepted children: 7.639
-    features and Python: 4.138
-    whole: 45.96
-  auto:
-    as in a converged run: 13.69
-    more accepted children: 5.007
-    features and Python: 3.939
-    whole: 22.64
-
 minutes-generate:
   built in: 1.019
   quick: 1.811
@@ -1578,3 +1561,20 @@ constraints-growth:
     30: 56.74
     100: 130.6
     300: 362.1
+
+ea-parts:
+  QP:
+    as in a converged run: 10.99
+    more accepted children: 2.768
+    features and Python: 2.469
+    whole: 16.22
+  BO:
+    as in a converged run: 27.04
+    more accepted children: 5.675
+    features and Python: 3.273
+    whole: 35.98
+  auto:
+    as in a converged run: 11.96
+    more accepted children: 4.354
+    features and Python: 3.446
+    whole: 19.76

@@ -65,38 +65,6 @@ minutes-sweep:
   quick: 1.292
   slow: 1.54
 
-growth:
-  search.generations=1000:
-    seconds: 0.752
-    mb: 593.2
-  search.generations=10000:
-    seconds: 5.91
-    mb: 1047.0
-  knapsack.items=50:
-    seconds: 0.532
-    mb: 593.8
-  knapsack.items=500:
-    seconds: 1.95
-    mb: 642.5
-  ea.budget=100000:
-    seconds: 0.249
-    mb: 399.2
-  ea.budget=1000000:
-    seconds: 1.78
-    mb: 400.8
-  benchmark.items=1000:
-    seconds: 0.256
-    mb: 401.2
-  benchmark.items=10000:
-    seconds: 0.679
-    mb: 413.0
-  benchmark.seeds=10:
-    seconds: 5.488
-    mb: 515.5
-  benchmark.seeds=100:
-    seconds: 55.12
-    mb: 598.8
-
 inspect:
   10000 from parquet:
     seconds: 1.169
@@ -1578,3 +1546,35 @@ ea-parts:
     more accepted children: 4.354
     features and Python: 3.446
     whole: 19.76
+
+growth:
+  search.generations=1000:
+    seconds: 0.744
+    mb: 607.7
+  search.generations=10000:
+    seconds: 5.667
+    mb: 1072.0
+  knapsack.items=50:
+    seconds: 0.517
+    mb: 599.9
+  knapsack.items=500:
+    seconds: 1.549
+    mb: 690.0
+  ea.budget=100000:
+    seconds: 0.227
+    mb: 401.3
+  ea.budget=1000000:
+    seconds: 1.6
+    mb: 400.6
+  benchmark.items=1000:
+    seconds: 0.234
+    mb: 396.3
+  benchmark.items=10000:
+    seconds: 0.619
+    mb: 434.3
+  benchmark.seeds=10:
+    seconds: 4.981
+    mb: 490.2
+  benchmark.seeds=100:
+    seconds: 46.9
+    mb: 589.2

@@ -65,20 +65,6 @@ minutes-sweep:
   quick: 1.292
   slow: 1.54
 
-inspect:
-  10000 from parquet:
-    seconds: 1.169
-    mb: 306.6
-  10000 from csv:
-    seconds: 1.065
-    mb: 281.6
-  100000 from parquet:
-    seconds: 3.337
-    mb: 545.9
-  100000 from csv:
-    seconds: 3.994
-    mb: 633.4
-
 limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
@@ -1578,3 +1564,17 @@ growth:
   benchmark.seeds=100:
     seconds: 46.9
     mb: 589.2
+
+inspect:
+  10000 from parquet:
+    seconds: 2.553
+    mb: 340.8
+  10000 from csv:
+    seconds: 0.9522
+    mb: 282.5
+  100000 from parquet:
+    seconds: 2.891
+    mb: 554.5
+  100000 from csv:
+    seconds: 3.285
+    mb: 637.5

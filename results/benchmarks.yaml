@@ -52,11 +52,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-minutes-generate:
-  built in: 1.019
-  quick: 1.811
-  slow: 1.501
-
 minutes-worst:
   quick: 1.676
   slow: 1.694
@@ -1578,3 +1573,8 @@ inspect:
   100000 from csv:
     seconds: 3.285
     mb: 637.5
+
+minutes-generate:
+  built in: 1.711
+  quick: 1.892
+  slow: 1.502

@@ -16,10 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-minutes-stress:
-  quick: 2.152
-  slow: 1.562
-
 hard-band:
   seconds: 83.88
   instances: 54
@@ -1578,3 +1574,7 @@ minutes-generate:
   built in: 1.711
   quick: 1.892
   slow: 1.502
+
+minutes-stress:
+  quick: 2.136
+  slow: 1.568

@@ -52,10 +52,6 @@ minutes-worst:
   quick: 1.676
   slow: 1.694
 
-minutes-sweep:
-  quick: 1.292
-  slow: 1.54
-
 limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
@@ -1578,3 +1574,7 @@ minutes-generate:
 minutes-stress:
   quick: 2.136
   slow: 1.568
+
+minutes-sweep:
+  quick: 1.272
+  slow: 1.431

@@ -48,10 +48,6 @@ worst-nodes:
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
 
-minutes-worst:
-  quick: 1.676
-  slow: 1.694
-
 limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
@@ -1578,3 +1574,7 @@ minutes-stress:
 minutes-sweep:
   quick: 1.272
   slow: 1.431
+
+minutes-worst:
+  quick: 1.621
+  slow: 1.695

@@ -23,20 +23,6 @@ hard-band:
   share in the band again: 1.0
   random instances in the band: 61 of 4640
 
-hard-work:
-  seconds: 110.0
-  hardest class: subset_sum, 570,918
-  families above it: 361
-  the hardest family over it: 146.5
-  the twentieth: 14.64
-  median seconds of optimum on the twenty: 0.04598
-  OR-Tools on the twenty:
-    branch_and_bound: 4 of 20 proved, median 5.1 s
-    cp_sat: 10 of 20 proved, median 2.7 s
-  OR-Tools on the hardest of each class:
-    branch_and_bound: 8 of 13 proved, median 4.5 s
-    cp_sat: 12 of 13 proved, median 0.035 s
-
 worst-seconds:
   greedy_or_single: 16.26
   FF: 27.28
@@ -1578,3 +1564,17 @@ minutes-sweep:
 minutes-worst:
   quick: 1.621
   slow: 1.695
+
+hard-work:
+  seconds: 102.4
+  hardest class: subset_sum, 570,918
+  families above it: 361
+  the hardest family over it: 146.5
+  the twentieth: 14.64
+  median seconds of optimum on the twenty: 0.04282
+  OR-Tools on the twenty:
+    branch_and_bound: 4 of 20 proved, median 5.1 s
+    cp_sat: 10 of 20 proved, median 3.1 s
+  OR-Tools on the hardest of each class:
+    branch_and_bound: 7 of 13 proved, median 4.2 s
+    cp_sat: 12 of 13 proved, median 0.035 s

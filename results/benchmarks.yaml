@@ -16,13 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-hard-band:
-  seconds: 83.88
-  instances: 54
-  families: 54
-  share in the band again: 1.0
-  random instances in the band: 61 of 4640
-
 worst-seconds:
   greedy_or_single: 16.26
   FF: 27.28
@@ -1578,3 +1571,10 @@ hard-work:
   OR-Tools on the hardest of each class:
     branch_and_bound: 7 of 13 proved, median 4.2 s
     cp_sat: 12 of 13 proved, median 0.035 s
+
+hard-band:
+  seconds: 83.38
+  instances: 49
+  families: 49
+  share in the band again: 1.0
+  random instances in the band: 60 of 4640

@@ -22,11 +22,6 @@ worst-seconds:
   NN: 16.32
   nodes: 262.6
 
-worst-nodes:
-  median of the class: 789.0
-  families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
-  most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
-
 limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
@@ -1578,3 +1573,8 @@ hard-band:
   families: 49
   share in the band again: 1.0
   random instances in the band: 60 of 4640
+
+worst-nodes:
+  median of the class: 789.0
+  families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
+  most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'

@@ -16,12 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-worst-seconds:
-  greedy_or_single: 16.26
-  FF: 27.28
-  NN: 16.32
-  nodes: 262.6
-
 limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
@@ -1578,3 +1572,9 @@ worst-nodes:
   median of the class: 789.0
   families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
   most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
+
+worst-seconds:
+  greedy_or_single: 13.79
+  FF: 26.25
+  NN: 15.03
+  nodes: 258.1

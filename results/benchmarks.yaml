@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-FF:
-- '{''missed'': [20], ''lasts'': 1.6905} in 29 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 20 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.69} in 19 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 20 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 19 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 20 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 20 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6901} in 21 s, at random 1.5'
-
 limit-BF:
 - '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 25 s, at random 1.5'
@@ -1578,3 +1566,15 @@ worst-seconds:
   FF: 26.25
   NN: 15.03
   nodes: 258.1
+
+limit-FF:
+- '{''missed'': [20], ''lasts'': 1.6905} in 21 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 17 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 17 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 17 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.69} in 17 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 17 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 17 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 17 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 17 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6901} in 17 s, at random 1.5'

@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-BF:
-- '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 25 s, at random 1.5'
-- '{''missed'': [20], ''lasts'': 1.6905} in 25 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
-- '{''missed'': [13, 20], ''lasts'': 1.6925} in 28 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 29 s, at random 1.5'
-- '{''missed'': [13, 20], ''lasts'': 1.6905} in 29 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 28 s, at random 1.5'
-- '{''missed'': [13], ''lasts'': 1.6905} in 25 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.6905} in 23 s, at random 1.5'
-
 limit-FFD:
 - '{''missed'': [], ''lasts'': 1.2222} in 20 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
@@ -1578,3 +1566,15 @@ limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 17 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 17 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6901} in 17 s, at random 1.5'
+
+limit-BF:
+- '{''missed'': [], ''lasts'': 1.6905} in 25 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 21 s, at random 1.5'
+- '{''missed'': [20], ''lasts'': 1.6905} in 21 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6925} in 20 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 22 s, at random 1.5'
+- '{''missed'': [13, 20], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
+- '{''missed'': [13], ''lasts'': 1.6905} in 21 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'

@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-FFD:
-- '{''missed'': [], ''lasts'': 1.2222} in 20 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
-- '{''missed'': [], ''lasts'': 1.2222} in 16 s, at random 1.5'
-
 limit-Harmonic:
 - '{''lasts'': 1.6908} in 32 s, at random 6'
 - '{''lasts'': 1.6908} in 31 s, at random 6'
@@ -1578,3 +1566,15 @@ limit-BF:
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
 - '{''missed'': [13], ''lasts'': 1.6905} in 21 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 20 s, at random 1.5'
+
+limit-FFD:
+- '{''missed'': [], ''lasts'': 1.2222} in 17 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+- '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'

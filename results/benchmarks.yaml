@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-Harmonic:
-- '{''lasts'': 1.6908} in 32 s, at random 6'
-- '{''lasts'': 1.6908} in 31 s, at random 6'
-- '{''lasts'': 1.6908} in 27 s, at random 6'
-- '{''lasts'': 1.6909} in 26 s, at random 6'
-- '{''lasts'': 1.6908} in 25 s, at random 6'
-- '{''lasts'': 1.6908} in 24 s, at random 6'
-- '{''lasts'': 1.6908} in 24 s, at random 6'
-- '{''lasts'': 1.6908} in 24 s, at random 6'
-- '{''lasts'': 1.6908} in 24 s, at random 6'
-- '{''lasts'': 1.6912} in 24 s, at random 6'
-
 limit-harmonic_50:
 - '{''lasts'': 1.69} in 33 s, at random 8'
 - '{''lasts'': 1.6908} in 28 s, at random 6'
@@ -1578,3 +1566,15 @@ limit-FFD:
 - '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.2222} in 13 s, at random 1.5'
+
+limit-Harmonic:
+- '{''lasts'': 1.6908} in 26 s, at random 6'
+- '{''lasts'': 1.6908} in 23 s, at random 6'
+- '{''lasts'': 1.6908} in 22 s, at random 6'
+- '{''lasts'': 1.6909} in 23 s, at random 6'
+- '{''lasts'': 1.6908} in 23 s, at random 6'
+- '{''lasts'': 1.6908} in 23 s, at random 6'
+- '{''lasts'': 1.6908} in 22 s, at random 6'
+- '{''lasts'': 1.6908} in 22 s, at random 6'
+- '{''lasts'': 1.6908} in 22 s, at random 6'
+- '{''lasts'': 1.6912} in 22 s, at random 6'

@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-harmonic_50:
-- '{''lasts'': 1.69} in 33 s, at random 8'
-- '{''lasts'': 1.6908} in 28 s, at random 6'
-- '{''lasts'': 1.6895} in 27 s, at random 7'
-- '{''lasts'': 1.6908} in 28 s, at random 7'
-- '{''lasts'': 1.6902} in 27 s, at random 8'
-- '{''lasts'': 1.6906} in 26 s, at random 7'
-- '{''lasts'': 1.6912} in 27 s, at random 6'
-- '{''lasts'': 1.6911} in 29 s, at random 7'
-- '{''lasts'': 1.6912} in 26 s, at random 7'
-- '{''lasts'': 1.691} in 27 s, at random 7'
-
 limit-MPW:
 - '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 18 s, at
   random 8.724'
@@ -1578,3 +1566,15 @@ limit-Harmonic:
 - '{''lasts'': 1.6908} in 22 s, at random 6'
 - '{''lasts'': 1.6908} in 22 s, at random 6'
 - '{''lasts'': 1.6912} in 22 s, at random 6'
+
+limit-harmonic_50:
+- '{''lasts'': 1.69} in 30 s, at random 8'
+- '{''lasts'': 1.6908} in 24 s, at random 6'
+- '{''lasts'': 1.6895} in 24 s, at random 7'
+- '{''lasts'': 1.6908} in 23 s, at random 7'
+- '{''lasts'': 1.6902} in 23 s, at random 8'
+- '{''lasts'': 1.6906} in 23 s, at random 7'
+- '{''lasts'': 1.6912} in 23 s, at random 6'
+- '{''lasts'': 1.6911} in 23 s, at random 7'
+- '{''lasts'': 1.6912} in 23 s, at random 7'
+- '{''lasts'': 1.691} in 23 s, at random 7'

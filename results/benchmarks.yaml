@@ -16,28 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-MPW:
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 18 s, at
-  random 8.724'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
-  random 9.966'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
-  random 9.25'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
-  random 13.78'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
-  random 20.57'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 12 s, at
-  random 8.605'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 8 s, at
-  random 10.98'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
-  random 28.19'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 11 s, at
-  random 10.52'
-- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
-  random 9'
-
 limit-shuffled:
 - '{''reported'': 1.5, ''measured again'': 1.4999} in 51 s, at random 1.419'
 - '{''reported'': 1.5, ''measured again'': 1.5} in 45 s, at random 1.418'
@@ -1578,3 +1556,25 @@ limit-harmonic_50:
 - '{''lasts'': 1.6911} in 23 s, at random 7'
 - '{''lasts'': 1.6912} in 23 s, at random 7'
 - '{''lasts'': 1.691} in 23 s, at random 7'
+
+limit-MPW:
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 14 s, at
+  random 8.724'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 9.966'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 9.25'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 8 s, at
+  random 13.78'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 20.57'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
+  random 8.605'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 7 s, at
+  random 10.98'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 9 s, at
+  random 28.19'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 10 s, at
+  random 10.52'
+- '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 8 s, at
+  random 9'

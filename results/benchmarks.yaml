@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-shuffled:
-- '{''reported'': 1.5, ''measured again'': 1.4999} in 51 s, at random 1.419'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 45 s, at random 1.418'
-- '{''reported'': 1.5, ''measured again'': 1.4999} in 43 s, at random 1.467'
-- '{''reported'': 1.4989, ''measured again'': 1.4994} in 41 s, at random 1.423'
-- '{''reported'': 1.4996, ''measured again'': 1.4992} in 43 s, at random 1.418'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 47 s, at random 1.426'
-- '{''reported'': 1.4991, ''measured again'': 1.4992} in 43 s, at random 1.478'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 42 s, at random 1.434'
-- '{''reported'': 1.4996, ''measured again'': 1.4996} in 46 s, at random 1.39'
-- '{''reported'': 1.5, ''measured again'': 1.5} in 42 s, at random 1.424'
-
 limit-NF:
 - '{''missed'': [], ''lasts'': 1.9995} in 26 s, at random 1.75'
 - '{''missed'': [], ''lasts'': 1.9995} in 25 s, at random 1.75'
@@ -1578,3 +1566,15 @@ limit-MPW:
   random 10.52'
 - '{''worst'': ''fades'', ''lasting'': ''fades'', ''range'': ''grows''} in 8 s, at
   random 9'
+
+limit-shuffled:
+- '{''reported'': 1.5, ''measured again'': 1.4999} in 45 s, at random 1.419'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 37 s, at random 1.418'
+- '{''reported'': 1.5, ''measured again'': 1.4999} in 37 s, at random 1.467'
+- '{''reported'': 1.4989, ''measured again'': 1.4994} in 37 s, at random 1.423'
+- '{''reported'': 1.4996, ''measured again'': 1.4992} in 41 s, at random 1.418'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 42 s, at random 1.426'
+- '{''reported'': 1.4991, ''measured again'': 1.4992} in 41 s, at random 1.478'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 38 s, at random 1.434'
+- '{''reported'': 1.4996, ''measured again'': 1.4996} in 40 s, at random 1.39'
+- '{''reported'': 1.5, ''measured again'': 1.5} in 38 s, at random 1.424'

@@ -16,18 +16,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-limit-NF:
-- '{''missed'': [], ''lasts'': 1.9995} in 26 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9995} in 25 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9995} in 23 s, at random 1.667'
-- '{''missed'': [], ''lasts'': 1.9995} in 22 s, at random 1.667'
-- '{''missed'': [], ''lasts'': 1.9995} in 24 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9997} in 24 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9996} in 22 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9996} in 22 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9996} in 22 s, at random 1.75'
-- '{''missed'': [], ''lasts'': 1.9995} in 22 s, at random 1.667'
-
 worst-bugs:
   tie:
     items: '[2, 2, 2, 2, 2, 2, 2, 2, 2, 2]'
@@ -1578,3 +1566,15 @@ limit-shuffled:
 - '{''reported'': 1.5, ''measured again'': 1.5} in 38 s, at random 1.434'
 - '{''reported'': 1.4996, ''measured again'': 1.4996} in 40 s, at random 1.39'
 - '{''reported'': 1.5, ''measured again'': 1.5} in 38 s, at random 1.424'
+
+limit-NF:
+- '{''missed'': [], ''lasts'': 1.9995} in 23 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 20 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 20 s, at random 1.667'
+- '{''missed'': [], ''lasts'': 1.9995} in 20 s, at random 1.667'
+- '{''missed'': [], ''lasts'': 1.9995} in 19 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9997} in 20 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 20 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 20 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9996} in 20 s, at random 1.75'
+- '{''missed'': [], ''lasts'': 1.9995} in 20 s, at random 1.667'

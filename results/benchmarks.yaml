@@ -1,46 +1,5 @@
 machine:
   version: 0.2.0
-  commit: 270cd03ef85a107843f678195fdd3c4a5ff34058
-  source: 5e355f253ccca684aac7b0dcceb27f742b0a3c55bf5390444567efe857d284d3
-  python: 3.11.7
-  packages:
-    numpy: 2.4.6
-    numba: 0.68.1
-    cma: 4.6.0
-    ray: 2.61.0
-    pandas: 3.1.2
-    pyarrow: 26.0.1
-    scipy: 1.17.1
-    scikit-learn: 1.9.1
-    mlflow: 3.18.2
-  cpu: AMD EPYC
-  cores: 2
-
-verdicts:
-  the same, seeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, unseeded:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, summed in another order:
-    runs: 100
-    generate: 0
-    worst: 0
-  the same, on seconds:
-    runs: 100
-    generate: 0
-    worst: 0
-  1% better:
-    runs: 40
-    generate: 40
-    worst: 40
-
----
-machine:
-  version: 0.2.0
   commit: f69bf0d677b48a8a281e4d992af1963ea33ed86f
   source: 56d829f4d9a70a54c042fe1b54b5c0126f8e586f7827c4aa685329cab6240722
   python: 3.11.7
@@ -1616,3 +1575,25 @@ limit-scheduling:
 - '{2: ''7/6'', 3: ''11/9'', 4: ''5/4'', 5: ''19/15''} in 310 s, at random 1.189'
 - '{2: ''7/6'', 3: ''11/9'', 4: ''5/4'', 5: ''19/15''} in 312 s, at random 1.186'
 - '{2: ''7/6'', 3: ''11/9'', 4: ''5/4'', 5: ''19/15''} in 315 s, at random 1.187'
+
+verdicts:
+  the same, seeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, unseeded:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, summed in another order:
+    runs: 100
+    generate: 0
+    worst: 0
+  the same, on seconds:
+    runs: 100
+    generate: 0
+    worst: 0
+  1% better:
+    runs: 40
+    generate: 40
+    worst: 40

@@ -117,7 +117,6 @@ class Guard:
         os.setsid()  # Ctrl-C is for the owner, which decides what stops when.
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         adopt_orphans()
         _Keeper(connection, owner, context).serve()
 
@@ -138,13 +137,14 @@ class _Keeper:
         self._capture = Capture()
 
     def serve(self) -> None:
+        # Not `sys.exit`: inside a finaliser or the hooks of a fork, Python would print that and go on.
+        signal.signal(signal.SIGTERM, lambda *_: _exit_after(self._end_runner))
         try:
             self._connection.send(os.getpid())
             while self._owner.is_running():
                 if self._connection.poll(0.2):
                     self._answer(*self._connection.recv())
         finally:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self._end_runner()
 
     def _answer(self, call: bytes, limits: Limits, fresh: bool, last: bool) -> None:
@@ -323,7 +323,6 @@ def _dismiss(keeper: psutil.Process, owner: int) -> None:
                 and time.monotonic() < deadline
             ):
                 time.sleep(0.002)
-                keeper.terminate()  # again, since Python ignores an exit inside the hooks of a fork
 
 
 def _in_new_thread(work: Callable[[], None]) -> None:

@@ -804,313 +804,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-start-up:
-  help: 0.08197
-  evolve --help: 0.2548
-  misspelt key: 0.2328
-  wrong type: 0.3305
-  generations past the limit: 0.3253
-  items past the limit: 0.3292
-  budget past the limit: 0.3571
-  instances past the limit: 0.3564
-  compiling for generate: 6.136
-  compiling for sweep: 5.941
-  reproduce preset=quick: 47.81
-
-first-minutes:
-  make run:
-    ours: 38.91
-    release: 40.93
-    ratio: 0.9505
-  generate:
-    ours: 4.002
-    release: 3.928
-    ratio: 0.9929
-  generate, creating MLflow's database:
-    ours: 4.264
-    release: 4.351
-    ratio: 0.98
-
-release:
-  paper: 0.6123
-  improved: 0.5898
-  spread: 0.5992
-  dominated: 1.025
-  bin packing: 0.8008
-  TSP: 0.799
-  worst MPW: 2.718
-  worst FF: 2.834
-  worst NN: 2.436
-  with a numba solver: 1.022
-  with a Python solver: 1.703
-
-plugin:
-  numba: 4.088
-  python: 12.5
-
-search:
-  versions:
-    digneapy: 0.3.0
-    pyribs: 0.12.2
-  milliseconds:
-    digneapy: 1979.0
-    paper: 4.104
-    spread: 6.216
-    pyribs: 1668.0
-    improved: 5.093
-    dominated: 113.1
-  speedup:
-    digneapy:
-      paper: 460.0
-      improved: 369.2
-      spread: 302.4
-      dominated: 16.88
-    pyribs:
-      paper: 417.2
-      improved: 331.0
-      spread: 269.6
-      dominated: 14.94
-
-passes:
-  digneapy: 0.3.0
-  knapsack:
-    ms: 103.3
-    digneapy, s: 7.773
-    speedup: 74.23
-    by round:
-    - 72
-    - 78
-    - 74
-  binpacking:
-    ms: 202.2
-    digneapy, s: 359.5
-    speedup: 1805.0
-    by round:
-    - 1747
-    - 1805
-    - 1833
-  tsp:
-    ms: 517.1
-    digneapy, s: 135.7
-    speedup: 259.4
-    by round:
-    - 249
-    - 259
-    - 278
-
-rules:
-  formula:
-    microseconds an evaluation in Python: 897.0
-    share inside the rule: 0.8102
-    microseconds an evaluation in numba: 29.31
-    speedup: 30.6
-  cases:
-    microseconds an evaluation in Python: 886.2
-    share inside the rule: 0.8137
-    microseconds an evaluation in numba: 122.4
-    speedup: 7.144
-  loop:
-    microseconds an evaluation in Python: 2695.0
-    share inside the rule: 0.9344
-    microseconds an evaluation in numba: 22.03
-    speedup: 121.7
-
-own-problem:
-  pyribs: 0.12.2
-  microseconds:
-    knapscape: 19.78
-    knapscape, spread: 26.94
-    archive: 100.1
-    archive and solution set: 150.9
-  ours over pyribs':
-    archive: 0.1976
-    archive and solution set: 0.1311
-  at ten times the evaluations:
-    time: 10.54
-    memory: 8.969
-
-ea:
-  versions:
-    deap: 1.4.4
-    pymoo: 0.6.2
-  budgets:
-    knapscape: 100000
-    deap: 1000
-    pymoo: 300
-  nanoseconds:
-    knapscape:
-      LP: 14.62
-      QP: 14.96
-      FR: 14.85
-      BO: 34.15
-      auto: 18.78
-    deap:
-      LP: 72610.0
-      QP: 72480.0
-      FR: 72760.0
-      BO: 117900.0
-    pymoo:
-      FR: 194000.0
-  speedup:
-    deap:
-      LP: 4947.0
-      QP: 4848.0
-      FR: 4887.0
-      BO: 3462.0
-    pymoo:
-      FR: 13100.0
-  auto_over_qp: 1.252
-
-techniques:
-  numba function:
-    nanoseconds: 293.5
-    speedup: 259.6
-  Python function:
-    nanoseconds: 5074.0
-    speedup: 15.05
-  SR:
-    nanoseconds: 751.2
-    speedup: 101.2
-  EPS:
-    nanoseconds: 162.9
-    speedup: 467.8
-  repair:
-    nanoseconds: 565.3
-    speedup: 135.3
-  numba function, 5 constraints:
-    nanoseconds: 333.3
-    speedup: 233.3
-  Python function, 5 constraints:
-    nanoseconds: 5361.0
-    speedup: 14.56
-  SR, 5 constraints:
-    nanoseconds: 751.3
-    speedup: 102.0
-  EPS, 5 constraints:
-    nanoseconds: 192.9
-    speedup: 400.3
-  repair, 5 constraints:
-    nanoseconds: 1712.0
-    speedup: 45.93
-  LP, 5 constraints:
-    nanoseconds: 23.19
-    speedup: 3375.0
-  QP, 5 constraints:
-    nanoseconds: 22.23
-    speedup: 3555.0
-  auto, 5 constraints:
-    nanoseconds: 33.33
-    speedup: 2378.0
-  FR, 5 constraints:
-    nanoseconds: 22.17
-    speedup: 3525.0
-  BO, 5 constraints:
-    nanoseconds: 44.74
-    speedup: 3069.0
-
-evaluator:
-  ms added to a function: 12.27
-  ms added to a source text: 11.07
-  after 10 candidates:
-    processes: 3
-    open files: 7
-    MB: 359.6
-  after 1000 candidates:
-    processes: 3
-    open files: 7
-    MB: 362.1
-  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.4939
-  patient on 5 x 5,000 items, over the plain loop: 0.8539
-  mean gaps there:
-    BF: 0.04131
-    SS: 0.005988
-    Harmonic: 0.3522
-  ms added by score: 11.77
-  ms for a bare fork of this process: 13.29
-
-full-size:
-  evolve:
-    seconds: 52.43
-    total_mb: 1480.0
-    kernel_share: 0.746
-    kernel_share_while_working: 0.7818
-    best_fitness: 134
-  sweep:
-    seconds: 52.62
-    driver_mb: 501.2
-    total_mb: 1050.0
-
-two-workers:
-  evolve:
-    speedup: 1.662
-    speedup_by_round:
-    - 1.69
-    - 1.64
-    - 1.66
-    - 1.67
-    - 1.64
-    - 1.67
-    speedup_of_two_serial_runs: 1.957
-    task_ms: 20.5
-    driver_ms_per_task: 1.237
-  sweep:
-    speedup: 1.838
-    speedup_by_round:
-    - 1.86
-    - 1.86
-    - 1.84
-    - 1.79
-    - 1.84
-    - 1.83
-    speedup_of_two_serial_runs: 1.951
-    task_ms: 532.1
-    driver_ms_per_task: 3.24
-
-costly-busy:
-  16 workers:
-    busy: 0.6979
-    with the workers' start: 0.5541
-    during the search: 0.9504
-    solving wins again, as so many calls: 27.42
-  32 workers:
-    busy: 0.6801
-    with the workers' start: 0.3764
-    during the search: 0.9006
-    solving wins again, as so many calls: 24.48
-
-costly-call:
-  in real time:
-    calls a second: 32.16
-    calls a task: 1.882
-    ms a call:
-      driver: 0.2571
-      relay: 0.7783
-      Ray's head: 0.0556
-      raylet: 0.3621
-  sped up:
-    calls a second: 759.0
-    calls a task: 2.01
-    ms a call:
-      driver: 0.1264
-      relay: 0.2532
-      Ray's head: 0.004525
-      raylet: 0.0455
-  sped up, one call a task:
-    calls a second: 541.0
-    calls a task: 1.001
-    ms a call:
-      driver: 0.2093
-      relay: 0.4707
-      Ray's head: 0.007
-      raylet: 0.05964
-
-costly-speedup:
-  speedup: 1.651
-  by round:
-  - 1.61
-  - 1.66
-  - 1.65
-
 coordinators:
   kernels: 20.04
   ms a candidate:
@@ -1597,3 +1290,329 @@ verdicts:
     runs: 40
     generate: 40
     worst: 40
+
+---
+machine:
+  version: 0.2.0
+  commit: cff91915b32573ec708356f46bd5ecc62f510e92
+  source: 4997d44fff7b14e75e5a9befd62192ed0ce2e0e826902c69c8d31696700a19fd
+  python: 3.11.7
+  packages:
+    numpy: 2.4.6
+    numba: 0.68.1
+    cma: 4.6.0
+    ray: 2.61.0
+    pandas: 3.1.2
+    pyarrow: 26.0.1
+    scipy: 1.17.1
+    scikit-learn: 1.9.1
+    mlflow: 3.18.2
+  cpu: AMD EPYC
+  cores: 2
+
+start-up:
+  help: 0.1062
+  evolve --help: 0.3307
+  misspelt key: 0.3237
+  wrong type: 0.4941
+  generations past the limit: 0.5074
+  items past the limit: 0.512
+  budget past the limit: 0.506
+  instances past the limit: 0.509
+  compiling for generate: 8.518
+  compiling for sweep: 8.816
+  reproduce preset=quick: 60.07
+
+first-minutes:
+  make run:
+    ours: 59.23
+    release: 66.04
+    ratio: 0.8968
+  generate:
+    ours: 6.278
+    release: 6.388
+    ratio: 0.9779
+  generate, creating MLflow's database:
+    ours: 6.41
+    release: 6.591
+    ratio: 0.959
+
+release:
+  paper: 0.5752
+  improved: 0.5626
+  spread: 0.5637
+  dominated: 1.054
+  bin packing: 0.7428
+  TSP: 1.011
+  worst MPW: 2.441
+  worst FF: 2.524
+  worst NN: 2.036
+  with a numba solver: 0.8915
+  with a Python solver: 1.622
+
+plugin:
+  numba: 4.06
+  python: 15.21
+
+search:
+  versions:
+    digneapy: 0.3.0
+    pyribs: 0.12.2
+  milliseconds:
+    digneapy: 4881.0
+    paper: 6.474
+    spread: 11.49
+    pyribs: 2886.0
+    improved: 8.74
+    dominated: 311.2
+  speedup:
+    digneapy:
+      paper: 753.8
+      improved: 554.1
+      spread: 421.4
+      dominated: 15.68
+    pyribs:
+      paper: 455.0
+      improved: 330.2
+      spread: 251.1
+      dominated: 9.269
+
+passes:
+  digneapy: 0.3.0
+  knapsack:
+    ms: 155.3
+    digneapy, s: 19.53
+    speedup: 125.8
+    by round:
+    - 126
+    - 126
+    - 123
+  binpacking:
+    ms: 283.9
+    digneapy, s: 676.4
+    speedup: 2383.0
+    by round:
+    - 2331
+    - 2394
+    - 2383
+  tsp:
+    ms: 1035.0
+    digneapy, s: 282.3
+    speedup: 275.1
+    by round:
+    - 273
+    - 280
+    - 275
+
+rules:
+  formula:
+    microseconds an evaluation in Python: 1697.0
+    share inside the rule: 0.7937
+    microseconds an evaluation in numba: 55.82
+    speedup: 30.3
+  cases:
+    microseconds an evaluation in Python: 1730.0
+    share inside the rule: 0.7938
+    microseconds an evaluation in numba: 177.2
+    speedup: 9.763
+  loop:
+    microseconds an evaluation in Python: 5522.0
+    share inside the rule: 0.8622
+    microseconds an evaluation in numba: 45.72
+    speedup: 119.9
+
+own-problem:
+  pyribs: 0.12.2
+  microseconds:
+    knapscape: 48.65
+    knapscape, spread: 65.67
+    archive: 167.7
+    archive and solution set: 255.2
+  ours over pyribs':
+    archive: 0.2898
+    archive and solution set: 0.1906
+  at ten times the evaluations:
+    time: 10.29
+    memory: 8.969
+
+ea:
+  versions:
+    deap: 1.4.4
+    pymoo: 0.6.2
+  budgets:
+    knapscape: 100000
+    deap: 1000
+    pymoo: 300
+  nanoseconds:
+    knapscape:
+      LP: 22.18
+      QP: 22.39
+      FR: 22.15
+      BO: 52.09
+      auto: 28.3
+    deap:
+      LP: 133900.0
+      QP: 135600.0
+      FR: 134200.0
+      BO: 231600.0
+    pymoo:
+      FR: 491200.0
+  speedup:
+    deap:
+      LP: 6050.0
+      QP: 6059.0
+      FR: 6056.0
+      BO: 4441.0
+    pymoo:
+      FR: 22170.0
+  auto_over_qp: 1.263
+
+techniques:
+  numba function:
+    nanoseconds: 438.7
+    speedup: 303.6
+  Python function:
+    nanoseconds: 10460.0
+    speedup: 12.71
+  SR:
+    nanoseconds: 1133.0
+    speedup: 117.3
+  EPS:
+    nanoseconds: 266.1
+    speedup: 498.6
+  repair:
+    nanoseconds: 1434.0
+    speedup: 93.29
+  numba function, 5 constraints:
+    nanoseconds: 518.3
+    speedup: 264.3
+  Python function, 5 constraints:
+    nanoseconds: 11010.0
+    speedup: 12.54
+  SR, 5 constraints:
+    nanoseconds: 1183.0
+    speedup: 116.2
+  EPS, 5 constraints:
+    nanoseconds: 387.2
+    speedup: 354.4
+  repair, 5 constraints:
+    nanoseconds: 3843.0
+    speedup: 36.12
+  LP, 5 constraints:
+    nanoseconds: 36.58
+    speedup: 3790.0
+  QP, 5 constraints:
+    nanoseconds: 35.25
+    speedup: 4008.0
+  auto, 5 constraints:
+    nanoseconds: 52.62
+    speedup: 2667.0
+  FR, 5 constraints:
+    nanoseconds: 34.87
+    speedup: 3972.0
+  BO, 5 constraints:
+    nanoseconds: 69.19
+    speedup: 3649.0
+
+evaluator:
+  ms added to a function: 10.38
+  ms added to a source text: 10.33
+  after 10 candidates:
+    processes: 3
+    open files: 7
+    MB: 359.2
+  after 1000 candidates:
+    processes: 3
+    open files: 7
+    MB: 361.8
+  best_fit_rule on 5 x 5,000 items, over the plain loop: 0.5556
+  patient on 5 x 5,000 items, over the plain loop: 0.8499
+  mean gaps there:
+    BF: 0.04131
+    SS: 0.005988
+    Harmonic: 0.3522
+  ms added by score: 8.993
+  ms for a bare fork of this process: 8.652
+
+full-size:
+  evolve:
+    seconds: 81.61
+    total_mb: 1448.0
+    kernel_share: 0.795
+    kernel_share_while_working: 0.8547
+    best_fitness: 134
+  sweep:
+    seconds: 77.83
+    driver_mb: 510.3
+    total_mb: 1062.0
+
+two-workers:
+  evolve:
+    speedup: 1.783
+    speedup_by_round:
+    - 1.75
+    - 1.77
+    - 1.79
+    - 1.83
+    - 1.79
+    - 1.77
+    speedup_of_two_serial_runs: 1.962
+    task_ms: 36.91
+    driver_ms_per_task: 1.436
+  sweep:
+    speedup: 1.87
+    speedup_by_round:
+    - 1.87
+    - 1.88
+    - 1.85
+    - 1.87
+    - 1.87
+    - 1.89
+    speedup_of_two_serial_runs: 1.966
+    task_ms: 809.5
+    driver_ms_per_task: 3.917
+
+costly-busy:
+  16 workers:
+    busy: 0.7003
+    with the workers' start: 0.515
+    during the search: 0.956
+    solving wins again, as so many calls: 27.51
+  32 workers:
+    busy: 0.6863
+    with the workers' start: 0.3646
+    during the search: 0.9122
+    solving wins again, as so many calls: 24.54
+
+costly-call:
+  in real time:
+    calls a second: 31.76
+    calls a task: 1.879
+    ms a call:
+      driver: 0.3171
+      relay: 0.9107
+      Ray's head: 0.03175
+      raylet: 0.4285
+  sped up:
+    calls a second: 637.4
+    calls a task: 2.022
+    ms a call:
+      driver: 0.2122
+      relay: 0.3694
+      Ray's head: 0.001491
+      raylet: 0.05264
+  sped up, one call a task:
+    calls a second: 378.0
+    calls a task: 1.001
+    ms a call:
+      driver: 0.3574
+      relay: 0.7338
+      Ray's head: 0.006302
+      raylet: 0.09766
+
+costly-speedup:
+  speedup: 1.63
+  by round:
+  - 1.63
+  - 1.49
+  - 1.68

@@ -804,242 +804,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-coordinators:
-  kernels: 20.04
-  ms a candidate:
-    driver: 0.03502
-    relay: 0.075
-    Ray's head: 0
-    raylet: 0.1628
-    coordinator: 0.09167
-  cores:
-    driver: 572.2
-    relay: 267.1
-    raylet: 123.0
-    coordinator: 218.6
-
-large-sweep:
-  in a task: 20.15
-  ms of work: 83.78
-  ms:
-    driver: 0.468
-    relay: 0.1451
-    Ray's head: 0
-    raylet: 0.0559
-  cores:
-    driver: 179.0
-    relay: 577.6
-
-large-compare:
-  in a task: 37.26
-  ms of work: 105.1
-  ms:
-    driver: 0.0586
-    relay: 0.03987
-    Ray's head: 0
-    raylet: 0.02106
-  cores:
-    driver: 1794.0
-    relay: 2637.0
-
-compare-busy:
-  while they start: 0.3582
-  12,800 calls: 0.957
-
-compare-growth:
-  seconds:
-    '20': 2.302
-    10,000: 3.189
-    100,000: 13.06
-    ratio: 12.13
-  driver_mb:
-    '20': 379.4
-    10,000: 458.5
-    100,000: 877.4
-    ratio: 6.296
-
-spread-growth:
-  evaluations:
-    task time: 10.09
-    whole command: 1.596
-    memory: 3.528
-    peak MB:
-    - 457.854976
-    - 756.371456
-  passes:
-    task time: 9.465
-    whole command: 1.545
-    memory: 2.277
-    peak MB:
-    - 457.854976
-    - 608.591872
-
-search-growth:
-  search.generations=10000:
-    paper: 12.71
-    improved: 12.71
-    spread: 11.44
-  knapsack.items=500:
-    paper: 4.184
-    improved: 4.25
-    spread: 9.261
-
-search-parts:
-  paper:
-    features and keys: 47.5
-    descriptor: 20.01
-    four heuristics: 162.8
-    archive: 122.4
-    spacing test: 12.19
-    breeding, siblings, copying and Python: 52.01
-    whole: 416.9
-  improved:
-    features and keys: 47.75
-    descriptor: 20.43
-    four heuristics: 222.4
-    archive: 133.5
-    spacing test: 8.783
-    breeding, siblings, copying and Python: 76.12
-    whole: 508.9
-
-problems-growth:
-  binpacking:
-    microseconds:
-    - 2.5
-    - 148.5
-    peak MB:
-    - 481
-    - 662
-  tsp:
-    microseconds:
-    - 13.2
-    - 839.3
-    peak MB:
-    - 451
-    - 599
-
-constraints-growth:
-  LP:
-    1: 14.84
-    2: 22.83
-    5: 22.29
-    10: 25.54
-    30: 34.55
-    100: 78.06
-    300: 196.6
-  QP:
-    1: 14.54
-    2: 21.2
-    5: 21.3
-    10: 23.97
-    30: 31.29
-    100: 72.41
-    300: 194.7
-  FR:
-    1: 14.48
-    2: 21.16
-    5: 20.91
-    10: 24.17
-    30: 31.59
-    100: 72.47
-    300: 196.8
-  BO:
-    1: 34.19
-    2: 42.62
-    5: 42.55
-    10: 47.78
-    30: 60.55
-    100: 125.8
-    300: 343.5
-  auto:
-    1: 18.79
-    2: 33.31
-    5: 33.04
-    10: 38.91
-    30: 56.74
-    100: 130.6
-    300: 362.1
-
-ea-parts:
-  QP:
-    as in a converged run: 10.99
-    more accepted children: 2.768
-    features and Python: 2.469
-    whole: 16.22
-  BO:
-    as in a converged run: 27.04
-    more accepted children: 5.675
-    features and Python: 3.273
-    whole: 35.98
-  auto:
-    as in a converged run: 11.96
-    more accepted children: 4.354
-    features and Python: 3.446
-    whole: 19.76
-
-growth:
-  search.generations=1000:
-    seconds: 0.744
-    mb: 607.7
-  search.generations=10000:
-    seconds: 5.667
-    mb: 1072.0
-  knapsack.items=50:
-    seconds: 0.517
-    mb: 599.9
-  knapsack.items=500:
-    seconds: 1.549
-    mb: 690.0
-  ea.budget=100000:
-    seconds: 0.227
-    mb: 401.3
-  ea.budget=1000000:
-    seconds: 1.6
-    mb: 400.6
-  benchmark.items=1000:
-    seconds: 0.234
-    mb: 396.3
-  benchmark.items=10000:
-    seconds: 0.619
-    mb: 434.3
-  benchmark.seeds=10:
-    seconds: 4.981
-    mb: 490.2
-  benchmark.seeds=100:
-    seconds: 46.9
-    mb: 589.2
-
-inspect:
-  10000 from parquet:
-    seconds: 2.553
-    mb: 340.8
-  10000 from csv:
-    seconds: 0.9522
-    mb: 282.5
-  100000 from parquet:
-    seconds: 2.891
-    mb: 554.5
-  100000 from csv:
-    seconds: 3.285
-    mb: 637.5
-
-minutes-generate:
-  built in: 1.711
-  quick: 1.892
-  slow: 1.502
-
-minutes-stress:
-  quick: 2.136
-  slow: 1.568
-
-minutes-sweep:
-  quick: 1.272
-  slow: 1.431
-
-minutes-worst:
-  quick: 1.621
-  slow: 1.695
-
 hard-work:
   seconds: 102.4
   hardest class: subset_sum, 570,918
@@ -1616,3 +1380,240 @@ costly-speedup:
   - 1.63
   - 1.49
   - 1.68
+
+coordinators:
+  kernels: 38.55
+  ms a candidate:
+    driver: 0.04049
+    relay: 0.0727
+    Ray's head: 0.04354
+    raylet: 0.3139
+    coordinator: 0.1102
+  cores:
+    driver: 952.3
+    relay: 530.3
+    Ray's head: 885.5
+    raylet: 122.8
+    coordinator: 349.8
+
+large-sweep:
+  in a task: 20.15
+  ms of work: 128.1
+  ms:
+    driver: 0.5553
+    relay: 0.1047
+    Ray's head: 0.07106
+    raylet: 0.05953
+  cores:
+    driver: 230.7
+    relay: 1224.0
+
+large-compare:
+  in a task: 37.26
+  ms of work: 107.1
+  ms:
+    driver: 0.08641
+    relay: 0.05816
+    Ray's head: 0.003838
+    raylet: 0.02553
+  cores:
+    driver: 1240.0
+    relay: 1841.0
+
+compare-busy:
+  while they start: 0.2572
+  12,800 calls: 0.9536
+
+compare-growth:
+  seconds:
+    '20': 3.762
+    10,000: 5.463
+    100,000: 21.2
+    ratio: 10.25
+  driver_mb:
+    '20': 378.9
+    10,000: 443.2
+    100,000: 884.7
+    ratio: 7.872
+
+spread-growth:
+  evaluations:
+    task time: 11.28
+    whole command: 1.729
+    memory: 3.836
+    peak MB:
+    - 452.993024
+    - 741.781504
+  passes:
+    task time: 9.552
+    whole command: 1.635
+    memory: 2.245
+    peak MB:
+    - 452.993024
+    - 579.780608
+
+search-growth:
+  search.generations=10000:
+    paper: 13.02
+    improved: 12.69
+    spread: 11.05
+  knapsack.items=500:
+    paper: 3.899
+    improved: 3.512
+    spread: 5.589
+
+search-parts:
+  paper:
+    features and keys: 85.02
+    descriptor: 18.26
+    four heuristics: 233.0
+    archive: 205.6
+    spacing test: 18.69
+    breeding, siblings, copying and Python: 171.0
+    whole: 731.5
+  improved:
+    features and keys: 84.94
+    descriptor: 18.66
+    four heuristics: 366.5
+    archive: 228.3
+    spacing test: 13.7
+    breeding, siblings, copying and Python: 166.9
+    whole: 879.0
+
+problems-growth:
+  binpacking:
+    microseconds:
+    - 3.6
+    - 187.1
+    peak MB:
+    - 478
+    - 655
+  tsp:
+    microseconds:
+    - 25.4
+    - 1801.1
+    peak MB:
+    - 438
+    - 613
+
+constraints-growth:
+  LP:
+    1: 22.33
+    2: 37.5
+    5: 36.78
+    10: 44.06
+    30: 65.74
+    100: 143.5
+    300: 376.5
+  QP:
+    1: 22.64
+    2: 35.63
+    5: 35.31
+    10: 44.31
+    30: 61.48
+    100: 137.8
+    300: 365.7
+  FR:
+    1: 22.22
+    2: 35.57
+    5: 35.11
+    10: 43.17
+    30: 61.81
+    100: 136.6
+    300: 368.0
+  BO:
+    1: 51.87
+    2: 68.85
+    5: 69.31
+    10: 82.01
+    30: 111.4
+    100: 240.0
+    300: 592.8
+  auto:
+    1: 28.5
+    2: 53.66
+    5: 53.01
+    10: 64.0
+    30: 100.5
+    100: 242.0
+    300: 649.3
+
+ea-parts:
+  QP:
+    as in a converged run: 16.03
+    more accepted children: 4.116
+    features and Python: 3.318
+    whole: 23.46
+  BO:
+    as in a converged run: 40.61
+    more accepted children: 8.323
+    features and Python: 4.335
+    whole: 53.26
+  auto:
+    as in a converged run: 17.42
+    more accepted children: 6.715
+    features and Python: 5.136
+    whole: 29.27
+
+growth:
+  search.generations=1000:
+    seconds: 0.966
+    mb: 583.1
+  search.generations=10000:
+    seconds: 8.641
+    mb: 1037.0
+  knapsack.items=50:
+    seconds: 0.84
+    mb: 581.7
+  knapsack.items=500:
+    seconds: 2.455
+    mb: 708.8
+  ea.budget=100000:
+    seconds: 0.327
+    mb: 398.1
+  ea.budget=1000000:
+    seconds: 2.25
+    mb: 401.0
+  benchmark.items=1000:
+    seconds: 0.329
+    mb: 399.8
+  benchmark.items=10000:
+    seconds: 0.892
+    mb: 430.1
+  benchmark.seeds=10:
+    seconds: 8.014
+    mb: 493.5
+  benchmark.seeds=100:
+    seconds: 79.9
+    mb: 582.8
+
+inspect:
+  10000 from parquet:
+    seconds: 4.215
+    mb: 338.8
+  10000 from csv:
+    seconds: 1.389
+    mb: 281.4
+  100000 from parquet:
+    seconds: 3.982
+    mb: 541.8
+  100000 from csv:
+    seconds: 4.726
+    mb: 633.2
+
+minutes-generate:
+  built in: 1.468
+  quick: 2.248
+  slow: 1.547
+
+minutes-stress:
+  quick: 2.168
+  slow: 1.616
+
+minutes-sweep:
+  quick: 1.284
+  slow: 1.44
+
+minutes-worst:
+  quick: 1.602
+  slow: 1.736

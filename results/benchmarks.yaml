@@ -804,38 +804,6 @@ machine:
   cpu: AMD EPYC
   cores: 2
 
-hard-work:
-  seconds: 102.4
-  hardest class: subset_sum, 570,918
-  families above it: 361
-  the hardest family over it: 146.5
-  the twentieth: 14.64
-  median seconds of optimum on the twenty: 0.04282
-  OR-Tools on the twenty:
-    branch_and_bound: 4 of 20 proved, median 5.1 s
-    cp_sat: 10 of 20 proved, median 3.1 s
-  OR-Tools on the hardest of each class:
-    branch_and_bound: 7 of 13 proved, median 4.2 s
-    cp_sat: 12 of 13 proved, median 0.035 s
-
-hard-band:
-  seconds: 83.38
-  instances: 49
-  families: 49
-  share in the band again: 1.0
-  random instances in the band: 60 of 4640
-
-worst-nodes:
-  median of the class: 789.0
-  families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
-  most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
-
-worst-seconds:
-  greedy_or_single: 13.79
-  FF: 26.25
-  NN: 15.03
-  nodes: 258.1
-
 limit-FF:
 - '{''missed'': [20], ''lasts'': 1.6905} in 21 s, at random 1.5'
 - '{''missed'': [], ''lasts'': 1.6905} in 17 s, at random 1.5'
@@ -1617,3 +1585,35 @@ minutes-sweep:
 minutes-worst:
   quick: 1.602
   slow: 1.736
+
+hard-work:
+  seconds: 173.1
+  hardest class: subset_sum, 570,918
+  families above it: 361
+  the hardest family over it: 146.5
+  the twentieth: 14.64
+  median seconds of optimum on the twenty: 0.08237
+  OR-Tools on the twenty:
+    branch_and_bound: 4 of 20 proved, median 5.1 s
+    cp_sat: 10 of 20 proved, median 3.1 s
+  OR-Tools on the hardest of each class:
+    branch_and_bound: 6 of 13 proved, median 5 s
+    cp_sat: 12 of 13 proved, median 0.062 s
+
+hard-band:
+  seconds: 91.66
+  instances: 61
+  families: 61
+  share in the band again: 1.0
+  random instances in the band: 64 of 3610
+
+worst-nodes:
+  median of the class: 789.0
+  families: '[1018, 1064, 974, 1035, 1133, 1100, 1068, 976, 1061, 1054]'
+  most nodes, and at random: '[5.47737955e+07 6.30000000e+02]'
+
+worst-seconds:
+  greedy_or_single: 25.62
+  FF: 42.69
+  NN: 27.79
+  nodes: 342.7

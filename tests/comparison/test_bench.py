@@ -3,7 +3,6 @@
 import functools
 import runpy
 import sys
-import time
 
 import numba
 import numpy as np
@@ -11,6 +10,7 @@ import psutil
 import pytest
 
 import knapscape
+from tests.execution.work import alive, wait_until
 from tests.manual import ROOT
 
 INSTANCES = [
@@ -138,13 +138,8 @@ def test_each_score_has_a_new_process_and_none_stays(tmp_path):
     assert [
         knapscape.score(remembers, {"profits": [5], "weights": [1], "capacity": 1}) for _ in range(3)
     ] == [5] * 3
-    keeper, deadline = int((tmp_path / "keeper").read_text()), time.monotonic() + 30
-    while any(
-        process.pid == keeper and process.info["status"] != "zombie"
-        for process in psutil.process_iter(["status"])
-    ):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    keeper = int((tmp_path / "keeper").read_text())
+    wait_until(lambda: not alive(own for own in psutil.process_iter() if own.pid == keeper), 30)
 
 
 def test_it_gives_the_scores_of_compare(tmp_path, no_reports):

@@ -6,6 +6,8 @@ import sys
 import psutil
 import pytest
 
+from tests.execution.work import alive
+
 DISMISSAL = """
 import os, subprocess, time
 from pathlib import Path
@@ -35,13 +37,6 @@ own.close()
 """
 
 
-def is_alive(process):
-    try:
-        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 @pytest.mark.slow
 def test_a_keeper_that_is_dismissed_inside_a_finaliser_ends_in_silence(tmp_path):
     """Python prints an exception that is raised there, and goes on. That holds for `sys.exit` too."""
@@ -49,4 +44,5 @@ def test_a_keeper_that_is_dismissed_inside_a_finaliser_ends_in_silence(tmp_path)
         [sys.executable, "-c", DISMISSAL], cwd=tmp_path, capture_output=True, text=True, timeout=50
     )
     assert (done.returncode, done.stderr) == (0, "")
-    assert [is_alive(int(process)) for process in done.stdout.split()] == [False] * 3
+    started = set(map(int, done.stdout.split()))
+    assert len(started) == 3 and not alive(own for own in psutil.process_iter() if own.pid in started)
